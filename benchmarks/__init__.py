@@ -1,0 +1,1 @@
+"""Timings beside peers, measured in one run: ``python -m benchmarks --help``."""

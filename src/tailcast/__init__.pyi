@@ -1,0 +1,14 @@
+from . import datasets as datasets
+from . import eop as eop
+from . import extrapolation as extrapolation
+from . import extremes as extremes
+from . import fleet as fleet
+from . import methods as methods
+from . import plots as plots
+from . import scores as scores
+from . import signal as signal
+from .core.forecast import Forecast as Forecast
+from .errors import TailcastError as TailcastError
+from .errors import TailcastWarning as TailcastWarning
+from .model.fitted import Model as Model
+from .model.fitting import fit as fit

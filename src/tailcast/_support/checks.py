@@ -1,0 +1,50 @@
+"""Checks of single arguments, made once, at the door."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import TypeVar
+
+from tailcast.errors import TailcastError
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def number(name: str, value: object) -> float:
+    """Return a finite number as a float."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise TailcastError(f"{name} is {value!r}, but must be a finite number, such as 4.5.")
+    return float(value)
+
+
+def positive(name: str, value: object) -> float:
+    """Return a number above 0."""
+    if (checked := number(name, value)) <= 0:
+        raise TailcastError(f"{name} is {value}, but must be above 0.")
+    return checked
+
+
+def fraction(name: str, value: object) -> float:
+    """Return a number strictly between 0 and 1."""
+    if not 0 < (checked := number(name, value)) < 1:
+        raise TailcastError(f"{name} is {value}, but must lie between 0 and 1: 0.9 means 90%.")
+    return checked
+
+
+def count(name: str, value: object, *, least: int = 1) -> int:
+    """Return a whole number of ``least`` or more."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise TailcastError(f"{name} is {value!r}, but must be a whole number, {least} or more.")
+    return int(value)
+
+
+def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
+    """Return the choice that ``value`` names; a miss suggests the nearest."""
+    choices = list(choices)
+    for choice in choices:
+        if isinstance(value, str) and value == choice:
+            return choice
+    near = difflib.get_close_matches(str(value).lower(), choices, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    raise TailcastError(f"{name} is {value!r}, but must be one of: {', '.join(choices)}.{hint}")

@@ -1,0 +1,1 @@
+"""Walk-forward runs and comparisons."""

@@ -1,0 +1,64 @@
+"""The list of commands, and how a run starts and ends."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from tailcast.cli import terminal
+from tailcast.cli.groups import with_groups
+from tailcast.errors import TailcastError
+
+# Each is the function ``run`` of the file of that name in commands/. Those files import the
+# library only when they run, so that --help is quick.
+COMMANDS = [
+    "forecast",
+]
+USER_ERROR = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    named = [name for name in COMMANDS if [name] == arguments[:1]]
+    try:
+        with terminal.notices_and_progress():
+            build(named or COMMANDS)(arguments, prog_name="tailcast")
+    except TailcastError as error:
+        terminal.tell(f"Error: {error}")
+        sys.exit(USER_ERROR)
+
+
+def build(names: Sequence[str]) -> typer.Typer:
+    """Return the program with these commands."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_program)
+    for name in names:
+        module = importlib.import_module(f"tailcast.cli.commands.{name.replace('-', '_')}")
+        app.command(name)(with_groups(module.run))
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("tailcast"))
+        raise typer.Exit
+
+
+def _program(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """The chance that a series crosses a level, whether to trust it, and whether to act on it.
+
+    Start with: tailcast demo
+    """

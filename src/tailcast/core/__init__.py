@@ -1,0 +1,1 @@
+"""The question, the forecast, and the contract between methods and everything else."""

@@ -1,0 +1,204 @@
+"""A forecast: one distribution of the outcome for each origin."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.threads import thread_map
+from tailcast._support.types import Array
+from tailcast._support.words import counted, printable
+from tailcast.core import quantiles
+from tailcast.core.level import Level, Side
+from tailcast.core.parts import Part
+from tailcast.core.protocols import Traits
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError, notify
+from tailcast.series.record import Record
+
+MOST_CELLS = 500_000_000  # origins × levels in one answer: 4 GB
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast:
+    """One distribution of the outcome for each origin. Ask it about any level.
+
+    Answers are NaN at origins whose target is missing.
+    """
+
+    record: Record
+    question: Question
+    traits: Traits
+    positions: slice | Array  # of the origins, in the record's index
+    parts: Sequence[Part]
+    seen: tuple[float, float]  # the least and greatest outcome in training
+
+    @property
+    def index(self) -> pd.Index:
+        """The origins."""
+        return self.record.index[self.positions]
+
+    @property
+    def rows(self) -> Array:
+        """The grid row of each origin."""
+        return self.record.rows[self.positions]
+
+    @property
+    def windows(self) -> pd.DataFrame:
+        """Each origin's window: after ``start``, up to and including ``end``."""
+        steps = {"start": self.question.lead, "end": self.question.reach}
+        times = {name: self.record.times(self.rows + step) for name, step in steps.items()}
+        return pd.DataFrame(times, self.index)
+
+    def above(self, level: float | Sequence[float] | pd.Series) -> pd.Series | pd.DataFrame:
+        """Return the chance that the outcome is strictly above a level.
+
+        A number gives a Series, and a list gives a DataFrame with one column a level. A Series,
+        indexed like the origins, gives each origin its own level.
+        """
+        return self._chances("above", level)
+
+    def below(self, level: float | Sequence[float] | pd.Series) -> pd.Series | pd.DataFrame:
+        """Return the chance that the outcome is strictly below a level, given as for ``above``."""
+        return self._chances("below", level)
+
+    def chance(self, level: Level) -> pd.Series:
+        """Return the chance of a level on its own side."""
+        return self._chances(level.side, level.value)
+
+    def quantile(self, chance: float | Sequence[float]) -> pd.Series | pd.DataFrame:
+        """Return the level that the outcome stays at or under with this chance.
+
+        ``quantile(0.5)`` is the point forecast. A list gives one column a chance.
+        """
+        self._refuse_if_one_level("a quantile")
+        if np.ndim(chance):
+            return self._columns(self.quantile, chance)
+        share = checks.fraction("The quantile", chance)
+        values = self.gather(
+            lambda part: quantiles.quantile(part.distribution, int(part.wanted.sum()), share)
+        )
+        return pd.Series(values, self.index, name=share, copy=False)
+
+    def curve(self, origin: Any = None, levels: Iterable[float] | None = None) -> pd.Series:
+        """Return one origin's chance of crossing each level: its exceedance curve.
+
+        By default, the last origin with an answer, and levels that span its distribution. For the
+        outcome ``min`` the chances are of falling below; otherwise of rising above.
+        """
+        self._refuse_if_one_level("a curve over levels")
+        part, k = self.part_at(origin)
+        origins = int(part.wanted.sum())
+        if levels is None:
+            ends = (quantiles.quantile(part.distribution, origins, q)[k] for q in (0.002, 0.998))
+            levels = np.linspace(next(ends), next(ends), 60)
+        index = pd.Index([checks.number("A level", level) for level in levels], name="level")
+        side = "below" if self.question.outcome == "min" else "above"
+        chances = [getattr(part.distribution, side)(np.full(origins, u))[k] for u in index]
+        return pd.Series(chances, index, name=side)
+
+    def part_at(self, origin: Any = None) -> tuple[Part, int]:
+        """Return the part that holds an origin (by default the last), and its place there."""
+        if origin is None and self.parts:
+            return self.parts[-1], len(self.parts[-1].rows) - 1
+        row = -1 if origin is None else self.record.rows[self.record.locate(origin)[0]]
+        for part in self.parts:
+            if 0 <= row - part.start < len(part.wanted) and part.wanted[row - part.start]:
+                return part, int(part.wanted[: row - part.start].sum())
+        raise TailcastError(
+            f"There is no forecast at {origin}. Choose an origin with an observed target "
+            f"from {self.index[0]} to {self.index[-1]}."
+        )
+
+    def gather(self, answer: Callable[[Part], Array]) -> Array:
+        """Return what ``answer`` gives for each part's origins, in the order of ``index``."""
+        answers, rows = thread_map(answer, self.parts), self.rows
+        values = np.full((len(rows), *(answers[0].shape[1:] if answers else ())), np.nan)
+        for part, given in zip(self.parts, answers, strict=True):
+            values[self._places(part, rows)] = given
+        return values
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        index, asked = self.index, self.question.describe(self.record.schema)
+        origins = f"{counted(len(index), 'origin')}, {index[0]} to {index[-1]}"
+        return printable(f"<Forecast of {asked}, by {self.traits.name}: {origins}>")
+
+    def _chances(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
+        self.question.check_side(side)
+        if isinstance(level, pd.Series):
+            levels, name = self._aligned(side, level), str(side)
+        elif np.ndim(level):
+            return self._columns(lambda each: self._chances(side, each), level)
+        else:
+            value = checks.number(side, level)
+            levels, name = np.broadcast_to(value, len(self)), str(Level(value, side))
+        self._check_levels(side, levels)
+        rows = self.rows
+
+        def answer(part: Part) -> Array:
+            own = levels[self._places(part, rows)]
+            unknown = np.isnan(own)
+            chances = getattr(part.distribution, side)(np.where(unknown, self.seen[0], own))
+            return np.where(unknown, np.nan, chances)
+
+        return pd.Series(self.gather(answer), self.index, name=name, copy=False)
+
+    @staticmethod
+    def _places(part: Part, rows: Array) -> Array:
+        first, last = np.searchsorted(rows, [part.start, part.start + len(part.wanted)])
+        return first + np.flatnonzero(part.wanted[rows[first:last] - part.start])
+
+    def _columns(self, answer: Callable[[Any], pd.Series], keys: Any) -> pd.DataFrame:
+        if len(keys) * len(self) > MOST_CELLS:
+            raise TailcastError(
+                f"{len(keys):,} levels at each of {len(self):,} origins is over {MOST_CELLS:,} "
+                "answers. To give each origin its own level, pass a Series."
+            )
+        table = np.empty((len(keys), len(self)))
+        for column, key in zip(table, keys, strict=True):
+            column[:] = answer(key)
+        return pd.DataFrame(table.T, self.index, list(keys), copy=False)
+
+    def _aligned(self, side: Side, levels: pd.Series) -> Array:
+        index = self.index
+        if not (levels.index.is_unique and levels.index.isin(index).any()):
+            raise TailcastError(
+                f"A Series of levels is matched to the origins ({index[0]} to {index[-1]}) by its "
+                f"index, which holds {list(levels.index[:3])}. Label each level with its origin, "
+                "once; or pass a list, to ask about every level at every origin."
+            )
+        numbers = pd.to_numeric(levels, errors="coerce").astype(float)
+        for wrong in levels[levels.notna() & ~np.isfinite(numbers)]:
+            checks.number(side, wrong)
+        return numbers.reindex(index).to_numpy()
+
+    def _check_levels(self, side: Side, levels: Array) -> None:
+        least, greatest = np.fmin.reduce(levels), np.fmax.reduce(levels)
+        farthest = Level(greatest if side == "above" else least, side)
+        if least != greatest or farthest != self.question.level:
+            self._refuse_if_one_level(f"the chance {farthest}")
+        warn_if_unseen(farthest, self.seen)
+
+    def _refuse_if_one_level(self, asked: str) -> None:
+        if self.traits.one_level:
+            raise TailcastError(
+                f"{self.traits.name} learnt one level, {self.question.level}, and cannot give "
+                f'{asked}. Fit it again for another level, or use method="mixture", which answers '
+                "every level and quantile."
+            )
+
+
+def warn_if_unseen(level: Level, seen: tuple[float, float]) -> None:
+    """Say so if a level lies beyond every outcome of the training data."""
+    extreme, word = (seen[1], "highest") if level.side == "above" else (seen[0], "lowest")
+    if level.sign * level.value > level.sign * extreme:
+        notify(
+            f"The level {level.value:.12g} lies beyond anything in the training data, whose "
+            f"{word} outcome was {extreme:.6g}. Its chance is an extrapolation."
+        )

@@ -1,0 +1,5 @@
+"""Earth orientation: forecasts of the pole and of UT1, and the pole's excitation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,97 @@
+"""The baseline that knows only the calendar."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tailcast._support.types import Array, Mask
+from tailcast.core.labels import outcomes
+from tailcast.core.protocols import Traits
+from tailcast.core.question import Question
+from tailcast.series.grid import DAYS_PER_YEAR, Grid
+
+LEAST_YEARS = 3
+LEAST_DAYS = 60
+PRIOR_WINDOWS = 10  # the weight of the whole record's share in each season's
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Cuts time into cells: so many seasons a year, times so many parts of the day."""
+
+    seasons: int
+    day_parts: int
+
+    def cells(self, days: Array, shift: int = 0) -> Array:
+        """Return each time's cell, or the one ``shift`` seasons later."""
+        days = np.nan_to_num(days) + 1e-7  # a stamp on a cell's edge is in that cell
+        season = (np.floor(days / DAYS_PER_YEAR * self.seasons) + shift) % self.seasons
+        return (season * self.day_parts + np.floor(days % 1 * self.day_parts)).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class ClimatologyPredictor:
+    calendar: Calendar
+    outcomes: Array  # sorted
+    members: Array  # sorted: cell × len(outcomes) + rank, for each outcome that informs the cell
+    prior_rows: float
+
+    def start(self) -> None:
+        return None
+
+    def advance(self, state: None, rows: Grid, wanted: Mask) -> tuple[None, "SeasonalShares"]:
+        return None, SeasonalShares(self, self.calendar.cells(rows.days[wanted]))
+
+
+@dataclass(frozen=True)
+class SeasonalShares:
+    """The share of each cell's past outcomes beyond a level."""
+
+    past: ClimatologyPredictor
+    cells: Array
+
+    def above(self, levels: Array) -> Array:
+        ranked = self.past.outcomes
+        return self._share(np.searchsorted(ranked, levels, "right"), len(ranked))
+
+    def below(self, levels: Array) -> Array:
+        return self._share(0, np.searchsorted(self.past.outcomes, levels))
+
+    def _share(self, first: Array | int, last: Array | int) -> Array:
+        members, total, prior = self.past.members, len(self.past.outcomes), self.past.prior_rows
+        edges = np.searchsorted(members, np.arange(self.cells.max(initial=0) + 2) * total)
+        start = self.cells * total
+        hits = np.searchsorted(members, start + last) - np.searchsorted(members, start + first)
+        return (hits + prior * ((last - first) / total)) / (np.diff(edges)[self.cells] + prior)
+
+
+@dataclass(frozen=True)
+class Climatology:
+    """How often the level was crossed in the past, at this time of year and of day.
+
+    With three years of data, an origin draws on the ten weeks around it. With 60 days, and a
+    window shorter than a day, it draws on its own three hours of the day. ``seasonal=False``
+    gives the plain base rate.
+    """
+
+    seasonal: bool = True
+
+    traits: ClassVar = Traits(
+        "climatology", "A baseline: how often it happened at this time of year and of day."
+    )
+
+    def fit(self, past: Grid, question: Question, seed: int) -> ClimatologyPredictor:
+        labels = outcomes(past.target, question)
+        known = np.flatnonzero(~np.isnan(labels))
+        known = known[np.argsort(labels[known], kind="stable")]
+        span, window = len(past) * past.step_days, question.horizon * past.step_days
+        yearly = self.seasonal and span >= LEAST_YEARS * 365 and window < 365
+        daily = self.seasonal and span >= LEAST_DAYS and window < 1
+        calendar = Calendar(seasons=24 if yearly else 1, day_parts=8 if daily else 1)
+        members = [
+            calendar.cells(past.days[known], shift) * len(known) + np.arange(len(known))
+            for shift in (range(-2, 3) if yearly else [0])
+        ]
+        prior_rows = PRIOR_WINDOWS * question.horizon / calendar.day_parts
+        return ClimatologyPredictor(calendar, labels[known], np.sort(members, None), prior_rows)

@@ -1,0 +1,23 @@
+"""The built-in methods, by the names that ``method=`` takes."""
+
+from tailcast import methods
+from tailcast._support import checks
+from tailcast.core.protocols import Method
+
+DEFAULT = "mixture"
+
+# Each name's class in tailcast.methods, whose module is imported when first used.
+CLASSES = {
+    "mixture": "Mixture",
+    "climatology": "Climatology",
+    "persistence": "Persistence",
+}
+
+
+def resolve(method: str | Method) -> Method:
+    """Return the method itself, or the named one with its default options."""
+    if isinstance(method, type):
+        method = method()
+    if isinstance(method, Method):
+        return method
+    return getattr(methods, CLASSES[checks.one_of("method", method, CLASSES)])()

@@ -1,0 +1,1 @@
+"""Fitted models: fitting, saving, loading and streaming."""

@@ -1,0 +1,59 @@
+"""A fitted model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast._support.words import printable
+from tailcast.core import parts
+from tailcast.core.forecast import Forecast
+from tailcast.core.protocols import Predictor, Traits
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError
+from tailcast.series.record import Record, Schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What ``tc.fit`` learnt. It never changes, so threads may share it."""
+
+    schema: Schema
+    question: Question
+    traits: Traits
+    predictor: Predictor
+    seen: tuple[float, float]  # the least and greatest outcome in training
+
+    def forecast(self, data: Any, *, origins: Any = None) -> Forecast:
+        """Return the outcome's distribution at each origin, from the rows up to that origin.
+
+        ``data`` is any stretch with the model's columns, the training part included.
+        ``origins`` limits the work to a time, a list of times, or ``"last"``: the last origin
+        whose target is observed.
+        """
+        record = self.schema.record(data)
+        if origins is None:
+            return self.forecast_at(record, slice(None))
+        if isinstance(origins, str) and origins == "last":
+            return self.forecast_at(record, _last_observed(record))
+        return self.forecast_at(record, np.unique(record.locate(origins)))
+
+    def forecast_at(self, record: Record, positions: slice | Array) -> Forecast:
+        """Return the forecast at these ascending positions of a record's index."""
+        rows = record.rows[positions]
+        grid = record.grid.reaching(self.question.reach)[: rows[-1] + 1]
+        wanted = np.zeros(len(grid), bool)
+        wanted[rows] = True
+        _, answers = parts.run(self.predictor, grid, wanted)
+        return Forecast(record, self.question, self.traits, positions, answers, self.seen)
+
+    def __repr__(self) -> str:
+        return printable(f"<Model of {self.question.describe(self.schema)}, by {self.traits.name}>")
+
+
+def _last_observed(record: Record) -> Array:
+    observed = np.flatnonzero(~np.isnan(record.grid.target[record.rows]))
+    if not len(observed):
+        raise TailcastError(f"{record.schema.target} has no observed value to forecast from.")
+    return observed[-1:]

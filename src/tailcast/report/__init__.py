@@ -1,0 +1,1 @@
+"""Self-contained HTML pages, made of the figures in ``plots``."""

@@ -1,0 +1,5 @@
+"""Scores and alarms, as pure functions of anyone's probabilities and events."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

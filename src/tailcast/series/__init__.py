@@ -1,0 +1,1 @@
+"""From files and tables to a clean series: formats, the time axis, missing values."""

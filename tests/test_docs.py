@@ -1,0 +1,45 @@
+"""Every ``python`` block of the manual runs, and every ``tailcast`` line of its ``sh`` blocks.
+
+A page's blocks run in order, in one namespace, in an empty folder that holds ``waves.csv``.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+import tailcast as tc
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def waves_csv():
+    return tc.datasets.waves().to_csv()
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, waves_csv, cli, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("waves.csv").write_text(waves_csv)
+    namespace = {"__name__": "__main__"}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            if line.startswith("tailcast "):
+                run = cli(*shlex.split(line, comments=True)[1:])
+                assert run.status == 0, f"{line}\n{run.err}"
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
