@@ -12,3 +12,4 @@ from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning
 from .model.fitted import Model as Model
 from .model.fitting import fit as fit
+from .series.reading.read import read as read

@@ -1,0 +1,1 @@
+"""From files to one table: bytes, dialects, cells and times."""
