@@ -1,0 +1,90 @@
+"""The look that all figures share, set on each axes. Matplotlib's own settings are left alone."""
+
+import os
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+
+from tailcast._support.files import whole_file
+from tailcast._support.words import printable
+from tailcast.errors import TailcastError
+
+# After Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+INK = "#22303c"  # what was observed
+BLUE = "#0b6fb0"  # what tailcast says: forecasts, fitted curves, and (paler) their intervals
+RED = "#cf4a1b"  # levels and events
+AMBER = "#e69f00"  # alarms
+GREEN = "#00876c"
+PURPLE = "#a8599a"
+GREY = "#74818c"  # references: the diagonal, zero, a baseline
+FAINT = "#e3e8ec"  # grid lines
+CYCLE = (BLUE, RED, GREEN, AMBER, PURPLE, GREY)
+BAND = 0.18  # the opacity of an interval
+
+WIDE = (8.6, 3.8)  # inches
+SQUARE = (4.2, 3.8)
+_FORMATS = (".png", ".svg", ".pdf")
+
+
+def axes(ax: Axes | None = None, *, size: tuple[float, float] = WIDE) -> Axes:
+    """Return ``ax``, or the axes of a new pyplot figure of this size, in tailcast's look."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(figsize=size, layout="constrained").add_subplot()
+    if not isinstance(ax, Axes):
+        raise TailcastError(f"ax is a {type(ax).__name__}, but must be one Matplotlib Axes.")
+    for name, spine in ax.spines.items():
+        spine.set(visible=name not in ("top", "right"), color=GREY, linewidth=0.6)
+    ax.tick_params(which="both", color=GREY, labelcolor=INK, labelsize=9, width=0.6)
+    for label in (ax.xaxis.label, ax.yaxis.label):
+        label.set(color=INK, fontsize=9.5)
+    ax.grid(color=FAINT, linewidth=0.6)
+    ax.set_axisbelow(True)
+    if not ax.has_data():
+        ax.set_prop_cycle(color=CYCLE)
+    return ax
+
+
+def literal(text: object) -> str:
+    r"""Return users' text for a title or a label, where "$x$" would be read as a formula.
+
+    >>> print(literal("US$ to A$"))
+    US\$ to A\$
+    """
+    return printable(text).replace("$", r"\$")
+
+
+def legend(ax: Axes, columns: int = 4) -> None:
+    """Name the labelled marks in a row above the axes, where no data can hide them."""
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+        labelcolor=INK,
+        borderpad=0,
+        handlelength=1.4,
+        handletextpad=0.5,
+        columnspacing=1.2,
+    )
+
+
+def date_ticks(ax: Axes) -> None:
+    """Label an axis of times briefly, with no more ticks than its width holds."""
+    inches = ax.bbox.width / ax.figure.dpi
+    locator = AutoDateLocator(minticks=2, maxticks=max(6, round(1.5 * inches)))
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+
+
+def save(figure: Figure | Axes, path: str | os.PathLike[str]) -> None:
+    """Write a figure, or the figure of these axes, as PNG, SVG or PDF: whole or not at all."""
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise TailcastError(f"Cannot write {path}: its name must end in .png, .svg or .pdf.")
+    whole = figure if isinstance(figure, Figure) else figure.figure.figure
+    with whole_file(path) as draft:
+        whole.savefig(draft, dpi=150, format=Path(path).suffix.lower()[1:])
