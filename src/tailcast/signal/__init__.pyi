@@ -1,0 +1,2 @@
+from .embedding import embed as embed
+from .neighbours import NeighbourTree as NeighbourTree

@@ -1,0 +1,50 @@
+"""The distribution of a few equally likely outcomes at each origin."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tailcast._support.types import Array
+
+_TIE = 1e-12  # relative: an outcome this close to the level is on it
+
+
+@dataclass(frozen=True)
+class Members:
+    """``outcomes`` has the shape (origins, members). A member that does not exist is NaN.
+
+    An origin without members has no answer.
+
+    >>> members = Members(np.array([[1.0, 2.0, 3.0, 4.0], [5.0, 1.0, np.nan, np.nan]]))
+    >>> members.above(np.array([3.0, 3.0])), members.quantile(0.5)
+    (array([0.25, 0.5 ]), array([2., 1.]))
+    """
+
+    outcomes: Array
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many members each origin has."""
+        return self.outcomes.shape[1] - _count(np.isnan(self.outcomes))
+
+    def above(self, levels: Array) -> Array:
+        return self._share(self.outcomes > (levels + self._tie(levels))[:, None])
+
+    def below(self, levels: Array) -> Array:
+        return self._share(self.outcomes < (levels - self._tie(levels))[:, None])
+
+    def quantile(self, chance: float) -> Array:
+        ranks = np.maximum(np.ceil(chance * self.sizes - 1e-9).astype(np.int64) - 1, 0)
+        return np.sort(self.outcomes, axis=1)[np.arange(len(ranks)), ranks].astype(float)
+
+    def _tie(self, levels: Array) -> Array:
+        return _TIE * np.fmax(np.abs(levels), np.abs(self.outcomes[:, 0]))
+
+    def _share(self, crossed: Array) -> Array:
+        return _count(crossed) / np.where(self.sizes, self.sizes, np.nan)
+
+
+def _count(flags: Array) -> Array:
+    """Count along rows. Packed in bits, that is several times quicker than a sum."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=np.int64)
