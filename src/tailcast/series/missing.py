@@ -1,0 +1,141 @@
+"""Numbers that stand for "no value": the universal codes, the user's own, and suspected ones."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.series.names import plain_name
+
+# -999, -9999, -999.9 and their longer kin.
+UNIVERSAL = frozenset(
+    float(f"-{'9' * whole}.{'9' * decimals}") for whole in range(3, 13) for decimals in range(5)
+)
+LEAST_SHARE = 0.005  # of a column's values, that a suspected code fills
+_SAMPLE = 20_000  # values: enough to measure a spread
+
+
+@dataclass(frozen=True)
+class Codes:
+    """What ``missing=`` names for one column. ``trusted`` means that no value is suspected."""
+
+    numbers: tuple[float, ...] = ()
+    words: tuple[str, ...] = ()
+    trusted: bool = False
+
+    @classmethod
+    def of(cls, missing: Any, column: object = None) -> Self:
+        """Read ``missing=``: a code, a list of codes, or a mapping from columns to either.
+
+        >>> Codes.of([-200, "Ice"])
+        Codes(numbers=(-200.0,), words=('Ice',), trusted=False)
+        >>> Codes.of({"Flow": []}, "flow").trusted
+        True
+        """
+        if isinstance(missing, Mapping):
+            by_name = {plain_name(name): codes for name, codes in missing.items()}
+            missing = by_name.get(plain_name(column))
+        if missing is None:
+            return cls()
+        is_list = isinstance(missing, Iterable) and not isinstance(missing, str)
+        codes = [_code(code) for code in (missing if is_list else [missing])]
+        numbers = tuple(code for code in codes if isinstance(code, float) and math.isfinite(code))
+        return cls(numbers, tuple(code for code in codes if isinstance(code, str)), not codes)
+
+    def __or__(self, other: Self) -> Self:
+        trusted = self.trusted or other.trusted
+        return type(self)(self.numbers + other.numbers, self.words + other.words, trusted)
+
+
+def blank_codes(values: Array, named: Iterable[float] = ()) -> dict[float, int]:
+    """Put NaN, in place, at the universal and the named codes. Return each code's count.
+
+    >>> blank_codes(np.array([1.5, -9999, -1500, 99, 99]), [99])
+    {-9999.0: 1, 99.0: 2}
+    """
+    named = list(named)
+    hits = np.flatnonzero(values <= max(UNIVERSAL))
+    hits = hits[np.isin(values[hits], list(UNIVERSAL))] if len(hits) else hits
+    if named:
+        hits = np.union1d(hits, np.flatnonzero(np.isin(values, named)))
+    if not len(hits):
+        return {}
+    codes, counts = np.unique(values[hits], return_counts=True)
+    values[hits] = np.nan
+    return dict(zip(codes.tolist(), counts.tolist(), strict=True))
+
+
+def suspected_codes(values: Array) -> dict[float, int]:
+    """Return the smallest or largest value, with its count, if it looks like a code.
+
+    It does if it fills 0.5% of the observed values, and stands far from all the others.
+
+    >>> suspected_codes(np.r_[np.arange(300) / 10, -200, -200])
+    {-200.0: 2}
+    """
+    observed = len(values) - np.count_nonzero(np.isnan(values))
+    suspects = {}
+    for extreme in (np.fmin, np.fmax) if observed else ():
+        value = float(extreme.reduce(values))
+        count = int(np.count_nonzero(values == value))
+        if count >= LEAST_SHARE * observed and _stands_apart(value, count, values):
+            suspects[value] = count
+    return suspects
+
+
+def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
+    """Refuse a column that holds a suspected code, unless the user vouches for it."""
+    if codes.trusted or not (suspects := suspected_codes(values)):
+        return
+    others = values[~np.isin(values, list(suspects))]
+    found = " and ".join(
+        f"{code:.12g} in {count:,} of its rows" for code, count in suspects.items()
+    )
+    listed = [f"{code:.12g}" for code in (*codes.numbers, *suspects)]
+    real = f"missing={{{column!r}: []}}" if codes.numbers else "missing=[] (--missing none)"
+    raise TailcastError(
+        f"{column} holds {found}, far from its other values ({np.nanmin(others):.6g} to "
+        f"{np.nanmax(others):.6g}), which looks like a code for a missing value. If so, pass "
+        f"missing=[{', '.join(listed)}] ({' '.join(f'--missing={code}' for code in listed)}). "
+        f"If it is real, pass {real}."
+    )
+
+
+def _stands_apart(value: float, count: int, values: Array) -> bool:
+    others = values[(values < value) | (values > value)]
+    if not len(others):
+        return False
+    distances = np.abs(others - value)
+    gap, whole_range = distances.min(), np.ptp(distances)
+    nines = abs(value) >= 99 and set(f"{abs(value):.12g}") <= set("9.")
+    if value == 0 or (count < 5 and not nines):
+        # Zero is most often a real floor, and a short record's real extreme may stand alone.
+        if count == 1 or gap <= 3 * whole_range:
+            return False
+    sample = distances[:: len(distances) // _SAMPLE + 1]
+    distinct = np.unique(sample)
+    if len(distinct) < (2 if nines else 5):  # a flag or a few classes
+        return False
+    if gap <= 5 * np.median(np.diff(distinct[:11])):  # no more than the values' own coarseness
+        return False
+    spread = max(
+        np.ptp(np.quantile(sample, [0.1, 0.9])), np.ptp(np.quantile(distinct, [0.25, 0.75]))
+    )
+    lone_negative = value < 0 <= others.min()
+    return bool(gap > (0.25 if lone_negative else 1) * spread)
+
+
+def _code(code: object) -> float | str:
+    if isinstance(code, bool) or not isinstance(code, Real | str):
+        raise TailcastError(
+            f'missing= holds {code!r}, but takes numbers and words, such as [-200, "Ice"].'
+        )
+    try:
+        return float(str(code))
+    except ValueError:
+        return str(code).strip()

@@ -1,0 +1,52 @@
+"""Finding the column that a user means."""
+
+import difflib
+import unicodedata
+from collections.abc import Hashable, Iterable
+
+from tailcast.errors import TailcastError
+
+_MOST_LISTED = 40
+
+
+def plain_name(name: object) -> str:
+    """Return a name without its case, spaces and underscores."""
+    return "".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+
+
+def matching_columns(name: object, columns: Iterable[Hashable]) -> list[Hashable]:
+    """Return the columns of exactly this name or, if there is none, of nearly this name."""
+    columns = list(columns)
+    exact = [column for column in columns if str(column) == str(name)]
+    return exact or [column for column in columns if plain_name(column) == plain_name(name)]
+
+
+def match_column(name: object, columns: Iterable[Hashable], role: str = "column") -> Hashable:
+    """Return the one column that ``name`` means, despite case and spaces.
+
+    >>> match_column("wave height", ["time", "Wave Height "])
+    'Wave Height '
+    """
+    columns = list(columns)
+    matches = matching_columns(name, columns)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise TailcastError(
+            f"The {role} {name!r} could be any of {len(matches)} columns: {listed(matches)}. "
+            "Give the exact name, or rename them so that they differ."
+        )
+    by_plain, plain = {plain_name(column): column for column in columns}, plain_name(name)
+    near = [each for each in by_plain if plain and each.startswith(plain)]
+    near = near or difflib.get_close_matches(plain, by_plain, n=1)
+    hint = f" Did you mean {str(by_plain[near[0]])!r}?" if near else ""
+    raise TailcastError(
+        f"The {role} {name!r} is not in the data.{hint} The columns are: {listed(columns)}."
+    )
+
+
+def listed(columns: Iterable[object]) -> str:
+    """Return names for a message: all of them, unless they would fill the screen."""
+    names = [str(column) for column in columns]
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return (", ".join(names[:_MOST_LISTED]) or "none") + more

@@ -1,0 +1,73 @@
+"""Rows in time order, one for each stamp."""
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+
+MOST_CONFLICTS = 0.01  # of the stamps; a single conflict is never too many
+
+
+def in_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows ascending by their index, one for each stamp, less those with no stamp.
+
+    Rows that share a stamp merge: each column keeps its last value that is not missing.
+    """
+    if frame.index.is_monotonic_increasing and frame.index.is_unique and not frame.index.hasnans:
+        return frame
+    if (unstamped := frame.index.isna()).any():
+        notify(f"Dropped {counted(int(unstamped.sum()), 'row')} with no time.")
+        frame = frame[~unstamped]
+    frame = frame.sort_index(kind="stable")
+    return merge_repeats(frame, frame.index[1:] == frame.index[:-1])
+
+
+def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
+    """Merge each row into the next one where ``repeats`` says that they share a time."""
+    if not repeats.any():
+        return frame
+    is_last = np.append(~repeats, True)
+    shared = ~is_last | np.append(False, repeats)
+    place = np.cumsum(is_last) - is_last  # of each row, in the result
+    groups = frame[shared].groupby(place[shared])
+    differing = groups.nunique().select_dtypes("number") > 1
+    merged = frame[is_last].copy()
+    conflicts = merged.index[differing.index[differing.any(axis=1)]]
+    if len(conflicts) > max(1, MOST_CONFLICTS * len(merged)):
+        raise _too_many(conflicts, frame, groups.size().max())
+    latest = groups.last()
+    for column in range(frame.shape[1]):
+        merged.iloc[latest.index, column] = latest.iloc[:, column].array
+    if len(conflicts):
+        notify(
+            f"Rows conflict at {counted(len(conflicts), 'time')}, first at {conflicts[0]}: the "
+            f"last row of each was kept.{_clock_hint(conflicts)}"
+        )
+    if agreeing := len(latest) - len(conflicts):
+        notify(f"Rows repeat with equal values at {counted(agreeing, 'time')}: each counts once.")
+    return merged
+
+
+def _too_many(conflicts: pd.Index, frame: pd.DataFrame, most_rows: int) -> TailcastError:
+    labels = [name for name, column in frame.items() if 1 < column.nunique() <= most_rows]
+    by = str(labels[0]) if labels else "COLUMN"
+    if isinstance(conflicts, pd.DatetimeIndex):
+        other_cause = "the stamps may lack their time of day"
+    else:
+        other_cause = "the index may not be the rows' times: name their column with time="
+    return TailcastError(
+        f"Rows conflict at {counted(len(conflicts), 'time')}, first at {conflicts[0]}: they share "
+        f"a stamp but differ in value, and over {MOST_CONFLICTS:.0%} do. Are there several "
+        f"stations in one table? Select one, or use tc.fleet with by={by!r} (--by). "
+        f"If not, {other_cause}."
+    )
+
+
+def _clock_hint(conflicts: pd.Index) -> str:
+    """Point at the zone if the conflicts lie in the small hours of Sundays, as clock changes do."""
+    if isinstance(conflicts, pd.DatetimeIndex) and conflicts.tz is None:
+        if ((conflicts.dayofweek == 6) & conflicts.hour.isin([1, 2, 3])).all():
+            return " If the clocks went back then, name the zone with tz= to keep both rows."
+    return ""
