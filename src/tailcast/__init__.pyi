@@ -7,6 +7,8 @@ from . import methods as methods
 from . import plots as plots
 from . import scores as scores
 from . import signal as signal
+from .backtesting.result import Backtest as Backtest
+from .backtesting.run import backtest as backtest
 from .core.forecast import Forecast as Forecast
 from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning

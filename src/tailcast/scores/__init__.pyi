@@ -1,0 +1,1 @@
+from .rule import AlarmRule as AlarmRule

@@ -1,0 +1,57 @@
+"""When an alarm is on: the one rule of backtests and of live feeds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailcast._support import checks
+from tailcast._support.types import Array, Mask
+from tailcast.errors import TailcastError
+
+
+@dataclass(frozen=True)
+class AlarmRule:
+    """On when the probability reaches ``threshold``, and for ``hold`` steps after it last did.
+
+    The state is one number: the steps since the threshold was last reached.
+
+    Examples
+    --------
+    >>> rule = AlarmRule(threshold=0.5, hold=1)
+    >>> state, on = rule.advance(rule.start(), [0.1, 0.5, 0.4, 0.3, 0.9])
+    >>> on
+    array([False,  True,  True, False,  True])
+    >>> rule.advance(state, 0.2)
+    (1.0, array([ True]))
+    """
+
+    threshold: float
+    hold: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= checks.number("threshold", self.threshold) <= 1:
+            raise TailcastError(
+                f"threshold is {self.threshold}, but must lie from 0 to 1: 0.05 means 5%."
+            )
+        checks.count("hold", self.hold, least=0)
+
+    def start(self) -> float:
+        """Return the state before any probability."""
+        return math.inf
+
+    def advance(
+        self, state: float, probability: ArrayLike, steps: ArrayLike | None = None
+    ) -> tuple[float, Mask]:
+        """Take in the next probability, or many; return the new state and when the alarm is on.
+
+        ``steps`` says how long after the state each probability comes: by default 1, 2, 3...
+        A NaN probability starts no alarm, and lets a held one run out.
+        """
+        reached: Array = np.atleast_1d(probability) >= self.threshold
+        if not len(reached):
+            return state, reached
+        now = np.arange(1, len(reached) + 1) if steps is None else np.atleast_1d(steps)
+        quiet = now - np.maximum.accumulate(np.where(reached, now, -state))
+        return float(quiet[-1]), quiet <= self.hold
