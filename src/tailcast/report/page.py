@@ -1,0 +1,135 @@
+"""One self-contained HTML page of sections, for a phone, a desk or a printer.
+
+All text is escaped. The page holds no script and asks the network for nothing.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import jinja2
+import pandas as pd
+
+from tailcast._support.files import whole_file
+from tailcast._support.words import printable
+from tailcast.errors import TailcastError
+from tailcast.report.charts import Chart
+
+Tone: TypeAlias = Literal["good", "bad", "unsure"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A question, its answer in a word or two, and the reason in plain sentences."""
+
+    question: str
+    answer: str
+    reason: str
+    tone: Tone = "unsure"
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One number set large, and what it is."""
+
+    value: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table without its index. Floats get four figures; pass text for anything else."""
+
+    frame: pd.DataFrame
+    caption: str = ""
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [[_cell(cell) for cell in row] for row in self.frame.itertuples(index=False)]
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text to copy, such as a command."""
+
+    text: str
+
+
+# Plain text is a paragraph. Neighbouring findings, facts and small charts share a row.
+Block: TypeAlias = str | Finding | Fact | Chart | Table | Code
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A title, the verdict, the sections, then the notices and the command that repeats it."""
+
+    title: str
+    subtitle: str = ""
+    verdict: Sequence[Block] = ()
+    sections: Sequence[Section] = ()
+    notices: Sequence[str] = ()  # what was done to the data
+    command: str = ""
+    credit: str = ""
+
+    def html(self) -> str:
+        """Return the page's text."""
+        return _template().render(page=self, version=version("tailcast"))
+
+    def write(self, path: str | os.PathLike[str]) -> Path:
+        """Write the page, whole or not at all, and return its path."""
+        check_path(path)
+        with whole_file(path) as draft:
+            draft.write_text(self.html(), encoding="utf-8", errors="replace")
+        return Path(path).expanduser()
+
+
+def check_path(path: str | os.PathLike[str]) -> None:
+    """Refuse a name that is no page's, which may well be that of the data."""
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in _SUFFIXES:
+        raise TailcastError(f"Cannot write a report to {path}: its name must end in .html.")
+
+
+_SUFFIXES = (".html", ".htm")
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+    return str(value)
+
+
+def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
+    """Group neighbouring blocks by the name of their kind."""
+    kinds = groupby(blocks, lambda block: type(block).__name__)
+    return [(kind, list(run)) for kind, run in kinds]
+
+
+def _as_text(value: object) -> object:
+    return value if hasattr(value, "__html__") else printable(value)
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["runs"] = _runs
+    return environment.get_template("page.html")
