@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 import tailcast as tc
@@ -20,7 +21,7 @@ def cloud(kind, rows, dimensions, seed):
 @pytest.mark.parametrize("kind", ["smooth", "rounded", "dry"])
 @pytest.mark.parametrize(
     ("rows", "dimensions", "count"),
-    [(1, 1, 1), (64, 2, 64), (65, 3, 7), (900, 1, 1), (2500, 7, 150)],
+    [(1, 1, 1), (64, 2, 64), (65, 3, 7), (900, 1, 1), (9000, 7, 150)],
 )
 def test_the_neighbours_are_those_of_brute_force(norm, kind, rows, dimensions, count):
     points, queries = cloud(kind, rows, dimensions, 0), cloud(kind, 140, dimensions, 1)
@@ -69,3 +70,9 @@ def test_ties_are_sampled_from_the_whole_record():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(tc.TailcastError, match=message):
         call()
+
+
+def test_a_tree_with_several_blocks_of_branches_agrees_with_scipy():
+    points, queries = cloud("smooth", 300_000, 2, 0), cloud("smooth", 300, 2, 1)
+    expected = cKDTree(points, balanced_tree=False).query(queries, 5)[1]
+    np.testing.assert_array_equal(NeighbourTree.of(points).nearest(queries, 5).times, expected)
