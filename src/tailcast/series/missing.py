@@ -113,10 +113,10 @@ def _stands_apart(value: float, count: int, values: Array) -> bool:
     distances = np.abs(others - value)
     gap, whole_range = distances.min(), np.ptp(distances)
     nines = abs(value) >= 99 and set(f"{abs(value):.12g}") <= set("9.")
-    if value == 0 or (count < 5 and not nines):
-        # Zero is most often a real floor, and a short record's real extreme may stand alone.
-        if count == 1 or gap <= 3 * whole_range:
-            return False
+    # Zero is most often a real floor, and a short record's real extreme may stand alone.
+    likely_real = value == 0 or (count < 5 and not nines)
+    if likely_real and (count == 1 or gap <= 3 * whole_range):
+        return False
     sample = distances[:: len(distances) // _SAMPLE + 1]
     distinct = np.unique(sample)
     if len(distinct) < (2 if nines else 5):  # a flag or a few classes

@@ -32,7 +32,7 @@ def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
     shared = ~is_last | np.append(False, repeats)
     place = np.cumsum(is_last) - is_last  # of each row, in the result
     groups = frame[shared].groupby(place[shared])
-    differing = groups.nunique().select_dtypes("number") > 1
+    differing = frame[shared].select_dtypes("number").groupby(place[shared]).nunique() > 1
     merged = frame[is_last].copy()
     conflicts = merged.index[differing.index[differing.any(axis=1)]]
     if len(conflicts) > max(1, MOST_CONFLICTS * len(merged)):
@@ -67,7 +67,7 @@ def _too_many(conflicts: pd.Index, frame: pd.DataFrame, most_rows: int) -> Tailc
 
 def _clock_hint(conflicts: pd.Index) -> str:
     """Point at the zone if the conflicts lie in the small hours of Sundays, as clock changes do."""
-    if isinstance(conflicts, pd.DatetimeIndex) and conflicts.tz is None:
-        if ((conflicts.dayofweek == 6) & conflicts.hour.isin([1, 2, 3])).all():
-            return " If the clocks went back then, name the zone with tz= to keep both rows."
+    bare = isinstance(conflicts, pd.DatetimeIndex) and conflicts.tz is None
+    if bare and ((conflicts.day_of_week == 6) & conflicts.hour.isin([1, 2, 3])).all():
+        return " If the clocks went back then, name the zone with tz= to keep both rows."
     return ""

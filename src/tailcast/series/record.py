@@ -1,74 +1,149 @@
 """A user's table on a regular time axis."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError
+from tailcast.series.axis import Axis, Binning
+from tailcast.series.binning import columns_on_grid, target_on_grid, unfinished_row
+from tailcast.series.calendars import Trading
+from tailcast.series.columns import choose_columns
+from tailcast.series.durations import DAY
 from tailcast.series.grid import Grid
+from tailcast.series.locating import locate
+from tailcast.series.missing import Codes, refuse_suspected
+from tailcast.series.names import match_column, matching_columns
+from tailcast.series.order import in_order
+from tailcast.series.placing import labels_of, place
+from tailcast.series.spacing import find_axis
+from tailcast.series.stamps import kind_of, like, on_the_wall, since
+from tailcast.series.table import UNNAMED, as_frame, by_time
+from tailcast.series.values import numbers
+from tailcast.series.zones import name_of, zone_named
 
-
-@dataclass(frozen=True)
-class Axis:
-    """A regular time axis, fixed at fit."""
-
-    step: Any
-
-    def steps(self, span: int | str, name: str = "horizon") -> int:
-        """Return a count or a duration as a whole number of steps."""
-        return span if isinstance(span, int) else int(pd.Timedelta(span) / self.step)
-
-    def describe(self, steps: int) -> str:
-        """Return a number of steps in words, such as "12 hours"."""
-        return str(steps * self.step)
+__all__ = ["Axis", "Record", "Schema", "prepare"]
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns and the axis that a model was fitted on."""
+    """The columns and the axis that a model was fitted on, and how its data were read.
+
+    ``codes`` has one entry for each of ``columns``. ``unit`` is the target's, if a file gave it.
+    """
 
     target: str
     covariates: tuple[str, ...]
     known_ahead: tuple[str, ...]
     axis: Axis
+    codes: tuple[Codes, ...]
+    time: str | None = None
+    tz: str | None = None
+    unit: str = ""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The target, the covariates, and the columns known ahead."""
+        return (self.target, *self.covariates, *self.known_ahead)
 
     def record(self, data: Any) -> "Record":
-        """Put any stretch of data on this axis."""
-        frame = pd.DataFrame(data).rename(columns=str)
-        rows = np.asarray((frame.index - frame.index[0]) / self.axis.step).round().astype(int)
-        names = [self.target, *self.covariates, *self.known_ahead]
-        values = np.full((rows[-1] + 1, len(names)), np.nan)
-        values[rows] = frame[names]
-        days, step_days = np.full(len(values), np.nan), np.nan
+        """Put any stretch of data on this axis. No row changes what an earlier step holds."""
+        return self.on_axis(*self.rows_of(data))
+
+    def rows_of(self, data: Any) -> tuple[pd.Index, list[Array]]:
+        """Return the data's ascending stamps, and the numbers of each of ``columns``."""
+        frame = as_frame(data, self.target)
+        has_time = self.time is not None and matching_columns(self.time, frame.columns)
+        frame = by_time(frame, self.time if has_time else None)
         if isinstance(frame.index, pd.DatetimeIndex):
-            step_days = self.axis.step / pd.Timedelta("1D")
-            first = (frame.index[0].tz_localize(None) - pd.Timestamp(0)) / pd.Timedelta("1D")
-            days = first + step_days * np.arange(len(values))
-        split = 1 + len(self.covariates)
-        parts = (values[:, 0], values[:, 1:split], values[:, split:])
-        target, covariates, ahead = map(np.ascontiguousarray, parts)
-        return Record(self, Grid(target, covariates, ahead, days, step_days), frame.index, rows)
+            frame = by_time(frame, tz=self.tz)
+        self._check_stamps(frame.index)
+        if self.columns == (UNNAMED,) and frame.shape[1] == 1:
+            names = list(frame.columns)
+        else:
+            names = [match_column(name, frame.columns, "model's column") for name in self.columns]
+        return _ordered_numbers(frame, names, self.codes)
+
+    def on_axis(self, index: pd.Index, columns: list[Array]) -> "Record":
+        """Return the record of rows as ``rows_of`` gives them."""
+        placement, split = (
+            place(self.axis, index, columns[0], self.target),
+            1 + len(self.covariates),
+        )
+        target = target_on_grid(columns[0], placement)
+        covariates = columns_on_grid(columns[1:split], placement, placement.rows)
+        ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
+        labels, rows = labels_of(placement, index)
+        # Rows that only carry what is known ahead do not show that their time has come.
+        latest = index[placement.kept][-1:] if self.known_ahead else index[-1:]
+        if (unfinished := unfinished_row(placement, latest)) is not None:
+            target[unfinished] = np.nan
+            if 0 < unfinished == rows[-1]:
+                labels, rows = labels[:-1], rows[:-1]
+        calendar, first = placement.axis.calendar, placement.first
+        steps = rows if len(rows) == len(target) else np.arange(len(target))
+        if isinstance(calendar, Trading):
+            days = since(on_the_wall(calendar.times(steps, labels, rows), calendar.zone), 0) / DAY
+        else:
+            days = calendar.days(steps + first if first else steps)
+        grid = Grid(target, covariates, ahead, days, self.axis.step_days)
+        return Record(self, grid, labels, rows, placement.axis, first)
+
+    def _check_stamps(self, index: pd.Index) -> None:
+        calendar, dated = self.axis.calendar, kind_of(index) == "dates"
+        if dated != (calendar.kind == "dates"):
+            fitted, given = ("numbers", "dates") if dated else ("dates", "numbers")
+            raise TailcastError(
+                f"The model was fitted on rows indexed by {fitted}, but these are indexed by "
+                f"{given}, first {index[0]}. Give them the same kind of index."
+            )
+        self.check_zone(getattr(index, "tz", None) is not None)
+
+    def check_zone(self, zoned: bool) -> None:
+        """Refuse stamps with no zone for a model that has one, and the reverse."""
+        zone = self.axis.calendar.zone
+        if zone and not zoned:
+            raise TailcastError(
+                f"The model was fitted on times in the zone {zone}, but these have no zone, and "
+                "none is assumed. Name theirs: tz= (--tz) when reading, or data.tz_localize(...)."
+            )
+        if zoned and not zone:
+            raise TailcastError(
+                "The model was fitted on times with no zone, but these have one. Fit it with tz=, "
+                "or convert them to the same clock and drop the zone: data.tz_localize(None)."
+            )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Record:
-    """A grid, with the labels that results carry and the grid row of each label."""
+    """A grid, with the labels that results carry and the ascending grid row of each label.
+
+    ``axis`` is the schema's, shifted if these data keep another phase. Grid row 0 is its slot
+    ``first``.
+    """
 
     schema: Schema
     grid: Grid
     index: pd.Index
     rows: Array
+    axis: Axis
+    first: int
 
     def times(self, rows: Array) -> pd.Index:
         """Return the times of grid rows, those past the end included."""
-        return self.index[0] + pd.Index(rows) * self.schema.axis.step
+        calendar, rows = self.axis.calendar, np.asarray(rows, np.int64)
+        if isinstance(calendar, Trading):
+            return like(calendar.times(rows, self.index, self.rows), self.index)
+        return like(calendar.times(self.first + rows), self.index)
 
     def locate(self, labels: Any) -> Array:
         """Return the positions in ``index`` of a time or times, as users type them."""
-        return self.index.get_indexer(np.atleast_1d(labels))
+        return locate(labels, self.index, self.axis)
 
 
 def prepare(
@@ -78,13 +153,58 @@ def prepare(
     covariates: Sequence[str] | str | None = None,
     known_ahead: Sequence[str] | str | None = None,
     step: int | float | str | None = None,
-    binning: Literal["max", "min", "sum", "last", "mean"] = "mean",
+    binning: Binning = "mean",
     time: str | None = None,
     tz: str | None = None,
     missing: Any = None,
 ) -> Record:
-    """Work out a table's schema, and put the table on its axis."""
-    frame = pd.DataFrame(data).rename(columns=str)
-    axis = Axis(pd.Series(frame.index[1:] - frame.index[:-1]).mode()[0])
-    names = tuple(covariates or ()), tuple(known_ahead or ())
-    return Schema(target or frame.columns[0], *names, axis).record(frame)
+    """Work out a table's schema, and put the table on its axis.
+
+    The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target.
+    """
+    given = as_frame(data, target)
+    already_indexed = kind_of(given.index) == "dates" and not matching_columns(time, given.columns)
+    frame = by_time(given, None if already_indexed and "source" in given.attrs else time, tz)
+    main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
+    names, read_with = [main, *others, *ahead], given.attrs.get("missing")
+    codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
+    index, columns = _ordered_numbers(frame, names, codes)
+    observed = ~np.isnan(columns[0])
+    if (count := np.count_nonzero(observed)) < 2:
+        raise TailcastError(
+            f"{main} is empty or too short: it has {counted(count, 'observed value')} in "
+            f"{counted(len(index), 'row')}. Name another column, or give more data."
+        )
+    for name, values, its_codes in zip(names, columns, codes, strict=True):
+        refuse_suspected(values, str(name), its_codes)
+    named_zone = None if tz is None else name_of(zone_named(tz))
+    zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
+    schema = Schema(
+        str(main),
+        tuple(map(str, others)),
+        tuple(map(str, ahead)),
+        find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main)),
+        codes,
+        None if time is None else str(time),
+        named_zone,
+        str(given.attrs.get("units", {}).get(main) or ""),
+    )
+    return schema.on_axis(index, columns)
+
+
+def _ordered_numbers(
+    frame: pd.DataFrame, names: list[Hashable], codes: Sequence[Codes]
+) -> tuple[pd.Index, list[Array]]:
+    index, columns = frame.index, []
+    for name, its_codes in zip(names, codes, strict=True):
+        column = frame[match_column(name, frame.columns)]
+        columns.append(numbers(column, str(name), its_codes))
+    if index.is_monotonic_increasing and index.is_unique and not index.hasnans:
+        return index, columns
+    if index.isna().all():
+        raise TailcastError("No row has a time. Name the column of times with time=.")
+    # The other columns come along only to name the one that tells stations apart.
+    labels = frame.drop(columns=names).select_dtypes(exclude="floating").astype(object)
+    table = pd.DataFrame(dict(zip(names, columns, strict=True)), index)
+    table = in_order(pd.concat([table, labels], axis=1))
+    return table.index, [np.array(table[name]) for name in names]

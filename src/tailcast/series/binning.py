@@ -1,0 +1,84 @@
+"""From a table's columns to the grid's: one value a step."""
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast.series.axis import Axis, Binning
+from tailcast.series.calendars import Trading
+from tailcast.series.placing import Placement
+from tailcast.series.stamps import since
+
+_DIGITS = 12  # of a total that are kept: the rest is float64's rounding
+
+
+def target_on_grid(values: Array, placement: Placement) -> Array:
+    """Return the target's value at each step. A total needs all of its step's values."""
+    axis, kept = placement.axis, placement.kept
+    if placement.labelled is None and not axis.binning:
+        return _scattered(values, placement)
+    rows = placement.rows[kept]
+    target = _gathered(values[kept], rows, placement.length, axis.binning or "last")
+    if axis.binning == "sum":
+        slots = placement.first + np.arange(placement.length)
+        target[np.bincount(rows, minlength=len(target)) < values_due(axis, slots)] = np.nan
+    return target
+
+
+def columns_on_grid(columns: list[Array], placement: Placement, rows: Array) -> Array:
+    """Return the mean of each column over each step, shape (steps, columns)."""
+    table = np.empty((placement.length, len(columns)))
+    for k, values in enumerate(columns):
+        if placement.labelled is None and not placement.axis.binning:
+            table[:, k] = _scattered(values, placement)
+        else:
+            known = ~np.isnan(values)
+            table[:, k] = _gathered(values[known], rows[known], placement.length, "mean")
+    return table
+
+
+def values_due(axis: Axis, slots: Array) -> Array:
+    """Return how many values make each of these consecutive bins whole."""
+    if not axis.grain or isinstance(axis.calendar, Trading):
+        return np.ones(len(slots))
+    edges = since(axis.calendar.times(np.append(slots[0] - 1, slots)), 0)
+    return np.floor(np.diff(edges) / axis.grain + 0.1)
+
+
+def unfinished_row(placement: Placement, latest: pd.Index) -> int | None:
+    """Return the grid row of the bin that holds the latest stamp, if it awaits more values."""
+    axis = placement.axis
+    if not axis.binning or isinstance(axis.calendar, Trading) or not len(latest):
+        return None
+    position = float(axis.calendar.positions(latest)[0])
+    slot = int(np.ceil(position - axis.tolerance))
+    return slot - placement.first if slot - position > axis.last_call else None
+
+
+def tidy_total(total: Array) -> Array:
+    """Round away the noise of adding, so that 0.1 + 0.2 is not above 0.3."""
+    scale = 10.0 ** (_DIGITS - np.ceil(np.log10(np.fmax(np.abs(total), 1e-280))))
+    return np.rint(total * scale) / scale
+
+
+def _scattered(values: Array, placement: Placement) -> Array:
+    if len(values) == placement.length:
+        return values
+    spread = np.full(placement.length, np.nan)
+    spread[placement.rows] = values
+    return spread
+
+
+def _gathered(values: Array, rows: Array, length: int, how: Binning) -> Array:
+    result = np.full(length, np.nan)
+    if how in ("max", "min"):
+        (np.fmax if how == "max" else np.fmin).at(result, rows, values)
+    elif how == "last":
+        is_last = np.diff(rows, append=-1) != 0
+        result[rows[is_last]] = values[is_last]
+    else:
+        counts, totals = np.bincount(rows, None, length), np.bincount(rows, values, length)
+        filled = counts > 0
+        totals = totals[filled]
+        result[filled] = tidy_total(totals) if how == "sum" else totals / counts[filled]
+    return result

@@ -1,0 +1,53 @@
+"""Which columns play which part: the target, covariates, and columns known ahead."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import pandas as pd
+
+from tailcast.errors import TailcastError
+from tailcast.series.names import listed, match_column
+from tailcast.series.values import holds_numbers
+
+
+def choose_columns(
+    frame: pd.DataFrame, target: object, covariates: Any, known_ahead: Any
+) -> tuple[Hashable, list[Hashable], list[Hashable]]:
+    """Return the columns that the arguments of ``tc.fit`` name."""
+    main = _only_column(frame) if target is None else match_column(target, frame.columns, "target")
+    ahead = _named(known_ahead, frame, "known_ahead column")
+    if isinstance(covariates, str) and covariates == "all":
+        others = [name for name in _numeric_columns(frame) if name not in ahead]
+    else:
+        others = _named(covariates, frame, "covariate")
+    if main in ahead:
+        raise TailcastError(f"{main} is the target, so it cannot be known ahead. Name another.")
+    if both := [name for name in others if name in ahead]:
+        raise TailcastError(
+            f"{listed(both)} is named both in covariates and in known_ahead. If its values inside "
+            "the window were known at the origin, as a tide table's are, keep it in known_ahead. "
+            "If they were only observed later, keep it in covariates."
+        )
+    return main, [name for name in others if name != main], ahead
+
+
+def _named(names: Any, frame: pd.DataFrame, role: str) -> list[Hashable]:
+    if names is None:
+        return []
+    many = isinstance(names, Iterable) and not isinstance(names, str)
+    found = (match_column(name, frame.columns, role) for name in (names if many else [names]))
+    return list(dict.fromkeys(found))
+
+
+def _numeric_columns(frame: pd.DataFrame) -> list[Hashable]:
+    return [name for name, each in frame.items() if holds_numbers(each) and each.notna().any()]
+
+
+def _only_column(frame: pd.DataFrame) -> Hashable:
+    candidates = list(frame.columns) if frame.shape[1] == 1 else _numeric_columns(frame)
+    if len(candidates) != 1:
+        raise TailcastError(
+            f"Name the column to use with target= (--target). The columns are: "
+            f"{listed(frame.columns)}."
+        )
+    return candidates[0]

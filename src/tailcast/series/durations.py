@@ -1,0 +1,93 @@
+"""Lengths of time, from users' words and back into words."""
+
+import re
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tailcast.errors import TailcastError
+from tailcast.series.grid import DAYS_PER_YEAR
+
+DAY = 86_400
+MONTH = DAY * DAYS_PER_YEAR / 12  # on average
+
+
+class Unit(NamedTuple):
+    word: str
+    symbol: str
+    seconds: float
+    other_spellings: str = ""
+
+
+_YEAR, _MONTH = Unit("year", "Y", 12 * MONTH, "yr ys ye"), Unit("month", "M", MONTH, "mo mon me")
+_FIXED = (
+    Unit("day", "D", DAY),
+    Unit("hour", "h", 3600, "hr"),
+    Unit("minute", "min", 60, "m t"),
+    Unit("second", "s", 1, "sec"),
+    Unit("millisecond", "ms", 1e-3),
+    Unit("microsecond", "us", 1e-6, "µs"),
+    Unit("nanosecond", "ns", 1e-9),
+)
+_SPELLINGS = {
+    spelling: unit
+    for unit in (_YEAR, _MONTH, Unit("week", "W", 7 * DAY, "wk"), *_FIXED)
+    for spelling in (unit.word, unit.symbol.lower(), *unit.other_spellings.split())
+} | {"M": _MONTH, "MS": _MONTH}  # as in pandas: "m" is a minute, and "ms" a millisecond
+_TERM = re.compile(r"\s*(\d+\.?\d*|\.\d+)?\s*([^\W\d]+)\s*")
+
+
+class Duration(NamedTuple):
+    """A fixed number of seconds, or a number of calendar ``months`` and their mean length."""
+
+    seconds: float
+    months: float = 0
+
+    def words(self) -> str:
+        """Return the duration as in a sentence.
+
+        >>> Duration(5400).words(), Duration(86_400).words(), duration("24M").words()
+        ('90 minutes', '1 day', '2 years')
+        """
+        count, unit = self._in_best_unit()
+        return f"{count:,.6g} {unit.word}{'' if count == 1 else 's'}"
+
+    def __str__(self) -> str:
+        count, unit = self._in_best_unit()
+        return f"{count:.9g}{unit.symbol}"
+
+    def _in_best_unit(self) -> tuple[float, Unit]:
+        units = (_YEAR, _MONTH) if self.months else _FIXED
+        counts = [(float(f"{self.seconds / unit.seconds:.9g}"), unit) for unit in units]
+        whole = [each for each in counts if each[0].is_integer() and each[0] < 1000]
+        whole = whole or [each for each in counts[:2] if each[0].is_integer()]
+        return next(iter(whole or [each for each in counts if each[0] >= 1]), counts[-1])
+
+
+def duration(span: object, name: str = "The duration") -> Duration:
+    """Return the length of a timedelta, or of text such as "12h", "1h30min" or "3 months".
+
+    >>> duration("1h30min").seconds, duration("2Y").months
+    (5400.0, 24.0)
+    """
+    if isinstance(span, np.timedelta64 | pd.offsets.Tick | pd.offsets.Day):
+        span = span.freqstr if hasattr(span, "freqstr") else str(span)
+    if isinstance(span, timedelta) and span >= timedelta(0):
+        return Duration(span / timedelta(seconds=1))
+    if isinstance(span, str) and len(span) < 100 and not _TERM.sub("", span):
+        terms = [(float(count or 1), _unit(word)) for count, word in _TERM.findall(span)]
+        calendar = {unit in (_YEAR, _MONTH) for _, unit in terms}
+        if len(calendar) == 1 and all(unit for _, unit in terms):
+            seconds = sum(count * unit.seconds for count, unit in terms if unit)
+            return Duration(seconds, round(seconds / MONTH, 9) if calendar.pop() else 0)
+    raise TailcastError(
+        f'{name} is {span!r}, which is no length of time. Give one such as "2s", "30min", "12h", '
+        '"3D" or "6M" (months).'
+    )
+
+
+def _unit(word: str) -> Unit | None:
+    spellings = (word, word.lower(), word.lower().removesuffix("s"))
+    return next((_SPELLINGS[each] for each in spellings if each in _SPELLINGS), None)

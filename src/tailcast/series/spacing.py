@@ -1,0 +1,162 @@
+"""Choosing a table's axis: the target's own spacing, or bins of the ``step=`` asked for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.types import Mask
+from tailcast.errors import TailcastError, notify
+from tailcast.series import lattice
+from tailcast.series.axis import EXACT, Axis, Binning, as_count
+from tailcast.series.calendars import Calendar, Even, Months, Trading
+from tailcast.series.durations import DAY, MONTH, Duration, duration
+from tailcast.series.stamps import even_spacing, kind_of, on_the_wall, since
+
+_ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6h 12h 1D 2D 7D 14D"
+_ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
+_MONDAY = 4 * DAY  # the first of 1970
+
+
+def find_axis(
+    index: pd.Index, observed: Mask, *, step: object, binning: Binning, zone: str, target: str
+) -> Axis:
+    """Return the axis of a target that is ``observed`` at two or more rows of an ascending index."""
+    if step is None and (plain := _plainly_even(index, observed, zone)):
+        return Axis(plain)
+    stamps = index if observed.all() else index[observed]
+    own = lattice.calendar_of(stamps, zone)
+    if step is not None:
+        return _with_step(_length_of(step, stamps, own), stamps, own, binning, zone)
+    if bursts := _bursts(stamps, zone):
+        axis = Axis(bursts, binning)
+        notify(
+            f"{target} comes in bursts, one every {axis.describe(1)}. Each burst counts as one "
+            f"step, with its {binning} value. Pass step= to choose another spacing."
+        )
+        return axis
+    if calendar := own or (None if observed.all() else lattice.calendar_of(index, zone)):
+        return Axis(calendar)
+    advice = _step_that_works(stamps, zone)
+    raise TailcastError(
+        f"{target} is observed at irregular times, so it has no step of its own. Choose one to "
+        f"gather its values into: step={advice!r} (--step {advice}) leaves few steps empty."
+    )
+
+
+def _plainly_even(index: pd.Index, observed: Mask, zone: str) -> Even | None:
+    """Return the calendar of exactly even rows, unless days and months may come into it."""
+    step, blank = even_spacing(index), lattice.blank_calendar(index, zone)
+    if step is None or (blank.kind == "dates" and step >= DAY):
+        return None
+    neighbours = np.count_nonzero(observed[1:] & observed[:-1])
+    if neighbours < 0.7 * np.count_nonzero(observed):
+        return None
+    return replace(blank, step=step, phase=float(blank.readings(index[:1])[0] % step))
+
+
+def _bursts(stamps: pd.Index, zone: str) -> Even | None:
+    """Return the calendar of values that come two or three at a time, ending on each burst."""
+    blank = lattice.blank_calendar(stamps, zone)
+    readings = blank.readings(stamps[:5000])
+    for size in (2, 3) if len(readings) > 30 else ():
+        periods = readings[size:] - readings[:-size]
+        period = float(np.median(periods))
+        sparse = period >= 2 * size * lattice.shortest_common_gap(readings)
+        ends = readings[:-1][np.diff(readings) > period / 2]
+        if sparse and np.mean(periods == period) > 0.8 and len(ends) > 0.8 * len(readings) / size:
+            return replace(blank, step=period, phase=float(np.median(ends % period)))
+    return None
+
+
+def _length_of(step: object, stamps: pd.Index, own: Calendar | None) -> Duration:
+    """Read ``step=``. A number is in the index's units, or counts the steps of dated rows."""
+    count, kind = as_count(step), kind_of(stamps)
+    if count is None and kind == "count":
+        raise TailcastError(
+            f"step is {step!r}, but the data's index holds integers, not times. "
+            "Give a number in the index's own units, such as 10."
+        )
+    if count is None:
+        length = duration(step, "step")
+        checks.positive("step", length.seconds)
+        if length.months and (kind != "dates" or length.months % 1):
+            raise TailcastError(f"step is {step!r}, but months must be whole, and need dated rows.")
+        return length
+    if kind != "dates":
+        return Duration(checks.positive("step", count))
+    if own is None or isinstance(own, Trading) or not count.is_integer():
+        raise TailcastError(f'step is {step!r}, but here it needs a unit, as in "1h" or "7D".')
+    checks.positive("step", count)
+    return Duration(count * own.step, count * own.months if isinstance(own, Months) else 0)
+
+
+def _with_step(
+    length: Duration, stamps: pd.Index, own: Calendar | None, binning: Binning, zone: str
+) -> Axis:
+    if own is None:
+        shifted = lattice.aligned(_bins(length, stamps, None, zone), stamps)
+        if lattice.fits(shifted, stamps):
+            return Axis(shifted)
+    grain = 0.0 if own is None else DAY if isinstance(own, Trading) else own.step
+    if length.seconds < 0.999 * grain and own:
+        finest = Axis(own).describe(1) if own.kind != "count" else f"{grain:g}"
+        raise TailcastError(
+            f"step is finer than the target, which has one value every {finest}, and no values "
+            "are made up. Leave step= out, or give a coarser one."
+        )
+    if isinstance(own, Trading):
+        return Axis(_bins(length, stamps, own, zone), binning)
+    if own and length.seconds < 1.001 * grain:
+        return Axis(own)
+    if isinstance(own, Months) and not length.months:
+        raise TailcastError(f'step is {length}, but the rows are months apart: give "3M" or "1Y".')
+    return Axis(_bins(length, stamps, own, zone), binning, grain)
+
+
+def _bins(length: Duration, stamps: pd.Index, own: Calendar | None, zone: str) -> Even | Months:
+    """Return bins that end with the local hour, day, week, month or year.
+
+    Where the rows are whole days or months, a bin ends on its last row: 31 January, not 1 February.
+    """
+    blank = lattice.blank_calendar(stamps, zone)
+    if blank.kind != "dates":
+        return replace(blank, step=length.seconds, phase=float(-blank.anchor % length.seconds))
+    wall = float(since(on_the_wall(stamps[:1], zone), 0)[0])
+    whole_days = own is not None and own.step >= DAY
+    if isinstance(own, Months):
+        return replace(own, months=int(length.months), anchor=own.anchor % own.months - own.months)
+    if length.months:
+        anchor, phase = (-1, 30 * DAY + wall % DAY) if whole_days else (0, 0.0)
+        return Months(int(length.months), anchor, phase, zone)
+    if length.seconds % DAY == 0:
+        phase = _MONDAY + (wall % DAY - DAY if whole_days else 0)
+        return Even(length.seconds, 0, phase % length.seconds, "dates", zone, "wall")
+    east = round(wall - float(since(stamps[:1], 0)[0]))
+    return replace(blank, step=length.seconds, phase=float(-east % length.seconds))
+
+
+def _step_that_works(stamps: pd.Index, zone: str) -> str | float:
+    """Return the finest round step at which 95% of the filled bins follow a filled one."""
+    usual = float(np.median(np.diff(lattice.blank_calendar(stamps, zone).readings(stamps))))
+    dated = kind_of(stamps) == "dates"
+    for length in _round_steps(usual, dated):
+        slots = np.unique(np.ceil(_bins(length, stamps, None, zone).positions(stamps) - EXACT))
+        if len(slots) < 2 or np.mean(np.diff(slots) == 1) >= 0.95:
+            break
+    if dated:
+        return str(length)
+    return int(length.seconds) if length.seconds >= 1 else length.seconds
+
+
+def _round_steps(least: float, dated: bool) -> Iterator[Duration]:
+    decade = int(np.floor(np.log10(least)))
+    decimal = [
+        float(f"{lead}e{power}") for power in range(decade, decade + 9) for lead in (1, 2, 5)
+    ]
+    lengths = [Duration(size) for size in decimal if size < 1 or not dated]
+    if dated:
+        lengths += map(duration, f"{_ROUND_STEPS} {_ROUND_MONTHS}".split())
+    return (length for length in lengths if length.seconds >= min(0.9 * least, 1200 * MONTH))

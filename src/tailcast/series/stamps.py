@@ -1,0 +1,87 @@
+"""An index as plain numbers: seconds for times, and its own values otherwise."""
+
+from contextlib import suppress
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast.series.zones import zone_named
+
+Kind: TypeAlias = Literal["dates", "seconds", "count"]
+
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+def kind_of(index: pd.Index) -> Kind:
+    """Return what an index holds. Floats are seconds; integers only count."""
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return "dates"
+    return "count" if index.dtype.kind in "iu" else "seconds"
+
+
+def on_the_wall(index: pd.Index, zone: str) -> pd.DatetimeIndex:
+    """Return dates as the zone's clocks showed them."""
+    if isinstance(index, pd.PeriodIndex):
+        return index.to_timestamp()
+    return index if index.tz is None else index.tz_convert(zone_named(zone)).tz_localize(None)
+
+
+def off_the_wall(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    """Return the first instant at which the zone's clocks reached each time."""
+    if not zone:
+        return times
+    summer = np.ones(len(times), bool)
+    return times.tz_localize(zone_named(zone), ambiguous=summer, nonexistent="shift_forward")
+
+
+def since(index: pd.Index, anchor: int) -> Array:
+    """Return how far each stamp lies after ``anchor``, as floats. Dates count from 1970."""
+    ticks, per_second = _ticks(index)
+    zero = anchor * per_second
+    # Whole numbers subtract exactly, unless they overflow: nanoseconds do, over 292 years.
+    if ticks.dtype.kind == "i" and max(abs(zero), abs(int(ticks[0])), abs(int(ticks[-1]))) < 2**62:
+        return (ticks - zero) / per_second
+    return ticks / per_second - anchor
+
+
+def even_spacing(index: pd.Index) -> float | None:
+    """Return the spacing of an ascending index, if it is exactly the same throughout."""
+    if isinstance(index, pd.RangeIndex):
+        return float(index.step)
+    ticks, per_second = _ticks(index)
+    if len(ticks) < 2 or int(ticks[-1]) - int(ticks[0]) >= 2**63:
+        return None
+    gap = ticks[1] - ticks[0]
+    even = ticks[-1] - ticks[0] == gap * (len(ticks) - 1) and (np.diff(ticks) == gap).all()
+    return float(gap / per_second) if even else None
+
+
+def dates_at(seconds: Array, anchor: int = 0, unit: str = "us") -> pd.DatetimeIndex:
+    """Return the bare dates that lie so many seconds after ``anchor``."""
+    ticks = np.rint(seconds * PER_SECOND[unit]).astype(np.int64) + anchor * PER_SECOND[unit]
+    return pd.DatetimeIndex(ticks.view(f"M8[{unit}]"))
+
+
+def like(times: pd.Index, index: pd.Index) -> pd.Index:
+    """Return times with the name, zone and type of a user's index, where they fit in that type."""
+    if isinstance(index, pd.PeriodIndex):
+        times = times.to_period(index.freq)
+    elif isinstance(index, pd.TimedeltaIndex):
+        times = pd.to_timedelta(times, unit="s")
+    elif isinstance(index, pd.DatetimeIndex):
+        times = times if index.tz is None else times.tz_convert(index.tz)
+        with suppress(ValueError):  # finer than the unit, or beyond its range
+            times = pd.DatetimeIndex(times.array.as_unit(index.unit, round_ok=False))
+    elif kind_of(index) == "count" and (times % 1 == 0).all():
+        times = times.astype(np.int64)
+    return times.rename(index.name)
+
+
+def _ticks(index: pd.Index) -> tuple[Array, int]:
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        return index.asi8, PER_SECOND[index.unit]
+    return index.to_numpy(np.int64 if kind_of(index) == "count" else np.float64), 1

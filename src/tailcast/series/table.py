@@ -1,0 +1,123 @@
+"""Whatever a user hands over, as a DataFrame indexed by its times."""
+
+import os
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast.errors import TailcastError
+from tailcast.series.names import listed, match_column, matching_columns, plain_name
+from tailcast.series.values import holds_numbers, shortest_decimals
+from tailcast.series.zones import in_zone
+
+UNNAMED = "value"  # the column of a bare array
+
+_NUMERIC_TIMES = ("time", "timestamp", "seconds", "year")
+_DATE = re.compile(
+    r"\s*(\d{4}-\d\d|\d+[-/.]\d+[-/.]\d+|\d+[- ][^\W\d]{3,}\.?[- ]\d+|\w{3,} \d+, \d{4})"
+)
+
+
+def as_frame(data: Any, name: object = None) -> pd.DataFrame:
+    """Return a table, Series or array as a DataFrame. ``name`` is for a column that has none."""
+    library = type(data).__module__.partition(".")[0]
+    if library == "polars":
+        data = _from_polars(data.collect() if hasattr(data, "collect") else data)
+    elif library in ("pyarrow", "xarray") and hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, str | bytes | os.PathLike) or not hasattr(data, "__len__"):
+        hint = " To read a file, pass tc.read(path)." if isinstance(data, str | os.PathLike) else ""
+        raise TailcastError(
+            f"The data are {data!r:.80}, but must be a DataFrame, a Series, an array, or a Polars "
+            f"or Arrow table.{hint}"
+        )
+    try:
+        if isinstance(data, Mapping) or getattr(getattr(data, "dtype", None), "names", None):
+            return pd.DataFrame(data)
+        if not isinstance(data, pd.Series) and np.ndim(data) == 2:
+            return pd.DataFrame(data, copy=False)
+        series = data if isinstance(data, pd.Series) else pd.Series(data, copy=False)
+    except (ValueError, TypeError) as error:
+        raise TailcastError(f"The data are no table and no series: {error}.") from error
+    return series.to_frame(next(each for each in (series.name, name, UNNAMED) if each is not None))
+
+
+def by_time(frame: pd.DataFrame, time: object = None, tz: object = None) -> pd.DataFrame:
+    """Return the frame indexed by dates, integers or seconds, in the order that it came."""
+    if not frame.size:
+        raise TailcastError(
+            f"The data are empty: {len(frame)} rows of {frame.shape[1]} columns. Check the filter."
+        )
+    if time is not None and not matching_columns(time, frame.index.names):
+        column = match_column(time, frame.columns, "time column")
+    else:
+        column = _time_column(frame) if time is None else None
+    if column is not None:
+        frame = frame.set_index(column)
+    index = _as_times(frame.index)
+    if tz is not None and not isinstance(index, pd.DatetimeIndex):
+        raise TailcastError(f"tz is {tz!r}, but the data have no dates. Name them with time=.")
+    if tz is not None and index.tz is None:
+        index = in_zone(index, tz)
+    return frame if index is frame.index else frame.set_axis(index)
+
+
+def _time_column(frame: pd.DataFrame) -> object:
+    """Return the one column of times, if the index is only row numbers."""
+    if frame.index.dtype.kind not in "iu":
+        return None
+    others = [k for k, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
+    found = [frame.columns[k] for k in others if _holds_dates(frame.iloc[:, k])]
+    if len(found) > 1:
+        raise TailcastError(f"Several columns hold times: {listed(found)}. Name one with time=.")
+    if not found and frame.index.name is None and frame.shape[1] > 1:
+        named = [name for name in frame.columns if plain_name(name) in _NUMERIC_TIMES]
+        found = [name for name in named if plain_name(name) != "year" or frame[name].is_unique]
+    return found[0] if found else None
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
+        return True
+    first = next(iter(column.iloc[:100].dropna()), None)
+    return isinstance(first, date) or (isinstance(first, str) and bool(_DATE.match(first)))
+
+
+def _as_times(index: pd.Index) -> pd.Index:
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex | pd.RangeIndex):
+        return index
+    if isinstance(index, pd.MultiIndex):
+        raise TailcastError(
+            f"The index has {index.nlevels} levels ({listed(index.names)}), but must hold only "
+            "times. Select one series, or use tc.fleet with by= for many."
+        )
+    if index.dtype.kind == "M":
+        return pd.DatetimeIndex(index)
+    if index.dtype == np.int64:
+        return index
+    column = index.to_series()
+    if not holds_numbers(column):
+        from tailcast.series.dates import parse_times
+
+        return parse_times(column.reset_index(drop=True)).rename(index.name)
+    values = pd.to_numeric(column, errors="coerce")
+    if values.dtype.kind in "iu" and not values.hasnans:
+        return pd.Index(values.to_numpy(np.int64), name=index.name)
+    seconds = values.to_numpy(np.float32 if values.dtype == "float32" else float, na_value=np.nan)
+    seconds = shortest_decimals(seconds) if seconds.dtype == np.float32 else seconds
+    return pd.Index(np.where(np.isinf(seconds), np.nan, seconds), name=index.name)
+
+
+def _from_polars(data: Any) -> pd.DataFrame | pd.Series:
+    """Convert column by column, which needs no PyArrow."""
+    if hasattr(data, "get_columns"):
+        return pd.DataFrame({each.name: _from_polars(each) for each in data.get_columns()})
+    column = pd.Series(data.to_numpy(), name=data.name or None, copy=False)
+    zone = getattr(data.dtype, "time_zone", None)
+    return column.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else column

@@ -1,0 +1,105 @@
+"""A column of any type as float64, with NaN where it is missing."""
+
+from numbers import Number
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+from tailcast.series.missing import Codes, blank_codes
+
+EMPTY_WORDS = frozenset({"", "na", "n/a", "nan", "null", "none"})
+_CHUNK = 1 << 14  # values: the working arrays stay in the cache
+_POWERS = 10.0 ** np.arange(23)  # those that float64 holds exactly
+
+
+def numbers(column: pd.Series, name: str, codes: Codes) -> Array:
+    """Return a fresh array of a column's numbers. Text and infinities are refused."""
+    values = _as_floats(column, name, codes)
+    if (infinite := np.isinf(values)).any():
+        raise TailcastError(
+            f"{name} is infinite in {counted(int(infinite.sum()), 'row')}, first at "
+            f"{column.index[infinite.argmax()]}. Put NaN there if those values are missing."
+        )
+    if found := blank_codes(values, codes.numbers):
+        listed = ", ".join(f"{code:.12g} in {counted(n, 'row')}" for code, n in found.items())
+        notify(f"{name} holds a code for a missing value, read as missing: {listed}.")
+    return values
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Return whether a column is numbers, whatever type they are held as."""
+    if column.dtype.kind in "biufmMc":
+        return column.dtype.kind in "biuf"
+    cells = column.dropna().iloc[:100].astype(object)
+    return bool(len(cells)) and _parsed(cells).notna().mean() > 0.5
+
+
+def shortest_decimals(values: Array) -> Array:
+    """Return float32 values as the float64 of their shortest decimals, as they would be printed.
+
+    A stored 0.1 is then not above the level 0.1.
+
+    >>> shortest_decimals(np.array([0.1, 273.15, 1e-30], np.float32)).tolist()
+    [0.1, 273.15, 1e-30]
+    """
+    wide = values.astype(np.float64)
+    for start in range(0, len(values), _CHUNK):
+        _shorten(values[start : start + _CHUNK], wide[start : start + _CHUNK])
+    return wide
+
+
+def _shorten(narrow: Array, wide: Array) -> None:
+    """Round to 6, 7, 8 and 9 digits, and keep the first that is still the same float32."""
+    size = np.abs(wide)
+    usual = (size >= 1e-13) & (size < 1e6) & (narrow.dtype == np.float32)
+    rare = ~usual & (size > 0)
+    if rare.any():
+        distinct, which = np.unique(narrow[rare], return_inverse=True)
+        wide[rare] = distinct.astype(str).astype(np.float64)[which]
+    left = np.flatnonzero(usual)
+    scale = _POWERS[5 - np.floor(np.log10(size[left])).astype(np.intp)]
+    while len(left):
+        rounded = np.rint(wide[left] * scale) / scale
+        same = rounded.astype(np.float32) == narrow[left]
+        wide[left[same]] = rounded[same]
+        left, scale = left[~same], scale[~same] * 10
+
+
+def _as_floats(column: pd.Series, name: str, codes: Codes) -> Array:
+    dtype = getattr(column.dtype, "numpy_dtype", getattr(column.dtype, "subtype", column.dtype))
+    if dtype.kind == "f" and dtype.itemsize < 8:
+        return shortest_decimals(column.to_numpy(dtype, na_value=np.nan))
+    if isinstance(column.dtype, np.dtype) and dtype.kind in "biuf":
+        return np.array(column.to_numpy(), np.float64)
+    if dtype.kind in "biuf":
+        return np.array(column.to_numpy(np.float64, na_value=np.nan))
+    if dtype.kind in "mMc":
+        raise TailcastError(f"{name} holds {dtype} values, not real numbers. Name another column.")
+    cells = column.astype(object)
+    parsed = _parsed(cells)
+    words = cells[parsed.isna().to_numpy() & cells.notna().to_numpy()].map(str).str.strip()
+    words = words[~words.str.lower().isin(EMPTY_WORDS) & ~words.isin(codes.words)]
+    if len(words):
+        raise TailcastError(
+            f"{name} is not numeric: it holds text in {counted(len(words), 'row')}, first "
+            f"{words.iloc[0][:40]!r} at {words.index[0]}. If that marks a missing value, pass "
+            f"missing=[{words.iloc[0][:40]!r}]; otherwise name a column of numbers."
+        )
+    return np.array(parsed, np.float64)
+
+
+def _parsed(cells: pd.Series) -> pd.Series:
+    return pd.Series([as_number(cell) for cell in cells], dtype=np.float64)
+
+
+def as_number(cell: object) -> float:
+    """Return one value as a float, and NaN for anything that is no number."""
+    try:
+        if isinstance(cell, np.float32 | np.float16):
+            return float(str(cell))
+        return float(cell) if isinstance(cell, Number | str | np.bool_) else np.nan  # type: ignore[arg-type]
+    except (ValueError, TypeError, OverflowError):
+        return np.nan
