@@ -7,11 +7,15 @@ from . import methods as methods
 from . import plots as plots
 from . import scores as scores
 from . import signal as signal
+from .backtesting.alarm import Alarm as Alarm
+from .backtesting.comparison import compare as compare
 from .backtesting.result import Backtest as Backtest
 from .backtesting.run import backtest as backtest
+from .core.barriers import barrier_labels as barrier_labels
 from .core.forecast import Forecast as Forecast
 from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning
 from .model.fitted import Model as Model
 from .model.fitting import fit as fit
+from .report.front import report as report
 from .series.reading.read import read as read

@@ -1,39 +1,198 @@
-"""A finished backtest."""
+"""A finished backtest, and the questions that it answers."""
 
+import html
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from tailcast._support.types import Array
+from tailcast._support.words import counted, printable
+from tailcast.backtesting import curves
+from tailcast.backtesting.alarm import Alarm
+from tailcast.backtesting.policy import Policy, hold_steps
+from tailcast.backtesting.replay import replay
+from tailcast.backtesting.trial import Trial, chances
+from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import outcomes
+from tailcast.core.level import Level
+from tailcast.errors import collect_notices
+from tailcast.methods import registry
 from tailcast.model.task import Task
+from tailcast.scores.bootstrap import SAMPLES
+from tailcast.scores.calibration import reliability_curve
+from tailcast.scores.ranking import roc_curve
+from tailcast.scores.scorecard import Scores, wrapped
+from tailcast.scores.skill import score
+from tailcast.scores.value import COST_RATIOS, checked_ratios
+
+BASELINES = ("persistence", "climatology")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Backtest:
-    """Forecasts made without seeing what followed, and what then happened."""
+    """Forecasts made without seeing what followed, and what then happened.
+
+    Each question takes a level, as ``above=`` or ``below=``; by default, the one that
+    ``tc.backtest`` was given. Only origins with both a forecast and a known outcome count.
+    """
 
     task: Task
     forecast: Forecast
-    starts: Array
-    options: Mapping[str, Any]
+    starts: Array  # each block's first position in the record's index
+    options: Mapping[str, Any]  # as tc.backtest was called
     notices: tuple[str, ...]
-
-    @cached_property
-    def labels(self) -> Array:
-        return outcomes(self.task.record.grid.target, self.task.question)
+    _recent: dict[Level, Trial] = field(default_factory=dict)
 
     @property
     def outcomes(self) -> pd.Series:
-        return pd.Series(self.labels[self.forecast.rows], self.forecast.index, name="outcome")
+        """What happened in each origin's window; NaN where too little of it was observed."""
+        return pd.Series(self._labels[self.forecast.rows], self.forecast.index, name="outcome")
 
     @property
     def blocks(self) -> pd.DataFrame:
+        """Each block's ``first`` and ``last`` origin. Its model saw the rows up to the first."""
         index = self.task.record.index
         lasts = np.append(self.starts[1:], len(index)) - 1
-        return pd.DataFrame({"first": index[self.starts], "last": index[lasts]})
+        ends = {"first": index[self.starts], "last": index[lasts]}
+        return pd.DataFrame(ends).rename_axis("block")
+
+    def scores(
+        self, above: float | None = None, *, below: float | None = None, samples: int = SAMPLES
+    ) -> Scores:
+        """Return counts and scores as a Series, with 95% intervals and a ``verdict``.
+
+        ``brier_skill`` and ``log_skill`` are against the base rate of each block's training
+        part. ``skill_vs_persistence`` and ``skill_vs_climatology`` are Brier skills against those
+        methods. ``onset_`` scores count only origins at which the level was not yet crossed.
+        With under ten episodes there are no intervals and no verdict.
+        """
+        trial = self.trial(self.level(above, below))
+        rivals = {
+            name: chances(forecast, trial.level)[trial.scored]
+            for name, forecast in self._baselines.items()
+        }
+        return score(
+            trial.cases,
+            trial.base_rates,
+            rivals=rivals,
+            onsets=trial.onsets,
+            samples=samples,
+            seed=self.task.seed,
+        )
+
+    def alarm(
+        self,
+        above: float | None = None,
+        *,
+        below: float | None = None,
+        cost: float | None = None,
+        loss: float | None = None,
+        hold: int | str = 0,
+        threshold: float | Literal["learn"] | None = None,
+        budget: float | None = None,
+        per: str | int | None = None,
+        samples: int = SAMPLES,
+    ) -> Alarm:
+        """Replay an alarm, and say whether it would have paid.
+
+        Parameters
+        ----------
+        cost, loss
+            The price of protecting one window, and of an event in an unprotected one.
+        hold
+            How long the alarm stays on after the chance falls: a count of steps or a duration.
+        threshold
+            The chance at which to act. By default cost / loss, which is best for a calibrated
+            forecast. ``"learn"`` gives each block the one that did best in the earlier blocks.
+        budget
+            Give each block the lowest threshold that kept the earlier blocks to this many false
+            alarms ``per`` span. The first block then only chooses, and is not scored.
+        per
+            ``"year"`` (a budget's default), ``"month"``, ``"week"``, ``"day"``, ``"hour"``,
+            ``"minute"`` or a count of steps.
+        """
+        rule = {"threshold": threshold, "budget": budget, "per": per, "hold": hold}
+        policy = Policy.of(self.task.record, cost=cost, loss=loss, **rule)  # type: ignore[arg-type]
+        return replay(self.trial(self.level(above, below)), policy, samples, self.task.seed)
+
+    def value_curve(
+        self,
+        above: float | None = None,
+        *,
+        below: float | None = None,
+        hold: int | str = 0,
+        cost_ratios: ArrayLike = COST_RATIOS,
+    ) -> pd.DataFrame:
+        """Return the alarm's value and interval at each cost ratio, and that of ``persistence``."""
+        trial, ratios = self.trial(self.level(above, below)), checked_ratios(cost_ratios)
+        held, cases = hold_steps(self.task.record, hold), trial.cases
+        bootstrap = cases.bootstrap(cases.probability, seed=self.task.seed)
+        rival = self._trial(self._baselines["persistence"], trial.level).only(trial.scored)
+        own, theirs = (curves.values(each, ratios, held, bootstrap) for each in (trial, rival))
+        return own.assign(persistence=theirs.value)
+
+    def episodes(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
+        """Return when each episode ``crossed``, its ``peak``, and the best ``chance`` before."""
+        return self.trial(self.level(above, below)).episodes()
+
+    def reliability(
+        self, above: float | None = None, *, below: float | None = None
+    ) -> pd.DataFrame:
+        """Return the isotonic reliability curve, as ``tc.scores.reliability_curve`` does."""
+        cases = self.trial(self.level(above, below)).cases
+        return reliability_curve(cases.probability, cases.event)
+
+    def bands(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
+        """Return the mean ``forecast`` and the share ``observed`` in six fixed bands of chance."""
+        return curves.reliability_bands(self.trial(self.level(above, below)), self.task.seed)
+
+    def roc(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
+        """Return the ROC curve, as ``tc.scores.roc_curve`` does."""
+        cases = self.trial(self.level(above, below)).cases
+        return roc_curve(cases.probability, cases.event)
+
+    def level(self, above: float | None, below: float | None) -> Level:
+        """Return the level of a question: its own, or else the backtest's."""
+        own = self.task.question.level
+        return own if own and above is None and below is None else Level.of(above, below)
+
+    def trial(self, level: Level) -> Trial:
+        """Return the backtest at one level. The latest is kept, since questions come in runs."""
+        if (trial := self._recent.get(level)) is None:
+            self._recent.clear()
+            trial = self._recent[level] = self._trial(self.forecast, level)
+        return trial
+
+    def __repr__(self) -> str:
+        return printable(f"{wrapped(self._headline())}\n\n{self.blocks.to_string()}")
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self._headline())}</p>{self.blocks.to_html(border=0)}"
+
+    def _headline(self) -> str:
+        asked = self.task.question.describe(self.task.record.schema)
+        return (
+            f"Backtest of {asked}, by {self.forecast.traits.name}: "
+            f"{counted(len(self.forecast), 'origin')} in {counted(len(self.starts), 'block')}. "
+            "Ask it for .scores(above=) or .alarm(above=, cost=, loss=)."
+        )
+
+    def _trial(self, forecast: Forecast, level: Level) -> Trial:
+        starts = self.task.record.rows[self.starts]
+        return Trial(forecast, self._labels, starts, level, chances(forecast, level))
+
+    @cached_property
+    def _labels(self) -> Array:
+        return outcomes(self.task.record.grid.target, self.task.question)
+
+    @cached_property
+    def _baselines(self) -> dict[str, Forecast]:
+        tasks = {name: with_method(self.task, registry.resolve(name)) for name in BASELINES}
+        with collect_notices(silent=True):
+            return {name: walk(task, self.starts)[0] for name, task in tasks.items()}

@@ -13,7 +13,10 @@ from tailcast.errors import TailcastError
 # Each is the function ``run`` of the file of that name in commands/. Those files import the
 # library only when they run, so that --help is quick.
 COMMANDS = [
+    "demo",
     "forecast",
+    "backtest",
+    "compare",
 ]
 USER_ERROR = 2
 

@@ -1,0 +1,5 @@
+from .history import timeline as timeline
+from .verification import exceedance as exceedance
+from .verification import reliability as reliability
+from .verification import roc as roc
+from .verification import value as value

@@ -1,1 +1,14 @@
+from .calibration import brier_decomposition as brier_decomposition
+from .calibration import reliability_curve as reliability_curve
+from .proper import brier as brier
+from .proper import log_score as log_score
+from .proper import pinball as pinball
+from .ranking import auc as auc
+from .ranking import precision_recall as precision_recall
+from .ranking import roc_curve as roc_curve
 from .rule import AlarmRule as AlarmRule
+from .scorecard import Scores as Scores
+from .skill import summary as summary
+from .thresholds import threshold_for_budget as threshold_for_budget
+from .value import alarm_value as alarm_value
+from .value import value_curve as value_curve

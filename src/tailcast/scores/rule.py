@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.errors import TailcastError
+from tailcast.scores.pairs import one_probability
 
 
 @dataclass(frozen=True)
 class AlarmRule:
     """On when the probability reaches ``threshold``, and for ``hold`` steps after it last did.
 
-    The state is one number: the steps since the threshold was last reached.
+    The state is one number: the steps since the threshold was last reached, or infinity.
 
     Examples
     --------
@@ -31,10 +31,7 @@ class AlarmRule:
     hold: int = 0
 
     def __post_init__(self) -> None:
-        if not 0 <= checks.number("threshold", self.threshold) <= 1:
-            raise TailcastError(
-                f"threshold is {self.threshold}, but must lie from 0 to 1: 0.05 means 5%."
-            )
+        one_probability("threshold", self.threshold)
         checks.count("hold", self.hold, least=0)
 
     def start(self) -> float:
@@ -52,6 +49,8 @@ class AlarmRule:
         reached: Array = np.atleast_1d(probability) >= self.threshold
         if not len(reached):
             return state, reached
+        if not self.hold:  # the same answer, without the pass that long records would notice
+            return 0.0 if reached[-1] else math.inf, reached
         now = np.arange(1, len(reached) + 1) if steps is None else np.atleast_1d(steps)
         quiet = now - np.maximum.accumulate(np.where(reached, now, -state))
         return float(quiet[-1]), quiet <= self.hold

@@ -1,0 +1,140 @@
+"""``tc.compare``."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast.backtesting.run import BLOCKS, SHARE
+from tailcast.backtesting.standings import DIFFERENCES, Comparison
+from tailcast.backtesting.trial import Trial, chances
+from tailcast.backtesting.walk import block_starts, walk, with_method
+from tailcast.core.labels import outcomes
+from tailcast.core.level import Level
+from tailcast.core.protocols import Method, traits_of
+from tailcast.errors import TailcastError, notify
+from tailcast.methods import registry
+from tailcast.model.task import Task, pose
+from tailcast.scores.bootstrap import Bootstrap
+from tailcast.scores.cases import estimate
+from tailcast.scores.proper import brier_losses, log_losses
+from tailcast.scores.ranking import auc
+from tailcast.scores.rule import AlarmRule
+from tailcast.scores.skill import resampled_skill
+from tailcast.scores.value import cost_ratio_of, resampled_value
+
+METHODS = (registry.DEFAULT, "persistence", "climatology")
+
+
+def compare(
+    data: Any,
+    *,
+    horizon: int | str,
+    above: float | None = None,
+    below: float | None = None,
+    methods: Sequence[str | Method] | Mapping[str, str | Method] = METHODS,
+    cost: float | None = None,
+    loss: float | None = None,
+    blocks: int = BLOCKS,
+    share: float = SHARE,
+    **options: Any,
+) -> Comparison:
+    """Backtest several methods, and score them on the origins that all of them answered.
+
+    Parameters
+    ----------
+    methods
+        Names or objects, or a dict of them to choose the rows' labels. A method is handed
+        ``covariates`` and ``known_ahead`` only if it takes them, and a notice says which did not.
+    cost, loss
+        If given, each method's alarm is valued too.
+    data, horizon, above, below, blocks, share, **options
+        As for ``tc.backtest``.
+
+    Returns
+    -------
+    A DataFrame with one row a method. ``difference`` is its Brier skill minus that of the first
+    method, and likewise ``log_difference`` and ``value_difference``. Their intervals are paired,
+    so they are much narrower than the skills' own. The first is the yardstick, not the best:
+    a winner picked on the same data would look better than it is.
+    """
+    level, named = Level.of(above, below), _named(methods)
+    cost_ratio = None if (cost, loss) == (None, None) else cost_ratio_of(cost, loss)
+    if "method" in options:
+        raise TailcastError(f"compare takes methods=[...], not method={options['method']!r}.")
+    # The default method takes every kind of column, so it stands in while the data are prepared.
+    task = pose(data, horizon=horizon, above=above, below=below, **options)
+    tasks = {name: with_method(task, method) for name, method in named.items()}
+    _tell_of_unused_columns(task, tasks)
+    starts = block_starts(task.record, blocks, share)
+    walks = {name: walk(each, starts) for name, each in tasks.items()}
+    forecast, starts = min(walks.values(), key=lambda walked: len(walked[1]))
+    answers = {name: chances(each, level)[-len(forecast) :] for name, (each, _) in walks.items()}
+    labels, rows = outcomes(task.record.grid.target, task.question), task.record.rows[starts]
+    trial = Trial(forecast, labels, rows, level, np.mean(list(answers.values()), axis=0))
+    scored = {name: answer[trial.scored] for name, answer in answers.items()}
+    return Comparison(_standings(trial, scored, cost_ratio, task.seed).rename_axis("method"))
+
+
+def _named(methods: Any) -> dict[str, Method]:
+    if isinstance(methods, Mapping):
+        named = {str(name): registry.resolve(method) for name, method in methods.items()}
+    else:
+        listed = methods if isinstance(methods, list | tuple) else [methods]
+        chosen = [registry.resolve(method) for method in listed]
+        names = pd.Series([traits_of(method).name for method in chosen], dtype=object)
+        numbered = names + " " + (names.groupby(names).cumcount() + 1).astype(str).astype(object)
+        named = dict(zip(names.mask(names.duplicated(keep=False), numbered), chosen, strict=True))
+    if not named:
+        raise TailcastError(f"methods is empty. Name some, such as {list(METHODS)}.")
+    return named
+
+
+def _tell_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
+    for option in ("covariates", "known_ahead"):
+        columns = getattr(task.record.schema, option)
+        without = [name for name, each in tasks.items() if not getattr(each.record.schema, option)]
+        if columns and without:
+            notify(
+                f"These methods take no {option}, and ran without "
+                f"{', '.join(map(str, columns))}: {', '.join(without)}."
+            )
+
+
+def _standings(
+    trial: Trial, answers: Mapping[str, Array], cost_ratio: float | None, seed: int
+) -> pd.DataFrame:
+    cases, episodes = trial.cases, len(trial.cases.episodes[0])
+    errors = {name: brier_losses(answer, cases.event) for name, answer in answers.items()}
+    leader, *others = errors.values()
+    bootstrap = cases.bootstrap(leader, *(other - leader for other in others), seed=seed)
+    resampled = {
+        name: _resampled(trial, answer, cost_ratio, bootstrap) for name, answer in answers.items()
+    }
+    first, table = next(iter(resampled.values())), {}
+    for name, scores in resampled.items():
+        row: dict[str, float] = {"origins": len(cases), "events": int(cases.event.sum())}
+        row |= {"episodes": episodes, "brier": errors[name].mean()}
+        row["auc"] = auc(answers[name], cases.event)
+        for score, values in scores.items():
+            row |= estimate(score, values, bootstrap, episodes)
+            row |= estimate(DIFFERENCES[score], values - first[score], bootstrap, episodes)
+        table[name] = row
+    return pd.DataFrame(table.values(), list(table))
+
+
+def _resampled(
+    trial: Trial, probability: Array, cost_ratio: float | None, bootstrap: Bootstrap
+) -> dict[str, Array]:
+    event, base = trial.cases.event, trial.base_rates
+    scores = {
+        name: resampled_skill(loss(probability, event), loss(base, event), event, bootstrap)
+        for name, loss in (("brier_skill", brier_losses), ("log_skill", log_losses))
+    }
+    if cost_ratio:
+        rule = AlarmRule(cost_ratio)
+        _, on = rule.advance(rule.start(), probability)
+        scores["value"] = resampled_value(on, event, cost_ratio, bootstrap)
+    return scores

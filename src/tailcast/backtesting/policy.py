@@ -1,0 +1,92 @@
+"""Where an alarm's threshold comes from: never from the cases that score it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.threads import thread_map
+from tailcast._support.types import Array
+from tailcast.backtesting.spans import span
+from tailcast.backtesting.trial import Trial
+from tailcast.errors import TailcastError
+from tailcast.scores.cases import LEAST_EPISODES, Cases
+from tailcast.scores.pairs import one_probability
+from tailcast.scores.thresholds import cheapest, within_budget
+from tailcast.scores.value import cost_ratio_of
+from tailcast.series.record import Record
+
+LEARN = "learn"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The arguments of ``Backtest.alarm``, checked."""
+
+    cost: float | None
+    loss: float | None
+    threshold: float | str | None
+    budget: float | None  # of false alarms per step
+    per: str | int | None
+    hold: int
+
+    @classmethod
+    def of(
+        cls,
+        record: Record,
+        *,
+        cost: float | None,
+        loss: float | None,
+        threshold: Any,
+        budget: float | None,
+        per: str | int | None,
+        hold: int | str,
+    ) -> Self:
+        if budget is not None and threshold is not None:
+            raise TailcastError(
+                f"Give threshold or budget, not both; got {threshold!r} and {budget!r}."
+            )
+        learnt = isinstance(threshold, str) and checks.one_of("threshold", threshold, [LEARN])
+        if learnt or (cost, loss) != (None, None) or (threshold, budget) == (None, None):
+            cost_ratio_of(cost, loss)
+        if threshold is not None and not learnt:
+            threshold = one_probability("threshold", threshold)
+        if budget is not None:
+            per = "year" if per is None else per
+            budget = checks.positive("budget", budget) / span(per, record.grid.step_days)[1]
+        return cls(cost, loss, threshold, budget, per, hold_steps(record, hold))
+
+    @property
+    def cost_ratio(self) -> float:
+        """Cost over loss; NaN if they were not given."""
+        return np.nan if self.cost is None or self.loss is None else self.cost / self.loss
+
+    def thresholds(self, trial: Trial) -> Array:
+        """Return each block's threshold, then the one for the future. NaN: do not score the block.
+
+        A block's threshold is chosen on the windows that had closed by its first origin.
+        """
+        if self.budget is None and self.threshold != LEARN:
+            fixed = self.cost_ratio if self.threshold is None else self.threshold
+            return np.full(len(trial.starts) + 1, fixed)
+        cases = trial.cases
+        closed = np.searchsorted(cases.rows + cases.lead + cases.horizon, trial.starts, "right")
+        if self.budget is not None and not closed[-1]:
+            raise TailcastError(
+                "A budget's threshold is chosen on earlier blocks and scored on later ones, but "
+                "this backtest has no such pair. Run it with blocks=5, on enough data."
+            )
+        return np.array(thread_map(lambda n: self._choose(cases[:n]), [*closed, len(cases)]))
+
+    def _choose(self, past: Cases) -> float:
+        if self.budget is not None:
+            return within_budget(past, self.budget * len(past), self.hold) if len(past) else np.nan
+        if len(past.episodes[0]) < LEAST_EPISODES:
+            return self.cost_ratio
+        return cheapest(past, self.cost_ratio, self.hold)
+
+
+def hold_steps(record: Record, hold: int | str) -> int:
+    """Return a count or a duration as the steps of an ``AlarmRule``."""
+    return 0 if hold == 0 else record.schema.axis.steps(hold, "hold")

@@ -1,0 +1,122 @@
+"""Running an alarm over a backtest, and counting what came of it."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array, Mask
+from tailcast.backtesting.alarm import Alarm
+from tailcast.backtesting.policy import Policy
+from tailcast.backtesting.spans import fitting_span, span
+from tailcast.backtesting.trial import Trial, farthest_from
+from tailcast.scores.cases import any_from, estimate
+from tailcast.scores.proper import ratio
+from tailcast.scores.rule import AlarmRule
+from tailcast.scores.thresholds import alarm_runs
+from tailcast.scores.value import resampled_value
+from tailcast.series.grid import DAYS_PER_YEAR
+
+
+def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
+    """Return how the alarm of a policy would have done."""
+    thresholds = policy.thresholds(trial)
+    record, first = trial.forecast.record, int(np.isnan(thresholds).sum())
+    if first:
+        trial = trial.only(trial.forecast.rows >= trial.starts[first])
+    everywhere = sound(trial, thresholds[:-1], policy.hold)
+    cases, on = trial.cases, everywhere[trial.scored]
+    origins, events, acted, hits = len(on), *map(_count, (cases.event, on, on & cases.event))
+
+    crossings, alarms = _crossings(trial, on), _alarms(trial, everywhere, policy.hold)
+    warnings = crossings.warning_steps[crossings.caught]
+    warning = float(warnings.quantile(0.5, interpolation="lower"))
+    false_alarms, step_days = int((~alarms.event).sum()), record.grid.step_days
+    per = fitting_span(origins, step_days) if policy.per is None else policy.per
+    span_name, span_steps = span(per, step_days)
+
+    price = policy.cost_ratio
+    expense = np.where(on, np.nan_to_num(price), cases.event)
+    bootstrap = cases.bootstrap(on, expense, samples=samples, seed=seed)
+    values = resampled_value(on, cases.event, price, bootstrap)
+    blind = np.minimum(price * origins, events)
+    return Alarm(
+        level=trial.level,
+        threshold=float(thresholds[-1]),
+        hold=policy.hold,
+        cost=policy.cost,
+        loss=policy.loss,
+        origins=origins,
+        events=events,
+        **estimate("value", values, bootstrap, len(crossings)),
+        saving=float(values[0] * ratio(blind - price * events, blind)),
+        hit_rate=float(ratio(hits, events)),
+        false_alarm_rate=float(ratio(acted - hits, origins - events)),
+        false_alarm_ratio=float(ratio(acted - hits, acted)),
+        time_on=acted / origins,
+        episodes=len(crossings),
+        caught=len(warnings),
+        missed=len(crossings) - len(warnings),
+        false_alarms=false_alarms,
+        false_alarms_per_year=false_alarms * DAYS_PER_YEAR / (origins * step_days),
+        false_alarms_per_span=false_alarms * span_steps / origins,
+        span=span_name,
+        warning_steps=warning,
+        median_warning=_duration(warning, step_days),
+        thresholds=pd.Series(thresholds[:-1], record.times(trial.starts), name="threshold")[first:],
+        on=pd.Series(everywhere, trial.forecast.index, name="on"),
+        alarms=alarms,
+        crossings=crossings,
+        axis=record.schema.axis,
+    )
+
+
+def sound(trial: Trial, thresholds: Array, hold: int) -> Mask:
+    """Return the origins at which the alarm is on. Each block has its threshold, or NaN for none.
+
+    As in a live feed, the rule sees every forecast, including those that cannot be scored.
+    """
+    rows, state = trial.forecast.rows, np.inf
+    on = np.zeros(len(rows), bool)
+    edges = [*np.searchsorted(rows, trial.starts), len(rows)]
+    for threshold, (start, stop) in zip(thresholds, pairwise(edges), strict=True):
+        if not np.isnan(threshold):
+            steps = rows[start:stop] - rows[max(start - 1, 0)]
+            rule = AlarmRule(threshold, hold)
+            state, on[start:stop] = rule.advance(state, trial.probability[start:stop], steps)
+    return on
+
+
+def _crossings(trial: Trial, on: Mask) -> pd.DataFrame:
+    cases = trial.cases
+    warned = np.where(on & trial.in_time, cases.rows, np.nan)
+    warning = trial.crossings - farthest_from(cases.episodes[0], warned, sign=-1)
+    return trial.episodes().assign(caught=~np.isnan(warning), warning_steps=warning)
+
+
+def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:
+    """One row an alarm. Its ``event`` is unknown if none of its windows was observed."""
+    answered = ~np.isnan(trial.probability)
+    cases, on = trial.cases_at(answered), everywhere[answered]
+    first, last = alarm_runs(cases, on, hold)
+    peak = farthest_from(first, np.where(on, trial.labels[cases.rows], np.nan), trial.level.sign)
+    origins = trial.forecast.index[answered]
+    return pd.DataFrame(
+        {
+            "start": origins[first],
+            "end": origins[last],
+            "chance": farthest_from(first, np.where(on, cases.probability, np.nan)),
+            "peak": peak,
+            "event": pd.arrays.BooleanArray(any_from(first, on & cases.event), np.isnan(peak)),
+        }
+    ).rename_axis("alarm")
+
+
+def _count(marked: Mask) -> int:
+    return int(np.count_nonzero(marked))
+
+
+def _duration(steps: float, step_days: float) -> pd.Timedelta | float:
+    if np.isnan(step_days):
+        return steps
+    return pd.to_timedelta(np.round(steps * step_days * 86400e6), unit="us")

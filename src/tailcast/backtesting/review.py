@@ -1,0 +1,116 @@
+"""The answers about one level, together: what the command line and the report both tell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from tailcast.backtesting.alarm import Alarm
+from tailcast.backtesting.result import Backtest
+from tailcast.core.level import Level
+from tailcast.scores.scorecard import Scores, Verdict
+
+_EVEN_ODDS = 0.5  # the threshold shown when nothing says which to use
+_LEAST_RUN = 3  # of neighbouring cost ratios that pay: among forty, a lone one may be luck
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """A backtest's scores and alarm at one level."""
+
+    check: Backtest
+    level: Level
+    scores: Scores
+    alarm: Alarm
+
+    @classmethod
+    def of(cls, check: Backtest, level: Level, **rule: Any) -> Self:
+        """Score a level, and replay the alarm that the options of ``Backtest.alarm`` describe."""
+        if all(rule.get(name) is None for name in ("cost", "loss", "threshold", "budget")):
+            rule["threshold"] = _EVEN_ODDS
+        asked: dict[str, Any] = {level.side: level.value}
+        alarm = check.alarm(**asked, **rule)
+        return cls(check, level, check.scores(**asked), alarm)
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The level, as the argument of the backtest's questions."""
+        return {self.level.side: self.level.value}
+
+    @property
+    def question(self) -> str:
+        """Such as "Will the highest hs in the next 12 hours be above 4?"."""
+        task = self.check.task
+        return f"Will {task.question.describe(task.record.schema)} be {self.level}?"
+
+    @property
+    def basis(self) -> str:
+        """What was tested, in a sentence."""
+        forecast = self.check.forecast
+        ends = forecast.index[[0, -1]]
+        long = isinstance(ends, pd.DatetimeIndex) and (ends[1] - ends[0]).days > 60
+        first, last = [f"{end.day} {end:%B %Y}" for end in ends] if long else stamps(ends)
+        return (
+            f"A test of {self.scores.origins:,.0f} forecasts by the {forecast.traits.name} method, "
+            f"from {first} to {last}. Each was made without seeing what followed."
+        )
+
+    @cached_property
+    def value_curve(self) -> pd.DataFrame:
+        return self.check.value_curve(**self.asked, hold=self.alarm.hold)
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """The two questions, and their answers."""
+        worth = self._worth_at_any_costs() if self.alarm.cost is None else self.alarm.verdict
+        return {"Can it be trusted?": self.scores.verdict, "Is it worth acting on?": worth}
+
+    def origins(self) -> pd.DataFrame:
+        """Return each origin's ``probability`` and ``outcome``, and if the ``alarm`` was on."""
+        columns = {"probability": self.check.trial(self.level).probability}
+        columns |= {"outcome": self.check.outcomes.to_numpy(), "alarm": self.alarm.on.to_numpy()}
+        return pd.DataFrame(columns, self.check.forecast.index).rename_axis("origin")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the question, the scores, the alarm's numbers and the verdicts."""
+        check, trust, worth = self.check, *self.verdicts.values()
+        counts = [
+            name for name in self.scores.index if name.endswith(("origins", "events", "episodes"))
+        ]
+        return {
+            "target": check.task.record.schema.target,
+            "method": check.forecast.traits.name,
+            **self.asked,
+            "first_origin": check.forecast.index[0],
+            "last_origin": check.forecast.index[-1],
+            **self.scores.to_dict(),
+            **self.scores[counts].astype(int).to_dict(),
+            "worthwhile": self.alarm.worthwhile,
+            "alarm": self.alarm.to_dict(),
+            "verdict": {"trusted": str(trust), "worthwhile": str(worth)},
+        }
+
+    def _worth_at_any_costs(self) -> Verdict:
+        lower = self.value_curve.value_lower
+        if lower.isna().all():
+            return Verdict(None, "No verdict", "The evidence is too thin, whatever the costs.")
+        invitation = "For a verdict, give the cost of acting and the loss if caught out."
+        pays = lower > 0
+        runs = (~pays).cumsum()[pays]
+        if runs.value_counts().max() >= _LEAST_RUN:
+            least, most = (f"{100 * r:.2g}%" for r in runs[runs == runs.mode()[0]].index[[0, -1]])
+            reason = f"Alarms would have paid where acting costs {least} to {most} of the loss."
+            return Verdict(None, "It depends", f"{reason} {invitation}")
+        reason = "Alarms were not shown to pay over any range of costs."
+        return Verdict(None, "Not shown", f"{reason} {invitation}")
+
+
+def stamps(times: Any) -> list[str]:
+    """Return times as short text: on the local clock, and no finer than they need."""
+    index = pd.Index(times)
+    if not isinstance(index, pd.DatetimeIndex):
+        return [f"{each:.12g}" if isinstance(each, float) else str(each) for each in index]
+    texts = list(index.tz_localize(None).astype(str))
+    whole_minutes = all(len(text) == 19 and text.endswith(":00") for text in texts)
+    return [text[:-3] for text in texts] if whole_minutes else texts

@@ -1,0 +1,123 @@
+"""A backtest at one level: the chances given, and the events that followed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array, Mask
+from tailcast.core.forecast import Forecast
+from tailcast.core.labels import onsets, path_outcomes
+from tailcast.core.level import Level
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.scores.cases import Cases
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """``labels`` holds the outcome of every grid row, and ``starts`` each block's first row."""
+
+    forecast: Forecast
+    labels: Array
+    starts: Array
+    level: Level
+    probability: Array  # at each of the forecast's origins; NaN where there is no answer
+
+    @cached_property
+    def scored(self) -> Mask:
+        """The origins that have both a forecast and a known outcome."""
+        scored = ~np.isnan(self.probability + self.labels[self.forecast.rows])
+        if not scored.any():
+            index = self.forecast.index
+            raise TailcastError(
+                f"There is nothing to score: from {index[0]} to {index[-1]}, no origin has both a "
+                "forecast and an observed window. Use a shorter horizon, or a coarser step=."
+            )
+        return scored
+
+    @cached_property
+    def cases(self) -> Cases:
+        """The scored origins."""
+        return self.cases_at(self.scored)
+
+    def cases_at(self, origins: Mask) -> Cases:
+        """Return some of the origins as cases."""
+        rows, question = self.forecast.rows[origins], self.forecast.question
+        event = self.level.crossed(self.labels[rows])
+        return Cases(self.probability[origins], event, rows, question.horizon, question.lead)
+
+    @cached_property
+    def onsets(self) -> Mask:
+        """The cases at which the series had not yet crossed the level."""
+        target = self.forecast.record.grid.target
+        return onsets(target, self.forecast.question, self.level)[self.cases.rows]
+
+    @cached_property
+    def base_rates(self) -> Array:
+        """At each case, the base rate of its block's training part.
+
+        A part with no event counts as holding half of one (and likewise with no non-event): a
+        reference of exactly 0 would be so easily beaten that log skill would mean nothing.
+        """
+        last_trained = self.starts - self.forecast.question.reach
+        windows = np.cumsum(~np.isnan(self.labels))[last_trained]
+        events = np.cumsum(self.level.crossed(self.labels))[last_trained]
+        rates = np.clip(events, 0.5, windows - 0.5) / windows
+        return rates[np.searchsorted(self.starts, self.cases.rows, "right") - 1]
+
+    def only(self, origins: Mask) -> "Trial":
+        """Return the trial with no forecast at the other origins."""
+        return replace(self, probability=np.where(origins, self.probability, np.nan))
+
+    @cached_property
+    def crossings(self) -> Array:
+        """The grid row at which each episode first crossed the level.
+
+        For ``end`` and ``sum`` that is the end of its first window. An episode that began in a
+        gap, and was under way when first seen, crossed at its first origin.
+        """
+        question, target = self.forecast.question, self.forecast.record.grid.target
+        first = self.cases.episodes[0]
+        rows = self.cases.rows[first]
+        if question.outcome in ("end", "sum"):
+            return rows + question.reach
+        ahead = question.lead + np.arange(1, question.horizon + 1)
+        one_step = replace(question, horizon=1, lead=0)
+        reached = path_outcomes(target[rows, None], target[rows[:, None] + ahead, None], one_step)
+        under_way = ~self.onsets[first] & (question.lead == 0 and not question.is_change)
+        return np.where(under_way, rows, rows + ahead[self.level.crossed(reached).argmax(axis=1)])
+
+    @cached_property
+    def in_time(self) -> Mask:
+        """The cases whose alarm would warn of an episode: its events before its crossing."""
+        cases, (first, _) = self.cases, self.cases.episodes
+        places = np.flatnonzero(cases.event)
+        episode = np.searchsorted(first, places, "right") - 1
+        in_time = np.zeros(len(cases), bool)
+        in_time[places] = cases.rows[places] < self.crossings[episode]
+        in_time[first] = True
+        return in_time
+
+    def episodes(self) -> pd.DataFrame:
+        """Return each episode's crossing, its peak outcome, and the best chance given in time."""
+        cases, (first, _) = self.cases, self.cases.episodes
+        outcomes = np.where(cases.event, self.labels[cases.rows], np.nan)
+        return pd.DataFrame(
+            {
+                "crossed": self.forecast.record.times(self.crossings),
+                "peak": farthest_from(first, outcomes, self.level.sign),
+                "chance": farthest_from(first, np.where(self.in_time, cases.probability, np.nan)),
+            }
+        ).rename_axis("episode")
+
+
+def chances(forecast: Forecast, level: Level) -> Array:
+    """Return the chances of a level. That it is beyond the training data shows in the counts."""
+    with collect_notices(silent=True):
+        return forecast.chance(level).to_numpy()
+
+
+def farthest_from(first: Array, values: Array, sign: int = 1) -> Array:
+    """Return the greatest (or least) known value from each of ``first`` up to the next."""
+    return sign * np.fmax.reduceat(sign * values, first) if len(first) else np.zeros(0)

@@ -1,0 +1,131 @@
+"""A backtest along its time axis."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from tailcast._support.types import Array
+from tailcast.backtesting.alarm import Alarm
+from tailcast.backtesting.result import Backtest
+from tailcast.core.forecast import Forecast
+from tailcast.errors import TailcastError
+from tailcast.plots import style
+
+_COLUMNS = 900  # about a figure's width in pixels: a longer stretch is drawn as its envelope
+_STRIP = 0.3  # of the height, for the chances
+_GAP = 0.06
+
+
+def timeline(
+    check: Backtest,
+    above: float | None = None,
+    *,
+    below: float | None = None,
+    alarm: Alarm | None = None,
+    start: Any = None,
+    end: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the series and the level over the forecast chance, from ``start`` to ``end``.
+
+    With an ``alarm`` from ``check.alarm``, its level is used, and the times it was on are shaded.
+    For ``sum``, ``rise`` and ``fall`` the curve is each window's outcome, which the level is about.
+    """
+    trial = check.trial(alarm.level if alarm else check.level(above, below))
+    forecast = check.forecast
+    origins = _between(forecast, start, end)
+    rows = forecast.rows[origins]
+    record, question = forecast.record, forecast.question
+    own_values = question.outcome in ("max", "min", "end")
+    edges = np.arange(0, rows[-1] - rows[0] + 1, (rows[-1] - rows[0]) // _COLUMNS + 1)
+    x = _positions(record.times(rows[0] + edges))
+
+    def envelope(values: Array) -> tuple[Array, Array]:
+        spread = np.full(rows[-1] - rows[0] + 1, np.nan)
+        spread[rows - rows[0]] = values
+        return np.fmin.reduceat(spread, edges), np.fmax.reduceat(spread, edges)
+
+    ax = style.axes(ax)
+    strip = style.axes(ax.inset_axes((0, 0, 1, _STRIP), sharex=ax))
+    low, high = envelope((record.grid.target if own_values else trial.labels)[rows])
+    _, chance = envelope(trial.probability[origins])
+    long = len(edges) <= rows[-1] - rows[0]
+    ax.plot(x, high, color=style.INK, lw=0.5 if long else 1.4, label="observed")
+    if long:
+        ax.fill_between(x, low, high, color=style.INK, lw=0)
+    ax.axhline(trial.level.value, color=style.RED, lw=1.2, label=f"level {trial.level.value:g}")
+    strip.fill_between(x, chance, color=style.BLUE, alpha=style.BAND, lw=0)
+    strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)
+    ax.plot([], [], color=style.BLUE, label="chance")
+    if alarm:
+        on = envelope(alarm.on.to_numpy()[origins])[1] > 0
+        _shade(ax, x, on, label="alarm")
+        _shade(strip, x, on)
+
+    name = record.schema.target if own_values else f"{question.outcome} of {record.schema.target}"
+    _make_room(ax, np.r_[low, high, trial.level.value], name)
+    strip.set(ylim=(0, 1.04), yticks=(0, 0.5, 1), ylabel="chance")
+    strip.yaxis.set_major_formatter(PercentFormatter(1))
+    strip.tick_params(bottom=False, labelbottom=False)
+    strip.xaxis.get_offset_text().set_alpha(0)
+    if len(x) > 1:
+        ax.set_xlim(x[0], x[-1])
+    if x.dtype.kind == "M":
+        style.date_ticks(ax)
+    style.legend(ax)
+    return ax
+
+
+def _between(forecast: Forecast, start: Any, end: Any) -> slice:
+    index = forecast.index
+    try:
+        origins: slice = index.slice_indexer(start, end)
+    except (KeyError, TypeError, ValueError):
+        origins = slice(0)
+    if not len(index[origins]):
+        raise TailcastError(
+            f"There is no forecast from {start!r} to {end!r}. "
+            f"Choose start and end from {index[0]} to {index[-1]}."
+        )
+    return origins
+
+
+def _positions(times: pd.Index) -> Array:
+    """Return what Matplotlib can place: times on the local clock, or numbers."""
+    if isinstance(times, pd.PeriodIndex):
+        times = times.to_timestamp()
+    if isinstance(times, pd.TimedeltaIndex):
+        times = times.total_seconds()
+    return np.asarray(times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times)
+
+
+def _shade(ax: Axes, x: Array, on: Array, label: str | None = None) -> None:
+    """Shade each origin with the alarm on, up to the next origin."""
+    ends = np.repeat(np.append(x, x[-1]), 2)[1:-1]
+    ax.fill_between(
+        ends,
+        0,
+        1,
+        where=np.repeat(on, 2).tolist(),
+        transform=ax.get_xaxis_transform(),
+        color=style.AMBER,
+        alpha=0.3,
+        lw=0,
+        zorder=0.8,
+        label=label,
+    )
+
+
+def _make_room(ax: Axes, values: Array, name: str) -> None:
+    """Keep the series, its ticks and its name to the part of the axes above the strip."""
+    least, greatest = np.nanmin(values), np.nanmax(values)
+    margin = 0.06 * ((greatest - least) or abs(greatest) or 1)
+    least, greatest, floor = least - margin, greatest + margin, _STRIP + _GAP
+    ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(least, greatest))
+    ax.set_yticks(ticks[(ticks >= least) & (ticks <= greatest)])
+    ax.set_ylim(least - (greatest - least) * floor / (1 - floor), greatest)
+    ax.spines["left"].set_bounds(least, greatest)
+    ax.set_ylabel(style.literal(name if len(name) <= 32 else f"{name[:31]}…"), y=(1 + floor) / 2)

@@ -1,0 +1,106 @@
+"""Curves of reliability, discrimination and value, and one origin's chances."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from tailcast.backtesting.alarm import Alarm
+from tailcast.errors import TailcastError
+from tailcast.plots import style
+
+_SHARES = (-0.02, 1.02)
+
+
+def reliability(
+    curve: pd.DataFrame, *, bands: pd.DataFrame | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw ``check.reliability(...)`` or ``tc.scores.reliability_curve(...)``.
+
+    ``bands``, from ``check.bands(...)``, adds a point with its interval for each band of chances.
+    """
+    _expect(curve, "lowest", "check.reliability(above=...)")
+    ax = _against_diagonal(ax, "chance given", "how often it happened", "ideal")
+    stairs = curve[["lowest", "highest"]].to_numpy().ravel()
+    ax.plot(stairs, np.repeat(curve.observed, 2), color=style.BLUE, lw=1.6, label="forecast")
+    if bands is not None:
+        _expect(bands, "observed_lower", "check.bands(above=...)")
+        ax.vlines(bands.forecast, bands.observed_lower, bands.observed_upper, style.INK, lw=1)
+        ax.plot(bands.forecast, bands.observed, "o", color=style.INK, ms=4.5, label="by band")
+    style.legend(ax)
+    return ax
+
+
+def roc(curve: pd.DataFrame, *, alarm: Alarm | None = None, ax: Axes | None = None) -> Axes:
+    """Draw ``check.roc(...)`` or ``tc.scores.roc_curve(...)``, and the point of an ``alarm``."""
+    _expect(curve, "hit_rate", "check.roc(above=...)")
+    ax = _against_diagonal(ax, "quiet windows with an alarm", "events with an alarm", "guessing")
+    ax.plot(curve.false_alarm_rate, curve.hit_rate, color=style.BLUE, lw=1.8, label="forecast")
+    if alarm:
+        _mark(ax, alarm.false_alarm_rate, alarm.hit_rate, "this alarm")
+    style.legend(ax)
+    return ax
+
+
+def value(
+    curve: pd.DataFrame | pd.Series, *, alarm: Alarm | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw ``check.value_curve(...)`` or ``tc.scores.value_curve(...)``, and an ``alarm``."""
+    table = curve.to_frame() if isinstance(curve, pd.Series) else curve
+    _expect(table, "value", "check.value_curve(above=...)")
+    ax = style.axes(ax)
+    ratios = table.index.to_numpy()
+    ax.axhline(0, color=style.GREY, lw=1)
+    if "value_lower" in table:
+        bounds = table.value_lower, table.value_upper
+        ax.fill_between(ratios, *bounds, color=style.BLUE, alpha=style.BAND, lw=0)
+    ax.plot(ratios, table.value, color=style.BLUE, lw=1.8, label="forecast", zorder=3)
+    if "persistence" in table:
+        ax.plot(ratios, table.persistence, "--", color=style.GREY, lw=1.2, label="present value")
+    if alarm and alarm.cost and alarm.loss:
+        _mark(ax, alarm.cost / alarm.loss, max(alarm.value, -0.23), "your costs")
+    ax.set(xscale="log", ylim=(-0.25, 1.02), ylabel="share of the possible saving")
+    ax.set_xlabel("cost of acting, as a share of the loss")
+    ax.margins(x=0.01)
+    ax.xaxis.set_major_formatter(lambda ratio, _: f"{100 * ratio:g}%")
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    style.legend(ax)
+    return ax
+
+
+def exceedance(curve: pd.Series, *, level: float | None = None, ax: Axes | None = None) -> Axes:
+    """Draw ``forecast.curve(origin)``, the chance of crossing each level; mark one ``level``."""
+    if not isinstance(curve, pd.Series):
+        raise TailcastError(f"The curve is a {type(curve).__name__}. Pass forecast.curve(origin).")
+    ax = style.axes(ax, size=style.SQUARE)
+    ax.fill_between(curve.index, curve, color=style.BLUE, alpha=style.BAND, lw=0)
+    ax.plot(curve.index, curve, color=style.BLUE, lw=1.8)
+    if level is not None:
+        ax.axvline(level, color=style.RED, lw=1.2)
+    side = "below" if curve.name == "below" else "above"
+    ax.set(xlabel="level", ylabel=f"chance of going {side} it", ylim=(0, 1.02))
+    ax.margins(x=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def _against_diagonal(ax: Axes | None, across: str, up: str, diagonal: str) -> Axes:
+    ax = style.axes(ax, size=style.SQUARE)
+    ax.plot((0, 1), (0, 1), "--", color=style.GREY, lw=1, label=diagonal)
+    ax.set(xlim=_SHARES, ylim=_SHARES, xlabel=across, ylabel=up)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def _mark(ax: Axes, x: float, y: float, label: str) -> None:
+    ax.plot(x, y, "o", color=style.AMBER, mec=style.INK, mew=0.8, ms=8, label=label, zorder=4)
+
+
+def _expect(table: object, column: str, source: str) -> None:
+    if not (isinstance(table, pd.DataFrame) and column in table):
+        raise TailcastError(
+            f"This plot draws a table with the column {column!r}, but was given a "
+            f"{type(table).__name__} without one. Pass {source}."
+        )

@@ -1,0 +1,95 @@
+"""The tables of a backtest's report."""
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.words import percent
+from tailcast.backtesting.review import Review, stamps
+from tailcast.report.page import Block, Table
+from tailcast.scores.scorecard import Scores
+
+_WORST = 5
+_SCORES = {
+    "origins": "Forecasts",
+    "events": "Windows with a crossing",
+    "episodes": "Episodes",
+    "base_rate": "Base rate",
+    "brier": "Brier score",
+    "log_score": "Log score",
+    "bias": "Mean chance over base rate",
+    "auc": "Area under the ROC curve",
+    "brier_skill": "Brier skill",
+    "log_skill": "Log skill",
+    "skill_vs_persistence": "Skill against the present value",
+    "skill_vs_climatology": "Skill against the calendar",
+}
+
+
+def bands(table: pd.DataFrame) -> Table:
+    """Set what was forecast beside what was observed."""
+    ranges = [
+        "–" if np.isnan(lower) else f"{percent(lower)} to {percent(upper)}"
+        for lower, upper in zip(table.observed_lower, table.observed_upper, strict=True)
+    ]
+    cells = {
+        "Chance given": [f"{band.lowest:.0%} to {band.highest:.0%}" for band in table.itertuples()],
+        "Times": table.origins.map("{:,}".format),
+        "On average": table.forecast.map(percent),
+        "Came true": table.observed.map(percent),
+        "Likely range": ranges,
+    }
+    return Table(pd.DataFrame(cells), "What was said, and what came true")
+
+
+def mistakes(review: Review) -> list[Block]:
+    """List the worst misses, the shortest warnings and the most confident false alarms."""
+    alarm, sign = review.alarm, review.level.sign
+    peak = "Peak" if sign > 0 else "Low"
+    episodes = alarm.crossings.sort_values("peak", ascending=sign < 0, kind="stable")
+    missed = episodes[~episodes.caught].head(_WORST)
+    late = episodes[episodes.caught].nsmallest(_WORST - len(missed), "warning_steps")
+    false = alarm.alarms[~alarm.alarms.event.fillna(True)].nlargest(_WORST, "chance")
+    blocks: list[Block] = []
+    if len(missed):
+        cells = {"Crossed at": stamps(missed.crossed), peak: _aligned(missed.peak)}
+        cells["Highest chance before"] = missed.chance.map(percent)
+        blocks.append(Table(pd.DataFrame(cells), f"The worst misses, of {alarm.missed:,}"))
+    elif alarm.episodes:
+        blocks.append("No episode was missed altogether.")
+    if len(late := late[late.warning_steps < review.check.task.question.reach]):
+        cells = {"Crossed at": stamps(late.crossed), peak: _aligned(late.peak)}
+        cells["Warning"] = [
+            alarm.axis.describe(int(n)) if n else "none" for n in late.warning_steps
+        ]
+        blocks.append(Table(pd.DataFrame(cells), "The shortest warnings"))
+    if len(false):
+        ends = stamps(pd.concat([false.start, false.end]))
+        cells = {
+            "Alarm from": ends[: len(false)],
+            "Until": ends[len(false) :],
+            peak: _aligned(false.peak),
+        }
+        cells["Highest chance"] = false.chance.map(percent)
+        caption = f"The most confident false alarms, of {alarm.false_alarms:,}"
+        blocks.append(Table(pd.DataFrame(cells), caption))
+    else:
+        blocks.append("There was no false alarm.")
+    return blocks
+
+
+def scores(found: Scores) -> list[Block]:
+    """Give every score, for the reader who wants them."""
+    table = found.table().rename(index=_SCORES).reset_index()
+    table.columns = ["Score", "All times", "Before a crossing"]
+    return [
+        "Skill is 1 for a perfect forecast, and 0 for one no better than the base rate of its "
+        "training data. The Brier score, the “error” of the verdict, is the mean squared gap "
+        "between the chance and what happened. Likely ranges, in brackets, are 95% intervals from "
+        f"resampling whole stretches of {found.block_length:,.0f} forecasts.",
+        Table(table),
+    ]
+
+
+def _aligned(values: pd.Series) -> list[str]:
+    """Return numbers to five figures, all with the same decimals."""
+    return list(values.map(lambda value: float(f"{value:.5g}")).to_string(index=False).split())

@@ -1,0 +1,37 @@
+"""``tc.report``. ``import tailcast`` loads this file, so its heavy imports wait for a call."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tailcast.backtesting.result import Backtest
+
+
+def report(
+    check: "Backtest",
+    path: str | os.PathLike[str],
+    above: float | None = None,
+    *,
+    below: float | None = None,
+    title: str | None = None,
+    **alarm: Any,
+) -> Path:
+    """Write a backtest as one self-contained HTML page, and return its path.
+
+    The page opens with the verdict in plain sentences. Then come the figures, the worst misses
+    and false alarms, what was done to the data, and the code that makes it again.
+
+    Parameters
+    ----------
+    check
+        The result of ``tc.backtest``.
+    title
+        The page's heading; by default, the question.
+    **alarm
+        ``cost``, ``loss``, ``hold`` and the other options of ``Backtest.alarm``. Without costs,
+        the page says at which ones an alarm would pay.
+    """
+    from tailcast.report.backtest_page import write_from_library
+
+    return write_from_library(check, path, {"above": above, "below": below}, title, alarm)

@@ -1,0 +1,68 @@
+"""How a backtest's report came about."""
+
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+
+from tailcast._support.words import counted
+from tailcast.backtesting.result import Backtest
+from tailcast.backtesting.review import Review, stamps
+
+
+def handling(review: Review) -> list[str]:
+    """Return what was done to the data, in sentences."""
+    check, record = review.check, review.check.task.record
+    schema, steps = record.schema, len(record.grid)
+    first, last = stamps(record.index[[0, -1]])
+    zone = f" ({tz})" if (tz := getattr(record.index, "tz", None)) else ""
+    gaps, step = int(np.isnan(record.grid.target).sum()), schema.axis.describe(1)
+    said = [
+        f"{schema.target} runs from {first} to {last}{zone}, in steps of {step}. "
+        + (
+            f"Of its {steps:,} steps, {gaps:,} had no value; none was filled in."
+            if gaps
+            else "It has no gaps."
+        ),
+        *check.notices,
+    ]
+    if schema.covariates:
+        said.append(f"The forecast also used, up to each time: {_names(schema.covariates)}.")
+    if schema.known_ahead:
+        said.append(f"These were taken as known in advance: {_names(schema.known_ahead)}.")
+    said.append(
+        f"The model was trained {counted(len(check.starts), 'time')}, each on all that came before "
+        "the stretch that it then forecast."
+    )
+    if unscored := len(check.forecast) - int(review.scores.origins):
+        said.append(
+            f"{counted(unscored, 'time')} could not be scored, for want of a value at that time or "
+            "of enough of the window. An unknown outcome never counts as a quiet one."
+        )
+    if review.alarm.origins < review.scores.origins:
+        said.append("The first stretch served only to choose the alarm's threshold.")
+    return said
+
+
+def python_code(check: Backtest, name: str, options: Mapping[str, Any]) -> str:
+    """Return the calls that make the report again from ``data``."""
+    return (
+        "import tailcast as tc\n\n"
+        f"check = tc.backtest(data, {_arguments(check.options)})\n"
+        f"tc.report(check, {name!r}, {_arguments(options)})"
+    )
+
+
+def _arguments(options: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={_code(each)}" for name, each in options.items() if each is not None)
+
+
+def _code(value: Any) -> str:
+    if is_dataclass(value) and type(value).__module__.startswith("tailcast.methods"):
+        return f"tc.methods.{value!r}"
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _names(columns: tuple[str, ...]) -> str:
+    return ", ".join(map(str, columns))

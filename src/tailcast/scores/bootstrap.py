@@ -1,0 +1,129 @@
+"""Intervals for scores of dependent origins, by resampling whole blocks of them.
+
+Each score is a function of sums over origins. So the origins are summed once by block, and a
+resample is only a row of weights: its cost does not grow with the record.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.jit import jit
+from tailcast._support.types import Array, Mask
+from tailcast.errors import TailcastError
+from tailcast.scores.proper import ratio
+
+SAMPLES = 1000
+CONFIDENCE = 0.95
+MOST_SAMPLES = 100_000
+MOST_BLOCKS = 256  # more would not sharpen an interval, and longer blocks hold more dependence
+LEAST_BLOCKS = 8
+WINDOWS_PER_BLOCK = 4
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Blocks of consecutive origins, and how often each resample draws each block.
+
+    The first row of ``weights`` is the record itself, so one formula gives a score and its
+    resamples.
+
+    References
+    ----------
+    Carlstein (1986), Ann. Statist. 14, 1171-1179; Hesterberg (2015), Am. Stat. 69, 371-386.
+    """
+
+    edges: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, *series: Array, reach: int, samples: int = SAMPLES, seed: int = 0) -> Self:
+        """Return blocks long enough that the sums of each of ``series`` are nearly independent.
+
+        Blocks start at four times the window's ``reach``, since windows overlap. They double
+        while neighbouring sums are still correlated, as they are in a persistent series.
+        """
+        if checks.count("samples", samples, least=100) > MOST_SAMPLES:
+            raise TailcastError(f"samples is {samples:,}; the limit is {MOST_SAMPLES:,}.")
+        origins = len(series[0])
+        blocks = max(1, min(MOST_BLOCKS, origins // (WINDOWS_PER_BLOCK * reach)))
+        while True:
+            edges = np.arange(blocks + 1) * origins // blocks
+            if blocks <= LEAST_BLOCKS or not any(_persists(each, edges) for each in series):
+                break
+            blocks = max(blocks // 2, LEAST_BLOCKS)
+        rng = np.random.default_rng(checks.count("seed", seed, least=0))
+        draws = rng.integers(blocks, size=(samples, blocks)) + blocks * np.arange(samples)[:, None]
+        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        return cls(edges, np.vstack([np.ones(blocks), counts]))
+
+    @property
+    def blocks(self) -> int:
+        return len(self.edges) - 1
+
+    def origins(self) -> Array:
+        """Return the number of origins in the record, then in each resample."""
+        return self.weights @ np.diff(self.edges)
+
+    def total(self, values: Array) -> Array:
+        """Return the sum of ``values`` over the record, then over each resample."""
+        return self.weights @ _sums(values, self.edges)
+
+    def auc(self, probability: Array, event: Mask, among: Mask, order: Array) -> Array:
+        """Return the AUC ``among`` some origins, likewise. ``order`` sorts the probabilities."""
+        order = order[among[order]]
+        block = np.repeat(np.arange(self.blocks, dtype=np.int16), np.diff(self.edges))
+        wins = np.zeros((self.blocks, self.blocks))
+        _count_wins(probability[order], event[order], block[order], np.zeros(self.blocks), wins)
+        pairs = self.total(among & event) * self.total(among & ~event)
+        return ratio(((self.weights @ wins) * self.weights).sum(axis=1), pairs)
+
+    def interval(self, scores: Array) -> tuple[float, float]:
+        """Return the 95% interval of a score from its resamples; NaN if the blocks are too few.
+
+        It is the percentile interval, widened as Student's t widens the normal one.
+        """
+        known = scores[1:][np.isfinite(scores[1:])]
+        if self.blocks < LEAST_BLOCKS or np.isnan(scores[0]) or 2 * len(known) < len(scores):
+            return math.nan, math.nan
+        z, freedom = NormalDist().inv_cdf((1 + CONFIDENCE) / 2), self.blocks - 1
+        student = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3) / (96 * freedom**2)
+        tail = NormalDist().cdf(-student * math.sqrt(self.blocks / freedom))
+        lower, upper = np.quantile(known, [tail, 1 - tail])
+        return float(lower), float(upper)
+
+
+def _sums(values: Array, edges: Array) -> Array:
+    return np.add.reduceat(values, edges[:-1], dtype=float)
+
+
+def _persists(values: Array, edges: Array) -> bool:
+    """Whether neighbouring blocks are correlated by over 1.3 standard errors (chance does 10%)."""
+    means = _sums(values, edges) / np.diff(edges)
+    means -= means.mean()
+    return bool(means[1:] @ means[:-1] > 1.3 / math.sqrt(len(means)) * (means @ means))
+
+
+@jit
+def _count_wins(ranked: Array, event: Mask, block: Array, passed: Array, wins: Array) -> None:
+    """Add to ``wins[a, b]`` the pairs in which an event of block a outranks a non-event of b."""
+    first = 0
+    while first < len(ranked):
+        last = first
+        while last < len(ranked) and ranked[last] == ranked[first]:
+            if not event[last]:
+                passed[block[last]] += 0.5  # a tie is half a win
+            last += 1
+        for k in range(first, last):
+            if event[k]:
+                row = wins[block[k]]
+                for other in range(len(passed)):
+                    row[other] += passed[other]
+        for k in range(first, last):
+            if not event[k]:
+                passed[block[k]] += 0.5
+        first = last

@@ -1,0 +1,80 @@
+"""Whether the numbers mean what they say: of the times given 30%, did 30% happen?"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from tailcast._support.jit import jit
+from tailcast._support.types import Array
+from tailcast.scores.pairs import pairs
+from tailcast.scores.proper import brier_losses
+from tailcast.scores.ranking import tally
+
+
+def reliability_curve(probability: ArrayLike, event: ArrayLike) -> pd.DataFrame:
+    """Return how often the event followed each probability, by isotonic regression.
+
+    No bins are chosen: the curve is the rising staircase that fits the events best. Each row is
+    a stair: the ``lowest`` and ``highest`` probability on it, its ``origins``, and the share of
+    them at which the event was ``observed``. A calibrated forecast follows the diagonal.
+
+    References
+    ----------
+    Dimitriadis, Gneiting and Jordan (2021), PNAS 118, e2016191118.
+
+    Examples
+    --------
+    >>> reliability_curve([0.1, 0.2, 0.3, 0.9], [0, 1, 0, 1])
+       lowest  highest  origins  observed
+    0     0.1      0.1        1       0.0
+    1     0.2      0.3        2       0.5
+    2     0.9      0.9        1       1.0
+    """
+    values, events, others = tally(*pairs(probability, event))
+    edges = np.empty(len(values) + 1, np.int64)
+    origins = events + others
+    stairs = _pool(events, origins, edges)
+    return pd.DataFrame(
+        {
+            "lowest": values[edges[:stairs]],
+            "highest": values[edges[1 : stairs + 1] - 1],
+            "origins": origins[:stairs].copy(),
+            "observed": events[:stairs] / origins[:stairs],
+        }
+    )
+
+
+def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
+    """Split the Brier score exactly: ``brier = reliability - resolution + uncertainty``.
+
+    ``reliability`` (0 is best) is what recalibrating by ``reliability_curve`` would gain.
+    ``resolution`` (higher is better) is what the recalibrated forecast gains on the base rate
+    ``s``, whose own score is the ``uncertainty``, ``s (1 - s)``.
+    """
+    chances, happened = pairs(probability, event)
+    stairs, base_rate = reliability_curve(chances, happened), happened.mean()
+    recalibrated = np.average(stairs.observed * (1 - stairs.observed), weights=stairs.origins)
+    score, uncertainty = brier_losses(chances, happened).mean(), base_rate * (1 - base_rate)
+    return pd.Series(
+        {
+            "brier": score,
+            "reliability": max(score - recalibrated, 0),
+            "resolution": max(uncertainty - recalibrated, 0),
+            "uncertainty": uncertainty,
+        }
+    )
+
+
+@jit
+def _pool(events: Array, origins: Array, edges: Array) -> int:
+    """Pool adjacent violators in place. Return the number of pools, which begin at ``edges``."""
+    pools = 0
+    for k in range(len(events)):
+        hits, size, first = events[k], origins[k], k
+        while pools and events[pools - 1] * size >= hits * origins[pools - 1]:
+            pools -= 1
+            hits, size, first = hits + events[pools], size + origins[pools], edges[pools]
+        events[pools], origins[pools], edges[pools] = hits, size, first
+        pools += 1
+    edges[pools] = len(events)
+    return pools

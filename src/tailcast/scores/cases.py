@@ -1,0 +1,98 @@
+"""Forecasts in time order beside what happened, and how much evidence they are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailcast._support import checks
+from tailcast._support.types import Array, Mask
+from tailcast._support.words import counted
+from tailcast.scores.bootstrap import LEAST_BLOCKS, SAMPLES, Bootstrap
+from tailcast.scores.pairs import as_event, as_probability, complete
+
+LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Complete pairs of probability and event; ``rows`` gives each one's time, in steps."""
+
+    probability: Array
+    event: Mask
+    rows: Array
+    horizon: int
+    lead: int = 0
+
+    @cached_property
+    def gaps(self) -> Array:
+        """The steps from each case to the next."""
+        return np.diff(self.rows)
+
+    @cached_property
+    def episodes(self) -> tuple[Array, Array]:
+        """The first and last case of each run of events at most one horizon apart."""
+        places = np.flatnonzero(self.event)
+        if not len(places):
+            return places, places
+        breaks = np.diff(self.rows[places]) > self.horizon
+        return places[np.append(True, breaks)], places[np.append(breaks, True)]
+
+    def bootstrap(self, *losses: Array, samples: int = SAMPLES, seed: int = 0) -> Bootstrap:
+        """Return blocks that hold the dependence of the events, and of these losses."""
+        reach = self.lead + self.horizon
+        return Bootstrap.of(self.event, *losses, reach=reach, samples=samples, seed=seed)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, some: slice | Mask) -> "Cases":
+        parts = self.probability[some], self.event[some], self.rows[some]
+        return Cases(*parts, self.horizon, self.lead)
+
+
+def cases_of(
+    probability: ArrayLike, event: ArrayLike, horizon: int, reference: ArrayLike = 0
+) -> tuple[Cases, Array]:
+    """Return a user's forecasts, one for each step, as cases; and the reference's chances there."""
+    (chances, happened, other), rows = complete(
+        probability=probability, event=event, reference=reference
+    )
+    cases = Cases(
+        as_probability("probability", chances),
+        as_event(happened),
+        np.arange(len(chances)) if isinstance(rows, slice) else rows,
+        checks.count("horizon", horizon),
+    )
+    return cases, as_probability("reference", other)
+
+
+def any_from(first: Array, marked: Mask) -> Mask:
+    """Return whether any case is marked from each of ``first`` up to the next."""
+    return np.logical_or.reduceat(marked, first) if len(first) else np.zeros(0, bool)
+
+
+def estimate(name: str, scores: Array, bootstrap: Bootstrap, episodes: int) -> dict[str, float]:
+    """Return a score and its interval, which is NaN if the episodes are too few."""
+    lower, upper = bootstrap.interval(scores) if episodes >= LEAST_EPISODES else (np.nan, np.nan)
+    return {name: float(scores[0]), f"{name}_lower": lower, f"{name}_upper": upper}
+
+
+def why_no_verdict(origins: int, events: int, episodes: int) -> str:
+    """Return the reason that a score has no interval."""
+    remedy = f"Try a level that is crossed {'less' if 2 * events > origins else 'more'} often."
+    if events in (0, origins):
+        return (
+            f"The level was {'always' if events else 'never'} crossed in "
+            f"{counted(origins, 'scored window')}, so there is nothing to judge by. {remedy}"
+        )
+    if episodes >= LEAST_EPISODES:
+        return (
+            f"The scored record is too short for its window: it holds fewer than {LEAST_BLOCKS} "
+            "independent stretches. Try a shorter window, or a longer record."
+        )
+    return (
+        f"The level was crossed in {events:,} of {counted(origins, 'scored window')}, but that is "
+        f"only {counted(episodes, 'episode')}, and a verdict needs {LEAST_EPISODES}. {remedy}"
+    )

@@ -1,0 +1,91 @@
+"""The door of every score: forecasts and what happened, matched and checked."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.types import Array, Mask
+from tailcast.errors import TailcastError
+
+
+def complete(**columns: Any) -> tuple[list[Array], Array | slice]:
+    """Return the columns at the rows where all are known, and those rows.
+
+    Series are matched by their labels, to the first; anything else by position. A column after
+    the second may be one number for all rows.
+    """
+    first = next(iter(columns.values()))
+    arrays = [_numbers(name, _matched(name, column, first)) for name, column in columns.items()]
+    arrays[2:] = [np.broadcast_to(a, arrays[0].shape) if a.ndim == 0 else a for a in arrays[2:]]
+    if any(array.ndim != 1 or array.shape != arrays[0].shape for array in arrays):
+        shapes = ", ".join(f"{name} {a.shape}" for name, a in zip(columns, arrays, strict=True))
+        raise TailcastError(f"Give one value for each origin; the shapes are: {shapes}.")
+    # NaN spreads to the minimum, so clean data, the usual kind, are never copied.
+    gaps = [np.isnan(a) for a in arrays if a.dtype != bool and np.isnan(a.min(initial=0))]
+    rows = np.flatnonzero(~np.logical_or.reduce(gaps)) if gaps else slice(None)
+    arrays = [array[rows] for array in arrays]
+    if not len(arrays[0]):
+        raise TailcastError(
+            f"There is nothing to score: at no origin are {' and '.join(columns)} all known."
+        )
+    return arrays, rows
+
+
+def pairs(probability: Any, event: Any) -> tuple[Array, Mask]:
+    """Return the complete pairs. An unknown event is dropped, never read as "no"."""
+    (chances, happened), _ = complete(probability=probability, event=event)
+    return as_probability("probability", chances), as_event(happened)
+
+
+def as_probability(name: str, values: Array) -> Array:
+    """Refuse anything outside [0, 1]."""
+    least, greatest = values.min(), values.max()
+    if least < 0 or greatest > 1:
+        raise TailcastError(
+            f"{name} holds {least if least < 0 else greatest}, but must lie from 0 to 1: "
+            "0.05 means 5%."
+        )
+    return values.astype(float, copy=False)
+
+
+def one_probability(name: str, value: object) -> float:
+    """Return one number from 0 to 1."""
+    return float(as_probability(name, np.array(checks.number(name, value))))
+
+
+def as_event(values: Array) -> Mask:
+    """Refuse anything but 0 and 1."""
+    if values.dtype == bool:
+        return values
+    happened = values == 1
+    if (wrong := values != happened).any():
+        raise TailcastError(
+            f"event holds {values[wrong][0]:g}, but must be true or false (1 or 0), or NaN where "
+            "unknown. To make events from outcomes: (outcomes > level).where(outcomes.notna())."
+        )
+    return happened
+
+
+def _matched(name: str, column: Any, first: Any) -> Any:
+    labelled = isinstance(column, pd.Series) and isinstance(first, pd.Series)
+    if not labelled or column.index.equals(first.index):
+        return column
+    if not (column.index.is_unique and column.index.isin(first.index).any()):
+        raise TailcastError(
+            f"Two Series are matched by their labels, but {name} has {list(column.index[:2])} "
+            f"where the forecasts have {list(first.index[:2])}. Label each origin once, alike in "
+            "both; or pass arrays, to match by position."
+        )
+    return column.reindex(first.index)
+
+
+def _numbers(name: str, column: Any) -> Array:
+    try:
+        array = np.asarray(column)
+        if array.dtype == object:
+            array = np.where(pd.isna(array), np.nan, array)
+        return array if array.dtype == bool else array.astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise TailcastError(f"{name} must hold numbers, one for each origin: {error}.") from error

@@ -1,0 +1,146 @@
+"""Scores as a person reads them: a table, and a verdict in words."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.words import counted
+from tailcast.scores.cases import why_no_verdict
+
+_COUNTS = ("origins", "events", "episodes")
+_BIAS_ALLOWED = 1.1  # a long record shows up any bias; one this small changes no decision
+_BASELINES = {"persistence": "the present value", "climatology": "the calendar"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An answer in a word or two, and the reason. ``yes`` is None where nothing is shown."""
+
+    yes: bool | None
+    answer: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.answer}. {self.reason}"
+
+
+class Scores(pd.Series):  # type: ignore[misc]
+    """A Series of scores. ``x_lower`` and ``x_upper`` bound the 95% interval of ``x``."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """Whether the forecast is shown to beat the base rate, and how it fares otherwise."""
+        skill, lower, upper = self._estimate("brier_skill")
+        if np.isnan(lower):
+            return Verdict(None, "No verdict", why_no_verdict(*(int(self[n]) for n in _COUNTS)))
+        reason = (
+            f"Over {counted(int(self['episodes']), 'episode')}, its error was {_margin(skill)} "
+            f"than if one always quoted the usual chance ({share_range(lower, upper)})."
+        )
+        if lower <= 0:
+            worse = upper < 0
+            return Verdict(False if worse else None, "No" if worse else "Not shown", reason)
+        sentences = [reason, self._at_onsets(), self._against_baselines(), bias := self._bias()]
+        return Verdict(True, "Partly" if bias else "Yes", " ".join(filter(None, sentences)))
+
+    def table(self) -> pd.DataFrame:
+        """Return the scores as text, each with its interval, for all origins and for onsets."""
+        names = [*_COUNTS, "base_rate"]
+        names += [name for name in self.index if f"{name}_lower" in self and "onset" not in name]
+        columns = {"all origins": ""} | ({"onsets": "onset_"} if "onset_events" in self else {})
+        cells = {
+            heading: [self._cell(prefix + name) for name in names]
+            for heading, prefix in columns.items()
+        }
+        return pd.DataFrame(cells, names)
+
+    def __repr__(self) -> str:
+        if not self._whole():
+            return str(super().__repr__())
+        return f"{self.table().to_string()}\n\n{wrapped(self._headline())}"
+
+    def _repr_html_(self) -> str | None:
+        if not self._whole():
+            return None
+        return f"{self.table().to_html(border=0)}<p>{html.escape(self._headline())}</p>"
+
+    def _whole(self) -> bool:
+        return {*_COUNTS, "base_rate", "brier_skill_lower"} <= set(self.index)
+
+    def _headline(self) -> str:
+        return f"Can it be trusted? {self.verdict}"
+
+    def _estimate(self, name: str) -> tuple[float, float, float]:
+        value, lower, upper = (self.get(name + end, np.nan) for end in ("", "_lower", "_upper"))
+        return value, lower, upper
+
+    def _cell(self, name: str) -> str:
+        if name.endswith(_COUNTS):
+            return f"{self[name]:,.0f}"
+        small = name.endswith(("base_rate", "brier", "log_score"))
+        return with_interval(*self._estimate(name), form="#.3g" if small else ".3f")
+
+    def _against_baselines(self) -> str:
+        beaten, others = [], []
+        for name, words in _BASELINES.items():
+            skill, lower, upper = self._estimate(f"skill_vs_{name}")
+            if lower > 0:
+                beaten.append(f"{words} (by {share(skill)})")
+            elif upper < 0:
+                others.append(f"A simple forecast from {words} did better.")
+            elif not np.isnan(lower):
+                others.append(f"A simple forecast from {words} did about as well.")
+        wins = [f"It beat a simple forecast from {', and one from '.join(beaten)}."]
+        return " ".join(wins + others if beaten else others)
+
+    def _bias(self) -> str:
+        bias, lower, upper = self._estimate("bias")
+        if lower > _BIAS_ALLOWED or upper < 1 / _BIAS_ALLOWED:
+            return (
+                f"But its chances ran {'high' if bias > 1 else 'low'}: on average "
+                f"{bias:.2g} times the share of windows in which the level was crossed."
+            )
+        return ""
+
+    def _at_onsets(self) -> str:
+        skill, lower, _ = self._estimate("onset_brier_skill")
+        if lower > 0:
+            return f"Leaving out crossings already under way, it was {_margin(skill)}."
+        if np.isnan(lower):
+            return ""
+        return "It is not shown to see a crossing coming, only that one is under way."
+
+
+def with_interval(
+    value: float, lower: float = np.nan, upper: float = np.nan, form: str = ".3f"
+) -> str:
+    """Return a score with its interval, where it has them.
+
+    >>> with_interval(0.5, 0.41, 0.6, ".2f"), with_interval(0.5)
+    ('0.50 (0.41 to 0.60)', '0.500')
+    """
+    if np.isnan(value):
+        return "–"
+    return f"{value:{form}}" + ("" if np.isnan(lower) else f" ({lower:{form}} to {upper:{form}})")
+
+
+def share(value: float) -> str:
+    """Return a share of any sign as a percentage, with a decimal where that shows the sign."""
+    return f"{value:.1%}" if 0 < abs(value) < 0.02 or 0.99 < value < 1 else f"{value:,.0%}"
+
+
+def share_range(lower: float, upper: float) -> str:
+    """Return an interval in a non-statistician's words."""
+    return f"likely range: {share(lower)} to {share(upper)}"
+
+
+def wrapped(text: str) -> str:
+    """Return a paragraph that fits a terminal."""
+    return textwrap.fill(text, 88, break_on_hyphens=False)
+
+
+def _margin(skill: float) -> str:
+    return f"{share(abs(skill))} {'lower' if skill >= 0 else 'higher'}"
