@@ -52,6 +52,18 @@ class Autoregression:
         """Return ψ, the trace that one unit shock leaves on ``steps`` values. ψ[0] is 1."""
         return self.fill(np.concatenate([[1.0], np.full(steps - 1, np.nan)]))
 
+    def forecast_weights(self, steps: int) -> Array:
+        """Return the matrix that turns the last ``order`` values, oldest first, into forecasts."""
+        weights = np.outer(self.coefficients[::-1], self.impulse_response(steps))
+        for row in range(1, self.order):
+            weights[row, 1:] += weights[row - 1, :-1]
+        return weights
+
+    def spectrum(self, frequencies: Array) -> Array:
+        """Return ``σ² / |1 - Σ coefficients[j] exp(-iω (j + 1))|²``, for ω in radians a step."""
+        turns = np.exp(-1j * np.outer(frequencies, np.arange(1, self.order + 1)))
+        return self.variance / np.abs(1 - turns @ self.coefficients) ** 2
+
     def error_variance(self, steps: int) -> Array:
         """Return the variance ``σ² Σ ψ²`` of the error at each lead, if the model is true."""
         return self.variance * np.cumsum(self.impulse_response(steps) ** 2)

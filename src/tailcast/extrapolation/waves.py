@@ -1,0 +1,35 @@
+"""Many sinusoids over many consecutive rows, without a table of rows by sinusoids."""
+
+import math
+
+import numpy as np
+
+from tailcast._support.types import Array
+
+
+class Waves:
+    """The values ``exp(iω (first + row))`` of each frequency ω, for ``row`` in ``range(rows)``.
+
+    With ``row = width × block + place``, each is a factor for the block times one for the place.
+    So only 2√rows sines are computed for each frequency, and sums are matrix products.
+    """
+
+    def __init__(self, frequencies: Array, first: float, rows: int) -> None:
+        self.rows, self.width = rows, math.isqrt(rows) + 1
+        self.by_place = np.exp(1j * np.outer(np.arange(self.width), frequencies))
+        self.by_block = np.exp(1j * np.outer(first + np.arange(0, rows, self.width), frequencies))
+
+    def at(self, rows: Array) -> Array:
+        """Return the table of a few rows."""
+        return self.by_block[rows // self.width] * self.by_place[rows % self.width]
+
+    def combined(self, weights: Array) -> Array:
+        """Return ``Σ weights[k] exp(iω[k] t)`` at each row."""
+        return ((self.by_block * weights) @ self.by_place.T).ravel()[: self.rows]
+
+    def projections(self, values: Array) -> Array:
+        """Return ``Σ values[t] exp(-iω t)`` for each frequency."""
+        padded = np.zeros(len(self.by_block) * self.width, complex)
+        padded[: self.rows] = values
+        within = padded.reshape(-1, self.width) @ self.by_place.conj()
+        return (within * self.by_block.conj()).sum(axis=0)

@@ -1,0 +1,53 @@
+"""Nonlinear least squares by the Levenberg-Marquardt method, one step at a time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from tailcast._support.types import Array
+
+_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-13, 1e8
+
+
+def descend(
+    start: Array,
+    errors: Callable[[Array], Array],
+    normal_equations: Callable[[Array, Array], tuple[Array, Array]],
+    *,
+    scaled: bool = True,
+    settled: float = 0.01,
+) -> Iterator[Array]:
+    """Yield ``start``, then each better set of parameters ``w + (JᵀJ + μ D)⁻¹ Jᵀe``.
+
+    ``errors(w)`` is the data minus the model, or infinite where ``w`` is not allowed.
+    ``normal_equations(w, e)`` returns ``JᵀJ`` and ``Jᵀe``, for the model's Jacobian ``J``.
+    ``D`` is the diagonal of ``JᵀJ`` if ``scaled``, else the identity. ``μ`` falls tenfold after an
+    improvement; otherwise the step is rejected and it rises tenfold.
+
+    It ends when no step helps, or when one gains less than ``settled`` times the mean squared
+    error. The caller limits the number of steps.
+
+    References
+    ----------
+    Marquardt (1963), J. Soc. Indust. Appl. Math. 11, 431-441.
+    """
+    parameters, misfit, damping = start, errors(start), _FIRST_DAMPING
+    cost = np.vdot(misfit, misfit).real
+    yield parameters
+    while cost > 0:
+        gram, gradient = normal_equations(parameters, misfit)
+        size = np.sqrt(gram.diagonal()) if scaled else np.ones(len(gram))
+        size[size == 0] = np.inf  # a parameter that does nothing stays as it is
+        gram, gradient = gram / np.outer(size, size), gradient / size
+        while True:
+            step = np.linalg.solve(gram + damping * np.eye(len(gram)), gradient) / size
+            trial = errors(parameters + step)
+            if (gain := cost - np.vdot(trial, trial).real) > 0:
+                break
+            if (damping := damping * 10) > _MOST_DAMPING:
+                return
+        parameters, misfit, cost = parameters + step, trial, np.vdot(trial, trial).real
+        yield parameters
+        if gain < settled * cost / len(misfit) and damping <= _FIRST_DAMPING:
+            return
+        damping = max(damping / 10, _LEAST_DAMPING)
