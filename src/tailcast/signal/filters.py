@@ -1,0 +1,84 @@
+"""The Panteleev filter, and filtering by any gain in frequency."""
+
+from collections.abc import Callable
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy import fft
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.signal.sampled import Reading, bridged, sample
+
+_TAIL = 20  # the kernel falls as exp(−ω₀ t / √2): to under 1e-6 at this many times 1 / ω₀
+
+
+def panteleev(
+    data: Any, *, cutoff: float | str, centre: float | str | None = None, **reading: Unpack[Reading]
+) -> pd.Series:
+    """Smooth a series, or keep one band of it, with the gain ``ω₀⁴ / ((ω − ω_c)⁴ + ω₀⁴)``.
+
+    The filter shifts no phase, because it looks both ways: it is for analysis, never for the
+    inputs of a forecast. Values within about one ``cutoff`` of either end are less reliable.
+    Gaps are bridged by straight lines, and stay NaN in the result.
+
+    Parameters
+    ----------
+    cutoff
+        The period ``2π / ω₀``, as a duration or a number (days, if the index is dates). With no
+        ``centre``, a wave of this period is halved, and one twice as fast is cut to 1/17. With
+        one, the same holds for changes in the band's amplitude and phase.
+    centre
+        The period ``2π / ω_c`` to keep. For a complex series its sign is the sense of rotation.
+
+    Examples
+    --------
+    >>> wave = np.cos(2 * np.pi * np.arange(1000) / 50)
+    >>> float(panteleev(wave, cutoff=50)[500].round(4))
+    0.5
+    """
+    series = sample(data, reading)
+    checks.positive("cutoff", series.period(cutoff, "cutoff"))
+    width = series.radians(cutoff, "cutoff")
+    middle = 0.0 if centre is None else series.radians(centre, "centre")
+    return series.series(panteleev_filter(series.values, width, middle))
+
+
+def panteleev_filter(values: Array, width: float, centre: float) -> Array:
+    """Filter one value a step, with ω₀ and ω_c in radians a step."""
+
+    def gain(omega: Array) -> Array:
+        return 1 / (1 + np.square(np.square((omega - centre) / width)))
+
+    whole = bridged(values)
+    line = straight_line(whole)
+    # A mirror continues a level well, but would turn a wave's phase back on itself.
+    passed = with_gain(whole - line, gain, reach=_TAIL / width, mirror=centre == 0)
+    passed += gain(np.zeros(1)) * line
+    passed[np.isnan(values)] = np.nan
+    return passed
+
+
+def with_gain(
+    values: Array, gain: Callable[[Array], Array], *, reach: float, mirror: bool = False
+) -> Array:
+    """Multiply each frequency (radians a step) by its gain.
+
+    The series is continued for ``reach`` steps each way, by zeros or by its mirror image.
+    """
+    real, margin = not np.iscomplexobj(values), int(min(reach, 4 * len(values))) + 1
+    size = fft.next_fast_len(len(values) + 2 * margin, real)
+    ends = margin, size - len(values) - margin
+    padded = np.pad(values, ends, "symmetric") if mirror else np.pad(values, ends)
+    if real:
+        passed = fft.irfft(fft.rfft(padded) * gain(2 * np.pi * fft.rfftfreq(size)), size)
+    else:
+        passed = fft.ifft(fft.fft(padded) * gain(2 * np.pi * fft.fftfreq(size)))
+    return passed[margin : margin + len(values)]
+
+
+def straight_line(values: Array) -> Array:
+    """Return the least-squares line through values with no gaps."""
+    time = np.arange(len(values)) - (len(values) - 1) / 2
+    return values.mean() + time * (time @ values / (time @ time))

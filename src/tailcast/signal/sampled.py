@@ -1,0 +1,150 @@
+"""A user's series, real or complex, as one value a step; and results back on its own index."""
+
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.series.axis import as_count
+from tailcast.series.durations import DAY, duration
+from tailcast.series.record import Record, prepare
+
+MOST_CELLS = 250_000_000  # in one result: 2 GB
+_FEWEST = 4
+_SECONDS = {"days": DAY, "seconds": 1}
+
+
+class Reading(TypedDict, total=False):
+    """How to find the series in the data, as for ``tc.fit``. A coarser ``step`` takes means."""
+
+    target: str | None
+    step: int | float | str | None
+    time: str | None
+    tz: str | None
+    missing: Any
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """A series from its first observed step to its last.
+
+    Attributes
+    ----------
+    values
+        One a step, with NaN in gaps.
+    spacing, unit
+        The length of a step, and the unit of every period: ``"days"`` for dates and Modified
+        Julian Dates, ``"seconds"`` for other floats, ``"steps"`` for row numbers, and otherwise
+        ``"index units"``.
+    first
+        The row of ``record`` that holds the first value.
+    """
+
+    values: Array
+    name: str
+    spacing: float
+    unit: str
+    record: Record
+    first: int
+
+    def steps(self, span: object, name: str, *, least: int = 2) -> int:
+        """Return a window, given as a count or a duration, as the nearest number of steps."""
+        if as_count(span) is None:
+            span = round(self.period(span, name) / self.spacing)
+        steps = checks.count(f"{name}, in steps,", span, least=least)
+        if steps > len(self.values):
+            raise TailcastError(
+                f"{name} is {steps:,} steps, but the series has only {len(self.values):,}. "
+                f"Use at most half of them: {len(self.values) // 2:,}."
+            )
+        return steps
+
+    def period(self, span: object, name: str) -> float:
+        """Return a number in ``unit``, or a duration such as "12h", as a number in ``unit``."""
+        if as_count(span) is not None:
+            return checks.number(name, as_count(span))
+        seconds = duration(span, name).seconds
+        if self.unit not in _SECONDS:
+            raise TailcastError(
+                f"{name} is {span!r}, but the data's index holds no times. Give a plain number."
+            )
+        return seconds / _SECONDS[self.unit]
+
+    def radians(self, period: object, name: str) -> float:
+        """Return a period as radians a step. Only a complex series has negative periods."""
+        steps = self.period(period, name) / self.spacing
+        if (abs(steps) if np.iscomplexobj(self.values) else steps) < 2 - 1e-9:
+            raise TailcastError(
+                f"{name} is {period}, but must be at least two steps: "
+                f"{2 * self.spacing:g} {self.unit}."
+            )
+        return 2 * np.pi / steps
+
+    def times(self, steps: Array) -> pd.Index:
+        """Return the times of these steps."""
+        return self.record.times(self.first + steps).rename(self.record.index.name)
+
+    def frame(self, columns: Array, names: Any) -> pd.DataFrame:
+        """Return rows of one value a step as the columns of a table on the data's own index."""
+        rows = self.record.rows - self.first
+        if not np.array_equal(rows, np.arange(len(self.values))):
+            columns = columns.take(rows, axis=1, mode="clip")
+            columns[:, (rows < 0) | (rows >= len(self.values))] = np.nan
+        return pd.DataFrame(columns.T, self.record.index, names, copy=False)
+
+    def series(self, values: Array) -> pd.Series:
+        """Return one value a step on the data's own index."""
+        return self.frame(values[None], [self.name])[self.name]
+
+
+def sample(data: Any, reading: Reading) -> Sampled:
+    """Put a table, Series or array on a regular axis. A Series or array may be complex."""
+    for option in reading:
+        checks.one_of("An option", option, Reading.__annotations__)
+    if getattr(getattr(data, "dtype", None), "kind", "") == "c" and np.ndim(data) == 1:
+        series = pd.Series(data)
+        parts = pd.DataFrame({"real": np.real(series), "imaginary": np.imag(series)}, series.index)
+        options: Reading = {**reading, "target": "real"}
+        record = prepare(parts, covariates=["imaginary"], **options)
+        values = record.grid.target + 1j * record.grid.covariates[:, 0]
+        name = "value" if series.name is None else str(series.name)
+    else:
+        record = prepare(data, **reading)
+        values, name = record.grid.target, record.schema.target
+    observed = ~np.isnan(values)
+    if (count := np.count_nonzero(observed)) < _FEWEST:
+        raise TailcastError(f"{name} has {count} values, but needs at least {_FEWEST}.")
+    first, stop = int(observed.argmax()), len(values) - int(observed[::-1].argmax())
+    return Sampled(values[first:stop], name, *_spacing(record), record, first)
+
+
+def bridged(values: Array) -> Array:
+    """Return the values with each gap bridged by a straight line."""
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return values
+    return np.interp(np.arange(len(values)), np.flatnonzero(~gaps), values[~gaps])
+
+
+def check_size(rows: int, columns: int, remedy: str) -> None:
+    """Refuse a result that would not fit in memory."""
+    if rows * columns > MOST_CELLS:
+        raise TailcastError(
+            f"The result would hold {rows:,} × {columns:,} values, over the limit of "
+            f"{MOST_CELLS:,}. {remedy}"
+        )
+
+
+def _spacing(record: Record) -> tuple[float, str]:
+    calendar = record.schema.axis.calendar
+    if calendar.kind == "dates":
+        return calendar.step / DAY, "days"
+    if str(record.index.name).lower() == "mjd":
+        return calendar.step, "days"
+    if calendar.kind == "count":
+        return calendar.step, "steps" if calendar.step == 1 else "index units"
+    return calendar.step, "seconds"
