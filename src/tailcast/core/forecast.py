@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from tailcast._support.words import counted, printable
 from tailcast.core import quantiles
 from tailcast.core.level import Level, Side
 from tailcast.core.parts import Part
-from tailcast.core.protocols import Traits
+from tailcast.core.protocols import HasPaths, Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
 from tailcast.series.record import Record
@@ -100,6 +100,51 @@ class Forecast:
         chances = [getattr(part.distribution, side)(np.full(origins, u))[k] for u in index]
         return pd.Series(chances, index, name=side)
 
+    def first_crossing(
+        self, *, above: float | None = None, below: float | None = None
+    ) -> pd.DataFrame:
+        """Return the chance that the level is first crossed at each step of the window.
+
+        There is one column a step, counted from the origin. A row's sum is the share of the
+        method's paths that cross at all. What crosses is the value itself; for ``sum`` the running
+        total; for ``rise`` and ``fall`` the change since the origin.
+        """
+        from tailcast.core.paths import first_crossings
+
+        level, question, target = Level.of(above, below), self.question, self.record.grid.target
+        steps = pd.RangeIndex(question.lead + 1, question.reach + 1, name="step")
+        return self._from_paths(
+            lambda part, source: first_crossings(
+                source.paths(), target[part.rows], question, level
+            ),
+            steps,
+        )
+
+    def barriers(
+        self,
+        *,
+        upper: float,
+        lower: float,
+        relative: bool | None = None,
+        scaled: bool = False,
+        span: int = 100,
+    ) -> pd.DataFrame:
+        """Return the chances of touching the ``upper`` barrier first, the ``lower``, or ``neither``.
+
+        Barriers are distances from the value at the origin, as in ``tc.barrier_labels``. By
+        default they are ``relative`` if the outcome is.
+        """
+        from tailcast.core.barriers import ENDINGS, Barriers, barrier_chances
+
+        fractions = self.question.relative if relative is None else relative
+        low, high = Barriers(upper, lower, fractions, scaled, span).bounds(self.record.grid.target)
+        return self._from_paths(
+            lambda part, source: barrier_chances(
+                source, low[part.rows], high[part.rows], self.question
+            ),
+            pd.Index(ENDINGS),
+        )
+
     def part_at(self, origin: Any = None) -> tuple[Part, int]:
         """Return the part that holds an origin (by default the last), and its place there."""
         if origin is None and self.parts:
@@ -164,6 +209,22 @@ class Forecast:
         for column, key in zip(table, keys, strict=True):
             column[:] = answer(key)
         return pd.DataFrame(table.T, self.index, list(keys), copy=False)
+
+    def _from_paths(
+        self, answer: Callable[[Part, HasPaths], Array], columns: pd.Index
+    ) -> pd.DataFrame:
+        if not all(isinstance(part.distribution, HasPaths) for part in self.parts):
+            raise TailcastError(
+                f"{self.traits.name} gives no future paths, which first crossings and barriers "
+                'need. Use method="analogues".'
+            )
+        if len(columns) * len(self) > MOST_CELLS:
+            raise TailcastError(
+                f"{len(columns):,} steps at each of {len(self):,} origins is over {MOST_CELLS:,} "
+                "answers. Forecast at fewer origins, with origins=."
+            )
+        values = self.gather(lambda part: answer(part, cast(HasPaths, part.distribution)))
+        return pd.DataFrame(values if self.parts else np.nan, self.index, columns, copy=False)
 
     def _aligned(self, side: Side, levels: pd.Series) -> Array:
         index = self.index

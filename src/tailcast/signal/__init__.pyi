@@ -4,10 +4,10 @@ from .autoregression import yule_walker as yule_walker
 from .delays import false_neighbours as false_neighbours
 from .delays import mutual_information as mutual_information
 from .embedding import embed as embed
-from .neighbours import NeighbourTree as NeighbourTree
 from .filters import panteleev as panteleev
 from .kalman_filter import Filtered as Filtered
 from .kalman_filter import kalman as kalman
+from .neighbours import NeighbourTree as NeighbourTree
 from .singular_spectrum import Decomposition as Decomposition
 from .singular_spectrum import ssa as ssa
 from .spectra import Spectrogram as Spectrogram

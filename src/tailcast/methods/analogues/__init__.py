@@ -1,0 +1,1 @@
+"""Forecasts from the futures of past look-alikes."""

@@ -1,0 +1,102 @@
+"""The look-alikes behind one forecast."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast._support.words import counted, printable
+from tailcast.core.forecast import Forecast
+from tailcast.errors import TailcastError
+from tailcast.methods.analogues.library import Ensemble, Library
+from tailcast.series.record import Record
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LookAlikes:
+    """The moments that an analogue forecast drew on, nearest first and indexed by their times.
+
+    Attributes
+    ----------
+    origin, target, question
+        The origin that is explained, the column's name, and the outcome in words.
+    table
+        Each look-alike's ``distance`` and ``outcome``.
+    pasts, futures
+        Its values, one column a step: up to 0, the matched moment, and from 1 to the window's
+        end. They are moved to meet the present value wherever the forecast moved them.
+    observed
+        The origin's own values at the same steps; NaN where they are not known.
+    episodes
+        How many separate spells the look-alikes come from: the real amount of evidence.
+    """
+
+    origin: Any
+    target: str
+    question: str
+    table: pd.DataFrame
+    pasts: pd.DataFrame
+    futures: pd.DataFrame
+    observed: pd.Series
+    episodes: int
+
+    @property
+    def radius(self) -> float:
+        """The distance of the farthest look-alike."""
+        return float(self.table["distance"].max())
+
+    def __repr__(self) -> str:
+        found = f"{counted(len(self.table), 'look-alike')} in {counted(self.episodes, 'episode')}"
+        return printable(f"{found}, for {self.question} at {self.origin}\n{self.table}")
+
+
+def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
+    """Return the past moments behind an analogue forecast at one origin, by default the last.
+
+    ``tc.plots.look_alikes`` draws the result.
+    """
+    if not isinstance(forecast, Forecast):
+        raise TailcastError(
+            f"look_alikes takes the result of model.forecast(data), not a {type(forecast).__name__}."
+        )
+    part, place = forecast.part_at(origin)
+    ensemble, record, row = part.distribution, forecast.record, part.rows[place]
+    if not isinstance(ensemble, Ensemble):
+        raise TailcastError(
+            f'{forecast.traits.name} has no look-alikes. Fit with method="analogues".'
+        )
+    library, likeness, block = ensemble.library, ensemble.library.likeness, slice(place, place + 1)
+    exists = np.flatnonzero(ensemble.found[place] >= 0)
+    rows, target = ensemble.found[place, exists], record.grid.target
+    gaps = likeness.states(library.series, rows) - likeness.states(target, np.array([row]))
+    distances = likeness.unit * np.linalg.norm(gaps, np.inf if likeness.norm == "max" else 2, 1)
+    order = np.lexsort([rows, distances])
+    times = _times(library, record, rows[order]).rename("time")
+    steps = pd.RangeIndex(-likeness.span, forecast.question.reach + 1, name="step")
+    values = ensemble.values(block, steps.to_numpy(), shifted=ensemble.shifts)[0, exists[order]]
+    paths = pd.DataFrame(values, times, steps)
+    outcomes = ensemble.members(block).outcomes[0, exists[order]]
+    return LookAlikes(
+        origin=record.times(np.array([row]))[0],
+        target=record.schema.target,
+        question=forecast.question.describe(record.schema),
+        table=pd.DataFrame({"distance": distances[order], "outcome": outcomes}, times),
+        pasts=paths.loc[:, :0],
+        futures=paths.loc[:, 1:],
+        observed=pd.Series(target, copy=False).reindex(row + steps).set_axis(steps),
+        episodes=int(np.sum(np.diff(np.sort(rows), prepend=-np.inf) > forecast.question.horizon)),
+    )
+
+
+def _times(library: Library, record: Record, rows: Array) -> pd.Index:
+    """Return the times of training rows; if those cannot be known, the rows' numbers."""
+    training = len(library.series)
+    if np.array_equal(record.grid.target[:training], library.series, equal_nan=True):
+        return record.times(rows)
+    if np.isnan(library.days[0]):
+        return pd.Index(rows)
+    clock = pd.DatetimeIndex(np.rint(library.days[rows] * 86_400_000).astype("datetime64[ms]"))
+    zone = getattr(record.index, "tz", None)
+    return clock.tz_localize(zone, np.ones(len(rows), bool), "shift_forward")

@@ -1,0 +1,139 @@
+"""The fitted analogue method, and the distribution that it gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tailcast._support.types import Array, Mask
+from tailcast.core.empirical import Spread
+from tailcast.core.level import Side
+from tailcast.core.members import Members
+from tailcast.core.paths import blocks
+from tailcast.core.question import Question
+from tailcast.methods.analogues.likeness import Likeness
+from tailcast.methods.analogues.recognition import MEMORY, Fingerprints
+from tailcast.series.grid import Grid
+from tailcast.signal.neighbours import NeighbourTree
+
+
+@dataclass(frozen=True)
+class Library:
+    """The training series, searchable by state. Its own state is the latest values."""
+
+    question: Question
+    likeness: Likeness
+    neighbours: int
+    radius: float | None
+    theiler: int
+    tree: NeighbourTree
+    fingerprints: Fingerprints
+    series: Array
+    days: Array
+    gain: int  # the share of the present value that is added to a look-alike's lesson
+    lessons: Array  # each row's outcome, less ``gain`` times its value; the last is NaN
+
+    @cached_property
+    def ranked_lessons(self) -> Array:
+        return np.sort(self.lessons[~np.isnan(self.lessons)])
+
+    def start(self) -> Array:
+        return np.empty(0)
+
+    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, "Ensemble"]:
+        recent = np.concatenate([state, rows.target])
+        origins = len(state) + np.flatnonzero(wanted)
+        found = self._search(recent, origins) if len(origins) else np.empty((0, 1), np.int32)
+        kept = recent[-max(MEMORY, self.likeness.span) :].copy()
+        return kept, Ensemble(self, found, recent[origins])
+
+    def _search(self, recent: Array, origins: Array) -> Array:
+        return self.tree.nearest(
+            self.likeness.states(recent, origins),
+            self.neighbours,
+            norm=self.likeness.norm,
+            radius=None if self.radius is None else self.likeness.reach(self.radius),
+            times=self.fingerprints.locate(self.series, recent, origins),
+            theiler=self.theiler,
+            ordered=False,
+        ).times
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The outcomes of each origin's k look-alikes, and the whole library as one member more.
+
+    So a chance is ``(hits + base rate) / (k + 1)``: an event that no look-alike met is unlikely,
+    not impossible, and an empty tube gives the base rate.
+    """
+
+    library: Library
+    found: Array  # (origins, neighbours): rows of the library, or -1
+    present: Array
+
+    def above(self, levels: Array) -> Array:
+        return self._chances("above", levels)
+
+    def below(self, levels: Array) -> Array:
+        return self._chances("below", levels)
+
+    def quantile(self, chance: float) -> Array:
+        levels, everything = np.empty(len(self.found)), self.library.ranked_lessons
+        for block in blocks(*self.found.shape):
+            members = self.members(block)
+            ranked, origins = np.sort(members.outcomes), np.arange(len(members.sizes))
+            # The level lies between two look-alikes, where the extra member makes up the rest.
+            needed = chance * (members.sizes + 1) * (1 - 1e-12)
+            under = needed.astype(np.int64)
+            least = np.where(under > 0, ranked[origins, under - 1], np.nan)
+            most = np.where(under < members.sizes, ranked[origins, under % ranked.shape[1]], np.nan)
+            rest = everything[((needed - under) * len(everything)).astype(np.int64)]
+            rest += self.library.gain * self.present[block]
+            levels[block] = np.fmin(np.fmax(rest, least), most)
+        return levels
+
+    def members(self, block: slice) -> Members:
+        """Return the look-alikes' outcomes at a run of origins."""
+        outcomes = self.library.lessons.take(self.found[block])
+        if self.library.gain:
+            outcomes += self.library.gain * self.present[block, None]
+        return Members(outcomes)
+
+    @property
+    def shifts(self) -> bool:
+        """Whether the look-alikes' futures are moved to start from the present value."""
+        return bool(self.library.gain) or self.library.question.is_change
+
+    def paths(self) -> Iterator[Array]:
+        return self._paths(shifted=self.shifts)
+
+    def paths_from_present(self) -> Iterator[Array]:
+        return self._paths(shifted=True)
+
+    def values(self, block: slice, steps: Array, *, shifted: bool) -> Array:
+        """Return the look-alikes' values, ``steps`` after the rows that were matched."""
+        series, found = self.library.series, self.found[block, :, None]
+        values = series.take(found + steps, mode="clip")
+        if shifted:
+            own, present = series[found], self.present[block, None, None]
+            values -= own
+            if self.library.question.relative:
+                values *= np.abs(present) / np.where(own, np.abs(own), np.nan)
+            values += present
+        values[found[..., 0] < 0] = np.nan
+        return values
+
+    def _paths(self, *, shifted: bool) -> Iterator[Array]:
+        steps = np.arange(1, self.library.question.reach + 1)
+        for block in blocks(len(self.found), self.found.shape[1] * len(steps)):
+            yield self.values(block, steps, shifted=shifted)
+
+    def _chances(self, side: Side, levels: Array) -> Array:
+        everything = Spread(self.library.gain * self.present, self.library.ranked_lessons)
+        chances = getattr(everything, side)(levels)
+        for block in blocks(*self.found.shape):
+            members = self.members(block)
+            shares = np.fmax(getattr(members, side)(levels[block]), 0)
+            chances[block] = (shares * members.sizes + chances[block]) / (members.sizes + 1)
+        return chances

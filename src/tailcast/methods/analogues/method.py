@@ -1,0 +1,131 @@
+"""The analogue method and its options."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.core.labels import outcomes
+from tailcast.core.protocols import Traits
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError
+from tailcast.methods.analogues.library import Library
+from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match
+from tailcast.methods.analogues.recognition import Fingerprints
+from tailcast.methods.analogues.selection import SPACINGS, Trial
+from tailcast.methods.scaling import Scale, direction
+from tailcast.series.grid import Grid
+from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm
+
+USUAL_NEIGHBOURS, TUBE_NEIGHBOURS = 200, 1_000
+MOST = {"delays": 1_000, "neighbours": 10_000}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analogues:
+    """Find the past moments that looked like this one, and see what followed them.
+
+    A moment's state is its last ``delays`` values, ``spacing`` steps apart. If ``hits`` of its k
+    look-alikes went on to cross a level, the chance is ``(hits + base rate) / (k + 1)``.
+
+    Parameters
+    ----------
+    delays, spacing
+        By default, chosen with ``match`` for their Brier score on held-out origins. With
+        ``delays`` given nothing is searched, and ``spacing`` is 1 unless given.
+    neighbours
+        The number of look-alikes: by default 200, or fewer in a short record.
+    radius
+        Take every look-alike within this distance, in the target's units: an ε-tube. It holds
+        the nearest ``neighbours`` at most, by default 1,000.
+    norm
+        ``"max"`` (the largest difference at any delay) or ``"euclidean"``.
+    match
+        ``"level"`` compares values and takes the futures as they were, as published.
+        ``"shifted"`` moves each future to start from the present value. ``"shape"`` also compares
+        states less their newest value, which suits a series that wanders, such as a price.
+    theiler
+        An origin in the training data is never matched with a moment whose state or window
+        overlaps its own. This widens that exclusion, to so many steps either way.
+
+    References
+    ----------
+    Kantz, Holstein, Ragwitz and Vitanov (2004), Physica A 342, 315-321.
+    """
+
+    delays: int | None = None
+    spacing: int | None = None
+    neighbours: int | None = None
+    radius: float | None = None
+    norm: Norm = "max"
+    match: Match | None = None
+    theiler: int = 0
+
+    traits: ClassVar = Traits(
+        "analogues",
+        "Past look-alikes: a forecast that explains itself, with whole paths. Needs a long record.",
+        paths=True,
+    )
+
+    def __post_init__(self) -> None:
+        for name in ("delays", "spacing", "neighbours"):
+            if (value := getattr(self, name)) is not None:
+                checks.count(name, value)
+                if value > MOST.get(name, value):
+                    raise TailcastError(f"{name} is {value:,}; the limit is {MOST[name]:,}.")
+        if self.radius is not None:
+            checks.positive("radius", self.radius)
+        checks.one_of("norm", self.norm, NORMS)
+        checks.one_of("match", "level" if self.match is None else self.match, MATCHES)
+        checks.count("theiler", self.theiler, least=0)
+        if self.match == "shape" and self.delays == 1:
+            raise TailcastError('One value has no shape: match="shape" needs delays=2 or more.')
+
+    def fit(self, past: Grid, question: Question, seed: int) -> Library:
+        series = past.target.copy()
+        labels = outcomes(series, question)
+        usual = min(USUAL_NEIGHBOURS, math.isqrt(8 * np.count_nonzero(~np.isnan(labels))))
+        likeness = self._likeness(series, labels, question, self.neighbours or usual)
+        rows = likeness.complete(series) if likeness.span < len(series) else np.empty(0, int)
+        rows = rows[~np.isnan(labels[rows])]
+        if not len(rows):
+            raise TailcastError(
+                f"None of the {len(series):,} training steps has {likeness.delays} observed values "
+                f"{likeness.spacing} apart behind it, and a window ahead. Use fewer delays, a "
+                "smaller spacing or more data."
+            )
+        gain = 0 if likeness.match == "level" else question.gain
+        return Library(
+            question=question,
+            likeness=likeness,
+            neighbours=min(
+                self.neighbours or (TUBE_NEIGHBOURS if self.radius else usual), len(rows)
+            ),
+            radius=self.radius,
+            theiler=max(self.theiler, likeness.span + question.reach),
+            tree=NeighbourTree.of(likeness.states(series, rows), rows),
+            fingerprints=Fingerprints.of(series),
+            series=series,
+            days=past.days.copy(),
+            gain=gain,
+            lessons=labels - gain * series,
+        )
+
+    def _likeness(self, series: Array, labels: Array, question: Question, count: int) -> Likeness:
+        given = Likeness(
+            delays=self.delays or (2 if self.match == "shape" else 1),
+            spacing=self.spacing or 1,
+            match=self.match or "level",
+            norm=self.norm,
+            scale=Scale.of(series, direction(question)),
+            relative=question.relative,
+        )
+        if self.delays:
+            return given
+        spacings = [self.spacing] if self.spacing else SPACINGS
+        # A radius is a distance between values, unless the user says that it is between shapes.
+        matches = [self.match] if self.match else MATCHES[:2] if self.radius else MATCHES
+        return Trial(series, labels, question, count).best(given, spacings, matches)

@@ -1,0 +1,100 @@
+"""Choosing the embedding by its skill on held-out origins (after Ragwitz and Kantz 2002)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.core.question import Question
+from tailcast.methods.analogues.likeness import Likeness, Match
+from tailcast.methods.scaling import direction, rounded
+from tailcast.signal.neighbours import NeighbourTree
+
+DELAYS = (2, 3, 4, 6, 9, 13)
+SPACINGS = (1, 2, 3, 6, 12, 24)
+QUANTILES = (0.1, 0.5, 0.75, 0.9, 0.97)  # of the outcome: the levels that are scored
+MOST_POINTS, MOST_ORIGINS = 20_000, 3_000
+LEAST_GAIN = 0.002  # of the error: what a longer state must save to be preferred
+_TIE = 1e-6
+
+
+class Trial:
+    """Forecasts a sample of the training origins, each without the fifth of the record around it."""
+
+    def __init__(self, series: Array, labels: Array, question: Question, neighbours: int) -> None:
+        self.series, self.question = series, question
+        self.known = ~np.isnan(labels)
+        rows = np.flatnonzero(self.known)
+        self.origins = _thinned(rows, MOST_ORIGINS)
+        self.neighbours = max(
+            min(neighbours, 50), neighbours * MOST_POINTS // max(len(rows), MOST_POINTS)
+        )
+        sign = 1 if question.is_change else direction(question)
+        centre, unit = labels[rows].mean(), sign * labels[rows].std()
+        self.labels = rounded((labels - centre) / unit)
+        self.held = rounded((question.gain * series - centre) / unit)  # if the present value held
+        levels = np.unique(np.quantile(self.labels[rows], QUANTILES, method="lower"))
+        self.levels = levels + _TIE
+
+    def best(
+        self, simplest: Likeness, spacings: Sequence[int], matches: Sequence[Match]
+    ) -> Likeness:
+        """Return the embedding with the least error. Each spacing gains delays while that helps."""
+        by_value = [match for match in matches if match != "shape"]
+        best = (np.inf, simplest)
+        alone = self._errors(replace(simplest, delays=1), by_value) if by_value else best
+        best = min(best, alone, key=lambda entry: entry[0])
+        ladders = [(spacing, by_value, alone[0]) for spacing in spacings if by_value]
+        if "shape" in matches:
+            ladders.append((spacings[0], ["shape"], np.inf))
+        for spacing, kinds, previous in ladders:
+            for delays in DELAYS:
+                error, likeness = self._errors(
+                    replace(simplest, delays=delays, spacing=spacing), kinds
+                )
+                if error < best[0] * (1 - LEAST_GAIN):
+                    best = (error, likeness)
+                if error >= previous * (1 - LEAST_GAIN) and delays > DELAYS[0]:
+                    break
+                previous = error
+        return best[1]
+
+    def _errors(self, likeness: Likeness, matches: Sequence[Match]) -> tuple[float, Likeness]:
+        """Return the least error among matches that share their look-alikes, and whose it is."""
+        likeness = replace(likeness, match=matches[0])
+        rows = likeness.complete(self.series)
+        rows = rows[self.known[rows]]
+        if 2 * len(rows) < np.count_nonzero(self.known):
+            return np.inf, likeness
+        rows = _thinned(rows, MOST_POINTS)
+        states = likeness.states(self.series, np.concatenate([rows, self.origins]))
+        found = NeighbourTree.of(states[: len(rows)], rows).nearest(
+            states[len(rows) :],
+            self.neighbours,
+            norm=likeness.norm,
+            times=self.origins,
+            theiler=max(len(self.series) // 10, likeness.span + self.question.reach),
+            ordered=False,
+        )
+        errors = [self._error(found.times, shifted=match != "level") for match in matches]
+        return min(errors), replace(likeness, match=matches[int(np.argmin(errors))])
+
+    def _error(self, found: Array, *, shifted: bool) -> float:
+        """Return the Brier score over that of the base rate, summed over the levels."""
+        outcomes = (self.labels - self.held if shifted else self.labels).take(found)
+        shift = self.held[self.origins] if shifted else np.zeros(len(found))
+        sizes, total = np.count_nonzero(found >= 0, axis=1), 0.0
+        for level in self.levels:
+            events = self.labels[self.origins] > level
+            base = (events.sum() + 0.5) / (len(events) + 1)
+            hits = np.count_nonzero(outcomes > (level - shift)[:, None], axis=1)
+            total += np.mean(((hits + base) / (sizes + 1) - events) ** 2) / (base * (1 - base))
+        return total
+
+
+def _thinned(rows: Array, most: int) -> Array:
+    """Return a sample that, unlike every n-th row, cannot fall in step with a cycle."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

@@ -1,0 +1,47 @@
+"""Values freed of their units."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.core.question import Question
+
+GRAIN = 2.0**-26  # standard deviations: far above float64's noise, far below any sensor's
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Standardises, then rounds to ``GRAIN``.
+
+    A series then gives the very same numbers in any units, so that ties, splits and searches,
+    which the last bit can tip, come out alike.
+    """
+
+    centre: float
+    unit: float  # negative, to turn the lower tail into the upper
+
+    @classmethod
+    def of(cls, values: Array, sign: int = 1) -> Self:
+        """Return the scale of the observed values, which are first multiplied by ``sign``."""
+        observed = values[~np.isnan(values)]
+        if not len(observed) or observed.min() == observed.max():
+            return cls(float(observed[0]) if len(observed) else 0.0, float(sign))
+        return cls(float(observed.mean()), sign * float(observed.std()))
+
+    def apply(self, values: Array | float) -> Array:
+        return rounded((values - self.centre) / self.unit)
+
+    def undo(self, scaled: Array) -> Array:
+        return self.centre + self.unit * scaled
+
+
+def rounded(values: Array | float, grain: float = GRAIN) -> Array:
+    """Return the nearest multiples of a power of two."""
+    return np.rint(values / grain) * grain
+
+
+def direction(question: Question) -> int:
+    """Return -1 if the question is about the series' lows, and otherwise 1."""
+    return -1 if question.outcome in ("min", "fall") else 1
