@@ -28,12 +28,20 @@ class Source:
     files: Annotated[
         list[str], Argument(metavar="FILE...", help="One record's files; - is standard input.")
     ]
-    time: Annotated[str | None, Option(help="The column that holds the times.")] = None
+    time: Annotated[str | None, Option(help="The column that holds the times, or DATE,TIME.")] = (
+        None
+    )
     tz: Annotated[str | None, Option(help="The times' zone, such as Europe/Paris.")] = None
     missing: Annotated[
         list[str] | None,
         Option(help="A code for a missing value; repeat for more. 'none': all values are real."),
     ] = None
+    dates: Annotated[
+        str | None, Option(help="day-first, month-first or year-first, if the dates do not tell.")
+    ] = None
+    decimal: Annotated[str | None, Option(help="'.' or ',', if the numbers do not tell.")] = None
+    sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None
+    encoding: Annotated[str | None, Option(help="If neither Unicode nor Windows-1252.")] = None
 
     @property
     def codes(self) -> list[Any] | None:
@@ -42,8 +50,14 @@ class Source:
             return None
         return [number_or_text(code) for code in self.missing if code.lower() != "none"]
 
-    def read(self) -> "pd.DataFrame":
-        return tc.read(self.files, time=self.time, tz=self.tz, missing=self.codes)
+    @property
+    def for_read(self) -> dict[str, Any]:
+        """The options of ``tc.read``."""
+        names = ("time", "tz", "dates", "decimal", "sheet", "encoding")
+        return {name: getattr(self, name) for name in names} | {"missing": self.codes}
+
+    def read(self, by: str | None = None) -> "pd.DataFrame":
+        return tc.read(self.files, by=by, **self.for_read)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,71 @@
+"""The words that stand in dates: months, weekdays and zones."""
+
+import unicodedata
+from functools import lru_cache
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Scandinavian, Polish and Russian.
+_MONTHS = (
+    "january januar janner janvier enero gennaio janeiro januari styczen stycznia январь января",
+    "february februar fevrier febrero febbraio fevereiro februari luty lutego февраль февраля",
+    "march marz maerz mrz mars marzo marco maart mrt marts marzec marca март марта",
+    "april avril abril aprile kwiecien kwietnia апрель апреля",
+    "may mai mayo maggio maio mei maj maja маи мая",
+    "june juni juin junio giugno junho czerwiec czerwca июнь июня",
+    "july juli juillet julio luglio julho lipiec lipca июль июля",
+    "august aout agosto augustus augusti sierpien sierpnia август августа",
+    "september septembre septiembre settembre setembro wrzesien wrzesnia сентябрь сентября",
+    "october oktober octobre octubre ottobre outubro pazdziernika октябрь октября",
+    "november novembre noviembre novembro listopada ноябрь ноября",
+    "december dezember decembre diciembre dicembre dezembro desember grudzien grudnia "
+    "декабрь декабря",
+)
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday "
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag "
+    "lundi mardi mercredi jeudi vendredi samedi dimanche "
+    "lunes martes miercoles jueves viernes sabado domingo "
+    "lunedi martedi mercoledi giovedi venerdi sabato domenica "
+    "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag"
+)
+_FILLERS = "t st nd rd th er of at de del a um om kl uhr m 年 月 日 년 월 일 分 秒"
+
+# Hours east of Greenwich. CST is taken as American; IST, which has three meanings, is left out.
+ZONE_HOURS = {
+    **dict.fromkeys(["z", "ut", "utc", "gmt", "wet"], 0.0),
+    **dict.fromkeys(["bst", "west", "cet", "mez"], 1.0),
+    **dict.fromkeys(["cest", "mesz", "eet"], 2.0),
+    **{"eest": 3.0, "msk": 3.0, "awst": 8.0, "jst": 9.0, "kst": 9.0, "acst": 9.5, "acdt": 10.5},
+    **{"aest": 10.0, "chst": 10.0, "aedt": 11.0, "nzst": 12.0, "nzdt": 13.0},
+    **{"nst": -3.5, "ndt": -2.5, "ast": -4.0, "adt": -3.0, "est": -5.0, "edt": -4.0},
+    **{"cst": -6.0, "cdt": -5.0, "mst": -7.0, "mdt": -6.0, "pst": -8.0, "pdt": -7.0},
+    **{"akst": -9.0, "akdt": -8.0, "hst": -10.0, "hast": -10.0, "hdt": -9.0, "sst": -11.0},
+}
+
+
+@lru_cache(maxsize=4096)
+def folded(text: str) -> str:
+    """Return text in lower case, without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return unicodedata.normalize("NFC", "".join(c for c in letters if not unicodedata.combining(c)))
+
+
+@lru_cache(maxsize=4096)
+def month_number(word: str) -> int | None:
+    """Return the month that a name or its first three letters or more stand for.
+
+    >>> month_number("Sept"), month_number("März"), month_number("jui")
+    (9, 3, None)
+    """
+    word = folded(word)
+    months = [n for n, names in enumerate(_MONTHS, 1) if _starts_one(word, names)]
+    return months[0] if len(word) >= 3 and len(months) == 1 else None
+
+
+def is_filler(word: str) -> bool:
+    """Tell whether a word adds nothing to a date: a weekday, "of", "th"."""
+    word = folded(word)
+    return word in _FILLERS.split() or (len(word) >= 2 and _starts_one(word, _WEEKDAYS))
+
+
+def _starts_one(word: str, names: str) -> bool:
+    return f" {word}" in f" {names}"

@@ -1,0 +1,90 @@
+"""What a column's heading says: its unit, and whether it names a time or a station."""
+
+import re
+
+from tailcast.series.dates.words import folded
+
+_BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
+_UNIT = re.compile(
+    r"[-–1%‰\"']|[(\[].*[)\]]|[°º].{0,2}|deg(ree)?s?[ _]?\w*|\S{1,8} ?/ ?\S{1,10}"
+    r"|[kcmµμunhdMG]?(m|g|s|l|L|Pa|W|Wh|V|A|Hz|J|N|bar|b)(\^?[23²³])?( \S{1,4}-[123])*|[CFK]"
+    r"|(?i:ft|feet|in|inch(es)?|mi|nmi|kts?|knots?|mph|kph|cfs|cms|psu|psi|ppm|ppb|ntu|db|sec|min"
+    r"|h|hr|yr|mo|dy|mn|days?|seconds?|volts?|met(er|re)s?|percent|celsius|kelvin|eur|usd|[€$£]"
+    r"|utc|gmt|unitless|units?|hhmm|yyyy.+|dd.mm.+|mm.dd.+|hh:mm.*|\d+[sdn]|ts|rn|smp|avg|tot)"
+)
+_TIME = (
+    "time date datetime timestamp stamp epoch unixtime yyyymmdd yyyymm yyyymmddhh yyyymmddhhmm "
+    "datum zeit uhrzeit zeitstempel zeitpunkt tijd heure temps horodatage fecha hora tiempo ora "
+    "dato tid czas mjd jd дата время 日時 日付 時刻 年月日 时间 日期 일시 날짜"
+)
+_QUALIFIERS = "utc gmt local unix posix elapsed of and s sec secs seconds ms us ns min h in"
+_MAYBE_TIME = "t ts dt ds data day days step index period month hour hours seconds sec secs elapsed"
+_PARTS = {
+    "year": "year yr yyyy yy y jahr annee an ano anno jaar ar rok год 年",
+    "quarter": "quarter qtr quartal trimestre",
+    "month": "month mon mo mm mn m monat mois mes mese maand manad maned miesiac месяц 月",
+    "yearday": "doy dayofyear yday jday julianday julian day",
+    "day": "day dd dy da d dom tag jour dia giorno dag dzien день 日",
+    "hour": "hour hh hr h hourending he stunde heure hora ora uur time hhmm hrmn zeit uhrzeit 時",
+    "minute": "minute minutes min mm mn mi minuto minuut 分",
+    "second": "second seconds sec ss sekunde seconde segundo 秒",
+}
+_STATION = re.compile(
+    r"(station|stations|stn|site|buoy|gauge|gage|ticker|symbol)(id|no|name|code)?"
+)
+
+
+def words(name: str) -> list[str]:
+    """Return a heading's words in lower case, less what stands in brackets.
+
+    >>> words("Date/Time (UTC)"), words("validTime")
+    (['date', 'time'], ['valid', 'time'])
+    """
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", _BRACKETS.sub(" ", name))
+    return re.findall(r"[^\W_]+", folded(spaced))
+
+
+def names_time(name: str) -> bool:
+    """Tell whether a heading says "time" and no more, as "Date/Time (UTC)" does."""
+    rest = set(words(name)) - set(_QUALIFIERS.split())
+    return bool(rest) and rest <= set(_TIME.split())
+
+
+def hints_at_time(name: str) -> bool:
+    """Tell whether a heading may be that of the times, as "t" and "MESS_DATUM" may."""
+    found = words(name)
+    return "".join(found) in _MAYBE_TIME.split() or bool(set(found) & {*_TIME.split(), "year"})
+
+
+def names_part(name: str, part: str) -> bool:
+    """Tell whether a heading may be that of a part of the date, such as the "month"."""
+    kept = [word for word in words(name) if word not in ("utc", "gmt", "local", "lst")]
+    return "".join(kept) in _PARTS[part].split()
+
+
+def names_end(name: str) -> bool:
+    """Tell whether a heading is that of an interval's end."""
+    return bool({"end", "to", "until", "stop", "bis", "fin", "tot"} & set(words(name)))
+
+
+def names_station(name: str) -> bool:
+    return bool(_STATION.fullmatch("".join(words(name))))
+
+
+def names_identifier(name: str) -> bool:
+    return names_station(name) or bool({"id", "no", "code", "cd"} & set(words(name)[-1:]))
+
+
+def is_unit(cell: str) -> bool:
+    """Tell whether a cell looks like an entry in a row of units."""
+    return bool(_UNIT.fullmatch(cell))
+
+
+def unit_in(name: str) -> str | None:
+    """Return the unit that a heading holds in brackets.
+
+    >>> unit_in("Price [€/MWh] daily"), unit_in("hs (m)"), unit_in("CO(GT)")
+    ('€/MWh', 'm', None)
+    """
+    units = (square or (is_unit(curved) and curved) for curved, square in _BRACKETS.findall(name))
+    return next(filter(None, units), None)

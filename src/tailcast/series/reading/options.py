@@ -1,0 +1,35 @@
+"""What a user may say about a file that does not speak for itself."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tailcast._support import checks
+from tailcast.errors import TailcastError
+from tailcast.series.dates.ordering import ORDERS, Order
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of ``tc.read`` that apply to each file alone."""
+
+    time: str | Sequence[str] | None = None
+    missing: Any = None
+    by: str | None = None
+    dates: Order | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.dates is not None:
+            checks.one_of("dates", self.dates, ORDERS)
+        if self.decimal not in (None, ".", ","):
+            raise TailcastError(f'decimal is {self.decimal!r}, but must be "." or ",".')
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except (LookupError, TypeError):
+            raise TailcastError(
+                f'encoding is {self.encoding!r}, but must name one, such as "cp1251".'
+            ) from None

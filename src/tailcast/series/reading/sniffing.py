@@ -1,0 +1,123 @@
+"""Learning a dialect from a file's first lines."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from tailcast.errors import TailcastError
+from tailcast.series.formats.registry import as_published
+from tailcast.series.names import matching_columns
+from tailcast.series.reading import headings
+from tailcast.series.reading.cells import Kind, decimal_mark, kind_of
+from tailcast.series.reading.dialect import Dialect, distinct
+from tailcast.series.reading.layout import NO_SEPARATOR, SPACES, Layout, Row
+from tailcast.series.reading.options import Options
+from tailcast.series.reading.separators import best_layout, sampled
+
+_HEAD_BYTES, _HEAD_LINES = 1 << 21, 1500
+_FORMATS = {
+    ",": "comma-separated table",
+    ";": "semicolon-separated table",
+    "\t": "tab-separated table",
+    "|": "bar-separated table",
+    SPACES: "space-separated table",
+    NO_SEPARATOR: "single column",
+}
+
+
+def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
+    """Return the dialect of UTF-8 text, and the place where its data start."""
+    raw = _first_lines(text)
+    lines = [line.decode(errors="replace").replace("\r", "") for line in raw]
+    lines = [line.replace("\n", " ") for line in lines]
+    if wrapper := _wrapper(lines):
+        lines = [unwrapped(line, wrapper) for line in lines]
+    layout = best_layout(lines, options.decimal)
+    if layout is None:
+        first = next((line.strip() for line in lines if line.strip()), None)
+        found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
+        raise TailcastError(f"{found}. Check the download or the export.")
+
+    separator = layout.typical[0].separator
+    names = _names(layout)
+    columns = {
+        name: [row.cells[place] for row in layout.typical if place < len(row.cells)]
+        for place, name in enumerate(names)
+    }
+    kinds = dict(zip(names, layout.kinds, strict=False))
+    numeric = [name for name in names if kinds.get(name, Kind.EMPTY) in (Kind.NUMBER, Kind.EMPTY)]
+    decimal = options.decimal or _decimal([columns[name] for name in numeric])
+    labels = {name for name in numeric if _is_padded_id(name, columns[name], options.by)}
+    in_doubt = decimal is None and separator in ";\t"
+    units = {name: unit.strip("()[]") for name, unit in zip(names, layout.units, strict=False)}
+    dialect = Dialect(
+        separator=separator,
+        names=names,
+        headed=len(layout.names) or len(names),
+        preamble=tuple(lines[: layout.start]),
+        example=max(layout.typical, key=lambda row: row.width).line,
+        format=_FORMATS[separator],
+        units={name: unit for name, unit in units.items() if unit.strip("-–")},
+        decimal=decimal,
+        text=frozenset(names if in_doubt else set(names) - set(numeric)),
+        labels=frozenset(labels),
+        glued=layout.glued,
+        wrapper=wrapper,
+    )
+    return as_published(dialect), sum(len(line) + 1 for line in raw[: layout.start])
+
+
+def unwrapped(line: str, wrapper: str) -> str:
+    """Return the line as it was before a spreadsheet quoted it and padded it with separators."""
+    line = line.rstrip("\r").rstrip(wrapper)
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
+    return quoted[1].replace('""', '"') if quoted else line
+
+
+def _first_lines(text: bytes) -> list[bytes]:
+    """Return the first lines. A heading in quotes that runs over several counts as one."""
+    *lines, rest = text[:_HEAD_BYTES].split(b"\n", _HEAD_LINES)
+    if not lines or (len(text) <= _HEAD_BYTES and len(lines) < _HEAD_LINES):
+        lines.append(rest)
+    for n in range(min(len(lines), 50)):
+        if (
+            n < len(lines)
+            and lines[n].count(b'"') % 2
+            and re.search(rb'(^|[,;\t])"[^"]+$', lines[n])
+        ):
+            ends = (k for k in range(n + 1, min(n + 30, len(lines))) if lines[k].count(b'"') % 2)
+            if (end := next(ends, None)) and not lines[n].startswith(b"#"):
+                lines[n : end + 1] = [b"\n".join(lines[n : end + 1])]
+    return lines
+
+
+def _wrapper(lines: Sequence[str]) -> str | None:
+    """Return the separator of a spreadsheet that took each line for a single cell."""
+    sample = sampled(lines)
+    for mark in ",;\t":
+        changed = [line for line in sample if unwrapped(line, mark) != line]
+        whole = [unwrapped(line, mark) for line in changed if Row(line, mark).width == 1]
+        if sum(kind_of(line) is Kind.TEXT for line in whole) > 0.6 * len(sample):
+            if mark == "\t" or not any(line.endswith((";", "\t")) for line in whole):
+                return mark
+    return None
+
+
+def _names(layout: Layout) -> tuple[str, ...]:
+    width = max(len(layout.names), *(len(row.cells) for row in layout.typical))
+    given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in layout.names]
+    return distinct(given + [""] * (width - len(given)))
+
+
+def _decimal(columns: Sequence[Sequence[str]]) -> str | None:
+    """Return the decimal mark of most of the columns that show theirs."""
+    shown = (next(filter(None, map(decimal_mark, cells)), None) for cells in columns[:50])
+    marks = Counter(filter(None, shown))
+    return max(sorted(marks), key=marks.__getitem__, default=None)
+
+
+def _is_padded_id(name: str, cells: Sequence[str], by: str | None) -> bool:
+    """Tell whether a column holds identifiers such as 02177000, which must keep their zeros."""
+    padded = any(re.fullmatch(r"0\d+", cell) for cell in cells)
+    return padded and (headings.names_identifier(name) or bool(matching_columns(by, [name])))
