@@ -27,6 +27,9 @@ class Grid:
         Each row's time on the local clock, in days since 1970; NaN if the index is not times.
     step_days
         The mean length of a step in days; NaN if the index is not times.
+    slot
+        The first row's place on the time axis, in steps, which a change of the clocks does not
+        shift; None where there is no fixed place, as on a trading calendar.
     """
 
     target: Array
@@ -34,6 +37,7 @@ class Grid:
     ahead: Array
     days: Array
     step_days: float
+    slot: int | None = None
 
     @classmethod
     def of(cls, target: Array) -> Self:
@@ -60,4 +64,5 @@ class Grid:
             self.ahead[start : stop + overhang],
             self.days[start:stop],
             self.step_days,
+            None if self.slot is None else self.slot + start,
         )

@@ -91,7 +91,8 @@ class Schema:
             days = since(on_the_wall(calendar.times(steps, labels, rows), calendar.zone), 0) / DAY
         else:
             days = calendar.days(steps + first if first else steps)
-        grid = Grid(target, covariates, ahead, days, self.axis.step_days)
+        slot = None if isinstance(calendar, Trading) else first
+        grid = Grid(target, covariates, ahead, days, self.axis.step_days, slot)
         return Record(self, grid, labels, rows, placement.axis, first)
 
     def _check_stamps(self, index: pd.Index) -> None:
