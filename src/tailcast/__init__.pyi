@@ -15,7 +15,9 @@ from .core.barriers import barrier_labels as barrier_labels
 from .core.forecast import Forecast as Forecast
 from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning
+from .extrapolation.result import extrapolate as extrapolate
 from .model.fitted import Model as Model
 from .model.fitting import fit as fit
 from .report.front import report as report
 from .series.reading.read import read as read
+from .series.reading.summary import inspect as inspect

@@ -14,9 +14,11 @@ from tailcast.errors import TailcastError
 # library only when they run, so that --help is quick.
 COMMANDS = [
     "demo",
+    "inspect",
     "forecast",
     "backtest",
     "compare",
+    "extrapolate",
 ]
 USER_ERROR = 2
 

@@ -1,6 +1,17 @@
 from .analogues.explanation import LookAlikes as LookAlikes
 from .analogues.explanation import look_alikes as look_alikes
 from .analogues.method import Analogues as Analogues
+from .classifiers import Boosted as Boosted
+from .classifiers import Logistic as Logistic
 from .climatology import Climatology as Climatology
+from .extrapolated import Arma as Arma
+from .extrapolated import Collocation as Collocation
+from .extrapolated import Ensemble as Ensemble
+from .extrapolated import HarmonicAR as HarmonicAR
+from .extrapolated import LocalGlobal as LocalGlobal
+from .extrapolated import Network as Network
+from .extrapolated import Ssa as Ssa
+from .forest_vote import ForestVote as ForestVote
 from .mixture import Mixture as Mixture
 from .persistence import Persistence as Persistence
+from .regression_cdf import RegressionCDF as RegressionCDF

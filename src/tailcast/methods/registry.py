@@ -10,6 +10,13 @@ DEFAULT = "mixture"
 CLASSES = {
     "mixture": "Mixture",
     "analogues": "Analogues",
+    "ensemble": "Ensemble",
+    "harmonic-ar": "HarmonicAR",
+    "arma": "Arma",
+    "collocation": "Collocation",
+    "ssa": "Ssa",
+    "network": "Network",
+    "local-global": "LocalGlobal",
     "climatology": "Climatology",
     "persistence": "Persistence",
 }

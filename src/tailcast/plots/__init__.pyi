@@ -1,3 +1,5 @@
+from .extension import error_by_lead as error_by_lead
+from .extension import extrapolation as extrapolation
 from .history import timeline as timeline
 from .verification import exceedance as exceedance
 from .verification import reliability as reliability

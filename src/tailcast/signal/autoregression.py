@@ -172,7 +172,7 @@ def _checked(x: ArrayLike, order: int) -> tuple[Array, int]:
 
 
 def _lagged_sums(x: Array, lags: int) -> Array:
-    size = 1 << (len(x) + lags).bit_length()
+    size = 1 << int(len(x) + lags).bit_length()
     return np.fft.irfft(np.abs(np.fft.rfft(x, size)) ** 2, size)[: lags + 1]
 
 

@@ -1,0 +1,136 @@
+"""Errors by lead, from rolling origins."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tailcast._support import checks
+from tailcast._support.progress import progress
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.extrapolation.fitting import LEAST_VALUES, MODELS, Model, resolve
+from tailcast.extrapolation.result import extend
+from tailcast.series.record import Record, prepare
+
+BASELINE = "persistence"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Tables with a row for each lead, in steps, and a column for each method.
+
+    ``persistence`` repeats the last value: a random walk's forecast. It has no interval.
+
+    Attributes
+    ----------
+    rmse, mae
+        The root mean squared and the mean absolute error.
+    coverage
+        The share of the values that fell within the interval.
+    """
+
+    origins: pd.Index
+    rmse: pd.DataFrame
+    mae: pd.DataFrame
+    coverage: pd.DataFrame
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The three over all leads, one row a method, the least ``rmse`` first."""
+        columns = {
+            "rmse": np.sqrt((self.rmse**2).mean()),
+            "mae": self.mae.mean(),
+            "coverage": self.coverage.mean(),
+        }
+        return pd.DataFrame(columns).sort_values("rmse", kind="stable").rename_axis("method")
+
+    def __repr__(self) -> str:
+        return f"Leads 1 to {len(self.rmse):,}, from {len(self.origins):,} origins\n{self.summary}"
+
+
+def compare(
+    data: Any,
+    *,
+    horizon: int | str,
+    methods: Sequence[str | Model] | Mapping[str, str | Model] = tuple(MODELS),
+    origins: int = 20,
+    coverage: float = 0.9,
+    target: str | None = None,
+    step: int | float | str | None = None,
+    time: str | None = None,
+    tz: str | None = None,
+    missing: Any = None,
+    seed: int = 0,
+) -> Comparison:
+    """Extend the series from each of several past origins, and score each method by lead.
+
+    The origins are spread over the last half of the series. At each, every method is fitted anew
+    on the values up to it, and no others. ``methods`` is a list, or a dict that names each.
+    ``coverage`` is that of the intervals. The other arguments are those of ``tc.extrapolate``.
+    """
+    models, seed = _named(methods), checks.count("seed", seed, least=0)
+    coverage = checks.fraction("The coverage", coverage)
+    record = prepare(data, target=target, step=step, time=time, tz=tz, missing=missing)
+    values, steps = record.grid.target, record.schema.axis.steps(horizon)
+    rows = _origins(values, steps, checks.count("origins", origins))
+    truth = sliding_window_view(values, steps)[rows + 1]
+    errors, inside = {}, {}
+    with progress("Extending", len(models) * len(rows)) as tick:
+        for name, model in models.items():
+            tables = []
+            for row in rows:
+                tables.append(_table(record, row, model, steps, seed, coverage))
+                tick()
+            mean, lower, upper = np.array(tables).transpose(2, 0, 1)
+            errors[name] = truth - mean
+            inside[name] = np.where(np.isnan(truth), np.nan, (lower <= truth) & (truth <= upper))
+    errors[BASELINE] = truth - values[rows, None]
+
+    def by_lead(cells: Mapping[str, Array]) -> pd.DataFrame:
+        means = {name: pd.DataFrame(each).mean().to_numpy() for name, each in cells.items()}
+        return pd.DataFrame(means, pd.RangeIndex(1, steps + 1, name="lead"))
+
+    return Comparison(
+        record.times(rows),
+        np.sqrt(by_lead({name: each**2 for name, each in errors.items()})),
+        by_lead({name: np.abs(each) for name, each in errors.items()}),
+        by_lead(inside),
+    )
+
+
+def _named(methods: Any) -> dict[str, Model]:
+    if isinstance(methods, Mapping):
+        return {str(name): resolve(method) for name, method in methods.items()}
+    models = [resolve(each) for each in (methods if np.ndim(methods) else [methods])]
+    named = {model.name: model for model in models}
+    if not 0 < len(named) == len(models):
+        raise TailcastError(
+            f"methods holds {[model.name for model in models]}, but needs one or more, each with "
+            'its own name. To compare options, give a dict, such as {"short": ..., "long": ...}.'
+        )
+    return named
+
+
+def _origins(values: Array, steps: int, count: int) -> Array:
+    """Draw one origin from each equal share of the rows: even spacing could lock on to a period."""
+    observed = np.flatnonzero(~np.isnan(values))
+    rows = observed[max(len(observed) // 2, LEAST_VALUES) :]
+    if not len(rows := rows[rows + steps <= observed[-1]]):
+        raise TailcastError(
+            f"The series is too short to compare methods {steps:,} steps ahead: of its "
+            f"{len(observed):,} values, the last half must span more. Use a shorter horizon."
+        )
+    rng = np.random.default_rng(0)
+    return np.array([rng.choice(share) for share in np.array_split(rows, min(count, len(rows)))])
+
+
+def _table(record: Record, row: int, model: Model, steps: int, seed: int, coverage: float) -> Array:
+    with collect_notices(silent=True) as notices:
+        table = extend(record, row + 1, model, steps, seed).table(coverage).to_numpy()
+    if notices:
+        notify(f"At one origin or more: {notices[0]}")
+    return table

@@ -1,0 +1,81 @@
+"""A covariance function that is valid at every lag: damped cosines, plus white noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.signal.autoregression import autocovariance
+
+_MOST_LAGS = 2000
+_MOST_TERMS = 16
+_DECAYS = 10
+_LEAST_NOISE = 1e-8  # of the variance: it keeps every covariance matrix positive definite
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """``C(k) = Σ variances exp(-k / decays) cos(frequencies k)`` of a signal seen through noise.
+
+    Lags and decays are in steps, frequencies in radians a step, and ``noise`` is a variance.
+    """
+
+    variances: Array
+    decays: Array
+    frequencies: Array
+    noise: float
+
+    def at(self, lags: Array) -> Array:
+        """Return the signal's covariance at these lags, which are not negative."""
+        return _damped(lags, self.decays, self.frequencies) @ self.variances
+
+
+def factor_of(by_lag: Array, noise: float, rows: Array) -> Array:
+    """Return the lower Cholesky factor of the covariance of noisy observations at these rows."""
+    from scipy.linalg import cholesky
+
+    matrix = by_lag[np.abs(rows[:, None] - rows)]
+    matrix[np.diag_indices(len(rows))] += noise
+    return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def fit_covariance(x: Array) -> Covariance:
+    """Fit damped cosines to the biased autocovariance of a centred series, at lags 1 to N/3.
+
+    Terms are added one at a time, each the best match to what is left, and all their variances
+    are refitted under the constraint that none is negative. Lag k has the weight 1/k², up to a
+    tenth of the lags, since the first ones decide a forecast and the last are mostly noise.
+    The noise is what the terms leave of the variance.
+    """
+    from scipy.optimize import nnls
+
+    lags = np.arange(1, min(len(x) // 3, _MOST_LAGS) + 1)
+    measured = autocovariance(x, len(lags))
+    variance = float(measured[0]) or 1.0
+    weight = 1 / np.minimum(lags, max(len(lags) // 10, 1))
+    wanted = left = weight * measured[1:] / variance
+
+    choices, size = np.geomspace(1, len(x), _DECAYS), 4 << len(lags).bit_length()
+    envelopes = weight * np.exp(-lags / choices[:, None])
+    # Σ (envelope cos ωk)² for every decay and frequency, by cos² = (1 + cos 2ωk) / 2.
+    doubled = np.fft.fft(np.pad(envelopes**2, [(0, 0), (1, 0)]), size // 2).real
+    norms = np.sqrt((doubled[:, :1] + np.pad(doubled, [(0, 0), (0, 1)], "wrap")) / 2 + 1e-12)
+
+    shares = decays = frequencies = np.empty(0)
+    for _ in range(_MOST_TERMS):
+        match = np.fft.rfft(np.pad(envelopes * left, [(0, 0), (1, 0)]), size).real / norms
+        decay, line = np.unravel_index(match.argmax(), match.shape)
+        if match[decay, line] ** 2 <= 0.01 * (left @ left) + 1e-20:
+            break
+        decays = np.append(decays, choices[decay])
+        frequencies = np.append(frequencies, 2 * np.pi * line / size)
+        design = weight[:, None] * _damped(lags, decays, frequencies)
+        shares = nnls(design, wanted, maxiter=1000)[0]
+        left, used = wanted - design @ shares, shares > 0
+        shares, decays, frequencies = shares[used], decays[used], frequencies[used]
+    noise = max(1 - shares.sum(), _LEAST_NOISE)
+    return Covariance(variance * shares, decays, frequencies, variance * noise)
+
+
+def _damped(lags: Array, decays: Array, frequencies: Array) -> Array:
+    return np.exp(-lags[:, None] / decays) * np.cos(lags[:, None] * frequencies)

@@ -1,0 +1,93 @@
+"""Several models, weighted by their errors on held-out origins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import ClassVar
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extrapolation.arma import Arma
+from tailcast.extrapolation.collocation import Collocation
+from tailcast.extrapolation.harmonic_ar import HarmonicAR
+from tailcast.extrapolation.network import Network
+from tailcast.extrapolation.options import Extrapolator
+from tailcast.extrapolation.ssa import Ssa
+
+_MOST_MEMBERS = 8
+_BLOCKS, _RESAMPLES = 10, 60
+_LEAST_WEIGHT = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble:
+    """The weighted mean of several models that has the least error on held-out origins.
+
+    Parameters
+    ----------
+    members
+        Up to eight. By default ``HarmonicAR``, ``Arma``, ``Collocation``, ``Ssa`` and one small
+        ``Network``. Any that the series is too short for is left out.
+
+    References
+    ----------
+    Bates and Granger (1969), Oper. Res. Q. 20, 451-468.
+    """
+
+    members: Sequence[Extrapolator] = (
+        HarmonicAR(),
+        Arma(),
+        Collocation(),
+        Ssa(),
+        Network(hidden=(5,), starts=1, epochs=30),
+    )
+
+    name: ClassVar = "ensemble"
+
+    def __post_init__(self) -> None:
+        members = tuple(self.members) if isinstance(self.members, Sequence) else ()
+        single = all(isinstance(member, Extrapolator) for member in members)
+        if not (single and 0 < len(members) <= _MOST_MEMBERS):
+            raise TailcastError(
+                f"members is {self.members!r}, but must list 1 to {_MOST_MEMBERS} models, such as "
+                "[tc.methods.HarmonicAR(), tc.methods.Ssa()]."
+            )
+        object.__setattr__(self, "members", members)
+
+
+def weigh(errors: Array) -> Array:
+    """Return the weights, none negative and summing to 1, for errors (models, origins, leads).
+
+    Each lead counts relative to the best model's error there. Neighbouring origins share their
+    errors, so the weights are averaged over reweightings of ten blocks of origins: a model that
+    wins by luck then gets only a share. Weights under 5% are dropped.
+    """
+    if len(errors) == 1 or not np.nan_to_num(errors).any():
+        return np.eye(len(errors))[0]
+    known = np.count_nonzero(~np.isnan(errors[0]), axis=0)
+    errors = np.nan_to_num(errors / np.nanmax(np.abs(errors)))
+    least = np.sum(errors**2, axis=1).min(axis=0) / np.maximum(known, 1)
+    errors /= np.sqrt(least + 1e-30)
+    blocks = [block.reshape(len(errors), -1) for block in np.array_split(errors, _BLOCKS, axis=1)]
+    emphasis = np.random.default_rng(0).exponential(size=(_RESAMPLES, _BLOCKS))
+    products = np.tensordot(emphasis, np.array([block @ block.T for block in blocks]), 1)
+    weights = _least_variance(products).mean(axis=0)
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()
+
+
+def _least_variance(products: Array) -> Array:
+    """Minimise ``wᵀ M w`` over the simplex for each matrix M, by trying every set of members."""
+    count, members = products.shape[:2]
+    products = products * (1 + 1e-3 * np.eye(members)) + 1e-12 * np.eye(members)
+    best, greatest = np.zeros((count, members)), np.zeros(count)
+    for size in range(1, members + 1):
+        for chosen in map(list, combinations(range(members), size)):
+            weights = np.zeros_like(best)
+            weights[:, chosen] = np.linalg.solve(products[:, chosen][:, :, chosen], np.ones(size))
+            precision = weights.sum(axis=1)
+            better = (weights >= 0).all(axis=1) & (precision > greatest)
+            best[better], greatest[better] = weights[better], precision[better]
+    return best / greatest[:, None]

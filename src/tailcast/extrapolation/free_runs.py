@@ -1,0 +1,68 @@
+"""Letting a local-global model run on its own output."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast.errors import TailcastError, notify
+from tailcast.extrapolation.component import DIVERGED, Component
+from tailcast.extrapolation.fitting import check_sample
+from tailcast.extrapolation.local_global import LocalGlobal, LocalGlobalMap
+from tailcast.extrapolation.residual import Sample
+from tailcast.extrapolation.result import check_paths, observed_rows
+from tailcast.series.record import prepare
+
+
+def free_run(
+    data: Any,
+    *,
+    horizon: int | str,
+    runs: int = 1,
+    noise: bool = True,
+    method: LocalGlobal | None = None,
+    target: str | None = None,
+    step: int | float | str | None = None,
+    time: str | None = None,
+    tz: str | None = None,
+    missing: Any = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Return series that a local-global model generates after the end of the data, one a column.
+
+    Each forecast is fed back, with a resampled error of one step added if ``noise``. A long run is
+    no forecast: judge it by its distribution and its spectrum. A run that strays 10 standard
+    deviations is made again by the analogues alone, with a notice.
+
+    ``method`` is a ``tc.methods.LocalGlobal``. The other arguments are those of ``tc.extrapolate``.
+    """
+    model, seed = method or LocalGlobal(), checks.count("seed", seed, least=0)
+    if not isinstance(model, LocalGlobal):
+        raise TailcastError(
+            f"method is {method!r}, but free runs take tc.methods.LocalGlobal(...). "
+            "For other models, use tc.extrapolate(...).simulate(n)."
+        )
+    record = prepare(data, target=target, step=step, time=time, tz=tz, missing=missing)
+    rows, steps = observed_rows(record.grid.target), record.schema.axis.steps(horizon)
+    sample = Sample.of(record.grid[rows])
+    check_sample(sample.values, steps)
+    origins = np.full(check_paths("runs", runs, steps), len(sample.values) - 1)
+    rng = np.random.default_rng(seed)
+
+    fitted = Component.fit(model, sample, steps, seed)
+    dynamics = fitted.dynamics
+    assert isinstance(dynamics, LocalGlobalMap)
+    track = fitted.follow(fitted.start(), sample.values, 0, steps)
+    windows = track.windows(origins, dynamics)
+    shocks = noise * rng.choice(dynamics.errors, (runs, steps))
+    with np.errstate(over="ignore", invalid="ignore"):
+        paths = dynamics.run(windows, steps, shocks)
+    if (wild := track.diverged(windows, paths)).any():
+        notify(
+            f"{wild.sum():,} of {runs:,} runs diverged beyond {DIVERGED} standard deviations, and "
+            "were made again by the analogues alone."
+        )
+        paths[wild] = dynamics.analogues_alone().run(windows[wild], steps, shocks[wild])
+    paths += track.regular[-steps:]
+    return pd.DataFrame(paths.T, record.times(rows.stop + np.arange(steps)), copy=False)

@@ -1,0 +1,142 @@
+"""Whole paths of errors, as large as those made on held-out origins."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.extrapolation.residual import Residual
+
+_FEW, _MANY = 10, 40  # independent held-out paths: with few none is replayed, with many only they
+_PER_GROUP = 40  # independent paths
+_MOST_GROUPS = 9
+_TRUST = 2.0  # the autoregression's own error variance counts as this many held-out paths
+_BOUND_SHARE, _BOUND_VISITS = 0.02, 5
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Draws errors (paths, leads) to add to a forecast.
+
+    Where the held-out stretch spans many horizons, its own error paths are replayed, with their
+    skew and their bursts. If their size depends on the forecast's level, as a river's does, they
+    come from origins with a like level. Where it spans few, paths are simulated from resampled
+    shocks, and each lead is scaled to the held-out error.
+    """
+
+    held_out: Array  # complete paths
+    levels: Array  # the mean of each one's forecast
+    edges: Array  # between groups of levels
+    replayed: float  # the share of the paths
+    shocks: Array  # with unit variance
+    response: Array
+    stretch: Array  # the factor for each lead of a simulated path
+
+    @classmethod
+    def of(cls, forecasts: Array, truth: Array, rows: int, residual: Residual, steps: int) -> Self:
+        """Learn from the held-out ``forecasts`` of ``truth``, whose origins cover ``rows`` rows."""
+        errors = truth - forecasts
+        model = residual.autoregression
+        response = model.impulse_response(steps)
+        shocks = np.convolve(residual.filled, np.append(1, -model.coefficients), "valid")
+        shocks = shocks[residual.observed[model.order :]]
+        shocks = (shocks - shocks.mean()) / (shocks.std() or 1)
+        unit = np.cumsum(response**2)
+        variance = _variance(errors, rows, model.variance * unit, residual.count)
+
+        whole = (np.isnan(errors).mean(axis=1) <= 0.2) & (errors.shape[1] == steps)
+        independent = min(rows * whole.mean() / steps, whole.sum()) if whole.any() else 0
+        paths, levels = _gapless(errors[whole]), forecasts[whole].mean(axis=1)
+        return cls(
+            paths,
+            levels,
+            _edges(levels, paths, independent),
+            float(np.clip((independent - _FEW) / (_MANY - _FEW), 0, 1)),
+            shocks,
+            response,
+            np.sqrt(variance / unit),
+        )
+
+    def draw(self, group: int, count: int, rng: np.random.Generator) -> Array:
+        """Return ``count`` paths, for a forecast whose level lies in this group of ``edges``."""
+        steps, replayed = len(self.response), rng.binomial(count, self.replayed)
+        paths = np.empty((count, steps))
+        if replayed:
+            pool = self.held_out[np.searchsorted(self.edges, self.levels) == group]
+            # The bias of an earlier fit tells how large this one's may be, but not its sign.
+            bias = self.held_out.mean(axis=0) * rng.choice([0, 2], (replayed, 1))
+            paths[:replayed] = pool[np.resize(rng.permutation(len(pool)), replayed)] - bias
+        size = 1 << int(2 * steps - 1).bit_length()
+        for start in range(replayed, count, 256):
+            shocks = rng.choice(self.shocks, (min(256, count - start), steps))
+            runs = np.fft.irfft(np.fft.rfft(shocks, size) * np.fft.rfft(self.response, size), size)
+            paths[start : start + 256] = runs[:, :steps] * self.stretch
+        return rng.permutation(paths)
+
+
+def bounds_of(values: Array) -> tuple[float, float]:
+    """Return the least and the greatest value if the series keeps coming back to rest on them.
+
+    Rain does so at 0, and humidity at 100. An end with no such pile is infinite.
+    """
+    observed = values[~np.isnan(values)]
+
+    def piled(end: float) -> bool:
+        there = observed == end
+        visits = np.count_nonzero(there[1:] > there[:-1])
+        return bool(there.mean() >= _BOUND_SHARE and visits >= _BOUND_VISITS)
+
+    low, high = float(observed.min()), float(observed.max())
+    return low if piled(low) else -math.inf, high if piled(high) else math.inf
+
+
+def past_bounds(truth: Array, forecasts: Array, bounds: tuple[float, float]) -> Array:
+    """Move values on a bound a little beyond it, so that a replayed error lands on it again."""
+    if not (outwards := (truth == bounds[1]) * 1.0 - (truth == bounds[0])).any():
+        return truth
+    return truth + 0.2 * outwards * math.sqrt(np.nanmean((truth - forecasts) ** 2))
+
+
+def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
+    """Return each lead's error variance: the modelled one, times what held-out errors show.
+
+    The factor is that of the lead itself while many independent errors back it, and leans on
+    that of shorter leads as they run out.
+    """
+    leads = np.arange(1, len(modelled) + 1)
+    modelled = modelled * (1 + leads / count) + 1e-300
+    known = np.count_nonzero(~np.isnan(errors), axis=0)
+    if not known.any():
+        return modelled
+    measured = slice(len(known))
+    independent = known / len(errors) * rows / leads[measured]
+    ratio = np.nansum(errors**2, axis=0) / np.maximum(known, 1) / modelled[measured]
+    so_far = np.maximum(np.cumsum(known * ratio) / np.maximum(np.cumsum(known), 1), 0)
+    prior = np.maximum(so_far, 1)
+    factor = (independent * ratio + _TRUST * prior) / (independent + _TRUST)
+    factor *= 1 + 1 / (independent + _TRUST)  # an estimated variance covers less than a known one
+    return modelled * np.pad(factor, (0, len(modelled) - len(factor)), "edge")
+
+
+def _gapless(paths: Array) -> Array:
+    """Let each missing error repeat the one before it."""
+    latest = np.maximum.accumulate(np.arange(paths.shape[1]) * ~np.isnan(paths), axis=1)
+    return np.nan_to_num(np.take_along_axis(paths, latest, axis=1))
+
+
+def _edges(levels: Array, paths: Array, independent: float) -> Array:
+    """Split the levels into even groups, if the size of the errors clearly depends on them."""
+    most = min(int(independent / _PER_GROUP), _MOST_GROUPS)
+    if most < 3 or np.ptp(levels) == 0:
+        return np.empty(0)
+    ranks = [each.argsort().argsort() for each in (levels, np.abs(paths).mean(axis=1))]
+    if abs(np.corrcoef(ranks)[0, 1]) * math.sqrt(independent) < 3:
+        return np.empty(0)
+    for groups in range(most - 1 + most % 2, 1, -2):  # odd, and off the ranks: no level is an edge
+        edges = np.quantile(levels, np.linspace(1e-3, 1 - 1e-3, groups + 1)[1:-1])
+        sizes = np.bincount(np.searchsorted(edges, levels), minlength=groups)
+        if sizes.min() > len(levels) / groups / 2:
+            return edges
+    return np.empty(0)
