@@ -11,7 +11,7 @@ from tailcast._support.words import counted, percent, printable
 from tailcast.core.level import Level
 from tailcast.scores.cases import why_no_verdict
 from tailcast.scores.scorecard import Verdict, share, share_range, with_interval, wrapped
-from tailcast.series.record import Axis
+from tailcast.series.axis import Axis
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +38,7 @@ class Alarm:
         Unbroken alarms of which no event came, and their rate per observed year and per ``span``.
     warning_steps, median_warning
         Over caught episodes, the median time to the crossing from the first alarm whose window
-        held it: in steps, and as a Timedelta if the index is times.
+        held it: in steps, and as a Timedelta unless the index is integers.
     time_on
         The share of origins with the alarm on.
     on, alarms, crossings
@@ -92,8 +92,8 @@ class Alarm:
         change = f"{share(abs(self.saving))} {'less' if self.saving > 0 else 'more'} than"
         reason = (
             f"If acting costs {self.cost:,.12g} and being caught out {self.loss:,.12g}, "
-            f"acting on the alarm would have cost {change if self.saving else 'the same as'} {blind} "
-            f"acting. That is {share(self.value)} of what a perfect forecast would save "
+            f"acting on the alarm would have cost {change if self.saving else 'the same as'} "
+            f"{blind} acting. That is {share(self.value)} of what a perfect forecast would save "
             f"({share_range(self.value_lower, self.value_upper)})."
         )
         if self.worthwhile:

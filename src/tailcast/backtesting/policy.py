@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
-from tailcast.backtesting.spans import span
+from tailcast.backtesting.spans import days_per_step, span
 from tailcast.backtesting.trial import Trial
 from tailcast.errors import TailcastError
 from tailcast.scores.cases import LEAST_EPISODES, Cases
@@ -54,7 +54,8 @@ class Policy:
             threshold = one_probability("threshold", threshold)
         if budget is not None:
             per = "year" if per is None else per
-            budget = checks.positive("budget", budget) / span(per, record.grid.step_days)[1]
+            _, steps = span(per, days_per_step(record.schema.axis))
+            budget = checks.positive("budget", budget) / steps
         return cls(cost, loss, threshold, budget, per, hold_steps(record, hold))
 
     @property

@@ -8,7 +8,7 @@ import pandas as pd
 from tailcast._support.types import Array, Mask
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.policy import Policy
-from tailcast.backtesting.spans import fitting_span, span
+from tailcast.backtesting.spans import days_per_step, fitting_span, span
 from tailcast.backtesting.trial import Trial, farthest_from
 from tailcast.scores.cases import any_from, estimate
 from tailcast.scores.proper import ratio
@@ -31,7 +31,7 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
     crossings, alarms = _crossings(trial, on), _alarms(trial, everywhere, policy.hold)
     warnings = crossings.warning_steps[crossings.caught]
     warning = float(warnings.quantile(0.5, interpolation="lower"))
-    false_alarms, step_days = int((~alarms.event).sum()), record.grid.step_days
+    false_alarms, step_days = int((~alarms.event).sum()), days_per_step(record.schema.axis)
     per = fitting_span(origins, step_days) if policy.per is None else policy.per
     span_name, span_steps = span(per, step_days)
 

@@ -47,7 +47,7 @@ class Backtest:
     starts: Array  # each block's first position in the record's index
     options: Mapping[str, Any]  # as tc.backtest was called
     notices: tuple[str, ...]
-    _recent: dict[Level, Trial] = field(default_factory=dict)
+    _recent: dict[Level, Trial] = field(default_factory=dict, init=False)
 
     @property
     def outcomes(self) -> pd.Series:

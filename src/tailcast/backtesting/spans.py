@@ -5,6 +5,8 @@ import math
 from tailcast._support import checks
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
+from tailcast.series.axis import Axis
+from tailcast.series.durations import DAY
 from tailcast.series.grid import DAYS_PER_YEAR
 
 _DAYS = {
@@ -16,6 +18,11 @@ _DAYS = {
     "minute": 1 / 1440,
 }
 _STEPS = 1000  # the span of a record whose index is not times
+
+
+def days_per_step(axis: Axis) -> float:
+    """Return a step's length in days. An index of seconds has one; an index of integers, NaN."""
+    return math.nan if axis.calendar.kind == "count" else axis.calendar.step / DAY
 
 
 def span(per: str | int, step_days: float) -> tuple[str, float]:

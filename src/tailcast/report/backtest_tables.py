@@ -32,11 +32,13 @@ def bands(table: pd.DataFrame) -> Table:
         for lower, upper in zip(table.observed_lower, table.observed_upper, strict=True)
     ]
     cells = {
-        "Chance given": [f"{band.lowest:.0%} to {band.highest:.0%}" for band in table.itertuples()],
+        "Chance given": [
+            f"{100 * band.lowest:g}–{band.highest:.0%}" for band in table.itertuples()
+        ],
         "Times": table.origins.map("{:,}".format),
         "On average": table.forecast.map(percent),
         "Came true": table.observed.map(percent),
-        "Likely range": ranges,
+        "Likely range": list(map(_unbroken, ranges)),
     }
     return Table(pd.DataFrame(cells), "What was said, and what came true")
 
@@ -79,7 +81,7 @@ def mistakes(review: Review) -> list[Block]:
 
 def scores(found: Scores) -> list[Block]:
     """Give every score, for the reader who wants them."""
-    table = found.table().rename(index=_SCORES).reset_index()
+    table = found.table().map(_unbroken).rename(index=_SCORES).reset_index()
     table.columns = ["Score", "All times", "Before a crossing"]
     return [
         "Skill is 1 for a perfect forecast, and 0 for one no better than the base rate of its "
@@ -92,4 +94,11 @@ def scores(found: Scores) -> list[Block]:
 
 def _aligned(values: pd.Series) -> list[str]:
     """Return numbers to five figures, all with the same decimals."""
-    return list(values.map(lambda value: float(f"{value:.5g}")).to_string(index=False).split())
+    rounded = [float(f"{value:.5g}") for value in values]
+    decimals = max(len(np.format_float_positional(each).partition(".")[2]) for each in rounded)
+    return [f"{each:,.{decimals}f}" if decimals <= 7 else f"{each:.4g}" for each in rounded]
+
+
+def _unbroken(text: str) -> str:
+    """Keep a range on one line of a narrow table."""
+    return text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")

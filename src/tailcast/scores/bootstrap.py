@@ -85,16 +85,24 @@ class Bootstrap:
     def interval(self, scores: Array) -> tuple[float, float]:
         """Return the 95% interval of a score from its resamples; NaN if the blocks are too few.
 
-        It is the percentile interval, widened as Student's t widens the normal one.
+        It spans both the percentile interval, widened as Student's t widens the normal one, and
+        the t interval. Scores of rare events are skewed, and either alone is short on one side.
         """
         known = scores[1:][np.isfinite(scores[1:])]
         if self.blocks < LEAST_BLOCKS or np.isnan(scores[0]) or 2 * len(known) < len(scores):
             return math.nan, math.nan
         z, freedom = NormalDist().inv_cdf((1 + CONFIDENCE) / 2), self.blocks - 1
         student = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3) / (96 * freedom**2)
-        tail = NormalDist().cdf(-student * math.sqrt(self.blocks / freedom))
+        deviations = student * math.sqrt(self.blocks / freedom)
+        tail, margin = NormalDist().cdf(-deviations), deviations * _spread(known)
         lower, upper = np.quantile(known, [tail, 1 - tail])
-        return float(lower), float(upper)
+        return float(min(lower, scores[0] - margin)), float(max(upper, scores[0] + margin))
+
+
+def _spread(values: Array) -> float:
+    """The standard deviation of a normal with the same middle 68%: a stray ratio cannot sway it."""
+    low, high = np.quantile(values, [0.1587, 0.8413])
+    return float(high - low) / 2
 
 
 def _sums(values: Array, edges: Array) -> Array:

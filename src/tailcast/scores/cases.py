@@ -14,6 +14,13 @@ from tailcast.scores.pairs import as_event, as_probability, complete
 
 LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
 
+_SKILL_RANGE = (-np.inf, 1.0)
+_RANGES = {
+    **dict.fromkeys(["brier", "auc", "observed"], (0.0, 1.0)),
+    **dict.fromkeys(["log_score", "bias"], (0.0, np.inf)),
+    **dict.fromkeys(["difference", "log_difference", "value_difference"], (-np.inf, np.inf)),
+}
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -75,7 +82,8 @@ def any_from(first: Array, marked: Mask) -> Mask:
 
 def estimate(name: str, scores: Array, bootstrap: Bootstrap, episodes: int) -> dict[str, float]:
     """Return a score and its interval, which is NaN if the episodes are too few."""
-    lower, upper = bootstrap.interval(scores) if episodes >= LEAST_EPISODES else (np.nan, np.nan)
+    ends = bootstrap.interval(scores) if episodes >= LEAST_EPISODES else (np.nan, np.nan)
+    lower, upper = np.clip(ends, *_RANGES.get(name, _SKILL_RANGE)).tolist()
     return {name: float(scores[0]), f"{name}_lower": lower, f"{name}_upper": upper}
 
 

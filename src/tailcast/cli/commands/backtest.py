@@ -56,6 +56,10 @@ def run(
     level = Level.of(**{"above": None, "below": None, **ask.level})
     prices = costs.options
     keep_safe(source, report=report, output=output)
+    if report:
+        from tailcast.report.page import check_path
+
+        check_path(report)
     with collect_notices() as notices:
         data = source.read()
         options = ask.for_fit(data.columns) | walk.options | ({"method": method} if method else {})

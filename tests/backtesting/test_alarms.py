@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import tailcast as tc
+
+START = pd.Timestamp("2020")
+
+
+def hour(number):
+    return START + pd.Timedelta(hours=number)
+
+
+@pytest.fixture(scope="module")
+def story(scripted):
+    """Three storms and a horizon of 4: one foreseen, one seen too late, one missed."""
+    values, chances = np.random.default_rng(0).random(500), np.zeros(500)
+    values[[250, 251, 300, 301, 350]] = 5, 7, 6, 5, 9
+    chances[[248, 249, 250, 300]] = 0.9
+    chances[[400, 402]] = 0.5, 0.6  # a false alarm that flickers
+    chances[499] = 0.7  # an alarm whose window is not over
+    return scripted(values, chances, horizon=4, above=4)
+
+
+def test_the_counts_of_a_known_story(story):
+    alarm = story.alarm(cost=1, loss=2)
+    assert (alarm.origins, alarm.events, alarm.episodes) == (296, 14, 3)
+    assert (alarm.caught, alarm.missed, alarm.false_alarms) == (1, 2, 2)
+    assert (alarm.hit_rate, alarm.false_alarm_rate) == (4 / 14, 2 / 282)
+    assert alarm.false_alarm_ratio == 2 / 6
+    assert alarm.median_warning == pd.Timedelta("2h")
+    assert alarm.false_alarms_per_year == pytest.approx(2 / 296 * 24 * 365.2425)
+    assert (alarm.span, alarm.false_alarms_per_span) == ("week", pytest.approx(2 / 296 * 168))
+    # Never acting costs 14 × 2, the alarm 6 + 10 × 2, and a perfect forecast 14.
+    assert (alarm.value, alarm.saving) == pytest.approx((2 / 14, 2 / 28))
+    assert not alarm.worthwhile
+    assert alarm.crossings.crossed.tolist() == [hour(250), hour(300), hour(350)]
+    assert alarm.crossings.peak.tolist() == [7, 6, 9]
+    assert alarm.alarms.start.tolist() == list(map(hour, [248, 300, 400, 402, 499]))
+    assert alarm.alarms.event.tolist() == [True, True, False, False, pd.NA]
+
+
+@pytest.mark.parametrize("hold", [1, "1h"])
+def test_hold_joins_a_flickering_alarm(story, hold):
+    alarm = story.alarm(cost=1, loss=2, hold=hold)
+    assert alarm.false_alarms == 1
+    assert alarm.alarms.iloc[2][["start", "end"]].tolist() == [hour(400), hour(403)]
+
+
+@pytest.mark.parametrize(("outcome", "lead"), [("max", 3), ("rise", 0), ("end", 0), ("end", 2)])
+def test_a_spike_is_dated_whatever_the_question(scripted, outcome, lead):
+    values = np.random.default_rng(0).random(500)
+    values[300] = 9
+    check = scripted(values, np.ones(500), horizon=4, outcome=outcome, lead=lead, above=4)
+    assert check.episodes().crossed.tolist() == [hour(300)]
+    assert check.alarm(threshold=0.5).warning_steps == 4 + lead
+
+
+def test_the_rule_runs_on_across_blocks_and_gaps(series):
+    check = tc.backtest(series.dropna(), horizon=5, method="persistence", above=3, blocks=40)
+    reached = (check.forecast.above(3) >= 0.3).astype(float)
+    expected = reached.rolling("7h").max() > 0
+    assert check.alarm(threshold=0.3, hold="6h").on.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("rule", [{"threshold": "learn"}, {"budget": 2, "per": "week"}])
+def test_a_threshold_never_depends_on_the_cases_that_score_it(scripted, rule):
+    rng = np.random.default_rng(1)
+    values = rng.random(5000)
+    chances = np.roll(values, -1) * rng.random(5000)
+    check = scripted(values, chances, horizon=1, above=0.9)
+    before = check.alarm(cost=1, loss=8, **rule)
+    later = (check.blocks["first"].iloc[3] - START) // pd.Timedelta("1h") + 1
+    values[later:] = 1 - values[later:]
+    after = scripted(values, chances, horizon=1, above=0.9).alarm(cost=1, loss=8, **rule)
+    assert after.thresholds[:-1].equals(before.thresholds[:-1])
+    assert after.thresholds.iloc[-1] != before.thresholds.iloc[-1]
+
+
+def test_learning_mends_a_miscalibrated_forecast(scripted):
+    values = np.random.default_rng(2).random(3000)
+    check = scripted(values, np.roll(values > 0.9, -1) / 50, horizon=1, above=0.9)
+    assert check.alarm(cost=1, loss=5).value == 0
+    assert check.alarm(cost=1, loss=5, threshold="learn").value == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_budget_holds_on_later_blocks(series):
+    check = tc.backtest(series, horizon=5, method="persistence", above=3)
+    alarm = check.alarm(budget=15, per="month")
+    assert alarm.false_alarms_per_span == pytest.approx(15, rel=0.4)
+    assert not alarm.on[: check.blocks["last"][0]].any()
+    assert (len(alarm.thresholds), alarm.worthwhile) == (4, False)
+
+
+def test_the_value_curve_is_the_alarm_at_each_ratio(series):
+    check = tc.backtest(series, horizon=5, method="persistence", above=3)
+    curve = check.value_curve(cost_ratios=[0.1, 0.5], hold=2)
+    assert curve.value.tolist() == [check.alarm(cost=1, loss=n, hold=2).value for n in (10, 2)]
+    assert curve.persistence.equals(curve.value)
+
+
+def test_white_noise_is_rarely_worthwhile():
+    """The cost ratio equals the base rate, where luck most easily shows a value."""
+    verdicts = []
+    for seed in range(100):
+        noise = np.random.default_rng(seed).normal(size=1500)
+        check = tc.backtest(noise, horizon=3, method="persistence", blocks=2)
+        alarm = check.alarm(above=1.82, cost=1, loss=10, samples=300)
+        assert alarm.value_lower <= alarm.value <= alarm.value_upper
+        verdicts.append(alarm.worthwhile)
+    assert sum(verdicts) <= 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cost": 20, "loss": 20}, "acting never pays"),
+        ({"cost": -1, "loss": 20}, "cost is -1"),
+        ({"cost": 1}, "loss=None"),
+        ({}, "Give both"),
+        ({"threshold": 5}, "from 0 to 1"),
+        ({"threshold": "best"}, "learn"),
+        ({"threshold": "learn"}, "Give both"),
+        ({"threshold": 0.5, "budget": 3}, "not both"),
+        ({"budget": 3, "per": "fortnight"}, "per is 'fortnight'"),
+        ({"threshold": 0.5, "hold": -1}, "hold is -1"),
+        ({"threshold": 0.5, "hold": "90min"}, "1.5 steps"),
+    ],
+)
+def test_bad_alarms_are_refused(story, options, message):
+    with pytest.raises(tc.TailcastError, match=message):
+        story.alarm(**options)

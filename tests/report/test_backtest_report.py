@@ -1,0 +1,108 @@
+import html
+import shutil
+import subprocess
+import sys
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+
+import tailcast as tc
+
+NAME = "波 <script>alert(1)</script> $x^$ " + "long" * 20
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def data():
+    values = np.sin(np.arange(3000) / 7) + np.random.default_rng(0).normal(0, 0.3, 3000)
+    values[2000:2010] = np.nan
+    return pd.Series(values, pd.date_range("2020", periods=3000, freq="h"), name=NAME)
+
+
+@pytest.fixture(scope="module")
+def check(data):
+    return tc.backtest(data, horizon="3h", method=tc.methods.Persistence())
+
+
+@pytest.fixture(scope="module")
+def path(check, tmp_path_factory):
+    return tc.report(check, tmp_path_factory.mktemp("report") / "r.html", 1.3, cost=1, loss=3)
+
+
+def test_the_page_opens_with_the_verdict_and_dates_its_mistakes(check, path):
+    text, alarm = html.unescape(path.read_text("utf-8")), check.alarm(1.3, cost=1, loss=3)
+    assert text.index(check.scores(1.3).verdict.reason) < text.index("<figure")
+    assert text.index(alarm.verdict.reason) < text.index("<figure")
+    missed = alarm.crossings[~alarm.crossings.caught]
+    assert f"{missed.crossed[missed.peak.idxmax()]:%Y-%m-%d %H:%M}" in text
+    false = alarm.alarms[~alarm.alarms.event.fillna(True)]
+    assert f"{false.start[false.chance.idxmax()]:%Y-%m-%d %H:%M}" in text
+    assert "10 had no value" in text
+
+
+def test_its_code_makes_the_same_page_whatever_the_users_theme(data, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = html.unescape(path.read_text("utf-8").split("<pre>")[1].split("</pre>")[0])
+    with mpl.rc_context({"axes.facecolor": "black"}):
+        before = dict(mpl.rcParams)
+        exec(code, {"data": data})
+        assert dict(mpl.rcParams) == before
+    assert (tmp_path / "r.html").read_bytes() == path.read_bytes()
+
+
+def test_in_a_browser(path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+        complaints, requests = [], []
+        for kind in ("console", "pageerror", "dialog"):
+            page.on(kind, lambda event: complaints.append(event))
+        page.on("request", lambda request: requests.append(request.url))
+        for width in (390, 1200):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.goto(path.as_uri())
+            boxes = "[document.documentElement, ...document.querySelectorAll('.table, pre')]"
+            assert page.evaluate(f"{boxes}.every(box => box.scrollWidth <= box.clientWidth)")
+            assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 5
+        assert NAME in page.inner_text("h1")
+        assert page.locator("script").count() == 0
+    assert complaints == []
+    assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
+
+
+def test_a_level_never_crossed_has_no_verdict(check, tmp_path):
+    text = tc.report(check, tmp_path / "r.html", above=99).read_text("utf-8")
+    assert text.count("No verdict") == 2
+    assert "nan" not in text.split()
+
+
+def test_bad_calls_write_nothing(check, tmp_path):
+    with pytest.raises(tc.TailcastError, match=r"must end in \.html"):
+        tc.report(check, tmp_path / "waves.csv", above=1)
+    with pytest.raises(tc.TailcastError, match=r"result of tc\.backtest"):
+        tc.report(check.forecast, tmp_path / "r.html", above=1)
+    with pytest.raises(tc.TailcastError, match="Give one level"):
+        tc.report(check, tmp_path / "r.html")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_report_stays_a_function_and_costs_nothing_to_import():
+    code = (
+        "import inspect, sys, tailcast as tc\n"
+        "assert not {'pandas', 'numpy', 'jinja2'} & set(sys.modules)\n"
+        "import tailcast.report.page\n"
+        "assert inspect.isfunction(tc.report)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
