@@ -114,9 +114,7 @@ class Forecast:
         level, question, target = Level.of(above, below), self.question, self.record.grid.target
         steps = pd.RangeIndex(question.lead + 1, question.reach + 1, name="step")
         return self._from_paths(
-            lambda part, source: first_crossings(
-                source.paths(), target[part.rows], question, level
-            ),
+            lambda part, source: first_crossings(source, target[part.rows], question, level),
             steps,
         )
 
@@ -129,7 +127,7 @@ class Forecast:
         scaled: bool = False,
         span: int = 100,
     ) -> pd.DataFrame:
-        """Return the chances of touching the ``upper`` barrier first, the ``lower``, or ``neither``.
+        """Return the chances of touching the ``upper`` barrier first, the ``lower`` or neither.
 
         Barriers are distances from the value at the origin, as in ``tc.barrier_labels``. By
         default they are ``relative`` if the outcome is.

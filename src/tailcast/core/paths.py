@@ -8,6 +8,7 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
 from tailcast.core.level import Level
+from tailcast.core.protocols import HasPaths
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 
@@ -37,9 +38,7 @@ def windows(chunks: Iterable[Array], question: Question) -> Iterator[tuple[slice
         done += len(paths)
 
 
-def first_crossings(
-    chunks: Iterable[Array], present: Array, question: Question, level: Level
-) -> Array:
+def first_crossings(source: HasPaths, present: Array, question: Question, level: Level) -> Array:
     """Return the share of each origin's paths that first cross at each step of the window.
 
     What crosses is the value itself; for ``sum`` the running total; for ``rise`` and ``fall`` the
@@ -58,7 +57,7 @@ def first_crossings(
     never = np.full(len(present), -sign * np.inf)
     low, high = (never, beyond) if sign > 0 else (beyond, never)
     shares = np.empty((len(present), question.horizon))
-    for block, paths in windows(chunks, question):
+    for block, paths in windows(source.paths(), question):
         running = np.cumsum(paths, axis=-1) if question.outcome == "sum" else paths
         steps, members = exits(running, low[block], high[block])
         cells = np.abs(steps) + (question.horizon + 1) * np.arange(len(steps))[:, None]

@@ -1,6 +1,8 @@
 from .analogues.explanation import LookAlikes as LookAlikes
 from .analogues.explanation import look_alikes as look_alikes
 from .analogues.method import Analogues as Analogues
+from .carl.method import CARL as CARL
+from .carl.risk import value_at_risk as value_at_risk
 from .classifiers import Boosted as Boosted
 from .classifiers import Logistic as Logistic
 from .climatology import Climatology as Climatology

@@ -10,6 +10,11 @@ DEFAULT = "mixture"
 CLASSES = {
     "mixture": "Mixture",
     "analogues": "Analogues",
+    "logistic": "Logistic",
+    "boosted": "Boosted",
+    "forest-vote": "ForestVote",
+    "regression-cdf": "RegressionCDF",
+    "carl": "CARL",
     "ensemble": "Ensemble",
     "harmonic-ar": "HarmonicAR",
     "arma": "Arma",

@@ -59,7 +59,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     """
     if not isinstance(forecast, Forecast):
         raise TailcastError(
-            f"look_alikes takes the result of model.forecast(data), not a {type(forecast).__name__}."
+            f"look_alikes takes model.forecast(data), not a {type(forecast).__name__}."
         )
     part, place = forecast.part_at(origin)
     ensemble, record, row = part.distribution, forecast.record, part.rows[place]

@@ -20,7 +20,7 @@ _TIE = 1e-6
 
 
 class Trial:
-    """Forecasts a sample of the training origins, each without the fifth of the record around it."""
+    """Forecasts a sample of training origins, each without the fifth of the record around it."""
 
     def __init__(self, series: Array, labels: Array, question: Question, neighbours: int) -> None:
         self.series, self.question = series, question

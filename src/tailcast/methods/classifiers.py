@@ -1,0 +1,115 @@
+"""Classifiers of the event at one level."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tailcast._support.types import Array, Mask
+from tailcast.core.protocols import Traits
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError
+from tailcast.methods.one_level import Chance, level_of
+from tailcast.methods.tabular.boosting import Corrected, boost
+from tailcast.methods.tabular.estimators import Fitted, check_estimator
+from tailcast.methods.tabular.inputs import LAGS, Inputs, Table, check_lags
+from tailcast.methods.tabular.linear import Linear, fit_logistic, sigmoid, softened
+from tailcast.series.grid import Grid
+
+_CALIBRATION_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class ClassifierPredictor:
+    inputs: Inputs
+    learner: Linear | Corrected | Fitted
+
+    def start(self) -> Array:
+        return self.inputs.start()
+
+    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, Chance]:
+        state, inputs, covered = self.inputs.advance(state, rows, wanted)
+        if isinstance(self.learner, Fitted):
+            chances = self.learner.chances(inputs)
+        else:
+            chances = sigmoid(self.learner.predict(inputs))
+        return state, Chance(np.where(covered, chances, np.nan))
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """A logistic regression of the event on recent values, with a ridge penalty.
+
+    The penalty is chosen on held-out blocks of time. It learns the one level given at fit.
+
+    Parameters
+    ----------
+    estimator
+        A scikit-learn classifier to use in its place. One with no ``predict_proba`` is calibrated
+        by Platt's method. A model that holds one cannot be saved.
+    lags
+        How many of the latest values are inputs, beside the summaries of longer windows.
+    """
+
+    estimator: Any = None
+    _: KW_ONLY
+    lags: int = LAGS
+
+    traits: ClassVar = Traits(
+        "logistic",
+        "A linear classifier for one level: quick, and hard to beat on a short record.",
+        covariates=True,
+        known_ahead=True,
+        one_level=True,
+    )
+
+    def __post_init__(self) -> None:
+        check_lags(self.lags)
+        if self.estimator is not None:
+            check_estimator(self.estimator, classifier=True)
+
+    def fit(self, past: Grid, question: Question, seed: int) -> ClassifierPredictor:
+        table, level = Table.of(past, question, self.lags), level_of(question)
+        events = level.crossed(table.outcomes)
+        if self.estimator is None:
+            return ClassifierPredictor(table.inputs, self._learn(table.rows, events, seed))
+        if min(events.sum(), (~events).sum()) < _CALIBRATION_FOLDS:
+            raise TailcastError(
+                f"{events.sum():,} of the {len(events):,} training outcomes are {level}, so "
+                f"{type(self.estimator).__name__} has too few of one kind to learn from. Choose a "
+                'level nearer the data, or use method="mixture", which extrapolates.'
+            )
+        learner = Fitted.of(_with_chances(self.estimator), table.rows, events.astype(int), seed)
+        return ClassifierPredictor(table.inputs, learner)
+
+    def _learn(self, inputs: Array, events: Mask, seed: int) -> Linear | Corrected:
+        return fit_logistic(inputs, events)[0]
+
+
+@dataclass(frozen=True)
+class Boosted(Logistic):
+    """Boosted trees that correct ``Logistic``, for as long as held-out blocks of time gain by it.
+
+    It learns the one level given at fit, and has the options of ``Logistic``.
+    """
+
+    traits: ClassVar = Traits(
+        "boosted",
+        "Boosted trees for one level: for a long record whose inputs act together.",
+        covariates=True,
+        known_ahead=True,
+        one_level=True,
+    )
+
+    def _learn(self, inputs: Array, events: Mask, seed: int) -> Corrected:
+        linear, logits = fit_logistic(inputs, events)
+        trees, _ = boost(inputs, softened(events), logits, logistic=True, seed=seed)
+        return Corrected(linear, trees)
+
+
+def _with_chances(estimator: Any) -> Any:
+    if hasattr(estimator, "predict_proba"):
+        return estimator
+    from sklearn.calibration import CalibratedClassifierCV
+
+    return CalibratedClassifierCV(estimator, cv=_CALIBRATION_FOLDS)

@@ -1,0 +1,134 @@
+"""A point forecast, spread by its out-of-sample residuals."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tailcast._support.types import Array, Mask
+from tailcast.core import quantiles
+from tailcast.core.empirical import Spread
+from tailcast.core.level import Side
+from tailcast.core.protocols import Traits
+from tailcast.core.question import Question
+from tailcast.methods.tabular.boosting import Corrected, boost
+from tailcast.methods.tabular.estimators import Fitted, check_estimator
+from tailcast.methods.tabular.inputs import LAGS, Inputs, Table, check_lags
+from tailcast.methods.tabular.linear import Linear, fit_logistic, fit_ridge, folds, sigmoid
+from tailcast.methods.tabular.repeats import Repeats
+from tailcast.methods.tabular.warp import Warp
+from tailcast.series.grid import Grid
+
+
+@dataclass(frozen=True)
+class RegressionPredictor:
+    inputs: Inputs
+    warp: Warp
+    learner: Corrected | Fitted
+    residuals: Array  # sorted; warped, but in the outcome's own direction
+    repeats: Repeats
+    resting: Linear | None  # the logit of an outcome on the pile of ``repeats``
+
+    def start(self) -> Array:
+        return self.inputs.start()
+
+    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, "Residuals"]:
+        state, inputs, covered = self.inputs.advance(state, rows, wanted)
+        centres = np.where(covered, self.warp.sign * self.learner.predict(inputs), np.nan)
+        resting = sigmoid(self.resting.predict(inputs)) if self.resting else np.zeros(len(inputs))
+        return state, Residuals(self, Spread(centres, self.residuals), resting)
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """With the chance ``resting``, the pile; otherwise the point forecast plus any residual."""
+
+    fit: RegressionPredictor
+    spread: Spread
+    resting: Array
+
+    def above(self, levels: Array) -> Array:
+        return self._chances("above", levels)
+
+    def below(self, levels: Array) -> Array:
+        return self._chances("below", levels)
+
+    def quantile(self, chance: float) -> Array:
+        warp, repeats = self.fit.warp, self.fit.repeats
+        if repeats.has_pile:
+            return quantiles.search(self, len(self.resting), chance)
+        return repeats.nearest(warp.undo(warp.sign * self.spread.quantile(chance)))
+
+    def _chances(self, side: Side, levels: Array) -> Array:
+        warp, repeats = self.fit.warp, self.fit.repeats
+        warped = warp.sign * warp.apply(repeats.between(levels, side))
+        chances = getattr(self.spread, side)(np.clip(warped, -1e6, 1e6))
+        if not repeats.has_pile:
+            return chances
+        sign = 1 if side == "above" else -1
+        pile_crosses = sign * repeats.pile > sign * levels
+        # The other outcomes all lie on one side of the pile.
+        if repeats.pile_is_floor == (side == "above"):
+            rest = np.where(sign * repeats.pile >= sign * levels, 1, chances)
+        else:
+            rest = np.where(pile_crosses, chances, 0)
+        return np.where(np.isnan(chances), np.nan, rest + self.resting * (pile_crosses - rest))
+
+
+@dataclass(frozen=True)
+class RegressionCDF:
+    """Forecast the outcome by regression, and spread that by the errors on held-out blocks of time.
+
+    The regression is a ridge corrected by boosted trees. It works on a scale, between the plain
+    and the logarithmic, on which the errors are most nearly alike. If outcomes often rest on a
+    floor or ceiling, as rain does on 0, a logistic regression gives that value its own chance.
+
+    Parameters
+    ----------
+    estimator
+        A scikit-learn regressor to use in its place. A model that holds one cannot be saved.
+    lags
+        How many of the latest values are inputs, beside the summaries of longer windows.
+    """
+
+    estimator: Any = None
+    _: KW_ONLY
+    lags: int = LAGS
+
+    traits: ClassVar = Traits(
+        "regression-cdf",
+        "A point forecast spread by its past errors: turns any regressor into chances.",
+        covariates=True,
+        known_ahead=True,
+    )
+
+    def __post_init__(self) -> None:
+        check_lags(self.lags)
+        if self.estimator is not None:
+            check_estimator(self.estimator, classifier=False)
+
+    def fit(self, past: Grid, question: Question, seed: int) -> RegressionPredictor:
+        table = Table.of(past, question, self.lags)
+        repeats = Repeats.of(table.outcomes, question.horizon)
+        inputs, targets, resting = table.rows, table.warped, None
+        if repeats.has_pile:
+            piled = table.outcomes == repeats.pile
+            resting, _ = fit_logistic(inputs, piled)
+            inputs, targets = inputs[~piled], targets[~piled]
+        learn = _boosted_ridge if self.estimator is None else self._own
+        learner, held_out = learn(inputs, targets, seed)
+        residuals = np.sort(table.warp.sign * (targets - held_out))
+        return RegressionPredictor(table.inputs, table.warp, learner, residuals, repeats, resting)
+
+    def _own(self, inputs: Array, targets: Array, seed: int) -> tuple[Fitted, Array]:
+        held_out = np.empty(len(targets))
+        for block in folds(len(targets)):
+            others = np.delete(inputs, block, axis=0), np.delete(targets, block)
+            held_out[block] = Fitted.of(self.estimator, *others, seed).predict(inputs[block])
+        return Fitted.of(self.estimator, inputs, targets, seed), held_out
+
+
+def _boosted_ridge(inputs: Array, targets: Array, seed: int) -> tuple[Corrected, Array]:
+    ridge, start = fit_ridge(inputs[:, 1:], targets)  # the guide again, but for these rows only
+    trees, held_out = boost(inputs, targets, start, logistic=False, seed=seed)
+    return Corrected(Linear(ridge.intercept, np.append(0, ridge.weights)), trees), held_out

@@ -1,0 +1,112 @@
+"""Small trees that correct a linear model, for as long as that helps on held-out blocks."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.threads import thread_map
+from tailcast._support.types import Array
+from tailcast.methods.tabular.linear import Linear, folds, log_loss, sigmoid
+from tailcast.methods.tabular.trees import Binned, Trees
+
+RATE, DEPTH, FEATURE_SHARE = 0.1, 4, 0.4
+LEAST_WEIGHT, PENALTY = 20.0, 30.0  # in rows of unit curvature
+MOST_ROWS = 10_000  # that one tree is grown on
+ROUNDS_AT_ONCE, MOST_ROUNDS = 10, 300
+LEAST_GAIN = 0.001  # of the held-out loss, in two batches of rounds
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """A linear model plus the sum of some trees."""
+
+    linear: Linear
+    trees: Trees
+
+    def predict(self, inputs: Array) -> Array:
+        return self.linear.predict(inputs) + self.trees.total(inputs)
+
+
+def boost(
+    inputs: Array, targets: Array, start: Array, *, logistic: bool, seed: int
+) -> tuple[Trees, Array]:
+    """Return trees to add to the held-out forecasts ``start``, and those forecasts as corrected.
+
+    Each block of time has its own run of boosting (Friedman 2001), which does not see it. The runs
+    stop together when their blocks stop gaining, and the result is their mean.
+    """
+    binned, blocks = Binned.of(inputs), folds(len(targets))
+    seeds = np.random.default_rng(seed).spawn(len(blocks))
+    targets = targets.astype(np.float32)
+    runs = [
+        _Run(binned, inputs, targets, logistic, block, start.astype(np.float32), rng)
+        for block, rng in zip(blocks, seeds, strict=True)
+    ]
+    losses, rounds, held_out = [sum(run.loss() for run in runs)], 0, start
+    while len(runs[0].trees) < MOST_ROUNDS:
+        losses.append(sum(run.loss() for run in thread_map(_Run.extend, runs)))
+        if losses[-1] == min(losses):
+            rounds = len(runs[0].trees)
+            held_out = np.concatenate([run.scores[run.block] for run in runs])
+        if len(losses) > 2 and min(losses[-2:]) > min(losses[:-2]) * (1 - LEAST_GAIN):
+            break
+    trees = Trees.join([tree for run in runs for tree in run.trees[:rounds]])
+    return replace(trees, values=trees.values / len(runs)), held_out
+
+
+@dataclass
+class _Run:
+    binned: Binned
+    inputs: Array
+    targets: Array
+    logistic: bool
+    block: slice  # held out
+    scores: Array
+    rng: np.random.Generator
+    trees: list[Trees] = field(default_factory=list)
+
+    def loss(self) -> float:
+        scores, targets = self.scores[self.block], self.targets[self.block]
+        if self.logistic:
+            return log_loss(scores, targets)
+        return float(np.sum((scores - targets) ** 2, dtype=float))
+
+    def extend(self) -> Self:
+        """Add a batch of trees. They share a sample of the rows, and each sees half of it."""
+        rows, factors = self._sample()
+        inputs, scores, batch = self.inputs[rows], self.scores[rows], []
+        binned, targets = replace(self.binned, codes=self.binned.codes[rows]), self.targets[rows]
+        for _ in range(ROUNDS_AT_ONCE):
+            half = np.flatnonzero(self.rng.random(len(rows), np.float32) < 0.5)
+            errors, curvatures = self._slopes(scores[half], targets[half])
+            tree = binned.grow(
+                half,
+                RATE * errors * factors[half],
+                curvatures * factors[half],
+                depth=DEPTH,
+                least=LEAST_WEIGHT / (10 if self.logistic else 1),
+                penalty=PENALTY,
+                share=FEATURE_SHARE,
+                seed=int(self.rng.integers(1 << 62)),
+            )
+            scores += tree.total(inputs)
+            batch.append(tree)
+        self.scores += Trees.join(batch).total(self.inputs)
+        self.trees += batch
+        return self
+
+    def _sample(self) -> tuple[Array, Array]:
+        """Return training rows, the ill-fitted likelier, and how many rows each stands for."""
+        errors, curvatures = self._slopes(self.scores, self.targets)
+        need = np.abs(errors) + curvatures + np.float32(1e-6)
+        need[self.block] = 0
+        chances = np.minimum(need * (2 * MOST_ROWS / need.sum()), 1)
+        rows = np.flatnonzero(self.rng.random(len(need), np.float32) < chances)
+        return rows, 1 / chances[rows]
+
+    def _slopes(self, scores: Array, targets: Array) -> tuple[Array, Array]:
+        if not self.logistic:
+            return targets - scores, np.ones_like(scores)
+        chances = sigmoid(scores)
+        return targets - chances, chances * (1 - chances)

@@ -1,0 +1,84 @@
+"""Users' own scikit-learn estimators, behind the same ``predict`` as the built-in learners.
+
+They are held as objects, so a model that has one cannot be saved.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+
+
+def check_estimator(estimator: Any, *, classifier: bool) -> None:
+    """Refuse what is not an estimator of the right kind."""
+    from sklearn.base import is_classifier
+
+    example = "RandomForestClassifier()" if classifier else "Ridge()"
+    answers = ("predict_proba", "decision_function") if classifier else ("predict",)
+    if (
+        isinstance(estimator, type)
+        or not (hasattr(estimator, "fit") and hasattr(estimator, "get_params"))
+        or not any(hasattr(estimator, name) for name in answers)
+        or (not classifier and hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator))
+    ):
+        raise TailcastError(
+            f"The estimator is {estimator!r}, but must be a scikit-learn "
+            f"{'classifier' if classifier else 'regressor'} object, such as {example}."
+        )
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A fitted copy of a user's estimator."""
+
+    estimator: object
+
+    @classmethod
+    def of(cls, estimator: Any, inputs: Array, targets: Array, seed: int) -> Self:
+        """Fit a copy. Each ``random_state`` that was left unset takes the seed."""
+        from sklearn.base import clone
+
+        copy = clone(estimator)
+        unset = [
+            k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None
+        ]
+        copy.set_params(**dict.fromkeys(unset, seed % 2**32))
+        try:
+            copy.fit(inputs.astype(float), targets)
+        except (ValueError, TypeError) as error:
+            raise TailcastError(
+                f"{type(estimator).__name__} could not be fitted: {error}"
+            ) from error
+        return cls(copy)
+
+    def predict(self, inputs: Array) -> Array:
+        return _answer(self.estimator, "predict", inputs).ravel()
+
+    def chances(self, inputs: Array) -> Array:
+        return _answer(self.estimator, "predict_proba", inputs).reshape(-1, 2)[:, 1]
+
+    def votes(self, inputs: Array) -> list[Array]:
+        """Return the forecast of each member of a forest, a bag or a committee; or the one."""
+        whole: Any = self.estimator
+        if not has_voters(whole):
+            return [self.predict(inputs)]
+        columns = getattr(whole, "estimators_features_", [slice(None)] * len(whole.estimators_))
+        pairs = zip(whole.estimators_, columns, strict=True)
+        return [Fitted(member).predict(inputs[:, own]) for member, own in pairs]
+
+
+def has_voters(estimator: object) -> bool:
+    """Whether each of an ensemble's members forecasts the outcome, as a boosted tree does not."""
+    from sklearn import ensemble
+
+    kinds = ("RandomForest", "ExtraTrees", "Bagging", "Voting")
+    return isinstance(estimator, tuple(getattr(ensemble, f"{kind}Regressor") for kind in kinds))
+
+
+def _answer(estimator: object, method: str, inputs: Array) -> Array:
+    if not len(inputs):  # which scikit-learn refuses
+        return np.empty(0)
+    return np.asarray(getattr(estimator, method)(inputs.astype(float)), float)

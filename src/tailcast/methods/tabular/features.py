@@ -1,0 +1,133 @@
+"""What each origin knows, as a row of numbers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.jit import jit
+from tailcast._support.types import Array, Mask
+from tailcast.core.question import Question
+from tailcast.methods.scaling import direction
+from tailcast.methods.tabular.warp import GRAIN, Warp
+from tailcast.series.grid import DAYS_PER_YEAR, Grid
+
+WIDTHS = (4, 12, 48, 168)  # steps, of the windows behind the origin; longer for a long horizon
+COVARIATE_LAGS, COVARIATE_WIDTH = (1, 3, 6), 24
+CYCLES = {1.0: 20, 7.0: 20, DAYS_PER_YEAR: 3}  # a period in days, and how many are needed
+_PER_WINDOW = 4
+
+
+@dataclass(frozen=True)
+class Features:
+    """Describes the target, each covariate and each known-ahead column alike.
+
+    A column, once warped, gives its value, its changes over several lags, and for each of some
+    windows its mean, maximum, minimum and roughness. A known-ahead column is described from the
+    end of the forecast window. The state is the latest rows of the other columns, warped.
+    """
+
+    question: Question
+    lags: int
+    warps: tuple[Warp, ...]  # of the target, then the covariates
+    ahead_warps: tuple[Warp, ...]
+    patience: int  # steps after which a silent covariate is taken to be at its mean
+    periods: tuple[float, ...]
+
+    @classmethod
+    def of(cls, past: Grid, question: Question, lags: int) -> Self:
+        target = Warp.of(past.target, direction(question), question.reach)
+        others = [Warp.of(column, 1, question.reach) for column in past.covariates.T]
+        ahead = [Warp.of(column, 1, question.reach) for column in past.ahead[: len(past)].T]
+        paces = [_usual_gap(column) for column in past.covariates.T]
+        patience = max([3, min(question.reach, 1_000), *(2 * pace for pace in paces)])
+        periods = [
+            period
+            for period, needed in CYCLES.items()
+            if 3 * past.step_days < period <= len(past) * past.step_days / needed
+        ]
+        return cls(question, lags, (target, *others), tuple(ahead), patience, tuple(periods))
+
+    def start(self) -> Array:
+        memory = max(self.lags, self._stretch * WIDTHS[-1]) + self.patience + 1
+        return np.full((len(self.warps), memory), np.nan)
+
+    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, Array, Mask]:
+        """Return the new state, a row for each wanted origin, and which of them are covered."""
+        columns = zip(self.warps, (rows.target, *rows.covariates.T), strict=True)
+        recent = np.hstack([state, np.array([warp.apply(column) for warp, column in columns])])
+        origins, memory, question = np.flatnonzero(wanted), state.shape[1], self.question
+        widths = [self._stretch * width for width in WIDTHS]
+        plans = [(recent[0], memory, 0, range(1, self.lags), widths)]
+        for column in recent[1:]:
+            plans.append((column, memory, self.patience, COVARIATE_LAGS, [COVARIATE_WIDTH]))
+        covered = np.ones(len(origins), bool)
+        for warp, column in zip(self.ahead_warps, rows.ahead.T, strict=True):
+            gaps = np.cumsum(np.isnan(column))
+            covered &= gaps[origins + question.reach] == gaps[origins + question.lead]
+            lags = sorted({question.horizon - 1, question.reach} - {0})
+            plans.append((warp.apply(column), question.reach, 0, lags, [question.horizon]))
+        sizes = [1 + len(lags) + _PER_WINDOW * len(widths) for *_, lags, widths in plans]
+        table = np.empty((len(origins), sum(sizes) + 2 * len(self.periods)), np.float32)
+        first = 0
+        for (column, offset, patience, *spans), size in zip(plans, sizes, strict=True):
+            lag_steps, width_steps = (np.array(steps, np.int64) for steps in spans)
+            _describe(
+                _filled(column, patience), origins + offset, lag_steps, width_steps, table, first
+            )
+            first += size
+        for k, period in enumerate(self.periods):
+            angle = 2 * np.pi * (rows.days[origins] / period % 1)
+            table[:, first + 2 * k], table[:, first + 2 * k + 1] = np.sin(angle), np.cos(angle)
+        return recent[:, -memory:].copy(), table, covered
+
+    @property
+    def _stretch(self) -> int:
+        return min(max(self.question.reach // 24, 1), 50)
+
+
+def _usual_gap(column: Array) -> int:
+    gaps = np.diff(np.flatnonzero(~np.isnan(column)))
+    return min(int(np.median(gaps)), 10_000) if len(gaps) else 1
+
+
+@jit
+def _filled(column: Array, patience: int) -> Array:
+    """Return whole grains with no gaps. A value is held for ``patience`` steps, and then is 0.
+
+    With no patience a gap takes the value after it. That is known, if the last row is observed.
+    """
+    grains, held, age = np.empty(len(column), np.int32), 0.0, 0
+    for k in range(len(column)):
+        i = k if patience else len(column) - 1 - k
+        age += 1
+        if column[i] == column[i]:
+            held, age = min(max(column[i], -1e4), 1e4) / GRAIN, 0
+        grains[i] = held if age <= patience or not patience else 0.0
+    return grains
+
+
+@jit
+def _describe(
+    grains: Array, ends: Array, lags: Array, widths: Array, table: Array, first: int
+) -> None:
+    """Fill the table's columns from ``first`` on. Sums of integers are alike in any chunking."""
+    totals, travels = np.zeros(len(grains), np.int64), np.zeros(len(grains), np.int64)
+    for i in range(1, len(grains)):
+        totals[i] = totals[i - 1] + grains[i]
+        travels[i] = travels[i - 1] + abs(grains[i] - grains[i - 1])
+    for row in range(len(ends)):
+        end, at = ends[row], first + 1 + len(lags)
+        value = grains[end]
+        table[row, first] = value * GRAIN
+        for k in range(len(lags)):
+            table[row, first + 1 + k] = (value - grains[end - lags[k]]) * GRAIN
+        highest, lowest, done = value, value, 0
+        for width in widths:
+            for i in range(np.uint64(end - width + 1), np.uint64(end - done + 1)):
+                highest, lowest = max(highest, grains[i]), min(lowest, grains[i])
+            table[row, at] = ((totals[end] - totals[end - width]) / width - value) * GRAIN
+            table[row, at + 1] = (highest - value) * GRAIN
+            table[row, at + 2] = (lowest - value) * GRAIN
+            table[row, at + 3] = np.sqrt((travels[end] - travels[end - width]) / width * GRAIN)
+            at, done = at + _PER_WINDOW, width

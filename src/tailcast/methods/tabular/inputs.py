@@ -1,0 +1,91 @@
+"""The training table, and the same inputs for new origins."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.types import Array, Mask
+from tailcast.core.labels import outcomes
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError
+from tailcast.methods.scaling import direction
+from tailcast.methods.tabular.features import Features
+from tailcast.methods.tabular.linear import Linear, fit_ridge
+from tailcast.methods.tabular.warp import Warp
+from tailcast.series.grid import Grid
+
+LAGS, MOST_LAGS = 24, 1_000
+LEAST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Standardised features. The first is a ridge regression's forecast of the warped outcome.
+
+    That guide learns from every outcome, so it helps most where a classifier has few events.
+    """
+
+    features: Features
+    centres: Array
+    spreads: Array
+    guide: Linear
+
+    def start(self) -> Array:
+        return self.features.start()
+
+    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, Array, Mask]:
+        """Return the new state, a row for each wanted origin, and which of them are covered."""
+        state, table, covered = self.features.advance(state, rows, wanted)
+        table -= self.centres
+        table /= self.spreads
+        return state, _guided(table, self.guide.predict(table)), covered
+
+
+@dataclass(frozen=True)
+class Table:
+    """The training origins: their inputs, and their outcomes as measured and as warped."""
+
+    inputs: Inputs
+    rows: Array
+    outcomes: Array
+    warp: Warp
+    warped: Array
+
+    @classmethod
+    def of(cls, past: Grid, question: Question, lags: int) -> Self:
+        features, labels = Features.of(past, question, lags), outcomes(past.target, question)
+        known = ~np.isnan(labels)
+        _, rows, covered = features.advance(features.start(), past, known)
+        if covered.sum() < LEAST_ROWS:
+            raise TailcastError(
+                f"The known_ahead columns cover only {covered.sum()} of the {len(covered):,} "
+                f"training windows, and {LEAST_ROWS} are needed. They need a value at every step."
+            )
+        if question.outcome in ("max", "min", "end"):
+            warp = features.warps[0]
+        else:
+            warp = Warp.of(labels, 1 if question.is_change else direction(question), question.reach)
+        rows, labels = rows if covered.all() else rows[covered], labels[known][covered]
+        centres = rows.mean(axis=0, dtype=float).astype(np.float32)
+        rows -= centres
+        spreads = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
+        spreads[spreads < 1e-5] = np.inf  # a constant teaches nothing, whatever it becomes later
+        rows /= spreads
+        warped = warp.apply(labels)
+        guide, held_out = fit_ridge(rows, warped)
+        inputs = Inputs(features, centres, spreads, guide)
+        return cls(inputs, _guided(rows, held_out), labels, warp, warped)
+
+
+def check_lags(lags: object) -> None:
+    """Refuse a number of lags that is no count, or is past the limit."""
+    if checks.count("lags", lags) > MOST_LAGS:
+        raise TailcastError(
+            f"lags is {lags:,}; the limit is {MOST_LAGS:,}. To look further back, use a coarser step=."
+        )
+
+
+def _guided(table: Array, guide: Array) -> Array:
+    return np.concatenate([guide[:, None], table], axis=1, dtype=np.float32)
