@@ -74,7 +74,7 @@ def test_a_threshold_never_depends_on_the_cases_that_score_it(scripted, rule):
     values[later:] = 1 - values[later:]
     after = scripted(values, chances, horizon=1, above=0.9).alarm(cost=1, loss=8, **rule)
     assert after.thresholds[:-1].equals(before.thresholds[:-1])
-    assert after.thresholds.iloc[-1] != before.thresholds.iloc[-1]
+    assert after.threshold != before.threshold
 
 
 def test_learning_mends_a_miscalibrated_forecast(scripted):

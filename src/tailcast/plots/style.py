@@ -76,9 +76,10 @@ def legend(ax: Axes, columns: int = 4) -> None:
 def date_ticks(ax: Axes) -> None:
     """Label an axis of times briefly, with no more ticks than its width holds."""
     inches = ax.bbox.width / ax.figure.dpi
-    locator = AutoDateLocator(minticks=2, maxticks=max(6, round(1.5 * inches)))
+    most = max(6, round(1.5 * inches))
+    locator = AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
 
 def save(figure: Figure | Axes, path: str | os.PathLike[str]) -> None:

@@ -44,7 +44,7 @@ def run(
     costs: Costs,
     rule: Rule,
     walk: Walk,
-    method: Annotated[str | None, Option(help="See: tailcast methods.")] = None,
+    method: Annotated[str, Option(help="See: tailcast methods.")] = "mixture",
     report: Report = None,
     output: Output = None,
     json: Json = False,
@@ -62,8 +62,8 @@ def run(
         check_path(report)
     with collect_notices() as notices:
         data = source.read()
-        options = ask.for_fit(data.columns) | walk.options | ({"method": method} if method else {})
-        check = tc.backtest(data, **options, missing=source.codes)
+        options = ask.for_fit(data.columns) | walk.options
+        check = tc.backtest(data, **options, method=method, missing=source.codes)
     review = Review.of(replace(check, notices=tuple(notices)), level, **prices, **rule.options)
     if report:
         from tailcast.report.backtest_page import backtest_page
