@@ -18,6 +18,8 @@ from .errors import TailcastWarning as TailcastWarning
 from .extrapolation.result import extrapolate as extrapolate
 from .model.fitted import Model as Model
 from .model.fitting import fit as fit
+from .model.saving import load as load
+from .model.stream import Stream as Stream
 from .report.front import report as report
 from .series.reading.read import read as read
 from .series.reading.summary import inspect as inspect

@@ -18,7 +18,10 @@ COMMANDS = [
     "forecast",
     "backtest",
     "compare",
+    "methods",
     "extrapolate",
+    "decompose",
+    "eop",
 ]
 USER_ERROR = 2
 

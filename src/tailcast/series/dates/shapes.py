@@ -24,11 +24,11 @@ _LETTERS = {"am": "P", "pm": "P", "q": "Q", "h": "H", "時": "H", "时": "H"}
 
 _GAP = "[-/., ]*"
 _DATES = [
-    f"(?P<year>4){_GAP}(?P<month>[12M]){_GAP}(?P<day>[12])",
+    rf"(?P<year>4){_GAP}(?P<month>[12M]){_GAP}(?P<day>[12])\.?",
     r"(?P<first>[12])(?P<mark>[-/. ]) ?(?P<middle>[12])(?P=mark) ?(?P<year>[24])\.?",
     f"(?P<day>[12]){_GAP}(?P<month>M){_GAP}(?P<year>[24])",
     f"(?P<month>M){_GAP}(?P<day>[12]){_GAP}(?P<year>[24])",
-    "(?P<packed>[8ace])",
+    "(?P<packed>8)",
     "(?P<year>4)[-/ ](?P<yearday>3)",
 ]
 _PERIODS = [
@@ -48,6 +48,7 @@ _UNTIL = "(?: +- .*)?"  # an interval is stamped by its start
 _FORMS = [
     *(f"{date}(?:[-_:, ]+(?:{_CLOCK}))?{_ZONE}{_UNTIL}" for date in _DATES),
     *_PERIODS,
+    f"(?:(?P<packed>[ace])(?:(?<=a):(?P<minute>2))?){_ZONE}",
     *(f"{date}[-_:, ]+{_PACKED_CLOCK}{_ZONE}" for date in _DATES),
     *(f"{_PLAIN_CLOCK}[, ]+{date}{_ZONE}" for date in _DATES[:4]),
     f"(?P<month>M) +(?P<day>[12]) +{_PLAIN_CLOCK}{_ZONE} +(?P<year>4)",

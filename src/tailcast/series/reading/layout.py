@@ -98,7 +98,8 @@ def find_layout(lines: Sequence[str], sample: Sequence[Row]) -> Layout | None:
     merits = {n: _merit(headers[n][0], rows[n], kinds) for n in above}
     best = max(reversed(above), key=merits.__getitem__, default=None)
     if best is None or merits[best] <= 0:
-        return Layout(start, typical, kinds)
+        worded = separator == SPACES and Kind.TEXT in kinds
+        return Layout(start, typical, kinds, glued=_split_date(typical[0]) if worded else range(0))
     below = [n for n in above if n > best]
     names, glued = headers[best]
     units = next((headers[n][0] for n in below if _share_of_units(headers[n][0]) >= 0.5), [])
@@ -192,12 +193,11 @@ def _fitted(row: Row, typical: Sequence[Row], kinds: Sequence[Kind]) -> tuple[li
     for names in ways:
         if len(names) == len(kinds):
             return names, unglued
-        if glued and len(names) == len(kinds) - len(glued) + 1:
-            return [
-                *names[: glued.start + 1],
-                *[""] * (len(glued) - 1),
-                *names[glued.start + 1 :],
-            ], glued
+        own = len(names) - len(kinds) + len(glued)  # the headings over the split date
+        if 0 < own < len(glued):
+            date = " ".join(names[glued.start : glued.start + own])
+            pieces = [date, *(f"{date}, piece {place}" for place in glued[1:])]
+            return [*names[: glued.start], *pieces, *names[glued.start + own :]], glued
     fits = len(cells) > shortest and sum(map(str.isupper, cells)) > len(cells) / 2
     return (cells if fits else []), unglued
 

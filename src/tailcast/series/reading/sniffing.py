@@ -107,6 +107,7 @@ def _wrapper(lines: Sequence[str]) -> str | None:
 def _names(layout: Layout) -> tuple[str, ...]:
     width = max(len(layout.names), *(len(row.cells) for row in layout.typical))
     given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in layout.names]
+    given = [name if name.strip(",;") else "" for name in given]
     return distinct(given + [""] * (width - len(given)))
 
 

@@ -119,7 +119,9 @@ def _clock(column: pd.Series) -> tuple[Array, Array]:
     """Return the microseconds since midnight, or NaN, and the minutes east of Greenwich."""
     places, cells = pd.factorize(column)
     # Behind a date, 18.30 and 1830 can only be times of day.
-    texts = (str(cell).strip().removeprefix("0 days ") for cell in cells)
+    texts = [str(cell).strip().removeprefix("0 days ") for cell in cells]
+    if len({text.partition("-")[2] for text in texts}) > 3:  # 06:00-07:00: no offset, but an end
+        texts = [text.partition("-")[0] for text in texts]
     fields = split(np.array([f"2000-01-01 {text}" for text in texts], object))
     clock = np.where(fields.form == Form.DATE, fields.clock, np.nan)
     return np.append(clock, np.nan)[places], np.append(fields.zone, NO_ZONE)[places]

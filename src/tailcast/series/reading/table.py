@@ -19,6 +19,7 @@ from tailcast.series.reading.dialect import Dialect
 from tailcast.series.reading.numbers import as_cells
 from tailcast.series.reading.options import Options
 from tailcast.series.reading.timing import find_stamps
+from tailcast.series.values import shortest_decimals
 from tailcast.series.zones import zone_named
 
 _MOST_CODES = 20  # kept for each column
@@ -130,7 +131,7 @@ def _decoded(
     least, most = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     if not (published or named.numbers or least <= -999 or most == np.inf):
         return values, found
-    values = values.copy()
+    values = shortest_decimals(values) if values.dtype == np.float32 else values.copy()
     for code, meaning in published.items():
         hits: Mask = values == code
         found[f"{code:g}"], values[hits] = int(hits.sum()), meaning

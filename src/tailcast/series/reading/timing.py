@@ -32,6 +32,7 @@ _RANGES = {
 _NEXT = {"year": ("month", "quarter", "yearday"), "month": ("day",), "hour": ("minute",)}
 _NEXT |= {"minute": ("second",)}
 _SAMPLED = 300  # rows
+_LEADING = 8  # columns, among which times are looked for under any heading
 _UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z])\s*([-+]\d\d?(?::?\d\d)?)?", re.IGNORECASE)
 _PATTERNS: dict[str, Order] = {"d+.m+.y": "day-first", "m+.d+.y": "month-first"}
 _PATTERNS |= {"y+.m+.d": "year-first", "tt.mm.j": "day-first", "jj.mm.a": "day-first"}
@@ -124,7 +125,7 @@ class _Search:
             return None
         numeric = self.of_kind(Kind.NUMBER)
         hinted = [n for n in numeric if headings.hints_at_time(n) or headings.names_part(n, "year")]
-        ranked = sorted(hinted, key=lambda name: not headings.names_time(name)) + numeric[:1]
+        ranked = sorted(hinted, key=lambda name: not headings.names_time(name)) + numeric[:_LEADING]
         for name in (
             [name for name in self.chosen[:1] if name in numeric] if self.chosen else ranked
         ):
@@ -135,7 +136,10 @@ class _Search:
             sure = name in self.chosen or headings.names_time(name)
             sure |= name in hinted and count.kind == "packed"
             sure |= count.kind == "years" and headings.words(name)[-1:] == ["year"]
-            if sure or (_is_steady(values) and (name in hinted or count.is_dated)):
+            likely = (
+                name in hinted or count.kind == "packed" or (count.is_dated and name == numeric[0])
+            )
+            if sure or (likely and _is_steady(values)):
                 if not count.is_dated:
                     refuse_undated(values, name)
                 daily = count.is_dated and count.kind != "epoch" and self._is_daily(count, values)

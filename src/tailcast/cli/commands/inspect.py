@@ -1,0 +1,98 @@
+"""``tailcast inspect``."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import tailcast as tc
+from tailcast._support.words import counted
+from tailcast.cli.command_line import command_line
+from tailcast.cli.options import Json, Source
+from tailcast.cli.terminal import say, say_json
+
+if TYPE_CHECKING:
+    from tailcast.series.reading.summary import Summary
+
+_FIGURES = {
+    "min": "min",
+    "q50": "median",
+    "q90": "90%",
+    "q99": "99%",
+    "q999": "99.9%",
+    "max": "max",
+}
+
+
+def run(
+    source: Source,
+    target: Annotated[str | None, Option(help="The column to suggest a forecast for.")] = None,
+    json: Json = False,
+) -> None:
+    """Show what files hold: format, span, step, gaps and columns; and a forecast to try."""
+    data = source.read()
+    summary = tc.inspect(data, target=target)
+    command = summary.question and _command(source, summary.question)
+    if json:
+        gaps = {"gaps": summary.gaps.to_dict("records")}
+        told = {key: data.attrs[key] for key in ("source", "notices")}
+        say_json(vars(summary) | gaps | told | {"command": command})
+        return
+    say(f"Format  {summary.format}")
+    say(f"Span    {_span(summary)}")
+    say(f"Step    {summary.step}")
+    say(f"Gaps    {_gaps(summary)}")
+    say()
+    for line in _table(summary):
+        say(line)
+    if summary.labels:
+        say(f"Text: {', '.join(summary.labels)}")
+    say()
+    say(f"Try:\n  {command}" if command else "No column both varies and has a step to forecast by.")
+
+
+def _span(summary: "Summary") -> str:
+    times = f"{_time(summary.start)} to {_time(summary.end)}"
+    dated = hasattr(summary.start, "year")
+    return f"{times}, {counted(summary.rows, 'row')}{'' if dated else ', no dates'}"
+
+
+def _time(time: Any) -> str:
+    return str(time).removesuffix(" 00:00:00").replace("+00:00", " UTC")
+
+
+def _gaps(summary: "Summary") -> str:
+    if not len(gaps := summary.gaps):
+        return "none"
+    longest = gaps.loc[gaps["steps"].idxmax()]
+    return (
+        f"{len(gaps):,}, {counted(int(gaps['steps'].sum()), 'step')} in all; the longest, "
+        f"{counted(int(longest['steps']), 'step')}, follows {_time(longest['after'])}"
+    )
+
+
+def _table(summary: "Summary") -> list[str]:
+    rows = [["column", "unit", "step", "coverage", *_FIGURES.values(), "codes"]]
+    for name, column in summary.columns.iterrows():
+        figures = [_figure(column[key]) if column["observed"] else "" for key in _FIGURES]
+        codes = [f"{code} ({count:,})" for code, count in list(column["codes"].items())[:4]]
+        codes += [f"{code} ({count:,}, suspected)" for code, count in column["suspected"].items()]
+        coverage = f"{int(column['coverage'] * 100)}%"
+        rows.append(
+            [str(name), column["unit"], column["step"], coverage, *figures, ", ".join(codes)]
+        )
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    sides = "<<<" + ">" * (1 + len(_FIGURES)) + "<"
+    return [
+        "  ".join(f"{c:{side}{w}}" for c, side, w in zip(row, sides, widths, strict=True)).rstrip()
+        for row in rows
+    ]
+
+
+def _figure(value: float) -> str:
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e11 else f"{value:.5g}"
+
+
+def _command(source: Source, question: Mapping[str, Any]) -> str:
+    missing = [*(source.missing or []), *question.get("missing", [])]
+    return command_line("forecast", source, **{**question, "missing": missing})

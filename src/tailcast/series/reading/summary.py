@@ -1,0 +1,190 @@
+"""What a record holds, and a first question to ask of it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array, Mask
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.series.missing import Codes, suspected_codes
+from tailcast.series.names import match_column
+from tailcast.series.order import in_order
+from tailcast.series.reading.headings import names_identifier
+from tailcast.series.record import Record, prepare
+from tailcast.series.table import as_frame, by_time
+from tailcast.series.values import holds_numbers, numbers
+
+QUANTILES = {"q50": 0.5, "q90": 0.9, "q99": 0.99, "q999": 0.999}
+_HORIZONS = ("2s", "10s", "1min", "10min", "1h", "3h", "12h", "1D")
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What ``tc.inspect`` found.
+
+    Attributes
+    ----------
+    step
+        The rows' spacing in words; "irregular" if they have none.
+    gaps
+        One row for each run of steps without a row: the times ``after`` and ``before`` which it
+        lies, and its length in ``steps``.
+    columns
+        One row for each column of numbers: ``unit``; its own ``step``; the count of ``observed``
+        values; ``coverage``, the share of its steps that have one; ``min``, ``q50``, ``q90``,
+        ``q99``, ``q999`` and ``max``; and the counts of the ``codes`` found and the ``suspected``
+        ones, which the other figures leave out.
+    labels
+        The columns of text.
+    question
+        Options of ``tc.fit`` that suit the data, with a level that 1% of the values exceed. None
+        if no column varies.
+    """
+
+    format: str
+    rows: int
+    start: Any
+    end: Any
+    step: str
+    gaps: pd.DataFrame
+    columns: pd.DataFrame
+    labels: list[str]
+    question: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class _Spacing:
+    """The grid of some stamps. ``step`` is the ``step=`` that irregular ones need."""
+
+    record: Record | None
+    step: str | None = None
+
+    @property
+    def words(self) -> str:
+        return self.record.axis.describe(1) if self.record and not self.step else "irregular"
+
+
+def inspect(data: Any, *, target: str | None = None) -> Summary:
+    """Describe a table: its span, step and gaps, and each column's values and codes.
+
+    ``data`` is what ``tc.read`` returns, or any table that ``tc.fit`` takes. ``target`` is the
+    column to suggest a question for; by default, the first that looks like a measurement.
+
+    Examples
+    --------
+    >>> days = pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-06"])
+    >>> summary = inspect(pd.Series([1.0, 2.0, 4.0, 3.0], days))
+    >>> summary.step, summary.gaps["steps"].tolist()
+    ('1 day', [2])
+    """
+    given = as_frame(data)
+    frame, about = in_order(by_time(given)), given.attrs
+    spacings: dict[bytes, _Spacing] = {}
+
+    def spacing_of(observed: Mask) -> _Spacing:
+        if (key := np.packbits(observed).tobytes()) not in spacings:
+            spacings[key] = _spacing(frame.index, observed)
+        return spacings[key]
+
+    rows, questions = {}, {}
+    was_read = "source" in about  # what is still text then is meant to be
+    typed = frame.select_dtypes("number") if was_read else frame
+    numeric = [name for name, column in typed.items() if holds_numbers(column)]
+    for name in numeric:
+        codes = Codes.of(about.get("missing"), name)
+        values = numbers(frame[name], str(name), codes)
+        suspected = {} if codes.trusted else suspected_codes(values)
+        values[np.isin(values, list(suspected))] = np.nan
+        spacing = spacing_of(~np.isnan(values))
+        rows[name] = {
+            "unit": about.get("units", {}).get(name, ""),
+            **_figures(values, spacing),
+            "codes": about.get("codes", {}).get(name, {}),
+            "suspected": {f"{code:.12g}": count for code, count in suspected.items()},
+        }
+        if spacing.record and rows[name]["min"] < rows[name]["max"]:
+            doubt = _doubt(str(name), values, rows[name]["unit"])
+            needs = {"step": spacing.step, "missing": list(suspected)}
+            question = _question(name, rows[name], spacing.record)
+            questions[name] = doubt, question | {key: need for key, need in needs.items() if need}
+    if target is not None:
+        chosen = match_column(target, frame.columns, "target")
+        questions = {name: each for name, each in questions.items() if name == chosen}
+    whole = spacing_of(np.ones(len(frame), bool))
+    return Summary(
+        format=about.get("format", "table"),
+        rows=len(frame),
+        start=frame.index[0],
+        end=frame.index[-1],
+        step=whole.words,
+        gaps=_gaps(whole.record),
+        columns=pd.DataFrame.from_dict(rows, orient="index").rename_axis("name"),
+        labels=[str(name) for name in frame if name not in rows],
+        question=min(questions.values(), key=lambda each: each[0], default=(0, None))[1],
+    )
+
+
+def _spacing(index: pd.Index, observed: Mask) -> _Spacing:
+    present = pd.Series(np.where(observed, 1.0, np.nan), index)
+    with collect_notices(silent=True):
+        try:
+            return _Spacing(prepare(present))
+        except TailcastError as error:
+            advice = re.search(r"--step ([\w.]+)", str(error))
+        with suppress(TailcastError):
+            if advice:
+                return _Spacing(prepare(present, step=advice[1]), advice[1])
+    return _Spacing(None)
+
+
+def _figures(values: Array, spacing: _Spacing) -> dict[str, Any]:
+    observed, record = values[~np.isnan(values)], spacing.record
+    shares = {"min": 0, **QUANTILES, "max": 1}
+    levels = np.quantile(observed if len(observed) else [np.nan], list(shares.values()))
+    return {
+        "step": spacing.words if len(observed) > 1 else "",
+        "observed": len(observed),
+        "coverage": float(np.mean(~np.isnan(record.grid.target if record else values))),
+        **dict(zip(shares, levels.tolist(), strict=True)),
+    }
+
+
+def _gaps(record: Record | None) -> pd.DataFrame:
+    if record is None:
+        return pd.DataFrame(columns=["after", "before", "steps"])
+    filled = np.flatnonzero(~np.isnan(record.grid.target))
+    jumps = np.flatnonzero(np.diff(filled) > 1)
+    after, before = filled[jumps], filled[jumps + 1]
+    times = {"after": record.times(after), "before": record.times(before)}
+    return pd.DataFrame(times | {"steps": before - after - 1})
+
+
+def _doubt(name: str, values: Array, unit: str) -> tuple[bool, ...]:
+    """Return the reasons, gravest first, to think that nobody wants a column forecast."""
+    some = values[~np.isnan(values)][:2000]
+    is_direction = bool(re.fullmatch(r"deg(T|rees?(_true)?)?|°", unit)) or "dir" in name.lower()
+    is_counter = bool((np.diff(some) >= 0).all())
+    return names_identifier(name) or is_counter, is_direction, len(np.unique(some)) < 10
+
+
+def _question(name: object, figures: dict[str, Any], record: Record) -> dict[str, Any]:
+    low, level, high = figures["min"], figures["q99"], figures["max"]
+    level = level if level < high else (low + high) / 2
+    decimals = 1 - int(np.floor(np.log10(high - low)))
+    while not low <= round(level, decimals) < high:
+        decimals += 1
+    return {"target": name, "horizon": _horizon(record), "above": round(level, decimals)}
+
+
+def _horizon(record: Record) -> int | str:
+    """Return a round duration of some six steps or more, and otherwise a count of steps."""
+    longest = len(record.grid) // 50  # the record then holds fifty windows
+    for span in _HORIZONS if record.axis.step_days < 0.5 else ():
+        with suppress(TailcastError):
+            if 6 <= record.axis.steps(span) <= min(60, longest):
+                return span
+    return max(1, min(3, longest))
