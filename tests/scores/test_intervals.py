@@ -60,7 +60,7 @@ def test_resampled_auc_equals_that_of_the_resample():
 def test_many_events_in_few_episodes_give_no_verdict():
     event = np.arange(9000) % 1000 < 100
     found = scores.summary(0.9 * event, event, horizon=1)
-    assert (found.events, found.episodes, found.verdict.yes) == (900, 9, None)
+    assert (found.events, found.episodes, found.verdict.answer) == (900, 9, "No verdict")
     assert found.brier_skill > 0.9
     assert np.isnan(found.brier_skill_lower)
     assert "only 9 episodes" in found.verdict.reason
@@ -75,4 +75,6 @@ def test_the_verdict_tells_of_bias_and_of_harm():
     p, event = ideal_forecast(np.random.default_rng(4), 40_000, memory=0.9)
     assert scores.summary(p, event, horizon=3).verdict.answer == "Yes"
     assert "ran low" in scores.summary(p / 2, event, horizon=3).verdict.reason
+    bold = p**2 / (p**2 + 0.4 * (1 - p) ** 2)  # about right on average, but too sure of itself
+    assert "its higher chances ran high" in scores.summary(bold, event, horizon=3).verdict.reason
     assert scores.summary(p[::-1], event, horizon=3).verdict.answer == "No"

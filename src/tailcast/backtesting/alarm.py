@@ -84,10 +84,10 @@ class Alarm:
     def verdict(self) -> Verdict:
         """Whether acting on the alarm is shown to pay, in words."""
         if self.cost is None or self.loss is None:
-            return Verdict(None, "No verdict", "That depends on the cost of acting and the loss.")
+            return Verdict("No verdict", "That depends on the cost of acting and the loss.")
         if math.isnan(self.value_lower):
             reason = why_no_verdict(self.origins, self.events, self.episodes)
-            return Verdict(None, "No verdict", reason)
+            return Verdict("No verdict", reason)
         blind = "always" if self.cost * self.origins < self.loss * self.events else "never"
         change = f"{share(abs(self.saving))} {'less' if self.saving > 0 else 'more'} than"
         reason = (
@@ -97,10 +97,10 @@ class Alarm:
             f"({share_range(self.value_lower, self.value_upper)})."
         )
         if self.worthwhile:
-            return Verdict(True, "Yes", reason)
+            return Verdict("Yes", reason)
         if self.value_upper <= 0:
-            return Verdict(False, "No", reason)
-        return Verdict(None, "Not shown", f"{reason} Luck could explain the difference.")
+            return Verdict("No", reason)
+        return Verdict("Not shown", f"{reason} Luck could explain the difference.")
 
     @property
     def rule(self) -> str:

@@ -94,16 +94,16 @@ class Review:
     def _worth_at_any_costs(self) -> Verdict:
         lower = self.value_curve.value_lower
         if lower.isna().all():
-            return Verdict(None, "No verdict", "The evidence is too thin, whatever the costs.")
+            return Verdict("No verdict", "The evidence is too thin, whatever the costs.")
         invitation = "For a verdict, give the cost of acting and the loss if caught out."
         pays = lower > 0
         runs = (~pays).cumsum()[pays]
         if runs.value_counts().max() >= _LEAST_RUN:
             least, most = (f"{100 * r:.2g}%" for r in runs[runs == runs.mode()[0]].index[[0, -1]])
             reason = f"Alarms would have paid where acting costs {least} to {most} of the loss."
-            return Verdict(None, "It depends", f"{reason} {invitation}")
+            return Verdict("It depends", f"{reason} {invitation}")
         reason = "Alarms were not shown to pay over any range of costs."
-        return Verdict(None, "Not shown", f"{reason} {invitation}")
+        return Verdict("Not shown", f"{reason} {invitation}")
 
 
 def stamps(times: Any) -> list[str]:

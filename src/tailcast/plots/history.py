@@ -55,15 +55,18 @@ def timeline(
     long = len(edges) <= rows[-1] - rows[0]
     ax.plot(x, high, color=style.INK, lw=0.5 if long else 1.4, label="observed")
     if long:
-        ax.fill_between(x, low, high, color=style.INK, lw=0)
+        ax.fill_between(x, low, high, color=style.INK, alpha=0.6, lw=0)
     ax.axhline(trial.level.value, color=style.RED, lw=1.2, label=f"level {trial.level.value:g}")
     strip.fill_between(x, chance, color=style.BLUE, alpha=style.BAND, lw=0)
     strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)
     ax.plot([], [], color=style.BLUE, label="chance")
     if alarm:
         on = envelope(alarm.on.to_numpy()[origins])[1] > 0
-        _shade(ax, x, on, label="alarm")
-        _shade(strip, x, on)
+        if long:  # a column holds many origins, so a full-height shade would overstate
+            _shade(ax, x, on, (_STRIP + 0.015, _STRIP + _GAP - 0.01), alpha=1, label="alarm")
+        else:
+            _shade(ax, x, on, (0, 1), alpha=0.28, label="alarm")
+            _shade(strip, x, on, (0, 1), alpha=0.28)
 
     name = record.schema.target if own_values else f"{question.outcome} of {record.schema.target}"
     _make_room(ax, np.r_[low, high, trial.level.value], name)
@@ -102,20 +105,18 @@ def _positions(times: pd.Index) -> Array:
     return np.asarray(times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times)
 
 
-def _shade(ax: Axes, x: Array, on: Array, label: str | None = None) -> None:
+def _shade(ax: Axes, x: Array, on: Array, heights: tuple[float, float], **look: Any) -> None:
     """Shade each origin with the alarm on, up to the next origin."""
     ends = np.repeat(np.append(x, x[-1]), 2)[1:-1]
     ax.fill_between(
         ends,
-        0,
-        1,
+        *heights,
         where=np.repeat(on, 2).tolist(),
         transform=ax.get_xaxis_transform(),
         color=style.AMBER,
-        alpha=0.3,
         lw=0,
         zorder=0.8,
-        label=label,
+        **look,
     )
 
 

@@ -19,14 +19,14 @@ from tailcast.report.charts import Chart
 from tailcast.report.page import Block, Fact, Finding, Page, Section, Tone
 from tailcast.report.provenance import handling, python_code
 
-_TONES: dict[bool | None, Tone] = {True: "good", False: "bad", None: "unsure"}
+_TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}
 _LEAST_CLOSE_UP = 20  # steps on each side of a crossing
 
 
 def backtest_page(review: Review) -> Page:
     """Return the page of a review. The caller adds the command that made it."""
     findings = [
-        Finding(question, verdict.answer, verdict.reason, _TONES[verdict.yes])
+        Finding(question, verdict.answer, verdict.reason, _TONES.get(verdict.answer, "unsure"))
         for question, verdict in review.verdicts.items()
     ]
     sections = [Section("What happened", list(_history(review)))]

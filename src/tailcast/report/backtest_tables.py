@@ -17,6 +17,7 @@ _SCORES = {
     "brier": "Brier score",
     "log_score": "Log score",
     "bias": "Mean chance over base rate",
+    "high_bias": "The same, for higher chances",
     "auc": "Area under the ROC curve",
     "brier_skill": "Brier skill",
     "log_skill": "Log skill",

@@ -22,6 +22,7 @@ CONFIDENCE = 0.95
 MOST_SAMPLES = 100_000
 MOST_BLOCKS = 256  # more would not sharpen an interval, and longer blocks hold more dependence
 LEAST_BLOCKS = 8
+LEAST_MERGED = 16  # a trend keeps neighbours correlated at any length, so merging must stop
 WINDOWS_PER_BLOCK = 4
 
 
@@ -34,7 +35,7 @@ class Bootstrap:
 
     References
     ----------
-    Carlstein (1986), Ann. Statist. 14, 1171-1179; Hesterberg (2015), Am. Stat. 69, 371-386.
+    Hesterberg (2014), arXiv:1411.5279, for the widened percentile interval.
     """
 
     edges: Array
@@ -53,9 +54,9 @@ class Bootstrap:
         blocks = max(1, min(MOST_BLOCKS, origins // (WINDOWS_PER_BLOCK * reach)))
         while True:
             edges = np.arange(blocks + 1) * origins // blocks
-            if blocks <= LEAST_BLOCKS or not any(_persists(each, edges) for each in series):
+            if blocks <= LEAST_MERGED or not any(_persists(each, edges) for each in series):
                 break
-            blocks = max(blocks // 2, LEAST_BLOCKS)
+            blocks = max(blocks // 2, LEAST_MERGED)
         rng = np.random.default_rng(checks.count("seed", seed, least=0))
         draws = rng.integers(blocks, size=(samples, blocks)) + blocks * np.arange(samples)[:, None]
         counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)

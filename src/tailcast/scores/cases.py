@@ -17,7 +17,7 @@ LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
 _SKILL_RANGE = (-np.inf, 1.0)
 _RANGES = {
     **dict.fromkeys(["brier", "auc", "observed"], (0.0, 1.0)),
-    **dict.fromkeys(["log_score", "bias"], (0.0, np.inf)),
+    **dict.fromkeys(["log_score", "bias", "high_bias"], (0.0, np.inf)),
     **dict.fromkeys(["difference", "log_difference", "value_difference"], (-np.inf, np.inf)),
 }
 

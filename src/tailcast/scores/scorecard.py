@@ -17,9 +17,8 @@ _BASELINES = {"persistence": "the present value", "climatology": "the calendar"}
 
 @dataclass(frozen=True)
 class Verdict:
-    """An answer in a word or two, and the reason. ``yes`` is None where nothing is shown."""
+    """An answer in a word or two, and the reason."""
 
-    yes: bool | None
     answer: str
     reason: str
 
@@ -35,16 +34,16 @@ class Scores(pd.Series):  # type: ignore[misc]
         """Whether the forecast is shown to beat the base rate, and how it fares otherwise."""
         skill, lower, upper = self._estimate("brier_skill")
         if np.isnan(lower):
-            return Verdict(None, "No verdict", why_no_verdict(*(int(self[n]) for n in _COUNTS)))
+            return Verdict("No verdict", why_no_verdict(*(int(self[n]) for n in _COUNTS)))
         reason = (
             f"Over {counted(int(self['episodes']), 'episode')}, its error was {_margin(skill)} "
             f"than if one always quoted the usual chance ({share_range(lower, upper)})."
         )
         if lower <= 0:
-            worse = upper < 0
-            return Verdict(False if worse else None, "No" if worse else "Not shown", reason)
-        sentences = [reason, self._at_onsets(), self._against_baselines(), bias := self._bias()]
-        return Verdict(True, "Partly" if bias else "Yes", " ".join(filter(None, sentences)))
+            return Verdict("No" if upper < 0 else "Not shown", reason)
+        doubts = [doubt for doubt in (self._no_foresight(), self._bias()) if doubt]
+        sentences = [reason, self._at_onsets(), self._against_baselines(), *doubts]
+        return Verdict("Partly" if doubts else "Yes", " ".join(filter(None, sentences)))
 
     def table(self) -> pd.DataFrame:
         """Return the scores as text, each with its interval, for all origins and for onsets."""
@@ -97,21 +96,24 @@ class Scores(pd.Series):  # type: ignore[misc]
         return " ".join(wins + others if beaten else others)
 
     def _bias(self) -> str:
-        bias, lower, upper = self._estimate("bias")
-        if lower > _BIAS_ALLOWED or upper < 1 / _BIAS_ALLOWED:
-            return (
-                f"But its chances ran {'high' if bias > 1 else 'low'}: on average "
-                f"{bias:.2g} times the share of windows in which the level was crossed."
-            )
+        for name, which in (("bias", "its chances"), ("high_bias", "its higher chances")):
+            bias, lower, upper = self._estimate(name)
+            if lower > _BIAS_ALLOWED or upper < 1 / _BIAS_ALLOWED:
+                return (
+                    f"Do not take the numbers as they stand: {which} ran "
+                    f"{'high' if bias > 1 else 'low'}, at {bias:,.2f} times what came true."
+                )
         return ""
 
     def _at_onsets(self) -> str:
         skill, lower, _ = self._estimate("onset_brier_skill")
-        if lower > 0:
-            return f"Leaving out crossings already under way, it was {_margin(skill)}."
-        if np.isnan(lower):
-            return ""
-        return "It is not shown to see a crossing coming, only that one is under way."
+        gain = f"Leaving out crossings already under way, it was {_margin(skill)}."
+        return gain if lower > 0 else ""
+
+    def _no_foresight(self) -> str:
+        _, lower, _ = self._estimate("onset_brier_skill")
+        doubt = "But leaving out crossings already under way, luck could explain any gain."
+        return doubt if lower <= 0 else ""
 
 
 def with_interval(

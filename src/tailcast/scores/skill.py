@@ -71,11 +71,12 @@ def score(
     def scores_among(among: Mask) -> dict[str, float]:
         origins, events = bootstrap.total(among), bootstrap.total(among & event)
         episodes = int(any_from(firsts, among & event).sum())
-        happened = event[among]
+        happened, chance = event[among], probability * among
         resampled = {
             "brier": ratio(bootstrap.total(squared * among), origins),
             "log_score": ratio(bootstrap.total(surprise * among), origins),
-            "bias": ratio(bootstrap.total(probability * among), events),
+            "bias": ratio(bootstrap.total(chance), events),
+            "high_bias": ratio(*(bootstrap.total(chance * each) for each in (chance, event))),
             "auc": bootstrap.auc(probability, event, among, order),
         }
         for name, (own, other) in contests.items():
