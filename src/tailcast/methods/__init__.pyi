@@ -17,3 +17,4 @@ from .forest_vote import ForestVote as ForestVote
 from .mixture import Mixture as Mixture
 from .persistence import Persistence as Persistence
 from .regression_cdf import RegressionCDF as RegressionCDF
+from .seasonal_pot import SeasonalPot as SeasonalPot

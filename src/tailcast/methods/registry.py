@@ -22,6 +22,7 @@ CLASSES = {
     "ssa": "Ssa",
     "network": "Network",
     "local-global": "LocalGlobal",
+    "seasonal-pot": "SeasonalPot",
     "climatology": "Climatology",
     "persistence": "Persistence",
 }

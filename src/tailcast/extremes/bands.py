@@ -1,0 +1,90 @@
+"""Intervals around any function of the parameters.
+
+A ``Leveller`` takes parameters (columns, draws, size) and variates (columns, k), and gives levels
+(columns, draws, k). A ``Band`` takes variates and a side, -1 or 1, and gives that end for each.
+"""
+
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import TypeAlias
+
+import numpy as np
+
+from tailcast._support.types import Array
+
+Leveller: TypeAlias = Callable[[Array, Array], Array]
+Band: TypeAlias = Callable[[Array, int], Array]
+
+_NUDGE = 1e-5  # of standardised parameters, for central differences
+
+
+def normal_point(confidence: float) -> float:
+    """Return the half-width of a normal interval, in standard errors: 1.96 for 0.95."""
+    return NormalDist().inv_cdf((1 + confidence) / 2)
+
+
+def gradient(levels: Leveller, theta: Array, variates: Array) -> tuple[Array, Array]:
+    """Return the levels (columns, k), and their derivatives (columns, size, k)."""
+    size = theta.shape[1]
+    nudges = _NUDGE * np.vstack([np.eye(size), -np.eye(size), np.zeros(size)])
+    near = levels(theta[:, None] + nudges, variates)
+    return near[:, -1], (near[:, :size] - near[:, size:-1]) / (2 * _NUDGE)
+
+
+def delta_band(levels: Leveller, theta: Array, covariance: Array, confidence: float) -> Band:
+    """Return the band ``level ± z √(∇ᵀ V ∇)``."""
+
+    def end(variates: Array, side: int) -> Array:
+        level, slope = gradient(levels, theta, variates)
+        variance = np.einsum("cik,cij,cjk->ck", slope, covariance, slope)
+        return level + side * normal_point(confidence) * np.sqrt(np.abs(variance))
+
+    return end
+
+
+def bootstrap_band(levels: Leveller, plausible: Array, confidence: float) -> Band:
+    """Return the band that holds this share of the plausible parameters' levels."""
+    return lambda variates, side: quantile(levels(plausible, variates), (1 + side * confidence) / 2)
+
+
+def reflected(theta: Array, refits: Array, owner: Array) -> Array:
+    """Return parameters that are as likely to have given ``theta`` as it was to give ``refits``.
+
+    The errors of ln σ, of ξ, and of μ in units of the estimated σ, hardly depend on the truth. So
+    each refit's errors are taken off the estimate. Without a shape that is exact; percentiles of
+    the refits themselves would fall short of a rare level far too often.
+    """
+    errors = refits - theta
+    located = np.concatenate([[True, False, False], owner == 0])
+    return theta - errors * np.where(located, np.exp(-errors[:, 1:2]), 1)
+
+
+def quantile(values: Array, share: float) -> Array:
+    """Return a quantile along the second axis, leaving NaN out."""
+    ranked = np.sort(values, axis=1)
+    last = np.maximum(np.count_nonzero(~np.isnan(ranked), axis=1, keepdims=True) - 1, 0)
+    below = np.floor(share * last).astype(int)
+    low, high = (np.take_along_axis(ranked, k, 1) for k in (below, np.minimum(below + 1, last)))
+    with np.errstate(invalid="ignore"):
+        return np.where(low == high, low, low + (share * last - below) * (high - low))[:, 0]
+
+
+def solve(rising: Callable[[Array], Array], targets: Array, low: Array, high: Array) -> Array:
+    """Return where a rising function meets each target, or the end that it lies beyond.
+
+    Ten halvings, then a few chords, since each call may be a whole profile likelihood.
+    """
+    under, over = np.full(targets.shape, np.nan), np.full(targets.shape, np.nan)
+    lost = np.zeros(targets.shape, bool)
+    for turn in range(14):
+        with np.errstate(all="ignore"):
+            share = under / (under - over)
+        share = np.where(np.isfinite(share) & np.isfinite(over) & (turn >= 10), share, 0.5)
+        middle = low + share * (high - low)
+        miss = rising(middle) - targets
+        lost |= np.isnan(miss)
+        short = miss < 0
+        low, under = np.where(short, middle, low), np.where(short, miss, under)
+        high, over = np.where(short, high, middle), np.where(short, over, miss)
+    found = np.where(np.isnan(over), high, np.where(np.isnan(under), low, middle))
+    return np.where(lost, np.nan, found)

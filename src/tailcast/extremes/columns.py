@@ -1,0 +1,78 @@
+"""One series, a table or a field comes in as a matrix; results go out in the same form."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array, Mask
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+from tailcast.series.names import listed
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The labels of a matrix's columns. ``grid`` is one time of the field that they come from."""
+
+    labels: pd.Index
+    single: bool = False
+    grid: Any = None
+
+    def name(self, column: int) -> str:
+        label = self.labels[column]
+        if isinstance(label, tuple):
+            return f"({', '.join(map(str, label))})"
+        return "the series" if label is None else str(label)
+
+    def wrap(self, values: Array) -> Any:
+        """Return one number a column as a number, a Series or a DataArray."""
+        if self.single:
+            return values[0].item()
+        if self.grid is None:
+            return pd.Series(values, self.labels)
+        return self.grid.copy(data=values.reshape(self.grid.shape))
+
+    def spread(self, values: Array, index: pd.Index) -> Any:
+        """Return values of shape (len(index), columns) as a DataFrame, or as a DataArray."""
+        if self.grid is None:
+            return pd.DataFrame(values, index, self.labels)
+        stacked = self.grid.expand_dims({index.name: index.to_numpy()})
+        return stacked.copy(data=values.reshape(stacked.shape))
+
+    def table(self, parts: Mapping[str, Array], index: pd.Index) -> Any:
+        """Return arrays of shape (columns, len(index)) as a DataFrame, or as a Dataset."""
+        if self.single:
+            return pd.DataFrame({name: part[0] for name, part in parts.items()}, index)
+        if self.grid is not None:
+            import xarray as xr
+
+            return xr.Dataset({name: self.spread(part.T, index) for name, part in parts.items()})
+        outer = self.labels.to_flat_index().rename(self.labels.name or "column")
+        both = pd.MultiIndex.from_product([outer, index])
+        return pd.DataFrame({name: part.ravel() for name, part in parts.items()}, both)
+
+    def need_one(self, what: str) -> None:
+        if len(self.labels) > 1:
+            raise TailcastError(
+                f"{what} are for one column, but there are {len(self.labels):,}: "
+                f"{listed(self.labels)}. Fit the one that you want by itself."
+            )
+
+    def refuse_or_tell(
+        self, failed: Mask, why: Callable[[int], str], what: str = "fit", masked: Mask | None = None
+    ) -> None:
+        """Refuse if every column failed; else say which did. A field's ``masked`` cells pass."""
+        told = failed & ~masked if masked is not None and self.grid is not None else failed
+        first = int(told.argmax())
+        if failed.all():
+            others = " Nor has any other column one." if len(failed) > 1 else ""
+            raise TailcastError(f"There is no {what} for {self.name(first)}: {why(first)}.{others}")
+        if told.any():
+            names = [self.name(k) for k in np.flatnonzero(told)[:5]]
+            notify(
+                f"{counted(int(told.sum()), 'column')} of {len(told):,} had no {what} and got NaN: "
+                f"{listed(names)}{', ...' if told.sum() > 5 else ''}. For {names[0]}, {why(first)}."
+            )

@@ -1,0 +1,1 @@
+"""Which way the extremes of many variables point."""

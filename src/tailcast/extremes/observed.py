@@ -1,0 +1,115 @@
+"""A series as its observed values, and how much time each of them stands for.
+
+Nothing is put on a grid, so irregular stamps and a change of logger cost no data.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extremes.years import days_of
+from tailcast.series.axis import as_count
+from tailcast.series.durations import DAY, Duration, duration
+from tailcast.series.grid import DAYS_PER_YEAR
+from tailcast.series.stamps import Kind, kind_of, since
+
+_STRETCH = 128  # values that share a cadence
+_LONGEST_WEEKEND = 5.1  # days from one trading day to the next
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Each row's position, in days if the rows are dated and else in the index's own units."""
+
+    positions: Array
+    kind: Kind
+    year: float  # in those units; NaN if unknown
+    trading: bool = False
+
+    @classmethod
+    def of(cls, times: pd.Index, per_year: float | None = None) -> Self:
+        """Return the clock of ascending times. Undated rows come ``per_year`` to a year."""
+        if isinstance(times, pd.DatetimeIndex):
+            if per_year is not None:
+                raise TailcastError(
+                    f"per_year is {per_year}, but the dates say how long a year is. Leave it out."
+                )
+            days = days_of(times)
+            daily = len(days) > 20 and 0.9 < np.median(np.diff(days[:1000])) < 1.1
+            return cls(days, "dates", DAYS_PER_YEAR, bool(daily and (times.dayofweek < 5).all()))
+        positions, year = since(times, 0), np.nan
+        if per_year is not None:
+            year = checks.positive("per_year", per_year) * _usual(np.diff(positions))
+        return cls(positions, kind_of(times), year)
+
+    def spans(self, rows: Array | slice) -> Array:
+        """Return the time that each of these rows stands for: up to the next one, less any gap.
+
+        A gap is a wait of over 1.5 times the cadence nearby. Closed markets are no gap.
+        """
+        waits = np.diff(self.positions[rows])
+        if not len(waits):
+            return np.zeros(len(self.positions[rows]))
+        if self.trading:
+            return np.append(np.where(waits < _LONGEST_WEEKEND, waits, 1.0), 1.0)
+        if waits.max() < 1.5 * waits.min():
+            return np.append(waits, waits[-1])
+        stretches = np.pad(waits, (0, -len(waits) % _STRETCH), "symmetric").reshape(-1, _STRETCH)
+        stretches.sort(axis=1)
+        low, middle, high = (stretches[:, k * _STRETCH // 8] for k in (2, 4, 7))
+        # Regular stamps repeat their shortest wait. Irregular ones wait several times their median.
+        regular = stretches[:, _STRETCH // 16] > 0.8 * low
+        cadence = np.repeat(np.where(regular, low, middle), _STRETCH)[: len(waits)]
+        limit = np.repeat(np.where(regular, 1.5 * low, 3 * high), _STRETCH)[: len(waits)]
+        return np.append(np.where(waits <= limit, waits, cadence), cadence[-1])
+
+    def length(self, span: object, step: float) -> float:
+        """Return ``separation=``, a duration or a count of steps, in the clock's units."""
+        if (count := as_count(span)) is not None:
+            if checks.number("separation", count) < 0:
+                raise TailcastError(f"separation is {span}, but must be 0 or more.")
+            return count * step
+        if self.kind == "count":
+            raise TailcastError(
+                f"separation is {span!r}, but the series has no dates. Give a count of steps."
+            )
+        return duration(span, "separation").seconds / (DAY if self.kind == "dates" else 1)
+
+    def words(self, length: float) -> str:
+        if self.kind == "count" or not length:
+            return f"{length:g} step{'' if length == 1 else 's'}"
+        return Duration(round(length * (DAY if self.kind == "dates" else 1), 3)).words()
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One column's observed values, signed so that the tail of interest is the upper one."""
+
+    values: Array
+    rows: Array  # of the table
+    positions: Array
+    spans: Array
+    clock: Clock
+
+    @classmethod
+    def of(cls, column: Array, clock: Clock, sign: int = 1) -> Self:
+        rows = np.flatnonzero(~np.isnan(column))
+        return cls(sign * column[rows], rows, clock.positions[rows], clock.spans(rows), clock)
+
+    @property
+    def step(self) -> float:
+        return _usual(self.spans)
+
+    @property
+    def years(self) -> float:
+        """The observed time; NaN if a year's length is unknown."""
+        return float(self.spans.sum() / self.clock.year)
+
+
+def _usual(waits: Any) -> float:
+    return float(np.median(waits[:: 1 + len(waits) // 1001])) if len(waits) else 1.0
