@@ -18,6 +18,8 @@ COMMANDS = [
     "forecast",
     "backtest",
     "compare",
+    "fit",
+    "watch",
     "methods",
     "extrapolate",
     "decompose",

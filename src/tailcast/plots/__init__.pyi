@@ -5,3 +5,13 @@ from .verification import exceedance as exceedance
 from .verification import reliability as reliability
 from .verification import roc as roc
 from .verification import value as value
+from .components import decomposition as decomposition
+from .components import filtered as filtered
+from .components import singular_values as singular_values
+from .earth import earth_orientation as earth_orientation
+from .earth import wobbles as wobbles
+from .frequencies import scalogram as scalogram
+from .frequencies import spectrogram as spectrogram
+from .frequencies import spectrum as spectrum
+from .style import save as save
+from .analogues import look_alikes as look_alikes

@@ -11,11 +11,13 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.series.axis import as_count
 from tailcast.series.durations import DAY, duration
+from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.record import Record, prepare
 
 MOST_CELLS = 250_000_000  # in one result: 2 GB
 _FEWEST = 4
 _SECONDS = {"days": DAY, "seconds": 1}
+_WORDS = {"years": DAY * DAYS_PER_YEAR, "days": DAY, "hours": 3600, "minutes": 60}
 
 
 class Reading(TypedDict, total=False):
@@ -84,9 +86,23 @@ class Sampled:
             )
         return 2 * np.pi / steps
 
+    def in_words(self, period: float) -> str:
+        """Return a period in a unit that suits its size, such as "12.42 hours"."""
+        if self.unit not in _SECONDS:
+            return f"{period:.5g} {self.unit}"
+        seconds = period * _SECONDS[self.unit]
+        word = next((word for word, size in _WORDS.items() if abs(seconds) >= 2 * size), "seconds")
+        return f"{seconds / _WORDS.get(word, 1):.4g} {word}"
+
     def times(self, steps: Array) -> pd.Index:
         """Return the times of these steps."""
         return self.record.times(self.first + steps).rename(self.record.index.name)
+
+    def every_time(self) -> pd.Index:
+        """Return the time of each step: the data's own, unless they leave rows out."""
+        start, stop = np.searchsorted(self.record.rows, [self.first, self.first + len(self.values)])
+        whole = stop - start == len(self.values)
+        return self.record.index[start:stop] if whole else self.times(np.arange(len(self.values)))
 
     def frame(self, columns: Array, names: Any) -> pd.DataFrame:
         """Return rows of one value a step as the columns of a table on the data's own index."""

@@ -11,7 +11,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.signal.grouping import Group, find_groups, mean_frequency
+from tailcast.signal.grouping import Term, described, find_groups, mean_frequency
 from tailcast.signal.sampled import Reading, Sampled, bridged, check_size, sample
 from tailcast.signal.trajectory import elementary_series, leading_vectors, reconstruct
 
@@ -53,12 +53,12 @@ class Decomposition:
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        """The series as a sum: ``trend``, ``oscillation 1`` and so on, strongest first, and ``rest``.
+        """The series as a sum: ``trend``, ``oscillation 1`` (the strongest) and so on, ``rest``.
 
         The trend takes the mean and whatever turns less than once a window. An oscillation is a
         narrow band that stands clear of the spectrum around it. The rest is NaN in gaps.
         """
-        return self.sampled.frame(self._parts.copy(), self._names)
+        return self.sampled.frame(self._groups[0].copy(), self._names)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -67,30 +67,44 @@ class Decomposition:
         The amplitude is that of a steady wave with the same power.
         """
         observed = ~np.isnan(self.sampled.values)
-        variances = self._parts.var(axis=1, where=observed)
+        parts, terms = self._groups
+        variances = parts.var(axis=1, where=observed)
         summary = pd.DataFrame(np.nan, self._names, ["period", "amplitude"])
-        waves = self._parts[1:-1]
+        waves = parts[1:-1]
         summary.iloc[1:-1, 0] = [self.sampled.spacing / mean_frequency(wave) for wave in waves]
         summary.iloc[1:-1, 1] = np.sqrt(variances[1:-1] * (1 if np.iscomplexobj(waves) else 2))
-        terms = [len(group.vectors) for group in self._groups]
-        return summary.assign(
-            share=variances / (variances.sum() or 1), terms=[*terms, len(self.vectors) - sum(terms)]
+        return summary.assign(share=variances / (variances.sum() or 1), terms=terms)
+
+    def band(self, frequency: float, reach: float) -> Array:
+        """Return, one value a step, the terms within ``reach`` of a frequency in cycles per unit."""
+        span = self.window * self.sampled.spacing
+        near = [term for term in self._terms if abs(term.cycles / span - frequency) < reach]
+        return self._sum_of(near, with_mean=abs(frequency) < reach)
+
+    def _sum_of(self, terms: list[Term], *, with_mean: bool) -> Array:
+        mean = self._filled.mean()
+        vectors = np.reshape([term.vector for term in terms], (-1, self.window))
+        part = reconstruct(self._filled - mean, vectors)
+        return part + (mean + self._offset) if with_mean else part
+
+    @cached_property
+    def _terms(self) -> list[Term]:
+        return described(self._filled, self.singular_values, self.vectors)
+
+    @cached_property
+    def _groups(self) -> tuple[Array, list[int]]:
+        """Each group's values as a row, and its number of terms."""
+        trend, *waves = (
+            (self._sum_of(terms, with_mean=not place), len(terms))
+            for place, terms in enumerate(find_groups(self._terms))
         )
-
-    @cached_property
-    def _groups(self) -> list[Group]:
-        return find_groups(self._filled, self.singular_values, self.vectors)
-
-    @cached_property
-    def _parts(self) -> Array:
-        level = self._filled.mean()
-        parts = [reconstruct(self._filled - level, group.vectors) for group in self._groups]
-        parts[0] += level + self._offset
-        return np.array([*parts, self.sampled.values - sum(parts)])
+        parts, sizes = zip(trend, *sorted(waves, key=lambda wave: -wave[0].var()), strict=True)
+        rest = self.sampled.values - sum(parts)
+        return np.array([*parts, rest]), [*sizes, len(self.vectors) - sum(sizes)]
 
     @property
     def _names(self) -> pd.Index:
-        waves = [f"oscillation {number}" for number in range(1, len(self._groups))]
+        waves = [f"oscillation {number}" for number in range(1, len(self._groups[1]) - 1)]
         return pd.Index(["trend", *waves, "rest"], name="group")
 
 
@@ -129,17 +143,24 @@ def ssa(
     [12.0, 30.0]
     """
     series = sample(data, reading)
+    usual = max(len(series.values) // 4, 2)
+    return decomposed(
+        series, series.steps(usual if window is None else window, "window"), components
+    )
+
+
+def decomposed(series: Sampled, window: int, components: int | None) -> Decomposition:
+    """Return the decomposition with a window of this many steps."""
     length = len(series.values)
-    width = series.steps(max(length // 4, 2) if window is None else window, "window")
-    count = _count(components, width, length)
+    count = _count(components, window, length)
     mean, spread = np.nanmean(series.values), np.nanstd(series.values)
-    offset = mean * (1 - _GREATEST_MEAN * spread / abs(mean)) if mean and spread else 0.0
-    offset = offset if abs(mean) > _GREATEST_MEAN * spread else 0.0
-    filled = _fill_gaps(series.values - offset, width, count, series.name)
-    singular_values, vectors = leading_vectors(filled, width, count)
+    excess = abs(mean) - _GREATEST_MEAN * spread
+    offset = np.sign(mean) * excess if excess > 0 and spread > 0 else 0.0
+    filled = _fill_gaps(series.values - offset, window, count, series.name)
+    singular_values, vectors = leading_vectors(filled, window, count)
     terms = elementary_series(filled, vectors)
     terms[0] += offset
-    singular_values[0] += abs(offset) * np.sqrt(width * (length - width + 1))
+    singular_values[0] += abs(offset) * np.sqrt(window * (length - window + 1))
     table = series.frame(terms, pd.RangeIndex(count, name="component"))
     return Decomposition(table, singular_values, vectors, series, filled, offset)
 

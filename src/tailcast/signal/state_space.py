@@ -12,7 +12,7 @@ from tailcast.errors import TailcastError
 
 
 class Run(NamedTuple):
-    """What the filter knew after each step. All but ``states`` have a column per observed series."""
+    """What the filter knew after each step. All but ``states`` have a column a series."""
 
     states: Array
     variances: Array  # of the observed quantity without its noise, after the update

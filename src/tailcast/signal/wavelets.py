@@ -76,7 +76,8 @@ def scalogram(
 
     thread_map(fill, spans(len(steps), most=_THREADED_CELLS // length + 1, least=len(steps)))
     columns = pd.Index(steps * series.spacing, name="period")
-    return Scalogram(series.frame(power, columns), series.name, series.unit)
+    table = pd.DataFrame(power.T, series.every_time(), columns, copy=False)
+    return Scalogram(table, series.name, series.unit)
 
 
 def _periods_in_steps(series: Sampled, periods: Sequence[float | str] | None) -> Array:

@@ -1,0 +1,122 @@
+"""Earth orientation data: the packaged series, and checks of a user's own."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.extras import require
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError, notify
+from tailcast.series.names import listed
+from tailcast.series.order import in_order
+from tailcast.series.table import as_frame, by_time
+from tailcast.signal.sampled import Sampled, sample
+
+COLUMNS = ("x", "y", "ut1_utc")
+STALE_DAYS = 14  # the package is renewed weekly
+_MJD_ZERO = pd.Timestamp("1858-11-17")
+_MJD_RANGE = (-30_000, 130_000)  # the years 1776 to 2214
+_FLAGS = {"x": "pole_flag", "y": "pole_flag", "ut1_utc": "ut1_flag"}
+_GREATEST = {"x": (2.0, "arcseconds"), "y": (2.0, "arcseconds"), "ut1_utc": (1.5, "seconds")}
+
+
+def latest() -> pd.DataFrame:
+    """Return the observed ``x``, ``y`` and ``ut1_utc`` in ``astropy-iers-data``, by MJD.
+
+    They are the final C04 series from 1962 on, then the rapid values of Bulletin A. Nothing is
+    downloaded: if they are over two weeks old, a notice says so.
+    """
+    from tailcast.series.reading.read import read
+
+    package = require("astropy_iers_data", extra="eop", purpose="Earth orientation with no file")
+    final, rapid = (daily(read(path)) for path in (package.IERS_B_FILE, package.IERS_A_FILE))
+    table = pd.concat([final, rapid.loc[final.index[-1] + 1 :]])
+    if (age := age_in_days(table.index[-1])) > STALE_DAYS:
+        notify(
+            f"The packaged Earth orientation data end on {dates_of(table.index[-1]):%Y-%m-%d}, "
+            f"{age:,} days ago. For newer ones: pip install --upgrade astropy-iers-data"
+        )
+    return table
+
+
+def dates_of(mjd: Any) -> Any:
+    """Return Modified Julian Dates as times in UTC, with no zone attached."""
+    return _MJD_ZERO + pd.to_timedelta(mjd, unit="D")
+
+
+def age_in_days(mjd: float) -> int:
+    """Return the whole days from a Modified Julian Date to now."""
+    return int((pd.Timestamp.now("UTC").tz_localize(None) - dates_of(mjd)).days)
+
+
+def daily(history: Any) -> pd.DataFrame:
+    """Return a row for each day up to the last that has every column, with NaN in gaps."""
+    table = _by_mjd(history)
+    days = np.rint(table.index.to_numpy(float))
+    if (off := np.abs(table.index - days) > 0.01).any():
+        raise TailcastError(
+            f"The history has a value at MJD {table.index[off][0]:.3f}, but a forecast needs one "
+            "for 0h UTC of each day, as in the IERS series C04 and finals."
+        )
+    table = table.set_axis(days.astype(np.int64))
+    table = table[~table.index.duplicated(keep="last")]
+    whole = table.index[table.notna().all(axis=1)]
+    if not len(whole):
+        raise TailcastError(f"No day of the history has all of {listed(table.columns)}.")
+    return table.reindex(pd.Index(np.arange(table.index[0], whole[-1] + 1), name="mjd"))
+
+
+def pole_of(data: Any) -> Sampled:
+    """Return ``x − iy`` on a regular axis of Modified Julian Dates."""
+    table = _by_mjd(data, ("x", "y")).dropna()
+    return sample((table["x"] - 1j * table["y"]).rename("the pole"), {"missing": []})
+
+
+def _by_mjd(data: Any, wanted: tuple[str, ...] = COLUMNS) -> pd.DataFrame:
+    """Return the observed values of the wanted columns that there are, in order of time."""
+    frame = as_frame(data).rename(columns=lambda name: str(name).lower().replace("-", "_"))
+    names = [name for name in wanted if name in frame]
+    if not names or ("x" in names) != ("y" in names):
+        raise TailcastError(
+            f"The data's columns are {listed(frame.columns)}, but Earth orientation needs x and y"
+            f"{', or ut1_utc, or all three' if 'ut1_utc' in wanted else ''}."
+        )
+    frame = by_time(frame, "mjd" if "mjd" in frame else None)
+    table = pd.DataFrame({name: _checked(frame[name]) for name in names}, _as_mjd(frame.index))
+    for name in names:
+        if _FLAGS[name] in frame:  # the finals series runs on into Bulletin A's own predictions
+            table[name] = table[name].mask(frame[_FLAGS[name]].isin(["P"]).to_numpy())
+    return in_order(table.dropna(how="all"))
+
+
+def _as_mjd(index: pd.Index) -> pd.Index:
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    if isinstance(index, pd.DatetimeIndex):
+        index = ((index.tz_convert(None) if index.tz else index) - _MJD_ZERO) / pd.Timedelta("1D")
+    elif index.dtype.kind not in "iuf" or not _is_mjd(index):
+        raise TailcastError(
+            f"The index runs from {index[0]} to {index[-1]}, but must hold dates or Modified "
+            "Julian Dates, such as 60000 for 25 February 2023. An MJD is the Julian Date less "
+            "2400000.5."
+        )
+    return index.rename("mjd")
+
+
+def _is_mjd(index: pd.Index) -> bool:
+    """Row numbers start at 0, and years end long before the MJD of 1900."""
+    named = str(index.name).lower() == "mjd"
+    plausible = named or (index.min() != 0 and index.max() > 15_000)
+    return bool(plausible and _MJD_RANGE[0] < index.min() <= index.max() < _MJD_RANGE[1])
+
+
+def _checked(column: pd.Series) -> Array:
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    greatest, unit = _GREATEST[column.name]
+    if (wrong := ~(np.abs(values) < greatest) & column.notna().to_numpy()).any():
+        raise TailcastError(
+            f"{column.name} is {column[wrong].iloc[0]} at {column.index[wrong][0]}, but must be in "
+            f"{unit}, between {-greatest:g} and {greatest:g}. Convert it, or set it to NaN."
+        )
+    return values
