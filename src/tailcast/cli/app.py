@@ -21,6 +21,8 @@ COMMANDS = [
     "fit",
     "watch",
     "methods",
+    "return-levels",
+    "directions",
     "extrapolate",
     "decompose",
     "eop",

@@ -1,3 +1,5 @@
+from .analysis import Analysis as Analysis
+from .analysis import return_levels as return_levels
 from .blocks import block_maxima as block_maxima
 from .blocks import block_minima as block_minima
 from .blocks import r_largest as r_largest
@@ -21,7 +23,7 @@ from .multivariate.bottleneck import Curve as Curve
 from .multivariate.bottleneck import nonlinear_pca as nonlinear_pca
 from .multivariate.components import Components as Components
 from .multivariate.components import pca as pca
+from .multivariate.found import Directions as Directions
 from .multivariate.modulus import modulus_for as modulus_for
-from .multivariate.patterns import Directions as Directions
 from .multivariate.patterns import directions as directions
 from .threshold_choice import Thresholds as Thresholds

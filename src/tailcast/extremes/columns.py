@@ -13,6 +13,13 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.names import listed
 
 
+def label_text(label: Any) -> str:
+    """Return a column's label, a cell's coordinates, or words for a column with no label."""
+    if isinstance(label, tuple):
+        return f"({', '.join(map(str, label))})"
+    return "the series" if label is None else str(label)
+
+
 @dataclass(frozen=True)
 class Columns:
     """The labels of a matrix's columns. ``grid`` is one time of the field that they come from."""
@@ -22,10 +29,7 @@ class Columns:
     grid: Any = None
 
     def name(self, column: int) -> str:
-        label = self.labels[column]
-        if isinstance(label, tuple):
-            return f"({', '.join(map(str, label))})"
-        return "the series" if label is None else str(label)
+        return label_text(self.labels[column])
 
     def wrap(self, values: Array) -> Any:
         """Return one number a column as a number, a Series or a DataArray."""

@@ -15,13 +15,13 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes import bands
 from tailcast.extremes.bands import Band, Leveller
 from tailcast.extremes.columns import Columns
-from tailcast.extremes.scales import Periods, Units
+from tailcast.extremes.scales import LONGEST_PERIOD, Periods, Units
 from tailcast.extremes.terms import Terms
 
 Interval: TypeAlias = Literal["profile", "delta", "bootstrap"]
 INTERVALS: tuple[Interval, ...] = ("profile", "delta", "bootstrap")
 
-LONGEST_PERIOD = 1e12
+PERIODS = (2, 5, 10, 20, 50, 100)
 MOST_SAMPLES = 1_000_000
 IRREGULAR_SHAPE = -0.5  # at or under it, estimates are not asymptotically normal (Smith 1985)
 _LEAST_VARIATE = -4.0
@@ -52,7 +52,7 @@ class Fit(ABC):
 
     def return_level(
         self,
-        periods: Any = (2, 5, 10, 20, 50, 100),
+        periods: Any = PERIODS,
         *,
         interval: str | None = None,
         confidence: float = 0.95,
@@ -136,6 +136,11 @@ class Fit(ABC):
     def parameters(self) -> Any:
         """Each parameter's ``estimate`` and ``standard_error``."""
 
+    def shortest_period(self, at: Any = None) -> float:
+        """Return about the shortest return period that every column can answer."""
+        self.periods.need_years()
+        return float(1.001 / np.nanmin(self.periods.per_year)) if self.periods.of_peaks else 1.05
+
     def diagnostics(self) -> pd.DataFrame:
         """Return each extreme of one column beside the model, the most extreme last.
 
@@ -155,7 +160,7 @@ class Fit(ABC):
         }
         table = {name: self.periods.quantile(chance)[None] for name, chance in chances.items()}
         period = self.periods.of(table["fitted"])[0]
-        if self._varies:
+        if self.varies:
             own = {name: part[0] for name, part in table.items()}
             return pd.DataFrame({"observed": observed, "period": np.nan} | own)
         levels = self._leveller(None)
@@ -237,7 +242,8 @@ class Fit(ABC):
         return plausible
 
     @property
-    def _varies(self) -> bool:
+    def varies(self) -> bool:
+        """Whether any parameter changes with time or a covariate."""
         return bool(self.terms)
 
     @property

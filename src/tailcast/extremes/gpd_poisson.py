@@ -194,6 +194,14 @@ class GpdPoissonFit(Fit):
         parts = self.process.parts(self.theta[0], *self._designs(at, years, years))
         return float(-np.expm1((first - last) * np.exp(-variate_at(parts, target[0])).mean()))
 
+    def shortest_period(self, at: Any = None) -> float:
+        parts = self.process.parts(self.theta[0], *self._designs(at, self._phases))
+        return float(1.001 / np.exp(-variate_at(parts, np.zeros(1))).mean())
+
+    @property
+    def _phases(self) -> Array:
+        return np.arange(_PARTS) / _PARTS if self.terms.seasonal else np.zeros(1)
+
     def _designs(self, at: Any, phases: Array, years: Array | None = None) -> list[Array]:
         time, held = self.terms.situation(at, len(phases))
         halves = self.process.scale, self.process.rate
@@ -202,9 +210,7 @@ class GpdPoissonFit(Fit):
         ]
 
     def _leveller(self, at: Any) -> Leveller:
-        designs = self._designs(
-            at, np.arange(_PARTS) / _PARTS if self.terms.seasonal else np.zeros(1)
-        )
+        designs = self._designs(at, self._phases)
         return whole_year.yearly_levels(lambda theta: self.process.parts(theta, *designs))
 
     def _profile(self, at: Any, root: float) -> Band:
@@ -217,7 +223,7 @@ class GpdPoissonFit(Fit):
         variates = super()._variates(periods, at)
         short = self._leveller(at)(self.theta[:, None], variates)[:, 0] < -1e-9
         refuse_inside(
-            self.columns, short, lambda _: f"periods start near {1 / self.rate:.3g} years"
+            self.columns, short, lambda _: f"periods start at {self.shortest_period(at):.3g} years"
         )
         return variates
 
@@ -241,7 +247,7 @@ class GpdPoissonFit(Fit):
         return variate_of(sample.values / scale, shape)[0]
 
     @property
-    def _varies(self) -> bool:
+    def varies(self) -> bool:
         return True
 
 

@@ -10,6 +10,8 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extremes.bands import quantile
 
+LONGEST_PERIOD = 1e12
+
 
 def sign_of(tail: Any) -> int:
     """Return the factor that turns a tail into the upper one."""
@@ -79,7 +81,7 @@ class Periods:
         """Return the variates of periods that a user asks for."""
         self.need_years()
         least = 0 if self.of_peaks else 1
-        for period in periods[(periods <= least) | (periods > 1e12)]:
+        for period in periods[(periods <= least) | (periods > LONGEST_PERIOD)]:
             raise TailcastError(
                 f"A return period is {period:g}, but must lie above {least} and at most 1e12 "
                 "years. For a yearly chance of 1%, give 100."

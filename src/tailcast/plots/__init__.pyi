@@ -15,3 +15,11 @@ from .frequencies import spectrogram as spectrogram
 from .frequencies import spectrum as spectrum
 from .style import save as save
 from .analogues import look_alikes as look_alikes
+from .maps import directions as directions
+from .maps import pattern as pattern
+from .maps import patterns as patterns
+from .tails import extremes as extremes
+from .tails import mean_excess as mean_excess
+from .tails import parameter_stability as parameter_stability
+from .tails import qq as qq
+from .tails import return_levels as return_levels

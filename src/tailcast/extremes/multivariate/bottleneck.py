@@ -129,9 +129,16 @@ class Curve:
     starts: pd.DataFrame
     fitted: pd.DataFrame
 
-    def __repr__(self) -> str:
+    def describe(self) -> str:
         return (
-            f"<Curve that leaves {self.error:.1%} of the variance, where a line leaves "
-            f"{self.linear_error:.1%}; over {counted(len(self.starts), 'start')} its ends move by "
-            f"a median of {self.starts['angle'].median():.0f}°>"
+            f"Nonlinear PCA leaves {self.error:.1%} of the variance, where a line leaves "
+            f"{self.linear_error:.1%}. Over {counted(len(self.starts), 'start')} its ends move by "
+            f"a median of {self.starts['angle'].median():.0f}°"
         )
+
+    def to_dict(self) -> dict[str, Any]:
+        errors = {"error": self.error, "linear_error": self.linear_error}
+        return errors | {"ends": self.patterns.to_numpy(), "starts": self.starts}
+
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"

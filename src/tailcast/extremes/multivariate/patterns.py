@@ -1,6 +1,5 @@
 """The directions in which a cloud of points reaches farthest."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,11 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.maxima import LEAST_MAXIMA
 from tailcast.extremes.multivariate import cumulant, evidence
 from tailcast.extremes.multivariate.field import Cloud
+from tailcast.extremes.multivariate.found import Directions
 from tailcast.extremes.multivariate.modulus import lag_one, modulus_for
 from tailcast.extremes.sample import Sample
 from tailcast.extremes.scales import Units
@@ -36,7 +35,7 @@ def directions(
     samples: int = 100,
     seed: int = 0,
     missing: Any = None,
-) -> "Directions":
+) -> Directions:
     """Find the patterns of the extremes of many variables.
 
     They are the local maxima, over unit vectors θ, of the cumulant generating function
@@ -104,50 +103,6 @@ def directions(
         pd.DataFrame(cloud.rows[:, :2], cloud.times),
         found[kept][:, :2],
     )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Directions:
-    """The patterns of multivariate extremes, strongest first.
-
-    Attributes
-    ----------
-    patterns
-        One unit vector a row; NaN in masked columns.
-    projections
-        Each row's anomaly along each pattern, in the data's units.
-    summary
-        For each pattern: its ``cumulant`` G; the ``effective_rows`` behind it, 1 / Σw²; the time
-        when it was ``strongest``; its bootstrap ``stability``; the ``gaussian_chance`` of so high
-        a G; and the GEV ``shape`` of its block maxima, beside the range from ``gaussian_lower`` to
-        ``gaussian_upper`` that holds 95% of Gaussian series with the same spectrum.
-    maps
-        Each pattern as the weighted mean anomaly of its rows, in the data's units and form.
-    maxima
-        Every local maximum, and whether it was ``reported``.
-    modulus, scale, autocorrelation, block
-        ``y``; the standard deviation that the data were divided by; the lag-1 autocorrelation
-        allowed for; and the rows to a block.
-    plane, arrows
-        The rows, and the patterns, along the first two principal components.
-    """
-
-    patterns: pd.DataFrame
-    projections: pd.DataFrame
-    summary: pd.DataFrame
-    maps: Any
-    maxima: pd.DataFrame
-    modulus: float
-    scale: float
-    autocorrelation: float
-    block: int
-    plane: pd.DataFrame
-    arrows: Array
-
-    def __repr__(self) -> str:
-        found = f"{counted(len(self.patterns), 'pattern')} in {counted(len(self.plane), 'row')}"
-        table = self.summary.to_string(float_format="{:.3g}".format) if len(self.summary) else ""
-        return printable(f"<Directions: {found}, at modulus {self.modulus:.3g}>\n{table}".strip())
 
 
 def _checks(

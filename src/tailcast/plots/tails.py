@@ -1,0 +1,127 @@
+"""Return levels, and the diagnostics of an extreme value fit."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from tailcast._support import checks
+from tailcast.errors import TailcastError
+from tailcast.extremes.fitted import Fit
+from tailcast.extremes.threshold_choice import Thresholds
+from tailcast.plots import style
+
+_MOST_POINTS = 4000  # of a series' line
+
+
+def return_levels(
+    fit: Fit, *, longest: float = 200, ax: Axes | None = None, **options: Any
+) -> Axes:
+    """Draw the level of each return period with its interval, and the extremes by their rank.
+
+    ``options`` are those of ``Fit.return_level``.
+    """
+    ranked = _diagnostics(fit)
+    longest = np.fmax(checks.positive("longest", longest), ranked["period"].max())
+    shortest = fit.shortest_period(options.get("at"))
+    periods = np.geomspace(shortest, max(longest, 10 * shortest), 30)
+    curve = fit.return_level(periods, **options)
+    ax = style.axes(ax)
+    # An interval that runs far off would flatten everything else.
+    low, high = np.nanmin(curve["level"]), np.nanmax(curve["level"])
+    ends = curve[["lower", "upper"]].clip(low - 1.5 * (high - low), high + 1.5 * (high - low))
+    kind = options.get("interval") or fit.intervals[0]
+    band = f"{100 * options.get('confidence', 0.95):g}% {kind} interval"
+    ax.plot(periods, curve["level"], color=style.BLUE, label=fit.family)
+    ax.fill_between(
+        periods, *ends.T.to_numpy(), color=style.BLUE, alpha=style.BAND, lw=0, label=band
+    )
+    if len(seen := ranked[ranked["period"] >= shortest]):
+        ax.plot(seen["period"], seen["observed"], "o", color=style.INK, ms=3, label="Observed")
+    ax.set(xscale="log", xlabel="Return period (years)", ylabel=_name(fit), xlim=(shortest, None))
+    clipped = ends != curve[["lower", "upper"]]
+    ax.set_ylim(*(ends[end][clipped[end]].mean() if clipped[end].any() else None for end in ends))
+    ticks = (1, 2, 5) if periods[-1] / shortest < 2000 else (1,)
+    ax.xaxis.set_major_locator(LogLocator(subs=ticks))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda period, _: f"{period:,g}"))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    style.legend(ax, 3)
+    return ax
+
+
+def qq(fit: Fit, *, ax: Axes | None = None) -> Axes:
+    """Draw the extremes against the fit's quantiles. A good fit keeps them near the diagonal."""
+    table, ax = _diagnostics(fit), style.axes(ax, size=style.SQUARE)
+    fitted, name = table["fitted"], "residual" if fit.varies else _name(fit)
+    ax.plot(fitted, table["observed"], "o", color=style.INK, ms=3, label="Extremes", zorder=3)
+    ax.plot(fitted, fitted, color=style.BLUE, lw=1)
+    limits = table["lower"], table["upper"]
+    ax.fill_between(fitted, *limits, color=style.BLUE, alpha=style.BAND, lw=0, label="95% range")
+    ax.set(xlabel=f"Fitted {name}", ylabel=f"Observed {name}")
+    style.legend(ax)
+    return ax
+
+
+def mean_excess(scan: Thresholds, *, ax: Axes | None = None) -> Axes:
+    """Draw the peaks' mean excess against the threshold. Where the GPD holds, it is straight."""
+    return _by_threshold(scan, "mean_excess", ax)
+
+
+def parameter_stability(
+    scan: Thresholds, *, parameter: str = "shape", ax: Axes | None = None
+) -> Axes:
+    """Draw ``"shape"`` or ``"modified_scale"`` against the threshold: level, where the GPD holds."""
+    return _by_threshold(
+        scan, checks.one_of("parameter", parameter, ("shape", "modified_scale")), ax
+    )
+
+
+def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the extremes that were fitted, in time, over the series that they came from."""
+    _diagnostics(fit)
+    ax = style.axes(ax)
+    if series is not None:
+        series = series.sort_index()
+        runs = series.groupby(np.arange(len(series)) // (1 + len(series) // _MOST_POINTS))
+        times = series.index[np.cumsum(runs.size()) - 1]
+        ax.fill_between(times, runs.min(), runs.max(), color=style.GREY, lw=0.5, label="Series")
+    ax.plot(fit.extremes.index, fit.extremes, "o", color=style.RED, ms=3.5, label="Extremes")
+    if (threshold := getattr(fit, "threshold", None)) is not None:
+        ax.axhline(np.ravel(threshold)[0], color=style.RED, lw=0.8, ls="--", label="Threshold")
+    if isinstance(fit.extremes.index, pd.DatetimeIndex):
+        style.date_ticks(ax)
+    ax.set_ylabel(_name(fit))
+    style.legend(ax)
+    return ax
+
+
+def _by_threshold(scan: Thresholds, column: str, ax: Axes | None) -> Axes:
+    if not isinstance(scan, Thresholds):
+        raise TailcastError(
+            f"This plot takes the result of tc.extremes.thresholds, not a {type(scan).__name__}."
+        )
+    table, ax = scan.table, style.axes(ax, size=style.SQUARE)
+    limits = table[f"{column}_lower"], table[f"{column}_upper"]
+    ax.plot(table.index, table[column], "o-", color=style.BLUE, ms=3, lw=1)
+    ax.fill_between(
+        table.index, *limits, color=style.BLUE, alpha=style.BAND, lw=0, label="95% interval"
+    )
+    ax.axvline(scan.chosen, color=style.RED, lw=1, ls="--", label=f"Threshold {scan.chosen:.5g}")
+    ax.set(xlabel="Threshold", ylabel=column.replace("_", " ").capitalize())
+    style.legend(ax)
+    return ax
+
+
+def _diagnostics(fit: Fit) -> pd.DataFrame:
+    if not isinstance(fit, Fit):
+        raise TailcastError(
+            f"This plot takes a fit, such as that of tc.extremes.fit_gev, not a {type(fit).__name__}."
+        )
+    return fit.diagnostics()
+
+
+def _name(fit: Fit) -> str:
+    label = fit.columns.labels[0]
+    return "Level" if label is None else style.literal(label)
