@@ -69,7 +69,7 @@ def test_the_same_instants_in_utc_give_the_same_chances_and_bare_stamps_are_refu
     assert local.std() > 0.1
     assert str(utc.index.tz) == "UTC"
     np.testing.assert_array_equal(local, utc)
-    with pytest.raises(tc.TailcastError, match="America/New_York.*no zone"):
+    with pytest.raises(tc.TailcastError, match=r"America/New_York.*no zone"):
         model.forecast(data.tz_localize(None))
     with pytest.raises(tc.TailcastError, match="no zone, but these have one"):
         fit(noise(hours())).forecast(data)
@@ -86,7 +86,7 @@ def test_tz_reads_local_stamps_across_clock_changes_and_is_remembered(order):
 
 def test_a_repeated_hour_without_a_zone_points_at_tz():
     data = noise(pd.date_range("2020-10-01", "2020-11-30", freq="h", tz="Europe/Paris"))
-    with pytest.warns(tc.TailcastWarning, match="2020-10-25 02:00.*tz="):
+    with pytest.warns(tc.TailcastWarning, match=r"2020-10-25 02:00.*tz="):
         prepare(data.tz_localize(None))
 
 
@@ -118,7 +118,7 @@ def test_jitter_leaves_a_ten_minute_step(seconds):
 def test_a_few_stray_stamps_are_dropped_and_counted():
     data = noise(hours())
     stray = pd.Series(99.0, [pd.Timestamp("2020-01-03 10:23")], name="y")
-    with pytest.warns(tc.TailcastWarning, match="1 value of y.*2020-01-03 10:23"):
+    with pytest.warns(tc.TailcastWarning, match=r"1 value of y.*2020-01-03 10:23"):
         record = prepare(pd.concat([data, stray]))
     np.testing.assert_array_equal(record.grid.target, data)
 
@@ -175,7 +175,7 @@ def test_the_day_that_a_month_is_stamped_on_changes_nothing(index):
 
     assert chances(index).index.equals(index)
     np.testing.assert_array_equal(chances(index), chances(MONTHS.to_timestamp()))
-    with pytest.raises(tc.TailcastError, match='months differ.*"3M"'):
+    with pytest.raises(tc.TailcastError, match=r'months differ.*"3M"'):
         fit(noise(index), "90D")
 
 
@@ -256,7 +256,8 @@ def test_spans(span):
 
 @pytest.mark.parametrize(
     ("span", "message"),
-    [("150min", '2.5 steps.*"2h" or "3h"'), ("10min", '"1h"'), (0, "1 or more"), ("0h", "1 or more"),
+    [("150min", '2.5 steps.*"2h" or "3h"'), ("10min", '"1h"'), (0, "1 or more"),
+     ("0h", "1 or more"),
      (-1, "1 or more"), (1.5, "whole"), (np.nan, "whole"), ("soon", "no length"), ("", "no length"),
      (None, "no length"), (True, "no length"), ("-1h", "no length"), ("1M", "months differ")],
 )  # fmt: skip

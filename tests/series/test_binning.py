@@ -69,7 +69,7 @@ def test_whole_days_and_months_fall_in_their_own_week_month_and_year(freq, rows,
 def test_the_targets_own_step_changes_nothing_and_a_finer_one_is_refused():
     data = table("h", start="2020-01-01 00:50").y
     assert prepare(data, step="1h").index.equals(data.index)
-    with pytest.raises(tc.TailcastError, match="finer.*every 1 hour"):
+    with pytest.raises(tc.TailcastError, match=r"finer.*every 1 hour"):
         prepare(data, step="10min")
 
 

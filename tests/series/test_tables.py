@@ -151,7 +151,7 @@ def test_a_column_named_time_may_hold_seconds():
 
 
 def test_column_names():
-    with pytest.raises(tc.TailcastError, match="Did you mean 'wind'.*Wave Height, wind"):
+    with pytest.raises(tc.TailcastError, match=r"Did you mean 'wind'.*Wave Height, wind"):
         fit(DATA, target="wnid")
     twins = DATA.assign(WIND=DATA.wind + 1)
     assert target_of(twins, target="WIND").min() > 1
@@ -184,7 +184,7 @@ def test_equal_rows_count_once_and_of_conflicting_rows_the_last_is_kept():
 
 def test_several_stations_in_one_table_are_refused():
     both = pd.concat([DATA.assign(buoy="A"), (DATA + 1).assign(buoy="B")])
-    with pytest.raises(tc.TailcastError, match="400 times.*several stations.*by='buoy'"):
+    with pytest.raises(tc.TailcastError, match=r"400 times.*several stations.*by='buoy'"):
         fit(both, target="wind")
 
 

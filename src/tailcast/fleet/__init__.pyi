@@ -1,0 +1,2 @@
+from .runs import backtest as backtest
+from .runs import forecast as forecast

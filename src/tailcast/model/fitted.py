@@ -1,5 +1,6 @@
 """A fitted model."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core import parts
-from tailcast.core.forecast import Forecast
+from tailcast.core.forecast import Forecast, warn_if_unseen
+from tailcast.core.level import Level
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
+from tailcast.model.stream import Stream
 from tailcast.series.record import Record, Schema
 
 
@@ -36,7 +39,7 @@ class Model:
         if origins is None:
             return self.forecast_at(record, slice(None))
         if isinstance(origins, str) and origins == "last":
-            return self.forecast_at(record, _last_observed(record))
+            return self.forecast_at(record, last_observed(record))
         return self.forecast_at(record, np.unique(record.locate(origins)))
 
     def forecast_at(self, record: Record, positions: slice | Array) -> Forecast:
@@ -48,11 +51,40 @@ class Model:
         _, answers = parts.run(self.predictor, grid, wanted)
         return Forecast(record, self.question, self.traits, positions, answers, self.seen)
 
+    def stream(
+        self, history: Any = None, *, above: float | None = None, below: float | None = None
+    ) -> Stream:
+        """Return a stream whose ``update`` gives, row by row, the chances that ``forecast`` would.
+
+        ``history`` is the data so far, which the first update follows on from.
+        """
+        return Stream(self, history, self.level(above, below))
+
+    def level(self, above: float | None, below: float | None) -> Level:
+        """Return a level that this model can answer: the one given, or else the one fitted with."""
+        own = self.question.level
+        level = own if own and above is None and below is None else Level.of(above, below)
+        self.question.check_side(level.side)
+        if self.traits.one_level and level != own:
+            raise TailcastError(
+                f"{self.traits.name} learnt one level, {own}, and cannot give the chance {level}. "
+                'Fit it again for that level, or use method="mixture", which answers every level.'
+            )
+        warn_if_unseen(level, self.seen)
+        return level
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, whole or not at all. ``tc.load`` reads it back."""
+        from tailcast.model.saving import save
+
+        save(self, path)
+
     def __repr__(self) -> str:
         return printable(f"<Model of {self.question.describe(self.schema)}, by {self.traits.name}>")
 
 
-def _last_observed(record: Record) -> Array:
+def last_observed(record: Record) -> Array:
+    """Return the position of the last origin whose target is observed."""
     observed = np.flatnonzero(~np.isnan(record.grid.target[record.rows]))
     if not len(observed):
         raise TailcastError(f"{record.schema.target} has no observed value to forecast from.")

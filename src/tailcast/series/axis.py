@@ -95,7 +95,7 @@ class Axis:
         if bool(length.months) != isinstance(self.calendar, Months):
             raise TailcastError(
                 f"{asked} is no fixed number of steps of {self.describe(1)}, since months differ "
-                f'in length. Give a count of steps, such as {nearest}, or "{self._length(nearest)}".'
+                f'in length. Give a count, such as {nearest}, or "{self._length(nearest)}".'
             )
         if abs(steps - nearest) > min(_DRIFT * steps, 0.1):
             near = sorted({max(math.floor(steps), 1), math.ceil(steps)})

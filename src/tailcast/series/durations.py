@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 from tailcast.series.grid import DAYS_PER_YEAR
 
@@ -91,3 +92,14 @@ def duration(span: object, name: str = "The duration") -> Duration:
 def _unit(word: str) -> Unit | None:
     spellings = (word, word.lower(), word.lower().removesuffix("s"))
     return next((_SPELLINGS[each] for each in spellings if each in _SPELLINGS), None)
+
+
+def roughly(seconds: float) -> str:
+    """Return a length of time to the nearest of the largest unit that it holds two of.
+
+    >>> roughly(100), roughly(7500), roughly(1e9)
+    ('100 seconds', '2 hours', '32 years')
+    """
+    units = (_YEAR, _MONTH, *_FIXED[:4])
+    unit = next((unit for unit in units if seconds >= 2 * unit.seconds), units[-1])
+    return counted(round(seconds / unit.seconds), unit.word)

@@ -71,7 +71,8 @@ def fits(calendar: Even | Months, stamps: pd.Index) -> bool:
     positions = calendar.positions(stamps)
     slots = np.rint(positions)
     strays = np.count_nonzero(np.abs(positions - slots) > calendar.tolerance)
-    return max(strays, np.count_nonzero(slots[1:] == slots[:-1])) <= most_strays(len(stamps))
+    repeats = np.count_nonzero(slots[1:] == slots[:-1])
+    return bool(max(strays, repeats) <= most_strays(len(stamps)))
 
 
 def _misfit(calendar: Even | Months, stamps: pd.Index) -> float:

@@ -20,7 +20,7 @@ from tailcast.series.locating import locate
 from tailcast.series.missing import Codes, refuse_suspected
 from tailcast.series.names import match_column, matching_columns
 from tailcast.series.order import in_order
-from tailcast.series.placing import labels_of, place
+from tailcast.series.placing import Placement, labels_of, place
 from tailcast.series.spacing import find_axis
 from tailcast.series.stamps import kind_of, like, on_the_wall, since
 from tailcast.series.table import UNNAMED, as_frame, by_time
@@ -69,12 +69,12 @@ class Schema:
             names = [match_column(name, frame.columns, "model's column") for name in self.columns]
         return _ordered_numbers(frame, names, self.codes)
 
-    def on_axis(self, index: pd.Index, columns: list[Array]) -> "Record":
+    def on_axis(
+        self, index: pd.Index, columns: list[Array], placement: Placement | None = None
+    ) -> "Record":
         """Return the record of rows as ``rows_of`` gives them."""
-        placement, split = (
-            place(self.axis, index, columns[0], self.target),
-            1 + len(self.covariates),
-        )
+        placement = placement or place(self.axis, index, columns[0], self.target)
+        split = 1 + len(self.covariates)
         target = target_on_grid(columns[0], placement)
         covariates = columns_on_grid(columns[1:split], placement, placement.rows)
         ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
@@ -164,14 +164,14 @@ def prepare(
     The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target.
     """
     given = as_frame(data, target)
-    already_indexed = kind_of(given.index) == "dates" and not matching_columns(time, given.columns)
-    frame = by_time(given, None if already_indexed and "source" in given.attrs else time, tz)
+    moved_by_read = "source" in given.attrs and not matching_columns(time, given.columns)
+    frame = by_time(given, None if moved_by_read else time, tz)
     main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
     names, read_with = [main, *others, *ahead], given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
     index, columns = _ordered_numbers(frame, names, codes)
     observed = ~np.isnan(columns[0])
-    if (count := np.count_nonzero(observed)) < 2:
+    if (count := int(np.count_nonzero(observed))) < 2:
         raise TailcastError(
             f"{main} is empty or too short: it has {counted(count, 'observed value')} in "
             f"{counted(len(index), 'row')}. Name another column, or give more data."

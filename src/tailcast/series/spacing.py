@@ -23,7 +23,7 @@ _MONDAY = 4 * DAY  # the first of 1970
 def find_axis(
     index: pd.Index, observed: Mask, *, step: object, binning: Binning, zone: str, target: str
 ) -> Axis:
-    """Return the axis of a target that is ``observed`` at two or more rows of an ascending index."""
+    """Return the axis of a target that is ``observed`` at two or more ascending stamps."""
     if step is None and (plain := _plainly_even(index, observed, zone)):
         return Axis(plain)
     stamps = index if observed.all() else index[observed]

@@ -7,10 +7,13 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.command_line import command_line
+from tailcast.cli.fleets import Fleet, say_fleet
 from tailcast.cli.options import Ask, Json, Output, Report, Source, number_or_text
 from tailcast.cli.terminal import say, say_json, tell
 from tailcast.cli.verifying import Costs, Walk, keep_safe, say_review
 from tailcast.errors import collect_notices
+
+_FLEET_COLUMNS = ["level", "episodes", "brier_skill", "auc", "trusted", "value", "worthwhile"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ def run(
     costs: Costs,
     rule: Rule,
     walk: Walk,
+    fleet: Fleet,
     method: Annotated[str, Option(help="See: tailcast methods.")] = "mixture",
     report: Report = None,
     output: Output = None,
@@ -53,9 +57,15 @@ def run(
     from tailcast.backtesting.review import Review
     from tailcast.core.level import Level
 
-    level = Level.of(**{"above": None, "below": None, **ask.level})
     prices = costs.options
+    fleet.check(report=report)
     keep_safe(source, report=report, output=output)
+    if fleet.by:
+        options = fleet.options(source, ask, method) | walk.options | prices | rule.options
+        table = fleet.run("backtest", source, **options)
+        say_fleet(table, table.filter(_FLEET_COLUMNS), output, json)
+        return
+    level = Level.of(**{"above": None, "below": None, **ask.level})
     if report:
         from tailcast.report.page import check_path
 

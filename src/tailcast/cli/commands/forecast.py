@@ -1,32 +1,104 @@
 """``tailcast forecast``."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
-import tailcast as tc
+from tailcast._support import checks
 from tailcast._support.words import percent
-from tailcast.cli.options import Ask, Json, Source
-from tailcast.cli.terminal import say, say_json
+from tailcast.cli import operating
+from tailcast.cli.fleets import Fleet, say_fleet
+from tailcast.cli.operating import Ahead, Method
+from tailcast.cli.options import Ask, Json, Output, Source
+from tailcast.cli.terminal import say, say_json, tell
+from tailcast.cli.verifying import keep_safe
+
+STALE, REACHED = 3, 4  # exit statuses
+
+
+@dataclass(frozen=True)
+class Cron:
+    """When the exit status is not 0."""
+
+    max_age: Annotated[
+        str | None,
+        Option(help=f"If the last value is older than this, give no chance and exit {STALE}."),
+    ] = None
+    threshold: Annotated[
+        float | None, Option(help=f"If the chance is at or over this, such as 0.2, exit {REACHED}.")
+    ] = None
+
+    def check(self) -> None:
+        """Refuse a mistake before any long work."""
+        from tailcast.series.axis import as_count
+        from tailcast.series.durations import duration
+
+        if self.threshold is not None and self.threshold != 1:
+            checks.fraction("--threshold", self.threshold)
+        if self.max_age is not None and as_count(self.max_age) is None:
+            duration(self.max_age, "--max-age")
+
+    def exit(self, chance: float, stale: bool) -> None:
+        if self.threshold is not None and chance >= self.threshold:
+            raise Exit(REACHED)
+        if stale:
+            raise Exit(STALE)
 
 
 def run(
     source: Source,
     ask: Ask,
-    method: Annotated[str, Option(help="See: tailcast methods.")] = "mixture",
+    cron: Cron,
+    fleet: Fleet,
+    method: Method = None,
+    model: Annotated[Path | None, Option(help="Use this saved model in place of a fit.")] = None,
+    ahead: Ahead = None,
+    output: Output = None,
     json: Json = False,
 ) -> None:
     """Give the chance of crossing a level in the window after the last observation."""
-    ((side, level),) = ask.level.items()
-    data = source.read()
-    model = tc.fit(data, **ask.for_fit(data.columns), method=method, missing=source.codes)
-    forecast = model.forecast(data, origins="last")
-    chance = getattr(forecast, side)(level).iloc[0]
-    start, end = forecast.windows.iloc[0]
-    if json:
-        origin = forecast.index[0]
-        say_json(
-            {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
-        )
+    from tailcast.core.level import Level
+    from tailcast.model.outlook import Outlook, every_origin
+    from tailcast.model.task import pose
+
+    cron.check()
+    fleet.check(ahead=ahead)
+    keep_safe(source, output=output)
+    saved = operating.load_matching(model, ask, method) if model else None
+    if fleet.by:
+        reading = {"time": source.time, "tz": source.tz, "missing": source.codes, "model": saved}
+        options = reading | fleet.level(ask) if saved else fleet.options(source, ask, method)
+        table = fleet.run("forecast", source, max_age=cron.max_age, **options)
+        say_fleet(table, _shown(table), output, json)
+        cron.exit(table.probability.max(), "stale" in table and table.stale.eq(True).any())
+        return
+    if saved:
+        fitted, level = saved, saved.level(ask.above, ask.below)
+        record = saved.schema.record(operating.read_for(saved, source, ahead))
     else:
-        say(f"{percent(chance)} chance of {model.schema.target} {side} {level:g}: {start} to {end}")
+        level = Level.of(**{"above": None, "below": None, **ask.level})
+        data = operating.read_to_fit(source, ask, ahead)
+        task = pose(data, **operating.fit_options(source, ask, method, data.columns))
+        fitted, record = task.fit(), task.record
+    outlook = Outlook.of(fitted, record, level)
+    answer = outlook.to_dict(cron.max_age)
+    if output:
+        from tailcast._support.tables import write_table
+
+        write_table(every_origin(fitted, record, level), output)
+        tell(f"Wrote {output}")
+    if json:
+        say_json(outlook.asked | answer)
+    elif answer.get("stale"):
+        say(f"No forecast: the data are stale (--max-age {cron.max_age}).\n{outlook.freshness}")
+    else:
+        say(f"{outlook.sentence}\n{outlook.freshness}")
+    cron.exit(answer["probability"], answer.get("stale", False))
+
+
+def _shown(table: Any) -> Any:
+    chances = table.probability.map(lambda chance: percent(chance) if chance >= 0 else "stale")
+    times = table[["level", "window_start", "window_end"]].astype(object).fillna("–")
+    return times.assign(chance=chances.where(table.error.isna(), "failed"))

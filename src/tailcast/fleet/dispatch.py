@@ -1,0 +1,102 @@
+"""Handing jobs to an executor, a bounded number at a time."""
+
+import queue
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any, TypeAlias
+
+from tailcast._support import checks
+from tailcast._support.progress import progress
+from tailcast._support.threads import as_worker, cores
+from tailcast.errors import TailcastError, collect_notices
+
+Row: TypeAlias = dict[str, Any]
+Job: TypeAlias = Callable[[], Row]
+
+JOBS_A_WORKER = 2  # in flight: one running, and one ready
+_UNKNOWN_WORKERS = 32
+
+
+def run_jobs(
+    jobs: Iterable[Job], count: int, executor: Executor | None, in_flight: int | None
+) -> list[Row]:
+    """Return each job's row, in order. With no executor, they run in threads on the local cores."""
+    if executor is not None and not hasattr(executor, "submit"):
+        raise TailcastError(
+            f"executor is {executor!r:.80}, but must be a concurrent.futures.Executor, such as "
+            "ProcessPoolExecutor() or Dask's client.get_executor()."
+        )
+    if in_flight is not None:
+        checks.count("in_flight", in_flight)
+    if hasattr(executor, "get_executor"):  # a Dask client, whose own futures are of another kind
+        executor = executor.get_executor()  # type: ignore[union-attr]
+    if executor is None and count == 1:  # it may have all the cores
+        return [_attempt(job) for job in jobs]
+    if executor is not None:
+        return _drain(jobs, count, executor, in_flight)
+    threads = ThreadPoolExecutor(cores())
+    try:
+        return _drain(jobs, count, threads, in_flight)
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+def _drain(jobs: Iterable[Job], count: int, executor: Executor, in_flight: int | None) -> list[Row]:
+    most = in_flight or JOBS_A_WORKER * _workers_of(executor)
+    rows: list[Row] = [{}] * count
+    flying: dict[Future[Row], int] = {}
+    landed: queue.SimpleQueue[Future[Row]] = queue.SimpleQueue()
+
+    def collect() -> None:
+        future = landed.get()
+        try:
+            rows[flying[future]] = future.result()
+        except Exception as error:  # the worker died, or the job could not be sent to it
+            rows[flying[future]] = _failure(error)
+        del flying[future]
+        tick()
+
+    with progress("Running the fleet", count) as tick:
+        try:
+            for place, job in enumerate(jobs):
+                try:
+                    future = executor.submit(_work, job)
+                except Exception as error:  # a broken pool: the answers so far are still good
+                    rows[place] = _failure(error)
+                    continue
+                flying[future] = place
+                future.add_done_callback(landed.put)
+                if len(flying) >= most:
+                    collect()
+            while flying:
+                collect()
+        finally:
+            for future in flying:
+                future.cancel()
+    return rows
+
+
+def _workers_of(executor: Executor) -> int:
+    """Return how many jobs can run at once. ``Executor`` has no public way to ask."""
+    if client := getattr(executor, "_client", None):
+        return max(sum(client.nthreads().values()), 1)
+    return getattr(executor, "_max_workers", _UNKNOWN_WORKERS)
+
+
+def _work(job: Job) -> Row:
+    with as_worker():
+        return _attempt(job)
+
+
+def _attempt(job: Job) -> Row:
+    with collect_notices(silent=True) as notices:
+        try:
+            row = job()
+        except Exception as error:  # whatever one series does, the others go on
+            row = _failure(error)
+    return row | {"notices": " ".join(notices) or None}
+
+
+def _failure(error: Exception) -> Row:
+    known = isinstance(error, TailcastError)
+    return {"error": str(error) if known else f"{type(error).__name__}: {error}"}

@@ -1,0 +1,60 @@
+"""What a worker does with one series."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tailcast.core.level import Level, Side
+from tailcast.errors import TailcastError
+from tailcast.fleet.dispatch import Row
+from tailcast.fleet.members import Files
+from tailcast.model.fitted import Model
+from tailcast.model.outlook import Outlook
+from tailcast.model.task import pose
+
+ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
+_ALARM_NUMBERS = (
+    "threshold value value_lower value_upper hit_rate false_alarm_rate false_alarm_ratio caught "
+    "missed false_alarms worthwhile"
+)
+
+
+def forecast_one(
+    data: Any, side: Side, value: Any, options: Mapping[str, Any], model: Model | None, max_age: Any
+) -> Row:
+    """Fit the series, unless a model is given, and answer for its last origin."""
+    asked, data = _asked(side, value), _table(data, options)
+    if model is None:
+        task = pose(data, **options, **asked)
+        model, record = task.fit(), task.record
+    else:
+        record = model.schema.record(data)
+    outlook = Outlook.of(model, record, Level.of(**asked))
+    row = {"level": outlook.level.value, **outlook.to_dict(max_age)}
+    del row["age_seconds"]  # so that two runs give the same table
+    return row
+
+
+def backtest_one(data: Any, side: Side, value: Any, options: Mapping[str, Any]) -> Row:
+    """Backtest the series, and replay an alarm if the options describe one."""
+    from tailcast.backtesting.run import backtest
+
+    asked = _asked(side, value)
+    rule = {name: given for name, given in options.items() if name in ALARM_OPTIONS}
+    others = {name: given for name, given in options.items() if name not in rule}
+    check = backtest(_table(data, options), **others, **asked)
+    scores = check.scores()
+    row = {"level": float(value), **scores.to_dict(), "trusted": scores.verdict.answer}
+    if any(given is not None for given in rule.values()):
+        alarm = check.alarm(**rule)
+        row |= {name: getattr(alarm, name) for name in _ALARM_NUMBERS.split()}
+    return row
+
+
+def _asked(side: Side, value: Any) -> dict[str, Any]:
+    if value is None:
+        raise TailcastError(f"{side} gives no level for this series. Add one for it.")
+    return {"above": None, "below": None, side: value}
+
+
+def _table(data: Any, options: Mapping[str, Any]) -> Any:
+    return data.read(options) if isinstance(data, Files) else data

@@ -1,0 +1,153 @@
+"""``tc.fleet.forecast`` and ``tc.fleet.backtest``."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast.core.level import Level, Side
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError, notify
+from tailcast.fleet.dispatch import Job, Row, run_jobs
+from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
+from tailcast.fleet.members import Members, members_of
+from tailcast.methods import registry
+from tailcast.model.fitted import Model
+from tailcast.model.task import pose
+from tailcast.series.names import match_column
+
+_READING = ("time", "tz", "missing")
+
+
+def forecast(
+    data: Any,
+    *,
+    by: Any = None,
+    above: Any = None,
+    below: Any = None,
+    model: Model | None = None,
+    max_age: Any = None,
+    executor: Executor | None = None,
+    in_flight: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Fit each of many series, and give its chance of a level after its last observation.
+
+    Parameters
+    ----------
+    data, by
+        A long table (or its files) and the column or columns that tell its series apart. Or,
+        with no ``by``, one series a file: a list, a folder or a pattern. Or a mapping from names
+        to files or tables. Without ``by``, each worker reads its own files.
+    above, below
+        One level for all, or a mapping or Series from each series' name to its own.
+    model
+        One fitted model for every series, in place of a fit to each.
+    max_age
+        A series whose last value is older than this is marked ``stale``, and has no probability.
+    executor
+        Any ``concurrent.futures.Executor``, such as Dask's ``client.get_executor()``. By default,
+        threads on the local cores: no process is started.
+    in_flight
+        The most series handed to the executor at once; by default, two for each of its workers.
+    **options
+        All that ``tc.fit`` takes: ``target``, ``horizon``, ``method``...
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a series: ``probability``, ``level``, ``origin``, ``window_start``, ``window_end``,
+        the last ``value``, ``notices`` and ``error``. A bad series fills its ``error`` cell, and
+        stops nothing.
+    """
+    side, levels = _side_of(above, below, model)
+    if model is None:
+        _check(options, side)
+    else:
+        if unused := sorted(set(options) - set(_READING)):
+            raise TailcastError(f"A fitted model has its own {', '.join(unused)}. Leave them out.")
+        model.question.check_side(side)
+        options["tz"] = options.get("tz") or model.schema.tz
+    job = partial(forecast_one, options=options, model=model, max_age=max_age)
+    members = members_of(data, by, options)
+    rows = run_jobs(
+        _jobs(job, members, side, levels, options), len(members.names), executor, in_flight
+    )
+    return _table(rows, members, ["probability", "level", "origin", "window_start", "window_end"])
+
+
+def backtest(
+    data: Any,
+    *,
+    by: Any = None,
+    above: Any = None,
+    below: Any = None,
+    executor: Executor | None = None,
+    in_flight: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Backtest each of many series, and give one row of scores for each.
+
+    The arguments are those of ``tc.fleet.forecast``, ``tc.backtest`` and ``Backtest.alarm``. The
+    columns are the ``level``, those of ``Backtest.scores``, whether the forecast is ``trusted``,
+    the alarm's numbers if ``cost`` and ``loss`` or a ``threshold`` are given, and ``notices`` and
+    ``error``.
+    """
+    side, levels = _side_of(above, below, None)
+    _check(options, side, "blocks", "share", *ALARM_OPTIONS)
+    job, members = partial(backtest_one, options=options), members_of(data, by, options)
+    rows = run_jobs(
+        _jobs(job, members, side, levels, options), len(members.names), executor, in_flight
+    )
+    return _table(rows, members, ["level", "origins", "events", "episodes", "brier_skill"])
+
+
+def _side_of(above: Any, below: Any, model: Model | None) -> tuple[Side, Any]:
+    """Return the side, and one level or a dict of them."""
+    given = [levels for levels in (above, below) if levels is not None]
+    if len(given) == 1 and isinstance(given[0], Mapping | pd.Series):
+        return "above" if below is None else "below", dict(given[0].items())
+    level = model.level(above, below) if model else Level.of(above, below)
+    return level.side, level.value
+
+
+def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
+    """Refuse, before any work, the mistakes that would fail every series alike."""
+    for name in options:
+        checks.one_of("An option", name, [*inspect.signature(pose).parameters, *others])
+    if "horizon" not in options:
+        raise TailcastError('Give the window\'s length, such as horizon="12h".')
+    registry.resolve(options.get("method", registry.DEFAULT))
+    outcome, relative = options.get("outcome", "max"), options.get("relative", False)
+    Question(1, 0, outcome, relative).check_side(side)
+
+
+def _jobs(
+    job: Callable[..., Row], members: Members, side: Side, levels: Any, options: Mapping[str, Any]
+) -> Iterator[Job]:
+    if members.columns is not None and options.get("target") is not None:
+        match_column(options["target"], members.columns, "target")
+    if isinstance(levels, dict):  # an id may be the number 7 in one table, and "7" in another
+        as_text = {str(name): level for name, level in levels.items()}
+        each = [levels.get(name, as_text.get(str(name))) for name in members.names]
+    else:
+        each = [levels] * len(members.names)
+    return (partial(job, data, side, level) for data, level in zip(members.data, each, strict=True))
+
+
+def _table(rows: list[Row], members: Members, first: list[str]) -> pd.DataFrame:
+    last = ["notices", "error"]
+    others = dict.fromkeys(name for row in rows for name in row if name not in (*first, *last))
+    table = pd.DataFrame(rows, members.names, [*first, *others, *last])
+    for name in last:
+        table[name] = pd.Series([row.get(name) for row in rows], table.index, dtype=object)
+    if len(told := table.notices.dropna()):
+        notify(
+            f"{len(told):,} of {len(table):,} series gave notices, kept in the column of that "
+            f"name. The first is from {told.index[0]}: {told.iloc[0]}"
+        )
+    return table

@@ -1,0 +1,113 @@
+"""The model file: one zip of JSON and NumPy arrays. Nothing in it names code, or can run any."""
+
+import json
+import math
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tailcast._support.files import whole_file
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+
+FORMAT, VERSION = "tailcast-model", 1
+MOST_BYTES = 4_000_000_000
+MOST_ENTRIES = 100_000
+_HEADER, _MOST_HEADER_BYTES = "model.json", 20_000_000
+_MOST_INFLATION = 100  # of a re-compressed file; tailcast's own are not compressed
+_ZIP_START = b"PK\x03\x04"
+
+
+def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str, Array]) -> None:
+    """Write named arrays, whole or not at all. Single values go in the JSON, to be readable."""
+    if (size := sum(array.nbytes for array in arrays.values())) > 0.99 * MOST_BYTES:
+        raise TailcastError(
+            f"This model takes {size / 1e9:.1f} GB; the limit for a file is {MOST_BYTES / 1e9:g} "
+            'GB. Fit on fewer rows, or use method="mixture", whose size does not grow with them.'
+        )
+    values = {name: array.item() for name, array in arrays.items() if _fits_json(array)}
+    header = {"format": FORMAT, "version": VERSION, "method": method, "values": values}
+    # ZipInfo's fixed date makes the same model the same bytes.
+    with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+        for name in (name for name in arrays if name not in values):
+            large = arrays[name].nbytes > 2**30
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=large) as entry:
+                np.lib.format.write_array(entry, arrays[name], allow_pickle=False)
+
+
+def read_archive(path: str | os.PathLike[str]) -> tuple[str, dict[str, Array]]:
+    """Return a file's method and arrays. Its kind, version and size are checked first."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            if size and not _ZIP_START.startswith(file.read(4)):
+                raise _foreign(path)
+            _check_size(path, size, MOST_BYTES)
+            return _read(path, file, size)
+    except OSError as error:
+        raise TailcastError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+
+
+def damaged(path: object, cause: object) -> TailcastError:
+    return TailcastError(
+        f"The model file {path} is truncated or damaged ({cause}). Copy it again, or fit it anew."
+    )
+
+
+def _read(path: object, file: Any, size: int) -> tuple[str, dict[str, Array]]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            entries = archive.infolist()
+            if _HEADER not in archive.namelist() or len(entries) > MOST_ENTRIES:
+                raise _foreign(path)
+            _check_size(path, archive.getinfo(_HEADER).file_size, _MOST_HEADER_BYTES)
+            limit = min(MOST_BYTES, _MOST_INFLATION * size + 1_000_000)
+            _check_size(path, sum(entry.file_size for entry in entries), limit)
+            header = _checked(path, json.loads(archive.read(_HEADER)))
+            arrays = {name: np.asarray(value) for name, value in header["values"].items()}
+            for entry in (entry for entry in entries if entry.filename.endswith(".npy")):
+                with archive.open(entry) as source:
+                    array = np.lib.format.read_array(source, allow_pickle=False)
+                arrays[entry.filename.removesuffix(".npy")] = array
+            return str(header["method"]), arrays
+    except TailcastError:
+        raise
+    except Exception as error:  # zipfile, zlib, json and NumPy each have their own for bad bytes
+        cause = "it ends early" if "not a zip" in str(error) else f"{error!s:.200}"
+        raise damaged(path, cause) from error
+
+
+def _checked(path: object, header: Any) -> dict[str, Any]:
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise _foreign(path)
+    if header["version"] > VERSION:
+        raise TailcastError(
+            f"The model file {path} has format version {header['version']}, from a later, newer "
+            f"tailcast; this one reads version {VERSION}. Upgrade tailcast, or fit the model anew."
+        )
+    return header
+
+
+def _check_size(path: object, size: int, limit: int) -> None:
+    if size > limit:
+        raise TailcastError(
+            f"{path} is too large to be a tailcast model: it unpacks to {size / 1e6:,.0f} MB where "
+            f"the limit is {limit / 1e6:,.0f} MB. Check that it is the file that was saved."
+        )
+
+
+def _foreign(path: object) -> TailcastError:
+    return TailcastError(
+        f"{path} is not a tailcast model. Make one with model.save(path) or tailcast fit --output."
+    )
+
+
+def _fits_json(array: Array) -> bool:
+    if array.ndim or array.dtype != np.asarray(array.item()).dtype:
+        return False
+    return array.dtype.kind in "biU" or (array.dtype.kind == "f" and math.isfinite(array))

@@ -1,0 +1,137 @@
+"""The forecast that matters now: from the last observation."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.words import percent
+from tailcast.core.forecast import Forecast
+from tailcast.core.level import Level
+from tailcast.errors import TailcastError
+from tailcast.model.fitted import Model, last_observed
+from tailcast.series.axis import Axis, as_count
+from tailcast.series.durations import duration, roughly
+from tailcast.series.names import listed
+from tailcast.series.record import Record
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The chance of a level in the window after the last origin whose target is observed.
+
+    ``age_seconds`` is how long ago that origin was, and NaN if the index is not dates. Stamps with
+    no zone are compared with this machine's clock.
+    """
+
+    forecast: Forecast
+    level: Level
+    origin: Any
+    window_start: Any
+    window_end: Any
+    probability: float
+    value: float
+    age_seconds: float
+
+    @classmethod
+    def of(cls, model: Model, record: Record, level: Level) -> Self:
+        """Return a model's outlook on a record."""
+        forecast, question = model.forecast_at(record, last_observed(record)), model.question
+        origin, chance = forecast.index[-1], float(forecast.chance(level).iloc[-1])
+        start, end = record.times(forecast.rows[-1] + np.array([question.lead, question.reach]))
+        if math.isnan(chance) and record.schema.known_ahead:
+            raise TailcastError(
+                f"There is no forecast from {origin}: {listed(record.schema.known_ahead)} must be "
+                f"known up to {end}. Add later rows with an empty target (--ahead FILE)."
+            )
+        if math.isnan(chance):
+            raise TailcastError(
+                f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
+                'rows before that. Give a longer history, or use method="mixture".'
+            )
+        value = float(record.grid.target[forecast.rows[-1]])
+        return cls(forecast, level, origin, start, end, chance, value, _age_of(origin))
+
+    def is_stale(self, max_age: object) -> bool:
+        """Return whether the origin is further from now than a duration, or a count of steps."""
+        if math.isnan(self.age_seconds):
+            raise TailcastError(
+                f"The data's age is unknown, since their last stamp, {self.origin}, is no date. "
+                "Name the column of dates with --time, or leave out --max-age."
+            )
+        return abs(self.age_seconds) > seconds_in(max_age, self.forecast.record.axis)
+
+    @property
+    def sentence(self) -> str:
+        """The chance, the level and the window's real times."""
+        schema, question = self.forecast.record.schema, self.forecast.question
+        unit = f" {schema.unit}" if schema.unit and not question.relative else ""
+        return (
+            f"{percent(self.probability).capitalize()} chance that {question.describe(schema)} "
+            f"({_typed(self.window_start)} to {_typed(self.window_end)}) is {self.level}{unit}."
+        )
+
+    @property
+    def freshness(self) -> str:
+        """The last observation, and its age."""
+        unit = self.forecast.record.schema.unit
+        last = f"The last value is {self.value:.6g}{f' {unit}' if unit else ''}"
+        if math.isnan(self.age_seconds):
+            return f"{last}, at {_typed(self.origin)}."
+        age = f"{roughly(abs(self.age_seconds))} {'old' if self.age_seconds >= 0 else 'from now'}"
+        return f"{last}, at {_typed(self.origin)} ({age})."
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The question, and the method that answered it."""
+        forecast, level = self.forecast, {self.level.side: self.level.value}
+        about = {"target": forecast.record.schema.target, "outcome": forecast.question.outcome}
+        unit = forecast.record.schema.unit or None
+        return about | level | {"unit": unit, "method": forecast.traits.name}
+
+    def to_dict(self, max_age: object = None) -> dict[str, Any]:
+        """Return the answer, its times, and the last value. Stale data have no probability."""
+        names = ("probability", "origin", "window_start", "window_end", "value", "age_seconds")
+        answer = {name: getattr(self, name) for name in names}
+        if max_age is None:
+            return answer
+        stale = self.is_stale(max_age)
+        return answer | {"probability": math.nan if stale else self.probability, "stale": stale}
+
+
+def every_origin(model: Model, record: Record, level: Level) -> pd.DataFrame:
+    """Return the window and the chance of a level at each origin of a record."""
+    forecast = model.forecast_at(record, slice(None))
+    table = forecast.windows.add_prefix("window_")
+    return table.assign(probability=forecast.chance(level)).rename_axis("origin")
+
+
+def seconds_in(max_age: object, axis: Axis) -> float:
+    """Return the seconds in a duration, or in a count of an axis's steps."""
+    count = as_count(max_age)
+    if count is not None and axis.calendar.kind == "count":
+        raise TailcastError(f'--max-age is {max_age}, but needs a unit here, as in "10min".')
+    seconds = (
+        duration(max_age, "--max-age").seconds if count is None else count * axis.calendar.step
+    )
+    if not seconds > 0:
+        raise TailcastError(f'--max-age is {max_age}, but must be above 0, such as "3h".')
+    return seconds
+
+
+def _age_of(origin: Any) -> float:
+    origin = origin.to_timestamp() if isinstance(origin, pd.Period) else origin
+    if not isinstance(origin, pd.Timestamp):
+        return math.nan
+    return round(pd.Timestamp.now(origin.tz).timestamp() - origin.timestamp(), 3)
+
+
+def _typed(time: Any) -> str:
+    """Return a time as a person would type it."""
+    if not isinstance(time, pd.Timestamp):
+        return f"{time:.12g}" if isinstance(time, float) else str(time)
+    text = time.tz_localize(None).isoformat(" ")
+    text = text.rstrip("0") if "." in text else text.removesuffix(":00")
+    return f"{text} {time.tzname()}" if time.tz else text

@@ -1,0 +1,173 @@
+"""The lines of a live feed: JSON objects, or delimited values with or without a header."""
+
+import csv
+import json
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+from tailcast.series.following import LONGEST_LINE
+from tailcast.series.names import listed, matching_columns, plain_name
+from tailcast.series.record import Schema
+from tailcast.series.values import as_number
+from tailcast.series.zones import zone_named
+
+_TIME_NAMES = ("time", "timestamp", "datetime", "date", "seconds", "year")
+_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
+_DATE_PARTS = re.compile(r"(\d+)[-/.](\d+)[-/.](\d+)(?:[ T]+(\d\d?)(:.*))?")
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_SPACES = re.compile(r"(?<!\S)[\d/.-]{8,10} \d\d?:\S+|\"[^\"]*\"|\S+")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+
+
+class Feed:
+    """Reads lines into the values and the time that ``Stream.update`` takes.
+
+    Parameters
+    ----------
+    columns
+        The history's columns. A line with no header holds these after its time, or the model's.
+    time, tz
+        The name of the column of times, and their zone.
+    """
+
+    def __init__(
+        self, schema: Schema, columns: list[str], time: str | None = None, tz: str | None = None
+    ) -> None:
+        self._schema, self._time = schema, time or schema.time
+        self._zone = zone_named(tz) if tz and tz != schema.tz else None
+        self._needed = needed = [schema.target, *schema.covariates]
+        timed = [[self._time or "time", *names] for names in (columns, needed, schema.columns)]
+        self._layouts = [names for names in timed if len(names) > 1]
+        self._header: list[str] | None = None
+        self._time_keys: dict[tuple[str, ...], list[str]] = {}
+        self._day_first: bool | None = None
+
+    def read(self, line: str, last: Any) -> tuple[dict[str, Any], Any] | None:
+        """Return a line's values and time; None for a header or a comment.
+
+        ``last`` is the latest time so far, which tells a day-first date from a month-first one.
+        """
+        if len(line) > LONGEST_LINE:
+            raise TailcastError(f"It is over the limit of {LONGEST_LINE:,} characters.")
+        text = line.strip(" ")
+        row = _from_json(text) if text.startswith("{") else self._from_fields(text)
+        if row is None:
+            return None
+        if not (keys := self._keys_of_time(row)):
+            return row, None
+        time = row.pop(keys[0]) if len(keys) == 1 else " ".join(str(row.pop(k)) for k in keys)
+        return row, self._as_time(time, last)
+
+    def _from_fields(self, text: str) -> dict[str, Any] | None:
+        fields = _split(text.lstrip("#"))
+        if self._is_header(fields):
+            self._header = fields
+            return None
+        if text.startswith("#") or not text.strip():
+            return None
+        if self._header is None and len(fields) > 2 and _CLOCK.match(fields[1]):
+            fields[:2] = [" ".join(fields[:2])]
+        names = self._header or self._names_for(fields)
+        if len(fields) < len(names) or any(fields[len(names) :]):
+            raise TailcastError(
+                f"It has {counted(len(fields), 'value')}, for the columns {listed(names)}."
+            )
+        return dict(zip(names, fields, strict=False))
+
+    def _is_header(self, fields: list[str]) -> bool:
+        if not fields or fields[0][:1].isdigit():
+            return False
+        return bool(matching_columns(self._schema.target, fields))
+
+    def _names_for(self, fields: list[str]) -> list[str]:
+        untimed = [] if _DATE.match(fields[0]) else [self._needed]
+        for names in (*untimed, *self._layouts):
+            if len(names) == len(fields):
+                return names
+        raise TailcastError(
+            f"With no header, a line holds {listed(self._needed)}, after its time if it has "
+            f"one. For other columns, start with a header that names {self._schema.target}."
+        )
+
+    def _keys_of_time(self, row: dict[str, Any]) -> list[str]:
+        """Return the key of the time, or those of the date and the clock, if it has any."""
+        if (keys := self._time_keys.get(tuple(row))) is not None:
+            return keys
+        others = [key for key in row if not matching_columns(key, self._schema.columns)]
+        dates = [key for key in others if _DATE.match(str(row[key]))]
+        named = [key for key in others if plain_name(key) in _TIME_NAMES]
+        chosen = [key for key in others if self._time and plain_name(key) == plain_name(self._time)]
+        keys = (chosen or dates or named or [key for key in others if not key])[:1]
+        if keys and keys[0] in dates and ":" not in row[keys[0]]:
+            keys += [key for key in others if _CLOCK.match(str(row[key]))][:1]
+        if not keys and others and self._schema.axis.calendar.kind == "dates":
+            notify("The feed has no column of times (--time), so each line is taken as one step.")
+        # A line of units under the header shows no date, and so must not settle the matter.
+        if dates or any(math.isfinite(as_number(row[key])) for key in keys or row):
+            self._time_keys = {tuple(row): keys}
+        return keys
+
+    def _as_time(self, time: Any, last: Any) -> Any:
+        calendar, number = self._schema.axis.calendar, as_number(time)
+        if time is None or time == "":
+            raise TailcastError("It has no time.")
+        if calendar.kind != "dates":
+            return time if math.isnan(number) else int(number) if number.is_integer() else number
+        if 3e8 < number < 4e9 or 3e11 < number < 4e12:  # seconds or milliseconds since 1970
+            instant = datetime.fromtimestamp(number / (1000 if number > 4e9 else 1), UTC)
+            return instant if calendar.zone else instant.replace(tzinfo=None)
+        try:
+            stamp = datetime.fromisoformat(str(time))
+        except ValueError:
+            stamp = self._as_local_date(str(time), last)
+        if self._zone and not stamp.tzinfo:
+            stamp = stamp.replace(tzinfo=self._zone)
+            if last is not None and last.tzinfo and stamp.timestamp() <= last.timestamp():
+                stamp = stamp.replace(fold=1)  # the second run of the hour that repeats
+        return stamp
+
+    def _as_local_date(self, text: str, last: Any) -> datetime:
+        """Read 03/04/2024 in the order that the feed has shown, or else the nearer to ``last``."""
+        readings: dict[bool, datetime] = {}
+        if parts := _DATE_PARTS.fullmatch(text):
+            a, b, c, hour, rest = parts.groups("")
+            orders = {True: (a, b, c)} if len(a) == 4 else {True: (c, b, a), False: (c, a, b)}
+            for day_first, (year, month, day) in orders.items():
+                iso = f"{year}-{month:0>2}-{day:0>2} {hour:0>2}{rest or ':00'}"
+                with suppress(ValueError):
+                    if self._day_first in (None, day_first):
+                        readings[day_first] = datetime.fromisoformat(iso)
+        if len(readings) == 1:
+            self._day_first = next(iter(readings))
+        if len(set(readings.values())) == 1:
+            return next(iter(readings.values()))
+        if readings and last is not None:
+            now = last.replace(tzinfo=None)
+            return min(readings.values(), key=lambda each: abs(each.replace(tzinfo=None) - now))
+        fault = "could be day first or month first" if readings else "is not readable"
+        raise TailcastError(f'Its time, {text!r:.60}, {fault}. Write it as "2024-03-01 12:00".')
+
+
+def _from_json(text: str) -> dict[str, Any]:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise TailcastError(f"It is not valid JSON: {error}.") from error
+
+
+def _split(text: str) -> list[str]:
+    delimiter = next((each for each in "\t;," if each in text), None)
+    if delimiter is None:
+        return [field.strip('"') for field in _SPACES.findall(text)]
+    try:
+        fields = [each.strip() for each in next(csv.reader([text], delimiter=delimiter))]
+    except csv.Error as error:
+        raise TailcastError(f"It is not delimited text: {error}.") from error
+    if delimiter == ",":
+        return fields
+    return [each.replace(",", ".") if _DECIMAL_COMMA.fullmatch(each) else each for each in fields]

@@ -1,0 +1,72 @@
+"""One observation of a stream, checked as a table's row would be."""
+
+import math
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from tailcast.errors import TailcastError, notify
+from tailcast.series.missing import UNIVERSAL
+from tailcast.series.names import listed, match_column, matching_columns
+from tailcast.series.record import Schema
+from tailcast.series.values import EMPTY_WORDS, as_number
+
+
+class Observations:
+    """Turns a number, or a mapping from columns to numbers, into the schema's row of floats."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema, self._names = schema, schema.columns
+        self._codes = [UNIVERSAL | set(codes.numbers) for codes in schema.codes]
+        self._unknown = [math.nan] * (len(self._names) - 1)
+        self._keys: tuple[Any, ...] | None = None  # of the latest mapping
+        self._matched: list[Any] = []  # its key for each column, then for the time
+        self._told: set[str] = set()
+
+    def read(self, value: Any) -> tuple[list[float], Any]:
+        """Return the value of each of the schema's columns, and the time if one came with them."""
+        if type(value) is float or not isinstance(value, dict | Mapping | pd.Series):
+            if self._schema.covariates:
+                self._tell_absent(self._schema.covariates)
+            return [self._number(value, 0), *self._unknown], None
+        if (keys := tuple(value.keys())) != self._keys:
+            self._matched, self._keys = self._match(keys), keys
+        *cells, time = (None if key is None else value[key] for key in self._matched)
+        if time is None and isinstance(value, pd.Series) and isinstance(value.name, date):
+            time = value.name
+        return [self._number(cell, k) for k, cell in enumerate(cells)], time
+
+    def _match(self, keys: tuple[Any, ...]) -> list[Any]:
+        names = [*self._names, self._schema.time or "time"]
+        found = [match_column(n, keys) if matching_columns(n, keys) else None for n in names]
+        if all(key is None for key in found[:-1]):
+            match_column(self._schema.target, keys, "target")  # refuses, and names the nearest
+        needed = zip((self._schema.target, *self._schema.covariates), found, strict=False)
+        if absent := tuple(name for name, key in needed if key is None):
+            self._tell_absent(absent)
+        return found
+
+    def _number(self, cell: Any, column: int) -> float:
+        number = cell if type(cell) is float else as_number(cell)
+        if number in self._codes[column]:
+            self._tell(f"{self._names[column]} holds the code {number:.12g}, read as missing.")
+            return math.nan
+        if math.isfinite(number) or cell is None:
+            return number
+        text = str(cell).strip()
+        if cell is pd.NA or text.lower() in EMPTY_WORDS or text in self._schema.codes[column].words:
+            return math.nan
+        raise TailcastError(
+            f"{self._names[column]} is {cell!r:.60}, but must be a finite number, or empty or NaN "
+            "if it is missing."
+        )
+
+    def _tell_absent(self, names: tuple[str, ...]) -> None:
+        self._tell(f"An observation lacks {listed(names)}, which counts as missing.")
+
+    def _tell(self, notice: str) -> None:
+        if notice not in self._told:
+            self._told.add(notice)
+            notify(notice)

@@ -1,0 +1,147 @@
+"""Feeds as loggers write them, files as they grow and rotate, and the alarm's events."""
+
+import json
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tailcast as tc
+from tailcast.errors import collect_notices
+from tailcast.model.watching import Watch
+from tailcast.scores.rule import AlarmRule
+from tailcast.series import following
+from tailcast.series.feed import Feed
+from tailcast.series.following import follow
+
+TIMES = pd.date_range("2020-03-01", periods=400, freq="h", name="time")
+VALUES = 5 + 2 * np.sin(np.arange(400) / 5) + np.random.default_rng(0).normal(0, 0.3, 400)
+DATA = pd.DataFrame({"wind": 3.0, "Wave height": VALUES.round(2)}, TIMES)
+MODEL = tc.fit(DATA, target="Wave height", horizon=3, method="persistence")
+CUT = 270  # so that the feed runs from the 12th into the 13th, where dates stop being ambiguous
+
+
+def watch(lines, rule=None, history=DATA[:CUT], max_age=None):
+    stream, feed = MODEL.stream(history, above=6), Feed(MODEL.schema, list(DATA.columns))
+    with collect_notices(silent=True) as notices:
+        events = list(filter(None, Watch(stream, feed, rule, max_age).events(lines)))
+    return events, notices
+
+
+def csv_lines(data):
+    return data.to_csv().splitlines()
+
+
+LATER = DATA[CUT : CUT + 30]
+PAIRS = list(LATER["Wave height"].items())
+FEEDS = {
+    "csv": csv_lines(LATER),
+    "the history's columns": csv_lines(LATER)[1:],
+    "overlapping the history": csv_lines(DATA[: CUT + 30]),
+    "time and value": [f"{t:%Y-%m-%dT%H:%M},{v}" for t, v in PAIRS],
+    "values": [f" {v} " for _, v in PAIRS],
+    "spaces": ["# a comment", *(f"{t}   {v}" for t, v in PAIRS)],
+    "json": [json.dumps({"t": str(t), "wave_height": v}) for t, v in PAIRS],
+    "epoch": [json.dumps({"timestamp": t.timestamp(), "Wave height": v}) for t, v in PAIRS],
+    "german": LATER.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").splitlines(),
+    "american": [f"{t.month}/{t.day}/{t.year} {t.hour}:00\t{v}" for t, v in PAIRS],
+    "date and clock": ["Date,Time,Wave height", *(f"{t:%Y-%m-%d,%H:%M},{v}" for t, v in PAIRS)],
+    "logger": ['"TIMESTAMP","Wave height"', '"TS","m"', *(f'"{t}",{v}' for t, v in PAIRS)],
+}
+
+
+@pytest.mark.parametrize("lines", FEEDS.values(), ids=FEEDS)
+def test_every_kind_of_line_gives_the_batchs_answers(lines):
+    events, _ = watch(lines)
+    expected = MODEL.forecast(DATA).above(6)[LATER.index]
+    assert {event["time"]: event["probability"] for event in events} == expected.to_dict()
+    assert events[0]["window_end"] == TIMES[CUT + 3]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    ["oops", "2020-03-12 08:30,3,5", "2020-03-12 07:00,3,5", "2020-03-12 09:00,3,high", "{", "{}",
+     "2020-03-12 09:00,3,inf", "2020-03-12 09:00,3", "2020-03-12 09:00,3,5,7", ",3,5", "\0,\0,\0",
+     "9999-03-12 09:00,3,5", "2020-13-45 09:00,3,5", '{"Wave height": [1]}', '{"a":' * 5000,
+     '{"time": {}, "Wave height": 1}', '{"time": 1e400, "Wave height": 1}', "1" * 2_000_000],
+    ids=lambda line: repr(line[:30]),
+)  # fmt: skip
+def test_a_bad_line_is_told_of_and_skipped(bad):
+    lines = csv_lines(LATER)
+    events, notices = watch([*lines[:4], bad, *lines[4:]])
+    assert events == watch(lines)[0]
+    assert len(notices) == 1
+    assert notices[0].startswith("Skipped the line")
+
+
+def test_a_date_that_could_be_either_is_not_guessed():
+    events, notices = watch(["03/04/2020 10:00,5"], history=None)
+    assert not events
+    assert "day first or month first" in notices[0]
+
+
+@pytest.mark.parametrize("hold", [0, 4])
+def test_alarms_start_and_end_as_in_the_backtest(hold):
+    gappy = DATA.drop(TIMES[[300, 301, 340]]).mask(lambda d: d == d.iloc[322]).drop(columns="wind")
+    check = tc.backtest(gappy, horizon=3, method="persistence", blocks=1, share=0.4)
+    on = check.alarm(above=6, threshold=0.5, hold=hold).on[gappy.dropna().index[0] :]
+    model = tc.fit(gappy[: on.index[0]], horizon=3, method="persistence")
+    stream = model.stream(gappy[: on.index[0]][:-1], above=6)
+    watching = Watch(stream, Feed(model.schema, []), AlarmRule(0.5, hold))
+    events = pd.DataFrame(filter(None, watching.events(csv_lines(gappy[on.index[0] :]))))
+    answered = events[events.event == "observation"].dropna(subset="probability").set_index("time")
+    scored = answered.index.intersection(check.outcomes.dropna().index)
+    assert answered.alarm[scored].tolist() == on[scored].tolist()
+    changes = events.event[events.event != "observation"].tolist()
+    assert len(changes) > 6
+    assert changes == (["alarm_start", "alarm_end"] * 9)[: len(changes)]
+
+
+def test_missing_values_never_end_an_alarm():
+    events, _ = watch(["7.5", "nan", "-9999", "1"], AlarmRule(0.5))
+    assert [event.get("alarm", event["event"]) for event in events] == [
+        True, "alarm_start", True, True, False, "alarm_end",
+    ]  # fmt: skip
+
+
+def test_each_silence_is_reported_once(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+
+    def lines():
+        for now[0], line in [(1, "5"), (5, None), (12, "nan"), (20, None), (21, "5"), (40, None)]:
+            yield line
+
+    events, _ = watch(lines(), max_age=10)
+    stale = [(e["silent_seconds"], e["last_value_at"]) for e in events if e["event"] == "stale"]
+    assert stale == [(11, TIMES[CUT]), (19, TIMES[CUT + 2])]
+
+
+def test_a_file_is_followed_through_half_lines_rotation_and_truncation(tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "POLL_SECONDS", 0)
+    path = tmp_path / "feed.csv"
+    path.write_bytes(b"\xef\xbb\xbf1\r\n2.")
+    lines = follow(str(path))
+
+    def news():
+        return [line for _, line in zip(range(12), lines, strict=False) if line]
+
+    def append(file, text):
+        with file.open("a") as end:
+            end.write(text)
+
+    assert news() == ["1"]
+    append(path, "5\n")
+    assert news() == ["2.5"]
+    rotated = path.rename(tmp_path / "feed.csv.1")
+    assert news() == []
+    path.touch()
+    assert news() == []
+    append(rotated, "3\n4.")
+    append(path, "5\n")
+    with pytest.warns(tc.TailcastWarning, match="half-written"):
+        assert news() == ["3", "5"]
+    path.write_text("6\n7\n8\n")  # emptied in place, and already longer than before
+    assert news() == ["6", "7", "8"]
+    lines.close()
