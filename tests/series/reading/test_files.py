@@ -120,7 +120,7 @@ def test_files_in_any_order_and_dialect_overlap(read):
     later = FRAME[90:].rename(columns=str.upper).to_csv(sep=";", decimal=",")
     data = read(FRAME[:100][::-1].to_csv(), later, FRAME[:3].to_parquet())
     assert_same(data)
-    assert "equal values at 13 times" in data.attrs["notices"][0]
+    assert "equal values at 13 times" in data.attrs["notices"][-1]
 
 
 def test_files_that_conflict_on_a_day(read):

@@ -1,25 +1,24 @@
 """Campbell Scientific's TOA5 logger tables.
 
 Four lines give the logger, the names, the units and the processing. A failed measurement is NAN
-or INF, or ±7999 in a two-byte field. Times are the logger's own clock, in no stated zone.
+or INF; a two-byte field ends at ±7999. Times are the logger's own clock, in no stated zone.
 See the LoggerNet manual, appendix B.
 """
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 from tailcast.series.reading.dialect import Dialect
-from tailcast.series.reading.layout import Row
+from tailcast.series.reading.rows import Row
 
 
 def recognise(dialect: Dialect) -> Dialect | None:
-    rows = [Row(line, dialect.separator).cells for line in dialect.preamble]
-    first = next((n for n, cells in enumerate(rows[:-2]) if cells[:1] == ["TOA5"]), None)
-    if first is None:
+    if not any(line.lstrip('"').startswith("TOA5") for line in dialect.preamble):
         return None
-    names, units = rows[first + 1 : first + 3]
-    dialect = dialect.renamed(names)
-    # 7999 itself is left to be suspected: a four-byte field can hold it as a true value.
+    rows = [Row(line, dialect.separator).cells for line in dialect.preamble]
+    units = next((below for row, below in pairwise(rows) if row[:1] == [dialect.names[0]]), [])
+    # +7999 is only ever suspected, since a four-byte field can hold it as a true value.
     return replace(
         dialect,
         format="Campbell TOA5",

@@ -34,7 +34,7 @@ def recognise(dialect: Dialect) -> Dialect | None:
         dialect = replace(dialect, names=tuple(_FINALS), spans=spans, text=flags, labels=flags)
         return _named(dialect, "finals", list(_FINALS), {"lod": "ms", "dx": "mas", "dy": "mas"})
     heading = " ".join(dialect.preamble)
-    if not re.search(r"EOP ?\(?(IERS|C01)", heading):
+    if not re.search(r"EOP\W*(IERS|C01)", heading):
         return None
     celestial = {"dx": "dpsi", "dy": "deps"} if "dpsi" in heading.lower() else {}
     layouts = {

@@ -20,7 +20,7 @@ _UNIT = re.compile(r"\bin \(?(0\.1 [^\s);,]+(?: Celsius)?|J/cm2|degrees|percents
 
 
 def recognise(dialect: Dialect) -> Dialect | None:
-    names = {name.upper(): name for name in dialect.names}
+    names = {name.upper().lstrip("# "): name for name in dialect.names}
     if not {"STN", "YYYYMMDD"} <= names.keys():
         return None
     # The legend gives Dutch, then English; an entry may run on to a second line.

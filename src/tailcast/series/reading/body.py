@@ -12,8 +12,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.reading import aligned, limits
 from tailcast.series.reading.cells import BLANKS
 from tailcast.series.reading.dialect import Dialect
-from tailcast.series.reading.layout import COMMENT, NO_SEPARATOR, SPACES, Row
-from tailcast.series.reading.sniffing import unwrapped
+from tailcast.series.reading.rows import COMMENT, NO_SEPARATOR, SPACES, Row, unwrapped
 
 _ARROW_FROM = 200_000  # bytes; below this, loading its parser costs more than it saves
 _PIECE = 1 << 22  # bytes

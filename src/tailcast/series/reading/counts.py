@@ -12,7 +12,7 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
 from tailcast.series.dates.fields import DAY, NAT, SECOND, midnights
 from tailcast.series.dates.parsing import read_dates
-from tailcast.series.reading.headings import names_part, names_time, unit_in, words
+from tailcast.series.reading.headings import names_year, unit_in, words
 
 _SPREADSHEET_ZERO, _MJD_ZERO, _JD_ZERO = -25_569, -40_587, -2_440_587.5  # days since 1970
 _MICROSECONDS = {
@@ -59,8 +59,8 @@ class Count:
         length = _MICROSECONDS.get(unit.lower())
         if "mjd" in said or ("jd" in said and low > 2e6):
             return cls("calendar", DAY, (_MJD_ZERO if low < 2e6 else _JD_ZERO) * DAY)
-        dated = bool(said & {"date", "datum", "datetime", "fecha", "dato", "day"})
-        yearly = names_part(name, "year") or "year" in said
+        dated = bool(said & {"date", "datum", "datetime", "dt", "fecha", "dato"})
+        yearly = names_year(name)
         if whole and not length and len(f"{low:.0f}") == len(f"{high:.0f}") and low >= 1e5:
             if (_unpacked(some) != NAT).mean() >= 0.95 and 15 <= int(f"{low:.0f}"[:2]) <= 22:
                 return cls("packed")
@@ -74,7 +74,7 @@ class Count:
                 return cls("epoch", SECOND / per_second)
         if said & {"epoch", "unix", "unixtime", "posix"} and high > 1e6:
             return cls("epoch", SECOND)
-        if not length and low >= 1 and high < 80_000 and _like_spreadsheet_days(known, dated, name):
+        if not length and low >= 1 and high < 80_000 and _like_spreadsheet_days(known, dated):
             return cls("calendar", DAY, _SPREADSHEET_ZERO * DAY)
         return cls("elapsed", length) if length else cls("plain")
 
@@ -116,11 +116,11 @@ def _like_years(low: float, high: float, dated: bool) -> bool:
     return (1000 if dated else 1600) <= low and high <= 2300
 
 
-def _like_spreadsheet_days(values: Array, dated: bool, name: str) -> bool:
+def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
     """Under "time", 44265 may be seconds too; but seconds come in round steps, not in 24ths."""
-    if dated and names_time(name):
+    if dated:
         return bool(np.median(values) > 3000)
-    steps = np.abs(np.diff(values[:1000]))
+    steps = np.abs(np.diff(values[:300]))
     if np.median(values) < 10_000 or not (steps := steps[steps > 0]).size:
         return False
     step = float(np.median(steps))

@@ -62,6 +62,16 @@ def names_part(name: str, part: str) -> bool:
     return "".join(kept) in _PARTS[part].split()
 
 
+def names_year(name: str) -> bool:
+    """Tell whether a heading is that of years, as "Jahr" and "Water Year" are."""
+    return names_part(name, "year") or "year" in words(name)
+
+
+def is_unnamed(name: str) -> bool:
+    """Tell whether a name only stands in for a heading that the file lacks."""
+    return bool(re.fullmatch(r"(column|cell|Unnamed:) \d+", name))
+
+
 def names_end(name: str) -> bool:
     """Tell whether a heading is that of an interval's end."""
     return bool({"end", "to", "until", "stop", "bis", "fin", "tot"} & set(words(name)))

@@ -8,8 +8,8 @@ from numbers import Number
 import numpy as np
 import pandas as pd
 
-from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast._support.types import Array, Mask
+from tailcast.errors import TailcastError
 from tailcast.series.reading.cells import BLANKS, Kind, kind_of, readings
 from tailcast.series.reading.headings import is_unit
 
@@ -57,22 +57,23 @@ class Cells:
         mark = insist
         if not mark and doubtful.any():
             own = self.marks
-            mark = own.pop() if len(own) == 1 else (not own and decimal) or ""
-            mark = mark or self._by_custom(self.cells[doubtful.argmax()], separator)
+            mark = own.pop() if len(own) == 1 else self._unproven(doubtful, decimal, separator)
         first, second = (self.point, self.comma) if mark == "." else (self.comma, self.point)
         return np.append(np.where(np.isnan(first), second, first), np.nan)[self.places]
 
-    def _by_custom(self, example: str, separator: str) -> str:
-        """Settle 1,234 or 1.234 where nothing in the file proves its decimal mark."""
-        among_whole = bool(((self.point == self.comma) & (np.abs(self.point) >= 10)).any())
-        if not self.marks and "," not in example:
-            if separator != ";" and not (separator == "\t" and among_whole):
-                return "."
-        elif not self.marks and (separator, among_whole) in ((";", False), (",", True)):
-            mark = "," if separator == ";" else "."
-            value = readings(example)[mark == ","]
-            notify(f"Numbers such as {example!r} in column {self.name!r} were read as {value:g}.")
-            return mark
+    def _unproven(self, doubtful: Mask, decimal: str | None, separator: str) -> str:
+        """Settle 1,234 or 1.234 where the column itself does not prove its decimal mark."""
+        example = self.cells[doubtful.argmax()]
+        written, other = (",", ".") if "," in example else (".", ",")
+        sizes = np.abs(self.point[self.point == self.comma])
+        among_whole = bool(((sizes >= 100) & (sizes < 999)).any())  # 987 is what precedes 1.234
+        usual = "," if separator == ";" else "."
+        if not self.marks:
+            if decimal == other or (decimal is None and among_whole and written == separator):
+                return other
+            odd_ones = decimal is not None and doubtful.sum() < 3
+            if (odd_ones or not among_whole) and written == (decimal or usual):
+                return written
         point, comma = readings(example)
         raise TailcastError(
             f"{example!r} in column {self.name!r} could be {point:g} or {comma:g}. Name the "

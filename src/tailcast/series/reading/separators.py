@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from tailcast.series.reading import limits
 from tailcast.series.reading.cells import VALUES, Kind
-from tailcast.series.reading.layout import COMMENT, NO_SEPARATOR, SPACES, Layout, Row, find_layout
+from tailcast.series.reading.layout import Layout, find_layout
+from tailcast.series.reading.rows import COMMENT, NO_SEPARATOR, SPACES, Row
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, NO_SEPARATOR)  # the rarer in text, the earlier
 _SAMPLED = 40  # lines

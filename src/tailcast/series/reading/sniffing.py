@@ -11,7 +11,8 @@ from tailcast.series.names import matching_columns
 from tailcast.series.reading import headings
 from tailcast.series.reading.cells import Kind, decimal_mark, kind_of
 from tailcast.series.reading.dialect import Dialect, distinct
-from tailcast.series.reading.layout import NO_SEPARATOR, SPACES, Layout, Row
+from tailcast.series.reading.layout import Layout
+from tailcast.series.reading.rows import NO_SEPARATOR, SPACES, Row, unwrapped
 from tailcast.series.reading.options import Options
 from tailcast.series.reading.separators import best_layout, sampled
 
@@ -39,7 +40,7 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
         found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
         raise TailcastError(f"{found}. Check the download or the export.")
 
-    separator = layout.typical[0].separator
+    separator = layout.separator
     names = _names(layout)
     columns = {
         name: [row.cells[place] for row in layout.typical if place < len(row.cells)]
@@ -49,7 +50,7 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     numeric = [name for name in names if kinds.get(name, Kind.EMPTY) in (Kind.NUMBER, Kind.EMPTY)]
     decimal = options.decimal or _decimal([columns[name] for name in numeric])
     labels = {name for name in numeric if _is_padded_id(name, columns[name], options.by)}
-    in_doubt = decimal is None and separator in ";\t"
+    plain = {name for name in numeric if _is_plain(columns[name], decimal, separator)}
     units = {name: unit.strip("()[]") for name, unit in zip(names, layout.units, strict=False)}
     dialect = Dialect(
         separator=separator,
@@ -60,19 +61,12 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
         format=_FORMATS[separator],
         units={name: unit for name, unit in units.items() if unit.strip("-–")},
         decimal=decimal,
-        text=frozenset(names if in_doubt else set(names) - set(numeric)),
+        text=frozenset(names) - plain,
         labels=frozenset(labels),
         glued=layout.glued,
         wrapper=wrapper,
     )
     return as_published(dialect), sum(len(line) + 1 for line in raw[: layout.start])
-
-
-def unwrapped(line: str, wrapper: str) -> str:
-    """Return the line as it was before a spreadsheet quoted it and padded it with separators."""
-    line = line.rstrip("\r").rstrip(wrapper)
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
-    return quoted[1].replace('""', '"') if quoted else line
 
 
 def _first_lines(text: bytes) -> list[bytes]:
@@ -116,6 +110,17 @@ def _decimal(columns: Sequence[Sequence[str]]) -> str | None:
     shown = (next(filter(None, map(decimal_mark, cells)), None) for cells in columns[:50])
     marks = Counter(filter(None, shown))
     return max(sorted(marks), key=marks.__getitem__, default=None)
+
+
+def _is_plain(cells: Sequence[str], decimal: str | None, separator: str) -> bool:
+    """Tell whether a column can be parsed at once, with no fear of taking 1.234 for a decimal."""
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    proven = decimal is not None and decimal in map(decimal_mark, marked)
+    if not marked:
+        return decimal is not None or separator == ","
+    if decimal != "," and separator in (",", SPACES) and all("," not in cell for cell in marked):
+        return len(marked) == sum(kind_of(cell) is Kind.NUMBER for cell in cells) or proven
+    return proven
 
 
 def _is_padded_id(name: str, cells: Sequence[str], by: str | None) -> bool:

@@ -61,8 +61,9 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> Table:
     cells = cells.drop(columns=stamps.columns if stamps else [])
 
     columns, codes, dialect = _columns(cells, replace(dialect, stamps=stamps), options)
-    if dialect.stamps is None or len(dialect.names) > 2:
-        columns = {name: values for name, values in columns.items() if not _is_filler(name, values)}
+    columns = {
+        name: each for name, each in columns.items() if not _is_filler(name, each)
+    } or columns
     if not any(values.dtype.kind in "iuf" for values in columns.values()):
         raise TailcastError(
             f"It has no column of numbers. Its first row is: {strays.quoted(cells, 0) or 'a time'}."
@@ -160,7 +161,7 @@ def _tell_of_missing(name: str, counts: Mapping[str, int]) -> None:
 
 def _is_filler(name: str, values: Array) -> bool:
     """Tell whether a column has no heading, and holds only separators or the rows' numbers."""
-    if not re.fullmatch(r"(column|cell|Unnamed:) \d+", name):
+    if not headings.is_unnamed(name):
         return False
     if values.dtype.kind != "f":
         return not pd.Series(values).dropna().astype(str).str.contains(r"\w").any()
