@@ -152,7 +152,13 @@ def _dickey_fuller(x: Array) -> float:
 
 
 def _is_stable(coefficients: Array) -> bool:
-    return bool((np.abs(np.roots(np.append(1, -coefficients))) < 1).all())
+    """Run Levinson's recursion backwards: every reflection coefficient must lie within ±1."""
+    rest = coefficients.tolist()
+    while rest:
+        if not abs(k := rest.pop()) < 1:
+            return False
+        rest = [(a + k * b) / (1 - k * k) for a, b in zip(rest, rest[::-1], strict=True)]
+    return True
 
 
 def _stabilised(coefficients: Array) -> Array:

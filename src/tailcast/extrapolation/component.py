@@ -83,12 +83,16 @@ class Track:
                 f"A run of {model.name} diverged beyond {DIVERGED} standard deviations, so it was "
                 "replaced by that of a stable autoregression."
             )
-            runs[wild] = model.stable.run(self.windows(origins[wild], model.stable), self.steps)
+            calm = self.windows(origins[wild], model.stable)
+            limit = self.limit(calm)[:, None]
+            runs[wild] = np.clip(model.stable.run(calm, self.steps), -limit, limit)
         return runs + sliding_window_view(self.regular, self.steps)[origins]
 
     def diverged(self, windows: Array, runs: Array) -> Array:
-        limit = DIVERGED * self.component.spread + np.abs(windows[:, -1:]).sum(axis=1)
-        return ~(np.abs(runs).max(axis=1) <= limit)
+        return ~(np.abs(runs).max(axis=1) <= self.limit(windows))
+
+    def limit(self, windows: Array) -> Array:
+        return DIVERGED * self.component.spread + np.abs(windows[:, -1:]).sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ class Blend:
     """The weighted sum of components, kept within ``bounds``."""
 
     components: tuple[Component, ...]
-    weights: Array
+    weights: Array  # (components, leads)
     bounds: tuple[float, float]
 
     def start(self) -> tuple[Recent, ...]:

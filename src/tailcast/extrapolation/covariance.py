@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.signal.autoregression import autocovariance
+from tailcast.signal.autoregression import autocovariance, burg
 
 _MOST_LAGS = 2000
-_MOST_TERMS = 16
+_MOST_TERMS = 24
 _DECAYS = 10
+_SURPRISE = 9  # a term's squared match, over that which white noise gives by chance
 _LEAST_NOISE = 1e-8  # of the variance: it keeps every covariance matrix positive definite
 
 
@@ -43,16 +44,16 @@ def fit_covariance(x: Array) -> Covariance:
     """Fit damped cosines to the biased autocovariance of a centred series, at lags 1 to N/3.
 
     Terms are added one at a time, each the best match to what is left, and all their variances
-    are refitted under the constraint that none is negative. Lag k has the weight 1/k², up to a
-    tenth of the lags, since the first ones decide a forecast and the last are mostly noise.
-    The noise is what the terms leave of the variance.
+    are refitted under the constraint that none is negative. Lag k has the weight 1/k, since
+    the first lags decide a forecast. The noise is what the terms leave of the variance, but no
+    more than an autoregression fails to predict.
     """
     from scipy.optimize import nnls
 
     lags = np.arange(1, min(len(x) // 3, _MOST_LAGS) + 1)
     measured = autocovariance(x, len(lags))
     variance = float(measured[0]) or 1.0
-    weight = 1 / np.minimum(lags, max(len(lags) // 10, 1))
+    weight = 1 / np.sqrt(lags)
     wanted = left = weight * measured[1:] / variance
 
     choices, size = np.geomspace(1, len(x), _DECAYS), 4 << len(lags).bit_length()
@@ -61,11 +62,14 @@ def fit_covariance(x: Array) -> Covariance:
     doubled = np.fft.fft(np.pad(envelopes**2, [(0, 0), (1, 0)]), size // 2).real
     norms = np.sqrt((doubled[:, :1] + np.pad(doubled, [(0, 0), (0, 1)], "wrap")) / 2 + 1e-12)
 
+    count = np.count_nonzero(~np.isnan(x))
     shares = decays = frequencies = np.empty(0)
     for _ in range(_MOST_TERMS):
         match = np.fft.rfft(np.pad(envelopes * left, [(0, 0), (1, 0)]), size).real / norms
         decay, line = np.unravel_index(match.argmax(), match.shape)
-        if match[decay, line] ** 2 <= 0.01 * (left @ left) + 1e-20:
+        blur = weight * envelopes[decay] * np.cos(2 * np.pi * line / size * lags)
+        chance = (1 - shares.sum()) ** 2 * (blur @ blur) / (count * norms[decay, line] ** 2)
+        if match[decay, line] ** 2 <= max(0.005 * (left @ left), _SURPRISE * chance, 1e-20):
             break
         decays = np.append(decays, choices[decay])
         frequencies = np.append(frequencies, 2 * np.pi * line / size)
@@ -73,7 +77,8 @@ def fit_covariance(x: Array) -> Covariance:
         shares = nnls(design, wanted, maxiter=1000)[0]
         left, used = wanted - design @ shares, shares > 0
         shares, decays, frequencies = shares[used], decays[used], frequencies[used]
-    noise = max(1 - shares.sum(), _LEAST_NOISE)
+    unpredictable = burg(x, min(count // 4, 16)).variance / variance
+    noise = max(min(1 - shares.sum(), unpredictable), _LEAST_NOISE)
     return Covariance(variance * shares, decays, frequencies, variance * noise)
 
 

@@ -1,5 +1,6 @@
 """Several models, weighted by their errors on held-out origins."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -18,6 +19,7 @@ from tailcast.extrapolation.ssa import Ssa
 
 _MOST_MEMBERS = 8
 _BLOCKS, _RESAMPLES = 10, 60
+_KNOT_RATIO = 6
 _LEAST_WEIGHT = 0.05
 
 
@@ -57,25 +59,31 @@ class Ensemble:
         object.__setattr__(self, "members", members)
 
 
-def weigh(errors: Array) -> Array:
-    """Return the weights, none negative and summing to 1, for errors (models, origins, leads).
+def weigh(errors: Array, steps: int) -> Array:
+    """Return weights (models, steps) that sum to 1 at each lead, for errors (models, origins, leads).
 
-    Each lead counts relative to the best model's error there. Neighbouring origins share their
-    errors, so the weights are averaged over reweightings of ten blocks of origins: a model that
-    wins by luck then gets only a share. Weights under 5% are dropped.
+    They are fitted around a few leads, each about six times the last, and interpolated. Neighbouring
+    origins share their errors, so they are averaged over reweightings of ten blocks of origins: a
+    model that wins by luck then gets only a share. Weights under 5% are dropped.
     """
-    if len(errors) == 1 or not np.nan_to_num(errors).any():
-        return np.eye(len(errors))[0]
+    models, _, leads = errors.shape
+    if models == 1 or not np.nan_to_num(errors).any():
+        return np.outer(np.eye(models)[0], np.ones(steps))
     known = np.count_nonzero(~np.isnan(errors[0]), axis=0)
     errors = np.nan_to_num(errors / np.nanmax(np.abs(errors)))
-    least = np.sum(errors**2, axis=1).min(axis=0) / np.maximum(known, 1)
-    errors /= np.sqrt(least + 1e-30)
-    blocks = [block.reshape(len(errors), -1) for block in np.array_split(errors, _BLOCKS, axis=1)]
+    errors /= np.sqrt(np.sum(errors**2, axis=1).min(axis=0) / np.maximum(known, 1) + 1e-30)
+
+    knots = np.linspace(0, math.log(leads), 1 + math.ceil(math.log(leads, _KNOT_RATIO)))
+    places = np.log(np.arange(1, steps + 1))
+    tents = np.array([np.interp(places, knots, peak) for peak in np.eye(len(knots))])
+    blocks = np.array_split(errors.transpose(2, 0, 1), _BLOCKS, axis=2)
+    products = np.array([block @ block.transpose(0, 2, 1) for block in blocks])
     emphasis = np.random.default_rng(0).exponential(size=(_RESAMPLES, _BLOCKS))
-    products = np.tensordot(emphasis, np.array([block @ block.T for block in blocks]), 1)
-    weights = _least_variance(products).mean(axis=0)
+    resampled = np.tensordot(emphasis, np.tensordot(tents[:, :leads], products, (1, 1)), (1, 1))
+    weights = _least_variance(resampled.reshape(-1, models, models))
+    weights = weights.reshape(_RESAMPLES, len(knots), models).mean(axis=0)
     weights[weights < _LEAST_WEIGHT] = 0
-    return weights / weights.sum()
+    return (weights / weights.sum(axis=1, keepdims=True)).T @ tents
 
 
 def _least_variance(products: Array) -> Array:

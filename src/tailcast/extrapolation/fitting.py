@@ -54,8 +54,8 @@ def fit(model: Model, sample: Sample, steps: int, seed: int) -> Fit:
     check_sample(sample.values, steps)
     with serial_blas:
         held = hold_out(model.members, sample, steps, seed)
-        weights = weigh(held.truth - held.forecasts)
-        ranked = [k for k in np.argsort(-weights, kind="stable") if weights[k]]
+        weights = weigh(held.truth - held.forecasts, steps)
+        ranked = [k for k in np.argsort(-weights.sum(axis=1), kind="stable") if weights[k].any()]
         components = tuple(Component.fit(held.models[k], sample, steps, seed) for k in ranked)
         if not held.rows:
             notify(
@@ -63,7 +63,8 @@ def fit(model: Model, sample: Sample, steps: int, seed: int) -> Fit:
                 "its intervals come from an autoregression and may be too narrow."
             )
         bounds = bounds_of(sample.values)
-        forecasts = np.clip(np.tensordot(weights, held.forecasts, 1), *bounds)
+        measured = weights[:, None, : held.truth.shape[1]]
+        forecasts = np.clip(np.sum(measured * held.forecasts, axis=0), *bounds)
         truth = past_bounds(held.truth, forecasts, bounds)
         errors = Errors.of(
             forecasts, truth, held.rows, held.models[ranked[0]].residual(sample), steps

@@ -12,16 +12,17 @@ _LEAST_MEMORY = 64  # rows: a gap is mended this far back at least
 
 
 class Recent(NamedTuple):
-    """The latest rows, filled, and how many of them have gone by since the last observed one."""
+    """The latest rows, filled; how many of them end in a gap; and the largest size ever seen."""
 
     values: Array
     unobserved: int
+    peak: float
 
     @classmethod
     def none(cls, memory: int) -> "Recent":
         """Before its first row, a series is one long gap."""
         rows = max(memory, _LEAST_MEMORY)
-        return cls(np.zeros(rows), rows)
+        return cls(np.zeros(rows), rows, 0.0)
 
 
 def bridge(recent: Recent, rows: Array, model: Autoregression) -> tuple[Recent, Array]:
@@ -34,19 +35,25 @@ def bridge(recent: Recent, rows: Array, model: Autoregression) -> tuple[Recent, 
     memory = len(recent.values)
     values = np.concatenate([recent.values, rows])
     weights, response = model.coefficients[::-1].copy(), model.impulse_response(memory + 1)
-    unobserved = _bridge(values, weights, response, recent.unobserved)
-    return Recent(values[-memory:].copy(), unobserved), values
+    unobserved, peak = _bridge(values, weights, response, recent.unobserved, recent.peak)
+    return Recent(values[-memory:].copy(), unobserved, peak), values
 
 
 @fast_jit
-def _bridge(values: Array, weights: Array, response: Array, gap: int) -> int:
+def _bridge(
+    values: Array, weights: Array, response: Array, gap: int, peak: float
+) -> tuple[int, float]:
     memory = len(response) - 1
     for t in range(memory, len(values)):
+        if abs(values[t]) > peak:
+            peak = abs(values[t])
         if gap == 0 and values[t] == values[t]:
             continue
         past, expected = values[t - len(weights) :], 0.0
         for j in range(len(weights)):
             expected += weights[j] * past[j]
+        if abs(expected) > 2 * peak:  # fills that feed on fills must not run away
+            expected *= 2 * peak / abs(expected)
         if values[t] != values[t]:
             values[t], gap = expected, min(gap + 1, memory)
             continue
@@ -59,4 +66,4 @@ def _bridge(values: Array, weights: Array, response: Array, gap: int) -> int:
             for j in range(gap - first):
                 later[j] += shock * response[j]
         gap = 0
-    return gap
+    return gap, peak

@@ -19,7 +19,7 @@ from tailcast.signal.least_squares import descend
 MOST_DEGREE = 5
 MOST_PERIODS = 500  # that may be given
 MOST_FOUND = 80
-_MOST_ROUNDS, _MOST_STEPS = 8, 40
+_MOST_ROUNDS, _MOST_STEPS = 12, 40
 _EXACT = 1e-10  # a residual this small beside the series holds nothing more to find
 _SKETCH = 25  # rows for each parameter, from which the curvature of the cost is estimated
 

@@ -52,10 +52,12 @@ def spectral_lines(x: Array, known: Array) -> Array:
     ones. Lines that a stronger one's leakage could mimic are left for a call on the residual.
     """
     rows, is_complex = len(x), np.iscomplexobj(x)
-    red = burg(x.real, 1)
-    filled = red.fill(x.real) + 1j * red.fill(x.imag) if is_complex else red.fill(x)
+    red, gaps, taper = burg(tame := _tamed(x.real), 1), np.isnan(x), np.hanning(rows + 2)[1:-1]
+    filled = red.fill(tame)
+    if is_complex:
+        filled = filled + 1j * red.fill(_tamed(np.where(gaps, np.nan, x.imag)))
     size = 2 << (rows - 1).bit_length()
-    power = np.abs(_transform(filled * np.hanning(rows + 2)[1:-1], size)) ** 2 + 1e-300
+    power = np.abs(_transform(filled * taper, size)) ** 2 + 1e-300
     frequency, resolution = 2 * np.pi * np.fft.fftfreq(size), 2 * np.pi / rows
     memory = red.coefficients.sum()
     white = power * (1 + memory**2 - 2 * memory * np.cos(frequency))
@@ -71,7 +73,29 @@ def spectral_lines(x: Array, known: Array) -> Array:
     lines = np.where(np.pi - np.abs(lines) < resolution, np.pi, lines)
     new = (np.abs(lines[:, None] - known) >= resolution).all(axis=1)
     new &= at >= at[new].max(initial=-np.inf) + math.log(_SIDELOBE)
+    if gaps.any():
+        new[new] = ~_echoes(peaks[new], power, _transform(taper * ~gaps, size))
     return lines[new][np.argsort(-at[new])]
+
+
+def _tamed(x: Array) -> Array:
+    """Cut off spikes, each of which would lift the whole spectrum."""
+    ranked = np.sort(x[~np.isnan(x)][:: len(x) // 5000 + 1])
+    if not len(ranked) or (low := ranked[len(ranked) // 50]) == (
+        high := ranked[-1 - len(ranked) // 50]
+    ):
+        return x
+    return np.clip(x, 2 * low - high, 2 * high - low)
+
+
+def _echoes(peaks: Array, power: Array, window: Array) -> Array:
+    """Return the peaks that could be a stronger one's echo, cast by the pattern of the gaps."""
+    leaks = np.abs(window[(peaks[:, None] + np.stack([peaks, -peaks])[:, None]) % len(window)])
+    sizes = np.sqrt(power[peaks])
+    echo = (leaks.max(axis=0) / abs(window[0]) * sizes * (sizes > sizes[:, None])).max(
+        axis=1, initial=0
+    )
+    return sizes < 2 * echo
 
 
 def overtones(seasons: Sequence[float], rows: int) -> Array:

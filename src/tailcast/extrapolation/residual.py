@@ -14,6 +14,7 @@ from tailcast.series.grid import DAYS_PER_YEAR, Grid
 from tailcast.signal.autoregression import Autoregression, burg
 
 MOST_ORDER = 400  # of an autoregression whose order is chosen
+_MANY_GAPS = 10
 
 
 @dataclass(frozen=True)
@@ -39,22 +40,27 @@ class Residual:
 
     @cached_property
     def autoregression(self) -> Autoregression:
-        """The stable model that fills gaps, and stands in for a run that diverges."""
-        order = min(MOST_ORDER, self.count // 3)
-        model = burg(self.values, order, criterion="aic")
-        if self.count == len(self.values):
-            return model
-        # Scattered gaps leave no stretch long enough for a high order, until they are filled.
-        longest = np.diff(np.flatnonzero(~self.observed), prepend=-1, append=len(self.values)).max()
-        if longest > 4 * order or self.count < 0.6 * len(self.values):
-            return model
-        for _ in range(3):
-            model = burg(self._filled_by(model), order, criterion="bic")
-        return model
+        """The stable model that fills gaps, and stands in for a run that diverges.
+
+        That of a smooth series magnifies any flaw in the values it reads. If gaps come so thick
+        that it then errs far more than it should, lower orders are tried.
+        """
+        models = [burg(self.values, min(MOST_ORDER, self.count // 3), criterion="aic")]
+        gaps = np.count_nonzero(self.observed[1:] > self.observed[:-1])
+        if gaps < _MANY_GAPS or self._error_of(models[0]) < 4 * models[0].variance:
+            return models[0]
+        while models[-1].order > 1:
+            models.append(burg(self.values, models[-1].order // 2))
+        return min(models, key=self._error_of)
 
     @cached_property
     def filled(self) -> Array:
         return self._filled_by(self.autoregression)
+
+    def shocks(self, model: Autoregression) -> Array:
+        """Return the model's errors of one step, at the observed rows."""
+        errors = np.convolve(self._filled_by(model), np.append(1, -model.coefficients), "valid")
+        return errors[self.observed[model.order :]]
 
     def require(self, least: int, what: str) -> None:
         """Refuse a series with fewer than ``least`` observed values."""
@@ -63,6 +69,9 @@ class Residual:
                 f"The series is too short for {what}: it has {self.count:,} values, and {least:,} "
                 'are needed. Give more data, or use a smaller model, such as method="harmonic-ar".'
             )
+
+    def _error_of(self, model: Autoregression) -> float:
+        return float(np.mean(self.shocks(model) ** 2))
 
     def _filled_by(self, model: Autoregression) -> Array:
         return bridge(Recent.none(model.order), self.values, model)[1][-len(self.values) :]

@@ -48,10 +48,10 @@ class Extrapolation:
 
     @property
     def models(self) -> pd.DataFrame:
-        """Each model that contributes: its ``weight``, and what it is, in words."""
+        """Each model that contributes: its mean ``weight`` over the leads, and what it is, in words."""
         parts = self.fit.blend.components
         table = {
-            "weight": self.fit.blend.weights,
+            "weight": self.fit.blend.weights.mean(axis=1),
             "description": [part.describe() for part in parts],
         }
         return pd.DataFrame(table, pd.Index([part.name for part in parts], name="model"))

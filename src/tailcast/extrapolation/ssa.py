@@ -15,9 +15,10 @@ from tailcast.extrapolation.options import Extrapolator
 from tailcast.extrapolation.residual import Residual
 from tailcast.signal.autoregression import Autoregression
 
-_RANKS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24)
+_RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 16, 24)
 _MOST_DENSE = 1000  # the longest window whose reconstruction is kept as a matrix
 _ORIGINS, _LEADS = 128, 400  # on which a window and a rank are tried
+_PRICE = 0.002  # the share by which each component must lower the error
 _ROUNDING = 1e-7  # a singular value under this share of the first is no signal
 
 
@@ -130,14 +131,17 @@ class Ssa(Extrapolator):
         for rank in ranks:
             with np.errstate(over="ignore", invalid="ignore"):
                 error = np.mean((SsaRecurrence(vectors[:rank]).run(pasts, steps) - futures) ** 2)
+            error *= 1 + _PRICE * rank
             # Among fits that are exact but for rounding, the smallest wins.
             error = np.fmin(error, np.inf) + 1e-16 * (rank + 1 / window) * np.mean(values**2)
-            trials.append((float(error), max(rank, 1), window))
+            trials.append((float(error), rank, window))
         return trials
 
 
 def _leading(values: Array, window: int, count: int) -> Array:
     from tailcast.signal.trajectory import leading_vectors
 
+    if not count:
+        return np.empty((0, window))
     sizes, vectors = leading_vectors(values, window, min(count, window - 1))
     return np.ascontiguousarray(vectors[sizes > _ROUNDING * sizes[0]])

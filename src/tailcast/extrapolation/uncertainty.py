@@ -40,8 +40,7 @@ class Errors:
         errors = truth - forecasts
         model = residual.autoregression
         response = model.impulse_response(steps)
-        shocks = np.convolve(residual.filled, np.append(1, -model.coefficients), "valid")
-        shocks = shocks[residual.observed[model.order :]]
+        shocks = residual.shocks(model)
         shocks = (shocks - shocks.mean()) / (shocks.std() or 1)
         unit = np.cumsum(response**2)
         variance = _variance(errors, rows, model.variance * unit, residual.count)
@@ -100,24 +99,28 @@ def past_bounds(truth: Array, forecasts: Array, bounds: tuple[float, float]) -> 
 
 
 def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
-    """Return each lead's error variance: the modelled one, times what held-out errors show.
+    """Return each lead's error variance: the held-out one, and more where few errors back it.
 
-    The factor is that of the lead itself while many independent errors back it, and leans on
-    that of shorter leads as they run out.
+    Beyond the leads that could be measured, it grows as it last did, or as the model's does.
     """
     leads = np.arange(1, len(modelled) + 1)
     modelled = modelled * (1 + leads / count) + 1e-300
     known = np.count_nonzero(~np.isnan(errors), axis=0)
     if not known.any():
         return modelled
-    measured = slice(len(known))
-    independent = known / len(errors) * rows / leads[measured]
-    ratio = np.nansum(errors**2, axis=0) / np.maximum(known, 1) / modelled[measured]
-    so_far = np.maximum(np.cumsum(known * ratio) / np.maximum(np.cumsum(known), 1), 0)
-    prior = np.maximum(so_far, 1)
-    factor = (independent * ratio + _TRUST * prior) / (independent + _TRUST)
-    factor *= 1 + 1 / (independent + _TRUST)  # an estimated variance covers less than a known one
-    return modelled * np.pad(factor, (0, len(modelled) - len(factor)), "edge")
+    last = np.flatnonzero(known >= known.max() / 3)[-1] + 1
+    measured = np.nansum(errors[:, :last] ** 2, axis=0) / np.maximum(known[:last], 1) + 1e-300
+    doubt = _TRUST / (_TRUST + known[:last] / len(errors) * rows / leads[:last])
+    totals, nearer = np.append(0, np.cumsum(measured)), 3 * leads[:last] // 4
+    smoothed = (totals[1:] - totals[nearer]) / (leads[:last] - nearer)
+    variance = measured + doubt * (np.maximum.accumulate(smoothed) - measured)
+    variance *= np.maximum(modelled[:last] / variance, 1) ** doubt
+    variance *= 1 + doubt / _TRUST  # an estimated variance covers less than a known one
+
+    further = leads[last:] / last
+    rate = np.clip(math.log2(variance[-1] / variance[(last - 1) // 2]), 0, 1)
+    growth = np.clip(modelled[last:] / modelled[last - 1], further**rate, further**3)
+    return np.append(variance, variance[-1] * growth)
 
 
 def _gapless(paths: Array) -> Array:
