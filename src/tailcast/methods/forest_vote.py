@@ -20,7 +20,7 @@ from tailcast.methods.tabular.warp import Warp
 from tailcast.series.grid import Grid
 
 MOST_ROWS = 10_000  # that one tree is grown on
-FEATURE_SHARE = 1 / 3
+DEPTH, FEATURE_SHARE = 40, 1 / 3
 MOST_TREES = 2_000
 
 
@@ -30,6 +30,7 @@ class VotePredictor:
     warp: Warp
     voters: Trees | tuple[Fitted, ...]
     guided: bool  # the trees forecast the error of the first input, not the outcome itself
+    values: Array  # the outcomes that a vote can be for; empty, if it can be for any
 
     def start(self) -> Array:
         return self.inputs.start()
@@ -43,7 +44,7 @@ class VotePredictor:
         if self.guided:
             votes += inputs[:, :1]
         votes[~covered] = np.nan
-        return state, Votes(self.warp, Members(votes))
+        return state, Votes(self.warp, Members(votes), self.values)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Votes:
 
     warp: Warp
     members: Members
+    values: Array
 
     def above(self, levels: Array) -> Array:
         side = self.members.above if self.warp.sign > 0 else self.members.below
@@ -64,12 +66,19 @@ class Votes:
     def quantile(self, chance: float) -> Array:
         sign = self.warp.sign
         ordered = self.members if sign > 0 else Members(-self.members.outcomes)
-        return self.warp.undo(sign * ordered.quantile(chance))
+        votes = ordered.quantile(chance)
+        if not len(self.values):
+            return self.warp.undo(sign * votes)
+        ranks = np.searchsorted(sign * self.warp.apply(self.values), votes)
+        return np.append(self.values, np.nan)[ranks]
 
 
 @dataclass(frozen=True)
 class ForestVote:
-    """Grow a random forest to forecast the outcome; the chance is the share of trees past the level.
+    """A random forest forecasts the outcome; the chance is the share of trees past the level.
+
+    The trees forecast the error of a ridge regression, so that votes can leave the training range.
+    Where outcomes repeat, as counts and dry days do, each tree votes for one outcome of its leaf.
 
     Parameters
     ----------
@@ -77,8 +86,8 @@ class ForestVote:
         Scikit-learn regressors to vote in its place: a list, or one forest, bag or committee,
         whose members then vote. A model that holds them cannot be saved.
     trees, leaf
-        The number of trees, and the fewest rows in a leaf: 3, or 1 if outcomes repeat, as counts
-        do. Larger leaves make the trees agree, and so the chances too sure.
+        The number of trees, and the fewest rows in a leaf: by default 3, since larger leaves make
+        the trees agree and the chances too sure; or 30 where a tree votes for one outcome.
     lags
         How many of the latest values are inputs, beside the summaries of longer windows.
     """
@@ -108,21 +117,27 @@ class ForestVote:
             check_estimator(estimator, classifier=False)
         if len(self._estimators) < 2 and not any(map(has_voters, self._estimators)):
             raise TailcastError(
-                f"A vote needs several forecasts, and {self.estimator!r} gives fewer. Pass a list of "
-                "regressors or a forest; or spread one forecast with RegressionCDF(estimator)."
+                f"A vote needs several forecasts, and {self.estimator!r} gives fewer. Pass a "
+                "list of regressors or a forest; or spread one forecast with RegressionCDF(estimator)."
             )
 
     def fit(self, past: Grid, question: Question, seed: int) -> VotePredictor:
         table = Table.of(past, question, self.lags)
+        inputs, warp, none = table.inputs, table.warp, np.empty(0)
         if self.estimator is not None:
             voters = tuple(Fitted.of(e, table.rows, table.warped, seed) for e in self._estimators)
-            return VotePredictor(table.inputs, table.warp, voters, guided=False)
-        # Trees cannot leave the training range, and the guide can. But it would blur exact ties.
+            return VotePredictor(inputs, warp, voters, guided=False, values=none)
+        # Deep trees would learn each held-out block's offset in the guide: take it in sample.
+        table.rows[:, 0] = inputs.guide.predict(table.rows[:, 1:])
         repeats = Repeats.of(table.outcomes, question.horizon)
-        guided = not (repeats.has_pile or len(repeats.values))
-        targets = table.warped - table.rows[:, 0] if guided else table.warped
-        forest = self._forest(table.rows, targets, self.leaf or (3 if guided else 1), seed)
-        return VotePredictor(table.inputs, table.warp, forest, guided)
+        if repeats.has_pile or len(repeats.values):
+            forest = self._forest(table.rows, table.warped, seed, averaged=False)
+            return VotePredictor(
+                inputs, warp, forest, guided=False, values=np.unique(table.outcomes)
+            )
+        # Trees cannot leave the training range, and the guide can: so they forecast its errors.
+        forest = self._forest(table.rows, table.warped - table.rows[:, 0], seed, averaged=True)
+        return VotePredictor(inputs, warp, forest, guided=True, values=none)
 
     @property
     def _estimators(self) -> list[Any]:
@@ -130,20 +145,26 @@ class ForestVote:
             list(self.estimator) if isinstance(self.estimator, list | tuple) else [self.estimator]
         )
 
-    def _forest(self, inputs: Array, targets: Array, leaf: int, seed: int) -> Trees:
+    def _forest(self, inputs: Array, targets: Array, seed: int, *, averaged: bool) -> Trees:
+        """Grow trees whose leaves hold the mean of their targets; or else any one of them."""
         binned, size = Binned.of(inputs), min(len(targets) // 2, MOST_ROWS)
 
         def grow(rng: np.random.Generator) -> Trees:
-            rows = np.sort(rng.integers(len(targets), size=size))
-            return binned.grow(
+            rows = rng.integers(len(targets), size=size)
+            tree = binned.grow(
                 rows,
                 targets[rows],
                 np.ones(size),
-                depth=40,
-                least=leaf,
+                depth=DEPTH,
+                least=self.leaf or (3 if averaged else 30),
                 penalty=0,
                 share=FEATURE_SHARE,
                 seed=int(rng.integers(1 << 62)),
             )
+            if not averaged:
+                # Fresh rows come last and so win: the splits were chosen to flatter the others.
+                rows = np.append(rows, rng.integers(len(targets), size=2 * size))
+                tree.values[tree.leaves(inputs[rows])] = targets[rows]
+            return tree
 
         return Trees.join(thread_map(grow, np.random.default_rng(seed).spawn(self.trees)))

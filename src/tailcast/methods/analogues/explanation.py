@@ -20,8 +20,8 @@ class LookAlikes:
 
     Attributes
     ----------
-    origin, target, question
-        The origin that is explained, the column's name, and the outcome in words.
+    origin, target, outcome, question
+        The origin that is explained, the column's name, and the outcome by name and in words.
     table
         Each look-alike's ``distance`` and ``outcome``.
     pasts, futures
@@ -35,6 +35,7 @@ class LookAlikes:
 
     origin: Any
     target: str
+    outcome: str
     question: str
     table: pd.DataFrame
     pasts: pd.DataFrame
@@ -81,6 +82,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     return LookAlikes(
         origin=record.times(np.array([row]))[0],
         target=record.schema.target,
+        outcome=forecast.question.outcome,
         question=forecast.question.describe(record.schema),
         table=pd.DataFrame({"distance": distances[order], "outcome": outcomes}, times),
         pasts=paths.loc[:, :0],

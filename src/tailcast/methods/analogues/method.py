@@ -37,7 +37,8 @@ class Analogues:
         By default, chosen with ``match`` for their Brier score on held-out origins. With
         ``delays`` given nothing is searched, and ``spacing`` is 1 unless given.
     neighbours
-        The number of look-alikes: by default 200, or fewer in a short record.
+        The number of look-alikes. By default it is chosen likewise, from 12 to 400; or, with
+        ``delays`` given, it is 200 (fewer in a short record).
     radius
         Take every look-alike within this distance, in the target's units: an ε-tube. It holds
         the nearest ``neighbours`` at most, by default 1,000.
@@ -66,7 +67,7 @@ class Analogues:
 
     traits: ClassVar = Traits(
         "analogues",
-        "Past look-alikes: a forecast that explains itself, with whole paths. Needs a long record.",
+        "For a long record: past look-alikes, which explain it and give whole paths.",
         paths=True,
     )
 
@@ -87,9 +88,8 @@ class Analogues:
     def fit(self, past: Grid, question: Question, seed: int) -> Library:
         series = past.target.copy()
         labels = outcomes(series, question)
-        usual = min(USUAL_NEIGHBOURS, math.isqrt(8 * np.count_nonzero(~np.isnan(labels))))
-        likeness = self._likeness(series, labels, question, self.neighbours or usual)
-        rows = likeness.complete(series) if likeness.span < len(series) else np.empty(0, int)
+        likeness, count = self._choose(series, labels, question)
+        rows = likeness.complete(series)
         rows = rows[~np.isnan(labels[rows])]
         if not len(rows):
             raise TailcastError(
@@ -101,9 +101,7 @@ class Analogues:
         return Library(
             question=question,
             likeness=likeness,
-            neighbours=min(
-                self.neighbours or (TUBE_NEIGHBOURS if self.radius else usual), len(rows)
-            ),
+            neighbours=min(count, len(rows)),
             radius=self.radius,
             theiler=max(self.theiler, likeness.span + question.reach),
             tree=NeighbourTree.of(likeness.states(series, rows), rows),
@@ -114,7 +112,10 @@ class Analogues:
             lessons=labels - gain * series,
         )
 
-    def _likeness(self, series: Array, labels: Array, question: Question, count: int) -> Likeness:
+    def _choose(self, series: Array, labels: Array, question: Question) -> tuple[Likeness, int]:
+        """Return the embedding and the number of look-alikes: as given, or by held-out skill."""
+        usual = min(USUAL_NEIGHBOURS, math.isqrt(8 * int(np.count_nonzero(~np.isnan(labels)))))
+        count = self.neighbours or (TUBE_NEIGHBOURS if self.radius else None)
         given = Likeness(
             delays=self.delays or (2 if self.match == "shape" else 1),
             spacing=self.spacing or 1,
@@ -124,8 +125,10 @@ class Analogues:
             relative=question.relative,
         )
         if self.delays:
-            return given
+            return given, count or usual
         spacings = [self.spacing] if self.spacing else SPACINGS
         # A radius is a distance between values, unless the user says that it is between shapes.
         matches = [self.match] if self.match else MATCHES[:2] if self.radius else MATCHES
-        return Trial(series, labels, question, count).best(given, spacings, matches)
+        trial = Trial(series, labels, question, self.neighbours or usual)
+        best = trial.best(given, spacings, matches)
+        return best, count or trial.best_count(best)

@@ -13,6 +13,7 @@ from tailcast.signal.neighbours import NeighbourTree
 
 DELAYS = (2, 3, 4, 6, 9, 13)
 SPACINGS = (1, 2, 3, 6, 12, 24)
+COUNTS = (400, 200, 100, 50, 25, 12)
 QUANTILES = (0.1, 0.5, 0.75, 0.9, 0.97)  # of the outcome: the levels that are scored
 MOST_POINTS, MOST_ORIGINS = 20_000, 3_000
 LEAST_GAIN = 0.002  # of the error: what a longer state must save to be preferred
@@ -22,14 +23,11 @@ _TIE = 1e-6
 class Trial:
     """Forecasts a sample of training origins, each without the fifth of the record around it."""
 
-    def __init__(self, series: Array, labels: Array, question: Question, neighbours: int) -> None:
-        self.series, self.question = series, question
+    def __init__(self, series: Array, labels: Array, question: Question, usual: int) -> None:
+        self.series, self.question, self.usual = series, question, usual
         self.known = ~np.isnan(labels)
         rows = np.flatnonzero(self.known)
         self.origins = _thinned(rows, MOST_ORIGINS)
-        self.neighbours = max(
-            min(neighbours, 50), neighbours * MOST_POINTS // max(len(rows), MOST_POINTS)
-        )
         sign = 1 if question.is_change else direction(question)
         centre, unit = labels[rows].mean(), sign * labels[rows].std()
         self.labels = rounded((labels - centre) / unit)
@@ -60,25 +58,45 @@ class Trial:
                 previous = error
         return best[1]
 
+    def best_count(self, likeness: Likeness) -> int:
+        """Return the number of look-alikes with the least error. Near ties go to the larger."""
+        counts = [count for count in COUNTS if count <= 2 * self.usual] or [self.usual]
+        found = self._search(likeness, counts[0], len(self.series), ordered=True)
+        if found is None:
+            return self.usual
+        shifted = likeness.match != "level"
+        errors = np.array([self._error(found[:, :count], shifted=shifted) for count in counts])
+        return counts[int(np.argmax(errors <= errors.min() * (1 + LEAST_GAIN)))]
+
     def _errors(self, likeness: Likeness, matches: Sequence[Match]) -> tuple[float, Likeness]:
         """Return the least error among matches that share their look-alikes, and whose it is."""
-        likeness = replace(likeness, match=matches[0])
+        # A thinned library needs fewer look-alikes to fill as wide a tube.
+        share = min(MOST_POINTS / np.count_nonzero(self.known), 1)
+        count = max(min(self.usual, 50), int(self.usual * share))
+        found = self._search(replace(likeness, match=matches[0]), count, MOST_POINTS)
+        if found is None:
+            return np.inf, likeness
+        errors = [self._error(found, shifted=match != "level") for match in matches]
+        return min(errors), replace(likeness, match=matches[int(np.argmin(errors))])
+
+    def _search(
+        self, likeness: Likeness, count: int, most: int, *, ordered: bool = False
+    ) -> Array | None:
+        """Return the origins' look-alikes; or None, if gaps cost this embedding half the record."""
         rows = likeness.complete(self.series)
         rows = rows[self.known[rows]]
         if 2 * len(rows) < np.count_nonzero(self.known):
-            return np.inf, likeness
-        rows = _thinned(rows, MOST_POINTS)
-        states = likeness.states(self.series, np.concatenate([rows, self.origins]))
-        found = NeighbourTree.of(states[: len(rows)], rows).nearest(
-            states[len(rows) :],
-            self.neighbours,
+            return None
+        rows = _thinned(rows, most)
+        tree = NeighbourTree.of(likeness.states(self.series, rows), rows)
+        return tree.nearest(
+            likeness.states(self.series, self.origins),
+            count,
             norm=likeness.norm,
             times=self.origins,
             theiler=max(len(self.series) // 10, likeness.span + self.question.reach),
-            ordered=False,
-        )
-        errors = [self._error(found.times, shifted=match != "level") for match in matches]
-        return min(errors), replace(likeness, match=matches[int(np.argmin(errors))])
+            ordered=ordered,
+        ).times
 
     def _error(self, found: Array, *, shifted: bool) -> float:
         """Return the Brier score over that of the base rate, summed over the levels."""

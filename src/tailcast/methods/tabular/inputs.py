@@ -83,7 +83,7 @@ def check_lags(lags: object) -> None:
     """Refuse a number of lags that is no count, or is past the limit."""
     if checks.count("lags", lags) > MOST_LAGS:
         raise TailcastError(
-            f"lags is {lags:,}; the limit is {MOST_LAGS:,}. To look further back, use a coarser step=."
+            f"lags is {lags:,}; the limit is {MOST_LAGS:,}. To see further, use a coarser step=."
         )
 
 

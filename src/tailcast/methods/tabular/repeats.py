@@ -1,4 +1,4 @@
-"""Outcomes that repeat, such as counts or the zero of dry days, which no smooth spread describes."""
+"""Outcomes that repeat, such as counts or dry days, which no smooth spread describes."""
 
 from dataclasses import dataclass
 from typing import Self

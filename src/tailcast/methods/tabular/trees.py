@@ -1,7 +1,7 @@
 """Regression trees grown on binned inputs, and held as plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -46,6 +46,11 @@ class Trees:
         """Return the sum of the trees' values for every row."""
         return self._summed(inputs, 1)[:, 0]
 
+    def leaves(self, inputs: Array) -> Array:
+        """Return the node at which each row ends, in a single tree."""
+        numbered = replace(self, values=np.arange(len(self.values), dtype=np.float32))
+        return numbered.total(inputs).astype(np.int64)
+
     def _summed(self, inputs: Array, columns: int) -> Array:
         sums = np.zeros((len(inputs), columns), np.float32)
         nodes = (self.roots, self.features, self.thresholds, self.lefts, self.values)
@@ -56,7 +61,7 @@ class Trees:
 
 @dataclass(frozen=True)
 class Binned:
-    """Training inputs, each cut at its quantiles. Those are closer in the tails, where events are."""
+    """Training inputs, each cut at quantiles that are closer in the tails, where events are."""
 
     codes: Array  # (rows, features)
     edges: Array  # (features, BINS): a value's code is the number of edges under it

@@ -11,6 +11,7 @@ from tailcast.methods.scaling import Scale, rounded
 GRAIN = 2.0**-16  # of a warped value: sums of these are exact, and float32 holds them whole
 _BENDS = (1.0, 3.0)  # standard deviations. Sharper bends fit the bulk at the cost of the tail
 _STRAIGHT = 100.0
+_TOLL = 0.01  # nats a step that a bend must gain, since a needless one extrapolates badly
 _MOST_PAIRS = 5_000
 
 
@@ -41,7 +42,7 @@ class Warp:
 
         ends = np.quantile(later, [0.001, 0.999]).tolist()
         shapes = [(0.0, _STRAIGHT), *((end, bend) for end in ends for bend in _BENDS)]
-        anchor, bend = min(shapes, key=cost)
+        anchor, bend = min(shapes, key=lambda shape: cost(shape) + _TOLL * (shape[1] < _STRAIGHT))
         after = Scale.of(np.arcsinh((later - anchor) / bend))
         return replace(straight, anchor=anchor, bend=bend, after=after)
 

@@ -1,0 +1,63 @@
+"""Every method's skill and time on the arena's real series.
+
+The variable TASKS, a list of names with spaces between, limits a run to those series.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+import tailcast as tc
+from benchmarks.harness import SHARED, duration
+from tailcast.core.protocols import traits_of
+from tailcast.methods import registry
+
+sys.path.append(str(SHARED / "arena"))
+import arena
+
+
+def rows() -> Iterator[dict[str, str]]:
+    tasks = arena.load_tasks(SHARED / "arena", os.environ.get("TASKS", "").split())
+    (warm_up,) = arena.load_tasks(SHARED / "arena", ["river_odet_daily"])
+    for name in registry.CLASSES:
+        forecaster(name)(warm_up)
+        scores = arena.run(name, forecaster(name), tasks)
+        yield summary(f"`{name}`", scores, duration(scores.groupby("task").seconds.first().sum()))
+    reference = pd.read_csv(SHARED / "arena/reference.csv")
+    reference = reference[reference.task.isin([task.name for task in tasks])]
+    for name, scores in reference[reference.method != "prototype"].groupby("method"):
+        yield summary(f"peer: {name.replace('_', ' ')}", scores, "")
+
+
+def forecaster(name: str) -> arena.Forecaster:
+    """Return a method as the arena runs it: one fit, or one a level if it learns one."""
+    traits = traits_of(registry.resolve(name))
+
+    def forecast(task: arena.Task) -> dict[float, np.ndarray]:
+        target, *others = task.data.columns
+        options = {"target": target, "horizon": task.horizon, "method": name, "missing": []}
+        options["covariates"] = others if traits.covariates else []
+        chances, result = {}, None
+        for quantile, level in task.levels.items():
+            if result is None or traits.one_level:
+                model = tc.fit(task.data.iloc[: task.cut], above=level, **options)
+                result = model.forecast(task.data, origins=task.data.index[task.test])
+            chances[quantile] = result.above(level).to_numpy()
+        return chances
+
+    return forecast
+
+
+def summary(name: str, scores: pd.DataFrame, time: str) -> dict[str, str]:
+    skills = scores[["brier_skill", "log_skill"]].clip(lower=arena.WORST_SKILL)
+    rarest = skills[scores["quantile"] == max(arena.QUANTILES)]
+    return {
+        "Method": name,
+        "Brier skill": f"{skills.brier_skill.mean():.3f}",
+        "Log skill": f"{skills.log_skill.mean():.3f}",
+        "Log skill, rarest level": f"{rarest.log_skill.mean():.3f}",
+        "Time": time,
+    }

@@ -1,0 +1,66 @@
+"""The built-in learners, against scikit-learn and plain NumPy."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.tree import DecisionTreeRegressor
+
+from tailcast.core.question import Question
+from tailcast.methods.tabular import linear
+from tailcast.methods.tabular.features import Features
+from tailcast.methods.tabular.trees import Binned, Trees
+from tailcast.series.grid import Grid
+from tests.methods.simulated import autoregression, noise
+
+INPUTS = noise((2000, 5)).round(1).astype(np.float32)
+VALUES = INPUTS[:, 0] + INPUTS[:, 1] * INPUTS[:, 2] - 0.5 * INPUTS[:, 3] + noise(2000, 1)
+
+
+def test_a_tree_is_scikit_learns_on_the_same_bins():
+    binned = Binned.of(INPUTS)
+    np.testing.assert_array_equal(binned.codes, (binned.edges < INPUTS[..., None]).sum(axis=2))
+    rules = {"depth": 4, "least": 20, "penalty": 0, "share": 1, "seed": 0}
+    tree = binned.grow(np.arange(2000), VALUES, np.ones(2000), **rules)
+    peer = DecisionTreeRegressor(max_depth=4, min_samples_leaf=20).fit(binned.codes, VALUES)
+    expected, pair = peer.predict(binned.codes), Trees.join([tree, tree])
+    np.testing.assert_allclose(pair.each(INPUTS), np.c_[expected, expected], atol=1e-6)
+    np.testing.assert_allclose(pair.total(INPUTS), 2 * expected, atol=1e-6)
+
+
+@pytest.fixture
+def one_penalty(monkeypatch):
+    monkeypatch.setattr(linear, "PENALTIES", np.full(3, 30.0))
+    monkeypatch.setattr(linear, "_LEAD_PENALTY", 30.0)
+
+
+@pytest.mark.usefixtures("one_penalty")
+def test_the_ridge_and_its_held_out_forecasts_are_scikit_learns():
+    fit, held_out = linear.fit_ridge(INPUTS, VALUES)
+    np.testing.assert_allclose(fit.weights, Ridge(30).fit(INPUTS, VALUES).coef_, atol=1e-5)
+    blind = Ridge(30).fit(INPUTS[500:], VALUES[500:])
+    np.testing.assert_allclose(held_out[:500], blind.predict(INPUTS[:500]), atol=1e-4)
+
+
+@pytest.mark.usefixtures("one_penalty")
+def test_the_logistic_regression_is_scikit_learns():
+    """Half an event of softening, and one Newton step for a held-out block, explain the gaps."""
+    events = VALUES > 1
+    fit, held_out = linear.fit_logistic(INPUTS, events)
+    whole, blind = (LogisticRegression(C=1 / 30).fit(INPUTS[k:], events[k:]) for k in (0, 500))
+    np.testing.assert_allclose(fit.weights, whole.coef_[0], atol=0.005)
+    np.testing.assert_allclose(held_out[:500], blind.decision_function(INPUTS[:500]), atol=0.03)
+
+
+def test_the_targets_features_are_those_of_pandas():
+    series = autoregression(0.9, 600)
+    series[[300, 301, 420]] = np.nan
+    grid, wanted = Grid.of(series), ~np.isnan(series) & (np.arange(600) > 200)
+    features = Features.of(grid, Question(3), lags=3)
+    _, table, _ = features.advance(features.start(), grid, wanted)
+    x = pd.Series(features.warps[0].apply(series)).bfill()
+    expected = [x, x.diff(1), x.diff(2)]
+    for width in (4, 12, 48, 168):
+        window, roughness = x.rolling(width), x.diff().abs().rolling(width).mean() ** 0.5
+        expected += [window.mean() - x, window.max() - x, window.min() - x, roughness]
+    np.testing.assert_allclose(table, np.column_stack(expected)[wanted], atol=1e-6)
