@@ -113,7 +113,7 @@ class Burg:
 
 def follows_observed_days(driver: Array) -> Mask:
     """Return which days are observed, with the ``LAGS`` days before them."""
-    return np.convolve(~np.isnan(driver[:, 0]), np.ones(LAGS + 1))[: len(driver)] > LAGS
+    return pd.Series(driver[:, 0]).rolling(LAGS + 1).count().to_numpy() > LAGS
 
 
 def _blank(lags: int, decays: Array, channels: int) -> Memory:

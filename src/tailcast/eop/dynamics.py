@@ -69,4 +69,4 @@ def as_matrix(factor: complex) -> Array:
 
 def as_pairs(values: Array | complex) -> Array:
     """Return complex values with a last axis of (real, imaginary)."""
-    return np.stack([np.real(values), np.imag(values)], axis=-1)
+    return np.stack([np.asarray(values).real, np.asarray(values).imag], axis=-1)

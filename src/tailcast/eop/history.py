@@ -82,6 +82,8 @@ def _by_mjd(data: Any, wanted: tuple[str, ...] = COLUMNS) -> pd.DataFrame:
             f"The data's columns are {listed(frame.columns)}, but Earth orientation needs x and y"
             f"{', or ut1_utc, or all three' if 'ut1_utc' in wanted else ''}."
         )
+    if repeated := [name for name in ("mjd", *names) if list(frame).count(name) > 1]:
+        raise TailcastError(f"The data have {listed(repeated)} more than once. Keep one of each.")
     frame = by_time(frame, "mjd" if "mjd" in frame else None)
     table = pd.DataFrame({name: _checked(frame[name]) for name in names}, _as_mjd(frame.index))
     for name in names:

@@ -82,6 +82,6 @@ def _last_sure_day(driver: Array) -> int:
     if len(usable) < FEWEST_DAYS:
         raise TailcastError(
             f"The history has {len(usable):,} recent days in unbroken runs, but a forecast needs "
-            f"{FEWEST_DAYS:,}. Give three years or more of daily values, such as the IERS C04 series."
+            f"{FEWEST_DAYS:,}. Give three years or more of daily values, such as IERS C04."
         )
     return int(usable[-1])

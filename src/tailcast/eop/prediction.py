@@ -119,6 +119,6 @@ def _refuse_jumps(table: pd.DataFrame) -> None:
     for name, changes in table.diff().abs().items():
         if changes.max() > _GREATEST_CHANGE[name]:
             raise TailcastError(
-                f"{name} changes by {changes.max():.3g} in the day to MJD {changes.idxmax()}, which "
-                "the Earth cannot do. Correct the wrong value, or set it to NaN."
+                f"{name} changes by {changes.max():.3g} in the day to MJD {changes.idxmax()}, "
+                "which the Earth cannot do. Correct the wrong value, or set it to NaN."
             )

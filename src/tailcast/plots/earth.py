@@ -31,8 +31,8 @@ def earth_orientation(forecast: pd.DataFrame, history: Any = None) -> Figure:
             trace(ax, _dated(recent), color=style.INK, lw=1.2, label="observed")
         mean, reach = forecast[name], _NINETY * forecast[f"{name}_sd"]
         trace(ax, _dated(mean), color=style.BLUE, lw=1.4, label="forecast")
-        band = {"color": style.BLUE, "alpha": style.BAND, "lw": 0, "label": "90% interval"}
-        ax.fill_between(dates, mean - reach, mean + reach, **band)
+        band = ax.fill_between(dates, mean - reach, mean + reach, label="90% interval")
+        band.set(color=style.BLUE, alpha=style.BAND, linewidth=0)
         ax.set_ylabel(_LABELS[name])
     style.legend(axes[0])
     return figure

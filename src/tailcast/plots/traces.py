@@ -32,7 +32,7 @@ def trace(ax: Axes, series: pd.Series, *, lw: float = 0.7, **look: Any) -> None:
         ends = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
         times, values = np.repeat(times[starts], 2), np.column_stack(ends).ravel()
     steps = np.diff(times)
-    breaks = 1 + np.flatnonzero(steps > 10 * np.quantile(steps, 0.75)) if len(steps) else []
+    breaks = 1 + np.flatnonzero(steps > 10 * np.quantile(steps, 0.75) if len(steps) else False)
     ax.plot(
         np.insert(times, breaks, times[breaks]), np.insert(values, breaks, np.nan), lw=lw, **look
     )

@@ -1,6 +1,6 @@
 """The Kalman filter of a user's series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -22,7 +22,8 @@ class Filtered:
     Attributes
     ----------
     estimate, sd
-        The series without its noise, and that estimate's standard deviation; also in gaps.
+        The series without its noise, and that estimate's standard deviation; also in gaps, and
+        in empty rows at the end, where they are a forecast.
     innovations
         Each one-step error over its predicted standard deviation. If the model is right they are
         independent, with variance 1.
@@ -61,6 +62,7 @@ def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[Reading
     series = sample(data, reading)
     if np.iscomplexobj(series.values):
         raise TailcastError("The series is complex. Filter its parts with StateSpace.filter.")
+    series = replace(series, values=series.record.grid.target[series.first :])  # empty rows too
     model = _local_level(series.values) if model is None else model
     if not isinstance(model, StateSpace) or len(model.observation) != 1:
         raise TailcastError(

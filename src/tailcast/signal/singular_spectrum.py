@@ -76,7 +76,7 @@ class Decomposition:
         return summary.assign(share=variances / (variances.sum() or 1), terms=terms)
 
     def band(self, frequency: float, reach: float) -> Array:
-        """Return, one value a step, the terms within ``reach`` of a frequency in cycles per unit."""
+        """Return, step by step, the terms within ``reach`` of a frequency in cycles per unit."""
         span = self.window * self.sampled.spacing
         near = [term for term in self._terms if abs(term.cycles / span - frequency) < reach]
         return self._sum_of(near, with_mean=abs(frequency) < reach)
@@ -111,7 +111,7 @@ class Decomposition:
 def ssa(
     data: Any,
     *,
-    window: int | str | None = None,
+    window: float | str | None = None,
     components: int | None = None,
     **reading: Unpack[Reading],
 ) -> Decomposition:
@@ -180,7 +180,7 @@ def _count(components: int | None, window: int, length: int) -> int:
 
 def _fill_gaps(values: Array, window: int, count: int, name: str) -> Array:
     gaps = np.isnan(values)
-    if not (missed := np.count_nonzero(gaps)):
+    if not (missed := int(gaps.sum())):
         return values
     if missed > 2 * len(values) / 3:
         raise TailcastError(

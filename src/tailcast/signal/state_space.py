@@ -8,6 +8,7 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
+from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 
 
@@ -73,8 +74,13 @@ class StateSpace:
         ``noise_factors`` multiplies the observation noise, row by row. Within a row the series
         are taken in turn, so the innovation of each allows for those before it.
         """
-        observed = np.array(observed, float, order="C")
+        observed = _real_array("observed", observed, 2, gaps=True)
         factors = np.ones(len(observed)) if noise_factors is None else noise_factors
+        if observed.shape != (np.size(factors), len(self.observation)):
+            raise TailcastError(
+                f"observed has shape {observed.shape}, but needs one row a step (and a noise "
+                f"factor, if any are given) and {counted(len(self.observation), 'column')}."
+            )
         run = Run(np.empty((len(observed), len(self.mean))), *np.empty((3, *observed.shape)))
         noise = np.outer(factors, self.observation_noise)
         work = self.mean.copy(), self.covariance.copy(), np.empty_like(self.covariance)
@@ -94,13 +100,15 @@ def propagate(transition: Array, inputs: Array, start: Array | float = 0.0) -> A
     return states[1:]
 
 
-def _real_array(name: str, value: object, dimensions: int) -> Array:
+def _real_array(name: str, value: object, dimensions: int, *, gaps: bool = False) -> Array:
     try:
         part = np.array(value, ndmin=dimensions).astype(float, order="C", casting="same_kind")
     except (TypeError, ValueError):
-        part = np.array(np.nan)
-    if not part.size or not np.isfinite(part).all():
-        raise TailcastError(f"{name} is {value!r}, but must be an array of finite real numbers.")
+        part = np.empty(0)
+    if not part.size or (np.isinf(part) if gaps else ~np.isfinite(part)).any():
+        raise TailcastError(
+            f"{name} is {value!r:.80}, but must be an array of finite real numbers."
+        )
     return part
 
 

@@ -64,14 +64,11 @@ def run(
 def _describe(parts: "Decomposition") -> None:
     series, summary = parts.sampled, parts.summary
     terms = counted(len(parts.singular_values), "component")
-    say(
-        f"{series.name}: {terms}, with a window of {series.in_words(parts.window * series.spacing)}."
-    )
+    window = series.in_words(parts.window * series.spacing)
+    say(f"{series.name}: {terms}, with a window of {window}.")
     say(f"\n{'':<15}{'variance':>10}{'period':>18}{'amplitude':>12}")
     for name, period, amplitude, share in summary[["period", "amplitude", "share"]].itertuples():
         wave = f"{series.in_words(period):>18}{amplitude:>12.3g}" if period == period else ""
         say(f"{name:<15}{percent(share):>10}{wave}")
     if len(summary) == 2:
-        say(
-            "\nNo oscillation stands clear of the noise. Try more --components, or another --window."
-        )
+        say("\nNo oscillation stands clear of the noise. Try more --components or a new --window.")
