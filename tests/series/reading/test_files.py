@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.series.reading import body, limits
+from tailcast.series.reading import limits, parsers
 from tailcast.series.reading.options import Options
 from tailcast.series.reading.text import read_more, read_text
 
@@ -175,8 +175,8 @@ def test_limits(read, monkeypatch, unit, most):
 @pytest.mark.parametrize("arrow", [True, False])
 @pytest.mark.parametrize("flaw", ["", "Ice"])
 def test_a_long_file_is_the_same_by_either_parser(read, monkeypatch, arrow, flaw):
-    monkeypatch.setattr(body, "_PIECE", 50_000)
-    monkeypatch.setattr(body, "_ARROW_FROM", 0 if arrow else np.inf)
+    monkeypatch.setattr(parsers, "_PIECE", 50_000)
+    monkeypatch.setattr(parsers, "find_spec", lambda _: arrow)
     times = pd.date_range("2021-01-01", periods=9000, freq="min", name="time", tz="UTC")
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=9000), "note": "a,\nb"}, times)
     frame.iloc[8000, 0] = np.nan

@@ -48,9 +48,12 @@ class Survey:
     def has_clock(self, name: str) -> bool:
         """Tell whether a column of dates holds times of day that differ."""
         if (times := self.sample[name].dropna()).dtype.kind == "M":
-            return bool(times.dt.time.nunique() > 1)
+            wall = pd.DatetimeIndex(times).tz_localize(None)
+            return bool((wall - wall.normalize()).nunique() > 1)
         shapes = ((cell.encode(), shape_of(cell)) for cell in self.cells(name))
-        return len({cell[s.digits["hour"].start :] for cell, s in shapes if s and s.has_clock}) > 1
+        clocks = (cell[s.digits["hour"].start :] for cell, s in shapes if s and s.has_clock)
+        first = next(clocks, None)
+        return any(clock != first for clock in clocks)
 
 
 def _kind(column: pd.Series) -> Kind:
