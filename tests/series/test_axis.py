@@ -123,6 +123,14 @@ def test_a_few_stray_stamps_are_dropped_and_counted():
     np.testing.assert_array_equal(record.grid.target, data)
 
 
+def test_a_logger_that_changes_its_phase_is_refused_rather_than_cut_short():
+    index = hours(2000)
+    data = noise(index[:-10].append(index[-10:] + pd.Timedelta("20min")))
+    with pytest.raises(tc.TailcastError, match="step='1h'"):
+        fit(data)
+    assert fit(data, step="1h").forecast(data).above(11).notna()[-9:].all()
+
+
 @pytest.mark.parametrize("unit", ["s", "m", "h", "D", None])
 def test_irregular_stamps_are_refused_with_a_step_that_works(unit):
     ticks = np.cumsum(np.random.default_rng(0).exponential(10, 3000))

@@ -106,7 +106,8 @@ def irregular_rows():
 @pytest.mark.parametrize(
     ("data", "step"),
     [(table(), "1h"), (table(start="2020-01-01 00:05"), "1h"), (hourly_waves(), None),
-     (minute_rows(), None), (irregular_rows(), "1h"), (table("B"), None), (table("D"), "1M")],
+     (hourly_waves(), "2h"), (minute_rows(), None),
+     (irregular_rows(), "1h"), (table("B"), None), (table("D"), "1M")],
 )  # fmt: skip
 def test_no_step_depends_on_later_rows(data, step):
     whole = prepare(data, target="y", covariates=["x"], step=step, binning="max")

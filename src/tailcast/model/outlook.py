@@ -66,22 +66,20 @@ class Outlook:
     @property
     def sentence(self) -> str:
         """The chance, the level and the window's real times."""
-        schema, question = self.forecast.record.schema, self.forecast.question
-        unit = f" {schema.unit}" if schema.unit and not question.relative else ""
-        return (
-            f"{percent(self.probability).capitalize()} chance that {question.describe(schema)} "
-            f"({_typed(self.window_start)} to {_typed(self.window_end)}) is {self.level}{unit}."
-        )
+        question = self.forecast.question
+        asked = question.describe(self.forecast.record.schema)
+        window = f"{self._typed(self.window_start)} to {self._typed(self.window_end)}"
+        level = f"{self.level}{'' if question.relative else self._unit}"
+        chance = percent(self.probability).capitalize()
+        return f"{chance} chance that {asked} ({window}) is {level}."
 
     @property
     def freshness(self) -> str:
         """The last observation, and its age."""
-        unit = self.forecast.record.schema.unit
-        last = f"The last value is {self.value:.6g}{f' {unit}' if unit else ''}"
-        if math.isnan(self.age_seconds):
-            return f"{last}, at {_typed(self.origin)}."
-        age = f"{roughly(abs(self.age_seconds))} {'old' if self.age_seconds >= 0 else 'from now'}"
-        return f"{last}, at {_typed(self.origin)} ({age})."
+        last = f"The last value is {self.value:.6g}{self._unit}, at {self._typed(self.origin)}"
+        if math.isnan(age := self.age_seconds):
+            return f"{last}."
+        return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'})."
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -99,6 +97,21 @@ class Outlook:
             return answer
         stale = self.is_stale(max_age)
         return answer | {"probability": math.nan if stale else self.probability, "stale": stale}
+
+    @property
+    def _unit(self) -> str:
+        unit = self.forecast.record.schema.unit
+        return f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
+
+    def _typed(self, time: Any) -> str:
+        """Return a time as a person would type it."""
+        if not isinstance(time, pd.Timestamp):
+            return f"{time:.12g}" if isinstance(time, float) else str(time)
+        text = time.tz_localize(None).isoformat(" ")
+        if self.forecast.record.grid.step_days >= 1 and text.endswith(" 00:00:00"):
+            return text.removesuffix(" 00:00:00")
+        text = text.rstrip("0") if "." in text else text.removesuffix(":00")
+        return f"{text} {time.tzname()}" if time.tz else text
 
 
 def every_origin(model: Model, record: Record, level: Level) -> pd.DataFrame:
@@ -126,12 +139,3 @@ def _age_of(origin: Any) -> float:
     if not isinstance(origin, pd.Timestamp):
         return math.nan
     return round(pd.Timestamp.now(origin.tz).timestamp() - origin.timestamp(), 3)
-
-
-def _typed(time: Any) -> str:
-    """Return a time as a person would type it."""
-    if not isinstance(time, pd.Timestamp):
-        return f"{time:.12g}" if isinstance(time, float) else str(time)
-    text = time.tz_localize(None).isoformat(" ")
-    text = text.rstrip("0") if "." in text else text.removesuffix(":00")
-    return f"{text} {time.tzname()}" if time.tz else text

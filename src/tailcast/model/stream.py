@@ -1,6 +1,7 @@
 """A model fed one observation at a time."""
 
 import math
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from tailcast.core.level import Level
 from tailcast.core.protocols import State
 from tailcast.errors import TailcastError, notify
 from tailcast.series.ahead import Future
-from tailcast.series.calendars import Even
 from tailcast.series.clock import Clock
+from tailcast.series.durations import MONTH
 from tailcast.series.grid import Grid
 from tailcast.series.observations import Observations
 from tailcast.series.open_step import OpenStep
 from tailcast.series.placing import MOST_SPARSE_STEPS, place
+from tailcast.series.table import as_frame
 from tailcast.series.zones import zone_named
 
 if TYPE_CHECKING:
@@ -56,8 +58,8 @@ class Stream:
         self._after: list[State] = []  # the state after the open step, if that is up to date
         self._position, self._doubted = -math.inf, math.nan
         self._stamp = self._origin = None
-        if history is not None:
-            self._warm_up(history)
+        if history is not None and len(past := as_frame(history, schema.target)):
+            self._warm_up(past)
 
     @property
     def origin(self) -> Any:
@@ -115,7 +117,7 @@ class Stream:
             raise TailcastError("This model has no known_ahead columns, so it expects nothing.")
         self._future.add(table)
         if self._step:
-            self._settle_future(self._step.slot)
+            self._future.settle(self._clock, self._step.slot)
 
     def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
@@ -129,10 +131,9 @@ class Stream:
         return printable(f"<Stream of {asked} {self.level}: {latest}>")
 
     def _locate(self, time: Any, observed: bool) -> tuple[Any, float]:
-        if time is None and self._step:
-            return None, self._next_position()
-        if time is None:
-            time = self._first_time()
+        if time is None and self._step and not self._clock.axis.binning:
+            return None, math.floor(self._position + self._tolerance) + 1
+        time = self._next_time() if time is None else time
         stamp, position = self._clock.read(time, self._position, observed)
         if position <= self._position:
             raise TailcastError(
@@ -157,24 +158,21 @@ class Stream:
         self._clock, self._step = self._clock.shifted_onto(stamp), None
         return self._clock.read(stamp, -math.inf, True)[1]
 
-    def _next_position(self) -> float:
-        axis = self._clock.axis
-        if not axis.binning:
-            return math.floor(self._position + self._tolerance) + 1
-        if not axis.grain or not isinstance(axis.calendar, Even) or axis.calendar.zone:
+    def _next_time(self) -> Any:
+        """Return the time of an observation that has none, if it is the first or goes in a bin."""
+        axis, calendar = self._clock.axis, self._clock.axis.calendar
+        dated = calendar.kind == "dates"
+        if self._step is None and dated:
+            notify("The first observation has no time and no history, so it is taken as now.")
+            return pd.Timestamp.now(zone_named(calendar.zone) if calendar.zone else None).floor("s")
+        if self._step is None:
+            return self._clock.time(0)
+        if not axis.grain or (dated and axis.grain >= MONTH):
             raise TailcastError(
                 f"This model gathers rows into steps of {axis.describe(1)} by their times, so "
                 "each observation needs its time."
             )
-        rows_a_step = axis.calendar.step / axis.grain
-        return round(self._position * rows_a_step + 1, 6) / rows_a_step
-
-    def _first_time(self) -> Any:
-        calendar = self._clock.axis.calendar
-        if calendar.kind != "dates":
-            return self._clock.time(0)
-        notify("The first observation has no time and follows no history, so it is taken as now.")
-        return pd.Timestamp.now(zone_named(calendar.zone) if calendar.zone else None).floor("s")
+        return self._stamp + (timedelta(seconds=axis.grain) if dated else axis.grain)
 
     def _open(self, slot: int, stamp: Any) -> tuple[float, OpenStep]:
         """Finish the open step and the gap after it. Return any answer that was waiting on that."""
@@ -188,7 +186,7 @@ class Stream:
             )
         self._clock.passed(slot, stamp)
         if not last:
-            self._settle_future(slot)
+            self._future.settle(self._clock, slot)
         self._step = OpenStep(self.model.schema, self._clock.axis, slot)
         return chance, self._step
 
@@ -204,7 +202,7 @@ class Stream:
         ahead = self._no_ahead
         if present:
             ahead = self._future.between(step.slot, len(ahead))
-            ahead[0] = np.where(np.isnan(present), ahead[0], present)
+            ahead[0] = np.where(np.isnan(ahead[0]), present, ahead[0])
         days, wanted = self._clock.days(step.slot, 1), wanted and target == target
         row = Grid(np.array([target]), np.array([covariates]), ahead, days, self._step_days)
         state, distribution = self.model.predictor.advance(self._before, row, np.array([wanted]))
@@ -225,22 +223,17 @@ class Stream:
             state, _ = self.model.predictor.advance(state, gap, np.zeros(count, bool))
         return state
 
-    def _settle_future(self, slot: int) -> None:
-        self._future.settle(self._clock.axis, slot, self._clock.time(slot))
-
     def _warm_up(self, history: Any) -> None:
         """Run the history as a batch, up to its last step, which is left open."""
         schema = self.model.schema
         index, columns = schema.rows_of(history)
         placement = place(schema.axis, index, columns[0], schema.target)
         record = schema.on_axis(index, columns, placement)
-        self._clock, last = Clock(schema, placement.axis), len(index) - 1
-        if schema.known_ahead:  # later rows only tell of the future
+        self._clock, last = Clock(schema, placement.axis), schema.rows_past(columns) - 1
+        if schema.known_ahead:
             self._future.keep(index, columns[-len(schema.known_ahead) :])
-            seen = np.flatnonzero(~np.isnan(columns[: -len(schema.known_ahead)]).all(axis=0))
-            if not len(seen):
-                return
-            last = int(seen[-1])
+        if last < 0:
+            return
         row = int(placement.rows[last])
         past = record.grid.reaching(self.model.question.reach)[:row]
         wanted = np.zeros(row, bool)
@@ -252,7 +245,7 @@ class Stream:
             self._origin = record.index[np.searchsorted(record.rows, part.rows[0])]
         self._clock.passed(placement.first + row, record.times(np.array([row]))[0])
         self._step = OpenStep(schema, placement.axis, placement.first + row)
-        self._settle_future(self._step.slot)
+        self._future.settle(self._clock, self._step.slot)
         columns[0] = np.where(placement.kept, columns[0], np.nan)
         self._reopen(self._step, index, columns, np.flatnonzero(placement.rows[: last + 1] == row))
 

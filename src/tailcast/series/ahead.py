@@ -8,8 +8,10 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.series.axis import Axis
+from tailcast.series.binning import columns_on_grid
+from tailcast.series.clock import Clock
 from tailcast.series.names import match_column, matching_columns
+from tailcast.series.placing import place
 from tailcast.series.record import Schema
 from tailcast.series.stamps import kind_of
 
@@ -52,23 +54,25 @@ class Future:
 
     def keep(self, index: pd.Index, columns: list[Array]) -> None:
         """Take in rows as ``Schema.rows_of`` gives them."""
-        rows = pd.DataFrame(dict(enumerate(columns)), index)
+        stamps = index.total_seconds() if isinstance(index, pd.TimedeltaIndex) else index
+        rows = pd.DataFrame(dict(enumerate(columns)), stamps)
         rows = rows.to_timestamp() if isinstance(index, pd.PeriodIndex) else rows
         rows = rows.tz_convert("UTC") if getattr(index, "tz", None) else rows
         self._rows = rows if self._rows is None else rows.combine_first(self._rows)
 
-    def settle(self, axis: Axis, slot: int, stamp: Any) -> None:
-        """Forget the rows before ``slot``, whose time is ``stamp``, and grid the rest."""
+    def settle(self, clock: Clock, slot: int) -> None:
+        """Forget the rows of the steps before ``slot``, and put the rest on the grid."""
         if self._rows is None:
             return
-        stamp = stamp.tz_convert("UTC") if getattr(stamp, "tz", None) else stamp
-        rows = self._rows[self._rows.index >= stamp]
-        self._rows = rows = rows.reindex(rows.index.union(pd.Index([stamp])))
-        # The stamp stands as the one observed row, which ties the grid to the stream's slots.
-        target = np.where(np.arange(len(rows)) == 0, 0.0, np.nan)
-        schema = replace(self._schema, covariates=(), axis=axis)
-        grid = schema.on_axis(rows.index, [target, *np.array(rows).T]).grid
-        self._first, self._grid = slot, grid.ahead
+        ends = pd.Index([clock.time(slot - 1), clock.time(slot)])
+        ends = ends.tz_convert("UTC") if clock.axis.calendar.zone else ends
+        rows = self._rows[self._rows.index > ends[0]]
+        self._rows = rows = rows.reindex(rows.index.union(ends[1:]))
+        # The slot's own time stands as the one observed row, which ties the grid to the stream.
+        target = np.where(rows.index == ends[1], 0.0, np.nan)
+        placement = place(clock.axis, rows.index, target, self._schema.target)
+        self._first = slot - int(placement.clock_rows[placement.kept][0])
+        self._grid = columns_on_grid(list(np.array(rows).T), placement, placement.clock_rows)
 
     def between(self, first: int, count: int) -> Array:
         """Return the values of consecutive slots; NaN where none is known."""

@@ -10,7 +10,7 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
-from tailcast.series.calendars import Calendar, Months, Trading
+from tailcast.series.calendars import TOLERANCE, Calendar, Months, Trading
 from tailcast.series.durations import DAY, MONTH, Duration, duration
 
 Binning: TypeAlias = Literal["max", "min", "sum", "last", "mean"]
@@ -30,11 +30,14 @@ class Axis:
         is one value a step.
     grain
         The spacing of those values, in the calendar's units; 0 if they come irregularly.
+    pace
+        The same for the rows, whose covariates may come more often.
     """
 
     calendar: Calendar
     binning: Binning | None = None
     grain: float = 0.0
+    pace: float = 0.0
 
     @property
     def step_days(self) -> float:
@@ -46,12 +49,12 @@ class Axis:
         """How far from the grid, in steps, a stamp is still on it."""
         if self.binning is None:
             return self.calendar.tolerance
-        return (0.2 if self.grain >= MONTH else 0.1) * self.grain / self.calendar.step + EXACT
+        return _jitter(self.grain) / self.calendar.step or EXACT
 
     @property
     def last_call(self) -> float:
-        """How far before a bin's end, in steps, its last value may come."""
-        return max(self.grain / self.calendar.step - self.tolerance, EXACT)
+        """How far before a bin's end, in steps, its last row may come."""
+        return (self.pace - _jitter(self.pace)) / self.calendar.step or EXACT
 
     def steps(self, span: object, name: str = "horizon") -> int:
         """Return a count or a duration as a whole number of steps. Only a horizon cannot be 0."""
@@ -105,6 +108,10 @@ class Axis:
                 f"{self._length(1)}. It must be a whole number of steps: use {choices}."
             )
         return nearest
+
+
+def _jitter(spacing: float) -> float:
+    return (2 if spacing >= MONTH else 1) * TOLERANCE * spacing
 
 
 def as_count(span: object) -> float | None:

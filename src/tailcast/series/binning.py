@@ -52,7 +52,10 @@ def unfinished_row(placement: Placement, latest: pd.Index) -> int | None:
         return None
     position = float(axis.calendar.positions(latest)[0])
     slot = int(np.ceil(position - axis.tolerance))
-    return slot - placement.first if slot - position > axis.last_call else None
+    row = slot - placement.first
+    if row == placement.closed:  # rows since then have begun the next
+        return row + 1 if row + 1 < placement.length else None
+    return row if slot - position > axis.last_call else None
 
 
 def tidy_total(total: Array) -> Array:

@@ -13,12 +13,23 @@ from tailcast.series.durations import DAY, MONTH
 from tailcast.series.stamps import kind_of, on_the_wall, since
 
 LEAST_NEIGHBOURS = 0.25  # of consecutive stamps, that are one step apart
+_LONGEST_RUN = 3  # of consecutive strays
 _SAMPLE = 4000  # stamps: enough to compare candidate steps
 
 
 def most_strays(stamps: int) -> int:
     """Return how many stamps may lie off the grid: 1%, and two in a short record."""
     return max(stamps // 100, min(2, stamps // 10))
+
+
+def on_grid(positions: Array, tolerance: float) -> bool:
+    """Return whether positions are whole, bar a few that stand alone.
+
+    A run of strays is a logger that changed its phase or its pace, and is too much to drop.
+    """
+    strays = np.flatnonzero(np.abs(positions - np.rint(positions)) > tolerance)
+    in_a_run = strays[_LONGEST_RUN:] - strays[:-_LONGEST_RUN] == _LONGEST_RUN
+    return len(strays) <= most_strays(len(positions)) and not in_a_run.any()
 
 
 def blank_calendar(stamps: pd.Index, zone: str) -> Even:
@@ -69,22 +80,19 @@ def aligned(calendar: Even | Months, stamps: pd.Index) -> Even | Months:
 def fits(calendar: Even | Months, stamps: pd.Index) -> bool:
     """Return whether the stamps lie on the grid, one to a slot, bar a few."""
     positions = calendar.positions(stamps)
-    slots = np.rint(positions)
-    strays = np.count_nonzero(np.abs(positions - slots) > calendar.tolerance)
-    repeats = np.count_nonzero(slots[1:] == slots[:-1])
-    return bool(max(strays, repeats) <= most_strays(len(stamps)))
+    repeats = np.count_nonzero(np.diff(np.rint(positions)) == 0)
+    return on_grid(positions, calendar.tolerance) and bool(repeats <= most_strays(len(stamps)))
 
 
 def _misfit(calendar: Even | Months, stamps: pd.Index) -> float:
     """Return the stamps' mean distance from the grid, in steps; infinity if it does not fit."""
     positions = calendar.positions(stamps)
     slots = np.rint(positions)
-    distances = np.abs(positions - slots, out=positions)
-    if np.count_nonzero(distances > calendar.tolerance) > most_strays(len(stamps)):
+    if np.mean(np.diff(slots) == 1) < LEAST_NEIGHBOURS or not on_grid(
+        positions, calendar.tolerance
+    ):
         return np.inf
-    if np.mean(np.diff(slots) == 1) < LEAST_NEIGHBOURS:
-        return np.inf
-    return round(float(distances.mean()), 8)
+    return round(float(np.abs(positions - slots).mean()), 8)
 
 
 def _even(blank: Even, stamps: pd.Index) -> Even:

@@ -33,6 +33,8 @@ class Placement:
         The table rows whose target is used.
     labelled
         The table rows that label results; None if each has a grid row to itself, or in bins.
+    closed
+        The last bin whose target came on the bin's own time.
     """
 
     axis: Axis
@@ -42,6 +44,7 @@ class Placement:
     clock_rows: Array
     kept: Mask
     labelled: Array | None = None
+    closed: int = -1
 
 
 def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
@@ -64,7 +67,7 @@ def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     rows = np.where(kept, clock_rows, np.maximum(clock_rows, closed + 1))
     placement = Placement(axis, first, int(rows.max()) + 1, rows, clock_rows, kept)
     if axis.binning:
-        return placement
+        return replace(placement, closed=int(closed[-1]))
     near = np.flatnonzero(on_grid)
     near = near[np.lexsort((np.abs(by_clock - positions)[near], ~kept[near], clock_rows[near]))]
     return replace(placement, labelled=near[np.diff(clock_rows[near], prepend=-1) > 0])
@@ -101,25 +104,26 @@ def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[
             raise _other_step(axis, index[observed], name)
         return axis, calendar.positions(index, observed)
     positions = calendar.positions(index)
-    if axis.binning and (not axis.grain or observed.sum() < 10):
-        return axis, positions
-    judged = observed if observed.any() else np.ones(len(index), bool)
-    seen = positions[judged]
-    if axis.binning:
-        if np.diff(seen).min() > 1.5 * axis.grain / calendar.step and axis.binning == "sum":
-            raise _other_step(replace(axis, calendar=Even(axis.grain)), index[judged], name)
-        return axis, positions
-    slots = np.rint(seen)
-    if np.count_nonzero(np.abs(seen - slots) > axis.tolerance) > lattice.most_strays(len(seen)):
-        shifted = lattice.aligned(calendar, index[judged])
-        if observed.any() and not lattice.fits(shifted, index[judged]):
-            raise _other_step(axis, index[judged], name)
+    if not axis.binning and not lattice.on_grid(positions[observed], axis.tolerance):
+        shifted = lattice.aligned(calendar, index[observed])
+        if not lattice.fits(shifted, index[observed]):
+            raise _other_step(axis, index[observed], name)
         axis, positions = replace(axis, calendar=shifted), shifted.positions(index)
-        slots = np.rint(positions[judged])
-    gaps = np.diff(slots).astype(np.int64)
-    if len(gaps) >= 10 and gaps.min() > 1 and np.gcd.reduce(gaps) > 1:
-        raise _other_step(axis, index[judged], name)
+    if _are_coarser(axis, positions[observed]):
+        totals = axis.binning == "sum" and axis.grain
+        fitted = Axis(Even(axis.grain, kind=calendar.kind, zone=calendar.zone)) if totals else axis
+        raise _other_step(fitted, index[observed], name)
     return axis, positions
+
+
+def _are_coarser(axis: Axis, positions: Array) -> bool:
+    """Return whether ten values or more are all too far apart to have the axis's spacing."""
+    gaps = np.diff(positions)
+    if len(gaps) < 10:
+        return False
+    if axis.binning == "sum" and axis.grain:
+        return bool(gaps.min() > 1.5 * axis.grain / axis.calendar.step)
+    return bool(gaps.min() > 1.5 and np.gcd.reduce(np.rint(gaps).astype(np.int64)) > 1)
 
 
 def _other_step(axis: Axis, stamps: pd.Index, name: str) -> TailcastError:

@@ -21,7 +21,7 @@ from tailcast.series.missing import Codes, refuse_suspected
 from tailcast.series.names import match_column, matching_columns
 from tailcast.series.order import in_order
 from tailcast.series.placing import Placement, labels_of, place
-from tailcast.series.spacing import find_axis
+from tailcast.series.spacing import find_axis, paced_by_rows
 from tailcast.series.stamps import kind_of, like, on_the_wall, since
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.values import numbers
@@ -79,8 +79,7 @@ class Schema:
         covariates = columns_on_grid(columns[1:split], placement, placement.rows)
         ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
         labels, rows = labels_of(placement, index)
-        # Rows that only carry what is known ahead do not show that their time has come.
-        latest = index[placement.kept][-1:] if self.known_ahead else index[-1:]
+        latest = index[: self.rows_past(columns)][-1:]
         if (unfinished := unfinished_row(placement, latest)) is not None:
             target[unfinished] = np.nan
             if 0 < unfinished == rows[-1]:
@@ -94,6 +93,13 @@ class Schema:
         slot = None if isinstance(calendar, Trading) else first
         grid = Grid(target, covariates, ahead, days, self.axis.step_days, slot)
         return Record(self, grid, labels, rows, placement.axis, first)
+
+    def rows_past(self, columns: list[Array]) -> int:
+        """Return how many rows' times have come. Later ones only carry what is known ahead."""
+        if not self.known_ahead:
+            return len(columns[0])
+        seen = np.flatnonzero(~np.isnan(columns[: -len(self.known_ahead)]).all(axis=0))
+        return int(seen[-1]) + 1 if len(seen) else 0
 
     def _check_stamps(self, index: pd.Index) -> None:
         calendar, dated = self.axis.calendar, kind_of(index) == "dates"
@@ -180,11 +186,12 @@ def prepare(
         refuse_suspected(values, str(name), its_codes)
     named_zone = None if tz is None else name_of(zone_named(tz))
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
+    axis = find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main))
     schema = Schema(
         str(main),
         tuple(map(str, others)),
         tuple(map(str, ahead)),
-        find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main)),
+        paced_by_rows(axis, index) if others and not observed.all() else axis,
         codes,
         None if time is None else str(time),
         named_zone,

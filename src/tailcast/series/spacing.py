@@ -46,6 +46,14 @@ def find_axis(
     )
 
 
+def paced_by_rows(axis: Axis, index: pd.Index) -> Axis:
+    """Return the axis whose bins wait for the last of these rows, and not just the target's."""
+    if not axis.pace:
+        return axis
+    rows = lattice.calendar_of(index, axis.calendar.zone)
+    return replace(axis, pace=min(rows.step, axis.pace) if rows else 0.0)
+
+
 def _plainly_even(index: pd.Index, observed: Mask, zone: str) -> Even | None:
     """Return the calendar of exactly even rows, unless days and months may come into it."""
     step, blank = even_spacing(index), lattice.blank_calendar(index, zone)
@@ -113,7 +121,7 @@ def _with_step(
         return Axis(own)
     if isinstance(own, Months) and not length.months:
         raise TailcastError(f'step is {length}, but the rows are months apart: give "3M" or "1Y".')
-    return Axis(_bins(length, stamps, own, zone), binning, grain)
+    return Axis(_bins(length, stamps, own, zone), binning, grain, grain)
 
 
 def _bins(length: Duration, stamps: pd.Index, own: Calendar | None, zone: str) -> Even | Months:
