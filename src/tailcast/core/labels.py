@@ -5,6 +5,7 @@ import numpy as np
 from tailcast._support.types import Array, Mask
 from tailcast.core.level import Level
 from tailcast.core.question import Question
+from tailcast.signal.rolling import rolling
 
 LEAST_COVERAGE = 0.8
 _DIGITS = 12  # of a sum or difference that are kept: the rest is float64's rounding
@@ -53,13 +54,11 @@ def _measure(present: Array, later: Array, question: Question) -> Array:
     if question.outcome == "end":
         value = windows[..., width - 1 :]
     elif question.outcome == "sum":
-        value = _tidy(_rolling(np.add, windows, width), _rolling(np.fmax, np.abs(windows), width))
+        value = _tidy(rolling(np.add, windows, width), rolling(np.fmax, np.abs(windows), width))
     else:
-        value = _rolling(
-            np.fmax if question.outcome in ("max", "rise") else np.fmin, windows, width
-        )
+        value = rolling(np.fmax if question.outcome in ("max", "rise") else np.fmin, windows, width)
         if (gaps := np.isnan(windows)).any():
-            observed = 1 - _rolling(np.add, gaps.astype(np.int32), width) / width
+            observed = 1 - rolling(np.add, gaps.astype(np.int32), width) / width
             value = np.where(observed >= LEAST_COVERAGE, value, np.nan)
     if question.is_change:
         change = value - present if question.outcome == "rise" else present - value
@@ -68,21 +67,6 @@ def _measure(present: Array, later: Array, question: Question) -> Array:
         share = value / np.where(present == 0, np.nan, np.abs(present))
         value = _tidy(share, np.abs(share))
     return np.where(np.isnan(present), np.nan, value)
-
-
-def _rolling(combine: np.ufunc, values: Array, width: int) -> Array:
-    """Combine each run of ``width`` values, in log2(width) passes that double the run."""
-    runs = values.shape[-1] - width + 1
-    if runs == 1:
-        return combine.reduce(values, axis=-1, keepdims=True)
-    result, done = values[..., :runs], 1
-    for bit in range((width - 1).bit_length()):
-        run = 1 << bit
-        if (width - 1) & run:
-            result, done = combine(result, values[..., done : done + runs]), done + run
-        if done < width:
-            values = combine(values[..., :-run], values[..., run:])
-    return result
 
 
 def _tidy(values: Array, magnitude: Array) -> Array:

@@ -1,5 +1,5 @@
-"""The default method."""
+"""The default method. ``method.py`` lays out its steps, each of which has a file."""
 
-from tailcast.methods.persistence import Persistence as Mixture
+from tailcast.methods.mixture.method import Mixture
 
 __all__ = ["Mixture"]

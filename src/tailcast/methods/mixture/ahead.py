@@ -1,0 +1,70 @@
+"""What is already known of each origin's window: the calendar and the ``known_ahead`` columns."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array, Mask
+from tailcast.core.question import Question
+from tailcast.methods.mixture.warp import Warp
+from tailcast.series.grid import DAYS_PER_YEAR, Grid
+from tailcast.signal.rolling import rolling
+
+CYCLES = {1.0: 20, 7.0: 20, DAYS_PER_YEAR: 2}  # a period in days, and how many are needed
+_PER_COLUMN = 9
+
+
+@dataclass(frozen=True)
+class Ahead:
+    """The phase of each cycle that the record spans often enough, and each column's window."""
+
+    question: Question
+    frequencies: Array  # radians a day, twice each
+    phases: Array  # that make the pair a sine and a cosine
+    warps: tuple[Warp, ...]
+
+    @classmethod
+    def of(cls, past: Grid, question: Question) -> Self:
+        periods = [
+            period
+            for period, needed in CYCLES.items()
+            if 2.5 * past.step_days < period <= len(past) * past.step_days / needed
+        ]
+        frequencies = np.repeat(2 * np.pi / np.array(periods), 2)
+        warps = tuple(Warp.least_skewed(column) for column in past.ahead[: len(past)].T)
+        return cls(question, frequencies, np.tile([0, np.pi / 2], len(periods)), warps)
+
+    @property
+    def width(self) -> int:
+        return len(self.frequencies) + _PER_COLUMN * len(self.warps)
+
+    def fill(self, rows: Grid, wanted: Mask, table: Array, first: int) -> Mask | None:
+        """Fill the table's columns from ``first`` on. Return which windows are covered, if asked."""
+        if cycles := len(self.frequencies):
+            angles = (rows.days[wanted, None] * self.frequencies + self.phases) % (2 * np.pi)
+            table[:, first : first + cycles] = np.sin(angles.astype(np.float32))
+        covered = None
+        for k, warp in enumerate(self.warps):
+            start = first + cycles + k * _PER_COLUMN
+            described = self._describe(rows.ahead[:, k], warp, len(rows))[:, wanted]
+            table[:, start : start + _PER_COLUMN] = described.T
+            covered = ~np.isnan(described[0]) & (True if covered is None else covered)
+        return covered
+
+    def _describe(self, column: Array, warp: Warp, origins: int) -> Array:
+        """Return features by origin. The first is NaN if the window has a gap."""
+        warped, plain = warp.apply(column), (column - warp.anchor) / warp.bend
+        opening, horizon, reach = self.question.lead + 1, self.question.horizon, self.question.reach
+        features = [
+            rolling(np.add, warped[opening:], horizon),
+            rolling(np.maximum, warped[opening:], horizon),
+            rolling(np.minimum, warped[opening:], horizon),
+            rolling(np.add, plain[opening:], horizon),
+            rolling(np.maximum, plain[opening:], horizon),
+            rolling(np.add, plain, opening + horizon // 2),  # what has time to act on the target
+            warped[opening:],
+            warped[reach:],
+            warped,
+        ]
+        return np.array([feature[:origins] for feature in features])

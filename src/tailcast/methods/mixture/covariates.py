@@ -1,0 +1,96 @@
+"""What the covariates say at each origin. A stale covariate is missing, not constant."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.jit import jit
+from tailcast._support.types import Array, Mask
+from tailcast.methods.mixture.history import rates
+from tailcast.methods.mixture.robust import tamed
+from tailcast.methods.mixture.warp import Warp
+
+HALF_LIVES = (2, 8, 54)
+WIDTH = 7  # warped value, plain value, change, two distances, a slow mean, and the flag
+HIDDEN_SHARE = 0.05  # of training rows, so that the networks learn to do without each covariate
+
+_RATES = tuple(rates(HALF_LIVES).tolist())
+_PLAIN, _WARPED, _AGE = range(len(HALF_LIVES), len(HALF_LIVES) + 3)  # in the state, after the means
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """One row of ``settings`` a covariate: its warp, its range in training, and its patience.
+
+    The last value is held for a horizon (three steps at least, and twice the covariate's own
+    spacing). After that the features are NaN, which standardising turns into their means, and the
+    flag is raised. The value is held to its range in training, past which nothing was learnt.
+    """
+
+    settings: Array
+
+    @classmethod
+    def of(cls, columns: Array, horizon: int) -> Self:
+        return cls(np.array([_settings(column, horizon) for column in columns.T]).reshape(-1, 7))
+
+    def start(self) -> Array:
+        state = np.zeros((len(self.settings), _AGE + 1))
+        state[:, _AGE] = np.inf
+        return state
+
+    def advance(
+        self, state: Array, columns: Array, wanted: Mask, table: Array, first: int
+    ) -> Array:
+        """Fill the table's columns from ``first`` on, and return the new state."""
+        if len(state):
+            state = state.copy()
+            _advance(state, np.array(columns, order="C"), wanted, self.settings, table, first)
+        return state
+
+    def hide_some(self, table: Array, first: int, rng: np.random.Generator) -> None:
+        """Make each covariate stale in a few rows of a standardised training table."""
+        for start in first + WIDTH * np.arange(len(self.settings)):
+            rows = np.flatnonzero(rng.random(len(table)) < HIDDEN_SHARE)
+            table[rows, start : start + WIDTH] = np.arange(WIDTH) == WIDTH - 1
+
+    def flags(self, first: int) -> Array:
+        """Return the flags' columns."""
+        return first + WIDTH * np.arange(1, len(self.settings) + 1) - 1
+
+
+def _settings(column: Array, horizon: int) -> list[float]:
+    warp, seen = Warp.least_skewed(column), np.flatnonzero(~np.isnan(column))
+    if len(seen) < 2:
+        return [warp.anchor, warp.bend, warp.centre, warp.unit, 0.0, 0.0, 0.0]
+    bulk = tamed(column[seen])
+    patience = max(3, horizon, 2 * np.median(np.diff(seen[:1_000])))
+    return [warp.anchor, warp.bend, warp.centre, warp.unit, bulk.min(), bulk.max(), patience]
+
+
+@jit
+def _advance(
+    state: Array, columns: Array, wanted: Mask, settings: Array, table: Array, first: int
+) -> None:
+    for c in range(len(state)):
+        anchor, bend, centre, unit = settings[c, 0], settings[c, 1], settings[c, 2], settings[c, 3]
+        low, high, patience = settings[c, 4], settings[c, 5], settings[c, 6]
+        own, at, origin = state[c], first + c * WIDTH, 0
+        for i in range(len(columns)):
+            before, was_stale = own[_WARPED], own[_AGE] > patience
+            own[_AGE] += 1
+            if columns[i, c] == columns[i, c]:
+                plain = (min(max(columns[i, c], low), high) - anchor) / bend
+                asinh = math.copysign(math.log(abs(plain) + math.sqrt(plain * plain + 1)), plain)
+                own[_PLAIN], own[_WARPED], own[_AGE] = plain, (asinh - centre) / unit, 0
+            value = own[_WARPED]
+            for k in range(len(_RATES)):
+                own[k] += (1 if was_stale else _RATES[k]) * (value - own[k])
+            if wanted[i]:
+                row, stale = table[origin, at : at + WIDTH], own[_AGE] > patience
+                row[0], row[1], row[2] = value, own[_PLAIN], 0 if was_stale else value - before
+                row[3], row[4], row[5], row[6] = value - own[0], value - own[1], own[2], stale
+                for k in range(WIDTH - 1 if stale else 0):
+                    row[k] = np.nan
+                origin += 1

@@ -1,0 +1,157 @@
+"""One row of standardised, causal features for each origin."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tailcast._support.jit import fast_jit
+from tailcast._support.types import Array, Mask
+from tailcast.core.parts import CHUNK
+from tailcast.core.question import Question
+from tailcast.methods.mixture import covariates, history
+from tailcast.methods.mixture.ahead import Ahead
+from tailcast.methods.mixture.covariates import Covariates
+from tailcast.methods.mixture.history import History
+from tailcast.methods.mixture.matmul import ROW_MULTIPLE
+from tailcast.methods.mixture.robust import tamed, thinned
+from tailcast.methods.mixture.scale import Scale
+from tailcast.methods.scaling import direction
+from tailcast.series.grid import Grid
+
+# Columns: a constant; the present value warped, squared and plain; then the parts' own.
+CONSTANT, PRESENT, _SQUARED, _PLAIN, _HISTORY = range(5)
+_COVARIATES = _HISTORY + history.WIDTH
+
+_SOFT = np.float32(5)  # standard deviations, past which a feature grows as a square root
+
+
+class FeatureState(NamedTuple):
+    history: Array
+    covariates: Array
+
+
+class Rows(NamedTuple):
+    """The features of some origins, and what else the forecast needs to know of them."""
+
+    table: Array
+    present: Array  # the oriented series; NaN where there can be no forecast
+    excess: Array  # of the warped present over its range in training
+
+
+@dataclass(frozen=True)
+class Features:
+    """Puts the parts' features side by side, and standardises them.
+
+    The present value is held to its range in training, since a curve fitted inside that range may
+    bend any way outside it. What lies beyond is handed on as ``excess``.
+    """
+
+    scale: Scale
+    history: History
+    covariates: Covariates
+    ahead: Ahead
+    lowest: float
+    highest: float
+    centres: Array
+    gains: Array
+
+    @classmethod
+    def learn(
+        cls, past: Grid, question: Question, scale: Scale, wanted: Mask, rng: np.random.Generator
+    ) -> tuple[Self, Rows]:
+        """Return the features fitted to a record, and the training rows of its wanted origins."""
+        series = direction(question) * past.target
+        bulk = tamed(series)
+        parts = (
+            History.of(scale.warp.apply(series), question, scale.wanders),
+            Covariates.of(past.covariates, question.horizon),
+            Ahead.of(past, question),
+        )
+        raw = cls(scale, *parts, np.nanmin(bulk), np.nanmax(bulk), np.empty(0), np.empty(0))
+        state, chunks = raw.start(), []
+        for start in range(0, len(past), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            state, rows = raw._unscaled(state, past[chunk], wanted[chunk])
+            chunks.append(rows)
+        rows = Rows(*map(np.concatenate, zip(*chunks, strict=True)))
+        centres, gains = _moments(rows.table)
+        fixed = [CONSTANT, *raw.covariates.flags(_COVARIATES)]
+        centres[fixed], gains[fixed] = 0, 1
+        _standardise(rows.table, centres, gains)
+        raw.covariates.hide_some(rows.table, _COVARIATES, rng)
+        return replace(raw, centres=centres, gains=gains), rows
+
+    def start(self) -> FeatureState:
+        return FeatureState(self.history.start(), self.covariates.start())
+
+    def advance(self, state: FeatureState, grid: Grid, wanted: Mask) -> tuple[FeatureState, Rows]:
+        state, rows = self._unscaled(state, grid, wanted)
+        _standardise(rows.table, self.centres, self.gains)
+        return state, rows
+
+    def _unscaled(self, state: FeatureState, grid: Grid, wanted: Mask) -> tuple[FeatureState, Rows]:
+        warp, series = self.scale.warp, direction(self.scale.question) * grid.target
+        warped, present = warp.apply(series), series[wanted]
+        ahead = _COVARIATES + covariates.WIDTH * len(state.covariates)
+        width = -(-(ahead + self.ahead.width) // ROW_MULTIPLE) * ROW_MULTIPLE
+        table, excess = np.zeros((len(present), width), np.float32), np.zeros(len(present))
+        if self.scale.wanders:
+            table[:, CONSTANT] = 1
+        else:
+            limits = warp.anchor, warp.bend, warp.centre, warp.unit, self.lowest, self.highest
+            _describe_present(present, warped[wanted], *limits, table, excess)
+        state = FeatureState(
+            self.history.advance(state.history, warped, wanted, table, _HISTORY),
+            self.covariates.advance(state.covariates, grid.covariates, wanted, table, _COVARIATES),
+        )
+        if (covered := self.ahead.fill(grid, wanted, table, ahead)) is not None:
+            present[~covered] = np.nan
+        return state, Rows(table, present, excess)
+
+
+def _moments(table: Array) -> tuple[Array, Array]:
+    """Return each column's mean, and 1 / its deviation: 0 for a column that does not vary."""
+    sample = np.sort(thinned(table, 8_000).T.astype(float, order="C"))
+    centres, gains = np.zeros((2, len(sample)), np.float32)
+    for k, column in enumerate(sample):
+        if len(column := column[~np.isnan(column)]) and column[0] < column[-1]:
+            column = tamed(column)
+            centres[k], deviation = column.mean(), column.std()
+            gains[k] = 1 / deviation if deviation > 1e-6 * max(abs(centres[k]), 1e-3) else 0
+    return centres, gains
+
+
+@fast_jit
+def _describe_present(
+    present: Array,
+    warped: Array,
+    anchor: float,
+    bend: float,
+    centre: float,
+    unit: float,
+    lowest: float,
+    highest: float,
+    table: Array,
+    excess: Array,
+) -> None:
+    least = (math.asinh((lowest - anchor) / bend) - centre) / unit
+    greatest = (math.asinh((highest - anchor) / bend) - centre) / unit
+    for i in range(len(table)):
+        held = min(max(warped[i], least), greatest)
+        table[i, CONSTANT], table[i, PRESENT], table[i, _SQUARED] = 1, held, held * held
+        table[i, _PLAIN] = (min(max(present[i], lowest), highest) - anchor) / bend
+        excess[i] = warped[i] - held
+
+
+@fast_jit
+def _standardise(table: Array, centres: Array, gains: Array) -> None:
+    """Standardise in place, soften outliers, and put the mean in place of NaN."""
+    for i in range(len(table)):
+        row = table[i]
+        for k in range(len(row)):
+            value = (row[k] - centres[k]) * gains[k]
+            size = min(abs(value), np.float32(1e2))
+            size = min(size, np.float32(2) * np.sqrt(_SOFT * max(size, _SOFT)) - _SOFT)
+            row[k] = math.copysign(size, value) if value == value else np.float32(0)

@@ -1,0 +1,220 @@
+"""What the target's own past says at each origin."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.jit import fast_jit
+from tailcast._support.types import Array, Mask
+from tailcast.core.question import Question
+from tailcast.methods.mixture.robust import observed_sample, tamed
+from tailcast.signal.autoregression import Autoregression, autocovariance, burg
+
+MOST_ORDER = 400
+MOST_LEADS = 512  # the autoregression has forgotten the present long before
+_MOST_ROWS = 300_000  # the latest, that the autoregression is fitted to
+
+LAGS = (1, 2, 3, 5)
+# Half-lives in steps. Slower means would let the networks memorise the date.
+MEANS = (2, 6, 18, 54)
+ROUGHNESS = (2, 8, 32, 128)
+ERRORS = (3, 8)
+EXTREMES = (1, 3, 10, 1)  # in horizons: three fading peaks and a trough
+
+_PATH = 4  # the forecast path's maximum, first, last and mean value
+WIDTH = len(LAGS) + len(MEANS) + len(ROUGHNESS) + len(EXTREMES) + 1 + len(ERRORS) + _PATH
+
+_ROUGH, _EXTREME = len(MEANS), len(MEANS) + len(ROUGHNESS)
+_ERROR = _EXTREME + len(EXTREMES)
+_GAP = _ERROR + len(ERRORS)
+
+
+def rates(half_lives: Array | tuple[int, ...]) -> Array:
+    """Return the share of each new value in exponential means with these half-lives."""
+    return 1 - 0.5 ** (1 / np.asarray(half_lives, float))
+
+
+@dataclass(frozen=True)
+class History:
+    """Changes, distances from exponential means and fading extremes, roughness, and the path
+    that a long autoregression expects over the window: ``WIDTH`` numbers an origin.
+
+    The state is one array: the filters, then the latest values, then the expected path. Gaps are
+    filled with the autoregression's forecasts, bent to meet the next observed value, so lags count
+    time and every observed row has features. The time before the first row is one long gap.
+    """
+
+    weights: Array  # of the autoregression, oldest value first
+    response: Array  # of the path to a unit surprise
+    likeness: Array  # the share of a surprise that was already there, at each lag
+    rates: Array
+    first_lead: int
+    mean: float
+    usual_step: float
+    usual_error: float
+
+    @classmethod
+    def of(cls, warped: Array, question: Question, wanders: bool) -> Self:
+        """Fit to the warped series; if it wanders, to its differences."""
+        warped = warped[: np.flatnonzero(~np.isnan(warped))[-1] + 1][-_MOST_ROWS:]
+        steps = np.diff(warped[~np.isnan(warped)])
+        usual_step = np.abs(tamed(steps)).mean() or 1.0
+        if wanders:
+            mean, model, likeness = 0.0, _integrated(np.diff(warped)), np.ones(MOST_ORDER)
+        else:
+            series = tamed(warped)
+            mean = observed_sample(series).mean()
+            model = _autoregression(series - mean)
+            covariances = autocovariance(series[-20_000:] - mean, min(MOST_ORDER, len(series) // 4))
+            likeness = np.clip(covariances / (covariances[0] or 1), -1, 1)
+        leads = min(question.reach, MOST_LEADS)
+        half_lives = [*MEANS, *ROUGHNESS, *(k * question.horizon for k in EXTREMES), *ERRORS]
+        return cls(
+            weights=model.coefficients[::-1].copy(),
+            response=model.impulse_response(leads),
+            likeness=likeness,
+            rates=rates(np.array(half_lives)),
+            first_lead=min(question.lead + 1, leads),
+            mean=mean,
+            usual_step=usual_step,
+            usual_error=max(0.8 * math.sqrt(model.variance), 1e-6 * usual_step),
+        )
+
+    def start(self) -> Array:
+        memory = max(len(self.weights), len(self.likeness), LAGS[-1]) + 1
+        state = np.zeros(_GAP + 1 + memory + len(self.response))
+        state[_ROUGH:_EXTREME], state[_GAP - 1] = self.usual_step, self.usual_error
+        state[_GAP] = np.inf
+        return state
+
+    def advance(self, state: Array, warped: Array, wanted: Mask, table: Array, first: int) -> Array:
+        """Fill the table's columns from ``first`` on, and return the new state."""
+        line = np.concatenate([state, warped])
+        _advance(
+            line,
+            warped,
+            wanted,
+            self.weights,
+            self.response,
+            self.likeness,
+            self.rates,
+            self.first_lead,
+            self.mean,
+            0.02 * self.usual_step,
+            0.02 * self.usual_error,
+            table,
+            first,
+        )
+        return line[: len(state)].copy()
+
+
+def _autoregression(centred: Array) -> Autoregression:
+    observed = np.count_nonzero(~np.isnan(centred))
+    if observed < 2:
+        return Autoregression(np.empty(0), 1.0)
+    return burg(centred, min(MOST_ORDER, observed // 20), criterion="aic")
+
+
+def _integrated(steps: Array) -> Autoregression:
+    """Return the autoregression of the steps, restated as one of the values."""
+    if not np.isnan(steps).all():
+        steps = tamed(steps)
+        steps = steps - np.nanmean(steps)
+    model = _autoregression(steps)
+    coefficients = -np.convolve(np.append(1, -model.coefficients), [1, -1])[1:]
+    return Autoregression(coefficients, model.variance)
+
+
+@fast_jit
+def _advance(
+    line: Array,
+    warped: Array,
+    wanted: Mask,
+    weights: Array,
+    response: Array,
+    likeness: Array,
+    rates: Array,
+    first_lead: int,
+    mean: float,
+    least_step: float,
+    least_error: float,
+    table: Array,
+    first: int,
+) -> None:
+    """``line`` is the state, with room for the rows. It ends up starting with the new state.
+
+    A surprise moves the whole path by ``response``, so each row needs just one new forecast.
+    """
+    filters, x = line[: _GAP + 1], line[_GAP + 1 :]
+    leads, origin = len(response), 0
+    memory = len(x) - len(warped) - leads
+    for i in range(len(warped)):
+        t, value = memory + i, warped[i] - mean
+        path, error, stale = x[t:], 0.0, leads
+        if value != value:
+            filters[_GAP] += 1
+        elif filters[_GAP] == 0:
+            error = value - path[0]
+            for k in range(leads):
+                path[k] += error * response[k]
+            _follow(filters, rates, value, 0.0)
+            _measure(filters, rates, abs(value - x[t - 1]), error)
+        else:
+            surprise, gap = value - path[0], filters[_GAP]
+            for k in range(1, int(min(gap + 1, len(likeness)))):
+                x[t - k] += surprise * likeness[k] * (1 - k / (gap + 1))
+            path[0], stale, filters[_GAP] = value, 1, 0
+            filled = int(min(gap, len(likeness) - 1))
+            for k in range(filled, -1, -1):
+                _follow(filters, rates, x[t - k], 1.0 if k == filled and filled < gap else 0.0)
+        for lead in range(stale, leads + 1):
+            past, expected = x[t + lead - len(weights) :], 0.0
+            for k in range(len(weights)):
+                expected += weights[k] * past[k]
+            path[lead] = expected
+        if wanted[i]:
+            row = table[origin, first:]
+            for k in range(len(LAGS)):
+                row[k] = value - x[t - LAGS[k]]
+            _describe(row[len(LAGS) :], filters, value, least_step, least_error)
+            window, highest, total = path[first_lead : leads + 1], -np.inf, 0.0
+            for k in range(len(window)):
+                highest, total = max(highest, window[k]), total + window[k]
+            at = len(LAGS) + _GAP
+            row[at], row[at + 1], row[at + 2] = error, highest - value, window[0] - value
+            row[at + 3], row[at + 4] = window[-1] - value, total / len(window) - value
+            origin += 1
+    for k in range(memory + leads):
+        x[k] = x[k + len(warped)]
+
+
+@fast_jit
+def _follow(filters: Array, rates: Array, value: float, least_rate: float) -> None:
+    """Move the means and extremes towards a value. A ``least_rate`` of 1 starts them anew."""
+    for k in range(_ROUGH):
+        filters[k] += max(rates[k], least_rate) * (value - filters[k])
+    for k in range(_EXTREME, _ERROR):
+        faded = filters[k] + max(rates[k], least_rate) * (value - filters[k])
+        filters[k] = max(faded, value) if k < _ERROR - 1 else min(faded, value)
+
+
+@fast_jit
+def _measure(filters: Array, rates: Array, step: float, error: float) -> None:
+    for k in range(_ROUGH, _EXTREME):
+        filters[k] += rates[k] * (step - filters[k])
+    filters[_ERROR] += rates[_ERROR] * (error - filters[_ERROR])
+    filters[_ERROR + 1] += rates[_ERROR + 1] * (abs(error) - filters[_ERROR + 1])
+
+
+@fast_jit
+def _describe(
+    row: Array, filters: Array, value: float, least_step: float, least_error: float
+) -> None:
+    for k in range(_ERROR):
+        row[k] = filters[k] - value
+    for k in range(_ROUGH, _EXTREME):
+        row[k] = math.log(np.float32(filters[k] + least_step))
+    row[_ERROR] = filters[_ERROR]
+    row[_ERROR + 1] = math.log(np.float32(filters[_ERROR + 1] + least_error))

@@ -1,0 +1,47 @@
+"""Chances and quantiles of mixtures of logistic distributions, one mixture a column."""
+
+import math
+
+from tailcast._support.jit import jit
+from tailcast._support.types import Array
+from tailcast.methods.mixture.network import COMPONENTS, LOCATIONS, SCALES
+
+
+@jit
+def beyond(mixtures: Array, edges: Array, side: int, chances: Array) -> None:
+    """Fill ``chances`` with those of lying above (``side`` 1) or below (-1) each edge."""
+    for i in range(len(edges)):
+        chances[i] = _chance_and_density(mixtures, i, edges[i], side)[0]
+
+
+@jit
+def edges_at(mixtures: Array, chance: float, side: int, edges: Array) -> None:
+    """Fill ``edges`` with those that ``beyond`` gives this chance: Newton's method, bracketed."""
+    odds = math.log(chance / (1 - chance))
+    for i in range(len(edges)):
+        low, high = math.inf, -math.inf  # the answer lies between the components' own
+        for k in range(COMPONENTS):
+            own = mixtures[LOCATIONS + k, i] - side * odds * mixtures[SCALES + k, i]
+            low, high = min(low, own), max(high, own)
+        edge = (low + high) / 2
+        for _ in range(100):
+            found, density = _chance_and_density(mixtures, i, edge, side)
+            miss = math.log(found / (1 - found)) - odds
+            if abs(miss) < 1e-9:
+                break
+            low, high = (edge, high) if side * miss > 0 else (low, edge)
+            edge += side * miss * found * (1 - found) / density
+            if not low < edge < high:
+                edge = (low + high) / 2
+        edges[i] = edge
+
+
+@jit
+def _chance_and_density(mixtures: Array, i: int, edge: float, side: int) -> tuple[float, float]:
+    total, chance, density = 0.0, 0.0, 0.0
+    for k in range(COMPONENTS):
+        weight, scale = mixtures[k, i], mixtures[SCALES + k, i]
+        own = 1 / (1 + math.exp(side * (edge - mixtures[LOCATIONS + k, i]) / scale))
+        total, chance = total + weight, chance + weight * own
+        density += weight * own * (1 - own) / scale
+    return chance / total, density / total

@@ -1,0 +1,272 @@
+"""The arithmetic of a small network whose output is a mixture of logistic distributions.
+
+Two SiLU layers and a linear skip give ``OUTPUTS`` numbers a row: each component's log weight,
+location and log scale, then the side tasks. The first input is a constant, so there are no
+biases. All is float32, in loops that vectorise across the batch.
+"""
+
+import numpy as np
+
+from tailcast._support.jit import fast_jit
+from tailcast._support.types import Array
+from tailcast.methods.mixture.matmul import multiply
+
+HIDDEN, OUTPUTS, COMPONENTS = 48, 16, 3
+LOCATIONS, SCALES, SIDE = COMPONENTS, 2 * COMPONENTS, 3 * COMPONENTS  # where each starts
+
+# A training row's targets: the interval that held the outcome, then the side tasks.
+LOWER, WIDTH, SIDE_TARGETS = 0, 1, 2
+
+f32 = np.float32
+RATE = f32(0.006)
+SIDE_WEIGHT = f32(0.5)
+_LONGEST_GRADIENT = f32(5)
+_AVERAGING = f32(0.02)  # the newest step's share in the moving average of the weights
+_LOGISTIC_VARIANCE = f32(np.pi**2 / 3)
+_TINY = f32(1e-15)  # keeps what decays to 0 out of the denormals, which are very slow
+
+
+def weight_count(inputs: int) -> int:
+    return (inputs + HIDDEN) * (HIDDEN + OUTPUTS)
+
+
+def layers(weights: Array) -> tuple[Array, Array, Array, Array]:
+    """Return views of the first, second and output layers, and of the skip."""
+    rows = len(weights) // (HIDDEN + OUTPUTS)
+    hidden = weights[: rows * HIDDEN].reshape(rows, HIDDEN)
+    output = weights[rows * HIDDEN :].reshape(rows, OUTPUTS)
+    return hidden[HIDDEN:], hidden[:HIDDEN], output[:HIDDEN], output[HIDDEN:]
+
+
+_layers = fast_jit(layers)
+
+
+@fast_jit
+def predict(networks: Array, table: Array, mixtures: Array) -> None:
+    """Fill ``mixtures`` with rows of weights, locations and scales, one column an origin.
+
+    The networks' k-th components, which start out alike, are merged into one with their joint
+    mean and variance. That loses no measurable skill, and keeps a forecast small.
+    """
+    batch = min(64, (len(table) + 7) // 8 * 8)
+    inputs, work = np.empty((batch, table.shape[1]), f32), np.empty((4, batch, HIDDEN), f32)
+    by_row, outputs = np.empty((batch, OUTPUTS), f32), np.empty((OUTPUTS, batch), f32)
+    sums, scratch = np.empty((4, COMPONENTS, batch), f32), np.empty(batch, f32)
+    for start in range(0, len(table), batch):
+        for b in range(batch):
+            row, copy = table[min(start + b, len(table) - 1)], inputs[b]
+            for j in range(len(row)):
+                copy[j] = row[j]
+        for n in range(len(networks)):
+            _forward(networks[n], inputs, work, by_row, outputs, scratch)
+            for k in range(COMPONENTS):
+                weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
+                total, base, shift, spread = sums[0, k], sums[1, k], sums[2, k], sums[3, k]
+                for b in range(batch if n == 0 else 0):
+                    total[b], base[b], shift[b], spread[b] = 0, location[b], 0, 0
+                for b in range(batch):
+                    apart = location[b] - base[b]
+                    total[b] += weight[b]
+                    shift[b] += weight[b] * apart
+                    spread[b] += weight[b] * (
+                        scale[b] * scale[b] + apart * apart / _LOGISTIC_VARIANCE
+                    )
+        for k in range(COMPONENTS):
+            for b in range(min(batch, len(table) - start)):
+                total, apart = sums[0, k, b], sums[2, k, b] / sums[0, k, b]
+                variance = sums[3, k, b] / total - apart * apart / _LOGISTIC_VARIANCE
+                mixtures[k, start + b] = total / len(networks)
+                mixtures[LOCATIONS + k, start + b] = sums[1, k, b] + apart
+                mixtures[SCALES + k, start + b] = np.sqrt(max(variance, _TINY))
+
+
+@fast_jit
+def train(
+    state: Array, table: Array, targets: Array, batches: Array, done: int, sparsity: float
+) -> None:
+    """Take one step of Adam for each row of ``batches``.
+
+    ``state`` holds the weights, their moving average, Adam's two moments and the gradient.
+    """
+    weights, gradient = state[0], state[4]
+    batch = batches.shape[1]
+    inputs, work = np.empty((batch, table.shape[1]), f32), np.empty((4, batch, HIDDEN), f32)
+    by_row, outputs = np.empty((batch, OUTPUTS), f32), np.empty((OUTPUTS, batch), f32)
+    wanted, scratch = (
+        np.empty((targets.shape[1], batch), f32),
+        np.empty((COMPONENTS + 1, batch), f32),
+    )
+    turned = np.empty((HIDDEN, HIDDEN), f32)
+    for step in range(len(batches)):
+        for b in range(batch):
+            row, copy = table[batches[step, b]], inputs[b]
+            for j in range(len(row)):
+                copy[j] = row[j]
+        for b in range(batch):
+            for j in range(len(wanted)):
+                wanted[j, b] = targets[batches[step, b], j]
+        _forward(weights, inputs, work, by_row, outputs, scratch[0])
+        differentiate(outputs, wanted, scratch)
+        _transpose(by_row, outputs)
+        _backward(weights, gradient, inputs, work, by_row, turned)
+        _update(state, done + step + 1, batch, sparsity)
+
+
+@fast_jit
+def differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
+    """Replace weights, locations, scales and side outputs by the loss's gradient.
+
+    The loss is -ln P(lower < outcome < lower + width), plus a Huber loss on the side tasks. For a
+    logistic σ, that chance is σ(b) σ(-a) (1 - exp(a - b)), which never cancels.
+    """
+    lower, width, total = targets[LOWER], targets[WIDTH], scratch[COMPONENTS]
+    for b in range(len(total)):
+        total[b] = 1e-36
+    for k in range(COMPONENTS):
+        weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
+        share = scratch[k]
+        for b in range(len(total)):
+            inverse = f32(1) / scale[b]
+            low = min(max((lower[b] - location[b]) * inverse, f32(-40)), f32(40))
+            high = min(max((lower[b] + width[b] - location[b]) * inverse, f32(-40)), f32(40))
+            span = min(width[b] * inverse, f32(30))
+            over, under, fade = _sigmoid(-low), _sigmoid(high), _exp(-span)
+            inside = span * (f32(1) - f32(0.5) * span) if span < f32(0.01) else f32(1) - fade
+            share[b] = weight[b] * over * under * inside
+            location[b] = (over - under) * inverse
+            scale[b] = high * (f32(1) - under) - low * (f32(1) - over) + span * fade / inside
+        for b in range(len(total)):
+            total[b] += share[b]
+    for k in range(COMPONENTS):
+        weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
+        share = scratch[k]
+        for b in range(len(total)):
+            blame = share[b] / total[b]
+            weight[b], location[b], scale[b] = (
+                weight[b] - blame,
+                location[b] * blame,
+                scale[b] * blame,
+            )
+    for k in range(OUTPUTS - SIDE):
+        output, target = outputs[SIDE + k], targets[SIDE_TARGETS + k]
+        for b in range(len(total)):
+            error = output[b] - target[b]
+            output[b] = SIDE_WEIGHT * min(max(error, f32(-2)), f32(2)) if error == error else f32(0)
+
+
+@fast_jit
+def _forward(
+    weights: Array, inputs: Array, work: Array, by_row: Array, outputs: Array, total: Array
+) -> None:
+    """Fill ``outputs``, with weights that sum to 1 and positive scales.
+
+    ``work`` keeps both layers' activations, then their slopes.
+    """
+    first, second, last, skip = _layers(weights)
+    no, yes = np.bool_(False), np.bool_(True)  # literals would each compile their own multiply
+    multiply(work[0], inputs, first, no, no)
+    _silu(work[0], work[2])
+    multiply(work[1], work[0], second, no, no)
+    _silu(work[1], work[3])
+    multiply(by_row, work[1], last, no, no)
+    multiply(by_row, inputs, skip, no, yes)
+    _transpose(outputs, by_row)
+    for b in range(len(total)):
+        total[b] = 0
+    for k in range(COMPONENTS):
+        weight, scale = outputs[k], outputs[SCALES + k]
+        for b in range(len(total)):
+            weight[b] = _exp(min(max(weight[b], f32(-15)), f32(15)))
+            scale[b] = _exp(min(max(scale[b], f32(-8)), f32(8)))
+            total[b] += weight[b]
+    for k in range(COMPONENTS):
+        weight = outputs[k]
+        for b in range(len(total)):
+            weight[b] /= total[b]
+
+
+@fast_jit
+def _backward(
+    weights: Array, gradient: Array, inputs: Array, work: Array, errors: Array, turned: Array
+) -> None:
+    _, second, last, _ = _layers(weights)
+    of_first, of_second, of_last, of_skip = _layers(gradient)
+    no, yes = np.bool_(False), np.bool_(True)
+    multiply(of_skip, inputs, errors, yes, no)
+    multiply(of_last, work[1], errors, yes, no)
+    _send_back(work[1], errors, last, work[3], turned[:OUTPUTS])
+    multiply(of_second, work[0], work[1], yes, no)
+    _send_back(work[0], work[1], second, work[2], turned)
+    multiply(of_first, inputs, work[0], yes, no)
+
+
+@fast_jit
+def _send_back(out: Array, errors: Array, layer: Array, slopes: Array, turned: Array) -> None:
+    _transpose(turned, layer)
+    multiply(out, errors, turned, np.bool_(False), np.bool_(False))
+    flat, factors = out.ravel(), slopes.ravel()
+    for i in range(len(flat)):
+        flat[i] *= factors[i]
+
+
+@fast_jit
+def _update(state: Array, step: int, batch: int, sparsity: float) -> None:
+    """Adam with a clipped gradient, then a group lasso that switches off idle features."""
+    weights, average, mean, square, gradient = state[0], state[1], state[2], state[3], state[4]
+    length = _TINY
+    for i in range(len(gradient)):
+        length += gradient[i] * gradient[i]
+    gain = min(f32(1 / batch), _LONGEST_GRADIENT / np.sqrt(length))
+    rate = f32(RATE * np.sqrt(1 - 0.99 ** float(step)) / (1 - 0.9 ** float(step)))
+    for i in range(len(weights)):
+        slope = gain * gradient[i]
+        mean[i] = f32(0.9) * mean[i] + f32(0.1) * slope + _TINY
+        square[i] = f32(0.99) * square[i] + f32(0.01) * slope * slope + _TINY
+        weights[i] -= rate * mean[i] / np.sqrt(square[i])
+    first, _, _, skip = _layers(weights)
+    for j in range(1, len(first)):
+        size = _TINY
+        for k in range(HIDDEN):
+            size += first[j, k] * first[j, k]
+        for k in range(OUTPUTS):
+            size += skip[j, k] * skip[j, k]
+        kept = max(f32(0.01), f32(1) - f32(RATE * sparsity) / np.sqrt(size))
+        for k in range(HIDDEN):
+            first[j, k] = kept * first[j, k] + _TINY
+        for k in range(OUTPUTS):
+            skip[j, k] = kept * skip[j, k] + _TINY
+    share = max(_AVERAGING, f32(4 / (step + 3)))
+    for i in range(len(weights)):
+        average[i] += share * (weights[i] - average[i])
+
+
+@fast_jit
+def _silu(layer: Array, slopes: Array) -> None:
+    values, slope = layer.ravel(), slopes.ravel()
+    for i in range(len(values)):
+        gate = _sigmoid(values[i])
+        values[i] *= gate
+        slope[i] = gate + values[i] * (f32(1) - gate)
+
+
+@fast_jit
+def _transpose(out: Array, matrix: Array) -> None:
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            out[j, i] = matrix[i, j]
+
+
+@fast_jit
+def _sigmoid(x: np.float32) -> np.float32:
+    return f32(1) / (f32(1) + _exp(-min(max(x, f32(-40)), f32(40))))
+
+
+@fast_jit
+def _exp(x: np.float32) -> np.float32:
+    """e^x to five figures for |x| < 80, in a form that vectorises: 2^whole times a polynomial."""
+    power = x * f32(1.442695041)
+    whole = np.floor(power + f32(0.5))
+    r = power - whole
+    high = f32(0.05550327) + r * (f32(0.00967604) + r * f32(0.00134004))
+    fraction = f32(1) + r * (f32(0.693147182) + r * (f32(0.24022107) + r * high))
+    return fraction * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(f32)

@@ -1,0 +1,83 @@
+"""From any outcome to the one variable that the networks learn, and back."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.core.question import Question
+from tailcast.methods.mixture.ties import Ties
+from tailcast.methods.mixture.wandering import wanders, warp_for_steps
+from tailcast.methods.mixture.warp import Warp
+from tailcast.methods.scaling import direction
+
+_ROUNDING = 1e-13  # relative: what adding a change to the present value can lose
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Every outcome is first restated as a *value*, in the units of the series.
+
+    A question about lows is one about the highs of the negated series. A rise is the window's
+    maximum once the present is added, and a sum is the window's mean times its length. One warp,
+    one lattice and one floor then serve all six outcomes. The networks learn the warped value,
+    less the warped present if the series wanders.
+    """
+
+    question: Question
+    warp: Warp
+    ties: Ties
+    wanders: bool
+
+    @classmethod
+    def of(cls, target: Array, labels: Array, question: Question) -> Self:
+        series = direction(question) * target
+        values = _values(question, labels, series)
+        ties = Ties.of(series)
+        if question.outcome == "sum" and question.horizon > 1:
+            means = Ties.of(values)
+            ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
+        if wanders(series):
+            return cls(question, warp_for_steps(series), ties, wanders=True)
+        return cls(question, Warp.least_skewed(values), ties, wanders=False)
+
+    @property
+    def order(self) -> int:
+        """-1 if the learnt variable falls as the outcome rises, and otherwise 1."""
+        return -1 if self.question.outcome == "min" else 1
+
+    def learnt(self, outcomes: Array, present: Array) -> Array:
+        """Return the learnt variable. Here and below, ``present`` is of the oriented series."""
+        return self._warped(_values(self.question, outcomes, present), present)
+
+    def edge(self, levels: Array, present: Array, side: int) -> Array:
+        """Return what the learnt variable must be beyond, on its ``side``, to cross each level."""
+        values = _values(self.question, levels, present)
+        if self.question.is_change or self.question.outcome == "sum":
+            values = values + side * _ROUNDING * (np.abs(values) + np.abs(present))
+        return self._warped(self.ties.edge(values, side), present)
+
+    def outcomes(self, learnt: Array, present: Array) -> Array:
+        """Return the outcomes at these values of the learnt variable."""
+        warped = learnt + self.warp.apply(present) if self.wanders else learnt
+        offset, gain = _restatement(self.question, present)
+        return (self.ties.nearest(self.warp.undo(warped)) - offset) / gain + 0.0
+
+    def _warped(self, values: Array, present: Array) -> Array:
+        warped = self.warp.apply(values)
+        return warped - self.warp.apply(present) if self.wanders else warped
+
+
+def _values(question: Question, outcomes: Array, present: Array) -> Array:
+    offset, gain = _restatement(question, present)
+    return offset + gain * outcomes
+
+
+def _restatement(question: Question, present: Array) -> tuple[Array | float, Array | float]:
+    """Return the offset and gain that turn an outcome into a value."""
+    if question.relative:
+        return present, np.where(present == 0, np.nan, np.abs(present))
+    if question.is_change:
+        return present, 1.0
+    return 0.0, direction(question) / question.gain

@@ -1,0 +1,71 @@
+"""The far tail, corrected by how surprising the held-out outcomes were."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+
+ONSET = 3.0  # the surprise, -ln(chance), past which the tail is corrected
+EDGE = math.exp(-ONSET)
+_KEPT = 0.01  # of the uncorrected chance, so that none is ever exactly 0
+_PRIOR_LOG_SCALE, _PRIOR_SHAPE = 0.3, 0.15  # standard deviations, about "no correction"
+
+
+@dataclass(frozen=True)
+class Tail:
+    """A generalised Pareto law for surprises past ``ONSET``.
+
+    For a right model they are a unit exponential: scale 1 and shape 0.
+    """
+
+    scale: float
+    shape: float
+
+    @classmethod
+    def of(cls, chances: Array, origins: Array, horizon: int) -> Self:
+        """Fit to each origin's held-out chance of an outcome beyond the one observed.
+
+        The likelihood counts episodes, not rows: overlapping windows share their surprises.
+        """
+        rare = np.flatnonzero(chances < EDGE)
+        if not len(rare):
+            return cls(1.0, 0.0)
+        episodes = 1 + np.count_nonzero(np.diff(origins[rare]) > horizon)
+        excesses, shares = _grouped(-np.log(np.maximum(chances[rare], 1e-12)) - ONSET)
+        log_scale, shape = np.mgrid[-0.9:0.9:37j, -0.495:0.495:34j]
+        base = 1 + (shape * np.exp(-log_scale))[..., None] * excesses
+        fit = -log_scale - (1 + 1 / shape) * (np.log(np.maximum(base, 1e-9)) @ shares)
+        prior = (log_scale / _PRIOR_LOG_SCALE) ** 2 + (shape / _PRIOR_SHAPE) ** 2
+        posterior = np.where(base[..., -1] > 0, episodes * fit - prior / 2, -np.inf)
+        weights = np.exp(posterior - posterior.max())
+        weights /= weights.sum()
+        return cls(math.exp((weights * log_scale).sum()), (weights * shape).sum())
+
+    def corrected(self, chances: Array) -> Array:
+        """Return the corrected form of chances that are under ``EDGE``."""
+        excess = (-np.log(np.maximum(chances, 1e-300)) - ONSET) / self.scale
+        if abs(self.shape) > 1e-9:
+            excess = np.log(np.maximum(1 + self.shape * excess, 1e-300)) / self.shape
+        return (1 - _KEPT) * EDGE * np.exp(-excess) * (chances > 0) + _KEPT * chances
+
+    def uncorrected(self, chance: float) -> float:
+        """Return the chance that ``corrected`` turns into this one."""
+        if chance >= EDGE:
+            return chance
+        low, high = np.array([ONSET, 600.0])
+        for _ in range(3):
+            surprises = np.linspace(low, high, 2_000)
+            k = np.count_nonzero(self.corrected(np.exp(-surprises)) > chance).clip(1, 1_999)
+            low, high = surprises[k - 1 : k + 1]
+        return math.exp(-high)
+
+
+def _grouped(excesses: Array) -> tuple[Array, Array]:
+    """Return the means and shares of about 60 groups, the largest excesses each in their own."""
+    ordered, count = np.sort(excesses), len(excesses)
+    starts = np.unique(count - np.geomspace(1, count, 60).round().astype(int))
+    sizes = np.diff(starts, append=count)
+    return np.add.reduceat(ordered, starts) / sizes, sizes / count

@@ -1,0 +1,97 @@
+"""Repeated values are not a density: each stands for an interval, and a floor for a half-line."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.methods.mixture.robust import thinned
+
+_LEAST_PILE = 20
+_MOST_KNOTS = 2_000
+_FAR = 1e9  # cells, to which the lattice runs on past the values seen
+_SLACK = 1e-4  # of a cell: a level this near a lattice value is on it
+
+
+@dataclass(frozen=True)
+class Ties:
+    """The lattice that a series' values lie on, and the floor and ceiling where they pile up.
+
+    ``values[k]`` is the middle of the cell numbered ``cells[k]``; cells between are evenly spaced.
+    Both are empty for a continuous series. A missing floor or ceiling is infinite.
+    """
+
+    values: Array
+    cells: Array
+    floor: float
+    ceiling: float
+
+    @classmethod
+    def of(cls, series: Array) -> Self:
+        observed = series[~np.isnan(series)]
+        least, greatest = observed.min(), observed.max()
+        floor = least if _piles_up(observed) else -np.inf
+        ceiling = greatest if _piles_up(-observed) else np.inf
+        values, counts = np.unique(thinned(observed, 200_000), return_counts=True)
+        inside = (values != floor) & (values != ceiling)
+        if 2 * counts[inside & (counts > 1)].sum() < counts[inside].sum():
+            return cls(np.empty(0), np.empty(0), floor, ceiling)
+        return cls(*_lattice(values[counts > 1], counts[counts > 1]), floor, ceiling)
+
+    def edge(self, levels: Array, side: int) -> Array:
+        """Return where a continuous variable must pass for the value to be beyond each level.
+
+        ``side`` is 1 for strictly above and -1 for strictly below. An infinite edge makes the
+        event certain or impossible.
+        """
+        edges = levels
+        if len(self.values):
+            cell = np.interp(levels, self.values, self.cells)
+            between = np.floor(cell + side * _SLACK) + 0.5
+            edges = np.interp(between, self.cells, self.values)
+        if self.floor > -np.inf:
+            under = levels < self.floor if side > 0 else levels <= self.floor
+            edges = np.where(under, -np.inf, edges)
+        if self.ceiling < np.inf:
+            over = levels >= self.ceiling if side > 0 else levels > self.ceiling
+            edges = np.where(over, np.inf, edges)
+        return edges
+
+    def nearest(self, continuous: Array) -> Array:
+        """Return the value that the series shows when the continuous variable is at these."""
+        if len(self.values):
+            cell = np.rint(np.interp(continuous, self.values, self.cells))
+            continuous = np.interp(cell, self.cells, self.values)
+        return np.clip(continuous, self.floor, self.ceiling)
+
+
+def _piles_up(observed: Array) -> bool:
+    """Return whether the least value is a floor, and not just the bottom of one long trough."""
+    at_least = observed == observed.min()
+    pile = np.count_nonzero(at_least)
+    if pile < _LEAST_PILE:
+        return False
+    visits = np.count_nonzero(at_least[1:] > at_least[:-1])
+    neighbours = np.unique(observed[~at_least], return_counts=True)[1][:3]
+    if visits >= _LEAST_PILE and 2 * pile >= neighbours.max(initial=0):
+        return True  # a cliff, as at a count of 0
+    return bool(pile >= neighbours.sum() and (visits >= 3 or 20 * pile >= len(observed)))
+
+
+def _lattice(repeated: Array, counts: Array) -> tuple[Array, Array]:
+    """Return knots and their cells. The resolution is the usual gap between common values."""
+    if len(repeated) < 2:
+        return np.empty(0), np.empty(0)
+    gaps = np.diff(repeated)
+    order = np.argsort(gaps)
+    weight = np.cumsum(np.minimum(counts[1:], counts[:-1])[order])
+    resolution = gaps[order[np.searchsorted(weight, weight[-1] / 2)]]
+    if resolution < 1e-6 * np.ptp(repeated):
+        return np.empty(0), np.empty(0)
+    knots = repeated[np.sort(np.argsort(-counts, kind="stable")[:_MOST_KNOTS])]
+    cells = np.cumsum(np.maximum(np.rint(np.diff(knots, prepend=knots[0]) / resolution + 0.01), 1))
+    return (
+        np.concatenate([[knots[0] - _FAR * resolution], knots, [knots[-1] + _FAR * resolution]]),
+        np.concatenate([[cells[0] - _FAR], cells, [cells[-1] + _FAR]]),
+    )

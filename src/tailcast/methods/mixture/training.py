@@ -1,0 +1,146 @@
+"""Training one network on each fold, side by side, until their held-out loss stops falling."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tailcast._support.threads import thread_map
+from tailcast._support.types import Array
+from tailcast.methods.mixture import logistics, network
+from tailcast.methods.mixture.folds import Fold
+from tailcast.methods.mixture.network import COMPONENTS, LOCATIONS, LOWER, SCALES, SIDE, WIDTH
+from tailcast.methods.mixture.robust import thinned
+
+BATCH = 256
+MOST_STEPS = 1_400
+_PATIENCE = 2  # checks without a gain; each is a quarter further on than the last
+_LEAST_STEPS = 100
+_CHECK_ROWS = 4_000
+_REFIT_SHARE = 0.4  # of the steps, taken again on every row once the count is known
+_SPARSITY = 16.0
+
+
+class Trained(NamedTuple):
+    networks: Array  # one row of weights each
+    held_out: Array  # each row's mixture, from the network that had not trained on it
+
+
+def train_networks(
+    table: Array, targets: Array, folds: Sequence[Fold], horizon: int, rng: np.random.Generator
+) -> Trained:
+    """Start from the best constant mixture, which stands if no network beats it.
+
+    All networks stop at the same step, chosen on their pooled loss: one fold alone is too noisy.
+    """
+    constant = best_constant(thinned(targets, 2_000))
+    sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(table))
+    learners = [
+        _Learner(table, targets, fold, constant, sparsity, own)
+        for fold, own in zip(folds, rng.spawn(len(folds)), strict=True)
+    ]
+    least = sum(learner.loss() for learner in learners)
+    done = best = misses = 0
+    while done < MOST_STEPS and (misses < _PATIENCE or done < _LEAST_STEPS):
+        done += max(done // 4, 10 if done else 20)
+        loss = sum(thread_map(lambda learner: learner.train_to(done), learners))  # noqa: B023
+        misses += 1
+        if loss < least:
+            least, best, misses = loss, done, 0
+            for learner in learners:
+                learner.remember()
+    held_out = np.empty((SIDE, len(table)), np.float32)
+    networks = thread_map(lambda learner: learner.finish(best, held_out), learners)
+    return Trained(np.array(networks), held_out)
+
+
+def predict(networks: Array, table: Array) -> Array:
+    """Return the networks' joint mixture for each row of the table, one a column."""
+    mixtures = np.empty((SIDE, len(table)), np.float32)
+    if len(table):
+        network.predict(networks, table, mixtures)
+    return mixtures
+
+
+def chances_around(mixtures: Array, targets: Array, side: int) -> tuple[Array, Array]:
+    """Return the chances of lying beyond the lower and the upper end of each target's interval."""
+    lower, chances = targets[:, LOWER].astype(float), np.empty((2, len(targets)))
+    for edges, out in zip((lower, lower + targets[:, WIDTH]), chances, strict=True):
+        logistics.beyond(mixtures, edges, side, out)
+    return chances[0], chances[1]
+
+
+def best_constant(targets: Array) -> Array:
+    """Return the outputs of the one mixture that fits all the targets best."""
+    best, mean, square = np.zeros((3, network.OUTPUTS), np.float32)
+    middles = targets[:, LOWER] + np.where(targets[:, WIDTH] > 50, targets[:, WIDTH], 0)
+    best[LOCATIONS:SCALES] = 0.6 * np.quantile(middles.clip(-5, 5), np.linspace(1 / 6, 5 / 6, 3))
+    best[SCALES:SIDE] = np.linspace(-1.2, -0.5, COMPONENTS)
+    by_column = np.ascontiguousarray(targets.T)
+    outputs, scratch = np.zeros((2, network.OUTPUTS, len(targets)), np.float32)
+    for rate in np.linspace(0.08, 0.01, 60, dtype=np.float32):
+        positive = np.exp(best)
+        outputs[:COMPONENTS] = positive[:COMPONENTS, None] / positive[:COMPONENTS].sum()
+        outputs[LOCATIONS:SCALES] = best[LOCATIONS:SCALES, None]
+        outputs[SCALES:SIDE] = positive[SCALES:SIDE, None]
+        network.differentiate(outputs, by_column, scratch)
+        slope = outputs.sum(axis=1) / len(targets)
+        mean, square = 0.7 * mean + 0.3 * slope, 0.9 * square + 0.1 * slope * slope
+        best[:SIDE] -= (rate * mean / (np.sqrt(square) + 1e-3))[:SIDE]
+    return best
+
+
+class _Learner:
+    """One network in training, and its fold."""
+
+    def __init__(
+        self,
+        table: Array,
+        targets: Array,
+        fold: Fold,
+        constant: Array,
+        sparsity: float,
+        rng: np.random.Generator,
+    ) -> None:
+        self.table, self.targets, self.fold = table, targets, fold
+        self.sparsity, self.rng = sparsity, rng
+        self.state = np.zeros((5, network.weight_count(table.shape[1])), np.float32)
+        first, second, _, skip = network.layers(self.state[0])
+        for layer in (first, second):
+            layer[:] = rng.normal(0, 0.5 / np.sqrt(len(layer)), layer.shape)
+        skip[0] = constant
+        self.state[1] = self.state[0]
+        self.done, self.queue = 0, np.empty(0, np.int64)
+        checked = thinned(fold.held_out, _CHECK_ROWS)
+        self.checks = table[checked], targets[checked]
+        self.remember()
+
+    def remember(self) -> None:
+        self.best = self.state.copy()
+
+    def loss(self) -> float:
+        table, targets = self.checks
+        wider, narrower = chances_around(predict(self.state[1:2], table), targets, 1)
+        return -np.log(wider - narrower + 1e-12).mean()
+
+    def train_to(self, steps: int) -> float:
+        self._train(steps - self.done, self.fold.training)
+        return self.loss()
+
+    def finish(self, steps: int, held_out: Array) -> Array:
+        """Go back to the best step, fill in the fold's mixtures, and learn from the fold too."""
+        self.state, self.done, self.queue = self.best, steps, self.queue[:0]
+        rows = self.fold.held_out
+        held_out[:, rows] = predict(self.state[1:2], self.table[rows])
+        self._train(round(_REFIT_SHARE * steps), np.arange(len(self.table)))
+        return self.state[1]
+
+    def _train(self, steps: int, rows: Array) -> None:
+        batch = int(np.clip(len(self.table) // 64 * 8, 32, BATCH))
+        if (short := steps * batch - len(self.queue)) > 0:
+            epochs = np.tile(rows, (-(-short // len(rows)), 1))
+            self.queue = np.append(self.queue, self.rng.permuted(epochs, axis=1))
+        batches, self.queue = np.split(self.queue, [steps * batch])
+        batches = batches.reshape(steps, batch)
+        network.train(self.state, self.table, self.targets, batches, self.done, self.sparsity)
+        self.done += steps

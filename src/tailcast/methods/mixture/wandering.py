@@ -1,0 +1,42 @@
+"""A series that wanders, such as a price or a trend, is modelled by its changes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.methods.mixture.robust import observed_sample, tamed, thinned
+from tailcast.methods.mixture.warp import Warp
+
+# The variance of a stationary series' change over a long lag is twice its own variance.
+_STATIONARY_RATIO = 0.7
+_LOG_MARGIN = 5.0  # of log likelihood, by which the logarithm must beat the line
+
+
+def wanders(values: Array) -> bool:
+    """Return whether the series moves little, for its spread, over a twentieth of the record."""
+    values, lag = tamed(values), max(len(values) // 20, 10)
+    changes = observed_sample(values[lag:] - values[:-lag])
+    return len(changes) > 1 and changes.var() < _STATIONARY_RATIO * observed_sample(values).var()
+
+
+def warp_for_steps(values: Array) -> Warp:
+    """Return the logarithm or a line, whichever makes the steps likelier. Its unit is a step."""
+    observed = values[~np.isnan(values)]
+    pairs = thinned(np.arange(len(observed) - 1), 20_000)
+    before, after = observed[pairs], observed[pairs + 1]
+
+    def mean_step(warp: Warp) -> float:
+        steps = np.abs(tamed(warp.apply(after) - warp.apply(before)))
+        return steps.mean() or np.ptp(warp.apply(observed)) / len(observed)
+
+    def likelihood(warp: Warp) -> float:
+        stretch = np.hypot(after - warp.anchor, warp.bend)
+        return -np.log(mean_step(warp) * stretch).sum()
+
+    best = Warp(observed[0], 1e4 * np.ptp(observed))
+    if observed.min() > 0 or observed.max() < 0:
+        logarithm = Warp(0.0, 1e-3 * np.abs(observed).min())  # and still defined at 0 and beyond
+        if likelihood(logarithm) > likelihood(best) + _LOG_MARGIN:
+            best = logarithm
+    return replace(best, centre=float(best.apply(observed[0])), unit=mean_step(best))
