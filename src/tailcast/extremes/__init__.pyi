@@ -1,8 +1,8 @@
 from .analysis import Analysis as Analysis
 from .analysis import return_levels as return_levels
-from .blocks import block_maxima as block_maxima
-from .blocks import block_minima as block_minima
-from .blocks import r_largest as r_largest
+from .block_extremes import block_maxima as block_maxima
+from .block_extremes import block_minima as block_minima
+from .block_extremes import r_largest as r_largest
 from .comparison import likelihood_ratio as likelihood_ratio
 from .exceedances import extremal_index as extremal_index
 from .exceedances import peaks as peaks

@@ -9,9 +9,9 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError
-from tailcast.extremes import blocks
+from tailcast.extremes.block_extremes import block_maxima, block_minima
 from tailcast.extremes.exceedances import Side
-from tailcast.extremes.fitted import PERIODS, Fit
+from tailcast.extremes.fitted import Fit
 from tailcast.extremes.gev import fit_gev, fit_gumbel
 from tailcast.extremes.gpd import GpdFit, fit_gpd
 from tailcast.extremes.gpd_poisson import GpdPoissonFit, fit_gpd_poisson
@@ -24,13 +24,14 @@ from tailcast.series.columns import choose_columns
 from tailcast.series.table import as_frame, by_time
 
 MODELS = ("gev", "gumbel", "log-pearson3", "gpd", "gpd-poisson")
+_FACTS = ("location", "scale", "shape", "threshold", "rate", "years", "log_likelihood", "aic")
 _YEARS_FOR_MAXIMA = 25  # a shorter record has too few yearly maxima to tell the shape
 _MOST_BARE_MAXIMA = 500  # more undated values than this are hardly one a year
 
 
 def return_levels(
     data: Any,
-    periods: Any = PERIODS,
+    periods: Any = None,
     *,
     target: str | None = None,
     model: str | None = None,
@@ -68,7 +69,7 @@ def return_levels(
             raise TailcastError(
                 "Peaks need dates, or the steps in a year: per_year= (--per-year), such as 365.25."
             )
-        options = {"above": above, "below": below, "tail": tail, "missing": []}
+        options: dict[str, Any] = {"above": above, "below": below, "tail": tail, "missing": []}
         options |= {} if separation is None else {"separation": separation}
         if model == "gpd":
             fit: Fit = fit_gpd(series, **options, per_year=per_year, method=method)
@@ -88,7 +89,7 @@ def return_levels(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """A ``series`` in its ``unit``, its ``fit``, the ``levels``, and the ``reason`` for the model."""
+    """A ``series`` in its ``unit``, its ``fit``, the ``levels``, and the model's ``reason``."""
 
     series: pd.Series
     unit: str
@@ -118,7 +119,8 @@ class Analysis:
                 f"{fit.threshold:.6g}, in {fit.years:,.1f} observed years"
             )
             said.append(f"That threshold was taken because {fit.reason}.")
-            said.append(f"A wait of over {fit.separation} starts a new event.")
+            apart = f"A wait of over {fit.separation} starts a new event."
+            said.append("Each exceedance is an event." if fit.separation == "0 steps" else apart)
         if "trend" in (name for _, name in fit.terms.chosen):
             at = self.options.get("at")
             when = "the record's end" if at is None else at
@@ -129,8 +131,7 @@ class Analysis:
         fit = self.fit
         facts = {"target": self.series.name, "unit": self.unit, "model": fit.family}
         facts |= {name: getattr(fit, name) for name in ("method", "tail", "count")}
-        extra = ["location", "scale", "shape", "threshold", "rate", "years", "separation", "log_likelihood", "aic"]
-        facts |= {name: getattr(fit, name) for name in extra if hasattr(fit, name)}
+        facts |= {name: getattr(fit, name) for name in _FACTS if hasattr(fit, name)}
         shown = {"parameters": fit.parameters, "interval": self.interval, "basis": self.basis}
         return facts | shown | {"return_levels": self.levels}
 
@@ -190,7 +191,7 @@ def _model(
         table = table_of(series, missing=[], ordered=True)
         years = Observed.of(table.values[:, 0], Clock.of(table.times, per_year)).years
         if years < _YEARS_FOR_MAXIMA:
-            return of_peaks, f"Peaks were used, since {years:.3g} years give few yearly extremes."
+            return of_peaks, f"Peaks were used, since {years:.1f} years give few yearly extremes."
     return "gev", reason
 
 
@@ -205,7 +206,7 @@ def _blocks(
     steps = None if per_year is None else checks.positive("per_year", per_year)
     if block is None:
         block = "year" if steps is None else max(round(steps), 1)
-    pick = blocks.block_maxima if tail == "upper" else blocks.block_minima
+    pick = block_maxima if tail == "upper" else block_minima
     extremes = pick(series, block=block, start_month=start_month, coverage=coverage, missing=[])
     if steps is not None and not isinstance(block, str):
         extremes.attrs["per_year"] = steps / block

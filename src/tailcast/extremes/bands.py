@@ -69,22 +69,26 @@ def quantile(values: Array, share: float) -> Array:
         return np.where(low == high, low, low + (share * last - below) * (high - low))[:, 0]
 
 
-def solve(rising: Callable[[Array], Array], targets: Array, low: Array, high: Array) -> Array:
-    """Return where a rising function meets each target, or the end that it lies beyond.
+def solve(
+    rising: Callable[[Array], Array], targets: Array, start: Array, least: float, most: Array
+) -> Array:
+    """Return where a function first meets each target, going out from ``start``; or a limit.
 
-    Ten halvings, then a few chords, since each call may be a whole profile likelihood.
+    It strides out, halves, and then takes chords, since each call may be a profile likelihood.
     """
-    under, over = np.full(targets.shape, np.nan), np.full(targets.shape, np.nan)
-    lost = np.zeros(targets.shape, bool)
-    for turn in range(14):
-        with np.errstate(all="ignore"):
-            share = under / (under - over)
-        share = np.where(np.isfinite(share) & np.isfinite(over) & (turn >= 10), share, 0.5)
-        middle = low + share * (high - low)
-        miss = rising(middle) - targets
+    low, high, under, over = np.full((4, *targets.shape), np.nan)
+    point, lost = np.clip(start, least, most), np.zeros(targets.shape, bool)
+    for turn in range(40):
+        miss = rising(point) - targets
         lost |= np.isnan(miss)
         short = miss < 0
-        low, under = np.where(short, middle, low), np.where(short, miss, under)
-        high, over = np.where(short, high, middle), np.where(short, over, miss)
-    found = np.where(np.isnan(over), high, np.where(np.isnan(under), low, middle))
-    return np.where(lost, np.nan, found)
+        low, under = np.where(short, point, low), np.where(short, miss, under)
+        high, over = np.where(short, high, point), np.where(short, over, miss)
+        with np.errstate(all="ignore"):
+            close = (high - low < 0.05) & np.isfinite(over - under)
+            inside = low + np.where(close, under / (under - over), 0.5) * (high - low)
+        onward = np.clip(point + np.where(short, 0.25, -0.25) * 2.0**turn, least, most)
+        point, before = np.where(np.isnan(inside), onward, inside), point
+        if not (np.abs(point - before)[~lost] > 1e-7).any():
+            break
+    return np.where(lost, np.nan, point)

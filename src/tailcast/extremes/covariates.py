@@ -27,7 +27,7 @@ def aligned(covariates: Any, own: pd.Index) -> dict[str, Array]:
 
 def tell_of_lacking(observed: Mask, complete: Mask, noun: str) -> None:
     """Count the observed rows that lack a time or a covariate; refuse if most do."""
-    lost, seen = np.count_nonzero(observed & ~complete), np.count_nonzero(observed)
+    lost, seen = int((observed & ~complete).sum()), int(observed.sum())
     if lost > 0.9 * seen:
         raise TailcastError(
             f"{lost:,} of {counted(seen, noun)} have no time or lack a covariate. Index both by "

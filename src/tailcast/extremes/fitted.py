@@ -1,6 +1,7 @@
 """What every extreme value fit answers: return levels and return periods, with intervals."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -52,7 +53,7 @@ class Fit(ABC):
 
     def return_level(
         self,
-        periods: Any = PERIODS,
+        periods: Any = None,
         *,
         interval: str | None = None,
         confidence: float = 0.95,
@@ -65,8 +66,8 @@ class Fit(ABC):
         Parameters
         ----------
         periods
-            In years. From block maxima, the T-year level is passed in any year with chance 1/T.
-            From peaks, it is passed once in T years on average.
+            In years; by default from 2 to 100. From block maxima, the T-year level is passed in
+            any year with chance 1/T. From peaks, it is passed once in T years on average.
         interval
             ``"profile"`` holds the levels that a likelihood-ratio test accepts, and is the default
             where there is a likelihood. ``"delta"`` is symmetric, so too low for rare levels.
@@ -76,6 +77,8 @@ class Fit(ABC):
             Where parameters vary: a time (by default the record's last), or a mapping of
             ``"time"`` and each covariate to its value.
         """
+        if periods is None:
+            periods = [each for each in PERIODS if each > self.shortest_period(at) / 1.002]
         asked = _numbers("A return period", periods, "period")
         variates = self._variates(asked.to_numpy(float), at)
         level = self._leveller(at)(self.theta[:, None], variates)[:, 0]
@@ -104,16 +107,14 @@ class Fit(ABC):
         leveller, band = self._leveller(at), self._band(interval, confidence, at, samples, seed)
         high = self.periods.variates(np.full(len(asked), LONGEST_PERIOD))
 
-        def period(side: int) -> Array:
-            def curve(variates: Array) -> Array:
-                if side:
-                    return band(variates, side)
-                return leveller(self.theta[:, None], variates)[:, 0]
+        def meeting(curve: Callable[[Array], Array], start: Array) -> Array:
+            return bands.solve(curve, targets, start, _LEAST_VARIATE, high)
 
-            found = bands.solve(curve, targets, np.full(high.shape, _LEAST_VARIATE), high)
-            return np.where(found >= high, np.inf, self.periods.of(found))
-
-        found = {"period": period(0), "lower": period(1), "upper": period(-1)}
+        estimate = meeting(lambda y: leveller(self.theta[:, None], y)[:, 0], 0 * high)
+        start = np.fmin(estimate, high / 2)
+        ends = [meeting(lambda y: band(y, 1), start), meeting(lambda y: band(y, -1), start)]
+        named = zip(("period", "lower", "upper"), (estimate, *ends), strict=True)
+        found = {name: np.where(y >= high, np.inf, self.periods.of(y)) for name, y in named}
         return self.columns.table(found, asked)
 
     @property
@@ -137,9 +138,9 @@ class Fit(ABC):
         """Each parameter's ``estimate`` and ``standard_error``."""
 
     def shortest_period(self, at: Any = None) -> float:
-        """Return about the shortest return period that every column can answer."""
+        """Return about the shortest return period that the fit can answer."""
         self.periods.need_years()
-        return float(1.001 / np.nanmin(self.periods.per_year)) if self.periods.of_peaks else 1.05
+        return float(1.001 / np.nanmax(self.periods.per_year)) if self.periods.of_peaks else 1.05
 
     def diagnostics(self) -> pd.DataFrame:
         """Return each extreme of one column beside the model, the most extreme last.
@@ -229,7 +230,7 @@ class Fit(ABC):
                 f"of {MOST_SAMPLES:,} a column and {100 * MOST_SAMPLES:,} in all. 1,000 is usual."
             )
         plausible = np.full((len(self.theta), samples, self.theta.shape[1]), np.nan)
-        fitted = np.flatnonzero(~np.isnan(self.theta[:, 0]))
+        fitted = np.flatnonzero(~np.isnan(self.theta[:, 0])).tolist()
         with progress("Bootstrapping", len(fitted)) as tick:
             for column in fitted:
                 plausible[column] = self._resampled(column, samples, np.random.default_rng(seed))
@@ -273,6 +274,6 @@ class Fit(ABC):
 
 def _numbers(name: str, given: Any, label: str) -> pd.Index:
     values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
-    for value in values or [None]:
+    for value in values or [given]:
         checks.number(name, value)
     return pd.Index(values, name=label)

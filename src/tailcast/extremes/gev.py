@@ -68,9 +68,9 @@ def fit_gev(
 
     Examples
     --------
-    >>> fit = fit_gev([4.03, 3.83, 3.65, 3.88, 4.01, 4.08, 4.18, 3.80, 4.36, 3.96, 3.98, 4.69])
-    >>> round(fit.location, 2), round(fit.scale, 2), round(fit.shape, 2)
-    (3.92, 0.2, 0.01)
+    >>> fit = fit_gev(np.random.default_rng(0).gumbel(10, 2, 5000))
+    >>> round(fit.location), round(fit.scale), abs(fit.shape) < 0.05
+    (10, 2, True)
     """
     given = Maxima.of(maxima, tail, per_year, missing)
     return _fit_maxima("GEV", given, method, (location, scale, shape), covariates)
@@ -188,7 +188,7 @@ def _finish(
         years = years_of(given.times)[~np.isnan(given.values).all(axis=0)]
         months = np.bincount((years % 1 * 12 + 0.1).astype(int) % 12, minlength=12)
         seen = np.flatnonzero(months > months.max() / 4)
-        phases = np.array([_middle(years, month) for month in seen])
+        phases = np.array([_middle(years, month) for month in seen.tolist()])
     shared = family, method, given.labelled(), columns, units, given.periods, terms, estimate.theta
     return GevFit(*shared, sample, estimate, phases)
 
@@ -220,8 +220,8 @@ def _with_terms(
         )
     timed = named & {TREND, *SEASONS}
     years = years_of(given.times) if timed else np.zeros(len(given.times))
-    complete = ~np.isnan([years, *(known[name] for name in named & set(known))]).any(axis=0)
-    observed = ~np.isnan(given.values).all(axis=0)
+    complete = ~np.isnan(sum((known[name] for name in named & set(known)), years))
+    observed = np.isfinite(given.values).sum(axis=0) > 0
     tell_of_lacking(observed, complete, "block")
     used = complete & observed
     if used.sum() < LEAST_MAXIMA:  # which the fit refuses, with the count

@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import notify
-from tailcast.extremes.clusters import own_separation
+from tailcast.extremes.clusters import cluster_starts, own_separation
 from tailcast.extremes.columns import Columns
 from tailcast.extremes.exceedances import Exceedances, Side
 from tailcast.extremes.intake import table_of
@@ -89,8 +89,7 @@ def fit_gpd(
     columns.refuse_or_tell(np.isnan(estimate.height), why, masked=years == 0)
     tell_of_limits(estimate, columns, method)
     estimate.theta[:, 0] *= 0  # it is 0 at the maximum, but for rounding
-    with np.errstate(invalid="ignore"):
-        periods = Periods(counts / years, of_peaks=True)
+    periods = Periods(counts / np.where(np.isnan(estimate.height), np.nan, years), of_peaks=True)
     order = pd.RangeIndex(1, values.shape[1] + 1, name="peak")
     extremes = each.series(table) if len(rows) == 1 else columns.spread(values.T, order)
     shared = "GPD", method, extremes, columns, units, periods, Terms(), estimate.theta
@@ -168,7 +167,7 @@ class GpdFit(SampleFit):
 def refuse_inside(columns: Columns, inside: Mask, limit: Callable[[int], str]) -> Mask:
     """Refuse, or among many columns tell of, questions (columns, k) short of the threshold."""
     columns.refuse_or_tell(
-        inside.any(axis=1),
+        inside.sum(axis=1) > 0,
         lambda k: (
             f"peaks say nothing of levels short of their threshold, so {limit(k)}. Ask about "
             "something rarer, or choose a less extreme threshold"
@@ -186,7 +185,8 @@ def targets_beyond(columns: Columns, units: Units, targets: Array) -> Array:
 
 
 def _tell_if_clustered(found: Exceedances, name: str) -> None:
-    if length := own_separation(found.observed, found.places):
+    length = own_separation(found.observed, found.places)
+    if len(cluster_starts(found.observed, found.places, length)) < 0.75 * len(found.places):
         notify(
             f"Exceedances of {name} come in clusters, yet each counts as a peak: return periods "
             "are too short and intervals too narrow. Without separation=, waits of up to "

@@ -253,7 +253,7 @@ class GpdPoissonFit(Fit):
 
 def _with_covariates(table: Table, covariates: Any) -> tuple[Table, dict[str, Array]]:
     known = aligned(covariates, table.times)
-    lacking = np.isnan([np.zeros(len(table.times)), *known.values()]).any(axis=0)
+    lacking = np.isnan(sum(known.values(), np.zeros(len(table.times))))
     tell_of_lacking(~np.isnan(table.values[:, 0]), ~lacking, "value")
     return table._replace(values=np.where(lacking[:, None], np.nan, table.values)), known
 

@@ -89,7 +89,7 @@ def _numbers(frame: pd.DataFrame, columns: Columns, missing: Any) -> Array:
         flat = shortest_decimals(flat) if flat.dtype == np.float32 else flat.astype(float)
         values = flat.reshape(whole.shape)
         for k in np.flatnonzero(np.isinf(values).any(axis=0)):
-            read(k)  # refuses
+            read(int(k))  # refuses
         if found := blank_codes(flat, codes(None).numbers):
             told = ", ".join(f"{code:.12g} in {counted(n, 'cell')}" for code, n in found.items())
             notify(f"The data hold a code for a missing value, read as missing: {told}.")

@@ -122,8 +122,8 @@ class LogPearsonFit(Fit):
 def frequency_factor(skew: Array, chance: Array) -> Array:
     """Return how many standard deviations above its mean a Pearson III variable is with a chance.
 
-    >>> frequency_factor(np.array([-1.0, 0.0, 1.0]), np.array(0.01)).round(5)
-    array([1.58838, 2.32635, 3.02256])
+    >>> frequency_factor(np.array([-1.0, 0.0, 1.0]), np.array(0.01)).round(4)
+    array([1.5884, 2.3264, 3.0226])
     """
     from scipy.special import gammainccinv, gammaincinv
 

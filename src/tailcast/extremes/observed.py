@@ -41,7 +41,7 @@ class Clock:
                 )
             days = days_of(times)
             daily = len(days) > 20 and 0.9 < np.median(np.diff(days[:1000])) < 1.1
-            return cls(days, "dates", DAYS_PER_YEAR, bool(daily and (times.dayofweek < 5).all()))
+            return cls(days, "dates", DAYS_PER_YEAR, bool(daily and (times.day_of_week < 5).all()))
         positions, year = since(times, 0), np.nan
         if per_year is not None:
             year = checks.positive("per_year", per_year) * _usual(np.diff(positions))
@@ -50,7 +50,8 @@ class Clock:
     def spans(self, rows: Array | slice) -> Array:
         """Return the time that each of these rows stands for: up to the next one, less any gap.
 
-        A gap is a wait of over 1.5 times the cadence nearby. Closed markets are no gap.
+        A gap is a wait of 1.5 steps or more. Under a day, the step is that of the rows nearby.
+        Closed markets are no gap.
         """
         waits = np.diff(self.positions[rows])
         if not len(waits):
@@ -59,14 +60,15 @@ class Clock:
             return np.append(np.where(waits < _LONGEST_WEEKEND, waits, 1.0), 1.0)
         if waits.max() < 1.5 * waits.min():
             return np.append(waits, waits[-1])
-        stretches = np.pad(waits, (0, -len(waits) % _STRETCH), "symmetric").reshape(-1, _STRETCH)
-        stretches.sort(axis=1)
-        low, middle, high = (stretches[:, k * _STRETCH // 8] for k in (2, 4, 7))
-        # Regular stamps repeat their shortest wait. Irregular ones wait several times their median.
-        regular = stretches[:, _STRETCH // 16] > 0.8 * low
-        cadence = np.repeat(np.where(regular, low, middle), _STRETCH)[: len(waits)]
-        limit = np.repeat(np.where(regular, 1.5 * low, 3 * high), _STRETCH)[: len(waits)]
-        return np.append(np.where(waits <= limit, waits, cadence), cadence[-1])
+        sample = waits[:: 1 + len(waits) // 4001]
+        short = np.quantile(sample, 1 / 16, method="lower")
+        if self.kind == "count" or (self.kind == "dates" and short > 0.9):
+            step = np.median(sample[sample < 1.5 * short])
+            return np.append(np.where(waits < 1.5 * step, waits, step), step)
+        cadence, limit = _cadence(waits)
+        if self.kind == "dates":  # values that are days apart miss whole storms
+            cadence, limit = np.minimum(cadence, 1), np.minimum(limit, 1.5)
+        return np.append(np.where(waits < limit, waits, cadence), cadence[-1])
 
     def length(self, span: object, step: float) -> float:
         """Return ``separation=``, a duration or a count of steps, in the clock's units."""
@@ -109,6 +111,18 @@ class Observed:
     def years(self) -> float:
         """The observed time; NaN if a year's length is unknown."""
         return float(self.spans.sum() / self.clock.year)
+
+
+def _cadence(waits: Array) -> tuple[Array, Array]:
+    """Return the usual wait near each, and the wait that is a gap there."""
+    stretches = np.pad(waits, (0, -len(waits) % _STRETCH), "symmetric").reshape(-1, _STRETCH)
+    stretches.sort(axis=1)
+    least, low, middle, high = (stretches[:, k * _STRETCH // 16] for k in (1, 4, 8, 14))
+    # Regular stamps repeat their shortest wait. Irregular ones wait several times their median.
+    regular = least > 0.8 * low
+    both = np.where(regular, [low, 1.5 * low], [middle, 3 * high])
+    cadence, limit = np.repeat(both, _STRETCH, axis=1)[:, : len(waits)]
+    return cadence, limit
 
 
 def _usual(waits: Any) -> float:

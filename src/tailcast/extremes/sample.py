@@ -73,7 +73,7 @@ class Sample:
     def data(self, columns: slice | int) -> likelihood.Data:
         """Return the compiled likelihood's argument."""
         parts = self.values[columns], self.exposure[columns], self.design
-        values, exposure, design = (np.require(part, float, "CW") for part in parts)
+        values, exposure, design = (np.require(part, float, ["C", "W"]) for part in parts)
         return values, self.event, exposure, design, self.owner
 
     def evaluate(self, theta: Array, column: int = 0) -> tuple[float, Array]:

@@ -9,6 +9,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.extremes.clusters import cluster_peaks, peaks_of
+from tailcast.extremes.likelihood import LEAST_SHAPE
 from tailcast.extremes.observed import Observed
 from tailcast.extremes.sample import Sample
 from tailcast.extremes.scales import Units
@@ -97,11 +98,11 @@ class Scan:
                 break
         left = counted(counts[k], "peak")
         if not len(higher):
-            return self.thresholds[k], f"it is about the highest that leaves enough to fit, {left}"
+            return self.thresholds[k], f"it leaves {left}, and a more extreme one leaves too few"
         limit = f"with at most {most:,.0f} peaks " * (len(rare) < len(usable))
         return self.thresholds[k], (
-            f"it is the lowest {limit}at which the shape ({shape[k]:.2f}, from {left}) agrees "
-            "with the shapes at higher thresholds"
+            f"it is the mildest {limit}at which the shape ({shape[k]:.2f}, from {left}) agrees "
+            "with the shapes beyond it"
         )
 
     def labelled(self, sign: int) -> Thresholds:
@@ -111,6 +112,7 @@ class Scan:
             part[kept] for part in (self.thresholds, self.scale, self.shape, self.counts)
         )
         excess = self.peaks[kept] - u[:, None]
+        shape = np.where(shape > LEAST_SHAPE, shape, np.nan)  # held at its limit: no estimate
         more = np.where(shape > -0.5, 1 + shape, np.nan)
         variances = {
             "mean_excess": (np.nanmean(excess, axis=1), np.nanvar(excess, axis=1, ddof=1)),

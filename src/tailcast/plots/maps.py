@@ -64,7 +64,7 @@ def directions(result: Directions, *, curve: Curve | None = None, ax: Axes | Non
         _flat(result.arrows),
     )
     opacity = min(0.6, 0.05 + 300 / len(points))
-    ax.plot(*points.T, ".", color=style.GREY, ms=3, alpha=opacity, mew=0, rasterized=True)
+    ax.plot(*points.T, ".", color=style.GREY, ms=4.5, alpha=opacity, mew=0, rasterized=True)
     for k, (arrow, reach) in enumerate(zip(arrows, result.projections.max(), strict=True)):
         colour, tip = style.CYCLE[(k + 1) % 2 if k < 2 else k % 5], reach * arrow
         ax.annotate("", tip, (0, 0), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1.8})
@@ -74,7 +74,6 @@ def directions(result: Directions, *, curve: Curve | None = None, ax: Axes | Non
         along = _flat(curve.fitted)[np.argsort(curve.position.to_numpy())]
         ax.plot(*along.T, color=style.INK, lw=1.2, label="Nonlinear PCA")
     ax.set(xlabel="First principal component", ylabel="Second principal component")
-    ax.set_aspect("equal", adjustable="datalim")
     if len(arrows) or curve is not None:
         style.legend(ax, 3)
     return ax

@@ -11,9 +11,10 @@ from tailcast._support import checks
 from tailcast.errors import TailcastError
 from tailcast.extremes.fitted import Fit
 from tailcast.extremes.threshold_choice import Thresholds
+from tailcast.extremes.years import years_of
 from tailcast.plots import style
 
-_MOST_POINTS = 4000  # of a series' line
+_STRIPS = 1200  # of time, to draw a series in
 
 
 def return_levels(
@@ -72,7 +73,7 @@ def mean_excess(scan: Thresholds, *, ax: Axes | None = None) -> Axes:
 def parameter_stability(
     scan: Thresholds, *, parameter: str = "shape", ax: Axes | None = None
 ) -> Axes:
-    """Draw ``"shape"`` or ``"modified_scale"`` against the threshold: level, where the GPD holds."""
+    """Draw ``"shape"`` or ``"modified_scale"`` by threshold. Where the GPD holds, it is level."""
     return _by_threshold(
         scan, checks.one_of("parameter", parameter, ("shape", "modified_scale")), ax
     )
@@ -83,10 +84,7 @@ def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = Non
     _diagnostics(fit)
     ax = style.axes(ax)
     if series is not None:
-        series = series.sort_index()
-        runs = series.groupby(np.arange(len(series)) // (1 + len(series) // _MOST_POINTS))
-        times = series.index[np.cumsum(runs.size()) - 1]
-        ax.fill_between(times, runs.min(), runs.max(), color=style.GREY, lw=0.5, label="Series")
+        _draw_series(ax, series[series.index.notna()].dropna().sort_index())
     ax.plot(fit.extremes.index, fit.extremes, "o", color=style.RED, ms=3.5, label="Extremes")
     if (threshold := getattr(fit, "threshold", None)) is not None:
         ax.axhline(np.ravel(threshold)[0], color=style.RED, lw=0.8, ls="--", label="Threshold")
@@ -95,6 +93,17 @@ def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = Non
     ax.set_ylabel(_name(fit))
     style.legend(ax)
     return ax
+
+
+def _draw_series(ax: Axes, series: pd.Series) -> None:
+    """Draw the range of the values in each narrow strip of time, which leaves gaps empty."""
+    times = years_of(series.index)
+    strips = np.floor((times - times[0]) / (np.ptp(times) or 1) * _STRIPS)
+    starts, values = np.flatnonzero(np.diff(strips, prepend=-1)), series.to_numpy()
+    low, high = (each.reduceat(values, starts) for each in (np.minimum, np.maximum))
+    ax.vlines(
+        series.index[starts], low, high, color=style.GREY, lw=0.6, capstyle="round", label="Series"
+    )
 
 
 def _by_threshold(scan: Thresholds, column: str, ax: Axes | None) -> Axes:
@@ -117,7 +126,7 @@ def _by_threshold(scan: Thresholds, column: str, ax: Axes | None) -> Axes:
 def _diagnostics(fit: Fit) -> pd.DataFrame:
     if not isinstance(fit, Fit):
         raise TailcastError(
-            f"This plot takes a fit, such as that of tc.extremes.fit_gev, not a {type(fit).__name__}."
+            f"This plot takes a fit, as from tc.extremes.fit_gev, not a {type(fit).__name__}."
         )
     return fit.diagnostics()
 

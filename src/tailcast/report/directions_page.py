@@ -21,10 +21,10 @@ def directions_page(result: Directions, curve: Curve | None = None) -> Page:
     evidence: list[Block] = [cloud, *([f"{curve.describe()}."] if curve else [])]
     names = {name: name.replace("_", " ") for name in result.maxima}
     caption = (
-        "Stability is the share of resamples that find a maximum again. The Gaussian chance is that "
-        "of data with the same spectrum reaching so high a cumulant."
+        "Stability is the share of resamples that find a maximum again. The Gaussian chance is "
+        "that of data with the same spectrum reaching so high a cumulant."
     )
-    evidence.append(Table(result.maxima.reset_index().rename(columns=names), caption))
+    evidence += [Table(result.maxima.reset_index().rename(columns=names), "Local maxima"), caption]
     drawn = [_section(result, k) for k in range(min(len(result.patterns), _MOST_DRAWN))]
     facts = [
         Fact(str(len(result.patterns)), f"of {len(result.maxima)} local maxima are patterns"),

@@ -68,10 +68,9 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
             yield _stability(scan, "shape")
             yield _stability(scan, "modified_scale")
     table = fit.parameters.reset_index().rename(columns={"standard_error": "standard error"})
-    yield Table(
-        table,
-        "A positive shape is a heavy tail; a negative one is bounded." * hasattr(fit, "shape"),
-    )
+    yield Table(table, "Parameters")
+    if hasattr(fit, "shape"):
+        yield "A positive shape is a heavy tail; a negative one is bounded."
 
 
 def _stability(scan: Thresholds, parameter: str) -> Chart:

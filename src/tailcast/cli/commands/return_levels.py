@@ -63,8 +63,10 @@ def run(
     keep_safe(source, output=output, plot=plot, report=report)
     asked = [number_or_text(part) for each in periods or [] for part in each.split(",")]
     with collect_notices() as notices:
-        options = choice.options | ({"periods": asked} if asked else {})
-        found = tc.extremes.return_levels(source.read(), **options, missing=source.codes)
+        data = source.read()
+        found = tc.extremes.return_levels(
+            data, asked or None, **choice.options, missing=source.codes
+        )
         rarity = found.fit.return_period(level, **found.options) if level else None
     if output:
         from tailcast._support.tables import write_table

@@ -99,4 +99,4 @@ def _climb(rows: Array, directions: Array, modulus: float, tolerance: float) -> 
 
 
 def _firsts(directions: Array, cosine: float) -> Array:
-    return ~np.tril(directions @ directions.T > cosine, -1).any(axis=1)
+    return np.tril(directions @ directions.T > cosine, -1).sum(axis=1) == 0

@@ -44,7 +44,8 @@ def stability(
         return stayed
 
     parts = batches(samples, 4 * count)
-    return sum(thread_map(survivors, zip(parts, rng.spawn(len(parts)), strict=True))) / samples
+    stayed = thread_map(survivors, zip(parts, rng.spawn(len(parts)), strict=True))
+    return np.sum(stayed, axis=0) / samples
 
 
 def gaussian_chance(

@@ -31,7 +31,7 @@ class Cloud:
     columns: Columns
     used: Mask
     weights: Array  # of the used columns
-    mean: Array
+    unit: str | None  # of a field
 
     @classmethod
     def of(cls, data: Any, weights: Any, remove: Any, missing: Any) -> Self:
@@ -39,8 +39,7 @@ class Cloud:
         table = table_of(data, missing=missing)
         factors = np.sqrt(_weights(weights, table.columns))
         values, times, used = _complete(table, factors > 0)
-        mean = np.nanmean(values, axis=0)
-        anomalies = np.nan_to_num(values - mean, copy=False)
+        anomalies = np.nan_to_num(values - np.nanmean(values, axis=0), copy=False)
         if removed:
             cycles = _cycles(times, removed)
             anomalies -= cycles @ (np.linalg.pinv(cycles, 1e-6) @ anomalies)
@@ -50,7 +49,8 @@ class Cloud:
                 "season, so they point in no direction. Check the data."
             )
         anomalies *= factors[used]
-        return cls(*_principal(anomalies), times, table.columns, used, factors[used], mean)
+        unit = getattr(data, "attrs", {}).get("units") if hasattr(data, "dims") else None
+        return cls(*_principal(anomalies), times, table.columns, used, factors[used], unit)
 
     @property
     def scale(self) -> float:
@@ -69,7 +69,9 @@ class Cloud:
 
     def maps(self, points: Array, index: pd.Index) -> Any:
         """Return points of the cloud as anomalies in the data's own units and form."""
-        return self.columns.spread(self.widened(points @ self.axes / self.weights), index)
+        maps = self.columns.spread(self.widened(points @ self.axes / self.weights), index)
+        maps.attrs |= {"units": self.unit} if self.unit else {}
+        return maps
 
 
 def _weights(weights: Any, columns: Columns) -> Array:

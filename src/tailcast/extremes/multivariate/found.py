@@ -70,7 +70,7 @@ class Directions:
             )
         if not np.isnan(row["shape"] + row["gaussian_lower"]):
             said.append(
-                f"The GEV shape of its maxima over {self.block:,} rows is {row['shape']:.2f}, where "
+                f"Its maxima over {self.block:,} rows have a GEV shape of {row['shape']:.2f}; "
                 f"Gaussian data give {row['gaussian_lower']:.2f} to {row['gaussian_upper']:.2f}."
             )
         return " ".join(said)
