@@ -6,6 +6,7 @@ import pickle
 import runpy
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -153,3 +154,20 @@ def test_a_users_own_method_is_refused_and_the_old_file_stays(path):
     with pytest.raises(tc.TailcastError, match="Mine is not a built-in method"):
         tc.fit(DATA.y, horizon=2, method=Mine()).save(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", registry.CLASSES)
+def test_a_long_record_gives_a_small_file_and_small_forecasts(name, path):
+    rows = 100_000
+    series = 10 + np.convolve(np.random.default_rng(0).normal(size=rows), [0.7, 0.5, 0.3])[:rows]
+    tc.fit(series, horizon=1, above=11, method=name).save(path)
+    assert path.stat().st_size < (5e6 if name == registry.DEFAULT else 100e6)
+    model = tc.load(path)
+    tracemalloc.start()
+    chances = model.forecast(series).above(
+        [11] if model.traits.one_level else np.linspace(8, 12, 20)
+    )
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert chances.notna().mean(axis=None) > 0.99
+    assert peak < rows * rows / 10  # a tenth of a byte for each pair of origin and training row
