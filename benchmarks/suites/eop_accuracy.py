@@ -5,6 +5,7 @@ import pandas as pd
 from astropy_iers_data import IERS_A_FILE, IERS_B_FILE
 
 import tailcast as tc
+from tailcast._support.words import counted
 from tailcast.eop.history import daily
 
 LEADS = np.array([1, 10, 30, 90, 365])
@@ -42,8 +43,5 @@ def rows():
             "ratio": [f"{ratio:.2f}" for ratio in (ours / published)[:, column]],
             "within `kalman`'s 90% interval": [f"{share:.0%}" for share in covered[:, column]],
         }.items():
-            yield {
-                "": name,
-                "Lead in days": label,
-                **dict(zip(map(str, LEADS), cells, strict=True)),
-            }
+            by_lead = {counted(lead, "day"): cell for lead, cell in zip(LEADS, cells, strict=True)}
+            yield {"Quantity": name, "Figure": label, **by_lead}

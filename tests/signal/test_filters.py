@@ -16,11 +16,11 @@ def test_gain_at_multiples_of_the_cutoff(offset, gain, part):
 
 
 def test_agrees_with_its_kernel_in_time():
-    x = np.random.default_rng(0).normal(size=len(T))
+    x = np.random.default_rng(0).normal(size=200_000)  # many blocks
     a, lags = 2 * np.pi / 100 / np.sqrt(2), np.abs(np.arange(-600, 601))
     kernel = a / 2 * np.exp(-a * lags) * (np.cos(a * lags) + np.sin(a * lags))
     passed = tc.signal.panteleev(x, cutoff=100).to_numpy()
-    np.testing.assert_allclose(passed[MIDDLE], np.convolve(x, kernel, "same")[MIDDLE], atol=1e-6)
+    np.testing.assert_allclose(passed[600:-600], np.convolve(x, kernel, "valid"), atol=1e-6)
 
 
 def test_a_low_pass_keeps_a_line_to_its_very_ends():

@@ -5,13 +5,16 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from tailcast._support import checks
+from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
-from tailcast.signal.sampled import Reading, bridged, sample
+from tailcast.signal.sampled import CACHED_VALUES, Reading, bridged, sample
 
 _TAIL = 20  # the kernel falls as exp(−ω₀ t / √2): to under 1e-6 at this many times 1 / ω₀
+_SPARE = 200  # steps more, for the ringing of a gain that is not yet 0 at a period of two steps
 
 
 def panteleev(
@@ -55,7 +58,7 @@ def panteleev_filter(values: Array, width: float, centre: float) -> Array:
     line = straight_line(whole)
     # A mirror continues a level well, but would turn a wave's phase back on itself.
     passed = with_gain(whole - line, gain, reach=_TAIL / width, mirror=centre == 0)
-    passed += gain(np.zeros(1)) * line
+    passed += np.multiply(line, gain(np.zeros(1)), out=line)
     passed[np.isnan(values)] = np.nan
     return passed
 
@@ -65,20 +68,28 @@ def with_gain(
 ) -> Array:
     """Multiply each frequency (radians a step) by its gain.
 
-    The series is continued for ``reach`` steps each way, by zeros or by its mirror image.
+    The series is continued for ``reach`` steps each way, by zeros or by its mirror image. One far
+    longer than that is filtered in overlapping blocks.
     """
-    real, margin = not np.iscomplexobj(values), int(min(reach, 4 * len(values))) + 1
-    size = fft.next_fast_len(len(values) + 2 * margin, real)
-    ends = margin, size - len(values) - margin
+    real, margin = not np.iscomplexobj(values), int(min(reach + _SPARE, 4 * len(values)))
+    size = fft.next_fast_len(min(len(values), 14 * margin) + 2 * margin, real)
+    kept = size - 2 * margin
+    ends = margin, margin + -len(values) % kept
     padded = np.pad(values, ends, "symmetric") if mirror else np.pad(values, ends)
-    if real:
-        passed = fft.irfft(fft.rfft(padded) * gain(2 * np.pi * fft.rfftfreq(size)), size)
-    else:
-        passed = fft.ifft(fft.fft(padded) * gain(2 * np.pi * fft.fftfreq(size)))
-    return passed[margin : margin + len(values)]
+    blocks = sliding_window_view(padded, size)[::kept]
+    forward, back = (fft.rfft, fft.irfft) if real else (fft.fft, fft.ifft)
+    gains = gain(2 * np.pi * (fft.rfftfreq if real else fft.fftfreq)(size))
+    passed = np.empty((len(blocks), kept), values.dtype)
+
+    def fill(rows: slice) -> None:
+        passed[rows] = back(forward(blocks[rows]) * gains, size)[:, margin:-margin]
+
+    at_once = CACHED_VALUES // size + 1
+    thread_map(fill, spans(len(blocks), least=at_once, most=at_once))
+    return passed.ravel()[: len(values)]
 
 
 def straight_line(values: Array) -> Array:
     """Return the least-squares line through values with no gaps."""
-    time = np.arange(len(values)) - (len(values) - 1) / 2
-    return values.mean() + time * (time @ values / (time @ time))
+    time = np.arange(-(len(values) - 1) / 2, len(values) / 2)
+    return time * (time @ values / (time @ time)) + values.mean()

@@ -15,6 +15,7 @@ from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.record import Record, prepare
 
 MOST_CELLS = 250_000_000  # in one result: 2 GB
+CACHED_VALUES = 1 << 16  # transformed at once, they stay in the processor's cache
 _FEWEST = 4
 _SECONDS = {"days": DAY, "seconds": 1}
 _WORDS = {"years": DAY * DAYS_PER_YEAR, "days": DAY, "hours": 3600, "minutes": 60}

@@ -10,9 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tailcast._support import checks
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
-from tailcast.signal.sampled import Reading, check_size, sample
-
-_BLOCK = 1 << 16  # values transformed at once, which stay in the processor's cache
+from tailcast.signal.sampled import CACHED_VALUES, Reading, check_size, sample
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,8 @@ class Spectrum:
         """Return the period and amplitude of the highest peaks, highest first.
 
         Both are interpolated between frequencies by the shape of the Hann window's own peak,
-        which is exact for a lone sinusoid (Grandke 1983, IEEE Trans. Instrum. Meas. 32, 350-355).
+        which is exact for a lone sinusoid, unless it lies within two frequencies of either end
+        (Grandke 1983, IEEE Trans. Instrum. Meas. 32, 350-355).
         """
         frequency = self.amplitude.index.to_numpy()
         padded = np.pad(self.amplitude.to_numpy(), 1, mode="reflect")
@@ -99,7 +98,7 @@ def spectrogram(
     def fill(rows: slice) -> None:
         amplitude[rows] = amplitudes(windows[rows], taper, least_share=0.5)
 
-    block = _BLOCK // width + 1
+    block = CACHED_VALUES // width + 1
     thread_map(fill, spans(len(windows), least=block, most=block))
     middles = series.times(width // 2 + stride * np.arange(len(windows)))
     table = pd.DataFrame(amplitude, middles, columns, copy=False)
