@@ -78,3 +78,10 @@ def test_the_verdict_tells_of_bias_and_of_harm():
     bold = p**2 / (p**2 + 0.4 * (1 - p) ** 2)  # about right on average, but too sure of itself
     assert "its higher chances ran high" in scores.summary(bold, event, horizon=3).verdict.reason
     assert scores.summary(p[::-1], event, horizon=3).verdict.answer == "No"
+
+
+def test_beating_a_poor_base_rate_without_telling_events_apart_is_no_yes():
+    event = np.random.default_rng(5).random(5000) < 0.1
+    found = scores.summary(np.full(5000, 0.1), event, horizon=1, reference=0.3)
+    assert found.brier_skill_lower > 0
+    assert found.verdict.answer == "Not shown"

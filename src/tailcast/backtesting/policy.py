@@ -56,7 +56,7 @@ class Policy:
             per = "year" if per is None else per
             _, steps = span(per, days_per_step(record.schema.axis))
             budget = checks.positive("budget", budget) / steps
-        return cls(cost, loss, threshold, budget, per, hold_steps(record, hold))
+        return cls(cost, loss, threshold, budget, per, record.schema.axis.steps(hold, "hold"))
 
     @property
     def cost_ratio(self) -> float:
@@ -86,8 +86,3 @@ class Policy:
         if len(past.episodes[0]) < LEAST_EPISODES:
             return self.cost_ratio
         return cheapest(past, self.cost_ratio, self.hold)
-
-
-def hold_steps(record: Record, hold: int | str) -> int:
-    """Return a count or a duration as the steps of an ``AlarmRule``."""
-    return 0 if hold == 0 else record.schema.axis.steps(hold, "hold")

@@ -14,7 +14,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.backtesting import curves
 from tailcast.backtesting.alarm import Alarm
-from tailcast.backtesting.policy import Policy, hold_steps
+from tailcast.backtesting.policy import Policy
 from tailcast.backtesting.replay import replay
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import walk, with_method
@@ -131,7 +131,7 @@ class Backtest:
     ) -> pd.DataFrame:
         """Return the alarm's value and interval at each cost ratio, and that of ``persistence``."""
         trial, ratios = self.trial(self.level(above, below)), checked_ratios(cost_ratios)
-        held, cases = hold_steps(self.task.record, hold), trial.cases
+        held, cases = self.task.record.schema.axis.steps(hold, "hold"), trial.cases
         bootstrap = cases.bootstrap(cases.probability, seed=self.task.seed)
         rival = self._trial(self._baselines["persistence"], trial.level).only(trial.scored)
         own, theirs = (curves.values(each, ratios, held, bootstrap) for each in (trial, rival))

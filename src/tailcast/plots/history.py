@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -13,6 +12,7 @@ from tailcast.backtesting.result import Backtest
 from tailcast.core.forecast import Forecast
 from tailcast.errors import TailcastError
 from tailcast.plots import style
+from tailcast.plots.traces import expect, positions
 
 _COLUMNS = 900  # about a figure's width in pixels: a longer stretch is drawn as its envelope
 _STRIP = 0.3  # of the height, for the chances
@@ -34,6 +34,7 @@ def timeline(
     With an ``alarm`` from ``check.alarm``, its level is used, and the times it was on are shaded.
     For ``sum``, ``rise`` and ``fall`` the curve is each window's outcome, which the level is about.
     """
+    expect(check, Backtest, "tc.backtest")
     trial = check.trial(alarm.level if alarm else check.level(above, below))
     forecast = check.forecast
     origins = _between(forecast, start, end)
@@ -41,7 +42,7 @@ def timeline(
     record, question = forecast.record, forecast.question
     own_values = question.outcome in ("max", "min", "end")
     edges = np.arange(0, rows[-1] - rows[0] + 1, (rows[-1] - rows[0]) // _COLUMNS + 1)
-    x = _positions(record.times(rows[0] + edges))
+    x = positions(record.times(rows[0] + edges))
 
     def envelope(values: Array) -> tuple[Array, Array]:
         spread = np.full(rows[-1] - rows[0] + 1, np.nan)
@@ -94,15 +95,6 @@ def _between(forecast: Forecast, start: Any, end: Any) -> slice:
             f"Choose start and end from {index[0]} to {index[-1]}."
         )
     return origins
-
-
-def _positions(times: pd.Index) -> Array:
-    """Return what Matplotlib can place: times on the local clock, or numbers."""
-    if isinstance(times, pd.PeriodIndex):
-        times = times.to_timestamp()
-    if isinstance(times, pd.TimedeltaIndex):
-        times = times.total_seconds()
-    return np.asarray(times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times)
 
 
 def _shade(ax: Axes, x: Array, on: Array, heights: tuple[float, float], **look: Any) -> None:

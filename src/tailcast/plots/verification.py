@@ -8,6 +8,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from tailcast.backtesting.alarm import Alarm
 from tailcast.errors import TailcastError
 from tailcast.plots import style
+from tailcast.plots.traces import expect
 
 _SHARES = (-0.02, 1.02)
 
@@ -19,12 +20,12 @@ def reliability(
 
     ``bands``, from ``check.bands(...)``, adds a point with its interval for each band of chances.
     """
-    _expect(curve, "lowest", "check.reliability(above=...)")
+    _expect_column(curve, "lowest", "check.reliability(above=...)")
     ax = _against_diagonal(ax, "chance given", "how often it happened", "ideal")
     stairs = curve[["lowest", "highest"]].to_numpy().ravel()
     ax.plot(stairs, np.repeat(curve.observed, 2), color=style.BLUE, lw=1.6, label="forecast")
     if bands is not None:
-        _expect(bands, "observed_lower", "check.bands(above=...)")
+        _expect_column(bands, "observed_lower", "check.bands(above=...)")
         ax.vlines(bands.forecast, bands.observed_lower, bands.observed_upper, style.INK, lw=1)
         ax.plot(bands.forecast, bands.observed, "o", color=style.INK, ms=4.5, label="by band")
     style.legend(ax)
@@ -33,7 +34,7 @@ def reliability(
 
 def roc(curve: pd.DataFrame, *, alarm: Alarm | None = None, ax: Axes | None = None) -> Axes:
     """Draw ``check.roc(...)`` or ``tc.scores.roc_curve(...)``, and the point of an ``alarm``."""
-    _expect(curve, "hit_rate", "check.roc(above=...)")
+    _expect_column(curve, "hit_rate", "check.roc(above=...)")
     ax = _against_diagonal(ax, "quiet windows with an alarm", "events with an alarm", "guessing")
     ax.plot(curve.false_alarm_rate, curve.hit_rate, color=style.BLUE, lw=1.8, label="forecast")
     if alarm:
@@ -47,7 +48,7 @@ def value(
 ) -> Axes:
     """Draw ``check.value_curve(...)`` or ``tc.scores.value_curve(...)``, and an ``alarm``."""
     table = curve.to_frame() if isinstance(curve, pd.Series) else curve
-    _expect(table, "value", "check.value_curve(above=...)")
+    _expect_column(table, "value", "check.value_curve(above=...)")
     ax = style.axes(ax)
     ratios = table.index.to_numpy()
     ax.axhline(0, color=style.GREY, lw=1)
@@ -71,8 +72,7 @@ def value(
 
 def exceedance(curve: pd.Series, *, level: float | None = None, ax: Axes | None = None) -> Axes:
     """Draw ``forecast.curve(origin)``, the chance of crossing each level; mark one ``level``."""
-    if not isinstance(curve, pd.Series):
-        raise TailcastError(f"The curve is a {type(curve).__name__}. Pass forecast.curve(origin).")
+    expect(curve, pd.Series, "forecast.curve(origin)")
     ax = style.axes(ax, size=style.SQUARE)
     ax.fill_between(curve.index, curve, color=style.BLUE, alpha=style.BAND, lw=0)
     ax.plot(curve.index, curve, color=style.BLUE, lw=1.8)
@@ -98,7 +98,7 @@ def _mark(ax: Axes, x: float, y: float, label: str) -> None:
     ax.plot(x, y, "o", color=style.AMBER, mec=style.INK, mew=0.8, ms=8, label=label, zorder=4)
 
 
-def _expect(table: object, column: str, source: str) -> None:
+def _expect_column(table: object, column: str, source: str) -> None:
     if not (isinstance(table, pd.DataFrame) and column in table):
         raise TailcastError(
             f"This plot draws a table with the column {column!r}, but was given a "

@@ -62,11 +62,11 @@ def write_from_library(
     return replace(backtest_page(review), title=title or review.question, command=code).write(path)
 
 
-def close_up(review: Review) -> Chart:
+def _close_up(review: Review) -> Chart:
     """Return the chart of the most extreme episode, however well it was forecast."""
     check, trial = review.check, review.check.trial(review.level)
     crossing = trial.crossings[(review.level.sign * trial.episodes().peak).argmax()]
-    side = max(4 * check.task.question.reach, _LEAST_CLOSE_UP)
+    side = max(3 * check.task.question.reach, _LEAST_CLOSE_UP)
     first, stop = check.forecast.rows.searchsorted(np.add([-side, side + 1], crossing))
     start, end = check.forecast.index[[first, stop - 1]]
     return Chart(
@@ -74,6 +74,7 @@ def close_up(review: Review) -> Chart:
         "The most extreme episode, close up",
         "The chance is for the window ahead, so a good forecast rises before the series does.",
         wide=True,
+        height=3.4,
     )
 
 
@@ -93,15 +94,15 @@ def _facts(review: Review) -> Iterator[Block]:
 
 def _history(review: Review) -> Iterator[Block]:
     scores = review.scores
+    if scores.episodes:
+        yield _close_up(review)
     yield Chart(
         lambda ax: timeline(review.check, alarm=review.alarm, ax=ax),
         "The whole test",
         f"The level was crossed in {percent(scores.base_rate)} of the windows, in "
-        f"{counted(int(scores.episodes), 'episode')}. Below is the chance given at each time.",
+        f"{counted(int(scores.episodes), 'episode')}.",
         wide=True,
     )
-    if scores.episodes:
-        yield close_up(review)
 
 
 def _trust(review: Review) -> Iterator[Block]:

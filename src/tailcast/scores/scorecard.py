@@ -41,6 +41,8 @@ class Scores(pd.Series):  # type: ignore[misc]
         )
         if lower <= 0:
             return Verdict("No" if upper < 0 else "Not shown", reason)
+        if self.get("auc_lower", 1) <= 0.5:  # a better guess at the base rate is no forecast
+            return Verdict("Not shown", f"{reason} But it hardly told events from quiet times.")
         doubts = [doubt for doubt in (self._no_foresight(), self._bias()) if doubt]
         sentences = [reason, self._at_onsets(), self._against_baselines(), *doubts]
         return Verdict("Partly" if doubts else "Yes", " ".join(filter(None, sentences)))
@@ -91,7 +93,7 @@ class Scores(pd.Series):  # type: ignore[misc]
             elif upper < 0:
                 others.append(f"A simple forecast from {words} did better.")
             elif not np.isnan(lower):
-                others.append(f"A simple forecast from {words} did about as well.")
+                others.append(f"Against a simple forecast from {words}, it is too close to call.")
         wins = [f"It beat a simple forecast from {', and one from '.join(beaten)}."]
         return " ".join(wins + others if beaten else others)
 
