@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast.series.axis import EXACT
 from tailcast.series.calendars import TOLERANCE, Calendar, Even, Months, Trading
 from tailcast.series.durations import DAY, MONTH
-from tailcast.series.stamps import kind_of, on_the_wall, since
+from tailcast.series.stamps import exact_step, kind_of, on_the_wall, since
 
 LEAST_NEIGHBOURS = 0.25  # of consecutive stamps, that are one step apart
 _LONGEST_RUN = 3  # of consecutive strays
@@ -41,6 +41,8 @@ def blank_calendar(stamps: pd.Index, zone: str) -> Even:
 def calendar_of(stamps: pd.Index, zone: str) -> Calendar | None:
     """Return the calendar of two or more ascending stamps, or None if they are irregular."""
     blank = blank_calendar(stamps, zone)
+    if plain := plain_calendar(blank, stamps, exact_step(stamps, LEAST_NEIGHBOURS)):
+        return plain
     spacing = shortest_common_gap(blank.readings(stamps))
     dated = blank.kind == "dates"
     if dated and 0.8 * DAY < spacing < 1.2 * DAY and (trading := _trading(stamps, zone)):
@@ -57,10 +59,18 @@ def calendar_of(stamps: pd.Index, zone: str) -> Calendar | None:
     return candidates[np.argmin(misfits)] if np.isfinite(min(misfits)) else None
 
 
+def plain_calendar(blank: Even, stamps: pd.Index, step: float | None) -> Even | None:
+    """Return the calendar of an exact step, unless days and months may come into it."""
+    if step is None or (blank.kind == "dates" and step > 0.8 * DAY):
+        return None
+    return replace(blank, step=step, phase=float(blank.readings(stamps[:1])[0] % step))
+
+
 def shortest_common_gap(readings: Array) -> float:
     """Return a gap from the middle of the shortest quarter, which strays do not reach."""
     gaps = np.diff(readings)
-    return float(np.partition(gaps, len(gaps) // 8)[len(gaps) // 8])
+    gaps = np.sort(gaps[:: 101 if len(gaps) > 25 * _SAMPLE else 1])  # a prime misses no pattern
+    return float(gaps[len(gaps) // 8])
 
 
 def aligned(calendar: Even | Months, stamps: pd.Index) -> Even | Months:

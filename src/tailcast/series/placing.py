@@ -62,12 +62,14 @@ def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     if not axis.binning and on_grid.all() and (clock_rows[1:] > clock_rows[:-1]).all():
         return Placement(axis, first, int(clock_rows[-1]) + 1, clock_rows, clock_rows, observed)
     kept = observed if axis.binning else _one_to_a_slot(index, target, on_grid, clock_rows, name)
-    # The row that is on a step's time closes it: what comes after belongs to the next step.
-    closed = np.maximum.accumulate(np.where(kept & on_grid, clock_rows, -1))
-    rows = np.where(kept, clock_rows, np.maximum(clock_rows, closed + 1))
+    # The value that is on a step's time closes it: other rows after that belong to the next.
+    rows, closed = clock_rows, clock_rows[kept & on_grid]
+    if not kept.all():
+        so_far = np.maximum.accumulate(np.where(kept & on_grid, clock_rows, -1))
+        rows = np.where(kept, clock_rows, np.maximum(clock_rows, so_far + 1))
     placement = Placement(axis, first, int(rows.max()) + 1, rows, clock_rows, kept)
     if axis.binning:
-        return replace(placement, closed=int(closed[-1]))
+        return replace(placement, closed=int(closed.max(initial=-1)))
     near = np.flatnonzero(on_grid)
     near = near[np.lexsort((np.abs(by_clock - positions)[near], ~kept[near], clock_rows[near]))]
     return replace(placement, labelled=near[np.diff(clock_rows[near], prepend=-1) > 0])
@@ -118,9 +120,9 @@ def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[
 
 def _are_coarser(axis: Axis, positions: Array) -> bool:
     """Return whether ten values or more are all too far apart to have the axis's spacing."""
-    gaps = np.diff(positions)
-    if len(gaps) < 10:
+    if len(positions) <= 10:
         return False
+    gaps = np.diff(positions)
     if axis.binning == "sum" and axis.grain:
         return bool(gaps.min() > 1.5 * axis.grain / axis.calendar.step)
     return bool(gaps.min() > 1.5 and np.gcd.reduce(np.rint(gaps).astype(np.int64)) > 1)

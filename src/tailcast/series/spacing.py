@@ -55,14 +55,10 @@ def paced_by_rows(axis: Axis, index: pd.Index) -> Axis:
 
 
 def _plainly_even(index: pd.Index, observed: Mask, zone: str) -> Even | None:
-    """Return the calendar of exactly even rows, unless days and months may come into it."""
-    step, blank = even_spacing(index), lattice.blank_calendar(index, zone)
-    if step is None or (blank.kind == "dates" and step >= DAY):
+    """Return the calendar of exactly even rows whose target is mostly there: the usual case."""
+    if np.count_nonzero(observed[1:] & observed[:-1]) < 0.7 * np.count_nonzero(observed):
         return None
-    neighbours = np.count_nonzero(observed[1:] & observed[:-1])
-    if neighbours < 0.7 * np.count_nonzero(observed):
-        return None
-    return replace(blank, step=step, phase=float(blank.readings(index[:1])[0] % step))
+    return lattice.plain_calendar(lattice.blank_calendar(index, zone), index, even_spacing(index))
 
 
 def _bursts(stamps: pd.Index, zone: str) -> Even | None:

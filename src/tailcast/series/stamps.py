@@ -58,6 +58,17 @@ def even_spacing(index: pd.Index) -> float | None:
     return float(gap / per_second) if even else None
 
 
+def exact_step(index: pd.Index, least_share: float) -> float | None:
+    """Return the shortest gap, if it is this common and every other is an exact multiple of it."""
+    ticks, per_second = _ticks(index)
+    gaps = np.diff(ticks)
+    shortest = gaps.min()
+    longer = gaps[gaps != shortest]
+    if shortest <= 0 or len(longer) > (1 - least_share) * len(gaps) or (longer % shortest).any():
+        return None
+    return float(shortest / per_second)
+
+
 def dates_at(seconds: Array, anchor: int = 0, unit: str = "us") -> pd.DatetimeIndex:
     """Return the bare dates that lie so many seconds after ``anchor``."""
     ticks = np.rint(seconds * PER_SECOND[unit]).astype(np.int64) + anchor * PER_SECOND[unit]
