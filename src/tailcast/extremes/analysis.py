@@ -21,6 +21,7 @@ from tailcast.extremes.observed import Clock, Observed
 from tailcast.extremes.sample_fit import METHODS
 from tailcast.extremes.years import years_of
 from tailcast.series.columns import choose_columns
+from tailcast.series.names import listed
 from tailcast.series.table import as_frame, by_time
 
 MODELS = ("gev", "gumbel", "log-pearson3", "gpd", "gpd-poisson")
@@ -152,6 +153,11 @@ class Analysis:
 
 
 def _series(data: Any, target: str | None, missing: Any) -> tuple[pd.Series, str]:
+    if len(getattr(data, "dims", ())) > 1:
+        raise TailcastError(
+            f"The data are a field, along {listed(data.dims)}. Select one cell, or fit them all "
+            "with fit_gev(block_maxima(field))."
+        )
     frame = by_time(as_frame(data, target))
     name = choose_columns(frame, target, None, None)[0]
     values, times, _ = table_of(frame[[name]], missing=missing)

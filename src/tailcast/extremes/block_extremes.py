@@ -89,7 +89,8 @@ def r_largest(
     if checks.count("r", r) > len(observed.values):
         raise TailcastError(f"r is {r:,}, but there are only {len(observed.values):,} values.")
     reach = peaks_of(observed, np.quantile(observed.values, 0.98), separation).separation
-    edges, kept = np.searchsorted(observed.rows, blocks.edges), np.flatnonzero(blocks.kept[:, 0])
+    edges = np.r_[0, np.cumsum(~np.isnan(table.values[:, 0]))][blocks.edges]
+    kept = np.flatnonzero(blocks.kept[:, 0])
     before = np.searchsorted(observed.positions, observed.positions - reach * (1 + 1e-6))
     after = np.searchsorted(observed.positions, observed.positions + reach * (1 + 1e-6), "right")
     largest = np.full((len(kept), r), np.nan)

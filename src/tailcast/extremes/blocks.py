@@ -80,13 +80,17 @@ def _by_count(times: pd.Index, clock: Clock, steps: int) -> tuple[pd.Index, Arra
 def _covered(values: Array, clock: Clock, edges: Array) -> Array:
     """Return the observed time in each block and column."""
 
-    def of(rows: Array) -> Array:
-        return np.diff(np.r_[0, np.cumsum(clock.spans(rows))][np.searchsorted(rows, edges)])
+    def of(rows: Array | slice) -> Array:
+        cuts = edges if isinstance(rows, slice) else np.searchsorted(rows, edges)
+        filled, total = np.diff(cuts) > 0, np.zeros(len(edges) - 1)
+        if filled.any():
+            total[filled] = np.add.reduceat(clock.spans(rows), cuts[:-1][filled])
+        return total
 
     gaps, covered = np.isnan(values), np.empty((len(edges) - 1, values.shape[1]))
     whole = ~gaps.any(axis=0)
     if whole.any():
-        covered[:, whole] = of(np.arange(len(values)))[:, None]
+        covered[:, whole] = of(slice(None))[:, None]
     for column in np.flatnonzero(~whole):
         covered[:, column] = of(np.flatnonzero(~gaps[:, column]))
     return covered

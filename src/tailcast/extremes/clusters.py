@@ -44,8 +44,10 @@ def cluster_starts(observed: Observed, over: Array, separation: float) -> Array:
     """Return where in ``over`` each cluster starts: after a wait longer than ``separation``."""
     # Months and zoned days vary in length, and loggers' stamps jitter.
     slack = 0.1 * observed.step if separation else 0
-    positions = observed.rows if observed.clock.trading else observed.positions
-    waits = np.diff(positions[over], prepend=-np.inf)
+    rows = observed.rows(over)
+    waits = np.diff(
+        rows if observed.clock.trading else observed.clock.positions[rows], prepend=-np.inf
+    )
     return np.flatnonzero(waits > separation * _TIE + slack)
 
 

@@ -161,7 +161,7 @@ class Exceedances:
         return self.sign * self.observed.values[self.places]
 
     def series(self, table: Table) -> pd.Series:
-        times = table.times[self.observed.rows[self.places]]
+        times = table.times[self.observed.rows(self.places)]
         return pd.Series(self.values, times, name=table.columns.labels[0])
 
     def shortfall(self) -> str:

@@ -77,12 +77,12 @@ def fit_gpd_poisson(
         lambda _: f"{LEAST_PEAKS} peaks are needed, but {found.shortfall()}",
     )
     units = Units.of_peaks(found.values[None], np.array([side.sign * found.threshold]), side.sign)
-    seen = found.observed
+    observed = found.observed
     cells = process.cells_of(
-        seen.positions,
-        years_from(seen.positions),
-        seen.spans / clock.year,
-        {name: values[seen.rows] for name, values in known.items()},
+        observed.positions,
+        years_from(observed.positions),
+        observed.spans / clock.year,
+        {name: values[observed.seen] for name, values in known.items()},
         units.standardise(found.values)[0],
         found.places,
     )

@@ -37,9 +37,10 @@ def table_of(
     """
     frame, grid = _flatten(data) if hasattr(data, "dims") else (as_frame(data), None)
     single = grid is None and frame.shape[1] == 1 and len(getattr(data, "shape", "1")) == 1
-    if ordered or not frame.size:
+    bare = isinstance(data, np.ndarray) and not data.dtype.names  # it has no times to find
+    if (ordered and not bare) or not frame.size:
         frame = by_time(frame)
-    elif find_time:
+    elif find_time and not bare:
         with suppress(TailcastError):
             frame = by_time(frame, _year_column(frame))
     if isinstance(frame.index, pd.PeriodIndex):
@@ -83,11 +84,13 @@ def _numbers(frame: pd.DataFrame, columns: Columns, missing: Any) -> Array:
 
     whole = frame.to_numpy() if frame.shape[1] > _FEW and not hasattr(missing, "items") else None
     if whole is None or whole.dtype.kind not in "iuf":
-        values = np.array([read(k) for k in range(frame.shape[1])]).T
+        each = [read(k) for k in range(frame.shape[1])]
+        values = each[0][:, None] if len(each) == 1 else np.array(each).T
     else:
-        flat = whole.ravel()
+        order: Any = "F" if whole.flags.f_contiguous else "C"
+        flat = whole.ravel(order)
         flat = shortest_decimals(flat) if flat.dtype == np.float32 else flat.astype(float)
-        values = flat.reshape(whole.shape)
+        values = flat.reshape(whole.shape, order=order)
         for k in np.flatnonzero(np.isinf(values).any(axis=0)):
             read(int(k))  # refuses
         if found := blank_codes(flat, codes(None).numbers):
@@ -104,7 +107,7 @@ def _may_hold_codes(values: Array) -> Array:
     for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
         size = np.fmax(np.abs(extreme), 50)
         nines = 10 ** np.ceil(np.log10(size)) - size <= 1
-        doubtful |= nines | (np.count_nonzero(values == extreme, axis=0) > 1)
+        doubtful |= nines | ((values == extreme).sum(axis=0, dtype=np.int32) > 1)
     return np.flatnonzero(doubtful)
 
 

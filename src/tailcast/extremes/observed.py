@@ -4,7 +4,8 @@ Nothing is put on a grid, so irregular stamps and a change of logger cost no dat
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ class Clock:
             return cls(days, "dates", DAYS_PER_YEAR, bool(daily and (times.day_of_week < 5).all()))
         positions, year = since(times, 0), np.nan
         if per_year is not None:
-            year = checks.positive("per_year", per_year) * _usual(np.diff(positions))
+            year = checks.positive("per_year", per_year) * _usual(positions)
         return cls(positions, kind_of(times), year)
 
     def spans(self, rows: Array | slice) -> Array:
@@ -93,19 +94,29 @@ class Observed:
     """One column's observed values, signed so that the tail of interest is the upper one."""
 
     values: Array
-    rows: Array  # of the table
-    positions: Array
-    spans: Array
+    seen: Array | slice  # the table's rows that hold them
     clock: Clock
 
     @classmethod
     def of(cls, column: Array, clock: Clock, sign: int = 1) -> Self:
-        rows = np.flatnonzero(~np.isnan(column))
-        return cls(sign * column[rows], rows, clock.positions[rows], clock.spans(rows), clock)
+        seen = observed_rows(column)
+        return cls(column[seen] if sign > 0 else -column[seen], seen, clock)
 
-    @property
+    def rows(self, places: Array) -> Array:
+        """Return the table's row of each of these values."""
+        return places if isinstance(self.seen, slice) else self.seen[places]
+
+    @cached_property
+    def positions(self) -> Array:
+        return self.clock.positions[self.seen]
+
+    @cached_property
+    def spans(self) -> Array:
+        return self.clock.spans(self.seen)
+
+    @cached_property
     def step(self) -> float:
-        return _usual(self.spans)
+        return _usual(self.positions)
 
     @property
     def years(self) -> float:
@@ -125,5 +136,14 @@ def _cadence(waits: Array) -> tuple[Array, Array]:
     return cadence, limit
 
 
-def _usual(waits: Any) -> float:
-    return float(np.median(waits[:: 1 + len(waits) // 1001])) if len(waits) else 1.0
+def observed_rows(column: Array) -> Array | slice:
+    """Return the rows that are not NaN; as a slice if that is all of them, which copies nothing."""
+    gaps = np.isnan(column)
+    return np.flatnonzero(~gaps) if gaps.any() else slice(None)
+
+
+def _usual(positions: Array) -> float:
+    """Return the mean wait between rows, gaps apart, from a sample of them."""
+    stride = 1 + len(positions) // 1001
+    waits = np.sort(positions[1::stride] - positions[:-1:stride])
+    return float(waits[waits < 1.5 * waits[len(waits) // 4]].mean()) if len(waits) else 1.0

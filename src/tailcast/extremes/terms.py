@@ -43,10 +43,12 @@ class Terms:
         raw = cls(chosen, float(years.max()))
         design = raw._columns(years, covariates)
         centre, spread = design.mean(axis=0), design.std(axis=0)
+        harmonic = np.array([name in SEASONS for _, name in chosen for _ in _parts(name)])
         for parameter in set(raw.owner):
             own = raw.owner == parameter
             scaled = (design - centre)[:, own] / np.fmax(spread, 1e-7 * abs(centre) + 1e-300)[own]
-            if np.linalg.eigvalsh(scaled.T @ scaled / len(scaled))[0] < 1e-10:
+            aliased = (spread[own & harmonic] < 0.02).any()  # the rows keep to one time of year
+            if aliased or np.linalg.eigvalsh(scaled.T @ scaled / len(scaled))[0] < 1e-10:
                 names = ", ".join(name for k, name in chosen if k == parameter)
                 raise TailcastError(
                     f"The terms {names} cannot be told apart over these {len(years):,} rows: one "

@@ -142,14 +142,14 @@ class SeasonalPot:
             )
         sign = 1 if question.outcome == "max" else -1
         clock = Clock(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)
-        seen = Observed.of(past.target, clock, sign)
-        found = Exceedances.beyond(seen, sign, self.threshold, self.separation)
+        observed = Observed.of(past.target, clock, sign)
+        found = Exceedances.beyond(observed, sign, self.threshold, self.separation)
         if len(found.places) < LEAST_PEAKS:
             raise _refusal(f"it needs {LEAST_PEAKS} peaks, but {found.shortfall()}")
-        excesses = seen.values[found.places] - found.threshold
-        unit, days = excesses.mean(), np.nan_to_num(past.days[seen.rows])
+        excesses = observed.values[found.places] - found.threshold
+        unit, days = excesses.mean(), np.nan_to_num(past.days[observed.seen])
         cells = process.cells_of(
-            days, years_from(days), seen.spans, {}, excesses / unit, found.places
+            days, years_from(days), observed.spans, {}, excesses / unit, found.places
         )
         seasonal = np.ptp(cells.years) >= LEAST_YEARS - 0.1 and past.step_days < 62
         rate, scale = (
@@ -197,13 +197,13 @@ def _window(question: Question, step_days: float, *, seasonal: bool) -> tuple[Ar
 
 def _overlap(found: Exceedances, excess: float, horizon: int) -> float:
     """Return the windows that see a storm pass this excess, over those that hold its peak."""
-    seen, level = found.observed, found.threshold + excess
-    over, everyone = (np.flatnonzero(seen.values > each) for each in (level, found.threshold))
+    observed, level = found.observed, found.threshold + excess
+    over, everyone = (np.flatnonzero(observed.values > each) for each in (level, found.threshold))
     storms = np.searchsorted(
-        everyone[cluster_starts(seen, everyone, found.separation)], over, "right"
+        everyone[cluster_starts(observed, everyone, found.separation)], over, "right"
     )
     within = np.diff(storms) == 0
-    extra = np.minimum(np.diff(seen.rows[over])[within], horizon).sum()
+    extra = np.minimum(np.diff(observed.rows(over))[within], horizon).sum()
     return float(1 + extra / (horizon * (len(over) - within.sum())))
 
 

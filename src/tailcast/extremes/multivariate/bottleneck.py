@@ -53,8 +53,8 @@ def nonlinear_pca(
     if checks.number("penalty", penalty) < 0:
         raise TailcastError(f"penalty is {penalty}, but must be 0 or more.")
     rng = np.random.default_rng(checks.count("seed", seed, least=0))
-    cloud = Cloud.of(data, weights, remove, missing)
-    leading = cloud.rows[:, : checks.count("components", components)]
+    cloud = Cloud.of(data, weights, remove, missing, checks.count("components", components))
+    leading = cloud.rows
     size = network.size(leading.shape[1], checks.count("hidden", hidden))
     if (
         len(leading) < _LEAST_ROWS
@@ -66,7 +66,7 @@ def nonlinear_pca(
             f"Give at least {_LEAST_ROWS} rows, at most {_MOST_WEIGHTS:,} weights (fewer "
             "components or hidden units), and at most 10,000 starts."
         )
-    scale = math.sqrt(leading.var(axis=0).sum())
+    scale = cloud.scale * math.sqrt(cloud.shares[: len(cloud.axes)].sum() / cloud.shares[0])
     rows = np.ascontiguousarray(leading.T) / scale
 
     def train(own: np.random.Generator) -> tuple[Array, Array]:
@@ -89,12 +89,11 @@ def nonlinear_pca(
     table["angle"] = np.degrees(np.arccos(cosines.clip(-1, 1)))
     position, fitted = network.apply(rows, networks[best], hidden)
     position *= 1 if fitted[0, position.argmax()] >= fitted[0, position.argmin()] else -1
-    points = np.pad(scale * ends[best], ((0, 0), (0, len(cloud.axes) - len(rows))))
     index = pd.Index(["low", "high"], name="end")
     return Curve(
-        cloud.patterns(unit(points), index),
+        cloud.patterns(unit(ends[best]), index),
         pd.Series(position, cloud.times, name="position"),
-        cloud.maps(points, index),
+        cloud.maps(scale * ends[best], index),
         float(facts[best, 0]),
         float(1 - rows[0].var()),
         table.rename_axis("start"),

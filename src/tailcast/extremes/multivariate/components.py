@@ -37,13 +37,12 @@ def pca(
 
     The other arguments are those of ``directions``.
     """
-    cloud = Cloud.of(data, weights, remove, missing)
-    count = min(checks.count("components", components), len(cloud.axes))
-    index, axes = pd.RangeIndex(count, name="component"), np.eye(count, len(cloud.axes))
-    variances = cloud.rows.var(axis=0)
+    cloud = Cloud.of(data, weights, remove, missing, checks.count("components", components))
+    count = len(cloud.axes)
+    index, shares = pd.RangeIndex(count, name="component"), cloud.shares[:count]
     return Components(
-        cloud.patterns(axes, index),
-        pd.DataFrame(cloud.rows[:, :count], cloud.times, index),
-        pd.Series(variances[:count] / variances.sum(), index, name="explained"),
-        cloud.maps(axes * np.sqrt(variances), index),
+        cloud.patterns(np.eye(count), index),
+        pd.DataFrame(cloud.rows, cloud.times, index),
+        pd.Series(shares, index, name="explained"),
+        cloud.maps(np.diag(cloud.scale * np.sqrt(shares / shares[0])), index),
     )

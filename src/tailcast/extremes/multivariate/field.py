@@ -23,10 +23,11 @@ _HARMONICS = 4  # of the year, that make the seasonal cycle of daily data
 
 @dataclass(frozen=True)
 class Cloud:
-    """``rows @ axes`` gives back the weighted anomalies: the rotation loses nothing."""
+    """With all its axes, ``rows @ axes`` gives back the weighted anomalies: nothing is lost."""
 
     rows: Array
     axes: Array
+    shares: Array  # of the variance
     times: pd.Index
     columns: Columns
     used: Mask
@@ -34,28 +35,34 @@ class Cloud:
     unit: str | None  # of a field
 
     @classmethod
-    def of(cls, data: Any, weights: Any, remove: Any, missing: Any) -> Self:
+    def of(
+        cls, data: Any, weights: Any, remove: Any, missing: Any, most: int | None = None
+    ) -> Self:
+        """Return the cloud along all its principal axes, or along the first ``most``."""
         removed = [checks.one_of("remove", name, ("trend", "season")) for name in as_list(remove)]
         table = table_of(data, missing=missing)
         factors = np.sqrt(_weights(weights, table.columns))
         values, times, used = _complete(table, factors > 0)
-        anomalies = np.nan_to_num(values - np.nanmean(values, axis=0), copy=False)
+        size = max(values.max(), -values.min()) or 1.0
+        values -= values.mean(axis=0)
+        values *= factors[used] / size  # so that no square overflows
         if removed:
             cycles = _cycles(times, removed)
-            anomalies -= cycles @ (np.linalg.pinv(cycles, 1e-6) @ anomalies)
-        if not np.abs(anomalies).max() > 1e-12 * np.nanmax(np.abs(values)):
+            values -= cycles @ (np.linalg.pinv(cycles, 1e-6) @ values)
+        squares, axes = _principal(values, most)
+        if squares[0] < 1e-24 * values.size:
             raise TailcastError(
                 f"The {counted(len(values), 'row')} are constant, or nothing but the trend and the "
                 "season, so they point in no direction. Check the data."
             )
-        anomalies *= factors[used]
         unit = getattr(data, "attrs", {}).get("units") if hasattr(data, "dims") else None
-        return cls(*_principal(anomalies), times, table.columns, used, factors[used], unit)
+        shares, rows = squares / squares.sum(), values @ (size * axes.T)
+        return cls(rows, axes, shares, times, table.columns, used, factors[used], unit)
 
     @property
     def scale(self) -> float:
         """The standard deviation of the first principal component."""
-        return float(self.rows[:, 0].std())
+        return float(np.hypot.reduce(self.rows[:, 0]) / np.sqrt(len(self.rows)))
 
     def widened(self, values: Array) -> Array:
         """Return rows over the used columns as rows over all of them, with NaN in the others."""
@@ -107,10 +114,11 @@ def _weights(weights: Any, columns: Columns) -> Array:
 def _complete(table: Table, wanted: Mask) -> tuple[Array, pd.Index, Mask]:
     """Return the rows and columns that are mostly there, in time order."""
     gaps = np.isnan(table.values)
-    share = gaps[~gaps.all(axis=1)].mean(axis=0) if not gaps.all() else np.ones(gaps.shape[1])
+    empty = gaps.all(axis=1).sum()  # rows, which count against no column
+    share = 1 - (len(gaps) - gaps.sum(axis=0, dtype=np.int32)) / max(len(gaps) - empty, 1)
     used = wanted & (share <= _MOST_GAPS_IN_COLUMN)
     sparse = wanted & ~used & ((share < 1) | (table.columns.grid is None))
-    kept = gaps[:, used].sum(axis=1) <= _MOST_GAPS_IN_ROW * used.sum()
+    kept = (gaps & used).sum(axis=1, dtype=np.int32) <= _MOST_GAPS_IN_ROW * used.sum()
     if kept.sum() < 3 or not used.any() or min(kept.sum(), used.sum()) > MOST_RANK:
         raise TailcastError(
             f"The data have {counted(int(kept.sum()), 'row')} and "
@@ -120,13 +128,17 @@ def _complete(table: Table, wanted: Mask) -> tuple[Array, pd.Index, Mask]:
     rows = np.flatnonzero(kept)
     if isinstance(table.times, pd.DatetimeIndex):
         rows = rows[table.times[rows].argsort(kind="stable")]
-    values = table.values[np.ix_(rows, used)]
+    values = table.values if used.all() else table.values[:, used]
+    values = values if np.array_equal(rows, np.arange(len(kept))) else values[rows]
+    holes = np.isnan(values)
+    if filled := int(np.count_nonzero(holes)):
+        values = np.where(
+            holes, np.nansum(values, axis=0) / np.maximum((~holes).sum(axis=0), 1), values
+        )
     repairs = {
         f"left out {counted(int(sparse.sum()), 'column')} over half missing": sparse.any(),
         f"left out {counted(int((~kept).sum()), 'row')} over a tenth missing": not kept.all(),
-        f"put the column's mean in {counted(int(np.isnan(values).sum()), 'gap')}": np.isnan(
-            values
-        ).any(),
+        f"put the column's mean in {counted(filled, 'gap')}": filled,
     }
     if done := [text for text, needed in repairs.items() if needed]:
         notify(f"For missing values, {' and '.join(done)}.")
@@ -155,11 +167,11 @@ def _cycles(times: pd.Index, removed: list[str]) -> Array:
     return np.column_stack(columns)
 
 
-def _principal(anomalies: Array) -> tuple[Array, Array]:
-    """Return the principal components and axes, each axis with its largest entry positive."""
+def _principal(anomalies: Array, most: int | None) -> tuple[Array, Array]:
+    """Return the sums of squares along the principal axes, and the axes themselves."""
     tall = len(anomalies) >= anomalies.shape[1]
     squares, vectors = np.linalg.eigh(anomalies.T @ anomalies if tall else anomalies @ anomalies.T)
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1]
+    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:most]
     axes = vectors[:, kept].T if tall else (vectors[:, kept] / np.sqrt(squares[kept])).T @ anomalies
-    axes = axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
-    return anomalies @ axes.T, axes
+    signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
+    return squares[::-1], axes * signs[:, None]

@@ -93,7 +93,7 @@ def directions(
     return Directions(
         cloud.patterns(found[kept], index),
         pd.DataFrame(projections, cloud.times, index),
-        summary.join(_tails(projections, block, samples, rng)),
+        summary.join(_tails(projections / cloud.scale, block, samples, rng)),
         cloud.maps(shares[kept] @ cloud.rows, index),
         maxima.rename_axis("maximum"),
         modulus,
