@@ -1,19 +1,19 @@
 """Classifiers of the event at one level."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tailcast._support.types import Array, Mask
-from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.one_level import Chance, level_of
 from tailcast.methods.tabular.boosting import Corrected, boost
-from tailcast.methods.tabular.estimators import Fitted, check_estimator
-from tailcast.methods.tabular.inputs import LAGS, Inputs, Table, check_lags
+from tailcast.methods.tabular.estimators import Fitted
+from tailcast.methods.tabular.inputs import Inputs, Table
 from tailcast.methods.tabular.linear import Linear, fit_logistic, sigmoid, softened
+from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.series.grid import Grid
 
 _CALIBRATION_FOLDS = 3
@@ -37,7 +37,7 @@ class ClassifierPredictor:
 
 
 @dataclass(frozen=True)
-class Logistic:
+class Logistic(TableOptions):
     """A logistic regression of the event on recent values, with a ridge penalty.
 
     The penalty is chosen on held-out blocks of time. It learns the one level given at fit.
@@ -51,22 +51,11 @@ class Logistic:
         How many of the latest values are inputs, beside the summaries of longer windows.
     """
 
-    estimator: Any = None
-    _: KW_ONLY
-    lags: int = LAGS
-
-    traits: ClassVar = Traits(
+    traits: ClassVar = table_traits(
         "logistic",
         "A linear classifier for one level: quick, and hard to beat on a short record.",
-        covariates=True,
-        known_ahead=True,
         one_level=True,
     )
-
-    def __post_init__(self) -> None:
-        check_lags(self.lags)
-        if self.estimator is not None:
-            check_estimator(self.estimator, classifier=True)
 
     def fit(self, past: Grid, question: Question, seed: int) -> ClassifierPredictor:
         table, level = Table.of(past, question, self.lags), level_of(question)
@@ -93,11 +82,9 @@ class Boosted(Logistic):
     It learns the one level given at fit, and has the options of ``Logistic``.
     """
 
-    traits: ClassVar = Traits(
+    traits: ClassVar = table_traits(
         "boosted",
         "Boosted trees for one level: for a long record whose inputs act together.",
-        covariates=True,
-        known_ahead=True,
         one_level=True,
     )
 

@@ -1,6 +1,6 @@
 """The share of an ensemble's members whose forecast crosses the level."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,17 +9,19 @@ from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array, Mask
 from tailcast.core.members import Members
-from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.tabular.estimators import Fitted, check_estimator, has_voters
-from tailcast.methods.tabular.inputs import LAGS, Inputs, Table, check_lags
+from tailcast.methods.mixture.wandering import wanders
+from tailcast.methods.tabular.estimators import Fitted, has_voters
+from tailcast.methods.tabular.growing import Binned
+from tailcast.methods.tabular.inputs import Inputs, Table
+from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.methods.tabular.repeats import Repeats
-from tailcast.methods.tabular.trees import Binned, Trees
+from tailcast.methods.tabular.trees import Trees
 from tailcast.methods.tabular.warp import Warp
 from tailcast.series.grid import Grid
 
-MOST_ROWS = 10_000  # that one tree is grown on
+MOST_ROWS, ROWS_PER_WINDOW = 10_000, 2  # that one tree is grown on
 DEPTH, FEATURE_SHARE = 40, 1 / 3
 MOST_TREES = 2_000
 
@@ -73,8 +75,8 @@ class Votes:
         return np.append(self.values, np.nan)[ranks]
 
 
-@dataclass(frozen=True)
-class ForestVote:
+@dataclass(frozen=True, kw_only=True)
+class ForestVote(TableOptions):
     """A random forest forecasts the outcome; the chance is the share of trees past the level.
 
     The trees forecast the error of a ridge regression, so that votes can leave the training range.
@@ -92,62 +94,59 @@ class ForestVote:
         How many of the latest values are inputs, beside the summaries of longer windows.
     """
 
-    estimator: Any = None
-    _: KW_ONLY
     trees: int = 100
     leaf: int | None = None
-    lags: int = LAGS
 
-    traits: ClassVar = Traits(
+    traits: ClassVar = table_traits(
         "forest-vote",
         "The share of a forest's trees past the level: any level, but no chance under 1%.",
-        covariates=True,
-        known_ahead=True,
     )
 
     def __post_init__(self) -> None:
-        check_lags(self.lags)
+        super().__post_init__()
         if self.leaf is not None:
             checks.count("leaf", self.leaf)
         if checks.count("trees", self.trees, least=2) > MOST_TREES:
             raise TailcastError(f"trees is {self.trees:,}; the limit is {MOST_TREES:,}.")
-        if self.estimator is None:
-            return
-        for estimator in self._estimators:
-            check_estimator(estimator, classifier=False)
-        if len(self._estimators) < 2 and not any(map(has_voters, self._estimators)):
+        voters = self._estimators()
+        if self.estimator is not None and len(voters) < 2 and not any(map(has_voters, voters)):
             raise TailcastError(
                 f"A vote needs several forecasts, and {self.estimator!r} gives fewer. Pass a "
-                "list of regressors or a forest; or spread one forecast with RegressionCDF(estimator)."
+                "list of regressors or a forest. To spread one forecast, use RegressionCDF."
             )
 
     def fit(self, past: Grid, question: Question, seed: int) -> VotePredictor:
         table = Table.of(past, question, self.lags)
         inputs, warp, none = table.inputs, table.warp, np.empty(0)
         if self.estimator is not None:
-            voters = tuple(Fitted.of(e, table.rows, table.warped, seed) for e in self._estimators)
+            voters = tuple(Fitted.of(e, table.rows, table.warped, seed) for e in self._estimators())
             return VotePredictor(inputs, warp, voters, guided=False, values=none)
         # Deep trees would learn each held-out block's offset in the guide: take it in sample.
-        table.rows[:, 0] = inputs.guide.predict(table.rows[:, 1:])
+        table.rows[:, 0] = guide = inputs.guide.predict(table.rows[:, 1:])
+        # Overlapping windows repeat each other, and trees that all saw every one would agree.
+        share = min(ROWS_PER_WINDOW / question.horizon, 0.5)
+        size = min(max(int(share * len(table.rows)), 10), MOST_ROWS)
         repeats = Repeats.of(table.outcomes, question.horizon)
-        if repeats.has_pile or len(repeats.values):
-            forest = self._forest(table.rows, table.warped, seed, averaged=False)
-            return VotePredictor(
-                inputs, warp, forest, guided=False, values=np.unique(table.outcomes)
-            )
+        if wanders(table.warped):
+            table.rows[:, :2] = 0  # the guide and the value would only tell the trees the date
+        elif repeats.has_pile or len(repeats.values):
+            forest = self._forest(table.rows, table.warped, size, seed, averaged=False)
+            values = np.unique(table.outcomes)
+            return VotePredictor(inputs, warp, forest, guided=False, values=values)
         # Trees cannot leave the training range, and the guide can: so they forecast its errors.
-        forest = self._forest(table.rows, table.warped - table.rows[:, 0], seed, averaged=True)
+        forest = self._forest(table.rows, table.warped - guide, size, seed, averaged=True)
         return VotePredictor(inputs, warp, forest, guided=True, values=none)
 
-    @property
     def _estimators(self) -> list[Any]:
         return (
             list(self.estimator) if isinstance(self.estimator, list | tuple) else [self.estimator]
         )
 
-    def _forest(self, inputs: Array, targets: Array, seed: int, *, averaged: bool) -> Trees:
+    def _forest(
+        self, inputs: Array, targets: Array, size: int, seed: int, *, averaged: bool
+    ) -> Trees:
         """Grow trees whose leaves hold the mean of their targets; or else any one of them."""
-        binned, size = Binned.of(inputs), min(len(targets) // 2, MOST_ROWS)
+        binned = Binned.of(inputs)
 
         def grow(rng: np.random.Generator) -> Trees:
             rows = rng.integers(len(targets), size=size)

@@ -1,7 +1,7 @@
 """A point forecast, spread by its out-of-sample residuals."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from tailcast._support.types import Array, Mask
 from tailcast.core import quantiles
 from tailcast.core.empirical import Spread
 from tailcast.core.level import Side
-from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.methods.tabular.boosting import Corrected, boost
-from tailcast.methods.tabular.estimators import Fitted, check_estimator
-from tailcast.methods.tabular.inputs import LAGS, Inputs, Table, check_lags
+from tailcast.methods.tabular.estimators import Fitted
+from tailcast.methods.tabular.inputs import Inputs, Table
 from tailcast.methods.tabular.linear import Linear, fit_logistic, fit_ridge, folds, sigmoid
+from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.methods.tabular.repeats import Repeats
 from tailcast.methods.tabular.warp import Warp
 from tailcast.series.grid import Grid
@@ -62,7 +62,7 @@ class Residuals:
     def _chances(self, side: Side, levels: Array) -> Array:
         warp, repeats = self.fit.warp, self.fit.repeats
         warped = warp.sign * warp.apply(repeats.between(levels, side))
-        chances = getattr(self.spread, side)(np.clip(warped, -1e6, 1e6))
+        chances = getattr(self.spread, side)(warped)
         if not repeats.has_pile:
             return chances
         sign = 1 if side == "above" else -1
@@ -76,7 +76,7 @@ class Residuals:
 
 
 @dataclass(frozen=True)
-class RegressionCDF:
+class RegressionCDF(TableOptions):
     """Forecast the outcome by regression, and spread that by the errors on held-out blocks of time.
 
     The regression is a ridge corrected by boosted trees. It works on a scale, between the plain
@@ -91,21 +91,10 @@ class RegressionCDF:
         How many of the latest values are inputs, beside the summaries of longer windows.
     """
 
-    estimator: Any = None
-    _: KW_ONLY
-    lags: int = LAGS
-
-    traits: ClassVar = Traits(
+    traits: ClassVar = table_traits(
         "regression-cdf",
         "A point forecast spread by its past errors: turns any regressor into chances.",
-        covariates=True,
-        known_ahead=True,
     )
-
-    def __post_init__(self) -> None:
-        check_lags(self.lags)
-        if self.estimator is not None:
-            check_estimator(self.estimator, classifier=False)
 
     def fit(self, past: Grid, question: Question, seed: int) -> RegressionPredictor:
         table = Table.of(past, question, self.lags)

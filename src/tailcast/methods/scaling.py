@@ -9,6 +9,7 @@ from tailcast._support.types import Array
 from tailcast.core.question import Question
 
 GRAIN = 2.0**-26  # standard deviations: far above float64's noise, far below any sensor's
+_FARTHEST = 1e30  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,18 @@ class Scale:
             return cls(float(observed[0]) if len(observed) else 0.0, float(sign))
         return cls(float(observed.mean()), sign * float(observed.std()))
 
+    @classmethod
+    def of_bulk(cls, values: Array, sign: int = 1) -> Self:
+        """Like ``of``, but a few wild values cannot squeeze all the others into one grain."""
+        ranked = np.sort(values[~np.isnan(values)])
+        wild = len(ranked) // 1000 + 1
+        if len(ranked) > 20 * wild and ranked[wild] < ranked[-1 - wild]:
+            return cls.of(np.clip(values, ranked[wild], ranked[-1 - wild]), sign)
+        return cls.of(values, sign)
+
     def apply(self, values: Array | float) -> Array:
-        return rounded((values - self.centre) / self.unit)
+        bound = _FARTHEST * abs(self.unit)
+        return rounded(np.minimum(np.maximum(values - self.centre, -bound), bound) / self.unit)
 
     def undo(self, scaled: Array) -> Array:
         return self.centre + self.unit * scaled

@@ -119,6 +119,17 @@ def test_the_search_follows_a_series_that_leaves_its_training_range():
     assert chances.mean() == pytest.approx(0.1, abs=0.025)
 
 
+@pytest.mark.filterwarnings("ignore:The level")
+def test_the_futures_of_a_price_are_scaled_to_its_present_value():
+    prices = pd.Series(np.exp(np.cumsum(0.02 * noise(3000) + 0.002)))
+    forecast = tc.fit(prices[:2000], horizon=1, method="analogues").forecast(prices[2000:])
+    exact = prices * np.exp(0.002 + 0.02 * norm.ppf(0.9))
+    assert forecast.above(exact).mean() == pytest.approx(0.1, abs=0.025)
+    assert (forecast.quantile(0.9) / exact).mean() == pytest.approx(1, abs=0.003)
+    crossing, chance = forecast.first_crossing(above=exact[2999]), forecast.above(exact[2999])
+    assert crossing.iloc[-1, 0] == pytest.approx(chance.iloc[-1], abs=0.01)
+
+
 @pytest.mark.parametrize("options", [{"neighbours": 9}, {"radius": 0.1}, {"match": "shifted"}])
 @pytest.mark.parametrize("chance", [0.01, 0.5, 0.9, 0.999])
 def test_quantiles_are_those_that_a_search_of_the_chances_finds(options, chance):

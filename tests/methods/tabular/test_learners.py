@@ -9,7 +9,8 @@ from sklearn.tree import DecisionTreeRegressor
 from tailcast.core.question import Question
 from tailcast.methods.tabular import linear
 from tailcast.methods.tabular.features import Features
-from tailcast.methods.tabular.trees import Binned, Trees
+from tailcast.methods.tabular.growing import Binned
+from tailcast.methods.tabular.trees import Trees
 from tailcast.series.grid import Grid
 from tests.methods.simulated import autoregression, noise
 

@@ -124,6 +124,12 @@ def test_a_series_that_leaves_its_training_range_is_followed(method):
     assert np.mean(walk[2001:] > forecast.quantile(0.5)[2000:-1]) == pytest.approx(0.5, abs=0.15)
 
 
+def test_the_spread_of_a_price_grows_with_it():
+    prices = np.exp(np.cumsum(0.02 * noise(3000) + 0.002))
+    forecast = tc.fit(prices[:2000], horizon=1, method="regression-cdf").forecast(prices)
+    assert np.mean(prices[2001:] > forecast.quantile(0.9)[2000:-1]) == pytest.approx(0.1, abs=0.05)
+
+
 def test_a_covariate_that_falls_silent_is_not_held_for_ever(driven):
     table = driven.assign(y=driven.y.shift(1))
     model = tc.fit(
@@ -163,6 +169,7 @@ def test_the_members_of_a_users_forest_vote_and_follow_the_seed(forest):
 def test_a_model_with_a_users_estimator_streams_but_is_not_saved(tmp_path):
     series = autoregression(0.9, 300)
     model = tc.fit(series, horizon=1, above=0, method=Logistic(LogisticRegression()))
+    assert model.traits.name == "LogisticRegression"
     expected = model.forecast(series).above(0).iloc[-1]
     assert model.stream(series[:-1]).update(series[-1]) == pytest.approx(expected)
     with pytest.raises(tc.TailcastError, match=r"LogisticRegression.*never pickles"):

@@ -32,6 +32,7 @@ class Library:
     series: Array
     days: Array
     gain: int  # the share of the present value that is added to a look-alike's lesson
+    in_proportion: bool  # lessons are fractions of the value
     lessons: Array  # each row's outcome, less ``gain`` times its value; the last is NaN
 
     @cached_property
@@ -89,13 +90,15 @@ class Ensemble:
             least = np.where(under > 0, ranked[origins, under - 1], np.nan)
             most = np.where(under < members.sizes, ranked[origins, under % ranked.shape[1]], np.nan)
             rest = everything[((needed - under) * len(everything)).astype(np.int64)]
-            rest += self.library.gain * self.present[block]
+            rest = self.library.gain * self.present[block] + self._sizes[block] * rest
             levels[block] = np.fmin(np.fmax(rest, least), most)
         return levels
 
     def members(self, block: slice) -> Members:
         """Return the look-alikes' outcomes at a run of origins."""
         outcomes = self.library.lessons.take(self.found[block])
+        if self.library.in_proportion:
+            outcomes *= self._sizes[block, None]
         if self.library.gain:
             outcomes += self.library.gain * self.present[block, None]
         return Members(outcomes)
@@ -118,11 +121,16 @@ class Ensemble:
         if shifted:
             own, present = series[found], self.present[block, None, None]
             values -= own
-            if self.library.question.relative:
+            if self.library.question.relative or self.library.in_proportion:
                 values *= np.abs(present) / np.where(own, np.abs(own), np.nan)
             values += present
         values[found[..., 0] < 0] = np.nan
         return values
+
+    @cached_property
+    def _sizes(self) -> Array:
+        """What a lesson of 1 comes to at each origin."""
+        return np.where(self.library.in_proportion & (self.present != 0), np.abs(self.present), 1)
 
     def _paths(self, *, shifted: bool) -> Iterator[Array]:
         steps = np.arange(1, self.library.question.reach + 1)
@@ -130,8 +138,8 @@ class Ensemble:
             yield self.values(block, steps, shifted=shifted)
 
     def _chances(self, side: Side, levels: Array) -> Array:
-        everything = Spread(self.library.gain * self.present, self.library.ranked_lessons)
-        chances = getattr(everything, side)(levels)
+        centres = self.library.gain * self.present / self._sizes
+        chances = getattr(Spread(centres, self.library.ranked_lessons), side)(levels / self._sizes)
         for block in blocks(*self.found.shape):
             members = self.members(block)
             shares = np.fmax(getattr(members, side)(levels[block]), 0)

@@ -6,11 +6,23 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.methods.mixture.wandering import wanders
 from tailcast.methods.scaling import GRAIN, Scale, rounded
 from tailcast.signal.neighbours import Norm
 
 Match: TypeAlias = Literal["level", "shifted", "shape"]
 MATCHES: tuple[Match, ...] = get_args(Match)
+_CLEARLY = 0.99  # by how much proportional steps must be likelier than plain ones, each
+
+
+def compounds(series: Array) -> bool:
+    """Return whether a series wanders by steps in proportion to its value, as a price does."""
+    if np.nanmin(series) <= 0 <= np.nanmax(series) or not wanders(series):
+        return False
+    paired = ~np.isnan(np.diff(series))
+    steps, sizes = np.abs(np.diff(series))[paired], np.abs(series[:-1])[paired]
+    typical = np.exp(np.log(sizes).mean()) if paired.any() else 0
+    return bool(np.sum(steps / sizes) * typical < _CLEARLY * steps.sum())
 
 
 @dataclass(frozen=True)
@@ -22,7 +34,7 @@ class Likeness:
     match: Match
     norm: Norm
     scale: Scale
-    relative: bool  # shapes are fractions of the present value
+    relative: bool  # shapes, and shifted futures, are in proportion to the present value
 
     @property
     def span(self) -> int:

@@ -1,6 +1,7 @@
 """The analogue method and its options."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,9 +14,10 @@ from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.analogues.library import Library
-from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match
+from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match, compounds
 from tailcast.methods.analogues.recognition import Fingerprints
 from tailcast.methods.analogues.selection import SPACINGS, Trial
+from tailcast.methods.mixture.wandering import wanders
 from tailcast.methods.scaling import Scale, direction
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm
@@ -48,6 +50,7 @@ class Analogues:
         ``"level"`` compares values and takes the futures as they were, as published.
         ``"shifted"`` moves each future to start from the present value. ``"shape"`` also compares
         states less their newest value, which suits a series that wanders, such as a price.
+        If its steps grow with its value, shifts and shapes are in proportion to the value.
     theiler
         An origin in the training data is never matched with a moment whose state or window
         overlaps its own. This widens that exclusion, to so many steps either way.
@@ -98,6 +101,7 @@ class Analogues:
                 "smaller spacing or more data."
             )
         gain = 0 if likeness.match == "level" else question.gain
+        in_proportion = likeness.relative and likeness.match != "level" and not question.relative
         return Library(
             question=question,
             likeness=likeness,
@@ -109,7 +113,8 @@ class Analogues:
             series=series,
             days=past.days.copy(),
             gain=gain,
-            lessons=labels - gain * series,
+            in_proportion=in_proportion,
+            lessons=(labels - gain * series) / (np.abs(series) if in_proportion else 1),
         )
 
     def _choose(self, series: Array, labels: Array, question: Question) -> tuple[Likeness, int]:
@@ -121,14 +126,20 @@ class Analogues:
             spacing=self.spacing or 1,
             match=self.match or "level",
             norm=self.norm,
-            scale=Scale.of(series, direction(question)),
-            relative=question.relative,
+            scale=Scale.of_bulk(series, direction(question)),
+            relative=question.relative or (self.radius is None and compounds(series)),
         )
         if self.delays:
             return given, count or usual
         spacings = [self.spacing] if self.spacing else SPACINGS
-        # A radius is a distance between values, unless the user says that it is between shapes.
-        matches = [self.match] if self.match else MATCHES[:2] if self.radius else MATCHES
         trial = Trial(series, labels, question, self.neighbours or usual)
-        best = trial.best(given, spacings, matches)
+        best = trial.best(given, spacings, self._matches(series))
         return best, count or trial.best_count(best)
+
+    def _matches(self, series: Array) -> Sequence[Match]:
+        if self.match:
+            return [self.match]
+        if self.radius:  # a distance between values, unless the user says that it is of shapes
+            return ["level", "shifted"]
+        # Past its training range, a wandering series would find only the look-alikes of its peak.
+        return ["shape"] if wanders(series) else MATCHES

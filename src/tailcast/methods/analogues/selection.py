@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.question import Question
 from tailcast.methods.analogues.likeness import Likeness, Match
-from tailcast.methods.scaling import direction, rounded
+from tailcast.methods.scaling import Scale, direction
 from tailcast.signal.neighbours import NeighbourTree
 
 DELAYS = (2, 3, 4, 6, 9, 13)
@@ -29,9 +29,9 @@ class Trial:
         rows = np.flatnonzero(self.known)
         self.origins = _thinned(rows, MOST_ORIGINS)
         sign = 1 if question.is_change else direction(question)
-        centre, unit = labels[rows].mean(), sign * labels[rows].std()
-        self.labels = rounded((labels - centre) / unit)
-        self.held = rounded((question.gain * series - centre) / unit)  # if the present value held
+        scale = Scale.of_bulk(labels, sign)
+        self.labels = scale.apply(labels)
+        self.held = scale.apply(question.gain * series)  # if the present value held
         levels = np.unique(np.quantile(self.labels[rows], QUANTILES, method="lower"))
         self.levels = levels + _TIE
 
@@ -39,7 +39,7 @@ class Trial:
         self, simplest: Likeness, spacings: Sequence[int], matches: Sequence[Match]
     ) -> Likeness:
         """Return the embedding with the least error. Each spacing gains delays while that helps."""
-        by_value = [match for match in matches if match != "shape"]
+        by_value: list[Match] = [match for match in matches if match != "shape"]
         best = (np.inf, simplest)
         alone = self._errors(replace(simplest, delays=1), by_value) if by_value else best
         best = min(best, alone, key=lambda entry: entry[0])

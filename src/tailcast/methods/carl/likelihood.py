@@ -102,6 +102,7 @@ class Problem:
             (softened(self.events).mean() - self.shape.floor) / self.shape.room, 1e-9, 0.99
         )
         base, columns = np.log(rate / (1 - rate)), self.shocks.shape[1]
+        others: list[tuple[float, ...]]
         if self.shape.volatility:
             others = [(-1.0, -3.0), (0.3, 0.8), *[(0.5, 0.9)] * (columns - 1)]
         else:

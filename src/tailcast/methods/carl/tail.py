@@ -1,7 +1,6 @@
 """A generalised Pareto tail past the level, whose scale answers to each excess."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Tail:
     memory: float
 
     @classmethod
-    def of(cls, excesses: Array, *, moving: bool) -> Self | None:
+    def of(cls, excesses: Array, *, moving: bool) -> "Tail | None":
         """Return the tail of greatest likelihood; or None, if there are too few excesses."""
         from scipy.optimize import minimize
 
@@ -34,7 +33,7 @@ class Tail:
         if spread < 1e-6:
             return None
 
-        def tail(theta: Array) -> Self:
+        def tail(theta: Array) -> Tail:
             shape, total, share = map(float, theta)
             usual = spread * (1 - shape) * (1 - 2 * shape) ** 0.5
             return cls(shape, usual, total * share, total * (1 - share))

@@ -7,8 +7,9 @@ import numpy as np
 
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
+from tailcast.methods.tabular.growing import Binned
 from tailcast.methods.tabular.linear import Linear, folds, log_loss, sigmoid
-from tailcast.methods.tabular.trees import Binned, Trees
+from tailcast.methods.tabular.trees import Trees
 
 RATE, DEPTH, FEATURE_SHARE = 0.1, 4, 0.4
 LEAST_WEIGHT, PENALTY = 20.0, 30.0  # in rows of unit curvature

@@ -1,7 +1,8 @@
 """What each origin knows, as a row of numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,13 +10,22 @@ from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
 from tailcast.methods.scaling import direction
-from tailcast.methods.tabular.warp import GRAIN, Warp
+from tailcast.methods.tabular.warp import GRAIN, WILDEST, Warp
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 
 WIDTHS = (4, 12, 48, 168)  # steps, of the windows behind the origin; longer for a long horizon
 COVARIATE_LAGS, COVARIATE_WIDTH = (1, 3, 6), 24
 CYCLES = {1.0: 20, 7.0: 20, DAYS_PER_YEAR: 3}  # a period in days, and how many are needed
 _PER_WINDOW = 4
+
+
+class _Plan(NamedTuple):
+    """How to describe one column. An origin's row plus ``offset`` is the place to describe."""
+
+    grains: Array
+    offset: int
+    lags: Sequence[int]
+    widths: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -56,30 +66,35 @@ class Features:
         """Return the new state, a row for each wanted origin, and which of them are covered."""
         columns = zip(self.warps, (rows.target, *rows.covariates.T), strict=True)
         recent = np.hstack([state, np.array([warp.apply(column) for warp, column in columns])])
-        origins, memory, question = np.flatnonzero(wanted), state.shape[1], self.question
+        origins, memory = np.flatnonzero(wanted), state.shape[1]
         widths = [self._stretch * width for width in WIDTHS]
-        plans = [(recent[0], memory, 0, range(1, self.lags), widths)]
+        plans = [_Plan(_filled(recent[0], 0), memory, range(1, self.lags), widths)]
         for column in recent[1:]:
-            plans.append((column, memory, self.patience, COVARIATE_LAGS, [COVARIATE_WIDTH]))
-        covered = np.ones(len(origins), bool)
+            grains = _filled(column, self.patience)
+            plans.append(_Plan(grains, memory, COVARIATE_LAGS, [COVARIATE_WIDTH]))
+        covered, horizon, reach = (
+            np.ones(len(origins), bool),
+            self.question.horizon,
+            self.question.reach,
+        )
         for warp, column in zip(self.ahead_warps, rows.ahead.T, strict=True):
             gaps = np.cumsum(np.isnan(column))
-            covered &= gaps[origins + question.reach] == gaps[origins + question.lead]
-            lags = sorted({question.horizon - 1, question.reach} - {0})
-            plans.append((warp.apply(column), question.reach, 0, lags, [question.horizon]))
-        sizes = [1 + len(lags) + _PER_WINDOW * len(widths) for *_, lags, widths in plans]
-        table = np.empty((len(origins), sum(sizes) + 2 * len(self.periods)), np.float32)
-        first = 0
-        for (column, offset, patience, *spans), size in zip(plans, sizes, strict=True):
-            lag_steps, width_steps = (np.array(steps, np.int64) for steps in spans)
-            _describe(
-                _filled(column, patience), origins + offset, lag_steps, width_steps, table, first
-            )
+            covered &= gaps[origins + reach] == gaps[origins + reach - horizon]
+            lags = sorted({horizon - 1, reach} - {0})
+            plans.append(_Plan(_filled(warp.apply(column), 0), reach, lags, [horizon]))
+        return recent[:, -memory:].copy(), self._table(plans, origins, rows.days), covered
+
+    def _table(self, plans: list[_Plan], origins: Array, days: Array) -> Array:
+        sizes = [1 + len(plan.lags) + _PER_WINDOW * len(plan.widths) for plan in plans]
+        table, first = np.empty((len(origins), sum(sizes) + 2 * len(self.periods)), np.float32), 0
+        for plan, size in zip(plans, sizes, strict=True):
+            lags, widths = np.array(plan.lags, np.int64), np.array(plan.widths, np.int64)
+            _describe(plan.grains, origins + plan.offset, lags, widths, table, first)
             first += size
         for k, period in enumerate(self.periods):
-            angle = 2 * np.pi * (rows.days[origins] / period % 1)
+            angle = (2 * np.pi * (days[origins] / period % 1)).astype(np.float32)
             table[:, first + 2 * k], table[:, first + 2 * k + 1] = np.sin(angle), np.cos(angle)
-        return recent[:, -memory:].copy(), table, covered
+        return table
 
     @property
     def _stretch(self) -> int:
@@ -102,7 +117,7 @@ def _filled(column: Array, patience: int) -> Array:
         i = k if patience else len(column) - 1 - k
         age += 1
         if column[i] == column[i]:
-            held, age = min(max(column[i], -1e4), 1e4) / GRAIN, 0
+            held, age = min(max(column[i], -WILDEST), WILDEST) / GRAIN, 0
         grains[i] = held if age <= patience or not patience else 0.0
     return grains
 

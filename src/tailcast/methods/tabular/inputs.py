@@ -5,18 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.core.labels import outcomes
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.scaling import direction
 from tailcast.methods.tabular.features import Features
 from tailcast.methods.tabular.linear import Linear, fit_ridge
-from tailcast.methods.tabular.warp import Warp
+from tailcast.methods.tabular.warp import WILDEST, Warp
 from tailcast.series.grid import Grid
 
-LAGS, MOST_LAGS = 24, 1_000
 LEAST_ROWS = 20
 
 
@@ -66,25 +63,17 @@ class Table:
         if question.outcome in ("max", "min", "end"):
             warp = features.warps[0]
         else:
-            warp = Warp.of(labels, 1 if question.is_change else direction(question), question.reach)
+            warp = Warp.of(labels, 1, question.reach)
         rows, labels = rows if covered.all() else rows[covered], labels[known][covered]
         centres = rows.mean(axis=0, dtype=float).astype(np.float32)
         rows -= centres
         spreads = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
         spreads[spreads < 1e-5] = np.inf  # a constant teaches nothing, whatever it becomes later
         rows /= spreads
-        warped = warp.apply(labels)
+        warped = np.clip(warp.apply(labels), -WILDEST, WILDEST)
         guide, held_out = fit_ridge(rows, warped)
         inputs = Inputs(features, centres, spreads, guide)
         return cls(inputs, _guided(rows, held_out), labels, warp, warped)
-
-
-def check_lags(lags: object) -> None:
-    """Refuse a number of lags that is no count, or is past the limit."""
-    if checks.count("lags", lags) > MOST_LAGS:
-        raise TailcastError(
-            f"lags is {lags:,}; the limit is {MOST_LAGS:,}. To see further, use a coarser step=."
-        )
 
 
 def _guided(table: Array, guide: Array) -> Array:

@@ -1,16 +1,21 @@
 """Ridge and logistic regressions, whose penalty is chosen on blocks of time that are held out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
 
 FOLDS = 4
-PENALTIES = 10.0 ** np.arange(7, -1.1, -0.5)
+PENALTIES = 10.0 ** np.arange(7, -1, -1)
 _LEAD_PENALTY = 0.02  # on the first input, which carries most of the forecast
-_MOST_CURVATURE_ROWS = 3_000  # of a fold: enough to aim a Newton step
+_CLOSE = 0.005  # twice the share of the loss that the last Newton step may still save
+_MOST_CURVATURE_ROWS = 1_500  # of a fold: enough to aim a Newton step
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,13 @@ class Linear:
     def predict(self, inputs: Array) -> Array:
         """Sum in float64, so that no row's answer depends on which others came with it."""
         return np.einsum("ij,j->i", inputs, self.weights) + self.intercept
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """Sums are then alike on any number of cores. Trees would magnify their last bits."""
+    with serial_blas:
+        yield
 
 
 def folds(rows: int) -> list[slice]:
@@ -45,6 +57,7 @@ def softened(events: Array) -> Array:
     return (events * len(events) + 0.5) / (len(events) + 1)
 
 
+@_on_one_thread()
 def fit_ridge(inputs: Array, values: Array) -> tuple[Linear, Array]:
     """Return the regression, and each row's forecast by a fit that did not see its block."""
     blocks = folds(len(values))
@@ -64,6 +77,7 @@ def fit_ridge(inputs: Array, values: Array) -> tuple[Linear, Array]:
     return Linear(float(whole[0]), whole[1:]), _held_out(inputs, without_each(best))
 
 
+@_on_one_thread()
 def fit_logistic(inputs: Array, events: Array) -> tuple[Linear, Array]:
     """Return the logistic regression, and each row's logit by a fit that did not see its block.
 
@@ -73,43 +87,62 @@ def fit_logistic(inputs: Array, events: Array) -> tuple[Linear, Array]:
     targets = softened(events).astype(np.float32)
     weights = np.zeros(inputs.shape[1] + 1)
     weights[0] = np.log(targets.mean(dtype=float) / (1 - targets.mean(dtype=float)))
-    best = (np.inf, weights, targets)
-    for penalty in PENALTIES[2::2]:
-        weights, without_each = _newton(inputs, targets, weights, _penalties(penalty, inputs))
-        logits = _held_out(inputs, without_each)
+    near, best = _Expansion.of(inputs, targets, weights), (np.inf, weights, targets)
+    for penalty in PENALTIES[1:]:
+        penalties = _penalties(penalty, inputs)
+        near, step = _newton(inputs, targets, near, penalties)
+        logits = _held_out(inputs, near.without_each(penalties))
         loss = log_loss(logits, targets)
         if loss < best[0]:
-            best = (loss, weights, logits)
+            best = (loss, near.weights - step, logits)
         elif loss > 1.01 * best[0]:
             break
     return Linear(float(best[1][0]), best[1][1:]), best[2]
 
 
-def _newton(inputs: Array, targets: Array, weights: Array, penalties: Array) -> tuple[Array, Array]:
-    """Return the weights that are best for all rows, and nearly so for all but each block."""
+class _Expansion(NamedTuple):
+    """The log loss to second order around some weights. Slopes and bends are each block's."""
 
-    def judged(trial: Array) -> tuple[float, Array]:
-        logits = _logits(inputs, trial)
-        return log_loss(logits, targets) + penalties @ trial**2 / 2, logits
+    weights: Array
+    loss: float
+    slopes: Array
+    bends: Array
 
-    blocks, (loss, logits) = folds(len(targets)), judged(weights)
-    for _ in range(40):
+    @classmethod
+    def of(cls, inputs: Array, targets: Array, weights: Array) -> "_Expansion":
+        logits, blocks = _logits(inputs, weights), folds(len(targets))
         chances = sigmoid(logits)
         errors, spreads = chances - targets, chances * (1 - chances)
         slopes = np.array([_sums(inputs[block], errors[block]) for block in blocks])
         bends = np.array([_curvature(inputs[block], spreads[block]) for block in blocks])
-        slope, bend = (
-            slopes.sum(axis=0) + penalties * weights,
-            bends.sum(axis=0) + np.diag(penalties),
-        )
-        step, without_each = _solve(bend, slope), weights - _solve(bend - bends, slope - slopes)
-        if step @ slope < 1e-3 * loss:
-            return weights - step, without_each
+        return cls(weights, log_loss(logits, targets), slopes, bends)
+
+    def penalised(self, penalties: Array) -> tuple[float, Array, Array]:
+        """Return the whole loss, slope and bend."""
+        loss = self.loss + float(penalties @ self.weights**2) / 2
+        slope = self.slopes.sum(axis=0) + penalties * self.weights
+        return loss, slope, self.bends.sum(axis=0) + np.diag(penalties)
+
+    def without_each(self, penalties: Array) -> Array:
+        _, slope, bend = self.penalised(penalties)
+        return self.weights - _solve(bend - self.bends, slope - self.slopes)
+
+
+def _newton(
+    inputs: Array, targets: Array, near: _Expansion, penalties: Array
+) -> tuple[_Expansion, Array]:
+    """Return an expansion close to the best weights, and the last, small step to them."""
+    for _ in range(40):
+        loss, slope, bend = near.penalised(penalties)
+        step = _solve(bend, slope)
+        if step @ slope < _CLOSE * loss:
+            return near, step
         for size in 0.5 ** np.arange(20):
-            if (trial := judged(weights - size * step))[0] < loss:
+            trial = _Expansion.of(inputs, targets, near.weights - size * step)
+            if trial.penalised(penalties)[0] < loss:
                 break
-        weights, (loss, logits) = weights - size * step, trial
-    return weights, without_each
+        near = trial
+    return near, 0 * step
 
 
 def _curvature(inputs: Array, spreads: Array) -> Array:
@@ -122,21 +155,19 @@ def _curvature(inputs: Array, spreads: Array) -> Array:
 
 
 def _gram(inputs: Array, factors: Array | None = None) -> Array:
-    gram = np.zeros((inputs.shape[1] + 1,) * 2)
-    for start in range(0, len(inputs), 2048):
-        piece = slice(start, start + 2048)
-        rows = np.ones((len(inputs[piece]), len(gram)))
-        rows[:, 1:] = inputs[piece]
-        if factors is not None:
-            rows *= factors[piece, None]
-        gram += rows.T @ rows
+    """Return the products of the constant and the inputs, each row times its factor."""
+    rows = inputs if factors is None else inputs * factors[:, None]
+    factors = np.ones(len(rows), np.float32) if factors is None else factors
+    gram = np.zeros((rows.shape[1] + 1,) * 2)
+    for start in range(0, len(rows), 1024):  # short sums in float32, added up in float64
+        gram[1:, 1:] += rows[start : start + 1024].T @ rows[start : start + 1024]
+    gram[0, 1:] = gram[1:, 0] = factors @ rows
+    gram[0, 0] = factors @ factors
     return gram
 
 
 def _sums(inputs: Array, values: Array) -> Array:
-    if values.dtype == np.float32:
-        return np.append(values.sum(dtype=float), values @ inputs)
-    return np.append(values.sum(), np.einsum("i,ij->j", values, inputs))
+    return np.append(values.sum(dtype=float), values.astype(np.float32, copy=False) @ inputs)
 
 
 def _logits(inputs: Array, weights: Array) -> Array:

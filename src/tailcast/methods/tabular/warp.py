@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.methods.mixture.wandering import wanders
 from tailcast.methods.scaling import Scale, rounded
 
 GRAIN = 2.0**-16  # of a warped value: sums of these are exact, and float32 holds them whole
 _BENDS = (1.0, 3.0)  # standard deviations. Sharper bends fit the bulk at the cost of the tail
+WILDEST = 40.0  # a warped value is learnt from as if it were no larger
 _STRAIGHT = 100.0
 _TOLL = 0.01  # nats a step that a bend must gain, since a needless one extrapolates badly
 _MOST_PAIRS = 5_000
@@ -27,7 +29,7 @@ class Warp:
     @classmethod
     def of(cls, values: Array, sign: int, lag: int) -> Self:
         """Return the warp of ``sign * values`` that makes changes over ``lag`` steps likeliest."""
-        straight = cls(Scale.of(values, sign))
+        straight = cls(Scale.of_bulk(values, sign))
         scaled = straight.before.apply(values)
         pairs = np.flatnonzero(~np.isnan(scaled[lag:] - scaled[:-lag]))
         pairs = pairs[:: len(pairs) // _MOST_PAIRS + 1]
@@ -42,8 +44,11 @@ class Warp:
 
         ends = np.quantile(later, [0.001, 0.999]).tolist()
         shapes = [(0.0, _STRAIGHT), *((end, bend) for end in ends for bend in _BENDS)]
-        anchor, bend = min(shapes, key=lambda shape: cost(shape) + _TOLL * (shape[1] < _STRAIGHT))
-        after = Scale.of(np.arcsinh((later - anchor) / bend))
+        zero = float(straight.before.apply(0.0))
+        if not np.nanmin(scaled) <= zero <= np.nanmax(scaled) and wanders(scaled):
+            shapes.append((zero, np.abs(later - zero).min() / 100))  # a logarithm, as for a price
+        anchor, bend = min(shapes, key=lambda shape: cost(shape) + _TOLL * (shape != shapes[0]))
+        after = Scale.of_bulk(np.arcsinh((later - anchor) / bend))
         return replace(straight, anchor=anchor, bend=bend, after=after)
 
     @property

@@ -1,0 +1,154 @@
+"""Growing a regression tree on binned inputs."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.jit import fast_jit, jit
+from tailcast._support.types import Array
+from tailcast.methods.tabular.trees import Trees
+
+BINS = 64
+
+
+@dataclass(frozen=True)
+class Binned:
+    """Training inputs, each cut at quantiles that are closer in the tails, where events are."""
+
+    codes: Array  # (rows, features)
+    edges: Array  # (features, BINS): a value's code is the number of edges under it
+
+    @classmethod
+    def of(cls, inputs: Array) -> Self:
+        sample = np.sort(inputs[:: len(inputs) // 20_000 + 1].T)
+        shares = (1 - np.cos(np.pi * np.arange(1, BINS) / BINS)) / 2
+        edges = np.full((inputs.shape[1], BINS), np.inf, np.float32)
+        edges[:, :-1] = sample[:, (shares * sample.shape[1]).astype(int)]
+        codes = np.empty(inputs.shape, np.uint8)
+        _encode(inputs, edges, codes)
+        return cls(codes, edges)
+
+    def grow(
+        self,
+        rows: Array,
+        totals: Array,
+        weights: Array,
+        *,
+        depth: int,
+        least: float,
+        penalty: float,
+        share: float,
+        seed: int,
+    ) -> Trees:
+        """Grow one tree on some rows. A leaf's value is ``Σ totals / (Σ weights + penalty)``.
+
+        Each split is the best in a random ``share`` of the features, and always the first, among
+        those that leave a weight of ``least`` on both sides.
+        """
+        most = 2 * min(len(rows), 2 ** min(depth, 30)) + 1
+        nodes = (
+            np.empty(most, "i4"),
+            np.empty(most, "f4"),
+            np.empty(most, "i4"),
+            np.empty(most, "f4"),
+        )
+        sample = (rows.astype(np.int32), totals.astype(np.float32), weights.astype(np.float32))
+        tries = max(round(share * len(self.edges)), 1)
+        used = _grow(
+            self.codes,
+            self.edges,
+            *sample,
+            *nodes,
+            depth,
+            float(least),
+            float(penalty),
+            tries,
+            seed,
+        )
+        return Trees(np.zeros(1, np.int64), *(column[:used].copy() for column in nodes))
+
+
+@jit
+def _encode(inputs: Array, edges: Array, codes: Array) -> None:
+    for i in range(len(inputs)):
+        for j in range(len(edges)):
+            value, code = inputs[i, j], 0
+            for step in (32, 16, 8, 4, 2, 1):
+                code += step * (edges[j, np.uint64(code + step - 1)] < value)
+            codes[i, j] = code
+
+
+@fast_jit
+def _grow(
+    codes: Array,
+    edges: Array,
+    rows: Array,
+    totals: Array,
+    weights: Array,
+    features: Array,
+    thresholds: Array,
+    lefts: Array,
+    values: Array,
+    depth: int,
+    least: float,
+    penalty: float,
+    tries: int,
+    seed: int,
+) -> int:
+    """Split the nodes in the order of their birth, and return how many there are."""
+    runs = np.empty((len(values), 3), np.int64)  # each node's first row, last row and depth
+    runs[0, 0], runs[0, 1], runs[0, 2] = 0, len(rows), 0
+    tried, sums = np.empty(len(edges), np.uint32), np.zeros((tries, BINS, 2))
+    for j in range(len(edges)):
+        tried[j] = j
+    node, used = -1, 1
+    while node + 1 < used:
+        node += 1
+        start, stop = np.uint64(runs[node, 0]), np.uint64(runs[node, 1])
+        total = weight = 0.0
+        for i in range(start, stop):
+            total, weight = total + totals[i], weight + weights[i]
+        features[node], thresholds[node], lefts[node] = 0, np.inf, node
+        values[node] = total / (weight + penalty)
+        if runs[node, 2] >= depth or weight < 2 * least:
+            continue
+        for k in range(1, tries):
+            seed = seed * 6364136223846793005 + 1442695040888963407  # Knuth's generator
+            other = k + ((seed >> 33) & 0x7FFFFFFF) * (len(edges) - k) // 0x80000000
+            tried[k], tried[other] = tried[other], tried[k]
+        for i in range(start, stop):
+            row, own_total, own_weight = np.uint32(rows[i]), totals[i], weights[i]
+            for k in range(tries):
+                code = codes[row, tried[k]]
+                sums[k, code, 0] += own_total
+                sums[k, code, 1] += own_weight
+        best, choice, cut = total * total / (weight + penalty) * (1 + 1e-9) + 1e-12, -1, 0
+        for k in range(tries):
+            left_total = left_weight = 0.0
+            for code in range(BINS):
+                left_total += sums[k, code, 0]
+                left_weight += sums[k, code, 1]
+                sums[k, code, 0] = sums[k, code, 1] = 0.0
+                left, right = left_weight + penalty, weight - left_weight + penalty
+                score = left_total**2 * right + (total - left_total) ** 2 * left
+                if (score > best * left * right) & (min(left, right) >= least + penalty):
+                    best, choice, cut = (
+                        score / (left * right) * (1 + 1e-9),
+                        k,
+                        code,
+                    )
+        if choice < 0:
+            continue
+        edge, feature = start, tried[choice]
+        for i in range(start, stop):
+            goes_left = codes[rows[i], feature] <= cut
+            rows[i], rows[edge] = rows[edge], rows[i]
+            totals[i], totals[edge] = totals[edge], totals[i]
+            weights[i], weights[edge] = weights[edge], weights[i]
+            edge += np.uint64(goes_left)
+        features[node], thresholds[node], lefts[node] = feature, edges[feature, cut], used
+        runs[used, 0], runs[used, 1], runs[used, 2] = start, edge, runs[node, 2] + 1
+        runs[used + 1, 0], runs[used + 1, 1], runs[used + 1, 2] = edge, stop, runs[node, 2] + 1
+        used += 2
+    return used
