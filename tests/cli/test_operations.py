@@ -120,6 +120,26 @@ def test_the_future_of_a_known_column_comes_from_ahead(cli):
     assert cli(*arguments, "--ahead", "tides.csv").json["probability"] == pytest.approx(expected)
 
 
+def test_watch_reads_the_future_again_when_it_changes(cli, monkeypatch):
+    whole = waves(rows=410)
+    whole[:400].to_csv("waves.csv")
+    whole.tide[:404].to_csv("tides.csv")
+    model = tc.fit(whole[:400], target="hs", horizon=3, known_ahead="tide")
+    model.save("waves.tailcast")
+
+    def follow(_):
+        yield from map(str, whole.hs.iloc[400:402])
+        whole.tide.to_csv("tides.csv")
+        yield str(whole.hs.iloc[402])
+
+    monkeypatch.setattr("tailcast.series.following.follow", follow)
+    run = cli("watch", *SAVED[2:], "--history", "waves.csv", "--ahead", "tides.csv")
+    first, _, third = model.forecast(whole).above(6).iloc[400:403]
+    chances = [json.loads(line)["probability"] for line in run.out.splitlines()]
+    assert chances == pytest.approx([first, None, third], abs=1e-6)
+    assert "has run out" in run.err
+
+
 @pytest.fixture
 def stations():
     parts = {"007": waves(), "B": waves() + 1, "flat": waves() * 0 + 1}

@@ -45,7 +45,8 @@ class Digest:
         for k in range(len(rows)):
             ahead = rows.ahead[k + 1 : k + 1 + self.reach] * np.arange(1, self.reach + 1)[:, None]
             shown = np.r_[rows.target[k], 2 * rows.covariates[k], rows.days[k], rows.ahead[k]]
-            state = 0.9 * state + np.sin(np.nansum(shown) + 1)
+            slot = 0 if rows.slot is None else rows.slot + k
+            state = 0.9 * state + np.sin(np.nansum(shown) + slot + 1)
             states[k] = state + np.sin(np.nansum(ahead))
         return state, Digested(states[wanted])
 
@@ -100,6 +101,12 @@ def test_stream_loaded_model_and_batch_agree(name, tmp_path):
     assert_streams_as_batch(loaded, data, 640)
 
 
+def test_the_default_method_streams_with_a_column_known_ahead():
+    data = table(hours())
+    model = tc.fit(data, target="y", horizon=3, lead=1, covariates="x", known_ahead="k")
+    assert_streams_as_batch(model, data, 640)
+
+
 def sparse_target():
     data = table(hours(freq="10min"))
     return data.assign(y=data.y.where(data.index.minute == 10))
@@ -148,6 +155,11 @@ def test_values_with_no_time_follow_one_another(options):
     chances = pd.Series([stream.update(value) for value in data.y[161:]], data.index[161:])
     expected = model.forecast(data).above(LEVEL)[data.index[161] :]
     np.testing.assert_allclose(chances[expected.index], expected)
+
+
+def test_a_stream_with_no_history_takes_its_phase_from_the_first_value():
+    model = digest(table(hours(100)))
+    assert_streams_as_batch(model, table(hours(100, start="2021-01-01 00:50")), 0)
 
 
 def test_a_historys_later_rows_are_its_future():

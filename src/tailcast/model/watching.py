@@ -32,6 +32,7 @@ class Watch:
         self._state, self._on, self._slot = rule.start() if rule else math.inf, False, stream.slot
         self._heard, self._stale, self._last_value_at = time.monotonic(), False, stream.origin
         self._history_end, self._known = stream.time, False
+        self._covered = True
 
     def events(self, lines: Iterable[str | None]) -> Iterator[Event | None]:
         """Yield what each line gives rise to, then None. A bad line gives only a notice."""
@@ -60,6 +61,8 @@ class Watch:
         if not math.isnan(stream.value):
             self._heard, self._stale, self._last_value_at = time.monotonic(), False, stream.time
         answered, was_on = not math.isnan(chance), self._on
+        if stream.model.schema.known_ahead:
+            self._check_future()
         if answered and self._rule and stream.slot is not None:
             steps = 1 if self._slot is None else stream.slot - self._slot
             self._state, (on,) = self._rule.advance(self._state, chance, steps)
@@ -76,6 +79,13 @@ class Watch:
                 **answer,
                 "threshold": self._rule.threshold,
             }
+
+    def _check_future(self) -> None:
+        """Tell, once each time, when the columns known ahead no longer cover the window."""
+        stream, was_covered = self._stream, self._covered
+        self._covered = stream.slot is None or not math.isnan(stream.probability)
+        if was_covered and not self._covered:
+            notify(f"No forecast at {stream.time}: what is known ahead has run out (--ahead).")
 
     def _in_history(self, stamp: Any) -> bool:
         """Pass over the feed's first lines if the history held them, with one notice for all."""

@@ -16,6 +16,7 @@ from tailcast.series.stamps import Kind, dates_at, off_the_wall, on_the_wall, si
 
 TOLERANCE = 0.1 + 1e-9  # of a step: a stamp this close to the grid is on it
 LONGEST_HOLIDAY = 10  # weekdays; a longer closure is a gap in the data
+_CHUNK = 1 << 18  # stamps: converting a zone makes several copies
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ class Even:
         if self.kind != "dates":
             return np.full(len(slots), np.nan)
         if self.zone not in ("", "UTC") and self.clock == "steady":
-            return since(on_the_wall(self.times(slots), self.zone), 0) / DAY
+            days = np.empty(len(slots))
+            for part in (slice(k, k + _CHUNK) for k in range(0, len(slots), _CHUNK)):
+                days[part] = since(on_the_wall(self.times(slots[part]), self.zone), 0) / DAY
+            return days
         days = slots * self.step
         days += self.anchor + self.phase
         days /= DAY

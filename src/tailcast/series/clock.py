@@ -15,6 +15,7 @@ from tailcast.series import lattice
 from tailcast.series.axis import Axis
 from tailcast.series.calendars import Even, Trading
 from tailcast.series.durations import DAY
+from tailcast.series.grid import Grid
 from tailcast.series.record import Schema
 from tailcast.series.stamps import PER_SECOND, on_the_wall, since
 from tailcast.series.zones import zone_named
@@ -63,18 +64,11 @@ class Clock:
             known = pd.Index([self.time(slot) if stamp is None else stamp])
             self._last_open = known, np.array([slot])
 
-    def days(self, first: int, count: int) -> Array:
-        """Return ``Grid.days`` of consecutive slots."""
-        calendar = self.axis.calendar
-        if isinstance(calendar, Trading):
-            times = self._times_of(np.arange(first, first + count))
-            return since(on_the_wall(times, calendar.zone), 0) / DAY
-        block, place = divmod(first, _BLOCK)
-        if place + count > _BLOCK:
-            return calendar.days(np.arange(first, first + count))
-        if block not in self._days:
-            self._days = {block: calendar.days(np.arange(block * _BLOCK, (block + 1) * _BLOCK))}
-        return self._days[block][place : place + count]
+    def grid(self, first: int, target: Array, covariates: Array, ahead: Array) -> Grid:
+        """Return the grid of consecutive slots' values."""
+        slot = None if isinstance(self.axis.calendar, Trading) else first
+        days = self._days_of(first, len(target))
+        return Grid(target, covariates, ahead, days, self.axis.step_days, slot)
 
     def time(self, slot: int) -> Any:
         """Return a slot's time."""
@@ -85,6 +79,18 @@ class Clock:
             times = self._times_of(np.arange(block * _BLOCK, (block + 1) * _BLOCK))
             self._times = dict([*self._times.items(), (block, times)][-4:])
         return self._times[block][place]
+
+    def _days_of(self, first: int, count: int) -> Array:
+        calendar = self.axis.calendar
+        if isinstance(calendar, Trading):
+            times = self._times_of(np.arange(first, first + count))
+            return since(on_the_wall(times, calendar.zone), 0) / DAY
+        block, place = divmod(first, _BLOCK)
+        if place + count > _BLOCK:
+            return calendar.days(np.arange(first, first + count))
+        if block not in self._days:
+            self._days = {block: calendar.days(np.arange(block * _BLOCK, (block + 1) * _BLOCK))}
+        return self._days[block][place : place + count]
 
     def _times_of(self, slots: Array) -> pd.Index:
         calendar = self.axis.calendar

@@ -24,10 +24,6 @@ class OpenStep:
         others = self._split + len(schema.known_ahead)
         self._totals, self._counts = [0.0] * others, [0] * others
 
-    def holds(self, slot: int) -> bool:
-        """Return whether a slot is already taken, or past."""
-        return slot < self.slot + self.closed
-
     def add(self, row: list[float], on_grid: bool) -> None:
         """Take in the values of the schema's columns."""
         value, how = row[0], self._axis.binning

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,7 @@ from tailcast.cli.operating import Ahead, read_for
 from tailcast.cli.options import Source, number_or_text
 from tailcast.cli.terminal import say_json, tell
 from tailcast.cli.verifying import Costs
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import TailcastError, collect_notices, notify
 
 if TYPE_CHECKING:
     from tailcast.scores.rule import AlarmRule
@@ -76,12 +77,13 @@ def run(
         patience = None if max_age is None else seconds_in(max_age, schema.axis)
         past = read_for(fitted, Source(history, time, tz), ahead) if history else None
         stream = fitted.stream(past, above=above, below=below)
-        if ahead and past is None:
-            stream.expect(Source([ahead], None, tz or schema.tz).read())
+        lines = follow(feed)
+        if ahead:
+            lines = _expecting(stream, Source([ahead], tz=tz or schema.tz), lines)
         parser = Feed(schema, [] if past is None else list(map(str, past.columns)), time, tz)
         # Notices are told as they come and then forgotten, since this may run for years.
         with collect_notices(silent=True) as notices:
-            for event in Watch(stream, parser, rule, patience).events(follow(feed)):
+            for event in Watch(stream, parser, rule, patience).events(lines):
                 while notices:
                     tell(f"Notice: {notices.pop(0)}")
                 if event:
@@ -90,3 +92,22 @@ def run(
         pass
     except BrokenPipeError:  # the reader has gone; Python's last flush must not fail on it too
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _expecting(
+    stream: "tc.Stream", ahead: Source, lines: Iterator[str | None]
+) -> Iterator[str | None]:
+    """Pass the lines on, and hand the stream the file of the future whenever it has changed."""
+    path = Path(ahead.files[0]).expanduser()
+    stream.expect(ahead.read())
+    read_at = path.stat().st_mtime_ns
+    for line in lines:
+        try:
+            if (changed_at := path.stat().st_mtime_ns) != read_at:
+                read_at = changed_at
+                stream.expect(ahead.read())
+        except FileNotFoundError:  # it is being replaced
+            pass
+        except TailcastError as error:
+            notify(f"Kept the earlier values of {path}. {error}")
+        yield line
