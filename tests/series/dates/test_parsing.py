@@ -124,3 +124,11 @@ def test_two_digit_years(form, start, count):
 def test_days_without_a_year_are_not_taken_for_months():
     with pytest.raises(tc.TailcastError, match="no year"):
         parsed(*pd.date_range("2021-01-01", periods=60).strftime("%b-%d"))
+
+
+def test_a_spreadsheet_of_another_locale_is_undone():
+    days = pd.date_range("2021-01-01", periods=365)
+    cells = [f"{t:%Y-%d-%m}" if t.day <= 12 else f"{t:%d/%m/%Y}" for t in days]
+    with pytest.warns(tc.TailcastWarning, match="swapped day and month"):
+        assert (parsed(*cells) == days).all()
+    assert (parsed(*days[:12].astype(str), *cells[12:31]) == days[:31]).all()

@@ -117,14 +117,15 @@ def test_waves_in_one_row_of_six_have_a_step_of_one_hour(read):
 
 def test_old_and_new_buoy_files_join(read):
     old = "YY MM DD hh WD   WSPD WVHT  BAR    ATMP\n96 01 01 00 999  4.0  2.00 1001.0  3.0\n"
-    data = read(NDBC, old, tz="America/New_York")
+    assert read(old)["WD"].isna().all()
+    data = read(old, NDBC, tz="America/New_York")
     assert list(data) == ["WDIR", "WSPD", "WVHT", "PRES", "ATMP"]
     assert data.index[0].isoformat() == "1995-12-31T19:00:00-05:00"
 
 
 def test_a_buoy_file_that_gains_a_column_midway(read):
-    rows = [f"2000 08 01 {hour:02} 270  4.0" + " 99.00" * (hour > 2) for hour in range(6)]
-    assert read("\n".join(["YYYY MM DD hh WD  WSPD TIDE", *rows]))["WSPD"].tolist() == [4] * 6
+    rows = [f"2000 08 01 {hour:02} 270  4.0" + "  9.0" + " 99.00" * (hour > 2) for hour in range(6)]
+    assert read("\n".join(["YYYY MM DD hh WD  WSPD ATMP TIDE", *rows]))["WSPD"].tolist() == [4] * 6
 
 
 def test_a_trace_of_rain_is_zero_but_a_temperature_of_minus_one_is_not(read):

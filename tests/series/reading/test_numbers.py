@@ -55,7 +55,7 @@ def test_a_gauge_with_flags_and_true_negative_flows(read):
     data = read(table("\t", ["-1500", "-999999", "Ice", "", "Ice", "820.5", "-998"]))
     np.testing.assert_array_equal(data["x"], [-1500, *[np.nan] * 4, 820.5, -998])
     assert tc.inspect(data).columns.loc["x", "codes"] == {"Ice": 2, "-999999": 1}
-    assert len(data.attrs["notices"]) == 2
+    assert data.attrs["notices"] == ["Read as missing in 'x': 'Ice', -999999 (3 cells)."]
 
 
 def test_a_river_frozen_most_of_the_time_is_still_numbers(read):
@@ -78,3 +78,11 @@ def test_what_missing_said_on_reading_holds_at_fit(read):
     data = read(text, missing=[])
     model = tc.fit(data, horizon=1, outcome="min", method="climatology")
     assert model.forecast(data).below(-100).iloc[-1] == pytest.approx(0.02, abs=0.005)
+
+
+def test_qualified_values_are_kept_since_they_are_the_extremes(read):
+    text = table(",", ["<0.5", ">100", "85.5*", "12 E", "T", "3", "about 4", "2M"])
+    data = read(text)
+    np.testing.assert_array_equal(data["x"], [0.5, 100, 85.5, 12, 0, 3, np.nan, np.nan])
+    assert "'<0.5' as 0.5, and the like (5 cells)" in data.attrs["notices"][0]
+    assert read(text, missing=["T"])["x"].isna().sum() == 3

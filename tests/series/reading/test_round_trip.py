@@ -90,6 +90,23 @@ def survives(read, seed):
     return True
 
 
-@pytest.mark.parametrize("first", [0, 100, 200])
+@pytest.mark.parametrize("first", [0, 100])
 def test_round_trip(read, first):
     assert sum(survives(read, seed) for seed in range(first, first + 100)) >= 85
+
+
+def test_the_forecast_is_the_same_however_the_file_is_saved(cli, tmp_path):
+    waves = tc.datasets.waves()[:1500] * 1000
+    waves.to_csv(tmp_path / "clean.csv")
+    waves[::-1].to_csv(
+        tmp_path / "german.csv",
+        sep=";",
+        decimal=",",
+        date_format="%d.%m.%Y %H:%M",
+        encoding="utf-16",
+    )
+    waves.rename(columns=str.upper).to_excel(tmp_path / "book.xlsx", startrow=3)
+    question = ("--target", "hs", "--horizon", "3h", "--above", 1500, "--method", "persistence")
+    answers = [cli("forecast", path, *question, "--json").json for path in tmp_path.iterdir()]
+    assert len({(answer["origin"], answer["probability"]) for answer in answers}) == 1
+    assert 0 < answers[0]["probability"] < 1

@@ -69,6 +69,9 @@ HOURLY = {
     "SMHI": "Stationsnamn;Nummer\nLund;53430\n\nFrom;To;Height\n"
     "1990-01-01 00:00:00;2005-01-01 00:00:00;25.0\n\nDatum;Tid (UTC);x;Kvalitet;;Tidsutsnitt:\n"
     + lines("{t:%F};{t:%T};{v};G").replace("G\n", "G;;Checked data\n", 2),
+    "remarks on late rows": "Heathrow, 25 m\ndate time x\n"
+    + lines("{t} {v:6}", TIMES[:50], VALUES[:50])
+    + lines("{t} {v:6} Provisional", TIMES[50:], VALUES[50:]),
     "NOAA tides": "Date Time, x, Sigma, Quality \n" + lines("{t:%F %H:%M},{v},0.003,v"),
 }
 
@@ -209,6 +212,11 @@ def test_a_mistyped_date_is_counted(read):
     data = read("time,x\n" + PLAIN.replace("2021-03-12 20", "2021-0312 20"))
     assert len(data) == 59
     assert "Dropped 1 row with no readable time" in data.attrs["notices"][0]
+
+
+def test_many_unreadable_first_rows_are_not_taken_for_a_title(read):
+    with pytest.raises(tc.TailcastError, match="28 of its 60 rows"):
+        read("time,x\n" + PLAIN.replace("2021-03-12", "Friday").replace("2021-03-13", "Saturday"))
 
 
 def test_a_total_below_a_table_without_times_is_no_value(read):

@@ -14,6 +14,7 @@ from tailcast.cli.terminal import say, say_json
 if TYPE_CHECKING:
     from tailcast.series.reading.summary import Summary
 
+_MIDNIGHT = " 00:00:00"
 _FIGURES = {
     "min": "min",
     "q50": "median",
@@ -52,13 +53,16 @@ def run(
 
 
 def _span(summary: "Summary") -> str:
-    times = f"{_time(summary.start)} to {_time(summary.end)}"
+    ends = [_time(summary.start), _time(summary.end)]
+    if all(end.endswith(_MIDNIGHT) for end in ends):
+        ends = [end.removesuffix(_MIDNIGHT) for end in ends]
+    times = " to ".join(ends)
     dated = hasattr(summary.start, "year")
     return f"{times}, {counted(summary.rows, 'row')}{'' if dated else ', no dates'}"
 
 
 def _time(time: Any) -> str:
-    return str(time).removesuffix(" 00:00:00").replace("+00:00", " UTC")
+    return str(time).replace("+00:00", " UTC")
 
 
 def _gaps(summary: "Summary") -> str:

@@ -1,5 +1,6 @@
 """Which of a date's numbers is the day, decided from the whole column."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Literal, get_args
 
@@ -73,7 +74,30 @@ def decide(fields: Fields, cells: Array, name: str) -> tuple[Order, Array]:
             f"Column {name!r} mixes day-first dates, such as {cells[only_day.argmax()]!r}, with "
             f"month-first ones, such as {cells[only_month.argmax()]!r}. Write them all one way."
         )
-    return order, times[order]
+    return order, _unswapped(times[order], fields, order, name)
+
+
+def _unswapped(times: Array, fields: Fields, order: Order, name: str) -> Array:
+    """Undo a spreadsheet's misreading of dates that were written for another locale.
+
+    It converts those up to the 12th, with day and month swapped, and leaves the rest as text.
+    """
+    converted = fields.form == Form.DATE
+    if not converted.any() or fields.day[converted].max() > 12 or order == "year-first":
+        return times
+    month = np.where(converted, fields.day, fields.month)
+    day = np.where(converted, fields.month, fields.day)
+    swapped = times_in(order, replace(fields, month=month, day=day))
+    if _turns(swapped) >= _turns(times):
+        return times
+    notify(f"A spreadsheet had swapped day and month in part of column {name!r}: that was undone.")
+    return swapped
+
+
+def _turns(times: Array) -> int:
+    """Count the rows that run against the direction of the others."""
+    steps = np.diff(times[times != NAT])
+    return int(min((steps > 0).sum(), (steps < 0).sum()))
 
 
 def _unbroken(times: dict[Order, Array], example: str, name: str) -> Order:

@@ -94,6 +94,8 @@ def parse_shape(zeroed: bytes) -> Shape | None:
     text = zeroed.decode(errors="replace")
     tokens = list(_TOKEN.finditer(text.lower()))
     spelled = "".join(_spell(token[0]) for token in tokens)
+    if tokens[-1][0] in ("a", "p"):  # 7:05 p
+        spelled = f"{spelled[:-1]}P"
     if "?" in spelled:
         return None
     if spelled.count("M") == 2:  # the "mar." of mardi or martes
@@ -104,7 +106,8 @@ def parse_shape(zeroed: bytes) -> Shape | None:
     matches = (re.compile(form).fullmatch(spelled, start, end) for form in _FORMS)
     if (match := next(filter(None, matches), None)) is None:
         return None
-    digits, words = {}, {}
+    digits: dict[str, range] = {}
+    words = {}
     for field in (field for field, found in match.groupdict().items() if found):
         token = tokens[match.start(field)]
         if token[0][0] == "0":

@@ -1,1 +1,1 @@
-"""Publishers' formats. Each file recognises one, and adds what its description says to a dialect."""
+"""Publishers' formats. Each file recognises one, and adds what it defines to a dialect."""

@@ -1,8 +1,8 @@
 """Campbell Scientific's TOA5 logger tables.
 
 Four lines give the logger, the names, the units and the processing. A failed measurement is NAN
-or INF; a two-byte field ends at ±7999. Times are the logger's own clock, in no stated zone.
-See the LoggerNet manual, appendix B.
+or INF, or the least number that its field can hold. Times are the logger's own clock, in no
+stated zone. See the LoggerNet manual, appendix B.
 """
 
 import math
@@ -23,6 +23,6 @@ def recognise(dialect: Dialect) -> Dialect | None:
         dialect,
         format="Campbell TOA5",
         units={name: unit for name, unit in zip(dialect.names, units, strict=False) if unit},
-        codes={name: {-7999: math.nan} for name in dialect.names},
+        codes={name: dict.fromkeys([-7999, -(2**31)], math.nan) for name in dialect.names},
         words=("INF", "-INF"),
     )

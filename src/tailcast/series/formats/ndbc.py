@@ -25,34 +25,28 @@ _COLUMNS: dict[str, tuple[str, tuple[float, ...]]] = {
     "SAL": ("psu", (99,)),
     "HEIGHT": ("m", (9999,)),
 }
-# Headings before 2007, so that old and new years join.
+# Headings before 2007, and today's.
 _RENAMED = {"WD": "WDIR", "DIR": "WDIR", "SPD": "WSPD", "GSP": "GST", "GMN": "GTIME"}
 _RENAMED |= {"BAR": "PRES", "BARO": "PRES"}
+_PECULIAR = {"WVHT", "GDR", "ATMP", "WTMP", "OTMP"}  # headings that others hardly use
 
 
 def recognise(dialect: Dialect) -> Dialect | None:
-    upper = [name.upper().removesuffix(" (1)") for name in dialect.names]
-    known = {
-        name: _RENAMED.get(each, each) for name, each in zip(dialect.names, upper, strict=True)
-    }
-    known = {name: each for name, each in known.items() if each in _COLUMNS}
-    dated = {"MM", "DD", "HH"} <= set(upper) and bool({"YY", "YYYY"} & set(upper))
-    # With its dates rewritten, a file is still known by a set of headings that no one else uses.
-    if not (dated and known) and not {"WVHT", "DPD", "APD", "MWD"} <= set(known.values()):
+    upper = {name: name.upper().removesuffix(" (1)") for name in dialect.names}
+    modern = {name: _RENAMED.get(heading, heading) for name, heading in upper.items()}
+    headings = set(modern.values())
+    known = {name: _COLUMNS[heading] for name, heading in modern.items() if heading in _COLUMNS}
+    is_dated = {"MM", "DD", "HH"} <= headings and bool({"YY", "YYYY"} & headings)
+    is_own = bool(_PECULIAR & headings) or dialect.units.get("YY") == "yr"
+    # With its dates rewritten, a file is still known by its four wave columns.
+    if not (is_dated and is_own) and not {"WVHT", "DPD", "APD", "MWD"} <= headings:
         return None
-    if len(set(known.values())) < len(known):
-        return None
-    columns = known.values()
     return replace(
-        dialect.renamed([known.get(name, name) for name in dialect.names]),
+        dialect,
         format="NDBC",
-        units={**dialect.units}
-        | {
-            name: _COLUMNS[name][0]
-            for name in columns
-            if name not in dialect.units or _COLUMNS[name][0] in ("degT", "nmi")
-        },
-        codes={name: dict.fromkeys(_COLUMNS[name][1], math.nan) for name in columns},
+        units={**dialect.units, **{name: unit for name, (unit, _) in known.items()}},
+        codes={name: dict.fromkeys(codes, math.nan) for name, (_, codes) in known.items()},
+        synonyms={name: modern[name] for name in known if modern[name] != upper[name]},
         words=("MM",),
-        zone="UTC" if dated else None,
+        zone="UTC" if is_dated else None,
     )

@@ -6,7 +6,7 @@ import unicodedata
 from enum import Enum, auto
 from functools import lru_cache
 
-from tailcast.series.dates.shapes import shape_of
+from tailcast.series.dates.shapes import LONGEST, shape_of
 
 # What programs write for a value that they do not have. These are not counted as codes.
 BLANKS = ("", "NaN", "nan", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "NaT")
@@ -21,14 +21,16 @@ _ZEROED = str.maketrans("123456789", "000000000")
 
 
 def _number(decimal: str, group: str) -> re.Pattern[str]:
-    groups = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
+    groups = (
+        rf"[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
+    )
     digits = rf"(?:{groups}|\d+)(?:[{decimal}]\d+|\.)?|[{decimal}]\d+"
     return re.compile(rf"[-+]?(?:{digits})(?:[eEdD][-+]?\d+)?", re.ASCII)
 
 
 _WITH_POINT, _WITH_COMMA = _number(".", ","), _number(",", ".")
-_FROM_POINT = str.maketrans("dD", "ee", ", '’")
-_FROM_COMMA = str.maketrans(",dD", ".ee", ". '’")
+_FROM_POINT = str.maketrans("dD", "ee", ", '\u2019")
+_FROM_COMMA = str.maketrans(",dD", ".ee", ". '\u2019")
 
 
 class Kind(Enum):
@@ -65,6 +67,8 @@ def readings(cell: str) -> tuple[float, float]:
     >>> readings("1,234"), readings("1.234,5"), readings("(12)")
     ((1234.0, 1.234), (nan, 1234.5), (-12.0, -12.0))
     """
+    if len(cell) > LONGEST:
+        return math.nan, math.nan
     point, comma = _WITH_POINT.fullmatch(cell), _WITH_COMMA.fullmatch(cell)
     if not point and not comma:
         cell = _plain(cell)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -42,42 +42,6 @@ class Count:
     def is_dated(self) -> bool:
         return self.kind not in ("elapsed", "plain")
 
-    @classmethod
-    def of(cls, values: Array, name: str, unit: str | None = None) -> Self:
-        """Tell from a column's heading, unit and values what it counts."""
-        known = values[np.isfinite(values)]
-        if not len(known):
-            return cls("plain")
-        some = known[:: len(known) // 1000 + 1]
-        low, high = np.quantile(some, [0.02, 0.98], method="nearest")
-        said, whole = set(words(name)), bool((some % 1 == 0).all())
-        unit = unit or unit_in(name) or "".join(words(name)[-1:])
-        if since := re.search(r"(\w+) since ([\d\-:T ]*\d)", f"{name} {unit}"):
-            zero = read_dates(pd.Series([since[2]]), None)[0]
-            if since[1] in _MICROSECONDS and not zero.hasnans:
-                return cls("calendar", _MICROSECONDS[since[1]], zero.asi8[0])
-        length = _MICROSECONDS.get(unit.lower())
-        if "mjd" in said or ("jd" in said and low > 2e6):
-            return cls("calendar", DAY, (_MJD_ZERO if low < 2e6 else _JD_ZERO) * DAY)
-        dated = bool(said & {"date", "datum", "datetime", "dt", "fecha", "dato"})
-        yearly = names_year(name)
-        if whole and not length and len(f"{low:.0f}") == len(f"{high:.0f}") and low >= 1e5:
-            if (_unpacked(some) != NAT).mean() >= 0.95 and 15 <= int(f"{low:.0f}"[:2]) <= 22:
-                return cls("packed")
-        if low >= 1 and high <= 9999 and (yearly or (not length and _like_years(low, high, dated))):
-            if not yearly or high > 999:
-                return cls("years")
-        for per_second in (1, 1e3, 1e6, 1e9):  # from 1973, or 1970 if it says so, to 2100
-            if 1e8 * per_second <= max(high, -low) <= 4.2e9 * per_second and (
-                length in (None, SECOND / per_second)
-            ):
-                return cls("epoch", SECOND / per_second)
-        if said & {"epoch", "unix", "unixtime", "posix"} and high > 1e6:
-            return cls("epoch", SECOND)
-        if not length and low >= 1 and high < 80_000 and _like_spreadsheet_days(known, dated):
-            return cls("calendar", DAY, _SPREADSHEET_ZERO * DAY)
-        return cls("elapsed", length) if length else cls("plain")
-
     def index(self, values: Array, name: str) -> pd.Index:
         """Return the numbers as times, as seconds, or as they are."""
         if self.kind == "plain":
@@ -103,6 +67,35 @@ class Count:
         return index
 
 
+PLAIN = Count("plain")
+
+
+def count_of(values: Array, name: str, unit: str | None) -> Count:
+    """Tell what a column counts, from its heading, its unit and some of its finite values."""
+    if not len(values):
+        return PLAIN
+    said = set(words(name))
+    unit = unit or unit_in(name) or "".join(words(name)[-1:])
+    length = _MICROSECONDS.get(unit.lower())
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
+    if stated := _stated(f"{name} {unit}", said, low):
+        return stated
+    dated = bool(said & {"date", "datum", "datetime", "dt", "fecha", "dato"})
+    first_year = 1 if names_year(name) else 1000 if dated else 1600
+    if not length and _like_packed(values, low, high):
+        return Count("packed")
+    if not length and first_year <= low and 1000 <= high <= 2300:
+        return Count("years")
+    for tick in (SECOND, 1e3, 1, 1e-3):  # seconds from 1973 to 2100, then finer units
+        if 1e14 <= max(high, -low) * tick <= 4.2e15 and length in (None, tick):
+            return Count("epoch", tick)
+    if said & {"epoch", "unix", "unixtime", "posix"} and high > 1e6:
+        return Count("epoch", SECOND)
+    if not length and low >= 1 and high < 80_000 and _like_spreadsheet_days(values, dated):
+        return Count("calendar", DAY, _SPREADSHEET_ZERO * DAY)
+    return Count("elapsed", length) if length else PLAIN
+
+
 def refuse_undated(values: Array, name: str) -> None:
     """Refuse large numbers under the heading "date", since they are no count of steps."""
     if "date" in words(name) and (large := values[values > 9999]).size:
@@ -112,8 +105,22 @@ def refuse_undated(values: Array, name: str) -> None:
         )
 
 
-def _like_years(low: float, high: float, dated: bool) -> bool:
-    return (1000 if dated else 1600) <= low and high <= 2300
+def _stated(heading: str, said: set[str], low: float) -> Count | None:
+    """Return the count that a heading spells out: "days since 1900-01-01", or a Julian Date."""
+    since = re.search(r"(\w+) since ([\d\-:T ]*\d)", heading)
+    if since and since[1] in _MICROSECONDS:
+        zero, _ = read_dates(pd.Series([since[2]]), None)
+        return None if zero.hasnans else Count("calendar", _MICROSECONDS[since[1]], zero.asi8[0])
+    if "mjd" in said or ("jd" in said and low > 2e6):
+        return Count("calendar", DAY, (_MJD_ZERO if low < 2e6 else _JD_ZERO) * DAY)
+    return None
+
+
+def _like_packed(values: Array, low: float, high: float) -> bool:
+    digits = f"{low:.0f}"
+    if low < 1e5 or len(digits) != len(f"{high:.0f}") or not 15 <= int(digits[:2]) <= 22:
+        return False
+    return bool((values % 1 == 0).all() and (_unpacked(values) != NAT).mean() >= 0.95)
 
 
 def _like_spreadsheet_days(values: Array, dated: bool) -> bool:

@@ -38,12 +38,16 @@ class Dialect:
         Patterns in the data, what replaces each, and the notice, with ``{}`` for the count.
     codes
         By column, the numbers that the publisher uses as codes, and the value that each means.
+    synonyms
+        What the publisher's other files call a column.
     words
         What the publisher writes for a missing value.
     zone
         The zone that the publisher gives times in.
-    time, stamps
-        The time columns that the publisher prescribes; how the times are read, once that is known.
+    time
+        The time columns that the publisher prescribes.
+    stamps, is_settled
+        How the times are read, and whether that and the ``labels`` have been learned from data.
     """
 
     separator: str
@@ -61,10 +65,12 @@ class Dialect:
     wrapper: str | None = None
     repairs: tuple[tuple[bytes, bytes, str], ...] = ()
     codes: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
+    synonyms: Mapping[str, str] = field(default_factory=dict)
     words: tuple[str, ...] = ()
     zone: str | None = None
     time: tuple[str, ...] = ()
     stamps: Stamps | None = None
+    is_settled: bool = False
 
     def renamed(self, names: Sequence[str]) -> Self:
         """Return the dialect with other names for its first columns."""

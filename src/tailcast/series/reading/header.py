@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 from tailcast.series.dates.shapes import shape_of
 from tailcast.series.reading import headings
@@ -66,12 +67,16 @@ def _over_spaces(row: Row, typical: Sequence[Row], width: int) -> tuple[list[str
         if len(names) == width:
             return names, range(0)
         own = len(names) - width + len(glued)  # the headings over the split date
-        if 0 < own < len(glued):
+        if 0 < own < len(glued) and not any(
+            map(headings.names_time, names[glued.start + own :][:1])
+        ):
             date = " ".join(names[glued.start : glued.start + own])
             pieces = [date, *(f"{date}, piece {place}" for place in glued[1:])]
             return [*names[: glued.start], *pieces, *names[glued.start + own :]], glued
-    # Columns that only later rows fill: believed of short names in capitals, not of a sentence.
-    fits = row.width > width and sum(map(str.isupper, row.cells)) > row.width / 2
+    # Some rows may end in a remark. Later rows may fill more columns: that is believed of names
+    # in capitals, but not of a sentence.
+    fits = row.width == median_low(each.width for each in typical)
+    fits |= row.width > width and sum(map(str.isupper, row.cells)) > row.width / 2
     return (row.cells if fits else []), range(0)
 
 
@@ -93,7 +98,7 @@ def _merit(names: Sequence[str], row: Row, kinds: Sequence[Kind]) -> float:
         return 0
     absent = found.count(Kind.ABSENT) / len(given)
     faults = 0.6 * _share_of_units(given) + 0.5 * numbers + 1.5 * times + 0.2 * absent
-    return max(0.01, covered * len(set(given)) / len(given) + 0.5 * timed - faults)
+    return max(0.01, covered * (1 + len(set(given)) / len(given)) / 2 + 0.5 * timed - faults)
 
 
 def _share_of_units(cells: Sequence[str]) -> float:

@@ -15,7 +15,7 @@ _UNIT = re.compile(
 _TIME = (
     "time date datetime timestamp stamp epoch unixtime yyyymmdd yyyymm yyyymmddhh yyyymmddhhmm "
     "datum zeit uhrzeit zeitstempel zeitpunkt tijd heure temps horodatage fecha hora tiempo ora "
-    "dato tid czas mjd jd дата время 日時 日付 時刻 年月日 时间 日期 일시 날짜"
+    "dato tid czas mjd jd дата время 日時 日付 時刻 年月日 年月日時 时间 日期 일시 날짜"
 )
 _QUALIFIERS = "utc gmt local unix posix elapsed of and s sec secs seconds ms us ns min h in"
 _MAYBE_TIME = "t ts dt ds data day days step index period month hour hours seconds sec secs elapsed"
@@ -87,7 +87,7 @@ def names_identifier(name: str) -> bool:
 
 def is_unit(cell: str) -> bool:
     """Tell whether a cell looks like an entry in a row of units."""
-    return bool(_UNIT.fullmatch(cell))
+    return len(cell) < 40 and bool(_UNIT.fullmatch(cell))
 
 
 def unit_in(name: str) -> str | None:
@@ -96,5 +96,5 @@ def unit_in(name: str) -> str | None:
     >>> unit_in("Price [€/MWh] daily"), unit_in("hs (m)"), unit_in("CO(GT)")
     ('€/MWh', 'm', None)
     """
-    units = (square or (is_unit(curved) and curved) for curved, square in _BRACKETS.findall(name))
+    units = (curved if is_unit(curved) else square for curved, square in _BRACKETS.findall(name))
     return next(filter(None, units), None)

@@ -1,6 +1,6 @@
 """Several files' tables as one record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from tailcast.series.names import listed, match_column, matching_columns, plain_
 from tailcast.series.order import in_order
 from tailcast.series.reading.headings import names_station
 from tailcast.series.reading.table import Table
+from tailcast.series.values import shortest_decimals
 from tailcast.series.zones import in_zone
 
 
@@ -56,35 +57,46 @@ def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, Table]) -> pd
     kinds = {_axis_kind(frames[name], table): name for name, table in tables.items()}
     if len(kinds) > 1:
         (one, first), (other, second), *_ = kinds.items()
-        remedy = (
-            "Name the zone with tz=." if "zone" in one and "zone" in other else "Read them apart."
-        )
+        zones = "zone" in one and "zone" in other
+        remedy = "Name the zone with tz=." if zones else "Read them apart."
         raise TailcastError(f"{first} has {one}, but {second} has {other}. {remedy}")
-    columns: list[str] = []
-    units: dict[str, tuple[str, str]] = {}
-    for name, frame in frames.items():
-        same = {c: found[0] for c in frame if len(found := matching_columns(c, columns)) == 1}
-        same = {c: known for c, known in same.items() if known not in frame}
-        frames[name] = frame.rename(columns=same)
-        columns += [column for column in frames[name] if column not in columns]
-        for column, unit in tables[name].dialect.units.items():
-            if column in frame:
-                _check_unit(
-                    column,
-                    (unit, name),
-                    units.setdefault(str(same.get(column, column)), (unit, name)),
-                )
-    for name, frame in frames.items():
-        if absent := [column for column in columns if column not in frame]:
-            notify(f"Not every file has the same columns: {name} lacks {listed(absent)}.")
-            break
-    if len({getattr(frame.index, "tz", None) for frame in frames.values()}) > 1:
-        frames = {name: frame.tz_convert("UTC") for name, frame in frames.items()}
+    parts = [_widened(frame) for frame in _with_same_names(frames, tables)]
+    if len({getattr(part.index, "tz", None) for part in parts}) > 1:
+        parts = [part.tz_convert("UTC") for part in parts]
     timed = next(iter(tables.values())).is_timed
     if not timed:
         notify("The files have no times, so they were joined in the order given.")
-    joined = pd.concat(frames.values(), ignore_index=not timed, sort=False)
-    return joined.rename_axis(next(iter(frames.values())).index.name)
+    joined = pd.concat(parts, ignore_index=not timed, sort=False)
+    for name, part in zip(frames, parts, strict=True):
+        if absent := [column for column in joined if column not in part]:
+            notify(f"Not every file has the same columns: {name} lacks {listed(absent)}.")
+            break
+    return joined.rename_axis(parts[0].index.name)
+
+
+def _with_same_names(
+    frames: Mapping[str, pd.DataFrame], tables: Mapping[str, Table]
+) -> Iterator[pd.DataFrame]:
+    """Yield the frames with each column spelled as where it first came. Its unit must agree."""
+    differ = len({tuple(frame.columns) for frame in frames.values()}) > 1
+    known: dict[str, None] = {}
+    units: dict[str, tuple[str, str]] = {}
+    for file, frame in frames.items():
+        names, dialect = {}, tables[file].dialect
+        for column in frame:
+            name = dialect.synonyms.get(column, column) if differ else column
+            found = [name] if name in known else matching_columns(name, known)
+            names[column] = str(found[0]) if len(found) == 1 and found[0] not in frame else name
+            if unit := dialect.units.get(column):
+                _check_unit(column, (unit, file), units.setdefault(names[column], (unit, file)))
+        known |= dict.fromkeys(names.values())
+        yield frame.rename(columns=names)
+
+
+def _widened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keep a float32 0.1 from becoming 0.100000001 beside another file's float64."""
+    narrow = frame.select_dtypes("float32")
+    return frame.assign(**{name: shortest_decimals(narrow[name].to_numpy()) for name in narrow})
 
 
 def _axis_kind(frame: pd.DataFrame, table: Table) -> str:

@@ -18,24 +18,19 @@ def best_layout(lines: Sequence[str], decimal: str | None) -> Layout | None:
     Where several do, as with ``1,5``, the header decides.
     """
     sample = sampled(lines)
+    for mark in _SEPARATORS if sample else ():
+        limits.check("columns", sample[-1].count(mark) + 1 if mark != SPACES else 0)
     split = {mark: [Row(line, mark) for line in sample] for mark in _SEPARATORS}
-    split = {mark: rows for mark, rows in split.items() if _splits(rows, mark)}
-    for mark, rows in split.items():
-        limits.check("columns", max(len(row.cells) for row in rows) if mark != SPACES else 0)
     scores = {mark: _digits_in_values(rows) for mark, rows in split.items()}
     likely = [mark for mark in split if scores[mark] > 0.6 * max(scores.values())]
     unnamed = []
-    for mark in likely:
-        if layout := find_layout(lines, split[mark]):
-            if layout.is_named and not (mark == "\t" and _tabs_only_align(layout)):
-                return layout
-            if mark in "\t;|" and not _tabs_only_align(layout):
-                return layout
-            unnamed.append(layout)
-    if len(unnamed) > 1 and unnamed[0].typical[0].separator == ",":
-        ragged = len({len(row.cells) for row in split[","]}) > 1 and not unnamed[0].names
-        if decimal == "," or ragged:
-            unnamed.pop(0)
+    for layout in filter(None, (find_layout(lines, split[mark]) for mark in likely)):
+        if (layout.is_named or layout.separator in "\t;|") and not _tabs_only_align(layout):
+            return layout
+        unnamed.append(layout)
+    if len(unnamed) > 1 and unnamed[0].separator == ",":
+        is_ragged = len({len(row.cells) for row in split[","]}) > 1 and not unnamed[0].names
+        return unnamed[1] if decimal == "," or is_ragged else unnamed[0]
     return next(iter(unnamed), None)
 
 
@@ -49,13 +44,6 @@ def sampled(lines: Sequence[str]) -> list[str]:
     return kept[:: -(len(kept) // wanted + 1)][::-1]
 
 
-def _splits(rows: Sequence[Row], mark: str) -> bool:
-    if mark == NO_SEPARATOR:
-        return bool(rows)
-    found = sum(mark in row.line or (mark == SPACES and "\t" in row.line) for row in rows)
-    return found > 0 and any(len(row.cells) > 1 for row in rows)
-
-
 def _digits_in_values(rows: Sequence[Row]) -> int:
     """Count the digits that lie in dates and numbers, on the lines that the separator splits."""
     split = (row for row in rows if len(row.cells) > 1 or row.separator == NO_SEPARATOR)
@@ -66,7 +54,7 @@ def _digits_in_values(rows: Sequence[Row]) -> int:
 def _tabs_only_align(layout: Layout) -> bool:
     """Tell whether runs of tabs were typed to line the columns up, and mark no empty cells."""
     rows = layout.typical
-    if rows[0].separator != "\t":
+    if layout.separator != "\t":
         return False
     filled = {sum(map(bool, row.cells)) for row in rows}
     if filled != {sum(map(bool, layout.names))}:

@@ -12,8 +12,8 @@ from tailcast.series.reading import headings
 from tailcast.series.reading.cells import Kind, decimal_mark, kind_of
 from tailcast.series.reading.dialect import Dialect, distinct
 from tailcast.series.reading.layout import Layout
-from tailcast.series.reading.rows import NO_SEPARATOR, SPACES, Row, unwrapped
 from tailcast.series.reading.options import Options
+from tailcast.series.reading.rows import NO_SEPARATOR, SPACES, Row, unwrapped
 from tailcast.series.reading.separators import best_layout, sampled
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 21, 1500
@@ -72,17 +72,16 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
 def _first_lines(text: bytes) -> list[bytes]:
     """Return the first lines. A heading in quotes that runs over several counts as one."""
     *lines, rest = text[:_HEAD_BYTES].split(b"\n", _HEAD_LINES)
-    if not lines or (len(text) <= _HEAD_BYTES and len(lines) < _HEAD_LINES):
+    if not lines and len(text) > _HEAD_BYTES:
+        raise TailcastError(
+            f"Its first line is over {_HEAD_BYTES:,} bytes long. Give each time a line of its own."
+        )
+    if len(text) <= _HEAD_BYTES and len(lines) < _HEAD_LINES:
         lines.append(rest)
-    for n in range(min(len(lines), 50)):
-        if (
-            n < len(lines)
-            and lines[n].count(b'"') % 2
-            and re.search(rb'(^|[,;\t])"[^"]+$', lines[n])
-        ):
-            ends = (k for k in range(n + 1, min(n + 30, len(lines))) if lines[k].count(b'"') % 2)
-            if (end := next(ends, None)) and not lines[n].startswith(b"#"):
-                lines[n : end + 1] = [b"\n".join(lines[n : end + 1])]
+    odd = [n for n, line in enumerate(lines[:80]) if line.count(b'"') % 2 and line[:1] != b"#"]
+    for start, end in reversed(list(zip(odd[::2], odd[1::2], strict=False))):
+        if re.search(rb'(^|[,;\t])"[^"]+$', lines[start]):
+            lines[start : end + 1] = [b"\n".join(lines[start : end + 1])]
     return lines
 
 
@@ -92,9 +91,9 @@ def _wrapper(lines: Sequence[str]) -> str | None:
     for mark in ",;\t":
         changed = [line for line in sample if unwrapped(line, mark) != line]
         whole = [unwrapped(line, mark) for line in changed if Row(line, mark).width == 1]
-        if sum(kind_of(line) is Kind.TEXT for line in whole) > 0.6 * len(sample):
-            if mark == "\t" or not any(line.endswith((";", "\t")) for line in whole):
-                return mark
+        is_whole_row = sum(kind_of(line) is Kind.TEXT for line in whole) > 0.6 * len(sample)
+        if is_whole_row and not any(line.endswith((";", "\t")) for line in whole):
+            return mark
     return None
 
 

@@ -14,7 +14,7 @@ from tailcast.series.dates.ordering import Order, full_years
 from tailcast.series.dates.parsing import read_dates, with_offsets
 from tailcast.series.dates.words import ZONE_HOURS, month_number
 from tailcast.series.reading.cells import readings
-from tailcast.series.reading.counts import Count
+from tailcast.series.reading.counts import PLAIN, Count
 from tailcast.series.zones import zone_named
 
 # What a column adds to the date: the seconds that one stands for, and its largest value.
@@ -41,7 +41,7 @@ class Stamps:
     """
 
     roles: Mapping[str, str]
-    count: Count = Count("plain")
+    count: Count = PLAIN
     order: Order | None = None
     zone: str | None = None
 
@@ -119,7 +119,7 @@ def _clock(column: pd.Series) -> tuple[Array, Array]:
     """Return the microseconds since midnight, or NaN, and the minutes east of Greenwich."""
     places, cells = pd.factorize(column)
     # Behind a date, 18.30 and 1830 can only be times of day.
-    texts = [str(cell).strip().removeprefix("0 days ") for cell in cells]
+    texts = [str(cell).strip() for cell in cells]
     if len({text.partition("-")[2] for text in texts}) > 3:  # 06:00-07:00: no offset, but an end
         texts = [text.partition("-")[0] for text in texts]
     fields = split(np.array([f"2000-01-01 {text}" for text in texts], object))

@@ -13,8 +13,8 @@ from tailcast.series.dates.ordering import Order
 from tailcast.series.dates.words import ZONE_HOURS
 from tailcast.series.names import match_column, matching_columns
 from tailcast.series.reading import headings
-from tailcast.series.reading.cells import Kind
-from tailcast.series.reading.counts import Count, refuse_undated
+from tailcast.series.reading.cells import Kind, kind_of
+from tailcast.series.reading.counts import count_of, refuse_undated
 from tailcast.series.reading.parts import date_parts, is_dotted_clock, time_of_day
 from tailcast.series.reading.stamps import Stamps, numbers
 from tailcast.series.reading.survey import Survey
@@ -99,7 +99,7 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[Stamps]:
         if name not in numeric:
             continue
         values = survey.numbers(name)
-        count = Count.of(values, name, units.get(name))
+        count = count_of(values, name, units.get(name))
         is_sure = name in survey.chosen or headings.names_time(name)
         is_sure |= name in hinted and count.kind == "packed"
         is_sure |= count.kind == "years" and headings.names_year(name)
@@ -136,14 +136,15 @@ def _zone_column(frame: pd.DataFrame, survey: Survey, stamps: Stamps) -> dict[st
 def _explain(survey: Survey) -> None:
     """Speak up if a table without readable times seems meant to have them."""
     for name in survey.chosen or survey.of_kind(Kind.TEXT) + survey.of_kind(Kind.EMPTY):
-        example = next(iter(survey.cells(name)), "")[:60]
+        cells = survey.cells(name)
+        example = next((c for c in cells if kind_of(c) is survey.kinds[name]), "")[:60]
         if name in survey.chosen or headings.names_time(name):
             raise TailcastError(
                 f"Column {name!r} holds {repr(example) if example else 'nothing'}, which is not a "
                 "date with a year. "
                 "Write dates like 2024-01-31 14:30, or name another column with time=."
             )
-        if re.search(r"\d.*\W\d", example) and not survey.repeats(name):
+        if re.search(r"\d\W+\w*\d", example) and not survey.repeats(name):
             notify(
                 f"No times were found ({example!r} in column {name!r} is no date), "
                 "so each row is taken as the step after the row above."

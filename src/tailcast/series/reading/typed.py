@@ -1,5 +1,6 @@
 """Files whose columns already have types: Parquet and NetCDF."""
 
+import threading
 import warnings
 from typing import Any
 
@@ -15,6 +16,7 @@ from tailcast.series.reading.options import Options
 from tailcast.series.reading.table import Table, interpret
 
 _NETCDF_FILL = 9.96e36  # and above: where nothing was ever written
+_netcdf_lock = threading.Lock()  # the C library crashes if two threads enter it
 
 
 def read_parquet(data: bytes, options: Options) -> Table:
@@ -29,69 +31,65 @@ def read_parquet(data: bytes, options: Options) -> Table:
         frame = file.read(flat, use_pandas_metadata=True).to_pandas(date_as_object=False)
     except (pa.ArrowException, OSError) as error:
         raise TailcastError(f"It is a damaged Parquet file ({error}). Fetch it again.") from error
-    time: tuple[str, ...] = ()
-    if frame.index.dtype.kind != "i" or frame.index.name is not None:
-        is_time = (
-            isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
-            or frame.index.dtype.kind in "fm"
-        )
-        name = frame.index.name or "time"
-        frame = frame.reset_index(
-            names=name if frame.index.nlevels == 1 else None, allow_duplicates=True
-        )
-        time = distinct([str(name) for name in frame])[:1] if is_time else ()
-    return _interpreted(frame, "Parquet", {}, time, options)
+    index = frame.index
+    holds_times = index.dtype.kind in "Mm" or isinstance(index, pd.PeriodIndex)
+    if holds_times or (index.dtype.kind == "f" and index.name is None):
+        frame = frame.rename_axis(index.name or "time")
+    if any(frame.index.names) or index.dtype.kind == "O":
+        frame = frame.reset_index(allow_duplicates=True)
+    return _interpreted(frame, "Parquet", {}, options, time_first=holds_times)
 
 
 def read_netcdf(data: bytes, options: Options) -> Table:
     """Read the variables that run along time, at one station or at several."""
+    dataset = _dataset(data)
+    time = _time_variable(dataset, options)
+    (along,) = dataset[time].dims
+    dataset = dataset.squeeze([d for d, size in dataset.sizes.items() if size == 1 and d != along])
+    names = _series(dataset, time)
+    frame = dataset[names].to_dataframe().reset_index()
+    stations = [name for name in frame if name in dataset.dims and name != along]
+    frame = frame[list(dict.fromkeys([time, *stations, *names]))]
+    for name, column in frame.items():
+        if column.dtype.kind == "f":
+            frame[name] = column.mask(column >= _NETCDF_FILL)
+        elif column.dtype.kind == "M":
+            frame[name] = column.dt.round("us")  # times stored as floats carry rounding errors
+        elif len(column) and isinstance(column.iloc[0], bytes):
+            frame[name] = column.str.decode("utf-8", errors="replace")
+    units = {name: str(unit) for name in names if (unit := dataset[name].attrs.get("units"))}
+    return _interpreted(frame, "NetCDF", units, options, time_first=True)
+
+
+def _dataset(data: bytes) -> Any:
     xarray = require("xarray", extra="grids", purpose="Reading NetCDF")
     netcdf = require("netCDF4", extra="grids", purpose="Reading NetCDF")
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            netcdf.Dataset("memory", memory=data) as file,
-        ):
+        with _netcdf_lock, netcdf.Dataset("memory", memory=data) as file:
             limits.check("cells", sum(variable.size for variable in file.variables.values()))
             store = xarray.backends.NetCDF4DataStore(file)
-            dataset = xarray.open_dataset(store, decode_timedelta=False).load()
+            with warnings.catch_warnings(action="ignore", category=xarray.SerializationWarning):
+                return xarray.open_dataset(store, decode_timedelta=False).load()
     except TailcastError:
         raise
     except (OSError, ValueError, RuntimeError) as error:
         raise TailcastError(f"It is a damaged or unusual NetCDF file ({error}).") from error
 
-    time = _time_variable(dataset, options)
-    (along,) = dataset[time].dims
-    dataset = dataset.squeeze([d for d, size in dataset.sizes.items() if size == 1 and d != along])
-    bounds = dataset[time].attrs.get("bounds")
-    series = {
-        n: v for n, v in dataset.data_vars.items() if along in v.dims and n not in (time, bounds)
-    }
-    dimensions = min((variable.dims for variable in series.values()), key=len, default=())
-    if not 0 < len(dimensions) <= 2:
+
+def _series(dataset: Any, time: str) -> list[str]:
+    """Return the variables along time, or along time and station, and those that label them."""
+    (along,), beside = dataset[time].dims, (time, dataset[time].attrs.get("bounds"))
+    spans = {name: set(variable.dims) for name, variable in dataset.variables.items()}
+    timed = [name for name in dataset.data_vars if along in spans[name] and name not in beside]
+    least = min((spans[name] for name in timed), key=len, default=set())
+    if not 0 < len(least) <= 2:
         raise TailcastError(
             "It holds no station's series, but a grid or nothing along time. Select a point with "
             "xarray first; or, for the patterns of a whole field, use tailcast directions."
         )
-    kept = [name for name, variable in series.items() if set(variable.dims) == set(dimensions)]
-    if others := [name for name in series if name not in kept]:
+    if others := [name for name in timed if spans[name] != least]:
         notify(f"Left out variables with more dimensions than time: {listed(others)}.")
-    spread = [
-        name
-        for name in dataset.variables
-        if dataset[name].dims and set(dataset[name].dims) <= set(dimensions)
-    ]
-    frame = dataset[spread].to_dataframe().reset_index()
-    frame = frame[list(dict.fromkeys([time, *(d for d in dimensions if d != along), *spread]))]
-    for name, column in frame.items():
-        if column.dtype.kind == "f":
-            frame[name] = column.mask(column >= _NETCDF_FILL)
-        elif len(column) and isinstance(column.iloc[0], bytes):
-            frame[name] = column.str.decode("utf-8", errors="replace")
-    if frame[time].dtype.kind == "M":
-        frame[time] = frame[time].dt.round("us")  # times stored as floats carry rounding errors
-    units = {str(n): str(dataset[n].attrs["units"]) for n in spread if "units" in dataset[n].attrs}
-    return _interpreted(frame, "NetCDF", units, (time,), options)
+    return [name for name, dimensions in spans.items() if dimensions and dimensions <= least]
 
 
 def _time_variable(dataset: Any, options: Options) -> str:
@@ -105,7 +103,7 @@ def _time_variable(dataset: Any, options: Options) -> str:
 
 
 def _interpreted(
-    frame: pd.DataFrame, kind: str, units: dict[str, str], time: tuple[str, ...], options: Options
+    frame: pd.DataFrame, kind: str, units: dict[str, str], options: Options, *, time_first: bool
 ) -> Table:
     if frame.empty:
         raise TailcastError("It holds no rows. Check the download or the export.")
@@ -116,4 +114,5 @@ def _interpreted(
         elif column.dtype.kind == "m":
             frame[name], units[name] = column / np.timedelta64(1, "s"), "s"
     names = tuple(frame.columns)
+    time = names[:1] if time_first else ()
     return interpret(frame, Dialect("", names, len(names), (), "", kind, units, time=time), options)

@@ -27,7 +27,9 @@ def read_workbook(data: bytes, options: Options) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
-        if options.sheet is not None and not (names := matching_columns(options.sheet, names)):
+        if options.sheet is not None:
+            names = [str(name) for name in matching_columns(options.sheet, names)]
+        if not names:
             raise TailcastError(
                 f"It has no sheet {options.sheet!r}. Its sheets are: {listed(book.sheet_names)}."
             )

@@ -1,0 +1,65 @@
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tailcast as tc
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Hourly rows less hours 100 to 109 and 500; `level` runs evenly from 0 to 99.9."""
+    times = pd.date_range("2021-01-01", periods=1011, freq="h").delete([*range(100, 110), 500])
+    level = np.random.default_rng(0).permutation(1000) / 10
+    table = pd.DataFrame({"site": "Pier", "record": range(1000), "level (m)": level}, times)
+    table["NO2"] = np.where(np.arange(1000) % 20, level[::-1], -200)
+    table.to_csv(tmp_path / "my gauge.csv", sep=";", decimal=",", index_label="time")
+    return tmp_path / "my gauge.csv"
+
+
+def test_figures(path):
+    summary = tc.inspect(tc.read(path))
+    assert (summary.rows, summary.step, summary.labels) == (1000, "1 hour", ["site"])
+    assert summary.gaps["steps"].tolist() == [10, 1]
+    assert summary.gaps["after"][0] == pd.Timestamp("2021-01-05 03:00")
+    level, gas = summary.columns.loc["level (m)"], summary.columns.loc["NO2"]
+    assert (level["unit"], level["min"], level["max"]) == ("m", 0, 99.9)
+    assert level[["coverage", "q99"]].tolist() == pytest.approx([1000 / 1011, 0.99 * 99.9])
+    assert (gas["suspected"], gas["observed"]) == ({"-200": 50}, 950)
+    assert summary.question == {"target": "level (m)", "horizon": "12h", "above": 99}
+
+
+@pytest.mark.parametrize("options", [[], ["--target", "no2"]])
+def test_the_suggested_command_runs(cli, path, options):
+    report = cli("inspect", path, *options, "--json").json
+    assert report["command"] in cli("inspect", path, *options).out
+    answer = cli(*shlex.split(report["command"])[1:], "--method", "climatology", "--json").json
+    assert 0.03 < answer["probability"] < 0.25  # twelve draws, each with a chance of about 1%
+
+
+def test_irregular_stamps_get_a_step_that_works():
+    rng = np.random.default_rng(0)
+    times = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.exponential(600, 3000).cumsum(), "s")
+    series = pd.Series(rng.normal(size=3000), times, name="x")
+    summary = tc.inspect(series)
+    assert summary.step == "irregular"
+    assert tc.fit(series, **summary.question, method="climatology").schema.target == "x"
+
+
+def test_the_text_report(cli, path):
+    out = cli("inspect", path).out
+    for words in ("semicolon-separated", "1,000 rows", "11 steps in all", "-200 (50, suspected)"):
+        assert words in out
+
+
+def test_nothing_to_ask_of_a_constant(cli, tmp_path):
+    (tmp_path / "flat.csv").write_text("x\n1\n1\n1\n")
+    assert cli("inspect", tmp_path / "flat.csv", "--json").json["command"] is None
+
+
+def test_a_bad_file_exits_2_and_is_named(cli, tmp_path):
+    (tmp_path / "46097.txt").write_text("<html><h1>Not Found</h1></html>")
+    run = cli("inspect", tmp_path / "46097.txt")
+    assert run.status == 2
+    assert "46097.txt" in run.err
