@@ -68,7 +68,9 @@ class Fleet:
         by = None if self.by == EACH_FILE else self.by
         files = source.files[0] if by is None and len(source.files) == 1 else source.files
         with self._executor() as executor:
-            return getattr(tc.fleet, job)(files, by=by, executor=executor, **options)
+            return getattr(tc.fleet, job)(
+                files, by=by, executor=executor, **source.for_read | options
+            )
 
     @contextmanager
     def _executor(self) -> "Iterator[Executor | None]":
@@ -77,8 +79,9 @@ class Fleet:
             return
         dask = require("distributed", extra="dask", purpose="--scheduler")
         try:
+            dask.comm.resolve_address(self.scheduler)  # Client hangs on an unknown scheme
             client = dask.Client(self.scheduler, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, AssertionError) as error:
             raise TailcastError(f"Cannot reach Dask at {self.scheduler}: {error}.") from error
         with client:
             if not client.nthreads():

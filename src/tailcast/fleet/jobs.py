@@ -6,7 +6,7 @@ from typing import Any
 from tailcast.core.level import Level, Side
 from tailcast.errors import TailcastError
 from tailcast.fleet.dispatch import Row
-from tailcast.fleet.members import Files
+from tailcast.fleet.members import FILE_OPTIONS, Files
 from tailcast.model.fitted import Model
 from tailcast.model.outlook import Outlook
 from tailcast.model.task import pose
@@ -24,7 +24,7 @@ def forecast_one(
     """Fit the series, unless a model is given, and answer for its last origin."""
     asked, data = _asked(side, value), _table(data, options)
     if model is None:
-        task = pose(data, **options, **asked)
+        task = pose(data, **_without(options, FILE_OPTIONS), **asked)
         model, record = task.fit(), task.record
     else:
         record = model.schema.record(data)
@@ -40,7 +40,7 @@ def backtest_one(data: Any, side: Side, value: Any, options: Mapping[str, Any]) 
 
     asked = _asked(side, value)
     rule = {name: given for name, given in options.items() if name in ALARM_OPTIONS}
-    others = {name: given for name, given in options.items() if name not in rule}
+    others = _without(options, (*ALARM_OPTIONS, *FILE_OPTIONS))
     check = backtest(_table(data, options), **others, **asked)
     scores = check.scores()
     row = {"level": float(value), **scores.to_dict(), "trusted": scores.verdict.answer}
@@ -54,6 +54,10 @@ def _asked(side: Side, value: Any) -> dict[str, Any]:
     if value is None:
         raise TailcastError(f"{side} gives no level for this series. Add one for it.")
     return {"above": None, "below": None, side: value}
+
+
+def _without(options: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: given for name, given in options.items() if name not in names}
 
 
 def _table(data: Any, options: Mapping[str, Any]) -> Any:

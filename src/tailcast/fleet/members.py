@@ -15,6 +15,9 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.names import match_column, matching_columns
 from tailcast.series.table import as_frame
 
+FILE_OPTIONS = ("dates", "decimal", "sheet", "encoding")  # that only tc.read takes
+READING = ("time", "tz", "missing", *FILE_OPTIONS)
+
 
 @dataclass(frozen=True)
 class Files:
@@ -93,7 +96,7 @@ def _sortable(ids: pd.Index) -> pd.Index:
 def _read(paths: Sequence[Any], options: Mapping[str, Any], by: Any = None) -> pd.DataFrame:
     from tailcast.series.reading.read import read
 
-    return read(paths, by=by, **{name: options.get(name) for name in ("time", "tz", "missing")})
+    return read(paths, by=by, **{name: options.get(name) for name in READING})
 
 
 def _files_in(place: str | os.PathLike[str]) -> list[Path]:

@@ -14,13 +14,11 @@ from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
 from tailcast.fleet.dispatch import Job, Row, run_jobs
 from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
-from tailcast.fleet.members import Members, members_of
+from tailcast.fleet.members import READING, Members, members_of
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.task import pose
 from tailcast.series.names import match_column
-
-_READING = ("time", "tz", "missing")
 
 
 def forecast(
@@ -55,7 +53,7 @@ def forecast(
     in_flight
         The most series handed to the executor at once; by default, two for each of its workers.
     **options
-        All that ``tc.fit`` takes: ``target``, ``horizon``, ``method``...
+        All that ``tc.read`` and ``tc.fit`` take: ``target``, ``horizon``, ``method``...
 
     Returns
     -------
@@ -68,7 +66,7 @@ def forecast(
     if model is None:
         _check(options, side)
     else:
-        if unused := sorted(set(options) - set(_READING)):
+        if unused := sorted(set(options) - set(READING)):
             raise TailcastError(f"A fitted model has its own {', '.join(unused)}. Leave them out.")
         model.question.check_side(side)
         options["tz"] = options.get("tz") or model.schema.tz
@@ -118,7 +116,7 @@ def _side_of(above: Any, below: Any, model: Model | None) -> tuple[Side, Any]:
 def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
     """Refuse, before any work, the mistakes that would fail every series alike."""
     for name in options:
-        checks.one_of("An option", name, [*inspect.signature(pose).parameters, *others])
+        checks.one_of("An option", name, [*inspect.signature(pose).parameters, *READING, *others])
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
     registry.resolve(options.get("method", registry.DEFAULT))

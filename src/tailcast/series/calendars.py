@@ -80,7 +80,7 @@ class Months:
     phase: float
     zone: str = ""
 
-    kind: ClassVar = "dates"
+    kind: ClassVar[Kind] = "dates"
 
     @property
     def step(self) -> float:
@@ -121,7 +121,7 @@ class Trading:
     step: float
     zone: str = ""
 
-    kind: ClassVar = "dates"
+    kind: ClassVar[Kind] = "dates"
     tolerance: ClassVar = TOLERANCE
 
     def dates(self, index: pd.Index) -> Array:

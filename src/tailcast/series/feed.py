@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from tailcast._support import checks
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.series.following import LONGEST_LINE
@@ -17,6 +18,7 @@ from tailcast.series.values import as_number
 from tailcast.series.zones import zone_named
 
 _TIME_NAMES = ("time", "timestamp", "datetime", "date", "seconds", "year")
+_ORDERS = ("day-first", "month-first")
 _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
 _DATE_PARTS = re.compile(r"(\d+)[-/.](\d+)[-/.](\d+)(?:[ T]+(\d\d?)(:.*))?")
 _CLOCK = re.compile(r"\d\d?:\d\d")
@@ -31,12 +33,17 @@ class Feed:
     ----------
     columns
         The history's columns. A line with no header holds these after its time, or the model's.
-    time, tz
-        The name of the column of times, and their zone.
+    time, tz, dates
+        The column of times, their zone, and the order of day and month, as in ``tc.read``.
     """
 
     def __init__(
-        self, schema: Schema, columns: list[str], time: str | None = None, tz: str | None = None
+        self,
+        schema: Schema,
+        columns: list[str],
+        time: str | None = None,
+        tz: str | None = None,
+        dates: str | None = None,
     ) -> None:
         self._schema, self._time = schema, time or schema.time
         self._zone = zone_named(tz) if tz and tz != schema.tz else None
@@ -45,7 +52,9 @@ class Feed:
         self._layouts = [names for names in timed if len(names) > 1]
         self._header: list[str] | None = None
         self._time_keys: dict[tuple[str, ...], list[str]] = {}
-        self._day_first: bool | None = None
+        self._day_first = (
+            None if dates is None else checks.one_of("dates", dates, _ORDERS) == "day-first"
+        )
 
     def read(self, line: str, last: Any) -> tuple[dict[str, Any], Any] | None:
         """Return a line's values and time; None for a header or a comment.
@@ -140,7 +149,7 @@ class Feed:
             for day_first, (year, month, day) in orders.items():
                 iso = f"{year}-{month:0>2}-{day:0>2} {hour:0>2}{rest or ':00'}"
                 with suppress(ValueError):
-                    if self._day_first in (None, day_first):
+                    if len(a) == 4 or self._day_first in (None, day_first):
                         readings[day_first] = datetime.fromisoformat(iso)
         if len(readings) == 1:
             self._day_first = next(iter(readings))

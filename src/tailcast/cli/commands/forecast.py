@@ -68,8 +68,8 @@ def run(
     keep_safe(source, output=output)
     saved = operating.load_matching(model, ask, method) if model else None
     if fleet.by:
-        reading = {"time": source.time, "tz": source.tz, "missing": source.codes, "model": saved}
-        options = reading | fleet.level(ask) if saved else fleet.options(source, ask, method)
+        given = {"model": saved, **fleet.level(ask)}
+        options = given if saved else fleet.options(source, ask, method)
         table = fleet.run("forecast", source, max_age=cron.max_age, **options)
         say_fleet(table, _shown(table), output, json)
         cron.exit(table.probability.max(), "stale" in table and table.stale.eq(True).any())

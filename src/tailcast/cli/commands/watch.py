@@ -50,7 +50,7 @@ def run(
     alarm: Alarm,
     costs: Costs,
     feed: Annotated[
-        str, Argument(metavar="[FILE]", help="A growing file; by default, standard input.")
+        str, Argument(metavar="FILE", help="A growing file; by default, standard input.")
     ] = "-",
     above: Annotated[float | None, Option(help="The event is an outcome above this.")] = None,
     below: Annotated[float | None, Option(help="The event is an outcome below this.")] = None,
@@ -63,6 +63,7 @@ def run(
     ahead: Ahead = None,
     time: Annotated[str | None, Option(help="The column that holds the times.")] = None,
     tz: Annotated[str | None, Option(help="The times' zone, such as Europe/Paris.")] = None,
+    dates: Annotated[str | None, Option(help="day-first or month-first, if unclear.")] = None,
     json: Annotated[bool, Option("--json", help="The output is JSON lines in any case.")] = False,
 ) -> None:
     """Follow a live feed: one JSON line for each observation, and for each change of the alarm."""
@@ -75,12 +76,13 @@ def run(
         fitted = tc.load(model)
         rule, schema = alarm.rule(costs, fitted), fitted.schema
         patience = None if max_age is None else seconds_in(max_age, schema.axis)
-        past = read_for(fitted, Source(history, time, tz), ahead) if history else None
+        past = read_for(fitted, Source(history, time, tz, dates=dates), ahead) if history else None
         stream = fitted.stream(past, above=above, below=below)
         lines = follow(feed)
         if ahead:
-            lines = _expecting(stream, Source([ahead], tz=tz or schema.tz), lines)
-        parser = Feed(schema, [] if past is None else list(map(str, past.columns)), time, tz)
+            lines = _expecting(stream, Source([ahead], tz=tz or schema.tz, dates=dates), lines)
+        columns = [] if past is None else list(map(str, past.columns))
+        parser = Feed(schema, columns, time, tz, dates)
         # Notices are told as they come and then forgotten, since this may run for years.
         with collect_notices(silent=True) as notices:
             for event in Watch(stream, parser, rule, patience).events(lines):
