@@ -15,7 +15,8 @@ from tailcast.errors import TailcastWarning
 
 def say(text: object = "") -> None:
     """Print a result. Users' text in it stays text."""
-    print(printable(text), flush=True)
+    encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of a column's name
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def tell(text: object) -> None:
