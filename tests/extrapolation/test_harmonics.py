@@ -60,6 +60,27 @@ def test_noise_seldom_shows_a_period(denominator):
     assert sum(len(fit_harmonics(x).periods) > 0 for x in noise) <= 3
 
 
+def test_regular_gaps_cast_no_false_periods():
+    x = tide(np.arange(1100))
+    fit = fit_harmonics(np.where(np.arange(1000) % 3 == 1, np.nan, x[:1000]))
+    np.testing.assert_allclose(fit.values(1000, 1100), x[1000:], atol=1e-6)
+
+
+def test_a_spike_hides_no_period():
+    x = tide(np.arange(1000))
+    x[500] = 50
+    assert fit_harmonics(x).periods[0] == pytest.approx(12.42, abs=0.01)
+
+
+def test_a_suspected_season_is_found_in_two_cycles_and_held_exactly():
+    noise = signal.lfilter([1], [1, -0.7], np.random.default_rng(4).normal(size=730))
+    x = 5 * np.sin(2 * np.pi * np.arange(730) / 365.25) + noise
+    fit = fit_harmonics(x, seasons=[7, 365.25])
+    assert fit.periods == pytest.approx([365.25], abs=1e-9)
+    assert fit.amplitudes == pytest.approx([5], abs=0.5)
+    assert not len(fit_harmonics(noise, seasons=[7, 365.25]).periods)
+
+
 def test_the_degree_of_the_trend():
     t, noise = np.linspace(0, 1, 500), np.random.default_rng(3).normal(0, 0.1, 500)
     assert [trend_degree(x + noise) for x in (0 * t, t, 9 * t**2)] == [0, 1, 2]

@@ -76,6 +76,13 @@ def test_gaps_and_error_variance_follow_the_closed_form():
     assert model.error_variance(3) == pytest.approx([2, 2.5, 2.625])
 
 
+def test_forecast_weights_and_the_spectrum_match_the_recursion():
+    model, x = Autoregression(np.array(TRUE), 2.0), simulated(10)
+    np.testing.assert_allclose(x[-3:] @ model.forecast_weights(7), model.forecast(x, 7))
+    frequencies, gain = signal.freqz([1], [1, *-model.coefficients], 16)
+    np.testing.assert_allclose(model.spectrum(frequencies), 2 * np.abs(gain) ** 2)
+
+
 @pytest.mark.parametrize("x", [np.zeros(9), [1, np.nan] * 9])
 def test_nothing_to_learn_gives_order_zero(x):
     assert burg(x, 3, criterion="aic").order == 0

@@ -19,6 +19,7 @@ from tailcast.signal.embedding import embed
 from tailcast.signal.least_squares import descend
 
 _MOST_P, _MOST_Q = 5, 3  # when the orders are chosen
+_FINALISTS = 3
 _MOST_ROWS = 50_000  # the latest: more would not move a few coefficients
 _MOST_MEMORY = 2000
 _NUDGE = 1e-7  # of a coefficient, for its derivative
@@ -88,8 +89,9 @@ class Arma(Extrapolator):
 def fit_arma(x: Array, p: int | None = None, q: int | None = None) -> ArmaFit:
     """Fit a stable, invertible ARMA(p, q) model to a centred series with NaN in gaps.
 
-    Least squares on lagged values and on the shocks of a long autoregression gives the start, and
-    the orders that are None. Levenberg-Marquardt then minimises the sum of squared shocks.
+    Least squares on lagged values and on the shocks of a long autoregression gives the start.
+    Levenberg-Marquardt then minimises the sum of squared shocks. If an order is None, the three
+    best starts are polished, and Schwarz's criterion chooses among them.
 
     References
     ----------
@@ -97,11 +99,23 @@ def fit_arma(x: Array, p: int | None = None, q: int | None = None) -> ArmaFit:
     """
     size = math.sqrt(np.nanmean(x**2)) or 1.0
     x = x / size
-    ar, ma = map(_stabilised, _hannan_rissanen(x, p, q))
-    p = len(ar)
-    counted = np.flatnonzero(~np.isnan(embed(x, p + 1).sum(axis=1)))
-    if len(counted) < 4 * (p + len(ma) + 1):
+    starts = _hannan_rissanen(x, p, q)[:_FINALISTS]
+    counted = np.flatnonzero(~np.isnan(embed(x, max(len(ar) for ar, _ in starts) + 1).sum(axis=1)))
+    if len(counted) < np.count_nonzero(~np.isnan(x)) / 4:
         counted = np.flatnonzero(~np.isnan(x))
+    fits = [_polished(x, counted, _stabilised(ar), _stabilised(ma)) for ar, ma in starts]
+    best = min(
+        fits, key=lambda fit: _schwarz(fit.variance, len(fit.ar) + len(fit.ma), len(counted))
+    )
+    return ArmaFit(best.ar, best.ma, size**2 * best.variance)
+
+
+def _schwarz(variance: float, parameters: int, rows: int) -> float:
+    return rows * math.log(max(variance, 1e-24)) + parameters * math.log(rows)
+
+
+def _polished(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
+    p = len(ar)
 
     def shocks(w: Array) -> Array:
         return _shocks(x, w[:p], -w[p:])[counted]
@@ -116,15 +130,16 @@ def fit_arma(x: Array, p: int | None = None, q: int | None = None) -> ArmaFit:
     best = np.concatenate([ar, ma])
     if len(best):
         best = deque(islice(descend(best, errors, normal_equations), 50), maxlen=1)[0]
-    return ArmaFit(best[:p], -best[p:], size**2 * float(np.mean(shocks(best) ** 2)))
+    return ArmaFit(best[:p], -best[p:], float(np.mean(shocks(best) ** 2)))
 
 
-def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> tuple[Array, Array]:
-    """Return the starting ``ar`` and ``-ma``."""
+def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array, Array]]:
+    """Return the starting ``ar`` and ``-ma`` for each pair of orders, the best first."""
     count = np.count_nonzero(~np.isnan(x))
     ps = range(min(_MOST_P, count // 8) + 1) if p is None else [p]
     qs = range(min(_MOST_Q, count // 16) + 1) if q is None else [q]
-    long = burg(x, min(count // 4, max(30, 2 * (ps[-1] + qs[-1]))))
+    least = min(count // 4, ps[-1] + qs[-1])
+    long = burg(x, max(least, burg(x, min(count // 4, 50), criterion="aic").order))
     filled = long.fill(x)
     shocks = np.convolve(filled, np.append(1, -long.coefficients))[: len(x)]
     table = np.hstack([embed(filled, ps[-1] + 1), -embed(shocks, qs[-1] + 1)[:, 1:]])
@@ -135,9 +150,10 @@ def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> tuple[Array, Arr
         columns = [*range(1, p + 1), *range(ps[-1] + 1, ps[-1] + q + 1)]
         weights = np.linalg.solve(gram[np.ix_(columns, columns)], gram[0, columns])
         error = max(gram[0, 0] - weights @ gram[0, columns], 1e-10 * count)
-        return rows * math.log(error) + (p + q) * math.log(rows), weights[:p], weights[p:]
+        return _schwarz(error / rows, p + q, rows), weights[:p], weights[p:]
 
-    return min((fitted(*orders) for orders in product(ps, qs)), key=lambda fit: fit[0])[1:]
+    fits = sorted((fitted(*orders) for orders in product(ps, qs)), key=lambda fit: fit[0])
+    return [(ar, ma) for _, ar, ma in fits]
 
 
 def _dickey_fuller(x: Array) -> float:

@@ -21,26 +21,36 @@ BASELINE = "persistence"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Tables with a row for each lead, in steps, and a column for each method.
-
-    ``persistence`` repeats the last value: a random walk's forecast. It has no interval.
+    """How far each method missed. ``persistence`` repeats the last value, as a random walk does.
 
     Attributes
     ----------
-    rmse, mae
-        The root mean squared and the mean absolute error.
+    errors
+        For each method, the value minus its forecast: a row for each origin, a column for each lead.
     coverage
-        The share of the values that fell within the interval.
+        The share of the values within the interval: a row for each lead, a column for each method.
     """
 
-    origins: pd.Index
-    rmse: pd.DataFrame
-    mae: pd.DataFrame
+    errors: dict[str, pd.DataFrame]
     coverage: pd.DataFrame
 
     @property
+    def origins(self) -> pd.Index:
+        return self.errors[BASELINE].index
+
+    @property
+    def rmse(self) -> pd.DataFrame:
+        """The root mean squared error: a row for each lead, a column for each method."""
+        return pd.DataFrame({name: (each**2).mean() for name, each in self.errors.items()}) ** 0.5
+
+    @property
+    def mae(self) -> pd.DataFrame:
+        """The mean absolute error, laid out like ``rmse``."""
+        return pd.DataFrame({name: each.abs().mean() for name, each in self.errors.items()})
+
+    @property
     def summary(self) -> pd.DataFrame:
-        """The three over all leads, one row a method, the least ``rmse`` first."""
+        """The scores over all leads, one row a method, the least ``rmse`` first."""
         columns = {
             "rmse": np.sqrt((self.rmse**2).mean()),
             "mae": self.mae.mean(),
@@ -90,29 +100,25 @@ def compare(
             inside[name] = np.where(np.isnan(truth), np.nan, (lower <= truth) & (truth <= upper))
     errors[BASELINE] = truth - values[rows, None]
 
-    def by_lead(cells: Mapping[str, Array]) -> pd.DataFrame:
-        means = {name: pd.DataFrame(each).mean().to_numpy() for name, each in cells.items()}
-        return pd.DataFrame(means, pd.RangeIndex(1, steps + 1, name="lead"))
-
+    labels = record.times(rows).rename("origin"), pd.RangeIndex(1, steps + 1, name="lead")
     return Comparison(
-        record.times(rows),
-        np.sqrt(by_lead({name: each**2 for name, each in errors.items()})),
-        by_lead({name: np.abs(each) for name, each in errors.items()}),
-        by_lead(inside),
+        {name: pd.DataFrame(each, *labels) for name, each in errors.items()},
+        pd.DataFrame({name: pd.DataFrame(each, *labels).mean() for name, each in inside.items()}),
     )
 
 
 def _named(methods: Any) -> dict[str, Model]:
     if isinstance(methods, Mapping):
-        return {str(name): resolve(method) for name, method in methods.items()}
-    models = [resolve(each) for each in (methods if np.ndim(methods) else [methods])]
-    named = {model.name: model for model in models}
-    if not 0 < len(named) == len(models):
+        pairs = [(str(name), resolve(method)) for name, method in methods.items()]
+    else:
+        models = map(resolve, methods if np.ndim(methods) else [methods])
+        pairs = [(model.name, model) for model in models]
+    if not 0 < len(dict(pairs).keys() - {BASELINE}) == len(pairs):
         raise TailcastError(
-            f"methods holds {[model.name for model in models]}, but needs one or more, each with "
-            'its own name. To compare options, give a dict, such as {"short": ..., "long": ...}.'
+            f"methods names {[name for name, _ in pairs]}, but needs one or more different names, "
+            f'none "{BASELINE}". To compare options, give a dict: {{"short": ..., "long": ...}}.'
         )
-    return named
+    return dict(pairs)
 
 
 def _origins(values: Array, steps: int, count: int) -> Array:

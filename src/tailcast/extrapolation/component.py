@@ -33,13 +33,14 @@ class Component:
     harmonics: Harmonics
     dynamics: Storable
     stable: Recurrence
-    spread: float  # the series' standard deviation
+    spread: float  # the series' standard deviation, with room for rounding
 
     @classmethod
     def fit(cls, model: Extrapolator, sample: Sample, horizon: int, seed: int) -> Self:
         residual = model.residual(sample)
         dynamics = cast(Storable, model.learn(residual, horizon, seed))
-        stable, spread = Recurrence(residual.autoregression), float(np.nanstd(sample.values))
+        stable, values = Recurrence(residual.autoregression), sample.values
+        spread = float(np.nanstd(values) + 1e-12 * np.nanmax(np.abs(values)))
         return cls(model.name, residual.harmonics, dynamics, stable, spread)
 
     def describe(self) -> str:

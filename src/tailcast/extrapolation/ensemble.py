@@ -30,7 +30,8 @@ class Ensemble:
     Parameters
     ----------
     members
-        Up to eight. By default ``HarmonicAR``, ``Arma``, ``Collocation``, ``Ssa`` and one small
+        Up to eight. By default ``HarmonicAR``, ``Arma``, an ``Arma`` of the differences with no
+        trend or harmonics (a random walk, at its simplest), ``Collocation``, ``Ssa`` and one small
         ``Network``. Any that the series is too short for is left out.
 
     References
@@ -41,6 +42,7 @@ class Ensemble:
     members: Sequence[Extrapolator] = (
         HarmonicAR(),
         Arma(),
+        Arma(degree=0, periods=(), differences=1),
         Collocation(),
         Ssa(),
         Network(hidden=(5,), starts=1, epochs=30),
@@ -60,11 +62,11 @@ class Ensemble:
 
 
 def weigh(errors: Array, steps: int) -> Array:
-    """Return weights (models, steps) that sum to 1 at each lead, for errors (models, origins, leads).
+    """Return weights (models, steps), summing to 1, for the errors (models, origins, leads).
 
-    They are fitted around a few leads, each about six times the last, and interpolated. Neighbouring
-    origins share their errors, so they are averaged over reweightings of ten blocks of origins: a
-    model that wins by luck then gets only a share. Weights under 5% are dropped.
+    They are fitted around a few leads, each about six times the last, and interpolated.
+    Neighbouring origins share their errors, so the weights are averaged over reweightings of ten
+    blocks of origins: a model that wins by luck then gets only a share. Under 5% is dropped.
     """
     models, _, leads = errors.shape
     if models == 1 or not np.nan_to_num(errors).any():

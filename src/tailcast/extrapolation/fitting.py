@@ -20,7 +20,7 @@ from tailcast.extrapolation.network import Network
 from tailcast.extrapolation.options import Extrapolator
 from tailcast.extrapolation.residual import Sample
 from tailcast.extrapolation.ssa import Ssa
-from tailcast.extrapolation.uncertainty import Errors, bounds_of, past_bounds
+from tailcast.extrapolation.uncertainty import Errors, bounds_of
 
 Model: TypeAlias = Extrapolator | Ensemble
 
@@ -65,10 +65,8 @@ def fit(model: Model, sample: Sample, steps: int, seed: int) -> Fit:
         bounds = bounds_of(sample.values)
         measured = weights[:, None, : held.truth.shape[1]]
         forecasts = np.clip(np.sum(measured * held.forecasts, axis=0), *bounds)
-        truth = past_bounds(held.truth, forecasts, bounds)
-        errors = Errors.of(
-            forecasts, truth, held.rows, held.models[ranked[0]].residual(sample), steps
-        )
+        residual = held.models[ranked[0]].residual(sample)
+        errors = Errors.of(held, forecasts, residual, bounds, steps)
     return Fit(Blend(components, weights[ranked], bounds), errors)
 
 

@@ -19,6 +19,7 @@ Parts: TypeAlias = Literal["both", "local", "global"]
 
 _GAUSSIANS = 300
 _JITTER, _RADII = 0.1, (0.3, 3.0)  # in standard deviations
+_LOST = 1e6  # standard deviations: a run that diverges is held here, short of overflow
 _MOST_CASES = 3000  # that the network is fitted to
 _ORIGINS, _LEADS = 200, 12  # on which the parts are tried
 
@@ -42,7 +43,7 @@ class LocalGlobalMap:
 
     def run(self, windows: Array, steps: int, shocks: Array | None = None) -> Array:
         values = np.zeros((len(windows), self.memory + steps))
-        values[:, : self.memory] = windows / self.scale
+        values[:, : self.memory] = np.clip(windows / self.scale, -_LOST, _LOST)
         if shocks is not None:
             values[:, self.memory :] = shocks
         backwards = slice(None, None, -self.library.spacing)
@@ -51,7 +52,8 @@ class LocalGlobalMap:
             states = values[:, step : step + self.memory][:, backwards]
             analogue, columns = _linear_columns(self.library, self.parts, states, times + step)
             bumps = _gaussians(states, self.centres, self.radii) @ self.heights
-            values[:, step + self.memory] += analogue + columns @ self.linear + bumps
+            following = values[:, step + self.memory] + analogue + columns @ self.linear + bumps
+            values[:, step + self.memory] = np.clip(following, -_LOST, _LOST)
         return self.scale * values[:, self.memory :]
 
     def analogues_alone(self) -> Self:

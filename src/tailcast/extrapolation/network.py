@@ -35,7 +35,8 @@ class TimeDelay:
         values[: self.memory] = windows.T / self.scale
         middle = len(self.networks) // 2
         for step in range(steps):
-            outputs = np.sort([net(values[step : step + self.memory]) for net in self.networks], 0)
+            inputs = values[step : step + self.memory]
+            outputs = np.sort([network(inputs) for network in self.networks], axis=0)
             values[step + self.memory] = (outputs[middle] + outputs[-1 - middle]) / 2
         return self.scale * values[self.memory :].T
 
@@ -47,6 +48,9 @@ class TimeDelay:
 @dataclass(frozen=True, kw_only=True)
 class Network(Extrapolator):
     """A trend, and time-delay networks of the rest, trained by Levenberg-Marquardt.
+
+    Unlike Zotov's, they also link each input straight to the output, and start as the best linear
+    model. Bare tanh units saturate when the series leaves the range that they were trained on.
 
     Parameters
     ----------

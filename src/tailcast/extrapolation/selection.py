@@ -33,12 +33,10 @@ def select(columns: Array, target: Array) -> tuple[Array, Array]:
     while len(chosen) < min(_MOST_COLUMNS, len(best) + _PATIENCE, rows // 3):
         if len(grown := subset.grow(chosen)) == len(chosen):
             break
+        for candidate in [grown] if grown[:-1] == chosen else [grown[:-1], grown]:
+            if (length := subset.description_length(candidate, rows)) < shortest:
+                best, shortest = candidate, length
         chosen = grown
-        error = subset.fit(chosen)[1]
-        precisions = _precisions(rows * subset.gram[np.ix_(chosen, chosen)] / error)
-        length = (rows / 2 - 1) * math.log(error) + (len(chosen) + 1) * _PER_PARAMETER
-        if (length := length - np.log(precisions).sum()) < shortest:
-            best, shortest = chosen, length
     return np.array(best, int), subset.fit(best)[0] * size / sizes[best]
 
 
@@ -52,7 +50,14 @@ class _Subset:
         weights = np.linalg.solve(self.gram[np.ix_(chosen, chosen)], self.moments[chosen])
         return weights, max(1 - weights @ self.moments[chosen], 1e-13)
 
+    def description_length(self, chosen: list[int], rows: int) -> float:
+        error = self.fit(chosen)[1]
+        precisions = _precisions(rows * self.gram[np.ix_(chosen, chosen)] / error)
+        stating = (len(chosen) + 1) * _PER_PARAMETER - np.log(precisions).sum()
+        return (rows / 2 - 1) * math.log(error) + stating
+
     def grow(self, chosen: list[int]) -> list[int]:
+        """Return the set, improved by swaps, and then one more column."""
         error = self.fit(chosen)[1]
         while (newcomer := self._most_useful(chosen)) is not None:
             larger = [*chosen, newcomer]

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.extrapolation.held_out import HeldOut
 from tailcast.extrapolation.residual import Residual
+
+Bounds: TypeAlias = tuple[float, float]
 
 _FEW, _MANY = 10, 40  # independent held-out paths: with few none is replayed, with many only they
 _PER_GROUP = 40  # independent paths
@@ -27,7 +30,8 @@ class Errors:
     """
 
     held_out: Array  # complete paths
-    levels: Array  # the mean of each one's forecast
+    bias: Array  # their mean; zero if the series has a bound, which a shifted path would miss
+    levels: Array  # the mean of each path's forecast
     edges: Array  # between groups of levels
     replayed: float  # the share of the paths
     shocks: Array  # with unit variance
@@ -35,9 +39,11 @@ class Errors:
     stretch: Array  # the factor for each lead of a simulated path
 
     @classmethod
-    def of(cls, forecasts: Array, truth: Array, rows: int, residual: Residual, steps: int) -> Self:
-        """Learn from the held-out ``forecasts`` of ``truth``, whose origins cover ``rows`` rows."""
-        errors = truth - forecasts
+    def of(
+        cls, held: HeldOut, forecasts: Array, residual: Residual, bounds: Bounds, steps: int
+    ) -> Self:
+        """Learn from the ``forecasts`` made at the held-out origins."""
+        errors, rows = held.truth - forecasts, held.rows
         model = residual.autoregression
         response = model.impulse_response(steps)
         shocks = residual.shocks(model)
@@ -47,9 +53,11 @@ class Errors:
 
         whole = (np.isnan(errors).mean(axis=1) <= 0.2) & (errors.shape[1] == steps)
         independent = min(rows * whole.mean() / steps, whole.sum()) if whole.any() else 0
-        paths, levels = _gapless(errors[whole]), forecasts[whole].mean(axis=1)
+        paths = _gapless((errors + _overshoot(held.truth, errors, bounds))[whole])
+        levels = forecasts[whole].mean(axis=1)
         return cls(
             paths,
+            paths.sum(axis=0) / max(len(paths), 1) * np.isinf(bounds).all(),
             levels,
             _edges(levels, paths, independent),
             float(np.clip((independent - _FEW) / (_MANY - _FEW), 0, 1)),
@@ -65,7 +73,7 @@ class Errors:
         if replayed:
             pool = self.held_out[np.searchsorted(self.edges, self.levels) == group]
             # The bias of an earlier fit tells how large this one's may be, but not its sign.
-            bias = self.held_out.mean(axis=0) * rng.choice([0, 2], (replayed, 1))
+            bias = self.bias * rng.choice([0, 2], (replayed, 1))
             paths[:replayed] = pool[np.resize(rng.permutation(len(pool)), replayed)] - bias
         size = 1 << int(2 * steps - 1).bit_length()
         for start in range(replayed, count, 256):
@@ -75,7 +83,7 @@ class Errors:
         return rng.permutation(paths)
 
 
-def bounds_of(values: Array) -> tuple[float, float]:
+def bounds_of(values: Array) -> Bounds:
     """Return the least and the greatest value if the series keeps coming back to rest on them.
 
     Rain does so at 0, and humidity at 100. An end with no such pile is infinite.
@@ -91,11 +99,10 @@ def bounds_of(values: Array) -> tuple[float, float]:
     return low if piled(low) else -math.inf, high if piled(high) else math.inf
 
 
-def past_bounds(truth: Array, forecasts: Array, bounds: tuple[float, float]) -> Array:
-    """Move values on a bound a little beyond it, so that a replayed error lands on it again."""
-    if not (outwards := (truth == bounds[1]) * 1.0 - (truth == bounds[0])).any():
-        return truth
-    return truth + 0.2 * outwards * math.sqrt(np.nanmean((truth - forecasts) ** 2))
+def _overshoot(truth: Array, errors: Array, bounds: Bounds) -> Array:
+    """Return a push beyond the bound for each value on one, so that a replay lands on it again."""
+    outwards = (truth == bounds[1]) * 1.0 - (truth == bounds[0])
+    return 0.2 * outwards * math.sqrt(np.nanmean(errors**2)) if outwards.any() else outwards
 
 
 def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:

@@ -93,7 +93,7 @@ class Extrapolated:
 class Ensemble(ensemble.Ensemble, Extrapolated):
     traits: ClassVar = Traits(
         "ensemble",
-        "A series that is mostly structure: five models that extend it, combined.",
+        "A series that is mostly structure: the models that extend it, combined.",
         paths=True,
     )
 

@@ -3,12 +3,14 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from tailcast._support import checks
+from tailcast._support.types import Array
 from tailcast.extrapolation.comparison import BASELINE, Comparison
 from tailcast.extrapolation.result import Extrapolation
 from tailcast.plots import style
-from tailcast.plots.history import _positions
+from tailcast.plots.traces import expect, positions
 
 _LEAST_HISTORY = 60
 
@@ -25,15 +27,16 @@ def extrapolation(
 
     ``paths`` adds that many simulated futures.
     """
+    expect(result, Extrapolation, "tc.extrapolate")
     table, record = result.table(coverage), result.record
     shown = (
         max(3 * len(table), _LEAST_HISTORY) if history is None else checks.count("history", history)
     )
     rows = np.arange(max(result.origin_row + 1 - shown, 0), result.origin_row + 1)
-    past, values = _positions(record.times(rows)), record.grid.target[rows]
-    x = np.append(past[-1:], _positions(table.index))
+    past, values = positions(record.times(rows)), record.grid.target[rows]
+    x = np.append(past[-1:], positions(table.index))
 
-    def joined(future: object) -> object:
+    def joined(future: ArrayLike) -> Array:
         return np.append(values[-1], np.asarray(future))
 
     ax = style.axes(ax)
@@ -61,6 +64,7 @@ def extrapolation(
 
 def error_by_lead(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
     """Draw each method's root mean squared error against the lead."""
+    expect(comparison, Comparison, "tc.extrapolation.compare")
     ax = style.axes(ax)
     ax.set_prop_cycle(color=[*style.CYCLE[:-1], style.INK, "#56b4e9"])
     for name, errors in comparison.rmse.items():

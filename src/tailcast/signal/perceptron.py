@@ -15,19 +15,24 @@ _PATIENCE = 6  # steps without a better error there
 
 @dataclass(frozen=True)
 class Perceptron:
-    """Each layer's matrix has a row for each unit: its weights, then its bias."""
+    """Each layer's matrix has a row for each unit: its weights, then its bias.
+
+    The ``direct`` weights lead from the inputs straight to the output.
+    """
 
     layers: tuple[Array, ...]
+    direct: Array
 
     def __call__(self, inputs: Array) -> Array:
         """Return the output for each column of ``inputs``."""
-        return self._signals(inputs)[-1][0]
+        return self._signals(inputs)[-1][0] + self.direct @ inputs
 
     def jacobian(self, inputs: Array) -> Array:
         """Return the derivative of each output (columns) by each weight (rows)."""
         signals, cases = self._signals(inputs), inputs.shape[1]
         stop = sum(layer.size for layer in self.layers)
-        jacobian, slopes = np.empty((stop, cases)), np.ones((1, cases))
+        jacobian, slopes = np.empty((stop + len(inputs), cases)), np.ones((1, cases))
+        jacobian[stop:] = inputs
         for layer, signal in zip(self.layers[::-1], signals[-2::-1], strict=True):
             block = jacobian[stop - layer.size : stop].reshape(*layer.shape, cases)
             np.multiply(slopes[:, None], signal, out=block[:, :-1])
@@ -62,13 +67,16 @@ def train(
 
     def network(weights: Array) -> Perceptron:
         pieces = zip(pairwise(edges), shapes, strict=True)
-        return Perceptron(tuple(weights[a:b].reshape(shape) for (a, b), shape in pieces))
+        layers = tuple(weights[a:b].reshape(shape) for (a, b), shape in pieces)
+        return Perceptron(layers, weights[edges[-1] :])
 
     def normal_equations(weights: Array, misfit: Array) -> tuple[Array, Array]:
         jacobian = network(weights).jacobian(early)
         return jacobian @ jacobian.T, jacobian @ misfit
 
-    start = np.concatenate([rng.normal(0, 0.5 / fed**0.5, units * fed) for units, fed in shapes])
+    start = np.concatenate([rng.normal(0, fed**-0.5, units * fed) for units, fed in shapes])
+    start[edges[-2] :] = 0  # so a network that learns nothing is the best linear model
+    start = np.append(start, np.linalg.lstsq(inputs.T, targets, rcond=1e-8)[0])
     steps = descend(
         start, lambda w: targets[:cut] - network(w)(early), normal_equations, scaled=False
     )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast._support.words import counted
+from tailcast._support.words import counted, percent
 from tailcast.cli.options import Json, Output, Plot, Seed, Source, Step, Target, number_or_text
 from tailcast.cli.terminal import say, say_json
 from tailcast.cli.verifying import keep_safe
@@ -29,7 +29,7 @@ def run(
             "local-global. With --compare: A,B or repeat the option (default: all)."
         ),
     ] = None,
-    interval: Annotated[float, Option(help="The chance that the interval holds a value.")] = 0.9,
+    coverage: Annotated[float, Option(help="The chance that the interval holds a value.")] = 0.9,
     compare: Annotated[
         bool, Option("--compare", help="Score methods from past origins, by lead, instead.")
     ] = False,
@@ -55,11 +55,11 @@ def run(
     }
     if compare:
         options |= {"methods": names} if names else {}
-        scores = tc.extrapolation.compare(data, **options, origins=origins, coverage=interval)
+        scores = tc.extrapolation.compare(data, **options, origins=origins, coverage=coverage)
         _show_comparison(scores, output, plot, json)
     else:
         result = tc.extrapolate(data, **options, **{"method": names[0]} if names else {})
-        _show_extrapolation(result, interval, output, plot, json)
+        _show_extrapolation(result, coverage, output, plot, json)
 
 
 def _show_extrapolation(
@@ -72,16 +72,14 @@ def _show_extrapolation(
     table, schema = result.table(coverage).rename_axis("time"), result.record.schema
     _write(table, output)
     if plot:
-        from tailcast.plots.style import save
-
-        save(tc.plots.extrapolation(result, coverage=coverage), plot)
+        tc.plots.save(tc.plots.extrapolation(result, coverage=coverage), plot)
     if json:
         say_json(
             {
                 "target": schema.target,
                 "method": result.method,
                 "origin": result.origin,
-                "interval": coverage,
+                "coverage": coverage,
                 "models": result.models,
                 "harmonics": result.harmonics.to_dict("records"),
                 "forecast": table,
@@ -93,7 +91,7 @@ def _show_extrapolation(
     say(_excerpt(table))
     say()
     for name, weight, description in result.models.itertuples():
-        say(f"{weight:.0%} {name}: {description}.")
+        say(f"{percent(round(weight, 6))} {name}: {description}.")
     if len(waves := result.harmonics[:_PERIODS]):
         listed = ", ".join(f"{period:.5g} ({size:.3g})" for period, size in waves.to_numpy())
         say(f"Strongest periods, in steps of {schema.axis.describe(1)} (amplitude): {listed}.")
@@ -104,9 +102,7 @@ def _show_comparison(
 ) -> None:
     _write(scores.rmse, output)
     if plot:
-        from tailcast.plots.style import save
-
-        save(tc.plots.error_by_lead(scores), plot)
+        tc.plots.save(tc.plots.error_by_lead(scores), plot)
     if json:
         say_json({"origins": list(scores.origins), "summary": scores.summary, "rmse": scores.rmse})
         return
