@@ -33,6 +33,7 @@ TABLES = {
     "text column": DATA.reset_index().astype({"time": str}),
     "text index": DATA.set_axis(TIMES.astype(str)),
     "datetime objects": DATA.reset_index().astype({"time": object}),
+    "date and clock": DATA.assign(day=TIMES.date, clock=TIMES.time).reset_index(drop=True),
     "shuffled": DATA.sample(frac=1, random_state=0),
     "newest first": DATA[::-1],
     "polars": pl.from_pandas(DATA.reset_index()),
@@ -148,6 +149,11 @@ def test_time_names_a_column_and_is_remembered():
 def test_a_column_named_time_may_hold_seconds():
     data = pd.DataFrame({"time": np.arange(ROWS) / 10, "y": WAVES.to_numpy()})
     assert fit(data, "2s").question.horizon == 20
+
+
+def test_a_column_of_whole_seconds_since_1970_is_dates_in_utc():
+    data = pd.DataFrame({"timestamp": TIMES.as_unit("s").asi8, "y": WAVES.to_numpy()})
+    assert (prepare(data).index == TIMES.tz_localize("UTC")).all()
 
 
 def test_column_names():

@@ -14,6 +14,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.following import LONGEST_LINE
 from tailcast.series.names import listed, matching_columns, plain_name
 from tailcast.series.record import Schema
+from tailcast.series.table import EPOCH_SECONDS
 from tailcast.series.values import as_number
 from tailcast.series.zones import zone_named
 
@@ -127,8 +128,9 @@ class Feed:
             raise TailcastError("It has no time.")
         if calendar.kind != "dates":
             return time if math.isnan(number) else int(number) if number.is_integer() else number
-        if 3e8 < number < 4e9 or 3e11 < number < 4e12:  # seconds or milliseconds since 1970
-            instant = datetime.fromtimestamp(number / (1000 if number > 4e9 else 1), UTC)
+        seconds = number / 1000 if number > EPOCH_SECONDS[1] else number
+        if EPOCH_SECONDS[0] < seconds < EPOCH_SECONDS[1]:
+            instant = datetime.fromtimestamp(seconds, UTC)
             return instant if calendar.zone else instant.replace(tzinfo=None)
         try:
             stamp = datetime.fromisoformat(str(time))

@@ -17,6 +17,7 @@ from tailcast.series.stamps import even_spacing, kind_of, on_the_wall, since
 
 _ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6h 12h 1D 2D 7D 14D"
 _ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
+_LONGEST_STEP = 1200 * MONTH
 _MONDAY = 4 * DAY  # the first of 1970
 
 
@@ -85,7 +86,8 @@ def _length_of(step: object, stamps: pd.Index, own: Calendar | None) -> Duration
         )
     if count is None:
         length = duration(step, "step")
-        checks.positive("step", length.seconds)
+        if not 0 < length.seconds <= _LONGEST_STEP:
+            raise TailcastError(f"step is {step!r}, but must be above 0 and at most 100 years.")
         if length.months and (kind != "dates" or length.months % 1):
             raise TailcastError(f"step is {step!r}, but months must be whole, and need dated rows.")
         return length
@@ -163,4 +165,4 @@ def _round_steps(least: float, dated: bool) -> Iterator[Duration]:
     lengths = [Duration(size) for size in decimal if size < 1 or not dated]
     if dated:
         lengths += map(duration, f"{_ROUND_STEPS} {_ROUND_MONTHS}".split())
-    return (length for length in lengths if length.seconds >= min(0.9 * least, 1200 * MONTH))
+    return (length for length in lengths if length.seconds >= min(0.9 * least, _LONGEST_STEP))

@@ -15,7 +15,9 @@ from tailcast.series.values import holds_numbers, shortest_decimals
 from tailcast.series.zones import in_zone
 
 UNNAMED = "value"  # the column of a bare array
+EPOCH_SECONDS = (3e8, 4e9)  # 1979 to 2096
 
+_CLOCK = re.compile(r"\d\d?:\d\d[\d:.]*( ?[APap][Mm])?")
 _NUMERIC_TIMES = ("time", "timestamp", "seconds", "year")
 _DATE = re.compile(
     r"\s*(\d{4}-\d\d|\d+[-/.]\d+[-/.]\d+|\d+[- ][^\W\d]{3,}\.?[- ]\d+|\w{3,} \d+, \d{4})"
@@ -59,13 +61,32 @@ def by_time(frame: pd.DataFrame, time: object = None, tz: object = None) -> pd.D
     else:
         column = _time_column(frame) if time is None else None
     if column is not None:
-        frame = frame.set_index(column)
+        frame = _indexed_by(frame, column)
     index = _as_times(frame.index)
     if tz is not None and not isinstance(index, pd.DatetimeIndex):
         raise TailcastError(f"tz is {tz!r}, but the data have no dates. Name them with time=.")
     if tz is not None and index.tz is None:
         index = in_zone(index, tz)
     return frame if index is frame.index else frame.set_axis(index)
+
+
+def _indexed_by(frame: pd.DataFrame, name: object) -> pd.DataFrame:
+    """Move a column to the index: with its time of day, or as dates if it counts from 1970."""
+    frame = frame.set_index(name)
+    index = frame.index
+    if (
+        index.dtype.kind in "iu"
+        and EPOCH_SECONDS[0] < index.min()
+        and index.max() < EPOCH_SECONDS[1]
+    ):
+        return frame.set_axis(pd.to_datetime(index, unit="s", utc=True))
+    if index.dtype.kind in "biuf" or index.is_unique:
+        return frame
+    clocks = [other for other, column in frame.items() if _CLOCK.fullmatch(str(_first_of(column)))]
+    if len(clocks) != 1 or ":" in str(index.astype(str)[0]):
+        return frame
+    stamps = index.astype(str) + " " + frame[clocks[0]].astype(str).to_numpy()
+    return frame.drop(columns=clocks).set_axis(stamps.rename(name))
 
 
 def _time_column(frame: pd.DataFrame) -> object:
@@ -85,8 +106,12 @@ def _time_column(frame: pd.DataFrame) -> object:
 def _holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return True
-    first = next(iter(column.iloc[:100].dropna()), None)
+    first = _first_of(column)
     return isinstance(first, date) or (isinstance(first, str) and bool(_DATE.match(first)))
+
+
+def _first_of(column: pd.Series) -> object:
+    return next(iter(column.iloc[:100].dropna()), None)
 
 
 def _as_times(index: pd.Index) -> pd.Index:
@@ -105,7 +130,9 @@ def _as_times(index: pd.Index) -> pd.Index:
     if not holds_numbers(column):
         from tailcast.series.dates import parse_times
 
-        return parse_times(column.reset_index(drop=True)).rename(index.name)
+        return parse_times(column.reset_index(drop=True).rename(index.name or "index")).rename(
+            index.name
+        )
     values = pd.to_numeric(column, errors="coerce")
     if values.dtype.kind in "iu" and not values.hasnans:
         return pd.Index(values.to_numpy(np.int64), name=index.name)
