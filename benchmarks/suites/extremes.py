@@ -42,7 +42,7 @@ def _maxima(rng):
         for k, found in enumerate(theirs)
         if found[0] < 1
     )
-    note = f"{fit.shape.isna().sum()} fail; SciPy's log-likelihood at most {worst:+.0e} above"
+    note = f"{fit.shape.isna().sum()} fail; SciPy's log-likelihood less ours is at most {worst:.0e}"
     seconds = timed(lambda: extremes.fit_gev(records))
     yield Timing("`fit_gev`, 5,000 × 55", seconds, "SciPy", 5000 * each, note)
     yield Timing("`fit_gev`, 55 values", timed(lambda: extremes.fit_gev(some[0])), "SciPy", each)

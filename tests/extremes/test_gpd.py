@@ -105,3 +105,12 @@ def test_refusals(daily):
     ]:
         with pytest.raises(TailcastError, match=message):
             call()
+
+
+def test_a_list_of_peaks_is_not_taken_for_a_series_full_of_gaps(daily):
+    peaks = extremes.peaks(daily, above=4, separation=0)
+    for above in (4, 5):
+        with pytest.warns(TailcastWarning, match="list of peaks"):
+            fit = extremes.fit_gpd(peaks, above=above)
+        assert fit.rate == approx(extremes.fit_gpd(daily, above=above).rate, rel=0.02)
+    assert extremes.block_maxima(peaks).equals(extremes.block_maxima(daily))

@@ -41,10 +41,12 @@ class Blocks:
             labels, edges, counting = _by_count(table.times, clock, checks.count("block", block))
             covered = _covered(table.values, counting, edges) / block
             per_year = float(np.nan_to_num(counting.year / block, nan=1))
+        if clock.events:
+            covered = np.sign(covered)  # a list of events shows no gaps
         kept = (covered > 0) & (covered >= coverage - 1e-6)
         _tell_of_gaps(labels, covered, kept, coverage)
         if block == "month":  # a record of winters only has fewer than twelve blocks a year
-            seen = labels.month[covered.any(axis=1)].nunique()
+            seen = labels.month[kept.any(axis=1)].nunique()
             per_year = seen if len(labels) > 24 else 12
         return cls(labels, edges, kept, float(per_year), clock)
 

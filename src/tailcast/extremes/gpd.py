@@ -49,7 +49,7 @@ def fit_gpd(
     Parameters
     ----------
     data
-        The whole series, not its peaks: gaps must be seen to be left out of the observed time.
+        The whole series, so that gaps can be seen; a dated list of peaks is taken to have none.
         A table or a field gives one fit a column.
     above, below, tail, separation
         As in ``peaks``. For many columns, the threshold may be a Series or a DataArray.
@@ -88,6 +88,11 @@ def fit_gpd(
 
     columns.refuse_or_tell(np.isnan(estimate.height), why, masked=years == 0)
     tell_of_limits(estimate, columns, method)
+    if clock.events:
+        notify(
+            f"The rows look like a list of peaks, so all {years.max():.1f} years that they span "
+            "count as observed. If the record had gaps, pass the whole series instead."
+        )
     estimate.theta[:, 0] *= 0  # it is 0 at the maximum, but for rounding
     periods = Periods(counts / np.where(np.isnan(estimate.height), np.nan, years), of_peaks=True)
     order = pd.RangeIndex(1, values.shape[1] + 1, name="peak")

@@ -66,9 +66,10 @@ def fit_gpd_poisson(
     table, side = table_of(series, missing=missing, ordered=True), Side.of(above, below, tail)
     columns, clock = table.columns, Clock.of(table.times)
     columns.need_one("GPD-Poisson fits")
-    if clock.kind != "dates":
+    if clock.kind != "dates" or clock.events:
         raise TailcastError(
-            "The series has no dates, so no seasons. Index it by time, or use fit_gpd."
+            "This model needs the whole series, by time, but the rows have no dates or are "
+            "peaks already. Use fit_gpd."
         )
     table, known = _with_covariates(table, covariates)
     found = Exceedances.of(table, 0, clock, side, separation)

@@ -20,6 +20,7 @@ from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.stamps import Kind, kind_of, since
 
 _STRETCH = 128  # values that share a cadence
+_EVENT_DAYS = 5  # a usual wait at which irregular rows are no longer a series with gaps
 _LONGEST_WEEKEND = 5.1  # days from one trading day to the next
 
 
@@ -31,6 +32,7 @@ class Clock:
     kind: Kind
     year: float  # in those units; NaN if unknown
     trading: bool = False
+    events: bool = False  # the rows are a list of peaks, with unrecorded calm between them
 
     @classmethod
     def of(cls, times: pd.Index, per_year: float | None = None) -> Self:
@@ -41,8 +43,10 @@ class Clock:
                     f"per_year is {per_year}, but the dates say how long a year is. Leave it out."
                 )
             days = days_of(times)
-            daily = len(days) > 20 and 0.9 < np.median(np.diff(days[:1000])) < 1.1
-            return cls(days, "dates", DAYS_PER_YEAR, bool(daily and (times.day_of_week < 5).all()))
+            waits = np.diff(days[:2000])
+            daily = len(days) > 20 and 0.9 < np.median(waits) < 1.1
+            trading = bool(daily and (times.day_of_week < 5).all())
+            return cls(days, "dates", DAYS_PER_YEAR, trading, _are_events(waits))
         positions, year = since(times, 0), np.nan
         if per_year is not None:
             year = checks.positive("per_year", per_year) * _usual(positions)
@@ -57,6 +61,8 @@ class Clock:
         waits = np.diff(self.positions[rows])
         if not len(waits):
             return np.zeros(len(self.positions[rows]))
+        if self.events:
+            return np.append(waits, waits.mean())
         if self.trading:
             return np.append(np.where(waits < _LONGEST_WEEKEND, waits, 1.0), 1.0)
         if waits.max() < 1.5 * waits.min():
@@ -122,6 +128,14 @@ class Observed:
     def years(self) -> float:
         """The observed time; NaN if a year's length is unknown."""
         return float(self.spans.sum() / self.clock.year)
+
+
+def _are_events(waits: Array) -> bool:
+    """Return whether rows come many days apart, and to no timetable."""
+    if len(waits) < 8 or np.median(waits) < _EVENT_DAYS:
+        return False
+    short, long = np.quantile(waits, [0.1, 0.5])
+    return bool(long > 1.25 * short)
 
 
 def _cadence(waits: Array) -> tuple[Array, Array]:
