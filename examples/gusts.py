@@ -55,8 +55,8 @@ def main(file: str | Path = RECORD, figure: str | Path = "gusts.png") -> None:
     for gust in GUSTS:
         scores, curve, worth = check.scores(gust), check.roc(gust), check.value_curve(gust)
         roc.plot(curve.false_alarm_rate, curve.hit_rate, label=f"{gust} m/s: AUC {scores.auc:.2f}")
-        pays = worth.index[worth.value_lower > 0]
-        ratios = f"{pays.min():.0%} to {pays.max():.0%}" if len(pays) else "none"
+        pays = worth.index[(worth.value_lower > 0) & (worth.value > 0.01)]
+        ratios = ", ".join(f"{ratio:.0%}" for ratio in pays) or "none"
         print(
             f"  gusts over {gust} m/s: base rate {scores.base_rate:.1%}, AUC {scores.auc:.2f}; "
             f"cost ratios at which alarms clearly pay: {ratios}"
