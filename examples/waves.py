@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.dates import DateFormatter
 
 import tailcast as tc
@@ -37,7 +38,7 @@ def main(file: str | Path = RECORD, figure: str | Path = "waves.png") -> None:
         if model.traits.one_level:
             curves.plot(LEVEL, forecast.above(LEVEL)[eve], "o", color=f"C{k}")
         else:
-            curves.plot(forecast.curve(eve), color=f"C{k}")
+            curves.plot(forecast.curve(eve, np.linspace(LEVEL - 2, LEVEL + 4, 61)), color=f"C{k}")
     heights.plot(storm, color="black")
     heights.axhline(LEVEL, color="grey", ls="--")
     heights.axvline(eve, color="grey", lw=0.8)

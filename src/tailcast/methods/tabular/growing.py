@@ -100,6 +100,7 @@ def _grow(
     runs = np.empty((len(values), 3), np.int64)  # each node's first row, last row and depth
     runs[0, 0], runs[0, 1], runs[0, 2] = 0, len(rows), 0
     tried, sums = np.empty(len(edges), np.uint32), np.zeros((tries, BINS, 2))
+    running = np.empty((2, BINS))
     for j in range(len(edges)):
         tried[j] = j
     node, used = -1, 1
@@ -129,15 +130,18 @@ def _grow(
             for code in range(BINS):
                 left_total += sums[k, code, 0]
                 left_weight += sums[k, code, 1]
+                running[0, code], running[1, code] = left_total, left_weight
                 sums[k, code, 0] = sums[k, code, 1] = 0.0
-                left, right = left_weight + penalty, weight - left_weight + penalty
-                score = left_total**2 * right + (total - left_total) ** 2 * left
-                if (score > best * left * right) & (min(left, right) >= least + penalty):
-                    best, choice, cut = (
-                        score / (left * right) * (1 + 1e-9),
-                        k,
-                        code,
-                    )
+            better = 0
+            for code in range(BINS):  # with no branch, so that it vectorises
+                left, right = running[1, code], weight - running[1, code]
+                score = running[0, code] ** 2 / (left + penalty)
+                score += (total - running[0, code]) ** 2 / (right + penalty)
+                running[0, code] = score = score if min(left, right) >= least else 0.0
+                better += score > best
+            for code in range(BINS if better else 0):
+                if running[0, code] > best:
+                    best, choice, cut = running[0, code] * (1 + 1e-9), k, code
         if choice < 0:
             continue
         edge, feature = start, tried[choice]
