@@ -27,6 +27,10 @@ def assert_same(data, frame=FRAME):
     assert data.to_dict("list") == frame.to_dict("list")
 
 
+def zstandard(content):
+    return pytest.importorskip("pyarrow").compress(content, "zstd", asbytes=True)
+
+
 def zipped(content):
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
@@ -47,7 +51,9 @@ def tarred(content):
     return out.getvalue()
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped, tarred])
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, bz2.compress, lzma.compress, zstandard, zipped, tarred]
+)
 def test_compressed_files_are_known_by_content(read, pack):
     assert_same(read(pack(CSV)))
     with pytest.raises(tc.TailcastError, match="cut short"):

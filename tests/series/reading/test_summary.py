@@ -1,4 +1,6 @@
+import io
 import shlex
+import sys
 
 import numpy as np
 import pandas as pd
@@ -63,3 +65,10 @@ def test_a_bad_file_exits_2_and_is_named(cli, tmp_path):
     run = cli("inspect", tmp_path / "46097.txt")
     assert run.status == 2
     assert "46097.txt" in run.err
+
+
+def test_a_name_that_the_terminal_cannot_show(cli, tmp_path, monkeypatch):
+    (tmp_path / "gauge.csv").write_bytes("Höhe\n1\n2\n3\n".encode())
+    monkeypatch.setattr(sys, "stdout", screen := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert cli("inspect", tmp_path / "gauge.csv").status == 0
+    assert rb"H\xf6he" in screen.buffer.getvalue()

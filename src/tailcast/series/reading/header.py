@@ -93,11 +93,14 @@ def _merit(names: Sequence[str], row: Row, kinds: Sequence[Kind]) -> float:
     timed = any(headings.names_time(name) or headings.names_part(name, "year") for name in given)
     found = [kind_of(name) for name in given]
     numbers = found.count(Kind.NUMBER) / len(given)
+    spoilt = len(wanted) == 1 and given[0][0] in "<>0123456789"  # a first value such as "12 est"
     times = (found.count(Kind.DATE) + found.count(Kind.CLOCK)) / len(given)
     if numbers + times >= (0.5 if row.is_comment and not timed else 0.999):
         return 0
     absent = found.count(Kind.ABSENT) / len(given)
-    faults = 0.6 * _share_of_units(given) + 0.5 * numbers + 1.5 * times + 0.2 * absent
+    faults = (
+        0.6 * _share_of_units(given) + 0.5 * numbers + 1.5 * times + 0.2 * absent + 0.5 * spoilt
+    )
     return max(0.01, covered * (1 + len(set(given)) / len(given)) / 2 + 0.5 * timed - faults)
 
 

@@ -88,7 +88,8 @@ class Cells:
         example = self.cells[doubtful.argmax()]
         written, other = (",", ".") if "," in example else (".", ",")
         sizes = np.abs(self.point[self.point == self.comma])
-        among_whole = bool(((sizes >= 100) & (sizes < 999)).any())  # 987 is what precedes 1.234
+        # 987 is what precedes 1.234 where that is a thousand; 99 and 999 may be codes.
+        among_whole = bool(((sizes >= 10) & (sizes < 999) & (sizes != 99)).any())
         usual = "," if separator == ";" else "."
         if not self.marks:
             if decimal == other or (decimal is None and among_whole and written == separator):
