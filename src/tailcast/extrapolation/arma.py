@@ -135,7 +135,7 @@ def _polished(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
 
 def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array, Array]]:
     """Return the starting ``ar`` and ``-ma`` for each pair of orders, the best first."""
-    count = np.count_nonzero(~np.isnan(x))
+    count = int(np.count_nonzero(~np.isnan(x)))
     ps = range(min(_MOST_P, count // 8) + 1) if p is None else [p]
     qs = range(min(_MOST_Q, count // 16) + 1) if q is None else [q]
     least = min(count // 4, ps[-1] + qs[-1])

@@ -26,7 +26,7 @@ class Comparison:
     Attributes
     ----------
     errors
-        For each method, the value minus its forecast: a row for each origin, a column for each lead.
+        For each method, the value minus its forecast: one row an origin, one column a lead.
     coverage
         The share of the values within the interval: a row for each lead, a column for each method.
     """

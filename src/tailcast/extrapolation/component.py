@@ -13,12 +13,12 @@ from tailcast.errors import notify
 from tailcast.extrapolation.collocation import Collocator
 from tailcast.extrapolation.gaps import Recent, bridge
 from tailcast.extrapolation.harmonic_ar import Recurrence
-from tailcast.extrapolation.harmonics import Harmonics
 from tailcast.extrapolation.local_global import LocalGlobalMap
 from tailcast.extrapolation.network import TimeDelay
 from tailcast.extrapolation.options import Dynamics, Extrapolator
 from tailcast.extrapolation.residual import Sample
 from tailcast.extrapolation.ssa import SsaRecurrence
+from tailcast.extrapolation.waves import Harmonics
 
 Storable: TypeAlias = Recurrence | Collocator | SsaRecurrence | TimeDelay | LocalGlobalMap
 

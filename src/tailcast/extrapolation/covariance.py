@@ -62,7 +62,7 @@ def fit_covariance(x: Array) -> Covariance:
     doubled = np.fft.fft(np.pad(envelopes**2, [(0, 0), (1, 0)]), size // 2).real
     norms = np.sqrt((doubled[:, :1] + np.pad(doubled, [(0, 0), (0, 1)], "wrap")) / 2 + 1e-12)
 
-    count = np.count_nonzero(~np.isnan(x))
+    count = int(np.count_nonzero(~np.isnan(x)))
     shares = decays = frequencies = np.empty(0)
     for _ in range(_MOST_TERMS):
         match = np.fft.rfft(np.pad(envelopes * left, [(0, 0), (1, 0)]), size).real / norms

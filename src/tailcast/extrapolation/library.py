@@ -63,7 +63,7 @@ def choose_embedding(
     """Choose what is None, by the error of four neighbours one step ahead and further ahead."""
     if delays and spacing:
         return delays, spacing
-    count = np.count_nonzero(~np.isnan(values))
+    count = int(np.count_nonzero(~np.isnan(values)))
     covariance = autocovariance(values, min(count // 20, 200))
     decorrelation = int(np.append(covariance < covariance[0] / 2, True).argmax())
     spacings = [spacing] if spacing else sorted({1, max(decorrelation // 2, 1)})

@@ -66,7 +66,7 @@ class LocalGlobalMap:
         )
 
     def describe(self) -> str:
-        terms = counted(np.count_nonzero(self.linear) + len(self.heights), "term")
+        terms = counted(int(np.count_nonzero(self.linear)) + len(self.heights), "term")
         network = f"a radial basis network of {terms}"
         what = {"both": f"analogues and {network}", "local": "analogues", "global": network}
         return f"{what[self.parts]}, on {self.library.delays} delays {self.library.spacing} apart"

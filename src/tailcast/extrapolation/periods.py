@@ -117,7 +117,7 @@ def seasonal_lines(
     Returns the suspect within three standard errors of each known line (NaN if there is none),
     and the other suspects that pass an F test. The noise is taken to be a short autoregression.
     """
-    count, resolution = np.count_nonzero(~np.isnan(x)), 2 * np.pi / len(x)
+    count, resolution = int(np.count_nonzero(~np.isnan(x))), 2 * np.pi / len(x)
     apart = np.abs(known[:, None] - suspects)
     new = suspects[(apart >= 0.9 * resolution).all(axis=0)]
     waves = Waves(new, 0, len(x))

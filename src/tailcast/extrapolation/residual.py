@@ -9,7 +9,8 @@ import numpy as np
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError
 from tailcast.extrapolation.gaps import Recent, bridge
-from tailcast.extrapolation.harmonics import Harmonics, fit_harmonics
+from tailcast.extrapolation.harmonics import fit_harmonics
+from tailcast.extrapolation.waves import Harmonics
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 from tailcast.signal.autoregression import Autoregression, burg
 

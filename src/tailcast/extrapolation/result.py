@@ -48,7 +48,7 @@ class Extrapolation:
 
     @property
     def models(self) -> pd.DataFrame:
-        """Each model that contributes: its mean ``weight`` over the leads, and what it is, in words."""
+        """Each model that contributes: its mean ``weight`` over the leads, and a description."""
         parts = self.fit.blend.components
         table = {
             "weight": self.fit.blend.weights.mean(axis=1),

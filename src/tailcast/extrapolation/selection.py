@@ -48,7 +48,7 @@ class _Subset:
 
     def fit(self, chosen: list[int]) -> tuple[Array, float]:
         weights = np.linalg.solve(self.gram[np.ix_(chosen, chosen)], self.moments[chosen])
-        return weights, max(1 - weights @ self.moments[chosen], 1e-13)
+        return weights, max(1 - float(weights @ self.moments[chosen]), 1e-13)
 
     def description_length(self, chosen: list[int], rows: int) -> float:
         error = self.fit(chosen)[1]

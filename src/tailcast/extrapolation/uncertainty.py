@@ -16,6 +16,8 @@ _FEW, _MANY = 10, 40  # independent held-out paths: with few none is replayed, w
 _PER_GROUP = 40  # independent paths
 _MOST_GROUPS = 9
 _TRUST = 2.0  # the autoregression's own error variance counts as this many held-out paths
+_EXACT = 1e-40  # of the largest variance: it stands in for none at all
+_BATCH_CELLS = 1 << 20
 _BOUND_SHARE, _BOUND_VISITS = 0.02, 5
 
 
@@ -76,11 +78,14 @@ class Errors:
             bias = self.bias * rng.choice([0, 2], (replayed, 1))
             paths[:replayed] = pool[np.resize(rng.permutation(len(pool)), replayed)] - bias
         size = 1 << int(2 * steps - 1).bit_length()
-        for start in range(replayed, count, 256):
-            shocks = rng.choice(self.shocks, (min(256, count - start), steps))
-            runs = np.fft.irfft(np.fft.rfft(shocks, size) * np.fft.rfft(self.response, size), size)
-            paths[start : start + 256] = runs[:, :steps] * self.stretch
-        return rng.permutation(paths)
+        gain, batch = np.fft.rfft(self.response, size), max(_BATCH_CELLS // size, 1)
+        for start in range(replayed, count, batch):
+            shocks = rng.choice(self.shocks, (min(batch, count - start), steps))
+            runs = np.fft.irfft(np.fft.rfft(shocks, size) * gain, size)
+            paths[start : start + batch] = runs[:, :steps] * self.stretch
+        if 0 < replayed < count:
+            rng.shuffle(paths)
+        return paths
 
 
 def bounds_of(values: Array) -> Bounds:
@@ -111,12 +116,14 @@ def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
     Beyond the leads that could be measured, it grows as it last did, or as the model's does.
     """
     leads = np.arange(1, len(modelled) + 1)
-    modelled = modelled * (1 + leads / count) + 1e-300
+    modelled = modelled * (1 + leads / count)
     known = np.count_nonzero(~np.isnan(errors), axis=0)
     if not known.any():
         return modelled
     last = np.flatnonzero(known >= known.max() / 3)[-1] + 1
-    measured = np.nansum(errors[:, :last] ** 2, axis=0) / np.maximum(known[:last], 1) + 1e-300
+    measured = np.nansum(errors[:, :last] ** 2, axis=0) / np.maximum(known[:last], 1)
+    floor = _EXACT * max(measured.max(), modelled[0]) + 1e-300
+    measured, modelled = measured + floor, modelled + floor
     doubt = _TRUST / (_TRUST + known[:last] / len(errors) * rows / leads[:last])
     totals, nearer = np.append(0, np.cumsum(measured)), 3 * leads[:last] // 4
     smoothed = (totals[1:] - totals[nearer]) / (leads[:last] - nearer)

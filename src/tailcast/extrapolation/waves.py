@@ -1,8 +1,10 @@
-"""Many sinusoids over many consecutive rows, without a table of rows by sinusoids."""
+"""A trend plus sinusoids, evaluated without a table of rows by sinusoids."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from tailcast._support.types import Array
 
@@ -33,3 +35,32 @@ class Waves:
         padded[: self.rows] = values
         within = padded.reshape(-1, self.width) @ self.by_place.conj()
         return (within * self.by_block.conj()).sum(axis=0)
+
+
+@dataclass(frozen=True)
+class Harmonics:
+    """``f(t) = Σ polynomial[d] (t / centre - 1)^d + Σ Re(phasors[k] exp(iω[k] (t - centre)))``.
+
+    Time ``t`` counts steps from the first row of the fit, and ω is in radians a step. A fit to
+    complex values keeps the imaginary part too, and a negative period then turns clockwise.
+    """
+
+    centre: float
+    polynomial: Array
+    frequencies: Array
+    phasors: Array
+
+    @property
+    def periods(self) -> Array:
+        """In steps."""
+        return 2 * np.pi / self.frequencies
+
+    @property
+    def amplitudes(self) -> Array:
+        return np.abs(self.phasors)
+
+    def values(self, start: int, stop: int) -> Array:
+        """Return ``f`` at the rows from ``start`` up to ``stop``, which may lie past the data."""
+        waves = Waves(self.frequencies, start - self.centre, stop - start).combined(self.phasors)
+        trend = polyval(np.arange(start, stop) / self.centre - 1, self.polynomial)
+        return trend + (waves if np.iscomplexobj(self.polynomial) else waves.real)

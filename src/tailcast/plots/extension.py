@@ -1,5 +1,7 @@
 """A series with its continuation, and the errors of continuations by lead."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -68,7 +70,7 @@ def error_by_lead(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax)
     ax.set_prop_cycle(color=[*style.CYCLE[:-1], style.INK, "#56b4e9"])
     for name, errors in comparison.rmse.items():
-        look = {"color": style.GREY, "ls": "--"} if name == BASELINE else {}
+        look: dict[str, Any] = {"color": style.GREY, "ls": "--"} if name == BASELINE else {}
         marker = "o" if len(errors) == 1 else ""
         ax.plot(errors.index, errors, lw=1.4, marker=marker, label=style.literal(name), **look)
     ax.set(xlabel="lead (steps)", ylabel="root mean squared error", ylim=(0, None))

@@ -32,7 +32,7 @@ def descend(
     Marquardt (1963), J. Soc. Indust. Appl. Math. 11, 431-441.
     """
     parameters, misfit, damping = start, errors(start), _FIRST_DAMPING
-    cost = np.vdot(misfit, misfit).real
+    cost = _power(misfit)
     yield parameters
     while cost > 0:
         gram, gradient = normal_equations(parameters, misfit)
@@ -42,12 +42,16 @@ def descend(
         while True:
             step = np.linalg.solve(gram + damping * np.eye(len(gram)), gradient) / size
             trial = errors(parameters + step)
-            if (gain := cost - np.vdot(trial, trial).real) > 0:
+            if (gain := cost - _power(trial)) > 0:
                 break
             if (damping := damping * 10) > _MOST_DAMPING:
                 return
-        parameters, misfit, cost = parameters + step, trial, np.vdot(trial, trial).real
+        parameters, misfit, cost = parameters + step, trial, _power(trial)
         yield parameters
         if gain < settled * cost / len(misfit) and damping <= _FIRST_DAMPING:
             return
         damping = max(damping / 10, _LEAST_DAMPING)
+
+
+def _power(errors: Array) -> float:
+    return float(np.vdot(errors, errors).real)

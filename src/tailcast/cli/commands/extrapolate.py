@@ -58,7 +58,7 @@ def run(
         scores = tc.extrapolation.compare(data, **options, origins=origins, coverage=coverage)
         _show_comparison(scores, output, plot, json)
     else:
-        result = tc.extrapolate(data, **options, **{"method": names[0]} if names else {})
+        result = tc.extrapolate(data, **options, method=names[0] if names else "ensemble")
         _show_extrapolation(result, coverage, output, plot, json)
 
 
