@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.extrapolation.fitting import LEAST_VALUES, MODELS, Model, resolve
 from tailcast.extrapolation.result import extend
 from tailcast.series.record import Record, prepare
+from tailcast.signal.sampled import Reading
 
 BASELINE = "persistence"
 
@@ -69,12 +70,8 @@ def compare(
     methods: Sequence[str | Model] | Mapping[str, str | Model] = tuple(MODELS),
     origins: int = 20,
     coverage: float = 0.9,
-    target: str | None = None,
-    step: int | float | str | None = None,
-    time: str | None = None,
-    tz: str | None = None,
-    missing: Any = None,
     seed: int = 0,
+    **reading: Unpack[Reading],
 ) -> Comparison:
     """Extend the series from each of several past origins, and score each method by lead.
 
@@ -84,7 +81,7 @@ def compare(
     """
     models, seed = _named(methods), checks.count("seed", seed, least=0)
     coverage = checks.fraction("The coverage", coverage)
-    record = prepare(data, target=target, step=step, time=time, tz=tz, missing=missing)
+    record = prepare(data, **reading)
     values, steps = record.grid.target, record.schema.axis.steps(horizon)
     rows = _origins(values, steps, checks.count("origins", origins))
     truth = sliding_window_view(values, steps)[rows + 1]

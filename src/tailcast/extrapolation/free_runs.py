@@ -1,6 +1,6 @@
 """Letting a local-global model run on its own output."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from tailcast.extrapolation.local_global import LocalGlobal, LocalGlobalMap
 from tailcast.extrapolation.residual import Sample
 from tailcast.extrapolation.result import check_paths, observed_rows
 from tailcast.series.record import prepare
+from tailcast.signal.sampled import Reading
 
 
 def free_run(
@@ -22,12 +23,8 @@ def free_run(
     runs: int = 1,
     noise: bool = True,
     method: LocalGlobal | None = None,
-    target: str | None = None,
-    step: int | float | str | None = None,
-    time: str | None = None,
-    tz: str | None = None,
-    missing: Any = None,
     seed: int = 0,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Return series that a local-global model generates after the end of the data, one a column.
 
@@ -43,7 +40,7 @@ def free_run(
             f"method is {method!r}, but free runs take tc.methods.LocalGlobal(...). "
             "For other models, use tc.extrapolate(...).simulate(n)."
         )
-    record = prepare(data, target=target, step=step, time=time, tz=tz, missing=missing)
+    record = prepare(data, **reading)
     rows, steps = observed_rows(record.grid.target), record.schema.axis.steps(horizon)
     sample = Sample.of(record.grid[rows])
     check_sample(sample.values, steps)

@@ -1,7 +1,7 @@
 """Filtering a series and filling its gaps, by least-squares collocation."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from tailcast.extrapolation.covariance import Covariance, factor_of, fit_covaria
 from tailcast.extrapolation.fitting import check_sample
 from tailcast.extrapolation.residual import Sample
 from tailcast.series.record import prepare
+from tailcast.signal.sampled import Reading
 
 _WINDOW = 256  # observed values that each estimate draws on
 _ROWS_AT_ONCE = 2048
@@ -23,11 +24,7 @@ def collocate(
     data: Any,
     *,
     method: Collocation | None = None,
-    target: str | None = None,
-    step: int | float | str | None = None,
-    time: str | None = None,
-    tz: str | None = None,
-    missing: Any = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Separate a series from its white noise, and fill its gaps, from the values on both sides.
 
@@ -45,7 +42,7 @@ def collocate(
     model = method or Collocation()
     if not isinstance(model, Collocation):
         raise TailcastError(f"method is {method!r}, but must be tc.methods.Collocation(...).")
-    record = prepare(data, target=target, step=step, time=time, tz=tz, missing=missing)
+    record = prepare(data, **reading)
     values = record.grid.target
     check_sample(values, 1)
     with serial_blas:
