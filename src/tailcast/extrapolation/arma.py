@@ -19,7 +19,8 @@ from tailcast.signal.embedding import embed
 from tailcast.signal.least_squares import descend
 
 _MOST_P, _MOST_Q = 5, 3  # when the orders are chosen
-_FINALISTS = 3
+_FINALISTS, _CLOSE = 3, 6.0  # the starts to polish, and by how much their criterion may trail
+_MOST_STEPS = 12
 _MOST_ROWS = 50_000  # the latest: more would not move a few coefficients
 _MOST_MEMORY = 2000
 _NUDGE = 1e-7  # of a coefficient, for its derivative
@@ -90,8 +91,8 @@ def fit_arma(x: Array, p: int | None = None, q: int | None = None) -> ArmaFit:
     """Fit a stable, invertible ARMA(p, q) model to a centred series with NaN in gaps.
 
     Least squares on lagged values and on the shocks of a long autoregression gives the start.
-    Levenberg-Marquardt then minimises the sum of squared shocks. If an order is None, the three
-    best starts are polished, and Schwarz's criterion chooses among them.
+    Levenberg-Marquardt then minimises the sum of squared shocks. If an order is None, up to
+    three starts are polished, and Schwarz's criterion chooses among them.
 
     References
     ----------
@@ -99,7 +100,7 @@ def fit_arma(x: Array, p: int | None = None, q: int | None = None) -> ArmaFit:
     """
     size = math.sqrt(np.nanmean(x**2)) or 1.0
     x = x / size
-    starts = _hannan_rissanen(x, p, q)[:_FINALISTS]
+    starts = _hannan_rissanen(x, p, q)
     counted = np.flatnonzero(~np.isnan(embed(x, max(len(ar) for ar, _ in starts) + 1).sum(axis=1)))
     if len(counted) < np.count_nonzero(~np.isnan(x)) / 4:
         counted = np.flatnonzero(~np.isnan(x))
@@ -129,12 +130,12 @@ def _polished(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
 
     best = np.concatenate([ar, ma])
     if len(best):
-        best = deque(islice(descend(best, errors, normal_equations), 50), maxlen=1)[0]
+        best = deque(islice(descend(best, errors, normal_equations), _MOST_STEPS), maxlen=1)[0]
     return ArmaFit(best[:p], -best[p:], float(np.mean(shocks(best) ** 2)))
 
 
 def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array, Array]]:
-    """Return the starting ``ar`` and ``-ma`` for each pair of orders, the best first."""
+    """Return the starting ``ar`` and ``-ma`` of the likeliest pairs of orders."""
     count = int(np.count_nonzero(~np.isnan(x)))
     ps = range(min(_MOST_P, count // 8) + 1) if p is None else [p]
     qs = range(min(_MOST_Q, count // 16) + 1) if q is None else [q]
@@ -153,7 +154,7 @@ def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array
         return _schwarz(error / rows, p + q, rows), weights[:p], weights[p:]
 
     fits = sorted((fitted(*orders) for orders in product(ps, qs)), key=lambda fit: fit[0])
-    return [(ar, ma) for _, ar, ma in fits]
+    return [(ar, ma) for score, ar, ma in fits[:_FINALISTS] if score < fits[0][0] + _CLOSE]
 
 
 def _dickey_fuller(x: Array) -> float:

@@ -21,7 +21,7 @@ _GAUSSIANS = 300
 _JITTER, _RADII = 0.1, (0.3, 3.0)  # in standard deviations
 _LOST = 1e6  # standard deviations: a run that diverges is held here, short of overflow
 _MOST_CASES = 3000  # that the network is fitted to
-_ORIGINS, _LEADS = 200, 12  # on which the parts are tried
+_ORIGINS, _LEADS = 200, 50  # on which the parts are tried
 
 
 @dataclass(frozen=True)

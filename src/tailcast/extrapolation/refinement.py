@@ -13,7 +13,7 @@ from tailcast.signal.least_squares import descend
 
 _MOST_ROUNDS, _MOST_STEPS = 12, 40
 _EXACT = 1e-10  # a residual this small beside the series holds nothing more to find
-_SKETCH = 25  # rows for each parameter, from which the curvature of the cost is estimated
+_SKETCH = 15  # rows for each parameter, from which the curvature of the cost is estimated
 
 
 class Refinement:

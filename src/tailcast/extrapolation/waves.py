@@ -13,13 +13,13 @@ class Waves:
     """The values ``exp(iω (first + row))`` of each frequency ω, for ``row`` in ``range(rows)``.
 
     With ``row = width × block + place``, each is a factor for the block times one for the place.
-    So only 2√rows sines are computed for each frequency, and sums are matrix products.
+    So only 2√rows values are computed for each frequency, and sums are matrix products.
     """
 
     def __init__(self, frequencies: Array, first: float, rows: int) -> None:
         self.rows, self.width = rows, math.isqrt(rows) + 1
-        self.by_place = np.exp(1j * np.outer(np.arange(self.width), frequencies))
-        self.by_block = np.exp(1j * np.outer(first + np.arange(0, rows, self.width), frequencies))
+        self.by_place = _turns(frequencies, 0, 1, self.width)
+        self.by_block = _turns(frequencies, first, self.width, -(-rows // self.width))
 
     def at(self, rows: Array) -> Array:
         """Return the table of a few rows."""
@@ -35,6 +35,13 @@ class Waves:
         padded[: self.rows] = values
         within = padded.reshape(-1, self.width) @ self.by_place.conj()
         return (within * self.by_block.conj()).sum(axis=0)
+
+
+def _turns(frequencies: Array, first: float, step: int, count: int) -> Array:
+    """Return ``exp(iω (first + step k))`` by repeated rotation, which is quicker than sines."""
+    factors = np.empty((count, len(frequencies)), complex)
+    factors[:1], factors[1:] = np.exp(1j * first * frequencies), np.exp(1j * step * frequencies)
+    return np.cumprod(factors, axis=0)
 
 
 @dataclass(frozen=True)
