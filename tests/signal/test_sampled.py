@@ -73,3 +73,15 @@ def test_a_mistyped_option_is_named():
 def test_a_duration_needs_times():
     with pytest.raises(tc.TailcastError, match="holds no times"):
         tc.signal.ssa(WAVE, window="2D")
+
+
+def test_a_step_that_is_not_round_keeps_its_phase():
+    mjd = pd.Index(np.round(11367.27 + 18.26211 * np.arange(400), 2), name="mjd")
+    series = sample(pd.Series(np.sin(np.arange(400)), mjd), {})
+    np.testing.assert_allclose(series.times(np.arange(400)), mjd, atol=0.02)
+
+
+def test_a_field_is_refused():
+    xr = pytest.importorskip("xarray")
+    with pytest.raises(tc.TailcastError, match="field, along"):
+        tc.signal.spectrum(xr.DataArray(np.ones((9, 2, 2))))

@@ -140,7 +140,8 @@ def _phase(readings: Array, step: float) -> float:
     middle = np.argsort(_off_grid(sample, step, centre))[len(sample) // 2]
     phase = round(float(sample[middle] % step), 9 - int(np.log10(step)))
     distances = np.abs(_off_grid(sample, step, phase))
-    if np.median(distances) > EXACT:
+    is_round = step < 1 or step % 1 == 0  # a twentieth of a year keeps no round time of day
+    if is_round and np.median(distances) > EXACT:
         for unit in (unit for unit in (step, 3600, 60, 1) if unit <= step):
             rounded = float(round(phase / unit) * unit)
             strays = np.abs(_off_grid(sample, step, rounded)) > TOLERANCE

@@ -27,6 +27,11 @@ _DATE = re.compile(
 def as_frame(data: Any, name: object = None) -> pd.DataFrame:
     """Return a table, Series or array as a DataFrame. ``name`` is for a column that has none."""
     library = type(data).__module__.partition(".")[0]
+    if library == "xarray" and len(data.dims) > (1 if hasattr(data, "data_vars") else 2):
+        raise TailcastError(
+            f"The data are a field, along {listed(data.dims)}, but must be a series or a table. "
+            "Select one cell with .sel(...), or average the cells with .mean(...)."
+        )
     if library == "polars":
         data = _from_polars(data.collect() if hasattr(data, "collect") else data)
     elif library in ("pyarrow", "xarray") and hasattr(data, "to_pandas"):
