@@ -57,6 +57,28 @@ def test_a_short_record_uses_peaks_and_says_why(cli, rain, tmp_path):
     assert "peaks below" in out and "8.2 years" in out and "threshold was taken because" in out
 
 
+def test_part_of_a_year_gives_no_levels_unasked(rain):
+    with pytest.raises(tc.TailcastError, match=r"0\.55 of a year"):
+        tc.extremes.return_levels(rain[:200])
+    with pytest.warns(tc.TailcastWarning, match="taken to be alike"):
+        tc.extremes.return_levels(rain[:200], above=1)
+
+
+@pytest.mark.parametrize("model", ["gev", "gpd"])
+def test_a_clear_trend_is_pointed_out(rain, model):
+    rising = rain * np.linspace(1, 2, len(rain))
+    assert "grow with time" in repr(tc.extremes.return_levels(rising, model=model))
+    assert "with time" not in repr(tc.extremes.return_levels(rain, model=model))
+
+
+def test_a_year_listed_twice(cli, shared):
+    file = shared / "data/evt/potomac.csv"  # 1953 is given as a second 1952
+    every_row = tc.extremes.return_levels(pd.read_csv(file), 100)
+    run = cli("return-levels", file, "--periods", 100, "--json")
+    assert (every_row.fit.count, run.json["count"]) == (106, 105) and "1952" in run.err
+    assert run.json["return_levels"][0]["level"] == approx(every_row.levels.level[100], rel=0.02)
+
+
 def test_the_files(cli, file, tmp_path):
     plot, page, table = (tmp_path / name for name in ("a.png", "a.html", "a.csv"))
     run = cli(
@@ -74,6 +96,7 @@ def test_the_files(cli, file, tmp_path):
         ("--above 99", "0 of its 14,610 values"),
         ("--above 4 --model gev", "takes no threshold"),
         ("--model gpd --block month", "takes no block"),
+        ("--at 2050", "--trend"),
         ("--periods soon", "finite number"),
         ("--target wind", "columns are"),
     ],

@@ -6,7 +6,7 @@ import pytest
 
 import tailcast as tc
 from tailcast.eop import history
-from tailcast.eop.history import dates_of
+from tailcast.eop.dates import dates_of
 
 COLUMNS = ["x", "y", "ut1_utc"]
 LEADS = np.array([1, 10, 30, 90, 365])

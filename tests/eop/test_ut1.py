@@ -1,6 +1,7 @@
 """Leap seconds and zonal tides."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tailcast as tc
@@ -35,3 +36,13 @@ def test_a_later_leap_second_is_taken_from_the_package(iers, tmp_path, monkeypat
     monkeypatch.setattr(iers, "IERS_LEAP_SECOND_FILE", tmp_path / "leaps")
     monkeypatch.setattr(leap_seconds, "_table", leap_seconds._table.__wrapped__)
     assert tc.eop.tai_minus_utc([62501, 62502]).tolist() == [37, 36]
+
+
+def test_times_are_mjds_or_dates():
+    assert tc.eop.tai_minus_utc(pd.to_datetime(["2016-12-31", "2017-01-01"])).tolist() == [36, 37]
+    assert tc.eop.zonal_tide(pd.Timestamp("2007-12-31")) == tc.eop.zonal_tide(54465)
+    assert np.isnan(tc.eop.tai_minus_utc(np.nan))
+    for wrong in ("soon", 2_454_465.5, None):
+        for function in (tc.eop.tai_minus_utc, tc.eop.zonal_tide):
+            with pytest.raises(tc.TailcastError, match="Modified Julian"):
+                function(wrong)

@@ -83,8 +83,23 @@ def test_periods_are_years_whatever_the_block(daily):
     for block in ("year", "month", 100):
         maxima = extremes.block_maxima(daily, block=block, coverage=0)
         assert extremes.fit_gumbel(maxima).return_level(100).level[100] == approx(truth, rel=0.1)
-    with pytest.warns(TailcastWarning, match="365 to a year"):
+    with pytest.warns(TailcastWarning, match="365 to a year.*block_maxima first"):
         extremes.fit_gumbel(daily)
+
+
+@pytest.mark.parametrize("months", [range(1, 13), [12, 1, 2]])
+def test_maxima_from_elsewhere_are_counted_by_their_dates(daily, months):
+    maxima = daily.resample("MS").max()
+    maxima = maxima[maxima.index.month.isin(months)]
+    with pytest.warns(TailcastWarning, match=f"{len(months)} to a year"):
+        level = extremes.fit_gumbel(maxima).return_level(100).level[100]
+    assert level == approx(np.log(30.4 * len(months) * 100), rel=0.1)
+
+
+def test_a_pile_at_the_extreme_is_a_limit_and_no_tail(rng):
+    low_flows = np.append(np.zeros(12), rng.gamma(2, size=28))
+    with pytest.raises(TailcastError, match="12 of its 40 values equal the most extreme"):
+        extremes.fit_gev(low_flows, tail="lower")
 
 
 def test_bad_columns_are_nan_among_many_and_refused_alone(port_pirie):

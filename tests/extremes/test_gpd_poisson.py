@@ -36,7 +36,8 @@ def test_estimates_scatter_as_they_should(rng):
     errors = np.array([fit.parameters.standard_error[names] for fit in fits])
     assert (abs(estimates.mean(axis=0) - truth) < 0.7 * scatter).all()
     assert (abs(estimates - truth) < 3 * scatter).mean() > 0.95
-    # Fisher's information for 563 peaks: 2 (1 + shape) / n for the log scale, more with seasons.
+    # Fisher's information for 563 peaks bounds the last three from below: √(2 (1 + shape) / n) is
+    # 0.057 for the log scale, more with seasons, and (1 + shape) / √n is 0.038 for the shape.
     assert errors.mean(axis=0)[[2, 4]] == approx([0.06, 0.9 / np.sqrt(563)], rel=0.1)
     np.testing.assert_allclose(errors.mean(axis=0), estimates.std(axis=0), rtol=0.35)
 

@@ -61,6 +61,18 @@ def test_a_regional_skew_is_weighted_by_its_error():
     assert lower < level < upper
 
 
-def test_dry_years_are_refused():
-    with pytest.raises(TailcastError, match="1 of its 20 values are not above 0"):
-        extremes.fit_log_pearson3(np.arange(20))
+def test_dry_years_scale_the_chances(rng):
+    logs = rng.normal(2, 0.3, 40)
+    law = stats.pearson3(stats.skew(logs, bias=False), logs.mean(), logs.std(ddof=1))
+    flows = np.append(10**logs, np.zeros(10))
+    floods, droughts = (extremes.fit_log_pearson3(flows, tail=t) for t in ("upper", "lower"))
+    assert (floods.count, floods.dry_share) == approx((50, 0.2))
+    levels = floods.return_level([1.1, 100])
+    assert levels.level.tolist() == approx([0, 10 ** law.isf(0.01 / 0.8)])
+    assert (levels.lower <= levels.level).all() and (levels.level <= levels.upper).all()
+    assert droughts.return_level([2, 10]).level.tolist() == approx([10 ** law.ppf(0.3 / 0.8), 0])
+    period, lower, upper = droughts.return_period(0).iloc[0]
+    assert lower < period == approx(5) and upper > 5
+    assert (droughts.diagnostics().observed == 0).sum() == 10
+    with pytest.raises(TailcastError, match="1 of its 20 values are negative"):
+        extremes.fit_log_pearson3(np.arange(20) - 1)

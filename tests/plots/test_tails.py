@@ -26,7 +26,7 @@ def test_the_return_level_curve_and_the_points(ax, tail):
 def test_qq_of_a_trend_shows_residuals(ax):
     fit = tc.extremes.fit_gev(VALUES[:500] + np.arange(500), location="trend")
     assert np.corrcoef(tc.plots.qq(fit, ax=ax).lines[0].get_data())[0, 1] > 0.99
-    assert ax.get_xlabel() == "Fitted residual"
+    assert ax.get_xlabel() == "fitted residual"
 
 
 def test_the_threshold_plots_mark_the_choice(ax):

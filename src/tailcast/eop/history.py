@@ -7,6 +7,7 @@ import pandas as pd
 
 from tailcast._support.extras import require
 from tailcast._support.types import Array
+from tailcast.eop.dates import age_in_days, as_mjd, dates_of, not_mjd
 from tailcast.errors import TailcastError, notify
 from tailcast.series.names import listed
 from tailcast.series.order import in_order
@@ -15,8 +16,7 @@ from tailcast.signal.sampled import Sampled, sample
 
 COLUMNS = ("x", "y", "ut1_utc")
 STALE_DAYS = 14  # the package is renewed weekly
-_MJD_ZERO = pd.Timestamp("1858-11-17")
-_MJD_RANGE = (-30_000, 130_000)  # the years 1776 to 2214
+_MJD_OF_1900 = 15_020
 _FLAGS = {"x": "pole_flag", "y": "pole_flag", "ut1_utc": "ut1_flag"}
 _GREATEST = {"x": (2.0, "arcseconds"), "y": (2.0, "arcseconds"), "ut1_utc": (1.5, "seconds")}
 
@@ -38,16 +38,6 @@ def latest() -> pd.DataFrame:
             f"{age:,} days ago. For newer ones: pip install --upgrade astropy-iers-data"
         )
     return table
-
-
-def dates_of(mjd: Any) -> Any:
-    """Return Modified Julian Dates as times in UTC, with no zone attached."""
-    return _MJD_ZERO + pd.to_timedelta(mjd, unit="D")
-
-
-def age_in_days(mjd: float) -> int:
-    """Return the whole days from a Modified Julian Date to now."""
-    return int((pd.Timestamp.now("UTC").tz_localize(None) - dates_of(mjd)).days)
 
 
 def daily(history: Any) -> pd.DataFrame:
@@ -85,32 +75,19 @@ def _by_mjd(data: Any, wanted: tuple[str, ...] = COLUMNS) -> pd.DataFrame:
     if repeated := [name for name in ("mjd", *names) if list(frame).count(name) > 1]:
         raise TailcastError(f"The data have {listed(repeated)} more than once. Keep one of each.")
     frame = by_time(frame, "mjd" if "mjd" in frame else None)
-    table = pd.DataFrame({name: _checked(frame[name]) for name in names}, _as_mjd(frame.index))
+    table = pd.DataFrame({name: _checked(frame[name]) for name in names}, _mjd_index(frame.index))
     for name in names:
         if _FLAGS[name] in frame:  # the finals series runs on into Bulletin A's own predictions
             table[name] = table[name].mask(frame[_FLAGS[name]].isin(["P"]).to_numpy())
     return in_order(table.dropna(how="all"))
 
 
-def _as_mjd(index: pd.Index) -> pd.Index:
-    if isinstance(index, pd.PeriodIndex):
-        index = index.to_timestamp()
-    if isinstance(index, pd.DatetimeIndex):
-        index = ((index.tz_convert(None) if index.tz else index) - _MJD_ZERO) / pd.Timedelta("1D")
-    elif index.dtype.kind not in "iuf" or not _is_mjd(index):
-        raise TailcastError(
-            f"The index runs from {index[0]} to {index[-1]}, but must hold dates or Modified "
-            "Julian Dates, such as 60000 for 25 February 2023. An MJD is the Julian Date less "
-            "2400000.5."
-        )
-    return index.rename("mjd")
-
-
-def _is_mjd(index: pd.Index) -> bool:
-    """Row numbers start at 0, and years end long before the MJD of 1900."""
-    named = str(index.name).lower() == "mjd"
-    plausible = named or (index.min() != 0 and index.max() > 15_000)
-    return bool(plausible and _MJD_RANGE[0] < index.min() <= index.max() < _MJD_RANGE[1])
+def _mjd_index(index: pd.Index) -> pd.Index:
+    mjd = pd.Index(as_mjd(index), name="mjd")
+    unnamed = index.dtype.kind in "iuf" and str(index.name).lower() != "mjd"
+    if unnamed and (mjd.min() == 0 or mjd.max() < _MJD_OF_1900):  # row numbers, or years
+        raise not_mjd(index)
+    return index.rename("mjd") if index.dtype.kind in "iu" else mjd
 
 
 def _checked(column: pd.Series) -> Array:

@@ -112,9 +112,7 @@ def invert(values: Array, pole: Sampled, regularise: object, wobble: object) -> 
     else:
         chi = wobble.excitation(_bridged_along_the_wobble(values, pole, wobble), pole.spacing)
         chi = regularise.apply(chi, pole, wobble)
-    grid = pole.times(np.arange(len(values))).to_numpy(float)
-    off_grid = np.median(pole.record.index.to_numpy(float) - grid[pole.record.rows - pole.first])
-    middles = pd.Index(grid[:-1] + off_grid + pole.spacing / 2, name="mjd")
+    middles = pole.times(np.arange(len(chi))) + pole.spacing / 2
     return pd.DataFrame({"chi1": chi.real, "chi2": chi.imag}, middles)
 
 

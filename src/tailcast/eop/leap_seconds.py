@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailcast._support.types import Array
+from tailcast.eop.dates import as_mjd
 
 FIRST_MJD = 41317  # 1 January 1972, when TAI−UTC became 10 s. Before, UTC stepped by fractions.
 NOTICE_DAYS = 170  # IERS Bulletin C announces a leap second nearly six months ahead
@@ -28,7 +29,8 @@ def tai_minus_utc(mjd: ArrayLike) -> Array:
     array([nan, 10., 36., 37.])
     """
     days, seconds = _table()
-    return np.append(np.nan, seconds)[np.searchsorted(days, mjd, side="right")]
+    mjd = as_mjd(mjd)
+    return np.append(np.nan, seconds)[np.searchsorted(days, np.nan_to_num(mjd), side="right")]
 
 
 @cache

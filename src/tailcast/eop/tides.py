@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailcast._support.types import Array
+from tailcast.eop.dates import as_mjd
 
 _J2000, _CENTURY = 51544.5, 36525.0
 # Delaunay's arguments: degrees at J2000, then arcseconds per century and per century squared.
@@ -37,7 +38,7 @@ def zonal_tide(mjd: ArrayLike) -> Array:
     0.07983288
     """
     multipliers, amplitudes, phases = _terms()
-    centuries = (np.asarray(mjd, float)[..., None] - _J2000) / _CENTURY
+    centuries = (as_mjd(mjd)[..., None] - _J2000) / _CENTURY
     arguments = np.radians(centuries ** np.arange(3) @ _ARGUMENTS.T % 360)
     return np.sin(arguments @ multipliers.T + phases) @ amplitudes
 

@@ -1,5 +1,5 @@
 from .analysis import Analysis as Analysis
-from .analysis import return_levels as return_levels
+from .automatic import return_levels as return_levels
 from .block_extremes import block_maxima as block_maxima
 from .block_extremes import block_minima as block_minima
 from .block_extremes import r_largest as r_largest

@@ -66,7 +66,8 @@ def quantile(values: Array, share: float) -> Array:
     below = np.floor(share * last).astype(int)
     low, high = (np.take_along_axis(ranked, k, 1) for k in (below, np.minimum(below + 1, last)))
     with np.errstate(invalid="ignore"):
-        return np.where(low == high, low, low + (share * last - below) * (high - low))[:, 0]
+        between = low + (share * last - below) * (high - low)
+    return np.where((low == high) | np.isinf(low), low, between)[:, 0]
 
 
 def solve(

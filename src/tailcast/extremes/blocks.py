@@ -26,8 +26,7 @@ class Blocks:
 
     @classmethod
     def of(cls, table: Table, block: str | int, start_month: int, coverage: float) -> "Blocks":
-        if not 0 <= checks.number("coverage", coverage) <= 1:
-            raise TailcastError(f"coverage is {coverage}, but must lie from 0 to 1: 0.8 is 80%.")
+        coverage = checked_coverage(coverage)
         if checks.count("start_month", start_month) > 12 or (start_month > 1 and block != "year"):
             raise TailcastError(
                 f'start_month is {start_month}, but must be 1 to 12, and needs block="year".'
@@ -49,6 +48,12 @@ class Blocks:
             seen = labels.month[kept.any(axis=1)].nunique()
             per_year = seen if len(labels) > 24 else 12
         return cls(labels, edges, kept, float(per_year), clock)
+
+
+def checked_coverage(coverage: float) -> float:
+    if not 0 <= checks.number("coverage", coverage) <= 1:
+        raise TailcastError(f"coverage is {coverage}, but must lie from 0 to 1: 0.8 is 80%.")
+    return coverage
 
 
 def _by_calendar(times: pd.Index, months: int, start_month: int) -> tuple[pd.Index, Array, Array]:

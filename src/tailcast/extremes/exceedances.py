@@ -15,7 +15,9 @@ from tailcast.extremes.columns import Columns
 from tailcast.extremes.intake import Table, table_of
 from tailcast.extremes.observed import Clock, Observed
 from tailcast.extremes.scales import sign_of
-from tailcast.extremes.threshold_choice import Scan, Thresholds
+from tailcast.extremes.threshold_choice import LEAST_PEAKS, Scan, Thresholds
+
+GIVEN = "it was given"  # the reason for a user's own threshold
 
 
 def peaks(
@@ -104,12 +106,16 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, above: Any, below: Any, tail: str | None) -> "Side":
-        sign = sign_of(tail or ("upper" if below is None else "lower"))
+        sign = sign_of(("upper" if below is None else "lower") if tail is None else tail)
         if (below if sign > 0 else above) is not None or not (above is None or below is None):
             raise TailcastError(
                 "Give one threshold: above= for the upper tail, or below= for the lower."
             )
         return cls(sign, above if sign > 0 else below)
+
+    @property
+    def tail(self) -> str:
+        return "upper" if self.sign > 0 else "lower"
 
     def for_column(self, columns: Columns, column: int) -> float | None:
         name, level = "above" if self.sign > 0 else "below", self.level
@@ -148,7 +154,7 @@ class Exceedances:
         """Return the peaks beyond a level in the user's sign, or beyond one that is chosen."""
         if level is not None:
             found = peaks_of(observed, sign * level, separation)
-            return cls(observed, sign, sign * level, "it was given", *found)
+            return cls(observed, sign, sign * level, GIVEN, *found)
         scan = Scan.of(observed, separation)
         threshold, reason = scan.choose()
         over = np.flatnonzero(observed.values > threshold)
@@ -170,6 +176,11 @@ class Exceedances:
         seen = counted(len(values), "value")
         if not len(values) or np.ptp(values) == 0:
             return f"it is {'constant' if len(values) else 'empty'}, with {seen}. Check the column"
+        if np.isnan(self.threshold) and (piled := np.sum(values == values.max())) >= LEAST_PEAKS:
+            return (
+                f"{piled:,} of its {seen} equal the most extreme one, "
+                f"{self.sign * values.max():.6g}. That is a limit, not a tail"
+            )
         if np.isnan(self.threshold):
             return f"it has {seen}, and {self.reason}. Give a longer record"
         return (

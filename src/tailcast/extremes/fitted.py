@@ -201,7 +201,8 @@ class Fit(ABC):
         return bands.bootstrap_band(self._leveller(at), self._plausible(samples, seed), confidence)
 
     def _kind(self, interval: str | None) -> Interval:
-        kind = checks.one_of("interval", interval or self.intervals[0], INTERVALS)
+        asked = self.intervals[0] if interval is None else interval
+        kind = checks.one_of("interval", asked, INTERVALS)
         if kind not in self.intervals:
             raise TailcastError(
                 f'A fit by {self.method} has no likelihood, so no {kind} interval: use "bootstrap".'

@@ -60,7 +60,7 @@ def fit_gev(
         A table with a row for each maximum; or one indexed by year, or by time. If no term names
         them, all act on the location.
     per_year
-        The blocks in a year. ``block_maxima`` notes it; otherwise it is 1.
+        The blocks in a year. By default it follows from their dates, and without dates is 1.
 
     References
     ----------
@@ -166,7 +166,7 @@ def _fit_maxima(
     if terms and method != "likelihood":
         raise TailcastError('L-moments fit constant parameters only. Use method="likelihood".')
     least = LEAST_MAXIMA + 2 * len(terms.owner)
-    values = given.usable(least)
+    values = np.where(given.at_limit[:, None] > 0, np.nan, given.usable(least))
     units = Units.of_maxima(values, given.sign)
     plain = Sample.of("maxima", units.standardise(values))
     sample = replace(plain, design=design, owner=terms.owner, gumbel=family == "Gumbel")
@@ -177,11 +177,16 @@ def _finish(
     family: str, given: Maxima, method: str, units: Units, terms: Terms, sample: Sample, least: int
 ) -> GevFit:
     estimate, columns = estimate_of(sample, method), given.columns
-    columns.refuse_or_tell(
-        np.isnan(estimate.height),
-        lambda k: why_unfitted(given.values[k], least, "value"),
-        masked=given.counts == 0,
-    )
+
+    def why(k: int) -> str:
+        if least <= given.counts[k] > given.at_limit[k] > 0:
+            return (
+                f"{given.at_limit[k]} of its {given.counts[k]} values equal the most extreme one: "
+                "a limit, which no smooth tail describes. For dry years, use log-Pearson III"
+            )
+        return why_unfitted(given.values[k], least, "value")
+
+    columns.refuse_or_tell(np.isnan(estimate.height), why, masked=given.counts == 0)
     tell_of_limits(estimate, columns, method)
     phases = np.zeros(1)
     if terms.seasonal:  # the middle of each month that has blocks

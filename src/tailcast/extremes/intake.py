@@ -42,7 +42,7 @@ def table_of(
         frame = by_time(frame)
     elif find_time and not bare:
         with suppress(TailcastError):
-            frame = by_time(frame, _year_column(frame))
+            frame = by_time(frame, year_column(frame))
     if isinstance(frame.index, pd.PeriodIndex):
         frame = frame.set_axis(frame.index.to_timestamp())
     frame = _numeric(frame)
@@ -55,7 +55,7 @@ def table_of(
     return Table(values, times, columns)
 
 
-def _year_column(frame: pd.DataFrame) -> object:
+def year_column(frame: pd.DataFrame) -> object:
     """Return the column that labels rows of maxima by year, even if a year comes twice."""
     if frame.shape[1] > 1 and frame.index.name is None and frame.index.dtype.kind == "i":
         names = frame.columns[:_FEW]

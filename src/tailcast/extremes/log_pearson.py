@@ -1,6 +1,6 @@
 """Log-Pearson type III, the distribution of flood frequency in the United States."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
+from tailcast._support.words import counted
 from tailcast.extremes import bands
 from tailcast.extremes.bands import Leveller
 from tailcast.extremes.fitted import Fit
@@ -32,8 +33,10 @@ def fit_log_pearson3(
 
     A ``regional_skew`` and the station's own are weighted by the inverse of their mean square
     errors, as in Bulletin 17B, whose national map has a ``regional_mse`` of 0.302. Intervals are by
-    the bootstrap. The bulletins' adjustments for zeros, low outliers and historical floods are
-    not made: values of 0 or less are refused. The other arguments are those of ``fit_gev``.
+    the bootstrap. The other arguments are those of ``fit_gev``.
+
+    Years of no flow are set aside: the law is fitted to the others, and its chances are multiplied
+    by their share. No adjustment is made for low outliers or historical floods.
 
     References
     ----------
@@ -45,20 +48,27 @@ def fit_log_pearson3(
     if regional_skew is not None:
         skew = given.sign * checks.number("regional_skew", regional_skew)
         regional = skew, checks.positive("regional_mse", regional_mse)
-    dry = np.count_nonzero(given.values <= 0, axis=1)
-    logs = given.sign * np.log10(np.where(dry[:, None] > 0, np.nan, given.usable(LEAST_MAXIMA)))
+    negative = np.count_nonzero(given.values < 0, axis=1)
+    flows = np.where(given.values > 0, given.values, np.nan)
+    flows[negative > 0] = np.nan
+    wet = replace(given, values=flows)
+    logs = given.sign * np.log10(wet.usable(LEAST_MAXIMA))
     mean, log_deviation, skew = _moments(logs, regional).T
 
     def why(k: int) -> str:
-        if dry[k]:
-            return f"{dry[k]} of its {given.counts[k]} values are not above 0. Use fit_gev"
-        return why_unfitted(given.values[k], LEAST_MAXIMA, "value")
+        if negative[k]:
+            return f"{negative[k]} of its {given.counts[k]} values are negative. Use the GEV"
+        dry = given.counts[k] - wet.counts[k]
+        aside = f"apart from {counted(int(dry), 'zero')}, " if dry else ""
+        return aside + why_unfitted(flows[k], LEAST_MAXIMA, "value")
 
     given.columns.refuse_or_tell(np.isnan(skew), why, masked=given.counts == 0)
     units = Units(given.sign, mean, np.exp(log_deviation), logarithmic=True)
-    theta = np.column_stack([0 * skew, 0 * skew, skew])
+    dry_share = 1 - wet.counts / np.maximum(given.counts, 1)
+    theta = np.column_stack([0 * skew, 0 * skew, skew, dry_share])
     shared = given.labelled(), given.columns, units, given.periods, Terms(), theta
     standardised = (logs - mean[:, None]) / units.spread[:, None]
+    standardised[given.values == 0] = -given.sign * np.inf
     return LogPearsonFit("Log-Pearson III", "moments", *shared, standardised, regional)
 
 
@@ -67,7 +77,7 @@ class LogPearsonFit(Fit):
     """A log-Pearson III fit. Its parameters are moments of the values' log10."""
 
     standardised: Array
-    regional: tuple[float, float] | None  # a skew, and its mean square error
+    regional: tuple[Any, float] | None  # a skew, and its mean square error
 
     @property
     def mean(self) -> Any:
@@ -82,9 +92,14 @@ class LogPearsonFit(Fit):
         return self.columns.wrap(self.units.sign * self.theta[:, 2])
 
     @property
+    def dry_share(self) -> Any:
+        """The share of the values that are 0, and that the moments leave out."""
+        return self.columns.wrap(self.theta[:, 3])
+
+    @property
     def parameters(self) -> Any:
         """Each moment's ``estimate``, and its large-sample ``standard_error``."""
-        count, units, skew = np.maximum(self._counts, 1), self.units, self.theta[:, 2]
+        count, units, skew = np.maximum(self._wet_counts, 1), self.units, self.theta[:, 2]
         precision = 1 / skew_error(skew, count) + (1 / self.regional[1] if self.regional else 0)
         variances = [units.spread**2 / count, units.spread**2 * (4 + 3 * skew**2) / (8 * count)]
         found = {
@@ -98,22 +113,32 @@ class LogPearsonFit(Fit):
     def _counts(self) -> Array:
         return np.count_nonzero(~np.isnan(self.standardised), axis=1)
 
+    @property
+    def _wet_counts(self) -> Array:
+        return np.count_nonzero(np.isfinite(self.standardised), axis=1)
+
     def _leveller(self, at: Any) -> Leveller:
-        return lambda theta, variates: (
-            theta[..., :1]
-            + np.exp(theta[..., 1:2])
-            * frequency_factor(theta[..., 2:], -np.expm1(-np.exp(-variates[:, None])))
-        )
+        def levels(theta: Array, variates: Array) -> Array:
+            chance, dry = -np.expm1(-np.exp(-variates[:, None])), theta[..., 3:]
+            if_wet = (chance - dry if self.tail == "lower" else chance) / (1 - dry)
+            factor = frequency_factor(theta[..., 2:3], if_wet.clip(0, 1))
+            is_dry = (dry > 0) & (if_wet <= 0 if self.tail == "lower" else if_wet >= 1)
+            level = theta[..., :1] + np.exp(theta[..., 1:2]) * factor
+            return np.where(is_dry, -self.units.sign * np.inf, level)
+
+        return levels
 
     def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
-        theta, size = self.theta[column], (samples, self._counts[column])
+        theta, wet = self.theta[column, :3], self._wet_counts[column]
         skew = np.copysign(max(abs(theta[2]), _NORMAL), theta[2])
-        records = rng.standard_gamma(4 / skew**2, size) * skew / 2 - 2 / skew
-        regional = self.regional and (
-            rng.normal(skew, np.sqrt(self.regional[1]), samples),
-            self.regional[1],
-        )
-        return bands.reflected(theta, _moments(records, regional), self.terms.owner)
+        records = rng.standard_gamma(4 / skew**2, (samples, wet)) * skew / 2 - 2 / skew
+        regional = self.regional
+        if regional:
+            regional = rng.normal(skew, np.sqrt(regional[1]), samples), regional[1]
+        moments = bands.reflected(theta, _moments(records, regional), self.terms.owner)
+        dry = self._counts[column] - wet
+        shares = rng.beta(dry + 0.5, wet + 0.5, samples) if dry else np.zeros(samples)  # Jeffreys
+        return np.column_stack([moments, shares])
 
     def _residuals(self) -> Array:
         return self.standardised[0]

@@ -1,6 +1,7 @@
 """Block extremes as users hand them to a fit: which tail, how many a year, which covariates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from tailcast.extremes.scales import Periods, sign_of
 from tailcast.extremes.years import years_of
 
 LEAST_MAXIMA = 8
+_PILE = 5  # this many equal values, if they are also one in this many
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,9 @@ class Maxima:
     def of(cls, data: Any, tail: str | None, per_year: float | None, missing: Any) -> Self:
         values, times, columns = table_of(data, missing=missing)
         noted = getattr(data, "attrs", {})  # by block_maxima and block_minima
-        sign = sign_of(tail or _tail_of(values, noted.get("lowest")))
+        sign = sign_of(_tail_of(values, noted.get("lowest")) if tail is None else tail)
         if (per_year := noted.get("per_year") if per_year is None else per_year) is None:
-            per_year = 1
-            _tell_if_frequent(times, values)
+            per_year = _per_year_of(times[~np.isnan(values).all(axis=1)])
         return cls(values.T, times, columns, sign, checks.positive("per_year", per_year))
 
     @property
@@ -50,6 +51,16 @@ class Maxima:
         low, high = np.fmin.reduce(self.values, axis=1), np.fmax.reduce(self.values, axis=1)
         varied = high - low > 1e-13 * np.abs(high)
         return np.where((varied & (self.counts >= least))[:, None], self.values, np.nan)
+
+    @cached_property
+    def at_limit(self) -> Array:
+        """How many of each column's values pile up on its most extreme one; 0 if few do.
+
+        They are a limit, such as a dry bed or the top of a gauge, which no smooth tail describes.
+        """
+        extreme = (np.fmax if self.sign > 0 else np.fmin).reduce(self.values, axis=1)
+        equal = np.count_nonzero(self.values == extreme[:, None], axis=1)
+        return np.where(equal >= np.maximum(_PILE, self.counts / _PILE), equal, 0)
 
     def labelled(self) -> Any:
         if len(self.values) == 1:
@@ -69,11 +80,18 @@ def _tail_of(values: Array, lowest: float | None) -> str:
     )
 
 
-def _tell_if_frequent(times: pd.Index, values: Array) -> None:
-    if isinstance(times, pd.DatetimeIndex):
-        years = years_of(times[times.notna() & ~np.isnan(values).all(axis=1)])
-        if len(years) >= LEAST_MAXIMA and (rate := len(years) / (np.ptp(years) + 1e-9)) > 1.6:
-            notify(
-                f"These values come about {rate:,.0f} to a year, but return periods count each as "
-                "a year. For a whole series, take block_maxima first; otherwise give per_year=."
-            )
+def _per_year_of(times: pd.Index) -> float:
+    """Return the blocks in a well-observed year, from their dates; 1 if they have none."""
+    if not isinstance(times, pd.DatetimeIndex) or len(times := times.dropna()) < LEAST_MAXIMA:
+        return 1
+    rate = (len(times) - 1) / (np.ptp(years_of(times)) or np.inf)
+    if rate < 1.6:  # water years put two maxima in some calendar years
+        return 1
+    in_full_years = np.quantile(times.year.value_counts(), 0.7, method="higher")
+    per_year = max(round(rate), int(in_full_years))
+    whole = " If this is a whole series, take block_maxima first." if per_year > 53 else ""
+    notify(
+        f"These values come {per_year:,} to a year, so each was taken as the extreme of that part "
+        f"of a year.{whole} per_year= sets another length."
+    )
+    return per_year

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tailcast.eop.history import daily, dates_of
+from tailcast.eop.dates import dates_of
+from tailcast.eop.history import daily
 from tailcast.eop.wobbles import Wobbles
 from tailcast.errors import TailcastError
 from tailcast.plots import style

@@ -39,13 +39,13 @@ def pattern(
     values, labels = np.ravel(np.asarray(maps)[which]), result.patterns.columns
     if len(values) > _MOST_BARS:
         ax.plot(values, color=style.BLUE)
-        ax.set_xlabel("Column")
+        ax.set_xlabel("column")
     else:
         ax.bar(range(len(values)), values, color=np.where(values > 0, style.RED, style.BLUE))
         names = [style.literal(label_text(name)) for name in labels]
         ax.set_xticks(range(len(values)), names, rotation=90 if len(values) > 6 else 0)
     ax.axhline(0, color=style.GREY, lw=0.6)
-    ax.set(ylabel="Anomaly", ylim=(-1.1 * reach, 1.1 * reach))
+    ax.set(ylabel="anomaly", ylim=(-1.1 * reach, 1.1 * reach))
     return ax
 
 
@@ -69,11 +69,11 @@ def directions(result: Directions, *, curve: Curve | None = None, ax: Axes | Non
         colour, tip = style.CYCLE[(k + 1) % 2 if k < 2 else k % 5], reach * arrow
         ax.annotate("", tip, (0, 0), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1.8})
         ax.plot(*np.transpose([(0, 0), tip]), color=colour, lw=0.1)
-        ax.plot([], [], color=colour, label=f"Pattern {k}")
+        ax.plot([], [], color=colour, label=f"pattern {k}")
     if curve is not None:
         along = _flat(curve.fitted)[np.argsort(curve.position.to_numpy())]
-        ax.plot(*along.T, color=style.INK, lw=1.2, label="Nonlinear PCA")
-    ax.set(xlabel="First principal component", ylabel="Second principal component")
+        ax.plot(*along.T, color=style.INK, lw=1.2, label="nonlinear PCA")
+    ax.set(xlabel="first principal component", ylabel="second principal component")
     if len(arrows) or curve is not None:
         style.legend(ax, 3)
     return ax
@@ -107,7 +107,7 @@ def _draw_map(ax: Axes, field: Any, reach: float) -> None:
     bar = ax.figure.colorbar(mesh, ax=ax, pad=0.02)
     unit = field.attrs.get("units")
     bar.set_label(
-        style.literal(f"Anomaly ({unit})" if unit else "Anomaly"), color=style.INK, size=9
+        style.literal(f"anomaly ({unit})" if unit else "anomaly"), color=style.INK, size=9
     )
     bar.ax.tick_params(labelsize=9, labelcolor=style.INK)
     ax.set(xlabel=style.literal(across), ylabel=style.literal(up))

@@ -40,8 +40,8 @@ def return_levels(
         periods, *ends.T.to_numpy(), color=style.BLUE, alpha=style.BAND, lw=0, label=band
     )
     if len(seen := ranked[ranked["period"] >= shortest]):
-        ax.plot(seen["period"], seen["observed"], "o", color=style.INK, ms=3, label="Observed")
-    ax.set(xscale="log", xlabel="Return period (years)", ylabel=_name(fit), xlim=(shortest, None))
+        ax.plot(seen["period"], seen["observed"], "o", color=style.INK, ms=3, label="observed")
+    ax.set(xscale="log", xlabel="return period (years)", ylabel=_name(fit), xlim=(shortest, None))
     clipped = ends != curve[["lower", "upper"]]
     ax.set_ylim(*(ends[end][clipped[end]].mean() if clipped[end].any() else None for end in ends))
     ticks = (1, 2, 5) if periods[-1] / shortest < 2000 else (1,)
@@ -56,11 +56,11 @@ def qq(fit: Fit, *, ax: Axes | None = None) -> Axes:
     """Draw the extremes against the fit's quantiles. A good fit keeps them near the diagonal."""
     table, ax = _diagnostics(fit), style.axes(ax, size=style.SQUARE)
     fitted, name = table["fitted"], "residual" if fit.varies else _name(fit)
-    ax.plot(fitted, table["observed"], "o", color=style.INK, ms=3, label="Extremes", zorder=3)
+    ax.plot(fitted, table["observed"], "o", color=style.INK, ms=3, label="extremes", zorder=3)
     ax.plot(fitted, fitted, color=style.BLUE, lw=1)
     limits = table["lower"], table["upper"]
     ax.fill_between(fitted, *limits, color=style.BLUE, alpha=style.BAND, lw=0, label="95% range")
-    ax.set(xlabel=f"Fitted {name}", ylabel=f"Observed {name}")
+    ax.set(xlabel=f"fitted {name}", ylabel=f"observed {name}")
     style.legend(ax)
     return ax
 
@@ -85,9 +85,9 @@ def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = Non
     ax = style.axes(ax)
     if series is not None:
         _draw_series(ax, series[series.index.notna()].dropna().sort_index())
-    ax.plot(fit.extremes.index, fit.extremes, "o", color=style.RED, ms=3.5, label="Extremes")
+    ax.plot(fit.extremes.index, fit.extremes, "o", color=style.RED, ms=3.5, label="extremes")
     if (threshold := getattr(fit, "threshold", None)) is not None:
-        ax.axhline(np.ravel(threshold)[0], color=style.RED, lw=0.8, ls="--", label="Threshold")
+        ax.axhline(np.ravel(threshold)[0], color=style.RED, lw=0.8, ls="--", label="threshold")
     if isinstance(fit.extremes.index, pd.DatetimeIndex):
         style.date_ticks(ax)
     ax.set_ylabel(_name(fit))
@@ -102,7 +102,7 @@ def _draw_series(ax: Axes, series: pd.Series) -> None:
     starts, values = np.flatnonzero(np.diff(strips, prepend=-1)), series.to_numpy()
     low, high = (each.reduceat(values, starts) for each in (np.minimum, np.maximum))
     ax.vlines(
-        series.index[starts], low, high, color=style.GREY, lw=0.6, capstyle="round", label="Series"
+        series.index[starts], low, high, color=style.GREY, lw=0.6, capstyle="round", label="series"
     )
 
 
@@ -117,8 +117,8 @@ def _by_threshold(scan: Thresholds, column: str, ax: Axes | None) -> Axes:
     ax.fill_between(
         table.index, *limits, color=style.BLUE, alpha=style.BAND, lw=0, label="95% interval"
     )
-    ax.axvline(scan.chosen, color=style.RED, lw=1, ls="--", label=f"Threshold {scan.chosen:.5g}")
-    ax.set(xlabel="Threshold", ylabel=column.replace("_", " ").capitalize())
+    ax.axvline(scan.chosen, color=style.RED, lw=1, ls="--", label=f"threshold {scan.chosen:.5g}")
+    ax.set(xlabel="threshold", ylabel=column.replace("_", " "))
     style.legend(ax)
     return ax
 
@@ -133,4 +133,4 @@ def _diagnostics(fit: Fit) -> pd.DataFrame:
 
 def _name(fit: Fit) -> str:
     label = fit.columns.labels[0]
-    return "Level" if label is None else style.literal(label)
+    return "level" if label is None else style.literal(label)

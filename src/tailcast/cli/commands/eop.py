@@ -56,7 +56,7 @@ def _report(
     forecast: "pd.DataFrame", history: object, output: Path | None, plot: Path | None, json: bool
 ) -> None:
     from tailcast._support.tables import write_table
-    from tailcast.eop.history import age_in_days, dates_of
+    from tailcast.eop.dates import age_in_days, dates_of
 
     origin = int(forecast.index[0]) - 1
     date, age = dates_of(origin).date(), age_in_days(origin)

@@ -1,0 +1,45 @@
+"""Modified Julian Dates: days since 17 November 1858, at 0h UTC."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+
+_ZERO = pd.Timestamp("1858-11-17")
+_RANGE = (-30_000, 130_000)  # the years 1776 to 2214
+
+
+def as_mjd(times: Any) -> Array:
+    """Return dates, or numbers that can be Modified Julian Dates, as floats.
+
+    >>> as_mjd(date(2023, 2, 25)), as_mjd([60000, 60000.5]).tolist()
+    (array(60000.), [60000.0, 60000.5])
+    """
+    given = pd.Index(times if isinstance(times, pd.Index | pd.Series) else np.ravel(times))
+    if isinstance(given, pd.PeriodIndex):
+        given = given.to_timestamp()
+    if given.inferred_type in ("date", "datetime", "datetime64"):
+        given = (pd.to_datetime(given, utc=True).tz_localize(None) - _ZERO) / pd.Timedelta("1D")
+    if given.dtype.kind not in "iuf" or given.min() < _RANGE[0] or given.max() > _RANGE[1]:
+        raise not_mjd(given)
+    return given.to_numpy(float).reshape(np.shape(times))
+
+
+def not_mjd(times: pd.Index) -> TailcastError:
+    return TailcastError(
+        f"The times run from {times[0]} to {times[-1]}, but must be dates or Modified Julian "
+        "Dates, such as 60000 for 25 February 2023. An MJD is the Julian Date less 2400000.5."
+    )
+
+
+def dates_of(mjd: Any) -> Any:
+    """Return Modified Julian Dates as times in UTC, with no zone attached."""
+    return _ZERO + pd.to_timedelta(mjd, unit="D")
+
+
+def age_in_days(mjd: float) -> int:
+    """Return the whole days from a Modified Julian Date to now."""
+    return int((pd.Timestamp.now("UTC").tz_localize(None) - dates_of(mjd)).days)
