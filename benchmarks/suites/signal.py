@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pycwt
 import scipy.signal
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,6 +14,8 @@ from statsmodels.tsa.statespace.structural import UnobservedComponents
 
 import tailcast as tc
 from benchmarks.harness import Timing, timed, timed_command, timed_process
+
+quick = partial(timed, repeats=10)
 
 
 def series(length):
@@ -26,7 +29,10 @@ def rows():
     for length in (10_000, 1_000_000):
         x = series(length)
         for job, ours, peer, theirs in pairs(x):
-            yield Timing(f"{job}, {length:,} points", timed(ours), peer, timed(theirs))
+            yield Timing(f"{job}, {length:,} points", quick(ours), peer, quick(theirs))
+    dated = pd.Series(x, pd.date_range("1900", periods=len(x), freq="h"))
+    seconds = timed(lambda: tc.signal.spectrogram(dated, window=256))
+    yield Timing(f"`spectrogram`, {len(x):,} dated points", seconds, note="builds the time axis")
     for length in (1000, 100_000):
         x = series(length)
         yield scalogram_row(x)
@@ -91,9 +97,9 @@ def pairs(x):
 
 def scalogram_row(x):
     frequencies = 1 / tc.signal.scalogram(x).power.columns.to_numpy()
-    theirs = timed(lambda: np.abs(pycwt.cwt(x, 1, freqs=frequencies)[0]) ** 2, repeats=2)
+    theirs = quick(lambda: np.abs(pycwt.cwt(x, 1, freqs=frequencies)[0]) ** 2)
     job = f"`scalogram`, {len(x):,} points, {len(frequencies)} periods"
-    return Timing(job, timed(lambda: tc.signal.scalogram(x)), "pycwt", theirs)
+    return Timing(job, quick(lambda: tc.signal.scalogram(x)), "pycwt", theirs)
 
 
 def kalman_rows(x):

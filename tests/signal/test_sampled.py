@@ -85,3 +85,27 @@ def test_a_field_is_refused():
     xr = pytest.importorskip("xarray")
     with pytest.raises(tc.TailcastError, match="field, along"):
         tc.signal.spectrum(xr.DataArray(np.ones((9, 2, 2))))
+
+
+def test_a_bare_array_is_read_as_its_series_is_and_never_changed():
+    values = WAVE.copy()
+    values.flags.writeable = False
+    for job in (
+        lambda data: tc.signal.spectrogram(data).amplitude,
+        lambda data: tc.signal.scalogram(data).power,
+        lambda data: tc.signal.ssa(data).groups,
+        lambda data: tc.signal.panteleev(data, cutoff=9).to_frame(),
+        lambda data: tc.signal.kalman(data).states,
+    ):
+        pd.testing.assert_frame_equal(job(values), job(pd.Series(values)))
+    with pytest.warns(tc.TailcastWarning, match="-9999"):
+        assert np.isnan(sample(np.insert(values, 9, -9999), {}).values[9])
+    with pytest.raises(tc.TailcastError, match="looks like a code"):
+        sample(np.insert(values, 9, [9999] * 9), {})
+
+
+def test_decimal_years_give_periods_in_years():
+    spectrum = tc.signal.spectrum(
+        pd.Series(WAVE, pd.Index(np.arange(480) / 12 + 1950, name="Year"))
+    )
+    assert (spectrum.unit, spectrum.peaks(1).period[0]) == ("years", pytest.approx(2, abs=0.01))

@@ -26,15 +26,18 @@ def l_moments(data: Any, *, missing: Any = None) -> Any:
     """
     values, _, columns = table_of(data, missing=missing)
     counts = np.count_nonzero(~np.isnan(values), axis=0)
-    failed = (counts < 4) | (np.fmax.reduce(values) == np.fmin.reduce(values))
+    least = np.fmin.reduce(values)
+    failed = (counts < 4) | (np.fmax.reduce(values) == least)
     columns.refuse_or_tell(
         failed,
         lambda k: f"it has {counts[k]} values, and 4 are needed that are not all equal",
         "L-moments",
         masked=counts == 0,
     )
-    centre = np.where(failed, np.nan, np.fmin.reduce(values))
-    first, second, third, fourth = _sample_moments((values - centre).T)
+    centre = np.where(failed, np.nan, least)
+    first, second, third, fourth = _sample_moments(
+        np.subtract(values.T, centre[:, None], order="C")
+    )
     found = np.column_stack([first + centre, second, third / second, fourth / second])
     names = pd.Index(["mean", "l_scale", "l_skewness", "l_kurtosis"], name="moment")
     return pd.Series(found[0], names) if columns.single else columns.spread(found.T, names)
@@ -58,14 +61,14 @@ def match(sample: Sample) -> Array:
 
 def _sample_moments(values: Array) -> Array:
     """Return the first four L-moments of each row, by probability-weighted moments."""
-    weighted = np.sort(values, axis=1)
-    count = np.count_nonzero(~np.isnan(weighted), axis=1)[:, None]
-    weighted, rank, sums = np.nan_to_num(weighted), np.arange(values.shape[1]), []
+    ranked = np.sort(values, axis=1)
+    gaps = np.isnan(ranked)
+    ranked[gaps] = 0
+    count, rank = ranked.shape[1] - gaps.sum(axis=1), np.arange(ranked.shape[1], dtype=float)
+    weights = np.cumprod([np.ones(len(rank)), rank, rank - 1, rank - 2], axis=0)
+    totals = np.cumprod(count - np.arange(4.0)[:, None], axis=0)
     with np.errstate(all="ignore"):
-        for order in range(4):
-            weighted = weighted * (rank - order + 1 if order else 1) / (count - order)
-            sums.append(weighted.sum(axis=1))
-    return _LEGENDRE @ np.array(sums)
+        return _LEGENDRE @ (weights @ ranked.T / totals)
 
 
 def _gev_shape(skewness: Array) -> Array:

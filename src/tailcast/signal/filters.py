@@ -58,8 +58,9 @@ def panteleev_filter(values: Array, width: float, centre: float) -> Array:
     line = straight_line(whole)
     # A mirror continues a level well, but would turn a wave's phase back on itself.
     passed = with_gain(whole - line, gain, reach=_TAIL / width, mirror=centre == 0)
-    passed += np.multiply(line, gain(np.zeros(1)), out=line)
-    passed[np.isnan(values)] = np.nan
+    passed += line if centre == 0 else line * gain(np.zeros(1))
+    if whole is not values:
+        passed[np.isnan(values)] = np.nan
     return passed
 
 
@@ -82,7 +83,9 @@ def with_gain(
     passed = np.empty((len(blocks), kept), values.dtype)
 
     def fill(rows: slice) -> None:
-        passed[rows] = back(forward(blocks[rows]) * gains, size)[:, margin:-margin]
+        transform = forward(blocks[rows])
+        transform *= gains
+        passed[rows] = back(transform, size, overwrite_x=True)[:, margin:-margin]
 
     at_once = CACHED_VALUES // size + 1
     thread_map(fill, spans(len(blocks), least=at_once, most=at_once))
@@ -91,5 +94,8 @@ def with_gain(
 
 def straight_line(values: Array) -> Array:
     """Return the least-squares line through values with no gaps."""
-    time = np.arange(-(len(values) - 1) / 2, len(values) / 2)
-    return time * (time @ values / (time @ time)) + values.mean()
+    count = len(values)
+    line = np.arange(-(count - 1) / 2, count / 2).astype(values.dtype, copy=False)
+    line *= np.einsum("i,i", line, values) * 12 / (count * (count**2 - 1))
+    line += values.mean()
+    return line

@@ -1,6 +1,6 @@
 """The Kalman filter of a user's series."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
@@ -59,10 +59,9 @@ def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[Reading
     >>> kalman([2.0, 4.0, 9.0, 1.0], constant).estimate.round(6).tolist()
     [2.0, 3.0, 5.0, 4.0]
     """
-    series = sample(data, reading)
+    series = sample(data, reading, to_last_row=True)
     if np.iscomplexobj(series.values):
         raise TailcastError("The series is complex. Filter its parts with StateSpace.filter.")
-    series = replace(series, values=series.record.grid.target[series.first :])  # empty rows too
     model = _local_level(series.values) if model is None else model
     if not isinstance(model, StateSpace) or len(model.observation) != 1:
         raise TailcastError(

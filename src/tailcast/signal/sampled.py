@@ -1,6 +1,8 @@
 """A user's series, real or complex, as one value a step; and results back on its own index."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,12 +14,15 @@ from tailcast.errors import TailcastError
 from tailcast.series.axis import as_count
 from tailcast.series.durations import DAY, duration
 from tailcast.series.grid import DAYS_PER_YEAR
+from tailcast.series.missing import UNIVERSAL, suspected_codes
 from tailcast.series.record import Record, prepare
+from tailcast.series.table import UNNAMED
 
 MOST_CELLS = 250_000_000  # in one result: 2 GB
 CACHED_VALUES = 1 << 16  # transformed at once, they stay in the processor's cache
 _FEWEST = 4
-_SECONDS = {"days": DAY, "seconds": 1}
+_SECONDS = {"years": DAY * DAYS_PER_YEAR, "days": DAY, "seconds": 1}
+_NAMED_UNITS = {"mjd": "days", "year": "years"}
 _WORDS = {"years": DAY * DAYS_PER_YEAR, "days": DAY, "hours": 3600, "minutes": 60}
 
 
@@ -41,18 +46,21 @@ class Sampled:
         One a step, with NaN in gaps.
     spacing, unit
         The length of a step, and the unit of every period: ``"days"`` for dates and Modified
-        Julian Dates, ``"seconds"`` for other floats, ``"steps"`` for row numbers, and otherwise
-        ``"index units"``.
-    first
-        The row of ``record`` that holds the first value.
+        Julian Dates, ``"years"`` for numbers so named, ``"seconds"`` for other floats,
+        ``"steps"`` for row numbers, and otherwise ``"index units"``.
+    index, rows
+        The data's own labels, and the step of each; None if there is just one for each step.
+    times
+        Gives the times of any steps.
     """
 
     values: Array
     name: str
     spacing: float
     unit: str
-    record: Record
-    first: int
+    index: pd.Index
+    rows: Array | None
+    times: Callable[[Array], pd.Index]
 
     def steps(self, span: object, name: str, *, least: int = 2) -> int:
         """Return a window, given as a count or a duration, as the nearest number of steps."""
@@ -95,48 +103,73 @@ class Sampled:
         word = next((word for word, size in _WORDS.items() if abs(seconds) >= 2 * size), "seconds")
         return f"{seconds / _WORDS.get(word, 1):.4g} {word}"
 
-    def times(self, steps: Array) -> pd.Index:
-        """Return the times of these steps."""
-        return self.record.times(self.first + steps).rename(self.record.index.name)
-
     def every_time(self) -> pd.Index:
         """Return the time of each step: the data's own, unless they leave rows out."""
-        start, stop = np.searchsorted(self.record.rows, [self.first, self.first + len(self.values)])
+        if self.rows is None:
+            return self.index
+        start, stop = np.searchsorted(self.rows, [0, len(self.values)])
         whole = stop - start == len(self.values)
-        return self.record.index[start:stop] if whole else self.times(np.arange(len(self.values)))
+        return self.index[start:stop] if whole else self.times(np.arange(len(self.values)))
 
     def frame(self, columns: Array, names: Any) -> pd.DataFrame:
         """Return rows of one value a step as the columns of a table on the data's own index."""
-        rows = self.record.rows - self.first
-        if not np.array_equal(rows, np.arange(len(self.values))):
-            columns = columns.take(rows, axis=1, mode="clip")
-            columns[:, (rows < 0) | (rows >= len(self.values))] = np.nan
-        return pd.DataFrame(columns.T, self.record.index, names, copy=False)
+        return pd.DataFrame(self._by_label(columns).T, self.index, names, copy=False)
 
     def series(self, values: Array) -> pd.Series:
         """Return one value a step on the data's own index."""
-        return self.frame(values[None], [self.name])[self.name]
+        return pd.Series(self._by_label(values), self.index, name=self.name, copy=False)
+
+    def _by_label(self, values: Array) -> Array:
+        if self.rows is None:
+            return values
+        values = values.take(self.rows, axis=-1, mode="clip")
+        values[..., (self.rows < 0) | (self.rows >= len(self.values))] = np.nan
+        return values
 
 
-def sample(data: Any, reading: Reading) -> Sampled:
-    """Put a table, Series or array on a regular axis. A Series or array may be complex."""
+def sample(data: Any, reading: Reading, *, to_last_row: bool = False) -> Sampled:
+    """Put a table, Series or array on a regular axis. A Series or array may be complex.
+
+    The values may be the user's own array, so must not be changed.
+    """
     for option in reading:
         checks.one_of("An option", option, Reading.__annotations__)
-    if getattr(getattr(data, "dtype", None), "kind", "") == "c" and np.ndim(data) == 1:
-        series = pd.Series(data)
-        parts = pd.DataFrame({"real": np.real(series), "imaginary": np.imag(series)}, series.index)
-        options: Reading = {**reading, "target": "real"}
-        record = prepare(parts, covariates=["imaginary"], **options)
-        values = record.grid.target + 1j * record.grid.covariates[:, 0]
-        name = "value" if series.name is None else str(series.name)
-    else:
-        record = prepare(data, **reading)
-        values, name = record.grid.target, record.schema.target
+    if not reading and _is_ready(data):
+        return Sampled(data, UNNAMED, 1.0, "steps", pd.RangeIndex(len(data)), None, pd.Index)
+    record, values, name = _prepared(data, reading)
     observed = ~np.isnan(values)
     if (count := np.count_nonzero(observed)) < _FEWEST:
         raise TailcastError(f"{name} has {count} values, but needs at least {_FEWEST}.")
-    first, stop = int(observed.argmax()), len(values) - int(observed[::-1].argmax())
-    return Sampled(values[first:stop], name, *_spacing(record), record, first)
+    first, trailing = int(observed.argmax()), 0 if to_last_row else int(observed[::-1].argmax())
+    plain = first == trailing == 0 and len(record.rows) == len(values)
+    rows, times = None if plain else record.rows - first, partial(_times, record, first)
+    kept = values[first : len(values) - trailing]
+    return Sampled(kept, name, *_spacing(record), record.index, rows, times)
+
+
+def _is_ready(data: Any) -> bool:
+    """Return whether the data are a bare array of numbers with nothing to mend or to refuse."""
+    if type(data) is not np.ndarray or data.dtype != float or data.ndim != 1 or len(data) < _FEWEST:
+        return False
+    least, most = data.min(), data.max()
+    return bool(max(UNIVERSAL) < least <= most < np.inf) and not suspected_codes(data)
+
+
+def _prepared(data: Any, reading: Reading) -> tuple[Record, Array, str]:
+    """Return the record, its value at each step, and its name."""
+    if getattr(getattr(data, "dtype", None), "kind", "") != "c" or np.ndim(data) != 1:
+        record = prepare(data, **reading)
+        return record, record.grid.target, record.schema.target
+    series = pd.Series(data)
+    parts = pd.DataFrame({"real": np.real(series), "imaginary": np.imag(series)}, series.index)
+    options: Reading = {**reading, "target": "real"}
+    record = prepare(parts, covariates=["imaginary"], **options)
+    values = record.grid.target + 1j * record.grid.covariates[:, 0]
+    return record, values, UNNAMED if series.name is None else str(series.name)
+
+
+def _times(record: Record, first: int, steps: Array) -> pd.Index:
+    return record.times(first + steps)
 
 
 def bridged(values: Array) -> Array:
@@ -160,8 +193,8 @@ def _spacing(record: Record) -> tuple[float, str]:
     calendar = record.schema.axis.calendar
     if calendar.kind == "dates":
         return calendar.step / DAY, "days"
-    if str(record.index.name).lower() == "mjd":
-        return calendar.step, "days"
+    if unit := _NAMED_UNITS.get(str(record.index.name).lower()):
+        return calendar.step, unit
     if calendar.kind == "count":
         return calendar.step, "steps" if calendar.step == 1 else "index units"
     return calendar.step, "seconds"

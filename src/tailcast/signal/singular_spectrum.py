@@ -1,6 +1,6 @@
 """Singular spectrum analysis of a user's series. The arithmetic is in ``trajectory``."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -162,6 +162,7 @@ def decomposed(series: Sampled, window: int, components: int | None) -> Decompos
     terms[0] += offset
     singular_values[0] += abs(offset) * np.sqrt(window * (length - window + 1))
     table = series.frame(terms, pd.RangeIndex(count, name="component"))
+    series = replace(series, values=series.values.copy())  # the groups are computed later
     return Decomposition(table, singular_values, vectors, series, filled, offset)
 
 

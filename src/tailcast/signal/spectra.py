@@ -122,17 +122,18 @@ def frequencies(values: Array) -> Array:
 
 def amplitudes(rows: Array, taper: Array, *, least_share: float = 0.0) -> Array:
     """Return the amplitude spectrum of each row; NaN if too little of the taper is observed."""
-    total, gaps = taper.sum(), np.isnan(rows)
-    if gaps.any():
+    total, sums = taper.sum(), np.vecdot(taper, rows)
+    if np.isnan(sums).any():
+        gaps = np.isnan(rows)
         rows, taper = np.where(gaps, 0, rows), np.where(gaps, 0, taper)
         seen = taper.sum(axis=1, keepdims=True)
-        total = np.where(seen > least_share * total, seen, np.nan)
-    tapered = rows - np.vecdot(taper, rows)[:, None] / total
-    tapered *= taper
+        total, sums = np.where(seen > least_share * total, seen, np.nan), np.vecdot(taper, rows)
+    tapered = rows - sums[:, None] * (1 / total)
     if np.iscomplexobj(rows):
-        return np.fft.fftshift(np.abs(np.fft.fft(tapered)), axes=1) / total
+        tapered *= taper / total
+        return np.fft.fftshift(np.abs(np.fft.fft(tapered)), axes=1)
+    tapered *= taper * (2 / total)
     amplitude = np.abs(np.fft.rfft(tapered))
-    amplitude *= 2 / total
     if rows.shape[1] % 2 == 0:
         amplitude[:, -1] /= 2  # a wave of two steps has no twin of negative frequency
     return amplitude

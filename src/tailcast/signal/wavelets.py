@@ -1,18 +1,18 @@
 """The Morlet wavelet transform."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from itertools import pairwise
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from scipy import fft
 
-from tailcast._support.threads import spans, thread_map
+from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.signal.sampled import Reading, Sampled, bridged, check_size, sample
+from tailcast.signal.sampled import CACHED_VALUES, Reading, Sampled, bridged, check_size, sample
 
 _OMEGA = 6.0  # the wavelet's radians per unit of scale
 _PERIOD_PER_SCALE = 4 * np.pi / (_OMEGA + np.sqrt(2 + _OMEGA**2))
@@ -59,22 +59,27 @@ def scalogram(
     gaps = np.isnan(series.values)
     missed = np.append(0, np.cumsum(gaps)) if gaps.any() else None
     values = bridged(series.values) - series.values[~gaps].mean()
-    transform = cache(lambda size: fft.fft(values, size))
-    power = np.full((len(steps), length), np.nan)
+    scales = steps / _PERIOD_PER_SCALE
+    edges = np.ceil(_CONE * np.abs(scales)).astype(int)
+    batches = list(_batches(scales, length))
+    transforms = {size: fft.fft(values, size) for size in {size for size, _ in batches}}
+    power = np.empty((len(steps), length))
 
-    def fill(rows: slice) -> None:
-        for row, scale in zip(power[rows], steps[rows] / _PERIOD_PER_SCALE, strict=True):
-            edge = int(np.ceil(_CONE * abs(scale)))
-            if 2 * edge >= length:
-                continue
-            eighths = np.ceil(8 * (_REACH - _CONE) * abs(scale) / length)  # few sizes serve all
-            size = fft.next_fast_len(int(length * (1 + eighths / 8)), real=True)
-            wave, inside = _wave(transform(size), scale)[edge : length - edge], row[edge:-edge]
-            np.square(np.abs(wave, out=inside), out=inside)
-            if missed is not None:
-                inside[missed[2 * edge + 1 :] - missed[: -2 * edge - 1] > edge / 2] = np.nan
+    def fill(batch: tuple[int, slice]) -> None:
+        size, rows = batch
+        waves = _waves(transforms[size], scales[rows])[:, :length]
+        np.square(np.abs(waves, out=power[rows]), out=power[rows])
+        for row, edge in zip(power[rows], edges[rows].tolist(), strict=True):
+            row[:edge] = row[-edge:] = np.nan
+            if missed is not None and 2 * edge < length:
+                nearby = missed[2 * edge + 1 :] - missed[: -2 * edge - 1]
+                row[edge:-edge][nearby > edge / 2] = np.nan
 
-    thread_map(fill, spans(len(steps), most=_THREADED_CELLS // length + 1, least=len(steps)))
+    if power.size > _THREADED_CELLS:
+        thread_map(fill, batches)
+    else:
+        for batch in batches:
+            fill(batch)
     columns = pd.Index(steps * series.spacing, name="period")
     table = pd.DataFrame(power.T, series.every_time(), columns, copy=False)
     return Scalogram(table, series.name, series.unit)
@@ -90,14 +95,26 @@ def _periods_in_steps(series: Sampled, periods: Sequence[float | str] | None) ->
     return np.unique([2 * np.pi / series.radians(period, "A period") for period in periods])
 
 
-def _wave(transform: Array, scale: float) -> Array:
-    """Return W at one scale. The wavelet is computed only in the band where it is not 0."""
-    size = len(transform)
-    per_bin = 2 * np.pi * abs(scale) / size
-    bins = np.arange(1, min(int((_OMEGA + _REACH) / per_bin), (size - 1) // 2) + 1)
-    wavelet = np.exp(-0.5 * (per_bin * bins - _OMEGA) ** 2)
-    wavelet *= np.sqrt(2 * np.pi * abs(scale)) / np.pi**0.25
-    band = slice(1, len(bins) + 1) if scale > 0 else slice(-1, -len(bins) - 1, -1)
-    product = np.zeros(size, complex)
-    np.multiply(transform[band], wavelet, out=product[band])
+def _batches(scales: Array, length: int) -> Iterator[tuple[int, slice]]:
+    """Yield runs of scales of one sign, with a size of FFT at which no wavelet wraps round."""
+    widths = np.minimum(np.abs(scales), length / (2 * _CONE))  # wider ones are all NaN
+    padding = 2 ** np.ceil(np.log2(((_REACH - _CONE) * widths).clip(length / 16)))  # few sizes
+    ends = np.flatnonzero(np.diff(padding * np.sign(scales), append=0)) + 1
+    for start, stop in pairwise([0, *ends.tolist()]):
+        size = fft.next_fast_len(length + int(padding[start]), real=True)
+        most = CACHED_VALUES // size + 1
+        for first in range(start, stop, most):
+            yield size, slice(first, min(first + most, stop))
+
+
+def _waves(transform: Array, scales: Array) -> Array:
+    """Return W at scales of one sign. The wavelets are computed only where they are not 0."""
+    size, widths = len(transform), np.abs(scales)[:, None]
+    per_bin = 2 * np.pi * widths / size
+    bins = np.arange(1, min(int((_OMEGA + _REACH) / per_bin.min()), (size - 1) // 2) + 1)
+    offsets = np.minimum(per_bin * bins - _OMEGA, 2 * _REACH)  # subnormal numbers are slow
+    wavelets = np.exp(-0.5 * offsets**2) * (np.sqrt(2 * np.pi * widths) / np.pi**0.25)
+    band = slice(1, len(bins) + 1) if scales[0] > 0 else slice(-1, -len(bins) - 1, -1)
+    product = np.zeros((len(scales), size), complex)
+    np.multiply(transform[band], wavelets, out=product[:, band])
     return fft.ifft(product, overwrite_x=True)

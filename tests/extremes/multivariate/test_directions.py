@@ -185,3 +185,11 @@ def test_refusals(rng):
     ]:
         with pytest.raises(TailcastError, match=message):
             extremes.directions(data, **options)
+
+
+def test_the_first_components_of_a_wide_table_are_the_svds(rng):
+    rows = rng.normal(size=(350, 320)) * np.linspace(1, 3, 320)
+    _, sizes, axes = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    found = extremes.pca(rows)
+    assert found.explained.tolist() == approx(sizes[:3] ** 2 / (sizes**2).sum())
+    np.testing.assert_allclose(np.abs(found.patterns), np.abs(axes[:3]), atol=1e-8)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
+from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
@@ -18,6 +19,7 @@ from tailcast.series.names import listed, plain_name
 
 MOST_RANK = 10_000  # the lesser of rows and columns: the work grows with its cube
 _MOST_GAPS_IN_COLUMN, _MOST_GAPS_IN_ROW = 0.5, 0.1
+_FEW_AXES = 300  # up to this, finding them all is about as quick as finding the first
 _HARMONICS = 4  # of the year, that make the seasonal cycle of daily data
 
 
@@ -49,14 +51,14 @@ class Cloud:
         if removed:
             cycles = _cycles(times, removed)
             values -= cycles @ (np.linalg.pinv(cycles, 1e-6) @ values)
-        squares, axes = _principal(values, most)
+        squares, axes, total = _principal(values, most)
         if squares[0] < 1e-24 * values.size:
             raise TailcastError(
                 f"The {counted(len(values), 'row')} are constant, or nothing but the trend and the "
                 "season, so they point in no direction. Check the data."
             )
         unit = getattr(data, "attrs", {}).get("units") if hasattr(data, "dims") else None
-        shares, rows = squares / squares.sum(), values @ (size * axes.T)
+        shares, rows = squares / total, values @ (size * axes.T)
         return cls(rows, axes, shares, times, table.columns, used, factors[used], unit)
 
     @property
@@ -167,11 +169,21 @@ def _cycles(times: pd.Index, removed: list[str]) -> Array:
     return np.column_stack(columns)
 
 
-def _principal(anomalies: Array, most: int | None) -> tuple[Array, Array]:
-    """Return the sums of squares along the principal axes, and the axes themselves."""
+def _principal(anomalies: Array, most: int | None) -> tuple[Array, Array, float]:
+    """Return the sum of squares along each principal axis, the axes, and the sum along all."""
     tall = len(anomalies) >= anomalies.shape[1]
-    squares, vectors = np.linalg.eigh(anomalies.T @ anomalies if tall else anomalies @ anomalies.T)
+    products = anomalies.T @ anomalies if tall else anomalies @ anomalies.T
+    size, total = len(products), float(products.trace())
+    if most is not None and size > max(_FEW_AXES, 10 * most) and total > 0:
+        from scipy.sparse.linalg import eigsh
+
+        start = np.random.default_rng(0).normal(size=size)
+        with serial_blas:  # SciPy's own threads would wait on NumPy's
+            squares, vectors = eigsh(products / total, most, which="LA", v0=start)
+        squares *= total
+    else:
+        squares, vectors = np.linalg.eigh(products)
     kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:most]
     axes = vectors[:, kept].T if tall else (vectors[:, kept] / np.sqrt(squares[kept])).T @ anomalies
     signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
-    return squares[::-1], axes * signs[:, None]
+    return squares[::-1], axes * signs[:, None], total
