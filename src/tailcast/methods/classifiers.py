@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tailcast._support.types import Array, Mask
+from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.one_level import Chance, level_of
 from tailcast.methods.tabular.boosting import Corrected, boost
 from tailcast.methods.tabular.estimators import Fitted
 from tailcast.methods.tabular.inputs import Inputs, Table
-from tailcast.methods.tabular.linear import Linear, fit_logistic, sigmoid, softened
+from tailcast.methods.tabular.linear import Linear
+from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
 from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.series.grid import Grid
 
@@ -23,6 +25,7 @@ _CALIBRATION_FOLDS = 3
 class ClassifierPredictor:
     inputs: Inputs
     learner: Linear | Corrected | Fitted
+    doubt: float = 0.0  # the least chance of either answer: half an event in the whole record
 
     def start(self) -> Array:
         return self.inputs.start()
@@ -32,7 +35,7 @@ class ClassifierPredictor:
         if isinstance(self.learner, Fitted):
             chances = self.learner.chances(inputs)
         else:
-            chances = sigmoid(self.learner.predict(inputs))
+            chances = self.doubt + (1 - 2 * self.doubt) * sigmoid(self.learner.predict(inputs))
         return state, Chance(np.where(covered, chances, np.nan))
 
 
@@ -59,9 +62,10 @@ class Logistic(TableOptions):
 
     def fit(self, past: Grid, question: Question, seed: int) -> ClassifierPredictor:
         table, level = Table.of(past, question, self.lags), level_of(question)
-        events = level.crossed(table.outcomes)
         if self.estimator is None:
-            return ClassifierPredictor(table.inputs, self._learn(table.rows, events, seed))
+            doubt = 0.5 / (len(table.rows) + 1)
+            return ClassifierPredictor(table.inputs, self._learn(table, level, seed), doubt)
+        events = level.crossed(table.outcomes)
         if min(events.sum(), (~events).sum()) < _CALIBRATION_FOLDS:
             raise TailcastError(
                 f"{events.sum():,} of the {len(events):,} training outcomes are {level}, so "
@@ -71,8 +75,8 @@ class Logistic(TableOptions):
         learner = Fitted.of(_with_chances(self.estimator), table.rows, events.astype(int), seed)
         return ClassifierPredictor(table.inputs, learner)
 
-    def _learn(self, inputs: Array, events: Mask, seed: int) -> Linear | Corrected:
-        return fit_logistic(inputs, events)[0]
+    def _learn(self, table: Table, level: Level, seed: int) -> Linear | Corrected:
+        return fit_logistic(table.rows, level.crossed(table.outcomes), table.guess(level))[0]
 
 
 @dataclass(frozen=True)
@@ -88,9 +92,10 @@ class Boosted(Logistic):
         one_level=True,
     )
 
-    def _learn(self, inputs: Array, events: Mask, seed: int) -> Corrected:
-        linear, logits = fit_logistic(inputs, events)
-        trees, _ = boost(inputs, softened(events), logits, logistic=True, seed=seed)
+    def _learn(self, table: Table, level: Level, seed: int) -> Corrected:
+        events = level.crossed(table.outcomes)
+        linear, logits = fit_logistic(table.rows, events, table.guess(level))
+        trees, _ = boost(table.rows, events, logits, logistic=True, seed=seed)
         return Corrected(linear, trees)
 
 

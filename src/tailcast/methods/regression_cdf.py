@@ -8,12 +8,13 @@ import numpy as np
 from tailcast._support.types import Array, Mask
 from tailcast.core import quantiles
 from tailcast.core.empirical import Spread
-from tailcast.core.level import Side
+from tailcast.core.level import Level, Side
 from tailcast.core.question import Question
 from tailcast.methods.tabular.boosting import Corrected, boost
 from tailcast.methods.tabular.estimators import Fitted
 from tailcast.methods.tabular.inputs import Inputs, Table
-from tailcast.methods.tabular.linear import Linear, fit_logistic, fit_ridge, folds, sigmoid
+from tailcast.methods.tabular.linear import Linear, fit_ridge, folds
+from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
 from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.methods.tabular.repeats import Repeats
 from tailcast.methods.tabular.warp import Warp
@@ -102,7 +103,8 @@ class RegressionCDF(TableOptions):
         inputs, targets, resting = table.rows, table.warped, None
         if repeats.has_pile:
             piled = table.outcomes == repeats.pile
-            resting, _ = fit_logistic(inputs, piled)
+            edge = Level(repeats.pile, "below" if repeats.pile_is_floor else "above")
+            resting, _ = fit_logistic(inputs, piled, table.guess(edge))
             inputs, targets = inputs[~piled], targets[~piled]
         learn = _boosted_ridge if self.estimator is None else self._own
         learner, held_out = learn(inputs, targets, seed)

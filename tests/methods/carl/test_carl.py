@@ -138,9 +138,20 @@ def test_value_at_risk_and_shortfall_are_near_those_of_the_true_process():
     later, spread = RETURNS[10_001:], VARIANCES[10_000:-1] ** 0.5
     assert np.mean(later < risk.value_at_risk) == pytest.approx(0.01, abs=0.003)
     assert np.corrcoef(risk.value_at_risk, -spread)[0, 1] > 0.85
-    shortfall = -spread * norm.pdf(norm.ppf(0.01)) / 0.01
-    # The tail's scale learns only from excesses, so it lags in calm spells: 1.05 to 1.11 by seed.
-    assert 1 < (risk.expected_shortfall / shortfall).mean() < 1.15
+    passed = later < risk.value_at_risk
+    assert later[passed].mean() == pytest.approx(risk.expected_shortfall[passed].mean(), rel=0.05)
+    # The published scale learns only from excesses, so it is too wide when calm and too narrow when
+    # wild. In a typical state it is near the truth.
+    ratios = risk.expected_shortfall / (-spread * norm.pdf(norm.ppf(0.01)) / 0.01)
+    assert np.average(ratios, weights=norm.cdf(-0.8 / spread)) == pytest.approx(1, abs=0.07)
+
+
+def test_white_noise_gets_its_base_rate():
+    """Left to itself, a recursion finds a slow drift in the luck of overlapping windows."""
+    for seed in range(4):
+        series = noise(4000, seed)
+        model = tc.fit(series[:1600], horizon=6, above=2.1, method="carl")
+        assert model.forecast(series).above(2.1).std() < 0.005
 
 
 def test_the_risk_formulas_are_those_of_scipys_pareto():

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from tailcast.core.question import Question
-from tailcast.methods.tabular import linear
+from tailcast.methods.tabular import linear, logistic
 from tailcast.methods.tabular.features import Features
 from tailcast.methods.tabular.growing import Binned
 from tailcast.methods.tabular.trees import Trees
@@ -29,28 +28,33 @@ def test_a_tree_is_scikit_learns_on_the_same_bins():
     np.testing.assert_allclose(pair.total(INPUTS), 2 * expected, atol=1e-6)
 
 
-@pytest.fixture
-def one_penalty(monkeypatch):
+def test_the_ridge_and_its_held_out_forecasts_are_scikit_learns(monkeypatch):
     monkeypatch.setattr(linear, "PENALTIES", np.full(3, 30.0))
     monkeypatch.setattr(linear, "_LEAD_PENALTY", 30.0)
-
-
-@pytest.mark.usefixtures("one_penalty")
-def test_the_ridge_and_its_held_out_forecasts_are_scikit_learns():
     fit, held_out = linear.fit_ridge(INPUTS, VALUES)
     np.testing.assert_allclose(fit.weights, Ridge(30).fit(INPUTS, VALUES).coef_, atol=1e-5)
     blind = Ridge(30).fit(INPUTS[500:], VALUES[500:])
     np.testing.assert_allclose(held_out[:500], blind.predict(INPUTS[:500]), atol=1e-4)
 
 
-@pytest.mark.usefixtures("one_penalty")
-def test_the_logistic_regression_is_scikit_learns():
-    """Half an event of softening, and one Newton step for a held-out block, explain the gaps."""
+def test_the_logistic_regression_is_scikit_learns(monkeypatch):
+    """The guess is made a plain ridge penalty. A block is held out by only one Newton step."""
+    monkeypatch.setattr(logistic, "PENALTIES", [30.0])
+    monkeypatch.setattr(logistic, "_SHIFT_PENALTY", 0)
+    monkeypatch.setattr(logistic, "_STRETCH_PENALTY", 30e-12)
     events = VALUES > 1
-    fit, held_out = linear.fit_logistic(INPUTS, events)
+    fit, held_out = logistic.fit_logistic(INPUTS, events, logistic.Guess(level=0, slope=1e-6))
     whole, blind = (LogisticRegression(C=1 / 30).fit(INPUTS[k:], events[k:]) for k in (0, 500))
     np.testing.assert_allclose(fit.weights, whole.coef_[0], atol=0.005)
     np.testing.assert_allclose(held_out[:500], blind.decision_function(INPUTS[:500]), atol=0.03)
+
+
+def test_a_tree_adds_to_its_training_rows_what_a_walk_finds():
+    binned, scores = Binned.of(INPUTS), np.ones(2000, np.float32)
+    rules = {"depth": 5, "least": 60, "penalty": 1, "share": 0.5, "seed": 0}
+    tree = binned.grow(np.arange(1000), VALUES[:1000], np.ones(1000), **rules)
+    binned.add(tree, scores)
+    np.testing.assert_array_equal(scores, 1 + tree.total(INPUTS))
 
 
 def test_the_targets_features_are_those_of_pandas():

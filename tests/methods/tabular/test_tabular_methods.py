@@ -68,6 +68,16 @@ def test_a_column_helps_only_if_it_is_known_ahead(method, driven):
         skill(covariates=["x"], known_ahead=["x"])
 
 
+@pytest.mark.parametrize("method", ["logistic", "boosted"])
+def test_a_level_that_training_never_reached_is_likely_once_the_series_is_past_it(method):
+    series = autoregression(0.5, 2000) + np.arange(2000) / 50
+    model = tc.fit(series[:1000], horizon=3, above=30, method=method)
+    with pytest.warns(tc.TailcastWarning, match="beyond anything"):
+        chances = model.forecast(series).above(30)
+    assert chances[:1000].max() < 0.01
+    assert chances[1900:].min() > 0.9
+
+
 @every_method
 def test_a_window_that_is_not_covered_has_no_forecast(method, driven):
     options = {"horizon": 2, "lead": 1, "known_ahead": ["x"], "above": 1, "method": method}

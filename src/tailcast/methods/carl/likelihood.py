@@ -1,13 +1,14 @@
 """Fitting a recursion, by the Bernoulli or the asymmetric Laplace likelihood."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.methods.carl.recursions import Logit, decay
-from tailcast.methods.tabular.linear import sigmoid, softened
+from tailcast.methods.tabular.logistic import sigmoid
 
 COVERAGE_PENALTY = 1e5  # Taylor and Yu's, on the mean chance less the share of events
 _POLISHED = 3
@@ -30,6 +31,11 @@ class Problem:
     events: Mask
     distances: Array | None  # for Laplace's likelihood: (outcome - level) / (mean - level)
 
+    @cached_property
+    def softened(self) -> Array:
+        """The events, plus half an event and half a non-event, so that no logit is infinite."""
+        return (self.events * len(self.events) + 0.5) / (len(self.events) + 1)
+
     def solve(self) -> Logit:
         """Score a grid of starts, and polish the best few with exact gradients."""
         from scipy.optimize import minimize
@@ -44,6 +50,15 @@ class Problem:
             for start in starts
         ]
         return self._logit(min(fits, key=lambda fit: fit.fun).x)
+
+    def or_constant(self, fitted: Logit, overlap: int) -> Logit:
+        """Return the fit; or a constant chance, if that is better by Akaike's criterion.
+
+        ``overlap`` origins share each value, and count as one.
+        """
+        theta, still = self._theta(fitted), replace(self.shape, base=self._base())
+        gain = self.loss(self._theta(still))[0] - self.loss(theta)[0]
+        return fitted if gain * len(self.events) / overlap > len(theta) - 1 else still
 
     def loss(self, theta: Array) -> tuple[float, Array]:
         """Return minus the mean log likelihood, and its gradient: the filter, run backwards."""
@@ -71,7 +86,7 @@ class Problem:
         """Return the loss, and its derivative by each origin's logit."""
         p, events = self.shape.floor + self.shape.room * sigmoids, self.events
         if self.distances is None:
-            soft = softened(events)
+            soft = self.softened
             loss = -np.mean(soft * np.log(p) + (1 - soft) * np.log(1 - p))
             by_chance = (p - soft) / (p * (1 - p))
         else:
@@ -97,22 +112,33 @@ class Problem:
         share = [(weights[0] + 1e-12) / (weights.sum() + 2e-12)] * (len(weights) - 1)
         return np.array([logit.base, logit.beta, logit.slope, weights.mean(), *share])
 
+    def _base(self) -> float:
+        """Return the logit of the base rate."""
+        rate = np.clip((self.softened.mean() - self.shape.floor) / self.shape.room, 1e-9, 0.99)
+        return float(np.log(rate / (1 - rate)))
+
     def _starts(self) -> list[Array]:
-        rate = np.clip(
-            (softened(self.events).mean() - self.shape.floor) / self.shape.room, 1e-9, 0.99
-        )
-        base, columns = np.log(rate / (1 - rate)), self.shocks.shape[1]
+        columns = self.shocks.shape[1]
         others: list[tuple[float, ...]]
         if self.shape.volatility:
             others = [(-1.0, -3.0), (0.3, 0.8), *[(0.5, 0.9)] * (columns - 1)]
         else:
             others = [(0.0, 1.0, 4.0), *[(-1.0, 1.0)] * (columns - 1)]
-        return [np.array(theta) for theta in product([base], _BETAS, *others)]
+        return [np.array(theta) for theta in product([self._base()], _BETAS, *others)]
 
     def _bounds(self) -> list[tuple[float, float]]:
         columns, wide = self.shocks.shape[1], (-_MOST_LOGIT, _MOST_LOGIT)
         if self.shape.volatility:
-            return [wide, (0, 0.999), wide, (0, 0.999), *[(0.0, 1.0)] * (columns - 1)]
+            # A normal variable's slope is about twice its logit. Far past that, a steep slope and
+            # tiny alphas can follow any slow drift of luck.
+            steepest = 4 + 3 * abs(self._base())
+            return [
+                wide,
+                (0, 0.999),
+                (-steepest, steepest),
+                (0, 0.999),
+                *[(0.0, 1.0)] * (columns - 1),
+            ]
         return [wide, (-0.99, 0.999), *[(-200.0, 200.0)] * columns]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
 from tailcast.methods.carl.driver import Driver
-from tailcast.methods.tabular.linear import sigmoid
+from tailcast.methods.tabular.logistic import sigmoid
 
 Recursion: TypeAlias = Literal["ind", "asym-ind", "abs", "asym-abs", "vol", "asym-vol"]
 RECURSIONS: tuple[Recursion, ...] = get_args(Recursion)

@@ -8,7 +8,8 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.methods.tabular.growing import Binned
-from tailcast.methods.tabular.linear import Linear, folds, log_loss, sigmoid
+from tailcast.methods.tabular.linear import Linear, folds
+from tailcast.methods.tabular.logistic import log_loss, sigmoid
 from tailcast.methods.tabular.trees import Trees
 
 RATE, DEPTH, FEATURE_SHARE = 0.1, 4, 0.4
@@ -41,7 +42,7 @@ def boost(
     seeds = np.random.default_rng(seed).spawn(len(blocks))
     targets = targets.astype(np.float32)
     runs = [
-        _Run(binned, inputs, targets, logistic, block, start.astype(np.float32), rng)
+        _Run(binned, targets, logistic, block, start.astype(np.float32), rng)
         for block, rng in zip(blocks, seeds, strict=True)
     ]
     losses, rounds, held_out = [sum(run.loss() for run in runs)], 0, start
@@ -59,7 +60,6 @@ def boost(
 @dataclass
 class _Run:
     binned: Binned
-    inputs: Array
     targets: Array
     logistic: bool
     block: slice  # held out
@@ -76,13 +76,12 @@ class _Run:
     def extend(self) -> Self:
         """Add a batch of trees. They share a sample of the rows, and each sees half of it."""
         rows, factors = self._sample()
-        inputs, scores, batch = self.inputs[rows], self.scores[rows], []
-        binned, targets = replace(self.binned, codes=self.binned.codes[rows]), self.targets[rows]
         for _ in range(ROUNDS_AT_ONCE):
             half = np.flatnonzero(self.rng.random(len(rows), np.float32) < 0.5)
-            errors, curvatures = self._slopes(scores[half], targets[half])
-            tree = binned.grow(
-                half,
+            own = rows[half]
+            errors, curvatures = self._slopes(self.scores[own], self.targets[own])
+            tree = self.binned.grow(
+                own,
                 RATE * errors * factors[half],
                 curvatures * factors[half],
                 depth=DEPTH,
@@ -91,10 +90,8 @@ class _Run:
                 share=FEATURE_SHARE,
                 seed=int(self.rng.integers(1 << 62)),
             )
-            scores += tree.total(inputs)
-            batch.append(tree)
-        self.scores += Trees.join(batch).total(self.inputs)
-        self.trees += batch
+            self.binned.add(tree, self.scores)
+            self.trees.append(tree)
         return self
 
     def _sample(self) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Growing a regression tree on binned inputs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -67,6 +68,35 @@ class Binned:
             seed,
         )
         return Trees(np.zeros(1, np.int64), *(column[:used].copy() for column in nodes))
+
+    def add(self, tree: Trees, scores: Array) -> None:
+        """Add to each row's score its value in a tree of under 256 nodes that was grown here."""
+        cuts = np.sum(self.edges[tree.features] < tree.thresholds[:, None], axis=1, dtype=np.uint8)
+        _add(self._columns, tree.features, cuts, tree.lefts, tree.values, scores)
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.codes.T)
+
+
+@jit
+def _add(
+    columns: Array, features: Array, cuts: Array, lefts: Array, values: Array, scores: Array
+) -> None:
+    """Show every row to every split. In a small tree that beats a walk, since it vectorises."""
+    at = np.zeros(len(scores), np.uint8)
+    for node in range(len(lefts)):
+        here, left, cut, codes = (
+            np.uint8(node),
+            np.uint8(lefts[node]),
+            cuts[node],
+            columns[features[node]],
+        )
+        for i in range(len(at) if left != here else 0):
+            child = np.uint8(left + np.uint8(codes[i] > cut))
+            at[i] = child if at[i] == here else at[i]
+    for i in range(len(at)):
+        scores[i] += values[at[i]]
 
 
 @jit

@@ -7,14 +7,17 @@ import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.labels import outcomes
+from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.tabular.features import Features
 from tailcast.methods.tabular.linear import Linear, fit_ridge
+from tailcast.methods.tabular.logistic import Guess
 from tailcast.methods.tabular.warp import WILDEST, Warp
 from tailcast.series.grid import Grid
 
 LEAST_ROWS = 20
+_LEAST_ERROR = 1e-3  # of a warped outcome
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,12 @@ class Table:
         guide, held_out = fit_ridge(rows, warped)
         inputs = Inputs(features, centres, spreads, guide)
         return cls(inputs, _guided(rows, held_out), labels, warp, warped)
+
+    def guess(self, level: Level) -> Guess:
+        """Return the logit of crossing a level, if the guide's errors were logistic."""
+        scale = max(np.std(self.warped - self.rows[:, 0]) * 3**0.5 / np.pi, _LEAST_ERROR)
+        warped = np.clip(self.warp.apply(np.array(level.value)), -WILDEST, WILDEST)
+        return Guess(float(warped), level.sign * self.warp.sign / float(scale))
 
 
 def _guided(table: Array, guide: Array) -> Array:
