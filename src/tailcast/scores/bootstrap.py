@@ -18,12 +18,12 @@ from tailcast.errors import TailcastError
 from tailcast.scores.proper import ratio
 
 SAMPLES = 1000
-CONFIDENCE = 0.95
 MOST_SAMPLES = 100_000
 MOST_BLOCKS = 256  # more would not sharpen an interval, and longer blocks hold more dependence
 LEAST_BLOCKS = 8
 LEAST_MERGED = 16  # a trend keeps neighbours correlated at any length, so merging must stop
 WINDOWS_PER_BLOCK = 4
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -87,23 +87,41 @@ class Bootstrap:
         """Return the 95% interval of a score from its resamples; NaN if the blocks are too few.
 
         It spans both the percentile interval, widened as Student's t widens the normal one, and
-        the t interval. Scores of rare events are skewed, and either alone is short on one side.
+        the t interval. A score of rare events hangs on a few blocks, and is skewed. So the t
+        interval has only the degrees of freedom that those blocks give (Satterthwaite 1946), and
+        is moved by their skewness (Johnson 1978).
         """
-        known = scores[1:][np.isfinite(scores[1:])]
+        known = np.flatnonzero(np.isfinite(scores[1:])) + 1
         if self.blocks < LEAST_BLOCKS or np.isnan(scores[0]) or 2 * len(known) < len(scores):
             return math.nan, math.nan
-        z, freedom = NormalDist().inv_cdf((1 + CONFIDENCE) / 2), self.blocks - 1
-        student = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3) / (96 * freedom**2)
-        deviations = student * math.sqrt(self.blocks / freedom)
-        tail, margin = NormalDist().cdf(-deviations), deviations * _spread(known)
-        lower, upper = np.quantile(known, [tail, 1 - tail])
-        return float(min(lower, scores[0] - margin)), float(max(upper, scores[0] + margin))
+        resampled, widening = scores[known], math.sqrt(self.blocks / (self.blocks - 1))
+        tail = NormalDist().cdf(-widening * _student(self.blocks - 1))
+        # The middle 68% gives a standard error that no stray ratio can sway.
+        lower, low, middle, high, upper = np.quantile(
+            resampled, [tail, 0.1587, 0.5, 0.8413, 1 - tail]
+        )
+        error = (high - low) / 2
+        departures = np.zeros(len(scores))
+        departures[known] = np.clip(resampled - middle, -4 * error, 4 * error)
+        skewness, freedom = _shape(departures @ self.weights)
+        centre = scores[0] + widening * error * skewness * (2 * _Z**2 + 1) / 6
+        margin = widening * error * _student(freedom)
+        return float(min(lower, centre - margin)), float(max(upper, centre + margin))
 
 
-def _spread(values: Array) -> float:
-    """The standard deviation of a normal with the same middle 68%: a stray ratio cannot sway it."""
-    low, high = np.quantile(values, [0.1587, 0.8413])
-    return float(high - low) / 2
+def _shape(influences: Array) -> tuple[float, float]:
+    """Return the skewness of a sum of the blocks' influences, and its degrees of freedom."""
+    most, influences = len(influences) - 1, influences - influences.mean()
+    if not (size := np.linalg.norm(influences)):
+        return 0.0, most
+    shares = influences / size
+    unevenness = np.sum(shares**4) - 1 / len(shares)
+    return float(np.sum(shares**3)), 2 / max(unevenness, 2 / most)
+
+
+def _student(freedom: float) -> float:
+    """Return Student's t quantile by Fisher's expansion, which spares importing SciPy."""
+    return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3) / (96 * freedom**2)
 
 
 def _sums(values: Array, edges: Array) -> Array:
