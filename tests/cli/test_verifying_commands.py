@@ -70,6 +70,8 @@ def test_mistakes_exit_2(cli, file, extra, message):
 def test_the_data_are_never_overwritten(cli, file):
     before = file.read_bytes()
     assert "would overwrite" in cli("backtest", file, *QUICK, "--output", file).err
+    assert "would overwrite" in cli("compare", file.with_stem("*"), *QUICK, "--output", file).err
+    assert "would overwrite" in cli("fit", "x.csv", "--ahead", file, "--output", file).err
     assert file.read_bytes() == before
 
 

@@ -115,6 +115,24 @@ class Ask:
         }
 
 
+def keep_safe(source: Source, *also_read: str | Path | None, **outputs: Path | None) -> None:
+    """Refuse to write a result over a file that it is made from."""
+    from tailcast.series.reading.sources import matches
+
+    names = [str(name) for name in (*source.files, *also_read) if name]
+    inputs = [Path(str(file)).expanduser() for name in names for file in matches(name)]
+    for option, path in outputs.items():
+        if path and any(_same_file(path.expanduser(), file) for file in inputs):
+            raise TailcastError(f"--{option} {path} would overwrite the data. Name another file.")
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:  # one of them does not exist
+        return False
+
+
 def number_or_text(text: str) -> int | float | str:
     """Return "12" as 12, which counts steps, and "12h" as it is."""
     for kind in (int, float):

@@ -1,14 +1,11 @@
 """What backtest, compare and demo share."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from tailcast.cli.options import Source
 from tailcast.cli.terminal import say
-from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:
     from tailcast.backtesting.review import Review
@@ -43,14 +40,6 @@ class Walk:
     @property
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
-
-
-def keep_safe(source: Source, **outputs: Path | None) -> None:
-    """Refuse to write a result over the data that it is made from."""
-    inputs = {Path(file).expanduser().resolve() for file in source.files}
-    for option, path in outputs.items():
-        if path and path.expanduser().resolve() in inputs:
-            raise TailcastError(f"--{option} {path} would overwrite the data. Name another file.")
 
 
 def say_review(review: "Review") -> None:

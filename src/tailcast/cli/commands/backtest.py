@@ -8,9 +8,9 @@ from typer import Option
 import tailcast as tc
 from tailcast.cli.command_line import command_line
 from tailcast.cli.fleets import Fleet, say_fleet
-from tailcast.cli.options import Ask, Json, Output, Report, Source, number_or_text
+from tailcast.cli.options import Ask, Json, Output, Report, Source, keep_safe, number_or_text
 from tailcast.cli.terminal import say, say_json, tell
-from tailcast.cli.verifying import Costs, Walk, keep_safe, say_review
+from tailcast.cli.verifying import Costs, Walk, say_review
 from tailcast.errors import collect_notices
 
 _FLEET_COLUMNS = ["level", "episodes", "brier_skill", "auc", "trusted", "value", "worthwhile"]
@@ -59,7 +59,7 @@ def run(
 
     prices = costs.options
     fleet.check(report=report)
-    keep_safe(source, report=report, output=output)
+    keep_safe(source, fleet.levels, report=report, output=output)
     if fleet.by:
         options = fleet.options(source, ask, method) | walk.options | prices | rule.options
         table = fleet.run("backtest", source, **options)

@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.options import Ask, Json, Output, Source
+from tailcast.cli.options import Ask, Json, Output, Source, keep_safe
 from tailcast.cli.terminal import say, say_json
-from tailcast.cli.verifying import Costs, Walk, keep_safe
+from tailcast.cli.verifying import Costs, Walk
 
 
 def run(

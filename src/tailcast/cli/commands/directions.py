@@ -8,9 +8,8 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.command_line import command_line
-from tailcast.cli.options import Json, Output, Plot, Report, Seed, Source, column_names
+from tailcast.cli.options import Json, Output, Plot, Report, Seed, Source, column_names, keep_safe
 from tailcast.cli.terminal import say, say_json, tell
-from tailcast.cli.verifying import keep_safe
 from tailcast.errors import collect_notices
 
 

@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 import tailcast as tc
 from tailcast._support.words import counted
-from tailcast.cli.options import Json, Output, Plot, Source
+from tailcast.cli.options import Json, Output, Plot, Source, keep_safe
 from tailcast.cli.terminal import say, say_json
-from tailcast.cli.verifying import keep_safe
 from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:

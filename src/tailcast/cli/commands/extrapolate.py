@@ -7,9 +7,18 @@ from typer import Option
 
 import tailcast as tc
 from tailcast._support.words import counted, percent
-from tailcast.cli.options import Json, Output, Plot, Seed, Source, Step, Target, number_or_text
+from tailcast.cli.options import (
+    Json,
+    Output,
+    Plot,
+    Seed,
+    Source,
+    Step,
+    Target,
+    keep_safe,
+    number_or_text,
+)
 from tailcast.cli.terminal import say, say_json
-from tailcast.cli.verifying import keep_safe
 from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.operating import Ahead, Method, fit_options, read_to_fit
-from tailcast.cli.options import Ask, Json, Source
+from tailcast.cli.options import Ask, Json, Source, keep_safe
 from tailcast.cli.terminal import say, say_json
-from tailcast.cli.verifying import keep_safe
 
 
 def run(
@@ -21,7 +20,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Fit a model and save it, for forecast --model and for watch."""
-    keep_safe(source, output=output)
+    keep_safe(source, ahead, output=output)
     data = read_to_fit(source, ask, ahead)
     model = tc.fit(data, **fit_options(source, ask, method, data.columns))
     model.save(output)

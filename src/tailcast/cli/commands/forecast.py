@@ -11,9 +11,8 @@ from tailcast._support.words import percent
 from tailcast.cli import operating
 from tailcast.cli.fleets import Fleet, say_fleet
 from tailcast.cli.operating import Ahead, Method
-from tailcast.cli.options import Ask, Json, Output, Source
+from tailcast.cli.options import Ask, Json, Output, Source, keep_safe
 from tailcast.cli.terminal import say, say_json, tell
-from tailcast.cli.verifying import keep_safe
 
 STALE, REACHED = 3, 4  # exit statuses
 
@@ -65,7 +64,7 @@ def run(
 
     cron.check()
     fleet.check(ahead=ahead)
-    keep_safe(source, output=output)
+    keep_safe(source, ahead, model, fleet.levels, output=output)
     saved = operating.load_matching(model, ask, method) if model else None
     if fleet.by:
         given = {"model": saved, **fleet.level(ask)}

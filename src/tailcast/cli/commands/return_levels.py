@@ -7,9 +7,18 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.command_line import command_line
-from tailcast.cli.options import Json, Output, Plot, Report, Seed, Source, Target, number_or_text
+from tailcast.cli.options import (
+    Json,
+    Output,
+    Plot,
+    Report,
+    Seed,
+    Source,
+    Target,
+    keep_safe,
+    number_or_text,
+)
 from tailcast.cli.terminal import say, say_json, tell
-from tailcast.cli.verifying import keep_safe
 from tailcast.errors import collect_notices
 
 

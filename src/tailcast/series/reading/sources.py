@@ -67,10 +67,10 @@ def _listed(sources: Any) -> list[Source]:
             f"tc.read takes a file's path or a list of paths, but was given {sources!r:.60}. "
             "A table in memory goes straight to tc.fit."
         )
-    return [match for item in items for match in _matches(item)]
+    return [match for item in items for match in matches(item)]
 
 
-def _matches(source: Source) -> list[Source]:
+def matches(source: Source) -> list[Source]:
     """Expand a pattern such as ``buoy_*.txt``, which no shell does on Windows or in Python."""
     if isinstance(source, str) and "*" in source and not os.path.exists(source):  # noqa: PTH110
         return [*sorted(glob.glob(os.path.expanduser(source)))] or [source]  # noqa: PTH111, PTH207
