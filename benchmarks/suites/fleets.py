@@ -28,6 +28,9 @@ def rows() -> Iterator[dict[str, str]]:
             two, peak = _run("forecast", folder, count, cores=2)
             gain = one / few / (two / count)
             yield _row("`forecast`", count, 2, two, peak, f"{gain:.2f} times as fast as one core")
+        pooled, _ = _run("forecast", folder, few, cores=2, processes=True)
+        row = _row("`forecast`, `ProcessPoolExecutor`", few, 2, pooled, 0)
+        yield row | {"Peak memory": "", "Note": f"{one / pooled:.2f} times as fast as one core"}
         hours = two / SERIES * ESTIMATED / 3600
         estimate = {"Time": f"{hours:.2g} h", "Peak memory": "", "Note": "**an estimate**"}
         yield _row("`forecast`", ESTIMATED, 2, hours * 3600, 0) | estimate
@@ -43,13 +46,18 @@ def _write(folder: Path) -> None:
         pd.DataFrame({"flow": flow}, times).to_parquet(folder / f"{seed:05}.parquet")
 
 
-def _run(job: str, folder: str, count: int, *, cores: int) -> tuple[float, float]:
+def _run(
+    job: str, folder: str, count: int, *, cores: int, processes: bool = False
+) -> tuple[float, float]:
     """Return the seconds and peak megabytes of a fleet, in a warmed-up process on so many cores."""
     setup = (
         f"import os\nos.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:{cores}])\n"
         "import glob, warnings, tailcast as tc\nwarnings.simplefilter('ignore')\n"
         f"files = sorted(glob.glob({folder!r} + '/*'))\n"
-        f"def run(n): assert tc.fleet.{job}(files[:n], horizon=12, above=3).error.isna().all()\n"
+        "from concurrent.futures import ProcessPoolExecutor\n"
+        f"pool = ProcessPoolExecutor(2) if {processes} else None\n"
+        "ask = dict(horizon=12, above=3, executor=pool)\n"
+        f"def run(n): assert tc.fleet.{job}(files[:n], **ask).error.isna().all()\n"
         "run(2)"
     )
     return timed_process(setup, f"run({count})")
