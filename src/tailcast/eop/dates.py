@@ -15,7 +15,7 @@ _RANGE = (-30_000, 130_000)  # the years 1776 to 2214
 def as_mjd(times: Any) -> Array:
     """Return dates, or numbers that can be Modified Julian Dates, as floats.
 
-    >>> as_mjd(date(2023, 2, 25)), as_mjd([60000, 60000.5]).tolist()
+    >>> as_mjd(pd.Timestamp("2023-02-25")), as_mjd([60000, 60000.5]).tolist()
     (array(60000.), [60000.0, 60000.5])
     """
     given = pd.Index(times if isinstance(times, pd.Index | pd.Series) else np.ravel(times))

@@ -8,14 +8,14 @@ from .exceedances import extremal_index as extremal_index
 from .exceedances import peaks as peaks
 from .exceedances import thresholds as thresholds
 from .fitted import Fit as Fit
-from .gev import GevFit as GevFit
 from .gev import fit_gev as fit_gev
 from .gev import fit_gumbel as fit_gumbel
 from .gev import fit_r_largest as fit_r_largest
+from .gev_fit import GevFit as GevFit
 from .gpd import GpdFit as GpdFit
 from .gpd import fit_gpd as fit_gpd
-from .gpd_poisson import GpdPoissonFit as GpdPoissonFit
 from .gpd_poisson import fit_gpd_poisson as fit_gpd_poisson
+from .gpd_poisson_fit import GpdPoissonFit as GpdPoissonFit
 from .log_pearson import LogPearsonFit as LogPearsonFit
 from .log_pearson import fit_log_pearson3 as fit_log_pearson3
 from .moments import l_moments as l_moments

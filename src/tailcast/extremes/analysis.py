@@ -10,11 +10,12 @@ from tailcast._support.words import counted, printable
 from tailcast.extremes.exceedances import GIVEN
 from tailcast.extremes.fitted import Fit
 from tailcast.extremes.gpd import GpdFit
-from tailcast.extremes.gpd_poisson import GpdPoissonFit
+from tailcast.extremes.gpd_poisson_fit import GpdPoissonFit
 from tailcast.extremes.years import years_of
 
-_FACTS = ("location", "scale", "shape", "threshold", "rate", "years", "log_likelihood", "aic")
-_CLEAR_DRIFT = 3.3  # standard errors: a steady record reaches it one time in a thousand
+_PARAMETERS = ("location", "scale", "shape", "threshold", "rate", "dry_share")
+_FACTS = (*_PARAMETERS, "years", "log_likelihood", "aic")
+_CLEAR_DRIFT = 2.8  # standard errors: a steady record reaches it one time in 200
 _YEARS_FOR_DRIFT = 4  # in fewer, the seasons alone bunch the peaks
 
 
@@ -53,6 +54,8 @@ class Analysis:
                 said.append(f"That threshold was taken because {fit.reason}.")
             apart = f"A wait of over {fit.separation} starts a new event."
             said.append("Each exceedance is an event." if fit.separation == "0 steps" else apart)
+        if dry := getattr(fit, "dry_share", 0):
+            said.append(f"{dry:.0%} of them are 0, and the parameters are those of the others.")
         if "trend" in (name for _, name in fit.terms.chosen):
             at = self.options["at"]
             when = "the record's end" if at is None else at

@@ -16,7 +16,8 @@ from tailcast.extremes.exceedances import Side
 from tailcast.extremes.fitted import Fit
 from tailcast.extremes.gev import fit_gev, fit_gumbel
 from tailcast.extremes.gpd import GpdFit, fit_gpd
-from tailcast.extremes.gpd_poisson import GpdPoissonFit, fit_gpd_poisson
+from tailcast.extremes.gpd_poisson import fit_gpd_poisson
+from tailcast.extremes.gpd_poisson_fit import GpdPoissonFit
 from tailcast.extremes.intake import table_of, year_column
 from tailcast.extremes.log_pearson import fit_log_pearson3
 from tailcast.extremes.observed import Clock, Observed

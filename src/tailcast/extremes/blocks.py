@@ -114,8 +114,9 @@ def _tell_of_gaps(labels: pd.Index, covered: Array, kept: Mask, coverage: float)
     if len(blocks := np.flatnonzero(poor.any(axis=1))):
         names = labels.strftime("%Y-%m") if labels.name == "month" else labels
         shown = [f"{names[k]} ({covered[k][poor[k]].min():.0%})" for k in blocks[:8]]
-        where = f" in {counted(int(poor.any(axis=0).sum()), 'column')}" * (poor.shape[1] > 1)
+        columns = int(poor.any(axis=0).sum())
+        where = f" in {counted(columns, 'column')}" if poor.shape[1] > 1 else ""
         notify(
             f"Left out {counted(len(blocks), 'block')} under {coverage:.0%} observed{where}: "
-            f"{listed(shown)}{', ...' * (len(blocks) > 8)}."
+            f"{listed(shown)}{' and more' if len(blocks) > 8 else ''}."
         )

@@ -45,9 +45,8 @@ def cluster_starts(observed: Observed, over: Array, separation: float) -> Array:
     # Months and zoned days vary in length, and loggers' stamps jitter.
     slack = 0.1 * observed.step if separation else 0
     rows = observed.rows(over)
-    waits = np.diff(
-        rows if observed.clock.trading else observed.clock.positions[rows], prepend=-np.inf
-    )
+    times = rows if observed.clock.trading else observed.clock.positions[rows]
+    waits = np.diff(times, prepend=-np.inf)
     return np.flatnonzero(waits > separation * _TIE + slack)
 
 

@@ -76,7 +76,8 @@ class Columns:
             raise TailcastError(f"There is no {what} for {self.name(first)}: {why(first)}.{others}")
         if told.any():
             names = [self.name(k) for k in np.flatnonzero(told)[:5]]
+            more = " and more" if told.sum() > 5 else ""
             notify(
                 f"{counted(int(told.sum()), 'column')} of {len(told):,} had no {what} and got NaN: "
-                f"{listed(names)}{', ...' if told.sum() > 5 else ''}. For {names[0]}, {why(first)}."
+                f"{listed(names)}{more}. For {names[0]}, {why(first)}."
             )

@@ -7,8 +7,8 @@ import pandas as pd
 
 from tailcast.errors import TailcastError
 from tailcast.extremes.fitted import Fit
-from tailcast.extremes.gev import GevFit
-from tailcast.extremes.gpd_poisson import GpdPoissonFit
+from tailcast.extremes.gev_fit import GevFit
+from tailcast.extremes.gpd_poisson_fit import GpdPoissonFit
 
 
 def likelihood_ratio(simpler: Fit, richer: Fit) -> Any:

@@ -120,13 +120,8 @@ class Side(NamedTuple):
     def for_column(self, columns: Columns, column: int) -> float | None:
         name, level = "above" if self.sign > 0 else "below", self.level
         if hasattr(level, "dims") and columns.grid is not None and level.ndim:
-            level = (
-                level.broadcast_like(columns.grid)
-                .transpose(*columns.grid.dims)
-                .to_numpy()
-                .flat[column]
-            )
-            return float(level)
+            on_grid = level.broadcast_like(columns.grid).transpose(*columns.grid.dims)
+            return float(on_grid.to_numpy().flat[column])
         if hasattr(level, "get") and not columns.single:
             level = level.get(columns.labels[column], f"lacking for {columns.name(column)}")
             return level if level != level else checks.number(name, level)  # an empty column's NaN

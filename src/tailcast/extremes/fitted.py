@@ -221,10 +221,8 @@ class Fit(ABC):
 
     def _plausible(self, samples: int, seed: int) -> Array:
         """Return parameters from the bootstrap, shape (columns, samples, size)."""
-        samples, seed = (
-            checks.count("samples", samples, least=40),
-            checks.count("seed", seed, least=0),
-        )
+        samples = checks.count("samples", samples, least=40)
+        seed = checks.count("seed", seed, least=0)
         if samples * len(self.theta) > 100 * MOST_SAMPLES or samples > MOST_SAMPLES:
             raise TailcastError(
                 f"{samples:,} samples for {counted(len(self.theta), 'column')} is past the limit "

@@ -1,6 +1,6 @@
 """The generalised extreme value distribution, for block maxima and the r largest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,13 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
-from tailcast.extremes import whole_year
-from tailcast.extremes.bands import Band, Leveller
 from tailcast.extremes.columns import Columns
 from tailcast.extremes.covariates import aligned, tell_of_lacking
+from tailcast.extremes.gev_fit import GevFit
 from tailcast.extremes.maxima import LEAST_MAXIMA, Maxima
 from tailcast.extremes.sample import Sample
 from tailcast.extremes.sample_fit import (
     METHODS,
-    SampleFit,
     estimate_of,
     tell_of_limits,
     why_unfitted,
@@ -39,7 +37,7 @@ def fit_gev(
     covariates: Any = None,
     per_year: float | None = None,
     missing: Any = None,
-) -> "GevFit":
+) -> GevFit:
     """Fit the GEV, ``P(maximum ≤ x) = exp(−(1 + ξ (x − μ) / σ)^(−1/ξ))``, to block maxima.
 
     The fit is the same in any units. NaN is left out. Fewer than 8 maxima, a constant column and a
@@ -86,7 +84,7 @@ def fit_gumbel(
     covariates: Any = None,
     per_year: float | None = None,
     missing: Any = None,
-) -> "GevFit":
+) -> GevFit:
     """Fit the GEV with its shape held at 0. The arguments are those of ``fit_gev``.
 
     Its intervals are narrower only because they take the shape as known.
@@ -106,7 +104,7 @@ def fit_r_largest(
     covariates: Any = None,
     per_year: float | None = None,
     missing: Any = None,
-) -> "GevFit":
+) -> GevFit:
     """Fit the GEV of block maxima to the ``r`` most extreme events of each block (Smith 1986).
 
     ``largest`` has one row a block, as from ``r_largest``; a block with fewer events uses those it
@@ -127,35 +125,6 @@ def fit_r_largest(
     design = np.repeat(design, held.sum(axis=1), axis=0)
     sample = Sample("largest", values, event, 1.0 * closing[held][None], design, terms.owner)
     return _finish(f"GEV (r = {r})", first, "likelihood", units, terms, sample, least)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class GevFit(SampleFit):
-    """A GEV or Gumbel fit.
-
-    With terms, ``location``, ``scale`` and ``shape`` are those at the record's last time, with
-    covariates at 0 and without the seasons. With seasons, return levels are of the whole year.
-    """
-
-    phases: Array  # of the year, at which blocks lie
-
-    @property
-    def location(self) -> Any:
-        return self.columns.wrap(self._reported[0][:, 0])
-
-    def _leveller(self, at: Any) -> Leveller:
-        if not self.terms.seasonal:
-            return super()._leveller(at)
-        shifts = np.array([self.terms.shift(row)[:3] for row in self.terms.at(at, self.phases)])
-        return whole_year.yearly_levels(lambda theta: np.tensordot(theta, shifts, (-1, -1)))
-
-    def _profile(self, at: Any, root: float) -> Band:
-        if not self.terms.seasonal:
-            return super()._profile(at, root)
-        curves = self.estimate.curve * np.outer(self.sample.free, self.sample.free)
-        return whole_year.profile_band(
-            self._leveller(at), self.sample.evaluate, self.theta, curves, root
-        )
 
 
 def _fit_maxima(
@@ -182,7 +151,7 @@ def _finish(
         if least <= given.counts[k] > given.at_limit[k] > 0:
             return (
                 f"{given.at_limit[k]} of its {given.counts[k]} values equal the most extreme one: "
-                "a limit, which no smooth tail describes. For dry years, use log-Pearson III"
+                "a limit, which no smooth tail describes. For dry years, use log-pearson3"
             )
         return why_unfitted(given.values[k], least, "value")
 
@@ -208,10 +177,8 @@ def _with_terms(
     given: Maxima, asked: tuple[Any, ...], covariates: Any
 ) -> tuple[Maxima, Terms, Array]:
     """Return the maxima that have all that their terms need, the terms, and the design."""
-    known, lists = (
-        aligned(covariates, given.times),
-        [list(map(str, as_list(names))) for names in asked],
-    )
+    known = aligned(covariates, given.times)
+    lists = [list(map(str, as_list(names))) for names in asked]
     named = {name for names in lists for name in names}
     if not named & set(known):
         lists[0] += known
@@ -229,12 +196,8 @@ def _with_terms(
     observed = np.isfinite(given.values).sum(axis=0) > 0
     tell_of_lacking(observed, complete, "block")
     used = complete & observed
+    given = replace(given, values=np.where(used, given.values, np.nan))
     if used.sum() < LEAST_MAXIMA:  # which the fit refuses, with the count
-        return (
-            replace(given, values=np.where(used, given.values, np.nan)),
-            Terms(),
-            np.empty((len(used), 0)),
-        )
+        return given, Terms(), np.empty((len(used), 0))
     terms = Terms.of(lists, years[used], {name: each[used] for name, each in known.items()})
-    design = np.nan_to_num(terms.design(years, known))
-    return replace(given, values=np.where(used, given.values, np.nan)), terms, design
+    return given, terms, np.nan_to_num(terms.design(years, known))

@@ -162,9 +162,7 @@ class GpdFit(SampleFit):
     def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
         _, log_scale, shape = super()._resampled(column, samples, rng).T
         count = self._counts[column]
-        more = np.log(
-            rng.gamma(count, 1 / count, samples)
-        )  # the log of the rate, over its estimate
+        more = np.log(rng.gamma(count, 1 / count, samples))  # of the rate, over its estimate
         location = np.exp(log_scale) * growth(more, shape)
         return np.column_stack([location, log_scale + shape * more, shape])
 

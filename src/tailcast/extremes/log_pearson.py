@@ -64,7 +64,7 @@ def fit_log_pearson3(
 
     given.columns.refuse_or_tell(np.isnan(skew), why, masked=given.counts == 0)
     units = Units(given.sign, mean, np.exp(log_deviation), logarithmic=True)
-    dry_share = 1 - wet.counts / np.maximum(given.counts, 1)
+    dry_share = 1 - wet.counts / np.where(np.isnan(skew), np.nan, given.counts)
     theta = np.column_stack([0 * skew, 0 * skew, skew, dry_share])
     shared = given.labelled(), given.columns, units, given.periods, Terms(), theta
     standardised = (logs - mean[:, None]) / units.spread[:, None]
@@ -122,7 +122,7 @@ class LogPearsonFit(Fit):
             chance, dry = -np.expm1(-np.exp(-variates[:, None])), theta[..., 3:]
             if_wet = (chance - dry if self.tail == "lower" else chance) / (1 - dry)
             factor = frequency_factor(theta[..., 2:3], if_wet.clip(0, 1))
-            is_dry = (dry > 0) & (if_wet <= 0 if self.tail == "lower" else if_wet >= 1)
+            is_dry = (dry > 0) & ((if_wet if self.tail == "lower" else 1 - if_wet) < 1e-12)
             level = theta[..., :1] + np.exp(theta[..., 1:2]) * factor
             return np.where(is_dry, -self.units.sign * np.inf, level)
 

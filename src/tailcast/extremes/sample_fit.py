@@ -195,9 +195,8 @@ def why_unfitted(values: Array, least: int, noun: str) -> str:
         return (
             f"its {counted(len(values), noun)} are constant, all {distinct[0]:g}. Check the column"
         )
-    ties = f", {repeats.max()} of them equal to {distinct[repeats.argmax()]:g}" * int(
-        repeats.max() > 1
-    )
+    most, commonest = repeats.max(), distinct[repeats.argmax()]
+    ties = f", {most} of them equal to {commonest:g}" if most > 1 else ""
     return (
         f"the fit to its {counted(len(values), noun)} ({len(distinct):,} distinct{ties}) does not "
         'converge. They may be too few or too coarse: give more, or try method="l-moments"'
@@ -218,6 +217,6 @@ def tell_of_limits(estimate: Estimate, columns: Columns, method: str) -> None:
         'method="likelihood"': (estimate.height == -np.inf) & (shape > -1),
     }
     for text, found in cases.items():
-        if found.any():
-            others = f" and {counted(int(found.sum()) - 1, 'other column')}" * int(found.sum() > 1)
+        if count := int(found.sum()):
+            others = f" and {counted(count - 1, 'other column')}" if count > 1 else ""
             notify(f"For {columns.name(int(found.argmax()))}{others}, {text}.")

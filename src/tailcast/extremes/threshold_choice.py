@@ -85,10 +85,9 @@ class Scan:
         fitted = fitted[counts[fitted].argmax() :]
         usable = fitted[counts[fitted] >= _FEWEST]
         if not len(usable):
-            most = counted(counts[fitted[0]], "peak")
-            return self.thresholds[
-                fitted[0]
-            ], f"it leaves the most, {most}: too few to compare fits"
+            left = counted(counts[fitted[0]], "peak")
+            reason = f"it leaves the most, {left}: too few to compare fits"
+            return self.thresholds[fitted[0]], reason
         most = np.maximum(_MOST_A_YEAR * self.years, 2 * _FEWEST)
         rare = usable[~(counts[usable] > most)]
         for k in rare if len(rare) else usable[-1:]:
@@ -99,7 +98,7 @@ class Scan:
         left = counted(counts[k], "peak")
         if not len(higher):
             return self.thresholds[k], f"it leaves {left}, and a more extreme one leaves too few"
-        limit = f"with at most {most:,.0f} peaks " * (len(rare) < len(usable))
+        limit = f"with at most {most:,.0f} peaks " if len(rare) < len(usable) else ""
         return self.thresholds[k], (
             f"it is the mildest {limit}at which the shape ({shape[k]:.2f}, from {left}) agrees "
             "with the shapes beyond it"
@@ -146,8 +145,7 @@ def _candidates(values: Array) -> Array:
         return np.empty(0)
     top = np.sort(np.partition(values, -most - 1)[-most - 1 :])
     distinct = np.unique(top)
-    below = np.searchsorted(
-        distinct, top[-1 - np.geomspace(LEAST_PEAKS, most, _CANDIDATES).round().astype(int)]
-    )
+    ranks = np.geomspace(LEAST_PEAKS, most, _CANDIDATES).round().astype(int)
+    below = np.searchsorted(distinct, top[-1 - ranks])
     below = np.unique(below[below < len(distinct) - 1])
     return (distinct[below] + distinct[below + 1]) / 2

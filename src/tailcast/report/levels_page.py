@@ -9,7 +9,7 @@ from tailcast.errors import TailcastError
 from tailcast.extremes.analysis import Analysis
 from tailcast.extremes.exceedances import thresholds
 from tailcast.extremes.gpd import GpdFit
-from tailcast.extremes.gpd_poisson import GpdPoissonFit
+from tailcast.extremes.gpd_poisson_fit import GpdPoissonFit
 from tailcast.extremes.threshold_choice import Thresholds
 from tailcast.plots import tails
 from tailcast.report.charts import Chart

@@ -110,9 +110,8 @@ class _Periodogram:
         around = power[distance > 2 * self.bin]
         if not (peak and len(around)):
             return False
-        background = (
-            np.median(around) / np.log(2) * (1 + 4 / np.sqrt(len(around)))
-        )  # with its error
+        error = 4 / np.sqrt(len(around))
+        background = np.median(around) / np.log(2) * (1 + error)
         rarity = np.log(1 + abs(peak) / self.bin) + 4
         line = power[distance.argmin()] > background * rarity
         rarity *= 2 * self.bin  # a band is the mean of many bins, half of them independent

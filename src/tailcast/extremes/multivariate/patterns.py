@@ -136,7 +136,9 @@ def _tails(projections: Array, block: int, samples: int, rng: np.random.Generato
     def tops(series: Array) -> Array:
         return series[:, : blocks * block].reshape(len(series), blocks, block).max(axis=2)
 
-    for row, series in zip(table, projections.T, strict=True) if blocks >= LEAST_MAXIMA else ():
+    for row, series in zip(table, projections.T, strict=True):
+        if blocks < LEAST_MAXIMA:
+            break
         series, parts = series / series.std(), cumulant.batches(2 * samples, len(series))
         null = (evidence.gaussian_series(series, part.stop - part.start, rng) for part in parts)
         maxima = np.vstack([tops(series[None]), *map(tops, null)])
