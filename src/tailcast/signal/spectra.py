@@ -98,7 +98,7 @@ def spectrogram(
     def fill(rows: slice) -> None:
         amplitude[rows] = amplitudes(windows[rows], taper, least_share=0.5)
 
-    block = CACHED_VALUES // width + 1
+    block = 2 * CACHED_VALUES // width + 1  # windows share their values, as a rule
     thread_map(fill, spans(len(windows), least=block, most=block))
     middles = series.times(width // 2 + stride * np.arange(len(windows)))
     table = pd.DataFrame(amplitude, middles, columns, copy=False)
