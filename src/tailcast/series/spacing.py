@@ -21,6 +21,12 @@ _LONGEST_STEP = 1200 * MONTH
 _MONDAY = 4 * DAY  # the first of 1970
 
 
+class IrregularTimes(TailcastError):
+    """The stamps have no step of their own, but ``step`` would suit them."""
+
+    step: str
+
+
 def find_axis(
     index: pd.Index, observed: Mask, *, step: object, binning: Binning, zone: str, target: str
 ) -> Axis:
@@ -41,10 +47,12 @@ def find_axis(
     if calendar := own or (None if observed.all() else lattice.calendar_of(index, zone)):
         return Axis(calendar)
     advice = _step_that_works(stamps, zone)
-    raise TailcastError(
+    refusal = IrregularTimes(
         f"{target} is observed at irregular times, so it has no step of its own. Choose one to "
         f"gather its values into: step={advice!r} (--step {advice}) leaves few steps empty."
     )
+    refusal.step = str(advice)
+    raise refusal
 
 
 def paced_by_rows(axis: Axis, index: pd.Index) -> Axis:

@@ -178,6 +178,17 @@ def test_limits(read, monkeypatch, unit, most):
             read(content)
 
 
+def test_the_stated_limits_refuse_before_the_memory_is_spent(read, tmp_path):
+    with (tmp_path / "vast.csv").open("wb") as sparse:
+        sparse.truncate(2**31 + 1)
+    with pytest.raises(tc.TailcastError, match="bytes, and the limit is 2,147,483,648"):
+        tc.read(sparse.name)
+    with pytest.raises(tc.TailcastError, match="columns, and the limit is 20,000"):
+        read(("1," * 20_001 + "\n") * 5)
+    with pytest.raises(tc.TailcastError, match="cells, and the limit is 500,000,000"):
+        read(("1," * 99 + "1\n") * 5 + "\n" * 5_000_000)
+
+
 @pytest.mark.parametrize("arrow", [True, False])
 @pytest.mark.parametrize("flaw", ["", "Ice"])
 def test_a_long_file_is_the_same_by_either_parser(read, monkeypatch, arrow, flaw):

@@ -83,6 +83,8 @@ def test_what_missing_said_on_reading_holds_at_fit(read):
 def test_qualified_values_are_kept_since_they_are_the_extremes(read):
     text = table(",", ["<0.5", ">100", "85.5*", "12 E", "T", "3", "about 4", "2M"])
     data = read(text)
-    np.testing.assert_array_equal(data["x"], [0.5, 100, 85.5, 12, 0, 3, np.nan, np.nan])
+    np.testing.assert_allclose(data["x"], [0.5, 100, 85.5, 12, 0, 3, np.nan, np.nan], rtol=1e-15)
+    assert data["x"].iloc[0] < 0.5
+    assert data["x"].iloc[1] > 100
     assert "'<0.5' as 0.5, and the like (5 cells)" in data.attrs["notices"][0]
     assert read(text, missing=["T"])["x"].isna().sum() == 3

@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
 from tailcast.series.dates.shapes import LONGEST, Shape, parse_shape
-from tailcast.series.dates.words import ZONE_HOURS, month_number
+from tailcast.series.dates.words import AFTERNOON, ZONE_HOURS, month_number
 
 SECOND = 1_000_000  # times are counted in microseconds, which reach from year 1 to 9999
 DAY = 86_400 * SECOND
@@ -114,7 +114,8 @@ def _fill(fields: Fields, shape: Shape, rows: Array | slice, digits: Array) -> N
 
     hour, minute, second = number("hour"), number("minute"), number("second")
     if half := shape.words.get("half"):
-        hour = np.where(hour > 12, hour, hour % 12 + (12 if half[0] == "p" else 0))
+        is_afternoon = half[0] == "p" or half in AFTERNOON
+        hour = np.where(hour > 12, hour, hour % 12 + 12 * is_afternoon)
     seconds = (hour * 60 + minute) * 60 + second
     fraction = number("fraction") * 10 ** (6 - len(shape.digits.get("fraction", ())))
     fields.clock[rows] = seconds.astype(np.int64) * SECOND + fraction
@@ -123,6 +124,8 @@ def _fill(fields: Fields, shape: Shape, rows: Array | slice, digits: Array) -> N
     form = Form.EITHER if either else Form.DATE if shape.has_date else Form.CLOCK
     possible = (hour <= 24) & (minute < 60) & (second <= 60)  # 24:00 ends a day; 60 is a leap
     fields.form[rows] = possible * np.int8(form)
+    if "last_year" in shape.digits:
+        fields.form[rows] *= number("last_year") == number("year") + 1
     fields.short_year[rows] = len(shape.digits.get("year", ())) == 2
     fields.year[rows] = number("year")
     if "quarter" in shape.digits:

@@ -45,6 +45,8 @@ def read_dates(
         return (index if clock is None else index.normalize() + clock), order
     cells, name = np.asarray(column.array, object), str(column.name)
     fields = split(cells)
+    if _are_seasons(fields):
+        fields.month[:] = 1
     if clock is not None:
         fields.clock[:], fields.form[np.isnat(clock)] = clock.view(np.int64), Form.UNREADABLE
     if order is None and (fields.form == Form.EITHER).any():
@@ -54,8 +56,8 @@ def read_dates(
     index = with_offsets(times, fields.zone, name).rename(column.name)
     if (short := fields.short_year & (times != NAT)).any():
         _check_has_years(fields, cells[short.argmax()], name)
-        years = index[short].year
-        notify(f"The two-digit years of {name!r} were read as {years.min()} to {years.max()}.")
+        years = " to ".join(map(str, sorted({index[short].min().year, index[short].max().year})))
+        notify(f"The two-digit years of {name!r} were read as {years}.")
     zones = {getattr(cell, "tzinfo", None) for cell in cells[:: max(1, len(cells) // 100)]} - {None}
     return (index.tz_convert(*zones) if len(zones) == 1 and index.tz else index), order
 
@@ -64,7 +66,7 @@ def with_offsets(times: Array, minutes: Array, name: str) -> pd.DatetimeIndex:
     """Return clock times as an index, each with its offset from UTC or with ``NO_ZONE``."""
     known = times != NAT
     given = minutes[known]
-    if not len(given) or given.max() == NO_ZONE:
+    if not len(given) or given.max() == NO_ZONE or _mark_clock_changes(times[known], given):
         return pd.DatetimeIndex(times.view("M8[us]"))
     if given.min() == NO_ZONE or np.abs(given).max() > 18 * 60:
         odd = times[known][(given == NO_ZONE) | (np.abs(given) > 18 * 60)][0]
@@ -75,6 +77,23 @@ def with_offsets(times: Array, minutes: Array, name: str) -> pd.DatetimeIndex:
     instants = np.where(known, times - minutes.astype(np.int64) * 60 * SECOND, NAT)
     zone = timezone(timedelta(minutes=int(given[0]))) if given.min() == given.max() else UTC
     return pd.DatetimeIndex(instants.view("M8[us]"), tz=UTC).tz_convert(zone)
+
+
+def _are_seasons(fields: Fields) -> bool:
+    """Tell whether each "month" is the following year, as in the water year 1950/51."""
+    if fields.day.max(initial=0) > 1:
+        return False
+    dated = fields.form == Form.DATE
+    year, month = fields.year[dated], fields.month[dated]
+    return len(np.unique(year)) > 2 and bool((month == (year + 1) % 100).all())
+
+
+def _mark_clock_changes(times: Array, minutes: Array) -> bool:
+    """Tell whether local times name their zone only on the nights when the clocks change."""
+    if (minutes != NO_ZONE).mean() > 0.25:
+        return False
+    marked = pd.DatetimeIndex(times[minutes != NO_ZONE].view("M8[us]"))
+    return bool(((marked.day_of_week == 6) & (marked.hour <= 3)).all())
 
 
 def _check_has_years(fields: Fields, example: str, name: str) -> None:

@@ -13,14 +13,23 @@ from functools import lru_cache
 
 import numpy as np
 
-from tailcast.series.dates.words import ZONE_HOURS, folded, is_filler, month_number
+from tailcast.series.dates.words import (
+    AFTERNOON,
+    MORNING,
+    ZONE_HOURS,
+    folded,
+    is_filler,
+    month_number,
+)
 
 LONGEST = 80  # bytes
 _ZEROED = bytes.maketrans(b"123456789", b"000000000")
 _TOKEN = re.compile(
     r"0+|[ap]\.\s?m\.?|[^\W\d_][^\W\d_\u0300-\u036f]*(?:[\u0300-\u036f][^\W\d_]*)*|."
 )
-_LETTERS = {"am": "P", "pm": "P", "q": "Q", "h": "H", "時": "H", "时": "H"}
+# Java and JavaScript name the zone after its offset: +01:00[Europe/Paris].
+_ZONE_NAME = re.compile(r"(?:(?<=[-+]0000)|(?<=[-+]00:00)) ?[\[(][A-Za-z_/ ]{8,}[\])]$")
+_LETTERS = dict.fromkeys(MORNING + AFTERNOON, "P") | {"q": "Q", "h": "H", "時": "H", "时": "H"}
 
 _GAP = "[-/., ]*"
 _DATES = [
@@ -38,6 +47,7 @@ _PERIODS = [
     f"(?P<year>4){_GAP}Q(?P<quarter>1)",
     f"Q(?P<quarter>1){_GAP}(?P<year>4)",
     "(?P<packed>[46])",
+    "(?P<year>4)[-/](?P<last_year>4)",
 ]
 _FINE = r"(?:(?P=colon)(?P<second>[12])(?:[.,:](?P<fraction>[1-9a-z]))?)?"
 _CLOCK = rf"(?P<hour>[12])(?:(?P<colon>[-:.H_ ])(?P<minute>[12]){_FINE})? *H? *(?P<half>P)?"
@@ -54,6 +64,8 @@ _FORMS = [
     f"(?P<month>M) +(?P<day>[12]) +{_PLAIN_CLOCK}{_ZONE} +(?P<year>4)",
     f"{_PLAIN_CLOCK}{_ZONE}(?: *- *[12]:2)?",
     "(?P<hour>[12]) *(?P<half>P)",
+    "(?P<clock>4) *(?P<zone>Z)",
+    f"{_DATES[0]} +(?P<half>P) *(?P<hour>[12])(?P<colon>:)(?P<minute>2){_FINE}",
 ]
 _PACKED = {
     "packed": {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2},
@@ -91,7 +103,7 @@ def parse_shape(zeroed: bytes) -> Shape | None:
     """Return the shape of a cell whose digits are all 0 already."""
     if b"0" not in zeroed:
         return None
-    text = zeroed.decode(errors="replace")
+    text = _ZONE_NAME.sub("", zeroed.decode(errors="replace"))
     tokens = list(_TOKEN.finditer(text.lower()))
     spelled = "".join(_spell(token[0]) for token in tokens)
     if tokens[-1][0] in ("a", "p"):  # 7:05 p

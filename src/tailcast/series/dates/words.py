@@ -28,6 +28,7 @@ _WEEKDAYS = (
     "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag"
 )
 _FILLERS = "t st nd rd th er of at de del a um om kl uhr m 年 月 日 년 월 일 分 秒"
+MORNING, AFTERNOON = ["am", "fm", "上午", "午前", "오전"], ["pm", "em", "下午", "午後", "오후"]
 
 # Hours east of Greenwich. CST is taken as American; IST, which has three meanings, is left out.
 ZONE_HOURS = {

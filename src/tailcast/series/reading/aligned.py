@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tailcast.errors import TailcastError
-from tailcast.series.reading.cells import VALUES, kind_of
+from tailcast.series.reading.cells import VALUES, Kind, kind_of
 
 _CELL = re.compile(rb'"[^"]*"|\S+')
 
@@ -47,7 +47,7 @@ def _spread(line: bytes, edges: dict[tuple[int, int], int], width: int) -> bytes
     if -1 not in places and places == sorted(set(places)):
         by_place = dict(zip(places, cells, strict=True))
         return b" ".join(by_place.get(place, b'""') for place in range(width))
-    if len(cells) == 2 and kinds[1] is not VALUES[0]:
+    if len(cells) == 2 and kinds[1] is not Kind.NUMBER:
         return line  # a date and a time, with no values
     raise TailcastError(
         f"The line {line.decode(errors='replace').strip()[:80]!r} has {len(cells)} cells where "

@@ -20,8 +20,8 @@ def read_body(text: bytes, start: int, dialect: Dialect) -> pd.DataFrame:
     if dialect.spans:
         return parse(aligned.cut(text[start:], dialect.spans), 0, replace(dialect, separator="\t"))
     frame = parse(text, start, dialect)
-    if dialect.separator == SPACES and frame[dialect.names[-1]].isna().any():
-        frame = parse(aligned.filled(text[start:], len(dialect.names)), 0, dialect)
+    if dialect.separator == SPACES and frame[dialect.names[dialect.headed - 1]].isna().any():
+        frame = parse(aligned.filled(text[start:], dialect.headed), 0, dialect)
     if dialect.glued:
         first, *rest = (dialect.names[place] for place in dialect.glued)
         frame[first] = frame[first].str.cat([frame.pop(name) for name in rest], " ", na_rep="")

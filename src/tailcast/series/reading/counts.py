@@ -62,7 +62,8 @@ class Count:
         if self.zero == _SPREADSHEET_ZERO * DAY:
             notify(
                 f"Column {name!r} was read as a spreadsheet's day numbers: "
-                f"{values[known.argmax()]:.10g} is {index[known.argmax()]}."
+                f"{values[known.argmax()]:.10g} is {index[known.argmax()]}. "
+                'If they are seconds, head it "time (s)".'
             )
         return index
 
@@ -124,13 +125,18 @@ def _like_packed(values: Array, low: float, high: float) -> bool:
 
 
 def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
-    """Under "time", 44265 may be seconds too; but seconds come in round steps, not in 24ths."""
+    """Under "time", 44265 may be seconds too; but seconds come in round steps, not in 24ths.
+
+    Halves, quarters and eighths are round, so they count as days only from 1970 to 2040.
+    """
     if dated:
         return bool(np.median(values) > 3000)
     steps = np.abs(np.diff(values[:300]))
     if np.median(values) < 10_000 or not (steps := steps[steps > 0]).size:
         return False
     step = float(np.median(steps))
+    if step in (0.5, 0.25, 0.125):
+        return bool(values.min() >= 25_569 and values.max() <= 51_136)
     seconds = step * 86_400
     is_round = abs(step * 1000 - round(step * 1000)) < 1e-3 and step >= 0.001
     return not is_round and step < 1 and abs(seconds - round(seconds)) < 0.002 * seconds

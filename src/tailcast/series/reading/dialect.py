@@ -91,13 +91,9 @@ def distinct(names: Sequence[str]) -> tuple[str, ...]:
 
     def unique(place: int, name: str) -> str:
         seen[name] += 1
-        return (
-            f"column {place}"
-            if not name
-            else f"{name} ({seen[name]})"
-            if counts[name] > 1
-            else name
-        )
+        if not name:
+            return f"column {place}"
+        return f"{name} ({seen[name]})" if counts[name] > 1 else name
 
     result = tuple(unique(place, name) for place, name in enumerate(names, 1))
     return result if len(set(result)) == len(result) else distinct(result)

@@ -15,6 +15,7 @@ _NOT_TABLES = {
     rb"%PDF": "It is a PDF document.",
     rb"version https://git-lfs": "It is a Git LFS pointer, not the data: run git lfs pull.",
     rb'"TOB[123]"': "It is a Campbell binary table: convert it to TOA5.",
+    rb"[A-Z]{2}\w{9}\d{6}[A-Z]\w{3}[ -]": "It is a GHCN .dly file, with a month on each line.",
     rb"(?s).{0,400}?(?:[\x01-\x08\x0e-\x19].{0,40}?){4}": "It is a binary file of an unknown kind.",
 }
 

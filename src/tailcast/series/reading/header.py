@@ -3,8 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from statistics import median_low
 
+import numpy as np
+
+from tailcast.series.dates.fields import NAT, split
+from tailcast.series.dates.ordering import ORDERS, times_in
 from tailcast.series.dates.shapes import shape_of
 from tailcast.series.reading import headings
 from tailcast.series.reading.cells import Kind, kind_of
@@ -47,10 +52,40 @@ def split_date(row: Row) -> range:
             continue
         last = row.cells[run[-1]]
         ends_in_value = kind_of(last) is Kind.NUMBER and not re.fullmatch(r"[-+]?\d{4}", last)
-        shape = shape_of(" ".join(row.cells[run.start : run.stop]))
-        if shape and shape.has_date and not ends_in_value:
+        if not ends_in_value and _is_date(" ".join(row.cells[run.start : run.stop])):
             return run
     return range(0)
+
+
+def stacked(names: Sequence[str], upper: Sequence[str]) -> Sequence[str]:
+    """Return names that repeat joined to the line above, if that tells them apart.
+
+    >>> stacked(["Date", "Out", "Temp", "Temp"], ["", "Temp", "Hi", "Low"])
+    ['Date', 'Temp Out', 'Hi Temp', 'Low Temp']
+    >>> stacked(["Date", "min", "max", "min", "max"], ["", "Oslo", "", "Bergen", ""])
+    ['Date', 'Oslo min', 'Oslo max', 'Bergen min', 'Bergen max']
+    """
+
+    def repeat(cells: Sequence[str]) -> bool:
+        return len(set(filter(None, cells))) < sum(map(bool, cells))
+
+    if repeat(names) and len(upper) == len(names):
+        for tops in (upper, accumulate(upper, lambda last, cell: cell or last)):
+            joined = [
+                f"{top} {name}".strip() if name and not headings.names_time(name) else name
+                for top, name in zip(tops, names, strict=True)
+            ]
+            if not repeat(joined):
+                return joined
+    return names
+
+
+def _is_date(text: str) -> bool:
+    """Tell a date from what only has the shape of one, such as a station's number and a year."""
+    if not (shape := shape_of(text)) or not shape.has_date:
+        return False
+    fields = split(np.array([text], object))
+    return any(times_in(order, fields)[0] != NAT for order in ORDERS)
 
 
 def _has_row_names(row: Row, typical: Sequence[Row]) -> bool:

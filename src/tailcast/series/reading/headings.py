@@ -10,7 +10,7 @@ _UNIT = re.compile(
     r"|[kcmµμunhdMG]?(m|g|s|l|L|Pa|W|Wh|V|A|Hz|J|N|bar|b)(\^?[23²³])?( \S{1,4}-[123])*|[CFK]"
     r"|(?i:ft|feet|in|inch(es)?|mi|nmi|kts?|knots?|mph|kph|cfs|cms|psu|psi|ppm|ppb|ntu|db|sec|min"
     r"|h|hr|yr|mo|dy|mn|days?|seconds?|volts?|met(er|re)s?|percent|celsius|kelvin|eur|usd|[€$£]"
-    r"|utc|gmt|unitless|units?|hhmm|yyyy.+|dd.mm.+|mm.dd.+|hh:mm.*|\d+[sdn]|ts|rn|smp|avg|tot)"
+    r"|utc|gmt|unitless|units?|hhmm|yyyy.*|dd.mm.+|10\^.+|mm.dd.+|hh:mm.*|\d+[sdn]|ts|rn|smp|avg|tot)"
 )
 _TIME = (
     "time date datetime timestamp stamp epoch unixtime yyyymmdd yyyymm yyyymmddhh yyyymmddhhmm "
@@ -62,6 +62,11 @@ def names_part(name: str, part: str) -> bool:
     return "".join(kept) in _PARTS[part].split()
 
 
+def names_calendar(name: str) -> bool:
+    """Tell whether a heading starts with a part of the date in full, as "Hour Number" does."""
+    return words(name)[:1] in [[part] for part in _PARTS]
+
+
 def names_year(name: str) -> bool:
     """Tell whether a heading is that of years, as "Jahr" and "Water Year" are."""
     return names_part(name, "year") or "year" in words(name)
@@ -97,4 +102,4 @@ def unit_in(name: str) -> str | None:
     ('€/MWh', 'm', None)
     """
     units = (curved if is_unit(curved) else square for curved, square in _BRACKETS.findall(name))
-    return next(filter(None, units), None)
+    return next((unit for unit in units if unit and not unit.isdigit()), None)

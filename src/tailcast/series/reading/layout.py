@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from tailcast.series.reading.cells import VALUES, Kind
-from tailcast.series.reading.header import CONVINCING, Header, as_header, split_date
+from tailcast.series.reading.header import CONVINCING, Header, as_header, split_date, stacked
 from tailcast.series.reading.rows import SPACES, Row
 
 _REACH = 12  # the names stand at most this many lines of text above the data
@@ -61,7 +62,8 @@ def find_layout(lines: Sequence[str], sample: Sequence[Row]) -> Layout | None:
     # First rows whose time is mistyped or whose value is a flag are data: counted, not skipped.
     start = next((n for n in below if _holds_values(rows[n], kinds)), start)
     units = next((above[n].names for n in below if n < start and above[n].is_units), ())
-    return Layout(start, typical, kinds, above[best].names, units, above[best].glued)
+    names = stacked(above[best].names, rows[best - 1].cells if best else ())
+    return Layout(start, typical, kinds, names, units, above[best].glued)
 
 
 def _typical(sample: Sequence[Row]) -> list[Row]:
@@ -115,7 +117,8 @@ def _holds_values(row: Row, kinds: Sequence[Kind]) -> bool:
 def _first_data_row(rows: Sequence[Row], typical: Sequence[Row], kinds: Sequence[Kind]) -> int:
     """Return where the data start: past any few lines of details that only look like data.
 
-    Such lines are followed by a header better than any above them.
+    Such lines stand between labels that end in a colon, or are followed by a header better than
+    any above them.
     """
 
     def best_merit(some: Sequence[Row]) -> float:
@@ -124,6 +127,10 @@ def _first_data_row(rows: Sequence[Row], typical: Sequence[Row], kinds: Sequence
 
     for start in (n for n, row in enumerate(rows) if _is_data(row, kinds)):
         ahead = rows[start : start + _REACH]
+        if _is_labelled(rows[max(0, start - _REACH) : start][::-1], kinds) and _is_labelled(
+            ahead, kinds
+        ):
+            continue
         if len(kinds) == 1 or all(_is_data(row, kinds) for row in ahead[:4]):
             return start
         if best_merit(ahead) <= max(CONVINCING, best_merit(rows[max(0, start - _REACH) : start])):
@@ -131,11 +138,18 @@ def _first_data_row(rows: Sequence[Row], typical: Sequence[Row], kinds: Sequence
     return next(n for n, row in enumerate(rows) if row in typical)
 
 
+def _is_labelled(rows: Sequence[Row], kinds: Sequence[Kind]) -> bool:
+    """Tell whether the first row that is no data starts with a label such as "Valid since:"."""
+    others = (row for row in rows if not _is_data(row, kinds))
+    return any(row.cells[0].endswith(":") for row in islice(others, 1) if row.width)
+
+
 def _headers_above(
     start: int, rows: Sequence[Row], typical: Sequence[Row], kinds: Sequence[Kind]
 ) -> dict[int, Header]:
     """Return the lines within reach above the data, by their place, each tried as the header."""
-    filled = [n for n in range(start) if rows[n].width]
+    details = (n for n in reversed(range(start)) if _is_data(rows[n], kinds))
+    filled = [n for n in range(next(details, -1) + 1, start) if rows[n].width]
     worded = [n for n in filled if not _holds_values(rows[n], kinds)]
     first = worded[-_REACH] if len(worded) >= _REACH else 0
     return {n: as_header(rows[n], typical, kinds) for n in filled if n >= first}
@@ -147,5 +161,5 @@ def _best(headers: dict[int, Header]) -> int | None:
     for place, header in reversed(headers.items()):
         if header.merit > 0:
             merits[place] = header.merit - 0.3 * rivals
-        rivals += header.merit >= CONVINCING
+        rivals += header.merit >= CONVINCING and not header.is_units
     return max(merits, key=merits.__getitem__, default=None)

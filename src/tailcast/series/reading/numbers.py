@@ -18,6 +18,7 @@ from tailcast.series.reading.headings import is_unit
 _WITH_UNIT = re.compile(r"(.*\d)\s*(\D\S*)")
 # A value beyond the instrument's range, or marked as estimated, provisional, revised or suspect.
 _QUALIFIED = re.compile(r"[<>≤≥~]=? ?(.*\d)|(.*\d) ?[*#AEePpRs]")
+_STRICT = re.compile("[<>](?!=)")
 _TRACES = ("t", "tr", "trace")  # of rain
 _MOST_FLAGS = 8  # distinct words, in a column that holds more flags than numbers
 
@@ -27,7 +28,8 @@ class Cells:
     """A column's distinct cells, each read with a decimal point and with a decimal comma.
 
     ``places`` gives each row's cell; -1 for an empty one. ``qualified`` are the cells, such as
-    <0.5, that were read without their mark.
+    <0.5, that were read without their mark. A bound then lies the least bit beyond its number, so
+    that >100 is above 100.
     """
 
     name: str
@@ -127,6 +129,8 @@ def as_cells(column: pd.Series, declared: tuple[str, ...]) -> Cells:
     for place in np.flatnonzero(unread).tolist() if not unread.all() else ():
         if cells[place] not in declared and (bare := _unqualified(cells[place])):
             pairs[place] = readings(bare)
+            if side := _STRICT.match(cells[place]):
+                pairs[place] = np.nextafter(pairs[place], np.inf if side[0] == ">" else -np.inf)
             qualified += [] if np.isnan(pairs[place]).all() else [place]
     point, comma = pairs.T
     counts = np.bincount(places + 1, minlength=len(cells) + 1)[1:]

@@ -1,6 +1,9 @@
 """Times spread over several columns: year, month and day; a date and its time of day."""
 
 import re
+from itertools import takewhile
+
+import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.series.reading import headings
@@ -17,21 +20,24 @@ _RANGES = {
     "minute": (0, 59),
     "second": (0, 60.999),
 }
-_FINER = {"year": ("month", "quarter", "yearday"), "month": ("day",)}
+_MOST_IDENTIFIERS = 3  # columns before the year
 _DOTTED_CLOCK = re.compile(r"[012]?\d\.[0-5]\d\.[0-5]\d")
 
 
 def date_parts(survey: Survey) -> dict[str, str]:
     """Return the column of the year and of each finer part; none if there is no year."""
     roles: dict[str, str] = {}
-    wanted: tuple[str, ...] = ("year",)
-    while wanted:
-        found = ((part, _part(survey, part, [*roles.values()])) for part in wanted)
-        part, name = next(((part, name) for part, name in found if name), ("", None))
-        roles |= {part: name} if name else {}
-        wanted = _FINER.get(part, ())
-    daily = "day" in roles or "yearday" in roles
-    return roles | (time_of_day(survey, [*roles.values()]) if daily else {})
+    for parts in (["year"], ["month", "quarter", "yearday"], ["day"]):
+        found = ((part, _part(survey, part, [*roles.values()])) for part in parts)
+        part, name = next(((part, name) for part, name in found if name), (None, None))
+        if part is None or name is None:
+            break
+        roles[part] = name
+        if part in ("day", "yearday"):
+            return roles | time_of_day(survey, [*roles.values()])
+        if part == "quarter":
+            break
+    return roles
 
 
 def time_of_day(survey: Survey, date: list[str]) -> dict[str, str]:
@@ -50,11 +56,7 @@ def time_of_day(survey: Survey, date: list[str]) -> dict[str, str]:
         if not (found := _part(survey, part, [*date, *roles.values()])):
             break
         roles[part] = found
-    hours = [name for name in survey.of_kind(Kind.NUMBER) if headings.names_part(name, "hour")]
-    for name in hours if hours and not roles and survey.repeats(*date) else ():
-        if name not in date and (role := _odd_hours(survey.numbers(name))):
-            return {role: name}
-    return roles
+    return roles or _odd_clock(survey, date)
 
 
 def is_dotted_clock(survey: Survey, name: str) -> bool:
@@ -63,11 +65,39 @@ def is_dotted_clock(survey: Survey, name: str) -> bool:
     return sum(bool(_DOTTED_CLOCK.fullmatch(cell)) for cell in cells) > 0.9 * len(cells) > 0
 
 
+def _odd_clock(survey: Survey, date: list[str]) -> dict[str, str]:
+    """Return the column that holds the whole time of day as one number, if the dates need one."""
+    bare = [name for name in _following(survey, date) if _is_bare(survey, name)]
+    for name in survey.of_kind(Kind.NUMBER):
+        is_likely = name in bare or name in survey.chosen or headings.names_part(name, "hour")
+        if is_likely and name not in date and survey.repeats(*date):
+            role = _odd_hours(values := survey.numbers(name))
+            # Under no heading, numbers that are not round are more likely values, or stations.
+            is_round = len(np.unique(values)) > 3 and (values % 5 == 0).all()
+            if role and (is_round or name not in bare):
+                return {role: name}
+    return {}
+
+
+def _following(survey: Survey, coarser: list[str]) -> list[str]:
+    """Return where the next part may stand: after the coarser ones, or after a station's number."""
+    names = list(survey.kinds)
+    if coarser:
+        return names[names.index(coarser[-1]) + 1 :][:1]
+    constant = takewhile(lambda name: survey.distinct(name) == 1, names[:_MOST_IDENTIFIERS])
+    return names[: len(list(constant)) + 1]
+
+
+def _is_bare(survey: Survey, name: str) -> bool:
+    """Tell whether a column has no heading, and leaves another after it to hold the values."""
+    return headings.is_unnamed(name) and name != list(survey.kinds)[-1]
+
+
 def _part(survey: Survey, part: str, coarser: list[str]) -> str | None:
     """Return the column that holds a part of the date, by its heading or else by its place."""
     names = list(survey.kinds)
     places = [names.index(name) for name in coarser]
-    following = names[places[-1] + 1 if coarser else 0 :][:1]
+    following = _following(survey, coarser)
     for name in (name for name in (*following, *names) if name not in coarser):
         if is_named := headings.names_part(name, part):
             # Short headings, such as "mm", "min" and "HR", have other meanings too.
@@ -75,16 +105,21 @@ def _part(survey: Survey, part: str, coarser: list[str]) -> str | None:
             is_clear |= not coarser or name.lower() in ("day", "doy", "tag", "dia")
             is_beside = any(abs(names.index(name) - place) == 1 for place in places)
             likely = is_clear or is_beside or survey.repeats(*coarser)
-        elif name in following and part not in ("quarter", "yearday"):
-            is_bare = headings.is_unnamed(name) and name != names[-1]
-            likely = len(survey.chosen) > 1 or (
-                is_bare and (not coarser or survey.repeats(*coarser))
-            )
+        elif name in following and part != "quarter":
+            is_needed = not coarser or survey.repeats(*coarser)
+            likely = len(survey.chosen) > 1 or (_is_bare(survey, name) and is_needed)
+            likely = likely and (part != "yearday" or _counts_days(survey, name))
         else:
             continue
         if likely and _is_in_range(survey, name, part, short_years=is_named):
             return name
     return None
+
+
+def _counts_days(survey: Survey, name: str) -> bool:
+    """Tell whether a column's first numbers mostly stay, or change by one."""
+    steps = np.abs(np.diff(survey.numbers(name)[:300])) if survey.kinds[name] is Kind.NUMBER else []
+    return len(steps) > 2 and bool(np.isin(steps, (0, 1)).mean() > 0.9)
 
 
 def _is_in_range(survey: Survey, name: str, part: str, *, short_years: bool) -> bool:
@@ -97,11 +132,12 @@ def _is_in_range(survey: Survey, name: str, part: str, *, short_years: bool) -> 
 
 
 def _odd_hours(values: Array) -> str | None:
-    """Return the role of hours written as 1830, as 18.5 or as 0.77 of a day."""
+    """Return the role of hours written as 1830, as 183000, as 18.5 or as 0.77 of a day."""
     if not len(values) or values.min() < 0:
         return None
     if (values % 1 == 0).all():
-        return "hhmm" if values.max() <= 2400 and (values % 100 < 60).all() else None
+        role = "hhmm" if values.max() <= 2400 else "hhmmss"
+        return role if values.max() <= 240_000 and (values % 100 < 60).all() else None
     if values.max() <= 1:
         return "day fraction"
     fives = values * 12  # 18.30 is no whole number of five minutes: it is not 18.3 hours

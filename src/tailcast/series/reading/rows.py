@@ -10,6 +10,7 @@ from tailcast.series.reading.cells import SPREADSHEET_ERRORS, Kind, kind_of
 SPACES = " "  # the separator that stands for any run of spaces and tabs
 NO_SEPARATOR = "\x1f"  # for a single column
 COMMENT = rf"(?!{SPREADSHEET_ERRORS})(?:#|//|%(?![,;\t])|```)"
+_COMMENTED = re.compile(rf'\s*"?{COMMENT}')
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Row:
 
     @cached_property
     def is_comment(self) -> bool:
-        return bool(re.match(rf'\s*"?{COMMENT}', self.line))
+        return bool(_COMMENTED.match(self.line))
 
     @cached_property
     def cells(self) -> list[str]:

@@ -20,7 +20,8 @@ def best_layout(lines: Sequence[str], decimal: str | None) -> Layout | None:
     sample = sampled(lines)
     for mark in _SEPARATORS if sample else ():
         limits.check("columns", sample[-1].count(mark) + 1 if mark != SPACES else 0)
-    split = {mark: [Row(line, mark) for line in sample] for mark in _SEPARATORS}
+    present = "".join([*sample, SPACES, NO_SEPARATOR])
+    split = {mark: [Row(line, mark) for line in sample] for mark in _SEPARATORS if mark in present}
     scores = {mark: _digits_in_values(rows) for mark, rows in split.items()}
     likely = [mark for mark in split if scores[mark] > 0.6 * max(scores.values())]
     unnamed = []

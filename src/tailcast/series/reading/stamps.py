@@ -24,6 +24,7 @@ OFFSETS = {
     "second": (1, 61),
     "day fraction": (86_400, 1),
     "hhmm": (60, 2400),
+    "hhmmss": (1, 240_000),
 }
 
 
@@ -81,19 +82,20 @@ class Stamps:
         for role in OFFSETS.keys() & columns.keys():
             values, (seconds, most) = numbers(columns[role]), OFFSETS[role]
             values = np.where((values >= 0) & (values <= most), values, np.nan)
-            values = values // 100 * 60 + values % 100 if role == "hhmm" else values
+            if role.startswith("hhmm"):  # two digits for each place in base 60
+                values = values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100
             parts.append(np.round(values * seconds, 6 if role == "second" else 0) * SECOND)
         return np.round(sum(parts)).astype("m8[us]") if parts else None
 
 
 def numbers(column: pd.Series) -> Array:
-    """Return a time column's numbers as floats, month names included; NaN for other text."""
+    """Return a time column's numbers as floats, "March" and "Q1" included; NaN for other text."""
     if column.dtype.kind in "iuf":
         return column.to_numpy(float, na_value=np.nan)
     places, cells = pd.factorize(column)
 
     def number(cell: str) -> float:
-        point, comma = readings(cell)
+        point, comma = readings(cell.removeprefix("Q"))
         value = comma if "," in cell and comma == comma else point
         return value if value == value else month_number(cell.rstrip(".")) or np.nan
 

@@ -60,6 +60,9 @@ def untimed_rows(cells: pd.DataFrame) -> Mask:
 
     In a single column an empty line is a missing value, unless it comes after the last one.
     """
+    headed = sum((c == name).to_numpy() for name, c in cells.items() if c.dtype.kind == "O")
+    if np.any(headed > 1):
+        raise _second_table(quoted(cells, int(np.argmax(headed > 1))))
     filled = cells.notna().any(axis=1).to_numpy().copy()
     for row in np.flatnonzero(filled)[::-1][:_LONGEST_FOOTER]:
         texts = [str(cell).strip() for cell in cells.iloc[row].dropna()]
@@ -99,7 +102,11 @@ def _refuse_other_header(texts: list[str], names: list[str], time: str) -> None:
     found = [plain_name(text) for text in texts]
     differs = any(a and a != b and not b.startswith(a) for a, b in zip(found, names, strict=True))
     if time in found and differs and sum(map(bool, found)) > 1:
-        raise TailcastError(
-            f"A second table starts inside it, headed {', '.join(filter(None, texts))[:80]!r}. "
-            "Save each table as a file of its own, and name them all."
-        )
+        raise _second_table(repr(", ".join(filter(None, texts))[:80]))
+
+
+def _second_table(header: str) -> TailcastError:
+    return TailcastError(
+        f"A second table starts inside it, headed {header}. "
+        "Save each table as a file of its own, and name them all."
+    )

@@ -13,8 +13,9 @@ from tailcast.errors import TailcastError, collect_notices
 from tailcast.series.missing import Codes, suspected_codes
 from tailcast.series.names import match_column
 from tailcast.series.order import in_order
-from tailcast.series.reading.headings import names_identifier
+from tailcast.series.reading.headings import names_calendar, names_identifier
 from tailcast.series.record import Record, prepare
+from tailcast.series.spacing import IrregularTimes
 from tailcast.series.table import as_frame, by_time
 from tailcast.series.values import holds_numbers, numbers
 
@@ -130,14 +131,11 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
 
 def _spacing(index: pd.Index, observed: Mask) -> _Spacing:
     present = pd.Series(np.where(observed, 1.0, np.nan), index)
-    with collect_notices(silent=True):
+    with collect_notices(silent=True), suppress(TailcastError):
         try:
             return _Spacing(prepare(present))
-        except TailcastError as error:
-            advice = re.search(r"--step ([\w.]+)", str(error))
-        with suppress(TailcastError):
-            if advice:
-                return _Spacing(prepare(present, step=advice[1]), advice[1])
+        except IrregularTimes as refusal:
+            return _Spacing(prepare(present, step=refusal.step), refusal.step)
     return _Spacing(None)
 
 
@@ -168,7 +166,8 @@ def _doubt(name: str, values: Array, unit: str) -> tuple[bool, ...]:
     some = values[~np.isnan(values)][:2000]
     is_direction = bool(re.fullmatch(r"deg(T|rees?(_true)?)?|°", unit)) or "dir" in name.lower()
     is_counter = bool((np.diff(some) >= 0).all())
-    return names_identifier(name) or is_counter, is_direction, len(np.unique(some)) < 10
+    is_label = names_identifier(name) or names_calendar(name) or is_counter
+    return is_label, is_direction, len(np.unique(some)) < 10
 
 
 def _question(name: object, figures: dict[str, Any], record: Record) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from tailcast.series.dates.words import ZONE_HOURS
 from tailcast.series.names import match_column, matching_columns
 from tailcast.series.reading import headings
 from tailcast.series.reading.cells import Kind, kind_of
-from tailcast.series.reading.counts import count_of, refuse_undated
+from tailcast.series.reading.counts import Count, count_of, refuse_undated
 from tailcast.series.reading.parts import date_parts, is_dotted_clock, time_of_day
 from tailcast.series.reading.stamps import Stamps, numbers
 from tailcast.series.reading.survey import Survey
@@ -85,7 +85,8 @@ def _written(survey: Survey) -> Stamps | None:
         found = [roles for roles, n in zip(found, counts, strict=True) if n >= 0.9 * max(counts)]
         found = [roles for roles in found if not headings.names_end(roles["date"])] or found
         found.sort(key=lambda roles: not headings.names_time(roles["date"]))
-    if len(found) > 1:
+    named = [roles for roles in found if headings.names_time(roles["date"])]
+    if len(found) > 1 and len(named) != 1:
         notify(f"Several columns hold times: {found[0]['date']!r} was used. time= names another.")
     return Stamps(found[0]) if found else None
 
@@ -105,7 +106,7 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[Stamps]:
         is_sure |= count.kind == "years" and headings.names_year(name)
         is_first = name == numeric[0] and count.is_dated and "record" not in name.lower()
         is_likely = name in hinted or count.kind == "packed" or is_first
-        if is_sure or (is_likely and _is_steady(numbers(survey.frame[name]))):
+        if is_sure or (is_likely and _is_steady(numbers(survey.frame[name]), count)):
             if not count.is_dated:
                 refuse_undated(values, name)
             daily = count.kind in ("packed", "calendar") and (values % 1 == 0).all()
@@ -114,9 +115,11 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[Stamps]:
     return found
 
 
-def _is_steady(values: Array) -> bool:
-    """Tell whether numbers rise or fall throughout, mostly by one step."""
+def _is_steady(values: Array, count: Count) -> bool:
+    """Tell whether numbers rise or fall throughout, mostly by one step. Days may repeat."""
     steps = np.diff(values[np.isfinite(values)][:10_000])
+    if count.kind == "packed" and np.nanmedian(values) > 1e7:
+        steps = steps[steps != 0]
     if len(steps) < 2 or (step := np.median(steps)) == 0:
         return False
     return bool((steps * step > 0).mean() >= 0.99 and (abs(steps / step - 1) < 0.15).mean() > 0.6)
@@ -148,4 +151,11 @@ def _explain(survey: Survey) -> None:
             notify(
                 f"No times were found ({example!r} in column {name!r} is no date), "
                 "so each row is taken as the step after the row above."
+            )
+    for name in survey.of_kind(Kind.NUMBER)[:_LEADING]:
+        years = np.unique(survey.numbers(name))
+        if len(years) > 1 and years[0] > 1600 and years[-1] < 2100 and (np.diff(years) == 1).all():
+            notify(
+                "No times were found, so each row is taken as the step after the row above. If "
+                f"{name!r} holds years, name it and the month and day, in that order, with time=."
             )
