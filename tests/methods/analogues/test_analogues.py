@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 import tailcast as tc
 from tailcast.core import quantiles
 from tailcast.methods import Analogues, look_alikes
+from tailcast.methods.analogues import library
 from tests.methods.simulated import autoregression, brier_skill, henon, noise
 
 
@@ -191,3 +192,20 @@ def test_other_methods_have_no_look_alikes():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(tc.TailcastError, match=message):
         tc.fit(noise(200), horizon=1, method=Analogues(**options))
+
+
+def test_a_forecast_too_large_to_keep_its_look_alikes_answers_alike(monkeypatch):
+    series = autoregression(0.9, 600)
+    model = tc.fit(series, horizon=3, method=Analogues(delays=2, neighbours=20))
+    kept = model.forecast(series)
+    monkeypatch.setattr(library, "MOST_KEPT", 100)
+    searched = model.forecast(series)
+    assert not hasattr(searched.parts[0].distribution, "found")
+    for ask in (
+        lambda forecast: forecast.above([1, 2]),
+        lambda forecast: forecast.quantile(0.9),
+        lambda forecast: forecast.first_crossing(above=1),
+        lambda forecast: forecast.barriers(upper=1, lower=1),
+        lambda forecast: tc.methods.look_alikes(forecast, 300).table,
+    ):
+        assert ask(searched).equals(ask(kept))

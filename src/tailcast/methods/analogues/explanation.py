@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
 from tailcast.errors import TailcastError
-from tailcast.methods.analogues.library import Ensemble, Library
+from tailcast.methods.analogues.library import Ensemble, Library, Search
 from tailcast.series.record import Record
 
 
@@ -64,6 +64,8 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
         )
     part, place = forecast.part_at(origin)
     ensemble, record, row = part.distribution, forecast.record, part.rows[place]
+    if isinstance(ensemble, Search):
+        ensemble = ensemble.run()
     if not isinstance(ensemble, Ensemble):
         raise TailcastError(
             f'{forecast.traits.name} has no look-alikes. Fit with method="analogues".'

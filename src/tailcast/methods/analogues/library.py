@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,24 @@ from tailcast.core.empirical import Spread
 from tailcast.core.level import Side
 from tailcast.core.members import Members
 from tailcast.core.paths import blocks
+from tailcast.core.protocols import Distribution
 from tailcast.core.question import Question
 from tailcast.methods.analogues.likeness import Likeness
 from tailcast.methods.analogues.recognition import MEMORY, Fingerprints
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NeighbourTree
 
+MOST_KEPT = 100_000_000  # look-alikes that one forecast holds, at 4 bytes each
+
+
+class Latest(NamedTuple):
+    values: Array
+    answered: int  # origins so far
+
 
 @dataclass(frozen=True)
 class Library:
-    """The training series, searchable by state. Its own state is the latest values."""
+    """The training series, searchable by state."""
 
     question: Question
     likeness: Likeness
@@ -39,17 +48,20 @@ class Library:
     def ranked_lessons(self) -> Array:
         return np.sort(self.lessons[~np.isnan(self.lessons)])
 
-    def start(self) -> Array:
-        return np.empty(0)
+    def start(self) -> Latest:
+        return Latest(np.empty(0), 0)
 
-    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, "Ensemble"]:
-        recent = np.concatenate([state, rows.target])
-        origins = len(state) + np.flatnonzero(wanted)
-        found = self._search(recent, origins) if len(origins) else np.empty((0, 1), np.int32)
+    def advance(self, state: Latest, rows: Grid, wanted: Mask) -> tuple[Latest, Distribution]:
+        recent = np.concatenate([state.values, rows.target])
+        search = Search(self, recent, len(state.values) + np.flatnonzero(wanted))
         kept = recent[-max(MEMORY, self.likeness.span) :].copy()
-        return kept, Ensemble(self, found, recent[origins])
+        state = Latest(kept, state.answered + len(search.origins))
+        return state, search if state.answered * self.neighbours > MOST_KEPT else search.run()
 
-    def _search(self, recent: Array, origins: Array) -> Array:
+    def nearest(self, recent: Array, origins: Array) -> Array:
+        """Return the look-alikes of some rows of ``recent``."""
+        if not len(origins):
+            return np.empty((0, 1), np.int32)
         return self.tree.nearest(
             self.likeness.states(recent, origins),
             self.neighbours,
@@ -59,6 +71,37 @@ class Library:
             theiler=self.theiler,
             ordered=False,
         ).times
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Origins whose look-alikes are too many to keep, and are found again for each question."""
+
+    library: Library
+    recent: Array
+    origins: Array
+
+    def run(self) -> "Ensemble":
+        found = self.library.nearest(self.recent, self.origins)
+        return Ensemble(self.library, found, self.recent[self.origins])
+
+    def above(self, levels: Array) -> Array:
+        return _latest(self).above(levels)
+
+    def below(self, levels: Array) -> Array:
+        return _latest(self).below(levels)
+
+    def quantile(self, chance: float) -> Array:
+        return _latest(self).quantile(chance)
+
+    def paths(self) -> Iterator[Array]:
+        return _latest(self).paths()
+
+    def paths_from_present(self) -> Iterator[Array]:
+        return _latest(self).paths_from_present()
+
+
+_latest = lru_cache(maxsize=1)(Search.run)  # a curve asks one part many questions in a row
 
 
 @dataclass(frozen=True)

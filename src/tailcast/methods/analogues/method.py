@@ -75,11 +75,11 @@ class Analogues:
     )
 
     def __post_init__(self) -> None:
-        for name in ("delays", "spacing", "neighbours"):
-            if (value := getattr(self, name)) is not None:
-                checks.count(name, value)
-                if value > MOST.get(name, value):
-                    raise TailcastError(f"{name} is {value:,}; the limit is {MOST[name]:,}.")
+        if self.spacing is not None:
+            checks.count("spacing", self.spacing)
+        for name, most in MOST.items():
+            if (value := getattr(self, name)) is not None and checks.count(name, value) > most:
+                raise TailcastError(f"{name} is {value:,}; the limit is {most:,}.")
         if self.radius is not None:
             checks.positive("radius", self.radius)
         checks.one_of("norm", self.norm, NORMS)
@@ -107,7 +107,7 @@ class Analogues:
             likeness=likeness,
             neighbours=min(count, len(rows)),
             radius=self.radius,
-            theiler=max(self.theiler, likeness.span + question.reach),
+            theiler=max(min(self.theiler, len(series)), likeness.span + question.reach),
             tree=NeighbourTree.of(likeness.states(series, rows), rows),
             fingerprints=Fingerprints.of(series),
             series=series,
