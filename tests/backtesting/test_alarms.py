@@ -99,16 +99,17 @@ def test_the_value_curve_is_the_alarm_at_each_ratio(series):
     assert curve.persistence.equals(curve.value)
 
 
-def test_white_noise_is_rarely_worthwhile():
+@pytest.mark.parametrize(("method", "runs"), [("persistence", 100), ("mixture", 20)])
+def test_white_noise_is_rarely_worthwhile(method, runs):
     """The cost ratio equals the base rate, where luck most easily shows a value."""
     verdicts = []
-    for seed in range(100):
+    for seed in range(runs):
         noise = np.random.default_rng(seed).normal(size=1500)
-        check = tc.backtest(noise, horizon=3, method="persistence", blocks=2)
+        check = tc.backtest(noise, horizon=3, method=method, blocks=2)
         alarm = check.alarm(above=1.82, cost=1, loss=10, samples=300)
         assert alarm.value_lower <= alarm.value <= alarm.value_upper
         verdicts.append(alarm.worthwhile)
-    assert sum(verdicts) <= 5
+    assert sum(verdicts) <= 0.05 * runs
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,21 @@ def test_the_default_method_neither_leaks_nor_depends_on_the_cores(series):
     )
 
 
+def test_a_column_helps_the_default_method_only_if_it_is_known_ahead():
+    x, scatter = np.random.default_rng(0).normal(size=(2, 2000))
+    data = pd.DataFrame({"y": x + 0.05 * scatter, "x": x})
+
+    def skill(**columns):
+        check = tc.backtest(data, target="y", horizon=1, blocks=1, **columns)
+        return check.scores(above=1, samples=100).brier_skill
+
+    assert skill() == pytest.approx(0, abs=0.03)
+    assert skill(covariates=["x"]) == pytest.approx(0, abs=0.03)
+    assert skill(known_ahead=["x"]) > 0.88
+    with pytest.raises(tc.TailcastError, match="x"):
+        skill(covariates=["x"], known_ahead=["x"])
+
+
 def test_scores_use_complete_pairs_and_each_blocks_training_base_rate(check, series):
     base = pd.Series(np.nan, check.forecast.index)
     for first in check.blocks["first"]:
@@ -102,6 +117,7 @@ def test_blocks_with_nothing_to_learn_from_are_left_out(series):
         (900, {"blocks": 0}, "blocks is 0"),
         (900, {"blocks": 10**6}, "the limit"),
         (900, {"share": 60}, "share is 60"),
+        (900, {"covariate": "x"}, "Did you mean 'covariates'"),
     ],
 )
 def test_bad_backtests_are_refused(series, rows, options, message):

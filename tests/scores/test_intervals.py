@@ -26,7 +26,7 @@ def test_intervals_of_a_persistent_series_cover_the_truth():
     ]
     # Nominally 1.5 of 60 miss on each side. The lower end decides verdicts, and must hold.
     assert sum(each.brier_skill_lower > truth for each in found) <= 3
-    assert sum(each.brier_skill_upper < truth for each in found) <= 8
+    assert sum(each.brier_skill_upper < truth for each in found) <= 5
 
 
 def test_independent_origins_get_the_textbook_interval():

@@ -120,10 +120,13 @@ class Alarm:
         """What was caught and what was false, in words."""
         ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
         caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
+        # An alarm that is on for years counts once, so the count alone would flatter it.
+        quiet = f" Under alarm, {percent(self.false_alarm_ratio)} of the windows stayed quiet."
         return (
             f"An alarm {self.rule} {caught if self.episodes else ''}"
             f"was on {percent(self.time_on)} of the time. It gave "
             f"{counted(self.false_alarms, 'false alarm')}: {self.false_alarm_pace} per {self.span}."
+            f"{quiet if self.time_on else ''}"
         )
 
     @property

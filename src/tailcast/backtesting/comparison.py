@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.backtesting.run import BLOCKS, SHARE
+from tailcast.backtesting.run import BLOCKS, SHARE, check_names
 from tailcast.backtesting.standings import DIFFERENCES, Comparison
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import block_starts, walk, with_method
@@ -61,9 +61,10 @@ def compare(
     a winner picked on the same data would look better than it is.
     """
     level, named = Level.of(above, below), _named(methods)
-    cost_ratio = None if (cost, loss) == (None, None) else cost_ratio_of(cost, loss)
+    cost_ratio = None if cost is None and loss is None else cost_ratio_of(cost, loss)
     if "method" in options:
         raise TailcastError(f"compare takes methods=[...], not method={options['method']!r}.")
+    check_names(options, pose, compare)
     # The default method takes every kind of column, so it stands in while the data are prepared.
     task = pose(data, horizon=horizon, above=above, below=below, **options)
     tasks = {name: with_method(task, method) for name, method in named.items()}

@@ -48,7 +48,8 @@ class Policy:
                 f"Give threshold or budget, not both; got {threshold!r} and {budget!r}."
             )
         learnt = isinstance(threshold, str) and checks.one_of("threshold", threshold, [LEARN])
-        if learnt or (cost, loss) != (None, None) or (threshold, budget) == (None, None):
+        unset = threshold is None and budget is None
+        if learnt or unset or cost is not None or loss is not None:
             cost_ratio_of(cost, loss)
         if threshold is not None and not learnt:
             threshold = one_probability("threshold", threshold)

@@ -3,6 +3,7 @@
 from tailcast import methods
 from tailcast._support import checks
 from tailcast.core.protocols import Method
+from tailcast.errors import TailcastError
 
 DEFAULT = "mixture"
 
@@ -30,6 +31,12 @@ CLASSES = {
 
 def resolve(method: str | Method) -> Method:
     """Return the method itself, or the named one with its default options."""
+    if hasattr(method, "get_params"):  # it has a fit too, but not a method's
+        raise TailcastError(
+            f"method is {method!r}, a scikit-learn estimator. Wrap a classifier as "
+            "tc.methods.Logistic(estimator), a regressor as tc.methods.RegressionCDF(estimator), "
+            "or a forest or list of regressors as tc.methods.ForestVote(estimator)."
+        )
     if isinstance(method, type):
         method = method()
     if isinstance(method, Method):

@@ -1,7 +1,6 @@
 """The look-alikes behind an analogue forecast."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,15 +9,13 @@ from matplotlib.ticker import MaxNLocator
 
 from tailcast._support.words import counted
 from tailcast.core.level import Level
-from tailcast.errors import TailcastError
+from tailcast.methods.analogues.explanation import LookAlikes
 from tailcast.plots import style
-
-if TYPE_CHECKING:
-    from tailcast.methods.analogues.explanation import LookAlikes
+from tailcast.plots.traces import expect
 
 
 def look_alikes(
-    found: "LookAlikes",
+    found: LookAlikes,
     *,
     above: float | None = None,
     below: float | None = None,
@@ -28,10 +25,7 @@ def look_alikes(
 
     With a level, the look-alikes that crossed it are red.
     """
-    if not hasattr(found, "futures"):
-        raise TailcastError(
-            f"This draws tc.methods.look_alikes(forecast), but was given a {type(found).__name__}."
-        )
+    expect(found, LookAlikes, "tc.methods.look_alikes(forecast)")
     level = None if above is None and below is None else Level.of(above, below)
     outcomes = found.table["outcome"].to_numpy()
     crossed = level.crossed(outcomes) if level else np.zeros(len(outcomes), bool)
@@ -43,7 +37,9 @@ def look_alikes(
         ax.add_collection(LineCollection(list(lines[chosen]), color=colour, lw=0.7, alpha=opacity))
     ax.plot([], [], color=style.BLUE, lw=1, label=counted(len(lines), "look-alike"))
     if level:
-        ax.plot([], [], color=style.RED, lw=1, label=f"{crossed.sum():,} {level}")
+        ax.plot(
+            [], [], color=style.RED, lw=1, label=f"{crossed.sum():,} {level.side} {level.value:g}"
+        )
     ax.plot(found.observed.loc[:0], "o-", color=style.INK, lw=2, ms=3, label="observed")
     ax.plot(found.observed.loc[0:], ":", color=style.INK, lw=2)
     origin = re.sub(r"(\.\d{3})000\b", r"\1", str(found.origin))
@@ -56,7 +52,7 @@ def look_alikes(
     return ax
 
 
-def _histogram(ax: Axes, found: "LookAlikes", crossed: np.ndarray, level: Level | None) -> None:
+def _histogram(ax: Axes, found: LookAlikes, crossed: np.ndarray, level: Level | None) -> None:
     is_value = found.outcome in ("max", "min", "end")
     side = style.axes(ax.inset_axes((1.03, 0, 0.25, 1), sharey=ax if is_value else None))
     outcomes = found.table["outcome"].to_numpy()

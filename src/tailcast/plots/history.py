@@ -35,6 +35,7 @@ def timeline(
     For ``sum``, ``rise`` and ``fall`` the curve is each window's outcome, which the level is about.
     """
     expect(check, Backtest, "tc.backtest")
+    expect(alarm, Alarm | None, "check.alarm(...)")
     trial = check.trial(alarm.level if alarm else check.level(above, below))
     forecast = check.forecast
     origins = _between(forecast, start, end)

@@ -59,6 +59,7 @@ def literal(text: object) -> str:
 
 def legend(ax: Axes, columns: int = 4) -> None:
     """Name the labelled marks in a row above the axes, where no data can hide them."""
+    ax.yaxis.get_offset_text().set_horizontalalignment("right")  # a factor such as 1e6 makes way
     ax.legend(
         loc="lower left",
         bbox_to_anchor=(0, 1),

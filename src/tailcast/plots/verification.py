@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from tailcast._support import checks
 from tailcast.backtesting.alarm import Alarm
 from tailcast.errors import TailcastError
 from tailcast.plots import style
@@ -35,6 +36,7 @@ def reliability(
 def roc(curve: pd.DataFrame, *, alarm: Alarm | None = None, ax: Axes | None = None) -> Axes:
     """Draw ``check.roc(...)`` or ``tc.scores.roc_curve(...)``, and the point of an ``alarm``."""
     _expect_column(curve, "hit_rate", "check.roc(above=...)")
+    expect(alarm, Alarm | None, "check.alarm(...)")
     ax = _against_diagonal(ax, "quiet windows with an alarm", "events with an alarm", "guessing")
     ax.plot(curve.false_alarm_rate, curve.hit_rate, color=style.BLUE, lw=1.8, label="forecast")
     if alarm:
@@ -49,6 +51,7 @@ def value(
     """Draw ``check.value_curve(...)`` or ``tc.scores.value_curve(...)``, and an ``alarm``."""
     table = curve.to_frame() if isinstance(curve, pd.Series) else curve
     _expect_column(table, "value", "check.value_curve(above=...)")
+    expect(alarm, Alarm | None, "check.alarm(...)")
     ax = style.axes(ax)
     ratios = table.index.to_numpy()
     ax.axhline(0, color=style.GREY, lw=1)
@@ -77,7 +80,7 @@ def exceedance(curve: pd.Series, *, level: float | None = None, ax: Axes | None 
     ax.fill_between(curve.index, curve, color=style.BLUE, alpha=style.BAND, lw=0)
     ax.plot(curve.index, curve, color=style.BLUE, lw=1.8)
     if level is not None:
-        ax.axvline(level, color=style.RED, lw=1.2)
+        ax.axvline(checks.number("level", level), color=style.RED, lw=1.2)
     side = "below" if curve.name == "below" else "above"
     ax.set(xlabel="level", ylabel=f"chance of going {side} it", ylim=(0, 1.02))
     ax.margins(x=0)

@@ -11,6 +11,7 @@ import numpy as np
 from tailcast._support.words import counted, percent
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.review import Review
+from tailcast.backtesting.run import check_names
 from tailcast.errors import TailcastError
 from tailcast.plots import verification
 from tailcast.plots.history import timeline
@@ -57,6 +58,7 @@ def write_from_library(
             f"A report is made from a backtest, but was given a {type(check).__name__}. "
             "Pass the result of tc.backtest."
         )
+    check_names(rule, Backtest.alarm)
     review = Review.of(check, check.level(**level), **rule)
     code = python_code(check, Path(str(path)).name, {**review.asked, **rule, "title": title})
     return replace(backtest_page(review), title=title or review.question, command=code).write(path)
