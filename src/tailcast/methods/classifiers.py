@@ -43,7 +43,8 @@ class ClassifierPredictor:
 class Logistic(TableOptions):
     """A logistic regression of the event on recent values, with a ridge penalty.
 
-    The penalty is chosen on held-out blocks of time. It learns the one level given at fit.
+    It starts from a regression of the outcome itself, so it answers even with no event to learn
+    from. The penalty is chosen on held-out blocks of time. It learns the one level given at fit.
 
     Parameters
     ----------
@@ -56,7 +57,7 @@ class Logistic(TableOptions):
 
     traits: ClassVar = table_traits(
         "logistic",
-        "A linear classifier for one level: quick, and hard to beat on a short record.",
+        "A linear classifier for one level: quick to fit, and small to save.",
         one_level=True,
     )
 
@@ -83,6 +84,7 @@ class Logistic(TableOptions):
 class Boosted(Logistic):
     """Boosted trees that correct ``Logistic``, for as long as held-out blocks of time gain by it.
 
+    If they gain nothing, as is usual with few events, there are no trees and the two are equal.
     It learns the one level given at fit, and has the options of ``Logistic``.
     """
 

@@ -78,6 +78,15 @@ def test_a_level_that_training_never_reached_is_likely_once_the_series_is_past_i
     assert chances[1900:].min() > 0.9
 
 
+def test_one_wild_value_does_not_spoil_the_forecast_of_a_total():
+    series = autoregression(0.9, 3000)
+    events = np.convolve(series, np.ones(4), "valid")[1601:] > 10
+    series[100] = 1e6
+    options = {"horizon": 4, "outcome": "sum", "missing": []}
+    model = tc.fit(series[:1600], **options, method="regression-cdf")
+    assert brier_skill(model.forecast(series).above(10)[1600:-4], events) > 0.3
+
+
 @every_method
 def test_a_window_that_is_not_covered_has_no_forecast(method, driven):
     options = {"horizon": 2, "lead": 1, "known_ahead": ["x"], "above": 1, "method": method}
@@ -201,3 +210,8 @@ def test_a_model_with_a_users_estimator_streams_but_is_not_saved(tmp_path):
 def test_bad_options_are_refused(make, message):
     with pytest.raises(tc.TailcastError, match=message):
         tc.fit(noise(200), horizon=1, above=0, method=make())
+
+
+def test_a_bare_estimator_is_told_how_to_be_wrapped():
+    with pytest.raises(tc.TailcastError, match=r"RegressionCDF\(estimator\)"):
+        tc.fit(noise(99), horizon=1, method=LinearRegression())

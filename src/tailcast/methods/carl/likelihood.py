@@ -51,15 +51,6 @@ class Problem:
         ]
         return self._logit(min(fits, key=lambda fit: fit.fun).x)
 
-    def or_constant(self, fitted: Logit, overlap: int) -> Logit:
-        """Return the fit; or a constant chance, if that is better by Akaike's criterion.
-
-        ``overlap`` origins share each value, and count as one.
-        """
-        theta, still = self._theta(fitted), replace(self.shape, base=self._base())
-        gain = self.loss(self._theta(still))[0] - self.loss(theta)[0]
-        return fitted if gain * len(self.events) / overlap > len(theta) - 1 else still
-
     def loss(self, theta: Array) -> tuple[float, Array]:
         """Return minus the mean log likelihood, and its gradient: the filter, run backwards."""
         logit = self._logit(theta)

@@ -33,8 +33,7 @@ class CARL:
     recursion
         ``"ind"``, ``"abs"`` or ``"vol"``: the logit answers to past events, to the size of past
         values, or to a GARCH variance. With ``"asym-"`` before it, to each direction separately.
-        By default ``"asym-vol"`` for returns, and otherwise ``"asym-abs"``; or a constant chance,
-        if the Bernoulli fit gains too little on that.
+        By default ``"asym-vol"`` for returns, and otherwise ``"asym-abs"``.
     likelihood
         ``"bernoulli"``, or ``"laplace"``, which also learns from how far each return lay from the
         level. That needs the capped link.
@@ -89,10 +88,7 @@ class CARL:
         shape = Logit(volatility, centres, floor, 0.5 if capped else 1.0, 0, 0, 0 * centres, 0.0)
         beyond = driver.scale.apply(labels[known]) - driver.scale.apply(level.value)
         distances = _distances(beyond, shape) if self.likelihood == "laplace" else None
-        problem = Problem(shape, news, np.cumsum(observed)[known], events, distances)
-        logit = problem.solve()
-        if self.recursion is None and distances is None:
-            logit = problem.or_constant(logit, question.horizon)
+        logit = Problem(shape, news, np.cumsum(observed)[known], events, distances).solve()
         return CarlPredictor(
             recursion, driver, logit, Tail.of(beyond[events], moving=question.reach == 1)
         )

@@ -71,7 +71,8 @@ class Binned:
 
     def add(self, tree: Trees, scores: Array) -> None:
         """Add to each row's score its value in a tree of under 256 nodes that was grown here."""
-        cuts = np.sum(self.edges[tree.features] < tree.thresholds[:, None], axis=1, dtype=np.uint8)
+        under = self.edges[tree.features] < tree.thresholds[:, None]
+        cuts: Array = np.count_nonzero(under, axis=1).astype(np.uint8)
         _add(self._columns, tree.features, cuts, tree.lefts, tree.values, scores)
 
     @cached_property

@@ -10,6 +10,7 @@ from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
+from tailcast.methods.mixture.robust import tamed
 from tailcast.methods.tabular.features import Features
 from tailcast.methods.tabular.linear import Linear, fit_ridge
 from tailcast.methods.tabular.logistic import Guess
@@ -65,8 +66,8 @@ class Table:
             )
         if question.outcome in ("max", "min", "end"):
             warp = features.warps[0]
-        else:
-            warp = Warp.of(labels, 1, question.reach)
+        else:  # one wild value is in a whole horizon of outcomes
+            warp = Warp.of(outcomes(tamed(past.target), question), 1, question.reach)
         rows, labels = rows if covered.all() else rows[covered], labels[known][covered]
         centres = rows.mean(axis=0, dtype=float).astype(np.float32)
         rows -= centres

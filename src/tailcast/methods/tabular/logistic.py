@@ -1,8 +1,6 @@
 """A logistic regression that starts from the guide's forecast, and leaves it as events require."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +26,21 @@ def log_loss(logits: Array, events: Array) -> float:
     return float(losses.sum(dtype=float))
 
 
+class _Prior(NamedTuple):
+    centre: Array
+    precision: Array
+
+    def loss(self, weights: Array) -> float:
+        return float((weights - self.centre) @ self.precision @ (weights - self.centre)) / 2
+
+
 class Guess(NamedTuple):
     """The logit ``slope (guide - level)``, which needs no event: the guide is the first input."""
 
     level: float
     slope: float
 
-    def prior(self, width: int, penalty: float) -> "_Prior":
+    def prior(self, width: int, penalty: float) -> _Prior:
         """Return the pull towards the guess, with ``penalty`` on all inputs but the guide."""
         centre, precision = np.zeros(width + 1), penalty * np.eye(width + 1)
         centre[:2] = -self.slope * self.level, self.slope
@@ -42,11 +48,6 @@ class Guess(NamedTuple):
         precision[:2, :2] = _SHIFT_PENALTY * np.outer(shift, shift)
         precision[:2, :2] += _STRETCH_PENALTY * np.outer(stretch, stretch)
         return _Prior(centre, precision)
-
-
-class _Prior(NamedTuple):
-    centre: Array
-    precision: Array
 
 
 def fit_logistic(inputs: Array, events: Mask, guess: Guess) -> tuple[Linear, Array]:
@@ -57,13 +58,13 @@ def fit_logistic(inputs: Array, events: Mask, guess: Guess) -> tuple[Linear, Arr
     """
     targets, width = events.astype(np.float32), inputs.shape[1]
     with serial_blas:  # sums are then alike on any number of cores
-        prior = guess.prior(1, 0)
-        alone, step = _newton(_Expansion(inputs[:, :1].copy(), targets, prior.centre), prior)
-        near = _Expansion(inputs, targets, np.append(alone.weights - step, np.zeros(width - 1)))
-        least, weights, logits = np.inf, near.weights, near.logits
+        guide, prior = inputs[:, :1].copy(), guess.prior(1, 0)
+        near, step = _newton(guide, targets, _Expansion.of(guide, targets, prior.centre), prior)
+        near = _Expansion.of(inputs, targets, np.append(near.weights - step, np.zeros(width - 1)))
+        least, weights, logits = np.inf, near.weights, targets
         for penalty in PENALTIES:
             prior = guess.prior(width, penalty)
-            near, step = _newton(near, prior)
+            near, step = _newton(inputs, targets, near, prior)
             blind = held_out(inputs, near.without_each(prior))
             loss = log_loss(blind, targets)
             if loss < least:
@@ -73,58 +74,45 @@ def fit_logistic(inputs: Array, events: Mask, guess: Guess) -> tuple[Linear, Arr
     return Linear(float(weights[0]), weights[1:]), logits
 
 
-@dataclass(frozen=True)
-class _Expansion:
-    """The log loss to second order around some weights."""
+class _Expansion(NamedTuple):
+    """The log loss to second order around some weights. Slopes and bends are each block's."""
 
-    inputs: Array
-    targets: Array
     weights: Array
+    loss: float
+    slopes: Array
+    bends: Array
 
-    @cached_property
-    def logits(self) -> Array:
-        return combine(self.inputs, self.weights)
-
-    @cached_property
-    def fitted_loss(self) -> float:
-        return log_loss(self.logits, self.targets)
-
-    @cached_property
-    def by_block(self) -> tuple[Array, Array]:
-        """Each block's slope and bend."""
-        inputs, chances, blocks = self.inputs, sigmoid(self.logits), folds(len(self.targets))
-        errors, spreads = chances - self.targets, chances * (1 - chances)
+    @classmethod
+    def of(cls, inputs: Array, targets: Array, weights: Array) -> "_Expansion":
+        logits, blocks = combine(inputs, weights), folds(len(targets))
+        chances = sigmoid(logits)
+        errors, spreads = chances - targets, chances * (1 - chances)
         slopes = np.array([sums(inputs[block], errors[block]) for block in blocks])
-        return slopes, np.array([_curvature(inputs[block], spreads[block]) for block in blocks])
+        bends = np.array([_curvature(inputs[block], spreads[block]) for block in blocks])
+        return cls(weights, log_loss(logits, targets), slopes, bends)
 
-    def loss(self, prior: _Prior) -> float:
-        away = self.weights - prior.centre
-        return self.fitted_loss + float(away @ prior.precision @ away) / 2
-
-    def derivatives(self, prior: _Prior) -> tuple[Array, Array]:
-        """Return the slope and bend of the whole loss."""
-        slopes, bends = self.by_block
-        pull = prior.precision @ (self.weights - prior.centre)
-        return slopes.sum(axis=0) + pull, bends.sum(axis=0) + prior.precision
+    def whole(self, prior: _Prior) -> tuple[float, Array, Array]:
+        """Return the loss, slope and bend of all blocks and the prior."""
+        slope = self.slopes.sum(axis=0) + prior.precision @ (self.weights - prior.centre)
+        return self.loss + prior.loss(self.weights), slope, self.bends.sum(axis=0) + prior.precision
 
     def without_each(self, prior: _Prior) -> Array:
-        (slope, bend), (slopes, bends) = self.derivatives(prior), self.by_block
-        return self.weights - solve(bend - bends, slope - slopes)
-
-    def moved(self, step: Array) -> Self:
-        return type(self)(self.inputs, self.targets, self.weights - step)
+        _, slope, bend = self.whole(prior)
+        return self.weights - solve(bend - self.bends, slope - self.slopes)
 
 
-def _newton(near: _Expansion, prior: _Prior) -> tuple[_Expansion, Array]:
+def _newton(
+    inputs: Array, targets: Array, near: _Expansion, prior: _Prior
+) -> tuple[_Expansion, Array]:
     """Return an expansion close to the best weights, and the last, small step to them."""
     for _ in range(40):
-        loss, (slope, bend) = near.loss(prior), near.derivatives(prior)
+        loss, slope, bend = near.whole(prior)
         step = solve(bend, slope)
         if step @ slope < _CLOSE * max(loss, 1):
             return near, step
         for size in 0.5 ** np.arange(20):
-            trial = near.moved(size * step)
-            if trial.loss(prior) < loss:
+            trial = _Expansion.of(inputs, targets, near.weights - size * step)
+            if trial.loss + prior.loss(trial.weights) < loss:
                 break
         near = trial
     return near, 0 * step
