@@ -1,11 +1,12 @@
 """A forecast: one distribution of the outcome for each origin."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from tailcast._support import checks
 from tailcast._support.threads import thread_map
@@ -75,7 +76,7 @@ class Forecast:
         ``quantile(0.5)`` is the point forecast. A list gives one column a chance.
         """
         self._refuse_if_one_level("a quantile")
-        if np.ndim(chance):
+        if is_list_like(chance, allow_sets=False):
             return self._columns(self.quantile, chance)
         share = checks.fraction("The quantile", chance)
         values = self.gather(
@@ -176,7 +177,7 @@ class Forecast:
         self.question.check_side(side)
         if isinstance(level, pd.Series):
             levels, name = self._aligned(side, level), str(side)
-        elif np.ndim(level):
+        elif is_list_like(level, allow_sets=False):
             return self._columns(lambda each: self._chances(side, each), level)
         else:
             value = checks.number(side, level)
@@ -197,7 +198,10 @@ class Forecast:
         first, last = np.searchsorted(rows, [part.start, part.start + len(part.wanted)])
         return first + np.flatnonzero(part.wanted[rows[first:last] - part.start])
 
-    def _columns(self, answer: Callable[[Any], pd.Series], keys: Any) -> pd.DataFrame:
+    def _columns(self, answer: Callable[[Any], pd.Series], given: Any) -> pd.DataFrame:
+        keys = list(given)
+        if isinstance(given, Mapping) or any(map(is_list_like, keys)):
+            raise TailcastError(f"Give a number or a flat list of numbers; got {given!r:.80}.")
         if len(keys) * len(self) > MOST_CELLS:
             raise TailcastError(
                 f"{len(keys):,} levels at each of {len(self):,} origins is over {MOST_CELLS:,} "
@@ -206,7 +210,7 @@ class Forecast:
         table = np.empty((len(keys), len(self)))
         for column, key in zip(table, keys, strict=True):
             column[:] = answer(key)
-        return pd.DataFrame(table.T, self.index, list(keys), copy=False)
+        return pd.DataFrame(table.T, self.index, keys, copy=False)
 
     def _from_paths(
         self, answer: Callable[[Part, HasPaths], Array], columns: pd.Index

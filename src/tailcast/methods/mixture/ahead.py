@@ -11,7 +11,8 @@ from tailcast.methods.mixture.warp import Warp
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 from tailcast.signal.rolling import rolling
 
-CYCLES = {1.0: 20, 7.0: 20, DAYS_PER_YEAR: 2}  # a period in days, and how many are needed
+# A period in days, and how many of them the record must span.
+CYCLES = {0.5: 200, 1.0: 20, 7.0: 20, DAYS_PER_YEAR / 2: 30, DAYS_PER_YEAR: 2}
 _PER_COLUMN = 9
 
 
@@ -20,7 +21,7 @@ class Ahead:
     """The phase of each cycle that the record spans often enough, and each column's window."""
 
     question: Question
-    frequencies: Array  # radians a day, twice each
+    frequencies: Array  # cycles a day, twice each
     phases: Array  # that make the pair a sine and a cosine
     warps: tuple[Warp, ...]
 
@@ -31,19 +32,20 @@ class Ahead:
             for period, needed in CYCLES.items()
             if 2.5 * past.step_days < period <= len(past) * past.step_days / needed
         ]
-        frequencies = np.repeat(2 * np.pi / np.array(periods), 2)
-        warps = tuple(Warp.least_skewed(column) for column in past.ahead[: len(past)].T)
-        return cls(question, frequencies, np.tile([0, np.pi / 2], len(periods)), warps)
+        frequencies = np.repeat(1 / np.array(periods), 2)
+        warps = tuple(Warp.likeliest(column) for column in past.ahead[: len(past)].T)
+        return cls(question, frequencies, np.tile([0, 0.25], len(periods)), warps)
 
     @property
     def width(self) -> int:
         return len(self.frequencies) + _PER_COLUMN * len(self.warps)
 
     def fill(self, rows: Grid, wanted: Mask, table: Array, first: int) -> Mask | None:
-        """Fill the table's columns from ``first`` on. Return which windows are covered, if asked."""
+        """Fill the table's columns from ``first`` on. Return the covered windows; None is all."""
         if cycles := len(self.frequencies):
-            angles = (rows.days[wanted, None] * self.frequencies + self.phases) % (2 * np.pi)
-            table[:, first : first + cycles] = np.sin(angles.astype(np.float32))
+            turns = self.frequencies[:, None] * rows.days[wanted] + self.phases[:, None]
+            angles = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
+            table[:, first : first + cycles] = np.sin(angles).T
         covered = None
         for k, warp in enumerate(self.warps):
             start = first + cycles + k * _PER_COLUMN

@@ -16,7 +16,6 @@ HALF_LIVES = (2, 8, 54)
 WIDTH = 7  # warped value, plain value, change, two distances, a slow mean, and the flag
 HIDDEN_SHARE = 0.05  # of training rows, so that the networks learn to do without each covariate
 
-_RATES = tuple(rates(HALF_LIVES).tolist())
 _PLAIN, _WARPED, _AGE = range(len(HALF_LIVES), len(HALF_LIVES) + 3)  # in the state, after the means
 
 
@@ -30,10 +29,14 @@ class Covariates:
     """
 
     settings: Array
+    rates: Array
 
     @classmethod
     def of(cls, columns: Array, horizon: int) -> Self:
-        return cls(np.array([_settings(column, horizon) for column in columns.T]).reshape(-1, 7))
+        return cls(
+            np.array([_settings(column, horizon) for column in columns.T]).reshape(-1, 7),
+            rates(HALF_LIVES, len(columns)),
+        )
 
     def start(self) -> Array:
         state = np.zeros((len(self.settings), _AGE + 1))
@@ -46,7 +49,9 @@ class Covariates:
         """Fill the table's columns from ``first`` on, and return the new state."""
         if len(state):
             state = state.copy()
-            _advance(state, np.array(columns, order="C"), wanted, self.settings, table, first)
+            _advance(
+                state, np.array(columns, order="C"), wanted, self.settings, self.rates, table, first
+            )
         return state
 
     def hide_some(self, table: Array, first: int, rng: np.random.Generator) -> None:
@@ -61,7 +66,7 @@ class Covariates:
 
 
 def _settings(column: Array, horizon: int) -> list[float]:
-    warp, seen = Warp.least_skewed(column), np.flatnonzero(~np.isnan(column))
+    warp, seen = Warp.likeliest(column, np.roll(column, 1)), np.flatnonzero(~np.isnan(column))
     if len(seen) < 2:
         return [warp.anchor, warp.bend, warp.centre, warp.unit, 0.0, 0.0, 0.0]
     bulk = tamed(column[seen])
@@ -71,7 +76,13 @@ def _settings(column: Array, horizon: int) -> list[float]:
 
 @jit
 def _advance(
-    state: Array, columns: Array, wanted: Mask, settings: Array, table: Array, first: int
+    state: Array,
+    columns: Array,
+    wanted: Mask,
+    settings: Array,
+    rates: Array,
+    table: Array,
+    first: int,
 ) -> None:
     for c in range(len(state)):
         anchor, bend, centre, unit = settings[c, 0], settings[c, 1], settings[c, 2], settings[c, 3]
@@ -85,8 +96,8 @@ def _advance(
                 asinh = math.copysign(math.log(abs(plain) + math.sqrt(plain * plain + 1)), plain)
                 own[_PLAIN], own[_WARPED], own[_AGE] = plain, (asinh - centre) / unit, 0
             value = own[_WARPED]
-            for k in range(len(_RATES)):
-                own[k] += (1 if was_stale else _RATES[k]) * (value - own[k])
+            for k in range(len(rates)):
+                own[k] += (1 if was_stale else rates[k]) * (value - own[k])
             if wanted[i]:
                 row, stale = table[origin, at : at + WIDTH], own[_AGE] > patience
                 row[0], row[1], row[2] = value, own[_PLAIN], 0 if was_stale else value - before

@@ -9,7 +9,6 @@ import numpy as np
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.parts import CHUNK
-from tailcast.core.question import Question
 from tailcast.methods.mixture import covariates, history
 from tailcast.methods.mixture.ahead import Ahead
 from tailcast.methods.mixture.covariates import Covariates
@@ -21,7 +20,7 @@ from tailcast.methods.scaling import direction
 from tailcast.series.grid import Grid
 
 # Columns: a constant; the present value warped, squared and plain; then the parts' own.
-CONSTANT, PRESENT, _SQUARED, _PLAIN, _HISTORY = range(5)
+_CONSTANT, _PRESENT, _SQUARED, _PLAIN, _HISTORY = range(5)
 _COVARIATES = _HISTORY + history.WIDTH
 
 _SOFT = np.float32(5)  # standard deviations, past which a feature grows as a square root
@@ -59,13 +58,14 @@ class Features:
 
     @classmethod
     def learn(
-        cls, past: Grid, question: Question, scale: Scale, wanted: Mask, rng: np.random.Generator
+        cls, past: Grid, scale: Scale, warped: Array, origins: Array, rng: np.random.Generator
     ) -> tuple[Self, Rows]:
-        """Return the features fitted to a record, and the training rows of its wanted origins."""
-        series = direction(question) * past.target
-        bulk = tamed(series)
+        """Return the features fitted to a record, and the training rows of these origins."""
+        question, wanted = scale.question, np.zeros(len(past), bool)
+        wanted[origins] = True
+        bulk = tamed(direction(question) * past.target)
         parts = (
-            History.of(scale.warp.apply(series), question, scale.wanders),
+            History.of(warped, question, scale.wanders),
             Covariates.of(past.covariates, question.horizon),
             Ahead.of(past, question),
         )
@@ -77,11 +77,22 @@ class Features:
             chunks.append(rows)
         rows = Rows(*map(np.concatenate, zip(*chunks, strict=True)))
         centres, gains = _moments(rows.table)
-        fixed = [CONSTANT, *raw.covariates.flags(_COVARIATES)]
+        fixed = [_CONSTANT, *raw.covariates.flags(_COVARIATES)]
         centres[fixed], gains[fixed] = 0, 1
         _standardise(rows.table, centres, gains)
         raw.covariates.hide_some(rows.table, _COVARIATES, rng)
         return replace(raw, centres=centres, gains=gains), rows
+
+    @property
+    def trust(self) -> Array:
+        """How freely the ridge may use each column.
+
+        A short record then falls back on the present value and the expected path, not the mean.
+        """
+        trust = np.ones(len(self.centres))
+        trust[_PRESENT] = 10
+        trust[[_HISTORY + history.PATH_MAXIMUM, _HISTORY + history.PATH_MEAN]] = 3
+        return trust
 
     def start(self) -> FeatureState:
         return FeatureState(self.history.start(), self.covariates.start())
@@ -98,7 +109,7 @@ class Features:
         width = -(-(ahead + self.ahead.width) // ROW_MULTIPLE) * ROW_MULTIPLE
         table, excess = np.zeros((len(present), width), np.float32), np.zeros(len(present))
         if self.scale.wanders:
-            table[:, CONSTANT] = 1
+            table[:, _CONSTANT] = 1
         else:
             limits = warp.anchor, warp.bend, warp.centre, warp.unit, self.lowest, self.highest
             _describe_present(present, warped[wanted], *limits, table, excess)
@@ -140,7 +151,7 @@ def _describe_present(
     greatest = (math.asinh((highest - anchor) / bend) - centre) / unit
     for i in range(len(table)):
         held = min(max(warped[i], least), greatest)
-        table[i, CONSTANT], table[i, PRESENT], table[i, _SQUARED] = 1, held, held * held
+        table[i, _CONSTANT], table[i, _PRESENT], table[i, _SQUARED] = 1, held, held * held
         table[i, _PLAIN] = (min(max(present[i], lowest), highest) - anchor) / bend
         excess[i] = warped[i] - held
 

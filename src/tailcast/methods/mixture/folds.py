@@ -6,8 +6,8 @@ import numpy as np
 
 from tailcast._support.types import Array
 
-FOLDS = 6  # one network each; an even number shares out well over cores
-_MOST_BLOCKS = 5  # to a fold, so that each sees several seasons
+FOLDS = 4  # one network each: six were no more skilful
+_MOST_BLOCKS = 16  # to a fold, so that each sees every season and every era
 _LEAST_WINDOWS = 20  # to a block
 
 

@@ -1,6 +1,7 @@
 """What the target's own past says at each origin."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,20 +21,30 @@ LAGS = (1, 2, 3, 5)
 # Half-lives in steps. Slower means would let the networks memorise the date.
 MEANS = (2, 6, 18, 54)
 ROUGHNESS = (2, 8, 32, 128)
-ERRORS = (3, 8)
+ERRORS = (3, 8)  # of the autoregression: signed, then absolute
 EXTREMES = (1, 3, 10, 1)  # in horizons: three fading peaks and a trough
 
-_PATH = 4  # the forecast path's maximum, first, last and mean value
-WIDTH = len(LAGS) + len(MEANS) + len(ROUGHNESS) + len(EXTREMES) + 1 + len(ERRORS) + _PATH
+_HALF_LIVES_SEEN = 25  # in the record, at least
+_BRIEF = 3  # steps of a gap, after which what was known of the roughness starts to fade
+_CALM = 0.02  # of the usual step, added before a logarithm
 
+# Where each kind of filter starts in the state, and the count of steps since the last value.
 _ROUGH, _EXTREME = len(MEANS), len(MEANS) + len(ROUGHNESS)
 _ERROR = _EXTREME + len(EXTREMES)
 _GAP = _ERROR + len(ERRORS)
 
+# A row of features holds the changes, then the filters, then these.
+_SURPRISE, PATH_MAXIMUM, _PATH_FIRST, _PATH_LAST, PATH_MEAN, WIDTH = range(
+    len(LAGS) + _GAP, len(LAGS) + _GAP + 6
+)
 
-def rates(half_lives: Array | tuple[int, ...]) -> Array:
-    """Return the share of each new value in exponential means with these half-lives."""
-    return 1 - 0.5 ** (1 / np.asarray(half_lives, float))
+
+def rates(half_lives: Sequence[int], rows: int) -> Array:
+    """Return the share of each new value in exponential means with these half-lives.
+
+    None is slower than a short record can show, or its later values would all look like outliers.
+    """
+    return 1 - 0.5 ** (1 / np.minimum(half_lives, rows / _HALF_LIVES_SEEN))
 
 
 @dataclass(frozen=True)
@@ -67,15 +78,15 @@ class History:
             series = tamed(warped)
             mean = observed_sample(series).mean()
             model = _autoregression(series - mean)
-            covariances = autocovariance(series[-20_000:] - mean, min(MOST_ORDER, len(series) // 4))
-            likeness = np.clip(covariances / (covariances[0] or 1), -1, 1)
+            covariances = autocovariance(model.impulse_response(5 * MOST_ORDER), MOST_ORDER - 1)
+            likeness = covariances / covariances[0]
         leads = min(question.reach, MOST_LEADS)
         half_lives = [*MEANS, *ROUGHNESS, *(k * question.horizon for k in EXTREMES), *ERRORS]
         return cls(
             weights=model.coefficients[::-1].copy(),
             response=model.impulse_response(leads),
             likeness=likeness,
-            rates=rates(np.array(half_lives)),
+            rates=rates(half_lives, len(warped)),
             first_lead=min(question.lead + 1, leads),
             mean=mean,
             usual_step=usual_step,
@@ -102,8 +113,8 @@ class History:
             self.rates,
             self.first_lead,
             self.mean,
-            0.02 * self.usual_step,
-            0.02 * self.usual_error,
+            self.usual_step,
+            self.usual_error,
             table,
             first,
         )
@@ -138,8 +149,8 @@ def _advance(
     rates: Array,
     first_lead: int,
     mean: float,
-    least_step: float,
-    least_error: float,
+    usual_step: float,
+    usual_error: float,
     table: Array,
     first: int,
 ) -> None:
@@ -155,12 +166,14 @@ def _advance(
         path, error, stale = x[t:], 0.0, leads
         if value != value:
             filters[_GAP] += 1
+            if filters[_GAP] > _BRIEF:
+                _measure(filters, rates, usual_step, 0.0, usual_error)
         elif filters[_GAP] == 0:
             error = value - path[0]
             for k in range(leads):
                 path[k] += error * response[k]
             _follow(filters, rates, value, 0.0)
-            _measure(filters, rates, abs(value - x[t - 1]), error)
+            _measure(filters, rates, abs(value - x[t - 1]), error, abs(error))
         else:
             surprise, gap = value - path[0], filters[_GAP]
             for k in range(1, int(min(gap + 1, len(likeness)))):
@@ -178,13 +191,13 @@ def _advance(
             row = table[origin, first:]
             for k in range(len(LAGS)):
                 row[k] = value - x[t - LAGS[k]]
-            _describe(row[len(LAGS) :], filters, value, least_step, least_error)
+            _describe(row[len(LAGS) :], filters, value, _CALM * usual_step, _CALM * usual_error)
             window, highest, total = path[first_lead : leads + 1], -np.inf, 0.0
             for k in range(len(window)):
                 highest, total = max(highest, window[k]), total + window[k]
-            at = len(LAGS) + _GAP
-            row[at], row[at + 1], row[at + 2] = error, highest - value, window[0] - value
-            row[at + 3], row[at + 4] = window[-1] - value, total / len(window) - value
+            row[PATH_MAXIMUM], row[PATH_MEAN] = highest - value, total / len(window) - value
+            row[_PATH_FIRST], row[_PATH_LAST] = window[0] - value, window[-1] - value
+            row[_SURPRISE] = error
             origin += 1
     for k in range(memory + leads):
         x[k] = x[k + len(warped)]
@@ -201,11 +214,11 @@ def _follow(filters: Array, rates: Array, value: float, least_rate: float) -> No
 
 
 @fast_jit
-def _measure(filters: Array, rates: Array, step: float, error: float) -> None:
+def _measure(filters: Array, rates: Array, step: float, error: float, miss: float) -> None:
     for k in range(_ROUGH, _EXTREME):
         filters[k] += rates[k] * (step - filters[k])
     filters[_ERROR] += rates[_ERROR] * (error - filters[_ERROR])
-    filters[_ERROR + 1] += rates[_ERROR + 1] * (abs(error) - filters[_ERROR + 1])
+    filters[_ERROR + 1] += rates[_ERROR + 1] * (miss - filters[_ERROR + 1])
 
 
 @fast_jit

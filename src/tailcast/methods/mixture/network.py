@@ -38,7 +38,14 @@ def layers(weights: Array) -> tuple[Array, Array, Array, Array]:
     return hidden[HIDDEN:], hidden[:HIDDEN], output[:HIDDEN], output[HIDDEN:]
 
 
-_layers = fast_jit(layers)
+def aligned(rows: int, columns: int) -> Array:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(rows * columns + 16, f32)
+    start = (64 - np.int64(spare.ctypes.data) % 64) // 4
+    return spare[start : start + rows * columns].reshape(rows, columns)
+
+
+_layers, _aligned = fast_jit(layers), fast_jit(aligned)
 
 
 @fast_jit
@@ -49,8 +56,11 @@ def predict(networks: Array, table: Array, mixtures: Array) -> None:
     mean and variance. That loses no measurable skill, and keeps a forecast small.
     """
     batch = min(64, (len(table) + 7) // 8 * 8)
-    inputs, work = np.empty((batch, table.shape[1]), f32), np.empty((4, batch, HIDDEN), f32)
-    by_row, outputs = np.empty((batch, OUTPUTS), f32), np.empty((OUTPUTS, batch), f32)
+    inputs, work = (
+        _aligned(batch, table.shape[1]),
+        _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN),
+    )
+    by_row, outputs = _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
     sums, scratch = np.empty((4, COMPONENTS, batch), f32), np.empty(batch, f32)
     for start in range(0, len(table), batch):
         for b in range(batch):
@@ -90,13 +100,16 @@ def train(
     """
     weights, gradient = state[0], state[4]
     batch = batches.shape[1]
-    inputs, work = np.empty((batch, table.shape[1]), f32), np.empty((4, batch, HIDDEN), f32)
-    by_row, outputs = np.empty((batch, OUTPUTS), f32), np.empty((OUTPUTS, batch), f32)
+    inputs, work = (
+        _aligned(batch, table.shape[1]),
+        _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN),
+    )
+    by_row, outputs = _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
     wanted, scratch = (
         np.empty((targets.shape[1], batch), f32),
         np.empty((COMPONENTS + 1, batch), f32),
     )
-    turned = np.empty((HIDDEN, HIDDEN), f32)
+    turned = _aligned(HIDDEN, HIDDEN)
     for step in range(len(batches)):
         for b in range(batch):
             row, copy = table[batches[step, b]], inputs[b]

@@ -10,6 +10,7 @@ from tailcast._support.types import Array
 from tailcast.methods.mixture.folds import Fold
 
 _PENALTIES = np.geomspace(1e-7, 1e3, 21)  # per row
+_SLACK = 3.0  # a gain in squared error under this many windows' worth may be luck
 _BLOCK = 4_096  # rows at a time, in float64
 
 
@@ -18,40 +19,47 @@ class Ridge(NamedTuple):
     held_out: Array  # the first target as predicted without each row's own fold
 
 
-def fit_ridge(table: Array, targets: Array, folds: Sequence[Fold]) -> Ridge:
+def fit_ridge(
+    table: Array, targets: Array, folds: Sequence[Fold], trust: Array, windows: float
+) -> Ridge:
     """Regress each column of ``targets``, with the penalty that suits the first when held out.
 
-    The table's first column is the constant, which is not penalised.
+    That is the heaviest penalty that so many independent ``windows`` cannot tell from the best.
+    The table's first column is the constant, which is not penalised. Each other coefficient's
+    penalty is divided by the square of its ``trust``. The first target stands in for missing ones.
     """
 
     def products(rows: Array) -> Array:
         total = np.zeros((width + targets.shape[1],) * 2)
         for start in range(0, len(rows), _BLOCK):
             block = rows[start : start + _BLOCK]
-            joined = np.concatenate([table[block], targets[block]], axis=1, dtype=float)
+            joined = np.concatenate([table[block], filled[block]], axis=1, dtype=float)
             total += joined.T @ joined
         return total
 
-    width = table.shape[1]
+    width, filled = table.shape[1], np.where(np.isnan(targets), targets[:, :1], targets)
     sums = np.array(thread_map(lambda f: (products(f.held_out), products(f.margin)), folds))
     held_out, total = sums[:, 0], sums[:, 0].sum(axis=0)
-    paths = np.array([_path(total - own - margin, width)[..., 0] for own, margin in sums])
+    paths = np.array([_path(total - own - margin, trust)[..., 0] for own, margin in sums])
     squares, crosses = held_out[:, :width, :width], held_out[:, None, :width, width]
     errors = ((paths @ squares - 2 * crosses) * paths).sum(axis=(0, 2))
-    best = np.argmin(errors)
+    errors += held_out[:, width, width].sum()
+    best = np.flatnonzero(errors <= errors.min() * (1 + _SLACK / windows) + 1e-12)[-1]
     predicted = table @ paths[:, best].T.astype(np.float32)
     own = np.empty(len(table))
     for k, fold in enumerate(folds):
         own[fold.held_out] = predicted[fold.held_out, k]
-    return Ridge(_path(total, width)[best], own)
+    return Ridge(_path(total, trust)[best], own)
 
 
-def _path(products: Array, width: int) -> Array:
+def _path(products: Array, trust: Array) -> Array:
     """Return coefficients by penalty, feature and target, from the sums of products."""
     rows, means = products[0, 0], products[0, 1:] / products[0, 0]
     covariances = products[1:, 1:] / rows - np.outer(means, means)
+    width, trust = len(trust), trust[1:, None]
     inputs = slice(width - 1)
-    variances, axes = np.linalg.eigh(covariances[inputs, inputs])
+    variances, axes = np.linalg.eigh(trust * covariances[inputs, inputs] * trust.T)
+    axes = trust * axes
     rotated = axes.T @ covariances[inputs, width - 1 :]
     slopes = axes @ (rotated / (np.maximum(variances, 0) + _PENALTIES[:, None])[..., None])
     constants = means[width - 1 :] - means[inputs] @ slopes

@@ -7,6 +7,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.question import Question
+from tailcast.methods.mixture.bounds import Bound, bounds_of
 from tailcast.methods.mixture.ties import Ties
 from tailcast.methods.mixture.wandering import wanders, warp_for_steps
 from tailcast.methods.mixture.warp import Warp
@@ -28,6 +29,7 @@ class Scale:
     question: Question
     warp: Warp
     ties: Ties
+    bounds: tuple[Bound, ...]
     wanders: bool
 
     @classmethod
@@ -39,8 +41,11 @@ class Scale:
             means = Ties.of(values)
             ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
         if wanders(series):
-            return cls(question, warp_for_steps(series), ties, wanders=True)
-        return cls(question, Warp.least_skewed(values), ties, wanders=False)
+            return cls(question, warp_for_steps(series), ties, (), wanders=True)
+        previous = np.append(series[: question.reach], values[: -question.reach])
+        previous = np.where(np.isnan(previous), series, previous)
+        warp = Warp.likeliest(values, series, previous, overlap=question.horizon)
+        return cls(question, warp, ties, bounds_of(series), wanders=False)
 
     @property
     def order(self) -> int:
@@ -61,10 +66,15 @@ class Scale:
     def outcomes(self, learnt: Array, present: Array) -> Array:
         """Return the outcomes at these values of the learnt variable."""
         warped = learnt + self.warp.apply(present) if self.wanders else learnt
+        values = self.warp.undo(warped)
+        for bound in self.bounds:
+            values = bound.undo(values)
         offset, gain = _restatement(self.question, present)
-        return (self.ties.nearest(self.warp.undo(warped)) - offset) / gain + 0.0
+        return (self.ties.nearest(values) - offset) / gain + 0.0  # never -0.0
 
     def _warped(self, values: Array, present: Array) -> Array:
+        for bound in self.bounds:
+            values = bound.stretch(values)
         warped = self.warp.apply(values)
         return warped - self.warp.apply(present) if self.wanders else warped
 

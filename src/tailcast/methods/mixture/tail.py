@@ -11,7 +11,8 @@ from tailcast._support.types import Array
 ONSET = 3.0  # the surprise, -ln(chance), past which the tail is corrected
 EDGE = math.exp(-ONSET)
 _KEPT = 0.01  # of the uncorrected chance, so that none is ever exactly 0
-_PRIOR_LOG_SCALE, _PRIOR_SHAPE = 0.3, 0.15  # standard deviations, about "no correction"
+_PRIOR = np.array([0.3, 0.15])  # deviations of the log scale and the shape, about "no correction"
+_UNIT_GRID = np.mgrid[-1:1:17j, -1:1:17j].reshape(2, -1).T
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,24 @@ class Tail:
     def of(cls, chances: Array, origins: Array, horizon: int) -> Self:
         """Fit to each origin's held-out chance of an outcome beyond the one observed.
 
-        The likelihood counts episodes, not rows: overlapping windows share their surprises.
+        The likelihood counts episodes, not rows: overlapping windows share their surprises. The
+        estimate is the posterior mean, on a grid.
         """
         rare = np.flatnonzero(chances < EDGE)
         if not len(rare):
             return cls(1.0, 0.0)
         episodes = 1 + np.count_nonzero(np.diff(origins[rare]) > horizon)
         excesses, shares = _grouped(-np.log(np.maximum(chances[rare], 1e-12)) - ONSET)
-        log_scale, shape = np.mgrid[-0.9:0.9:37j, -0.495:0.495:34j]
-        base = 1 + (shape * np.exp(-log_scale))[..., None] * excesses
-        fit = -log_scale - (1 + 1 / shape) * (np.log(np.maximum(base, 1e-9)) @ shares)
-        prior = (log_scale / _PRIOR_LOG_SCALE) ** 2 + (shape / _PRIOR_SHAPE) ** 2
-        posterior = np.where(base[..., -1] > 0, episodes * fit - prior / 2, -np.inf)
-        weights = np.exp(posterior - posterior.max())
-        weights /= weights.sum()
-        return cls(math.exp((weights * log_scale).sum()), (weights * shape).sum())
+        centre, reach = np.zeros(2), 3 * _PRIOR
+        for _ in range(3):  # each grid closes in on the posterior that the last one found
+            grid = centre + reach * _UNIT_GRID
+            posterior = episodes * _log_densities(excesses, grid) @ shares
+            posterior -= ((grid / _PRIOR) ** 2).sum(axis=1) / 2
+            weights = np.exp(posterior - posterior.max())
+            centre = weights @ grid / weights.sum()
+            spread = np.sqrt(weights @ (grid - centre) ** 2 / weights.sum())
+            reach = 4 * spread + reach / 8
+        return cls(math.exp(centre[0]), centre[1])
 
     def corrected(self, chances: Array) -> Array:
         """Return the corrected form of chances that are under ``EDGE``."""
@@ -69,3 +73,11 @@ def _grouped(excesses: Array) -> tuple[Array, Array]:
     starts = np.unique(count - np.geomspace(1, count, 60).round().astype(int))
     sizes = np.diff(starts, append=count)
     return np.add.reduceat(ordered, starts) / sizes, sizes / count
+
+
+def _log_densities(excesses: Array, grid: Array) -> Array:
+    """Return the Pareto log density of each excess, for each row of log scale and shape."""
+    log_scale, shape = grid[:, :1], np.where(np.abs(grid[:, 1:]) < 1e-6, 1e-6, grid[:, 1:])
+    base = 1 + shape * np.exp(-log_scale) * excesses
+    inside = -log_scale - (1 + 1 / shape) * np.log(np.maximum(base, 1e-300))
+    return np.where(base > 0, inside, -1e9)

@@ -1,6 +1,7 @@
 """Training one network on each fold, side by side, until their held-out loss stops falling."""
 
 from collections.abc import Sequence
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +9,19 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.methods.mixture import logistics, network
+from tailcast.methods.mixture.constant import best_constant
 from tailcast.methods.mixture.folds import Fold
-from tailcast.methods.mixture.network import COMPONENTS, LOCATIONS, LOWER, SCALES, SIDE, WIDTH
+from tailcast.methods.mixture.network import LOWER, SIDE, WIDTH
 from tailcast.methods.mixture.robust import thinned
 
 BATCH = 256
-MOST_STEPS = 1_400
+MOST_STEPS = 2_000
 _PATIENCE = 2  # checks without a gain; each is a quarter further on than the last
+_LEAST_GAIN = 4e-6  # of the mean log likelihood, per step
 _LEAST_STEPS = 100
 _CHECK_ROWS = 4_000
 _REFIT_SHARE = 0.4  # of the steps, taken again on every row once the count is known
-_SPARSITY = 16.0
+_SPARSITY = 22.0  # of the group lasso, which weakens as the root of the rows
 
 
 class Trained(NamedTuple):
@@ -26,30 +29,38 @@ class Trained(NamedTuple):
     held_out: Array  # each row's mixture, from the network that had not trained on it
 
 
+class Lessons(NamedTuple):
+    """What the networks learn from, one row a training origin."""
+
+    table: Array
+    targets: Array
+    emphasis: Array  # how often the row is shown in one pass, on average
+
+
 def train_networks(
-    table: Array, targets: Array, folds: Sequence[Fold], horizon: int, rng: np.random.Generator
+    lessons: Lessons, folds: Sequence[Fold], horizon: int, rng: np.random.Generator
 ) -> Trained:
     """Start from the best constant mixture, which stands if no network beats it.
 
     All networks stop at the same step, chosen on their pooled loss: one fold alone is too noisy.
     """
-    constant = best_constant(thinned(targets, 2_000))
-    sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(table))
+    constant = best_constant(lessons.targets)
+    sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(lessons.table))
     learners = [
-        _Learner(table, targets, fold, constant, sparsity, own)
+        _Learner(lessons, fold, constant, sparsity, own)
         for fold, own in zip(folds, rng.spawn(len(folds)), strict=True)
     ]
     least = sum(learner.loss() for learner in learners)
     done = best = misses = 0
     while done < MOST_STEPS and (misses < _PATIENCE or done < _LEAST_STEPS):
         done += max(done // 4, 10 if done else 20)
-        loss = sum(thread_map(lambda learner: learner.train_to(done), learners))  # noqa: B023
-        misses += 1
+        loss = sum(thread_map(methodcaller("train_to", done), learners))
+        misses = 0 if loss < least - _LEAST_GAIN * len(folds) * (done - best) else misses + 1
         if loss < least:
-            least, best, misses = loss, done, 0
+            least, best = loss, done
             for learner in learners:
                 learner.remember()
-    held_out = np.empty((SIDE, len(table)), np.float32)
+    held_out = np.empty((SIDE, len(lessons.table)), np.float32)
     networks = thread_map(lambda learner: learner.finish(best, held_out), learners)
     return Trained(np.array(networks), held_out)
 
@@ -70,41 +81,20 @@ def chances_around(mixtures: Array, targets: Array, side: int) -> tuple[Array, A
     return chances[0], chances[1]
 
 
-def best_constant(targets: Array) -> Array:
-    """Return the outputs of the one mixture that fits all the targets best."""
-    best, mean, square = np.zeros((3, network.OUTPUTS), np.float32)
-    middles = targets[:, LOWER] + np.where(targets[:, WIDTH] > 50, targets[:, WIDTH], 0)
-    best[LOCATIONS:SCALES] = 0.6 * np.quantile(middles.clip(-5, 5), np.linspace(1 / 6, 5 / 6, 3))
-    best[SCALES:SIDE] = np.linspace(-1.2, -0.5, COMPONENTS)
-    by_column = np.ascontiguousarray(targets.T)
-    outputs, scratch = np.zeros((2, network.OUTPUTS, len(targets)), np.float32)
-    for rate in np.linspace(0.08, 0.01, 60, dtype=np.float32):
-        positive = np.exp(best)
-        outputs[:COMPONENTS] = positive[:COMPONENTS, None] / positive[:COMPONENTS].sum()
-        outputs[LOCATIONS:SCALES] = best[LOCATIONS:SCALES, None]
-        outputs[SCALES:SIDE] = positive[SCALES:SIDE, None]
-        network.differentiate(outputs, by_column, scratch)
-        slope = outputs.sum(axis=1) / len(targets)
-        mean, square = 0.7 * mean + 0.3 * slope, 0.9 * square + 0.1 * slope * slope
-        best[:SIDE] -= (rate * mean / (np.sqrt(square) + 1e-3))[:SIDE]
-    return best
-
-
 class _Learner:
     """One network in training, and its fold."""
 
     def __init__(
         self,
-        table: Array,
-        targets: Array,
+        lessons: Lessons,
         fold: Fold,
         constant: Array,
         sparsity: float,
         rng: np.random.Generator,
     ) -> None:
-        self.table, self.targets, self.fold = table, targets, fold
-        self.sparsity, self.rng = sparsity, rng
-        self.state = np.zeros((5, network.weight_count(table.shape[1])), np.float32)
+        self.table, self.targets, self.emphasis = lessons
+        self.fold, self.sparsity, self.rng = fold, sparsity, rng
+        self.state = network.aligned(5, network.weight_count(self.table.shape[1]))
         first, second, _, skip = network.layers(self.state[0])
         for layer in (first, second):
             layer[:] = rng.normal(0, 0.5 / np.sqrt(len(layer)), layer.shape)
@@ -112,7 +102,7 @@ class _Learner:
         self.state[1] = self.state[0]
         self.done, self.queue = 0, np.empty(0, np.int64)
         checked = thinned(fold.held_out, _CHECK_ROWS)
-        self.checks = table[checked], targets[checked]
+        self.checks = self.table[checked], self.targets[checked]
         self.remember()
 
     def remember(self) -> None:
@@ -129,7 +119,7 @@ class _Learner:
 
     def finish(self, steps: int, held_out: Array) -> Array:
         """Go back to the best step, fill in the fold's mixtures, and learn from the fold too."""
-        self.state, self.done, self.queue = self.best, steps, self.queue[:0]
+        self.state[:], self.done, self.queue = self.best, steps, self.queue[:0]
         rows = self.fold.held_out
         held_out[:, rows] = predict(self.state[1:2], self.table[rows])
         self._train(round(_REFIT_SHARE * steps), np.arange(len(self.table)))
@@ -138,7 +128,9 @@ class _Learner:
     def _train(self, steps: int, rows: Array) -> None:
         batch = int(np.clip(len(self.table) // 64 * 8, 32, BATCH))
         if (short := steps * batch - len(self.queue)) > 0:
-            epochs = np.tile(rows, (-(-short // len(rows)), 1))
+            showings = np.floor(np.cumsum(self.emphasis[rows]) + self.rng.random())
+            epoch = np.repeat(rows, np.diff(showings, prepend=0).astype(int))
+            epochs = np.tile(epoch, (-(-short // len(epoch)), 1))
             self.queue = np.append(self.queue, self.rng.permuted(epochs, axis=1))
         batches, self.queue = np.split(self.queue, [steps * batch])
         batches = batches.reshape(steps, batch)

@@ -1,5 +1,6 @@
 """A monotone change of scale that takes the skew out of a series."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,9 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.methods.mixture.robust import ends, observed_sample, thinned
 
-_BENDS = np.geomspace(0.03, 30, 13)  # in standard deviations: from nearly a logarithm to a line
+_BENDS = (30, 5, 2, 1, 0.5, 0.25, 0.1, 0.03)  # in deviations: from a line to nearly a logarithm
+_RESTRAINT = 1.5  # the likeliest bend suits the bulk; the tail does better with a gentler one
+_MARGIN = 10.0  # of log likelihood
 
 
 @dataclass(frozen=True)
@@ -21,24 +24,45 @@ class Warp:
     unit: float = 1.0
 
     @classmethod
-    def least_skewed(cls, values: Array) -> Self:
-        """Return the warp that leaves the least skew, anchored at either end of the values."""
+    def likeliest(cls, values: Array, *earlier: Array, overlap: int = 1) -> Self:
+        """Return the warp under which ``values`` are most nearly normal, with a constant spread,
+        about a linear function of the ``earlier`` ones (Box and Cox 1964).
+
+        Of the warps that the data cannot tell apart, it is the straightest. ``overlap`` is the
+        count of neighbouring values that share their information.
+        """
         sample = observed_sample(values)
         if not len(sample) or sample[0] == sample[-1]:
             return cls(0.0, 1.0, 0.0, np.inf)
         low, high = ends(sample)
-        bulk = np.clip(np.append(thinned(sample, 2_000), sample[-1]), low, high)
-        offsets = bulk - bulk.mean()
-        anchor = low if np.mean(offsets * offsets * offsets) > -1e-9 * bulk.std() ** 3 else high
-        bends = _BENDS[::-1, None] * bulk.std()
-        warped = np.arcsinh((bulk - anchor) / bends)
-        centres, units = warped.mean(axis=1), warped.std(axis=1)
-        scaled = (warped - centres[:, None]) / units[:, None]
-        best = np.argmin(np.abs((scaled * scaled * scaled).mean(axis=1)).round(4))
-        return cls(anchor, bends[best, 0], centres[best], units[best])
+        bulk = np.clip(thinned(sample, 2_000), low, high)
+        rows = np.flatnonzero(~np.isnan(sum(earlier, values)))
+        columns = np.array([column[thinned(rows, 3_000)] for column in (values, *earlier)])
+        columns = np.clip(columns, 2 * low - high, 2 * high - low)
+        deviation = max(bulk.std(), 1e-3 * (high - low))
+        shapes = [(end, bend * deviation) for bend in _BENDS for end in (low, high)]
+        costs = np.array([_cost(columns, *shape) for shape in shapes])
+        margin = _MARGIN * overlap / max(len(rows), 1) + 1e-6
+        anchor, bend = shapes[np.argmax(costs <= costs.min() + margin)]
+        bend *= _RESTRAINT
+        warped = np.arcsinh((np.append(bulk, [low, high]) - anchor) / bend)
+        return cls(anchor, bend, warped.mean(), warped.std())
 
     def apply(self, values: Array) -> Array:
         return (np.arcsinh((values - self.anchor) / self.bend) - self.centre) / self.unit
 
     def undo(self, warped: Array) -> Array:
         return self.anchor + self.bend * np.sinh(np.clip(self.centre + self.unit * warped, -99, 99))
+
+
+def _cost(columns: Array, anchor: float, bend: float) -> float:
+    """Return the mean negative log likelihood of the first row, given the others."""
+    if columns.shape[1] < 10:
+        return 0.0
+    scaled = (columns - anchor) / bend
+    warped = np.arcsinh(scaled)
+    warped -= warped.mean(axis=1, keepdims=True)
+    products = warped @ warped.T
+    products += np.eye(len(products)) * (1e-9 * products[0, 0] + 1e-300)
+    unexplained = 1 / np.linalg.inv(products)[0, 0]
+    return math.log(unexplained * bend**2) / 2 + np.log1p(scaled[0] ** 2).mean() / 2

@@ -1,0 +1,49 @@
+import threading
+
+import pandas as pd
+import pytest
+
+from tailcast._support.files import whole_file
+from tailcast._support.tables import write_table
+from tailcast._support.threads import cores, spans, thread_map
+from tailcast.errors import TailcastError, TailcastWarning, collect_notices, notify
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "result.csv"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), whole_file(path) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(TailcastError, match="nowhere"), whole_file(tmp_path / "nowhere" / "a.csv"):
+        pass
+
+
+def test_text_in_a_table_is_no_formula(tmp_path):
+    table = pd.DataFrame({"=name": [-1.5]}, pd.Index(["@SUM(A1)"], name="station"))
+    write_table(table, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().split() == ["station,'=name", "'@SUM(A1),-1.5"]
+
+
+def test_workers_keep_order_and_start_no_threads_of_their_own():
+    def work(item):
+        return item, cores(), len(set(thread_map(lambda _: threading.get_ident(), range(4))))
+
+    assert thread_map(work, range(5)) == [(item, 1, 1) for item in range(5)]
+
+
+def test_spans_cover_everything_once():
+    assert [k for span in spans(103, most=10) for k in range(103)[span]] == list(range(103))
+
+
+def test_notices_point_at_the_caller_and_can_be_gathered_from_workers():
+    with pytest.warns(TailcastWarning) as caught:
+        notify("aloud")
+    assert caught[0].filename == __file__
+    with collect_notices(silent=True) as notices:
+        thread_map(notify, "aab")
+    assert set(notices) == {"a", "b"}
