@@ -78,13 +78,16 @@ def test_a_level_that_training_never_reached_is_likely_once_the_series_is_past_i
     assert chances[1900:].min() > 0.9
 
 
-def test_one_wild_value_does_not_spoil_the_forecast_of_a_total():
-    series = autoregression(0.9, 3000)
-    events = np.convolve(series, np.ones(4), "valid")[1601:] > 10
-    series[100] = 1e6
-    options = {"horizon": 4, "outcome": "sum", "missing": []}
-    model = tc.fit(series[:1600], **options, method="regression-cdf")
-    assert brier_skill(model.forecast(series).above(10)[1600:-4], events) > 0.3
+@pytest.mark.parametrize("method", ["logistic", "regression-cdf"])
+def test_one_wild_value_does_not_spoil_the_forecast_of_a_total(method):
+    clean = autoregression(0.9, 3000)
+    events = np.convolve(clean, np.ones(4), "valid")[1601:] > 10
+
+    def skill(past):
+        model = tc.fit(past, horizon=4, outcome="sum", above=10, missing=[], method=method)
+        return brier_skill(model.forecast(clean).above(10)[1600:-4], events)
+
+    assert skill(np.where(np.arange(1600) == 100, 1e6, clean[:1600])) > 0.9 * skill(clean[:1600])
 
 
 @every_method

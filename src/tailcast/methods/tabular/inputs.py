@@ -1,6 +1,6 @@
 """The training table, and the same inputs for new origins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -57,8 +57,11 @@ class Table:
     @classmethod
     def of(cls, past: Grid, question: Question, lags: int) -> Self:
         features, labels = Features.of(past, question, lags), outcomes(past.target, question)
-        known = ~np.isnan(labels)
-        _, rows, covered = features.advance(features.start(), past, known)
+        # The regressions learn from a wild value as if it were merely far out.
+        tame = replace(past, target=tamed(past.target))
+        lessons = outcomes(tame.target, question)
+        known = ~np.isnan(labels + lessons)
+        _, rows, covered = features.advance(features.start(), tame, known)
         if covered.sum() < LEAST_ROWS:
             raise TailcastError(
                 f"The known_ahead columns cover only {covered.sum()} of the {len(covered):,} "
@@ -66,15 +69,15 @@ class Table:
             )
         if question.outcome in ("max", "min", "end"):
             warp = features.warps[0]
-        else:  # one wild value is in a whole horizon of outcomes
-            warp = Warp.of(outcomes(tamed(past.target), question), 1, question.reach)
+        else:
+            warp = Warp.of(lessons, 1, question.reach)
         rows, labels = rows if covered.all() else rows[covered], labels[known][covered]
         centres = rows.mean(axis=0, dtype=float).astype(np.float32)
         rows -= centres
         spreads = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
         spreads[spreads < 1e-5] = np.inf  # a constant teaches nothing, whatever it becomes later
         rows /= spreads
-        warped = np.clip(warp.apply(labels), -WILDEST, WILDEST)
+        warped = np.clip(warp.apply(lessons[known][covered]), -WILDEST, WILDEST)
         guide, held_out = fit_ridge(rows, warped)
         inputs = Inputs(features, centres, spreads, guide)
         return cls(inputs, _guided(rows, held_out), labels, warp, warped)
