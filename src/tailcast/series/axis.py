@@ -119,5 +119,5 @@ def as_count(span: object) -> float | None:
     if isinstance(span, str) and span.strip().isdecimal():
         return float(span)
     if isinstance(span, Real) and not isinstance(span, bool | np.timedelta64):
-        return float(min(span, 10**18))
+        return float(span) if span < 10**18 or span != span else 1e18  # no float holds every int
     return None

@@ -24,7 +24,7 @@ _MONDAY = 4 * DAY  # the first of 1970
 class IrregularTimes(TailcastError):
     """The stamps have no step of their own, but ``step`` would suit them."""
 
-    step: str
+    step: str | float
 
 
 def find_axis(
@@ -51,7 +51,7 @@ def find_axis(
         f"{target} is observed at irregular times, so it has no step of its own. Choose one to "
         f"gather its values into: step={advice!r} (--step {advice}) leaves few steps empty."
     )
-    refusal.step = str(advice)
+    refusal.step = advice
     raise refusal
 
 
