@@ -26,7 +26,7 @@ def test_the_network_does_about_as_well_as_a_random_walk(run, shared):
 
 def test_free_runs_resemble_the_sea(run):
     text = run("free_runs.py")
-    for unit, rows, tolerance in (("m", 6, 0.2), ("m²", 3, 0.6)):
+    for unit, rows, tolerance in (("m", 6, 0.15), ("m²", 3, 0.35)):
         pairs = re.findall(rf"\({unit}\) +([\d.]+) +([\d.]+)", text)
         ratios = [float(runs) / float(real) for real, runs in pairs]
         assert ratios == pytest.approx([1] * rows, abs=tolerance)

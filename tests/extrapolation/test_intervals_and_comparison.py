@@ -60,3 +60,11 @@ def test_a_comparison_scores_each_lead_from_the_past_alone():
     np.testing.assert_allclose(scores.mae["plain"], np.abs(errors).mean(axis=0))
     assert scores.mae["persistence"][2] == pytest.approx(x.diff(-2)[scores.origins].abs().mean())
     assert "from 6 origins" in repr(scores)
+
+
+def test_wave_heights_stay_positive_but_a_falling_line_does_not():
+    heights = tc.datasets.waves().squeeze()[:1000]
+    assert tc.extrapolate(heights, horizon=48, method="arma").simulate(500).min(axis=None) == 0
+    assert tc.extrapolate(-heights, horizon=48, method="arma").interval()["upper"].max() <= 0
+    line = tc.extrapolate(np.arange(60.0, 0, -1), horizon=5, method="harmonic-ar")
+    assert line.mean.iloc[-1] == pytest.approx(-4)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 import tailcast as tc
 from tailcast.extrapolation import local_global
@@ -85,3 +85,10 @@ def test_a_diverging_run_is_made_again_with_a_notice(henon, monkeypatch):
             henon[:500], horizon=900, runs=2, method=LocalGlobal(parts="both")
         )
     assert (runs.abs() < 2).all(axis=None)
+
+
+@pytest.mark.parametrize("parts", ["local", "global"])
+def test_noise_is_not_counted_twice(parts):
+    x = signal.lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=2000))
+    runs = tc.extrapolation.free_run(x, horizon=400, runs=10, method=LocalGlobal(parts=parts))
+    assert runs.to_numpy().std() == pytest.approx((1 - 0.7**2) ** -0.5, rel=0.1)

@@ -5,7 +5,7 @@ from tailcast.signal.perceptron import Perceptron
 
 
 def test_five_units_learn_the_henon_map(henon, one_step_error):
-    model = tc.methods.Network(delays=2, hidden=[5], epochs=1000)
+    model = tc.methods.Network(delays=2, hidden=[5])
     assert one_step_error(model, henon[:1000], 700) < 1e-3
 
 

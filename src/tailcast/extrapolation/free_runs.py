@@ -28,9 +28,10 @@ def free_run(
 ) -> pd.DataFrame:
     """Return series that a local-global model generates after the end of the data, one a column.
 
-    Each forecast is fed back, with a resampled error of one step added if ``noise``. A long run is
-    no forecast: judge it by its distribution and its spectrum. A run that strays 10 standard
-    deviations is made again by the analogues alone, with a notice.
+    Each forecast is fed back. With ``noise``, an error of one step made at a like level is added;
+    analogues alone are instead drawn from the nearest eight. A long run is no forecast: judge it
+    by its distribution and its spectrum. A run that strays 10 standard deviations is made again
+    by the analogues alone, with a notice.
 
     ``method`` is a ``tc.methods.LocalGlobal``. The other arguments are those of ``tc.extrapolate``.
     """
@@ -45,21 +46,20 @@ def free_run(
     sample = Sample.of(record.grid[rows])
     check_sample(sample.values, steps)
     origins = np.full(check_paths("runs", runs, steps), len(sample.values) - 1)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed) if noise else None
 
     fitted = Component.fit(model, sample, steps, seed)
     dynamics = fitted.dynamics
     assert isinstance(dynamics, LocalGlobalMap)
     track = fitted.follow(fitted.start(), sample.values, 0, steps)
     windows = track.windows(origins, dynamics)
-    shocks = noise * rng.choice(dynamics.errors, (runs, steps))
     with np.errstate(over="ignore", invalid="ignore"):
-        paths = dynamics.run(windows, steps, shocks)
+        paths = dynamics.run(windows, steps, rng)
     if (wild := track.diverged(windows, paths)).any():
         notify(
             f"{wild.sum():,} of {runs:,} runs diverged beyond {DIVERGED} standard deviations, and "
             "were made again by the analogues alone."
         )
-        paths[wild] = dynamics.analogues_alone().run(windows[wild], steps, shocks[wild])
+        paths[wild] = dynamics.analogues_alone().run(windows[wild], steps, rng)
     paths += track.regular[-steps:]
     return pd.DataFrame(paths.T, record.times(rows.stop + np.arange(steps)), copy=False)

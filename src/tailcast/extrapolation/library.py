@@ -1,6 +1,7 @@
 """The past states of a series, searched for analogues."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Self
 
@@ -43,6 +44,15 @@ class Library:
 
     def states(self, times: Array) -> Array:
         return self.values[times[:, None] - self.spacing * np.arange(self.delays)]
+
+    def rank_of(self, values: Array) -> Array:
+        """Return the share of the library's values below each of these, counting half of ties."""
+        below, reached = (self._ascending.searchsorted(values, side) for side in ("left", "right"))
+        return (below + reached) / (2 * len(self.times))
+
+    @cached_property
+    def _ascending(self) -> Array:
+        return np.sort(self.values[self.times])
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return rng.choice(self.times, min(count, len(self.times)), replace=False)

@@ -21,6 +21,8 @@ _GAUSSIANS = 300
 _JITTER, _RADII = 0.1, (0.3, 3.0)  # in standard deviations
 _LOST = 1e6  # standard deviations: a run that diverges is held here, short of overflow
 _MOST_CASES = 3000  # that the network is fitted to
+_DRAWN_FROM = 8  # neighbours
+_LIKE = 0.03  # the share of the values, on either side, whose errors stand for a value's own
 _ORIGINS, _LEADS = 200, 50  # on which the parts are tried
 
 
@@ -34,36 +36,50 @@ class LocalGlobalMap:
     centres: Array
     radii: Array
     heights: Array
-    errors: Array  # of one step, in training
+    errors: Array  # of one step, in training, from the lowest present value to the highest
     scale: float
 
     @property
     def memory(self) -> int:
         return self.library.span
 
-    def run(self, windows: Array, steps: int, shocks: Array | None = None) -> Array:
+    def run(self, windows: Array, steps: int, rng: np.random.Generator | None = None) -> Array:
+        """Continue each window, with noise if there is a generator to draw it from."""
         values = np.zeros((len(windows), self.memory + steps))
         values[:, : self.memory] = np.clip(windows / self.scale, -_LOST, _LOST)
-        if shocks is not None:
-            values[:, self.memory :] = shocks
         backwards = slice(None, None, -self.library.spacing)
         times = self.library.locate(values[:, : self.memory][:, backwards])
         for step in range(steps):
             states = values[:, step : step + self.memory][:, backwards]
-            analogue, columns = _linear_columns(self.library, self.parts, states, times + step)
-            bumps = _gaussians(states, self.centres, self.radii) @ self.heights
-            following = values[:, step + self.memory] + analogue + columns @ self.linear + bumps
+            if rng is None:
+                following = self._expected(states, times + step)
+            else:
+                following = self._drawn(states, times + step, rng)
             values[:, step + self.memory] = np.clip(following, -_LOST, _LOST)
         return self.scale * values[:, self.memory :]
 
+    def _expected(self, states: Array, times: Array) -> Array:
+        analogue, columns = _linear_columns(self.library, self.parts, states, times)
+        bumps = _gaussians(states, self.centres, self.radii) @ self.heights
+        return analogue + columns @ self.linear + bumps
+
+    def _drawn(self, states: Array, times: Array, rng: np.random.Generator) -> Array:
+        """Add an error made at a like level, since a storm's errors are not a calm's.
+
+        An analogue alone holds its noise already. It is drawn from the few nearest instead.
+        """
+        if self.parts == "local":
+            nearest = self.library.nearest(states, times, _DRAWN_FROM)
+            return self.library.values[rng.permuted(nearest, axis=1)[:, 0] + 1]
+        last = len(self.errors) - 1
+        ranks = self.library.rank_of(states[:, 0]) + rng.uniform(-_LIKE, _LIKE, len(states))
+        mirrored = 1 - np.abs(1 - np.abs(ranks))
+        return self._expected(states, times) + self.errors[np.rint(last * mirrored).astype(int)]
+
     def analogues_alone(self) -> Self:
         """Return the map without its network: it cannot leave the range of the record."""
-        return replace(
-            self,
-            parts="local",
-            linear=np.zeros(2 * self.library.delays + 2),
-            heights=0 * self.heights,
-        )
+        linear = np.zeros(2 * self.library.delays + 2)
+        return replace(self, parts="local", linear=linear, heights=0 * self.heights)
 
     def describe(self) -> str:
         terms = counted(int(np.count_nonzero(self.linear)) + len(self.heights), "term")
@@ -151,7 +167,8 @@ def _fit(library: Library, parts: Parts, scale: float, seed: int) -> LocalGlobal
         chosen, fitted = select(candidates, errors)
         weights[chosen] = fitted
     linear, heights = np.split(weights, [columns.shape[1]])
-    used, errors = heights != 0, errors - candidates @ weights
+    used = heights != 0
+    errors = (errors - candidates @ weights)[np.argsort(states[:, 0], kind="stable")]
     return LocalGlobalMap(
         library, parts, linear, centres[used], radii[used], heights[used], errors, scale
     )

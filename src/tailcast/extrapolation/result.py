@@ -14,6 +14,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extrapolation.component import DIVERGED
 from tailcast.extrapolation.fitting import Fit, Model, fit, resolve
 from tailcast.extrapolation.residual import Sample
+from tailcast.extrapolation.uncertainty import Bounds, sign_bounds
 from tailcast.series.record import Record, prepare
 
 MOST_CELLS = 100_000_000  # paths × steps in one answer: 800 MB
@@ -29,6 +30,7 @@ class Extrapolation:
     method: str
     fit: Fit
     values: Array
+    bounds: Bounds
     seed: int
 
     @cached_property
@@ -104,7 +106,7 @@ class Extrapolation:
         group = int(np.searchsorted(self.fit.errors.edges, self.values.mean()))
         paths = self.fit.errors.draw(group, count, np.random.default_rng(seed))
         paths += self.values
-        return np.clip(paths, *self.fit.blend.bounds, out=paths)
+        return np.clip(paths, *self.bounds, out=paths)
 
 
 def extrapolate(
@@ -153,8 +155,11 @@ def extend(record: Record, rows: int, model: Model, steps: int, seed: int) -> Ex
     fitted = fit(model, sample, steps, seed)
     course = fitted.blend.follow(fitted.blend.start(), sample.values, 0, steps)
     values = course.forecast(np.array([len(sample.values) - 1]))[0]
+    lows, highs = zip(fitted.blend.bounds, sign_bounds(sample.values), strict=True)
+    bounds = max(lows), min(highs)
+    values = np.clip(values, *bounds)
     _warn_if_far(sample.values, values)
-    return Extrapolation(record, observed.stop - 1, model.name, fitted, values, seed)
+    return Extrapolation(record, observed.stop - 1, model.name, fitted, values, bounds, seed)
 
 
 def observed_rows(values: Array) -> slice:

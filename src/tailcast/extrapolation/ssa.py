@@ -82,7 +82,7 @@ class Ssa(Extrapolator):
 
     References
     ----------
-    Golyandina, Nekrutkin and Zhigljavsky (2001), Analysis of Time Series Structure, chapter 2.
+    Golyandina, Nekrutkin and Zhigljavsky (2001), Analysis of Time Series Structure.
     """
 
     window: int | None = None

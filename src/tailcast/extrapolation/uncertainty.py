@@ -19,6 +19,7 @@ _TRUST = 2.0  # the autoregression's own error variance counts as this many held
 _EXACT = 1e-40  # of the largest variance: it stands in for none at all
 _BATCH_CELLS = 1 << 20
 _BOUND_SHARE, _BOUND_VISITS = 0.02, 5
+_LEAN = 1.5
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,19 @@ def bounds_of(values: Array) -> Bounds:
 
     low, high = float(observed.min()), float(observed.max())
     return low if piled(low) else -math.inf, high if piled(high) else math.inf
+
+
+def sign_bounds(values: Array) -> Bounds:
+    """Return 0 as a bound if the series keeps to one side of it, and leans away from it.
+
+    Wave heights and flows do: their lower half is squeezed against 0, and their upper one is not.
+    """
+    low, fifth, median, upper_fifth, high = np.nanquantile(values, [0, 0.05, 0.5, 0.95, 1])
+    below, above = median - fifth, upper_fifth - median
+    return (
+        0.0 if low >= 0 and above > _LEAN * below else -math.inf,
+        0.0 if high <= 0 and below > _LEAN * above else math.inf,
+    )
 
 
 def _overshoot(truth: Array, errors: Array, bounds: Bounds) -> Array:

@@ -16,6 +16,7 @@ def descend(
     *,
     scaled: bool = True,
     settled: float = 0.01,
+    gradient_of: Callable[[Array, Array], Array] | None = None,
 ) -> Iterator[Array]:
     """Yield ``start``, then each better set of parameters ``w + (JᵀJ + μ D)⁻¹ Jᵀe``.
 
@@ -23,6 +24,10 @@ def descend(
     ``normal_equations(w, e)`` returns ``JᵀJ`` and ``Jᵀe``, for the model's Jacobian ``J``.
     ``D`` is the diagonal of ``JᵀJ`` if ``scaled``, else the identity. ``μ`` falls tenfold after an
     improvement; otherwise the step is rejected and it rises tenfold.
+
+    ``gradient_of(w, e)`` returns ``Jᵀe`` alone. With it, a step that fails is first bent
+    back by a second one, against the errors that ``J`` did not foresee. This follows the curved
+    valleys of a network's cost, where straight steps crawl.
 
     It ends when no step helps, or when one gains less than ``settled`` times the mean squared
     error. The caller limits the number of steps.
@@ -40,13 +45,18 @@ def descend(
         size[size == 0] = np.inf  # a parameter that does nothing stays as it is
         gram, gradient = gram / np.outer(size, size), gradient / size
         while True:
-            step = np.linalg.solve(gram + damping * np.eye(len(gram)), gradient) / size
-            trial = errors(parameters + step)
+            damped = gram + damping * np.eye(len(gram))
+            step = np.linalg.solve(damped, gradient)
+            trial = errors(parameters + step / size)
+            if gradient_of and _power(trial) >= cost:
+                unforeseen = gradient_of(parameters, trial) / size - damping * step
+                step += np.linalg.solve(damped, unforeseen)
+                trial = errors(parameters + step / size)
             if (gain := cost - _power(trial)) > 0:
                 break
             if (damping := damping * 10) > _MOST_DAMPING:
                 return
-        parameters, misfit, cost = parameters + step, trial, _power(trial)
+        parameters, misfit, cost = parameters + step / size, trial, _power(trial)
         yield parameters
         if gain < settled * cost / len(misfit) and damping <= _FIRST_DAMPING:
             return

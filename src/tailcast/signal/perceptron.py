@@ -78,7 +78,11 @@ def train(
     start[edges[-2] :] = 0  # so a network that learns nothing is the best linear model
     start = np.append(start, np.linalg.lstsq(inputs.T, targets, rcond=1e-8)[0])
     steps = descend(
-        start, lambda w: targets[:cut] - network(w)(early), normal_equations, scaled=False
+        start,
+        lambda weights: targets[:cut] - network(weights)(early),
+        normal_equations,
+        scaled=False,
+        gradient_of=lambda weights, misfit: network(weights).jacobian(early) @ misfit,
     )
     best, least, best_epoch = start, np.inf, 0
     for epoch, weights in enumerate(islice(steps, epochs + 1)):

@@ -62,7 +62,7 @@ class _Spacing:
     """The grid of some stamps. ``step`` is the ``step=`` that irregular ones need."""
 
     record: Record | None
-    step: str | None = None
+    step: str | float | None = None
 
     @property
     def words(self) -> str:
