@@ -47,3 +47,8 @@ def test_notices_point_at_the_caller_and_can_be_gathered_from_workers():
     with collect_notices(silent=True) as notices:
         thread_map(notify, "aab")
     assert set(notices) == {"a", "b"}
+
+
+def test_the_earliest_failure_is_the_one_raised():
+    with pytest.raises(IndexError):
+        thread_map(lambda k: [][0] if k == 1 else 1 / (k < 1), range(6))

@@ -12,10 +12,9 @@ from benchmarks.harness import Timing, timed, timed_command, timed_process
 
 SETUP = """
 import numpy as np, pandas as pd, tailcast as tc
-from scipy.signal import lfilter
 noise = np.random.default_rng(0).normal(size={rows})
 times = pd.date_range("2000-01-01", periods={rows}, freq="min")
-series = pd.Series(np.exp(lfilter([0.1], [1, -0.98], noise)), times)
+series = np.exp(5 * pd.Series(noise, times).ewm(alpha=0.02).mean())
 del noise
 tc.fit(series[:500], horizon=12).forecast(series[:500]).above(series[:500].median())
 """

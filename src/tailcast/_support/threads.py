@@ -2,9 +2,10 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
@@ -26,23 +27,44 @@ def cores() -> int:
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Return ``function`` of each item, in order, computed on all cores."""
+    """Return ``function`` of each item, in order, computed on all cores.
+
+    If some fail, the earliest item's error is raised.
+    """
     items = list(items)
     workers = min(cores(), len(items))
     if workers <= 1:
         return [function(item) for item in items]
 
-    def work(item: Item) -> Result:
-        with as_worker():
-            return function(item)
+    results: list[Future[Result]] = [Future() for _ in items]
+    waiting = deque(zip(items, results, strict=True))
 
-    # A pool for each call: one that outlived the call would hang in a forked child.
-    pool = ThreadPoolExecutor(workers)
+    def work() -> None:
+        with as_worker(), suppress(IndexError):  # until nothing is waiting
+            while True:
+                item, result = waiting.popleft()
+                try:
+                    result.set_result(function(item))
+                except Exception as error:
+                    result.set_exception(error)
+                    waiting.clear()
+
+    # The caller works too, and the others' threads stay: starting one can take milliseconds.
+    others = [_pool(os.getpid()).submit(copy_context().run, work) for _ in range(workers - 1)]
     try:
-        futures = [pool.submit(copy_context().run, work, item) for item in items]
-        return [future.result() for future in futures]
+        work()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    return [result.result() for result in results]
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Return this process's threads. A forked child has none of its parent's."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="tailcast")
 
 
 def spans(count: int, *, least: int = 1, most: int | None = None) -> list[slice]:

@@ -122,7 +122,7 @@ class History:
 
 
 def _autoregression(centred: Array) -> Autoregression:
-    observed = np.count_nonzero(~np.isnan(centred))
+    observed = int(np.count_nonzero(~np.isnan(centred)))
     if observed < 2:
         return Autoregression(np.empty(0), 1.0)
     return burg(centred, min(MOST_ORDER, observed // 20), criterion="aic")

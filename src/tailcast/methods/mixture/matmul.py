@@ -9,6 +9,7 @@ Numba's cache does not see edits to this file: touch ``network.py`` after one.
 from itertools import product
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
@@ -17,18 +18,19 @@ from numba.extending import intrinsic
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
 
-ROW_MULTIPLE, COLUMN_MULTIPLE = 8, 16
+ROW_MULTIPLE = 8
+NO, YES = np.False_, np.True_
 
 # A tile of 3 vectors by _ROWS rows nearly fills the registers: 32 with AVX-512, else 16.
 _LANES, _ROWS = (16, 8) if binding.get_host_cpu_features().get("avx512f") else (8, 4)
 
 
 @jit
-def multiply(out: Array, a: Array, b: Array, transpose_a: bool, add: bool) -> None:
+def multiply(out: Array, a: Array, b: Array, transpose_a: np.bool_, add: np.bool_) -> None:
     """Set ``out`` to ``a @ b`` or ``a.T @ b``, or add that to it.
 
-    All are C-contiguous, and the sides of ``out`` are multiples of 8 and 16. Rows of ``a``
-    beyond those of ``out`` are ignored.
+    All are C-contiguous, and the sides of ``out`` are multiples of 8 and 16. The flags are
+    ``NO`` or ``YES``: Numba would compile this anew for each pair of plain literals.
     """
     rows, columns = out.shape
     steps = (1, a.shape[1]) if transpose_a else (a.shape[1], 1)
@@ -40,8 +42,7 @@ def multiply(out: Array, a: Array, b: Array, transpose_a: bool, add: bool) -> No
             _tile(out, a, b, row, column, steps, add, 1)
 
 
-@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def _tile(
+def _typed_tile(
     _: Any, out: Any, a: Any, b: Any, row: Any, column: Any, steps: Any, add: Any, vectors: Any
 ) -> Any:
     """Compute ``_ROWS`` rows by so many vectors of the product, from ``out[row, column]`` on."""
@@ -80,3 +81,6 @@ def _tile(
             code.store(code.load(sums[r, v]), address(out, rows[r], v), align=4)
 
     return types.void(out, a, b, row, column, steps, add, vectors), generate
+
+
+_tile: Any = intrinsic(prefer_literal=True)(_typed_tile)

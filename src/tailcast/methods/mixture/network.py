@@ -9,7 +9,7 @@ import numpy as np
 
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array
-from tailcast.methods.mixture.matmul import multiply
+from tailcast.methods.mixture.matmul import NO, YES, multiply
 
 HIDDEN, OUTPUTS, COMPONENTS = 48, 16, 3
 LOCATIONS, SCALES, SIDE = COMPONENTS, 2 * COMPONENTS, 3 * COMPONENTS  # where each starts
@@ -176,13 +176,12 @@ def _forward(
     ``work`` keeps both layers' activations, then their slopes.
     """
     first, second, last, skip = _layers(weights)
-    no, yes = np.bool_(False), np.bool_(True)  # literals would each compile their own multiply
-    multiply(work[0], inputs, first, no, no)
+    multiply(work[0], inputs, first, NO, NO)
     _silu(work[0], work[2])
-    multiply(work[1], work[0], second, no, no)
+    multiply(work[1], work[0], second, NO, NO)
     _silu(work[1], work[3])
-    multiply(by_row, work[1], last, no, no)
-    multiply(by_row, inputs, skip, no, yes)
+    multiply(by_row, work[1], last, NO, NO)
+    multiply(by_row, inputs, skip, NO, YES)
     _transpose(outputs, by_row)
     for b in range(len(total)):
         total[b] = 0
@@ -204,19 +203,18 @@ def _backward(
 ) -> None:
     _, second, last, _ = _layers(weights)
     of_first, of_second, of_last, of_skip = _layers(gradient)
-    no, yes = np.bool_(False), np.bool_(True)
-    multiply(of_skip, inputs, errors, yes, no)
-    multiply(of_last, work[1], errors, yes, no)
+    multiply(of_skip, inputs, errors, YES, NO)
+    multiply(of_last, work[1], errors, YES, NO)
     _send_back(work[1], errors, last, work[3], turned[:OUTPUTS])
-    multiply(of_second, work[0], work[1], yes, no)
+    multiply(of_second, work[0], work[1], YES, NO)
     _send_back(work[0], work[1], second, work[2], turned)
-    multiply(of_first, inputs, work[0], yes, no)
+    multiply(of_first, inputs, work[0], YES, NO)
 
 
 @fast_jit
 def _send_back(out: Array, errors: Array, layer: Array, slopes: Array, turned: Array) -> None:
     _transpose(turned, layer)
-    multiply(out, errors, turned, np.bool_(False), np.bool_(False))
+    multiply(out, errors, turned, NO, NO)
     flat, factors = out.ravel(), slopes.ravel()
     for i in range(len(flat)):
         flat[i] *= factors[i]
