@@ -11,7 +11,7 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.members import Members
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.mixture.wandering import wanders
+from tailcast.methods.character import wanders
 from tailcast.methods.tabular.estimators import Fitted, has_voters
 from tailcast.methods.tabular.growing import Binned
 from tailcast.methods.tabular.inputs import Inputs, Table

@@ -7,6 +7,7 @@ from scipy import signal, stats
 from sklearn.linear_model import LinearRegression
 
 from tailcast.core.question import Question
+from tailcast.methods.character import wanders
 from tailcast.methods.mixture import history
 from tailcast.methods.mixture.bounds import bounds_of
 from tailcast.methods.mixture.covariates import Covariates
@@ -14,7 +15,7 @@ from tailcast.methods.mixture.folds import blocked_folds
 from tailcast.methods.mixture.ridge import fit_ridge
 from tailcast.methods.mixture.tail import EDGE, Tail
 from tailcast.methods.mixture.ties import Ties
-from tailcast.methods.mixture.wandering import wanders, warp_for_steps
+from tailcast.methods.mixture.wandering import warp_for_steps
 from tailcast.methods.mixture.warp import Warp
 from tailcast.signal.autoregression import Autoregression
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.mixture.wandering import wanders
+from tailcast.methods.character import wanders
 from tailcast.methods.scaling import GRAIN, Scale, rounded
 from tailcast.signal.neighbours import Norm
 

@@ -17,7 +17,7 @@ from tailcast.methods.analogues.library import Library
 from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match, compounds
 from tailcast.methods.analogues.recognition import Fingerprints
 from tailcast.methods.analogues.selection import SPACINGS, Trial
-from tailcast.methods.mixture.wandering import wanders
+from tailcast.methods.character import wanders
 from tailcast.methods.scaling import Scale, direction
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm

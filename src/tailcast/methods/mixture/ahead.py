@@ -7,12 +7,11 @@ import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
+from tailcast.methods.character import calendar_periods
 from tailcast.methods.mixture.warp import Warp
-from tailcast.series.grid import DAYS_PER_YEAR, Grid
+from tailcast.series.grid import Grid
 from tailcast.signal.rolling import rolling
 
-# A period in days, and how many of them the record must span.
-CYCLES = {0.5: 200, 1.0: 20, 7.0: 20, DAYS_PER_YEAR / 2: 30, DAYS_PER_YEAR: 2}
 _PER_COLUMN = 9
 
 
@@ -27,11 +26,7 @@ class Ahead:
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:
-        periods = [
-            period
-            for period, needed in CYCLES.items()
-            if 2.5 * past.step_days < period <= len(past) * past.step_days / needed
-        ]
+        periods = calendar_periods(past)
         frequencies = np.repeat(1 / np.array(periods), 2)
         warps = tuple(Warp.likeliest(column) for column in past.ahead[: len(past)].T)
         return cls(question, frequencies, np.tile([0, 0.25], len(periods)), warps)

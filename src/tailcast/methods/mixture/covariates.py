@@ -9,8 +9,8 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
 from tailcast.methods.mixture.history import rates
-from tailcast.methods.mixture.robust import tamed
 from tailcast.methods.mixture.warp import Warp
+from tailcast.methods.robust import tamed
 
 HALF_LIVES = (2, 8, 54)
 WIDTH = 7  # warped value, plain value, change, two distances, a slow mean, and the flag

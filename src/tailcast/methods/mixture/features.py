@@ -14,8 +14,8 @@ from tailcast.methods.mixture.ahead import Ahead
 from tailcast.methods.mixture.covariates import Covariates
 from tailcast.methods.mixture.history import History
 from tailcast.methods.mixture.matmul import ROW_MULTIPLE
-from tailcast.methods.mixture.robust import tamed, thinned
 from tailcast.methods.mixture.scale import Scale
+from tailcast.methods.robust import thinned
 from tailcast.methods.scaling import direction
 from tailcast.series.grid import Grid
 
@@ -63,13 +63,13 @@ class Features:
         """Return the features fitted to a record, and the training rows of these origins."""
         question, wanted = scale.question, np.zeros(len(past), bool)
         wanted[origins] = True
-        bulk = tamed(direction(question) * past.target)
+        series = direction(question) * past.target
         parts = (
             History.of(warped, question, scale.wanders),
             Covariates.of(past.covariates, question.horizon),
             Ahead.of(past, question),
         )
-        raw = cls(scale, *parts, np.nanmin(bulk), np.nanmax(bulk), np.empty(0), np.empty(0))
+        raw = cls(scale, *parts, np.nanmin(series), np.nanmax(series), np.empty(0), np.empty(0))
         state, chunks = raw.start(), []
         for start in range(0, len(past), CHUNK):
             chunk = slice(start, start + CHUNK)
@@ -124,14 +124,13 @@ class Features:
 
 def _moments(table: Array) -> tuple[Array, Array]:
     """Return each column's mean, and 1 / its deviation: 0 for a column that does not vary."""
-    sample = np.sort(thinned(table, 8_000).T.astype(float, order="C"))
-    centres, gains = np.zeros((2, len(sample)), np.float32)
-    for k, column in enumerate(sample):
-        if len(column := column[~np.isnan(column)]) and column[0] < column[-1]:
-            column = tamed(column)
-            centres[k], deviation = column.mean(), column.std()
-            gains[k] = 1 / deviation if deviation > 1e-6 * max(abs(centres[k]), 1e-3) else 0
-    return centres, gains
+    sample = thinned(table, 8_000).astype(float)
+    known = ~np.isnan(sample)
+    counts = np.maximum(known.sum(axis=0), 1)
+    centres = sample.sum(axis=0, where=known) / counts
+    deviations = np.sqrt(np.square(sample - centres).sum(axis=0, where=known) / counts)
+    varies = deviations > 1e-6 * np.maximum(np.abs(centres), 1e-3)
+    return centres.astype(np.float32), (1 / np.where(varies, deviations, np.inf)).astype(np.float32)
 
 
 @fast_jit

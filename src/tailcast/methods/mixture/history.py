@@ -10,7 +10,7 @@ import numpy as np
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
-from tailcast.methods.mixture.robust import observed_sample, tamed
+from tailcast.methods.robust import observed_sample, tamed
 from tailcast.signal.autoregression import Autoregression, autocovariance, burg
 
 MOST_ORDER = 400
@@ -63,6 +63,7 @@ class History:
     rates: Array
     first_lead: int
     mean: float
+    farthest: float  # from the mean that a value counts, so that a wild one is soon forgotten
     usual_step: float
     usual_error: float
 
@@ -75,9 +76,8 @@ class History:
         if wanders:
             mean, model, likeness = 0.0, _integrated(np.diff(warped)), np.ones(MOST_ORDER)
         else:
-            series = tamed(warped)
-            mean = observed_sample(series).mean()
-            model = _autoregression(series - mean)
+            mean = observed_sample(warped).mean()
+            model = _autoregression(warped - mean)
             covariances = autocovariance(model.impulse_response(5 * MOST_ORDER), MOST_ORDER - 1)
             likeness = covariances / covariances[0]
         leads = min(question.reach, MOST_LEADS)
@@ -89,6 +89,7 @@ class History:
             rates=rates(half_lives, len(warped)),
             first_lead=min(question.lead + 1, leads),
             mean=mean,
+            farthest=np.inf if wanders else 2 * np.nanmax(np.abs(warped - mean)),
             usual_step=usual_step,
             usual_error=max(0.8 * math.sqrt(model.variance), 1e-6 * usual_step),
         )
@@ -113,6 +114,7 @@ class History:
             self.rates,
             self.first_lead,
             self.mean,
+            self.farthest,
             self.usual_step,
             self.usual_error,
             table,
@@ -149,6 +151,7 @@ def _advance(
     rates: Array,
     first_lead: int,
     mean: float,
+    farthest: float,
     usual_step: float,
     usual_error: float,
     table: Array,
@@ -163,6 +166,8 @@ def _advance(
     memory = len(x) - len(warped) - leads
     for i in range(len(warped)):
         t, value = memory + i, warped[i] - mean
+        if abs(value) > farthest:
+            value = math.copysign(farthest, value)
         path, error, stale = x[t:], 0.0, leads
         if value != value:
             filters[_GAP] += 1

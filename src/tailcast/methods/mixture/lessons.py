@@ -5,9 +5,9 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.methods.mixture.features import Rows
 from tailcast.methods.mixture.ridge import Ridge
-from tailcast.methods.mixture.robust import tamed, thinned
 from tailcast.methods.mixture.scale import Scale
 from tailcast.methods.mixture.training import Lessons
+from tailcast.methods.robust import thinned
 from tailcast.signal.rolling import rolling
 
 _FARTHEST = 300.0  # residual deviations: the open end of a censored interval
@@ -23,14 +23,13 @@ def regression_targets(
     Those are the window's first, last and mean value, and the maximum over a quarter of it, half
     of it, all of it and twice its length. They are NaN where unknown.
     """
-    learnt, horizon = tamed(scale.learnt(labels, present)), scale.question.horizon
+    learnt, horizon = scale.learnt(labels, present), scale.question.horizon
     later = np.append(warped[scale.question.lead + 1 :], np.full(2 * horizon, np.nan))
     side = [later[origins], later[origins + horizon - 1]]
     side.append(rolling(np.add, later, horizon)[origins] / horizon)
     side += [rolling(np.fmax, later, max(horizon * k // 4, 1))[origins] for k in (1, 2, 4, 8)]
     table = np.column_stack(side) - scale.wanders * warped[origins, None]
-    reach = np.ptp(learnt)
-    return np.column_stack([learnt, table.clip(learnt.min() - reach, learnt.max() + reach)])
+    return np.column_stack([learnt, table])
 
 
 def lessons_from(

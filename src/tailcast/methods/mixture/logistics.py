@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
+
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
-from tailcast.methods.mixture.network import COMPONENTS, LOCATIONS, SCALES
+from tailcast.methods.mixture.network import COMPONENTS, LOCATIONS, LOWER, SCALES, WIDTH
 
 
 @jit
@@ -12,6 +14,29 @@ def beyond(mixtures: Array, edges: Array, side: int, chances: Array) -> None:
     """Fill ``chances`` with those of lying above (``side`` 1) or below (-1) each edge."""
     for i in range(len(edges)):
         chances[i] = _chance_and_density(mixtures, i, edges[i], side)[0]
+
+
+@jit
+def beyond_within(
+    mixtures: Array, targets: Array, places: Array, side: int, chances: Array
+) -> None:
+    """Fill ``chances`` with those of lying beyond each target.
+
+    A tie counts as the draw from its interval that has ``places`` of the interval's chance below.
+    """
+    for i in range(len(targets)):
+        first, second = _chances_at_ends(mixtures, i, targets, side)
+        chances[i] = first + places[i] * (second - first)
+
+
+@jit
+def mean_surprise(mixtures: Array, targets: Array) -> float:
+    """Return the mean of -ln P(the target's interval)."""
+    total = 0.0
+    for i in range(len(targets)):
+        first, second = _chances_at_ends(mixtures, i, targets, 1)
+        total -= math.log(first - second + 1e-12)
+    return total / len(targets)
 
 
 @jit
@@ -34,6 +59,13 @@ def edges_at(mixtures: Array, chance: float, side: int, edges: Array) -> None:
             if not low < edge < high:
                 edge = (low + high) / 2
         edges[i] = edge
+
+
+@jit
+def _chances_at_ends(mixtures: Array, i: int, targets: Array, side: int) -> tuple[float, float]:
+    lower = np.float64(targets[i, LOWER])
+    first = _chance_and_density(mixtures, i, lower, side)[0]
+    return first, _chance_and_density(mixtures, i, lower + targets[i, WIDTH], side)[0]
 
 
 @jit

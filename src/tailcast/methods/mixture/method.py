@@ -1,6 +1,6 @@
 """The steps of the default method, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,15 +12,15 @@ from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.mixture import network, training
+from tailcast.methods.mixture import logistics, network, training
 from tailcast.methods.mixture.distribution import Mixtures, Reading
 from tailcast.methods.mixture.features import Features, FeatureState
 from tailcast.methods.mixture.folds import blocked_folds
 from tailcast.methods.mixture.lessons import lessons_from, regression_targets
 from tailcast.methods.mixture.ridge import fit_ridge
-from tailcast.methods.mixture.robust import tamed, thinned
 from tailcast.methods.mixture.scale import Scale
 from tailcast.methods.mixture.tail import Tail
+from tailcast.methods.robust import tamed, thinned
 from tailcast.methods.scaling import direction
 from tailcast.series.grid import Grid
 
@@ -74,26 +74,28 @@ class Mixture:
 
 
 def _fit(past: Grid, question: Question, rng: np.random.Generator) -> MixturePredictor:
-    labels = outcomes(past.target, question)
-    scale = Scale.of(past.target, labels, question)
+    # Wild values are pulled in, except as outcomes for the networks, whose loss they cannot ruin.
+    calm = replace(past, target=tamed(past.target))
+    labels, calm_labels = outcomes(past.target, question), outcomes(calm.target, question)
+    scale = Scale.of(past.target, calm.target, calm_labels, question)
     origins = _training_origins(past, labels, question)
-    labels, folds = labels[origins], blocked_folds(origins, question.reach)
-    warped = scale.warp.apply(direction(question) * past.target)
-    features, rows = Features.learn(past, scale, warped, origins, rng)
+    folds = blocked_folds(origins, question.reach)
+    warped = scale.warp.apply(direction(question) * calm.target)
+    features, rows = Features.learn(calm, scale, warped, origins, rng)
 
-    targets = regression_targets(scale, labels, rows.present, warped, origins)
+    targets = regression_targets(scale, calm_labels[origins], rows.present, warped, origins)
     ridge = fit_ridge(rows.table, targets, folds, features.trust, len(origins) / question.horizon)
-    lessons, unit = lessons_from(scale, labels, rows, targets, ridge)
+    lessons, unit = lessons_from(scale, labels[origins], rows, targets, ridge)
     networks, held_out = training.train_networks(lessons, folds, question.horizon, rng)
     for weights in networks:  # the ridge becomes part of each network's linear skip
         *_, skip = network.layers(weights)
         skip[:, network.LOCATIONS : network.SCALES] += ridge.coefficients[:, :1] / unit
 
-    tails, place = [], rng.random(len(origins))  # a tie counts as a draw from its interval
+    tails, places, chances = [], rng.random(len(origins)), np.empty(len(origins))
     for side in (1, -1):
-        first, second = training.chances_around(held_out, lessons.targets, side)
-        tails.append(Tail.of(first + place * (second - first), origins, question.horizon))
-    carry = 0.0 if scale.wanders else _slope(tamed(warped[origins]), targets[:, 0]) / unit
+        logistics.beyond_within(held_out, lessons.targets, places, side, chances)
+        tails.append(Tail.of(chances, origins, question.horizon))
+    carry = 0.0 if scale.wanders else _slope(warped[origins], targets[:, 0]) / unit
     return MixturePredictor(features, networks, Reading(scale, unit, *tails), carry)
 
 

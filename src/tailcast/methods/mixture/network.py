@@ -119,14 +119,35 @@ def train(
             for j in range(len(wanted)):
                 wanted[j, b] = targets[batches[step, b], j]
         _forward(weights, inputs, work, by_row, outputs, scratch[0])
-        differentiate(outputs, wanted, scratch)
+        _differentiate(outputs, wanted, scratch)
         _transpose(by_row, outputs)
         _backward(weights, gradient, inputs, work, by_row, turned)
         _update(state, done + step + 1, batch, sparsity)
 
 
 @fast_jit
-def differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
+def fit_constant(best: Array, batches: Array) -> None:
+    """Move the outputs ``best`` to the one mixture that fits all the targets, by Adam."""
+    rows = batches.shape[2]
+    outputs, scratch = _aligned(OUTPUTS, rows), _aligned(COMPONENTS + 1, rows)
+    moments = _aligned(2, SIDE)
+    for step in range(80):
+        for k in range(OUTPUTS):
+            for b in range(rows):
+                outputs[k, b] = best[k]
+        _activate(outputs, scratch[0])
+        _differentiate(outputs, batches[step % len(batches)], scratch)
+        for k in range(SIDE):
+            slope = f32(0)
+            for b in range(rows):
+                slope += outputs[k, b] / f32(rows)
+            moments[0, k] += 0.3 * (slope - moments[0, k])
+            moments[1, k] += 0.1 * (slope * slope - moments[1, k])
+            best[k] -= 0.12 * 0.963 ** float(step) * moments[0, k] / (np.sqrt(moments[1, k]) + 1e-3)
+
+
+@fast_jit
+def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
     """Replace weights, locations, scales and side outputs by the loss's gradient.
 
     The loss is -ln P(lower < outcome < lower + width), plus a Huber loss on the side tasks. For a
@@ -171,10 +192,7 @@ def differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
 def _forward(
     weights: Array, inputs: Array, work: Array, by_row: Array, outputs: Array, total: Array
 ) -> None:
-    """Fill ``outputs``, with weights that sum to 1 and positive scales.
-
-    ``work`` keeps both layers' activations, then their slopes.
-    """
+    """Fill ``outputs``. ``work`` keeps both layers' activations, then their slopes."""
     first, second, last, skip = _layers(weights)
     multiply(work[0], inputs, first, NO, NO)
     _silu(work[0], work[2])
@@ -183,6 +201,12 @@ def _forward(
     multiply(by_row, work[1], last, NO, NO)
     multiply(by_row, inputs, skip, NO, YES)
     _transpose(outputs, by_row)
+    _activate(outputs, total)
+
+
+@fast_jit
+def _activate(outputs: Array, total: Array) -> None:
+    """Make the mixture's weights sum to 1, and its scales positive."""
     for b in range(len(total)):
         total[b] = 0
     for k in range(COMPONENTS):

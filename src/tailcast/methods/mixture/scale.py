@@ -7,9 +7,10 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.question import Question
+from tailcast.methods.character import wanders
 from tailcast.methods.mixture.bounds import Bound, bounds_of
 from tailcast.methods.mixture.ties import Ties
-from tailcast.methods.mixture.wandering import wanders, warp_for_steps
+from tailcast.methods.mixture.wandering import warp_for_steps
 from tailcast.methods.mixture.warp import Warp
 from tailcast.methods.scaling import direction
 
@@ -33,10 +34,11 @@ class Scale:
     wanders: bool
 
     @classmethod
-    def of(cls, target: Array, labels: Array, question: Question) -> Self:
-        series = direction(question) * target
+    def of(cls, target: Array, calm: Array, labels: Array, question: Question) -> Self:
+        """``calm`` is the target with wild values pulled in, and ``labels`` are its outcomes."""
+        whole, series = direction(question) * target, direction(question) * calm
         values = _values(question, labels, series)
-        ties = Ties.of(series)
+        ties = Ties.of(whole)
         if question.outcome == "sum" and question.horizon > 1:
             means = Ties.of(values)
             ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
@@ -45,7 +47,7 @@ class Scale:
         previous = np.append(series[: question.reach], values[: -question.reach])
         previous = np.where(np.isnan(previous), series, previous)
         warp = Warp.likeliest(values, series, previous, overlap=question.horizon)
-        return cls(question, warp, ties, bounds_of(series), wanders=False)
+        return cls(question, warp, ties, bounds_of(whole), wanders=False)
 
     @property
     def order(self) -> int:

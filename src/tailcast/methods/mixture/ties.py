@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.mixture.robust import thinned
+from tailcast.methods.robust import thinned
 
 _LEAST_PILE = 20
 _MOST_KNOTS = 2_000

@@ -9,10 +9,9 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.methods.mixture import logistics, network
-from tailcast.methods.mixture.constant import best_constant
 from tailcast.methods.mixture.folds import Fold
-from tailcast.methods.mixture.network import LOWER, SIDE, WIDTH
-from tailcast.methods.mixture.robust import thinned
+from tailcast.methods.mixture.network import LOCATIONS, LOWER, SCALES, SIDE, WIDTH
+from tailcast.methods.robust import thinned
 
 BATCH = 256
 MOST_STEPS = 2_000
@@ -20,6 +19,7 @@ _PATIENCE = 2  # checks without a gain; each is a quarter further on than the la
 _LEAST_GAIN = 4e-6  # of the mean log likelihood, per step
 _LEAST_STEPS = 100
 _CHECK_ROWS = 4_000
+_CONSTANT_ROWS = 2_000
 _REFIT_SHARE = 0.4  # of the steps, taken again on every row once the count is known
 _SPARSITY = 22.0  # of the group lasso, which weakens as the root of the rows
 
@@ -44,7 +44,7 @@ def train_networks(
 
     All networks stop at the same step, chosen on their pooled loss: one fold alone is too noisy.
     """
-    constant = best_constant(lessons.targets)
+    constant = _best_constant(lessons.targets)
     sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(lessons.table))
     learners = [
         _Learner(lessons, fold, constant, sparsity, own)
@@ -73,12 +73,19 @@ def predict(networks: Array, table: Array) -> Array:
     return mixtures
 
 
-def chances_around(mixtures: Array, targets: Array, side: int) -> tuple[Array, Array]:
-    """Return the chances of lying beyond the lower and the upper end of each target's interval."""
-    lower, chances = targets[:, LOWER].astype(float), np.empty((2, len(targets)))
-    for edges, out in zip((lower, lower + targets[:, WIDTH]), chances, strict=True):
-        logistics.beyond(mixtures, edges, side, out)
-    return chances[0], chances[1]
+def _best_constant(targets: Array) -> Array:
+    """Return the outputs of the one mixture that fits all the targets best."""
+    pieces = min(-(-len(targets) // _CONSTANT_ROWS), 20)
+    sample = thinned(targets, pieces * min(len(targets) // pieces, _CONSTANT_ROWS))
+    lower, width = sample[:, LOWER], sample[:, WIDTH]
+    best = np.zeros(network.OUTPUTS, np.float32)
+    best[LOCATIONS:SCALES] = 0.6 * np.quantile(
+        np.clip(0, lower, lower + width), [1 / 6, 0.5, 5 / 6]
+    )
+    best[SCALES:SIDE] = -1.2, -0.85, -0.5
+    batches = sample.reshape(-1, pieces, sample.shape[1]).transpose(1, 2, 0)
+    network.fit_constant(best, batches.copy())
+    return best
 
 
 class _Learner:
@@ -110,8 +117,7 @@ class _Learner:
 
     def loss(self) -> float:
         table, targets = self.checks
-        wider, narrower = chances_around(predict(self.state[1:2], table), targets, 1)
-        return -np.log(wider - narrower + 1e-12).mean()
+        return logistics.mean_surprise(predict(self.state[1:2], table), targets)
 
     def train_to(self, steps: int) -> float:
         self._train(steps - self.done, self.fold.training)
@@ -126,13 +132,13 @@ class _Learner:
         return self.state[1]
 
     def _train(self, steps: int, rows: Array) -> None:
-        batch = int(np.clip(len(self.table) // 64 * 8, 32, BATCH))
+        batch = min(max(len(self.table) // 64 * 8, 32), BATCH)
         if (short := steps * batch - len(self.queue)) > 0:
             showings = np.floor(np.cumsum(self.emphasis[rows]) + self.rng.random())
             epoch = np.repeat(rows, np.diff(showings, prepend=0).astype(int))
-            epochs = np.tile(epoch, (-(-short // len(epoch)), 1))
+            epochs = np.tile(epoch, (-(-max(short, _LEAST_STEPS * batch // 2) // len(epoch)), 1))
             self.queue = np.append(self.queue, self.rng.permuted(epochs, axis=1))
-        batches, self.queue = np.split(self.queue, [steps * batch])
-        batches = batches.reshape(steps, batch)
+        batches = self.queue[: steps * batch].reshape(steps, batch)
+        self.queue = self.queue[steps * batch :]
         network.train(self.state, self.table, self.targets, batches, self.done, self.sparsity)
         self.done += steps

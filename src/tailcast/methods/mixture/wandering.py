@@ -5,19 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.mixture.robust import observed_sample, tamed, thinned
 from tailcast.methods.mixture.warp import Warp
+from tailcast.methods.robust import tamed, thinned
 
-# The variance of a stationary series' change over a long lag is twice its own variance.
-_STATIONARY_RATIO = 0.7
 _LOG_MARGIN = 5.0  # of log likelihood, by which the logarithm must beat the line
-
-
-def wanders(values: Array) -> bool:
-    """Return whether the series moves little, for its spread, over a twentieth of the record."""
-    values, lag = tamed(values), max(len(values) // 20, 10)
-    changes = observed_sample(values[lag:] - values[:-lag])
-    return len(changes) > 1 and changes.var() < _STATIONARY_RATIO * observed_sample(values).var()
 
 
 def warp_for_steps(values: Array) -> Warp:

@@ -1,13 +1,12 @@
 """A monotone change of scale that takes the skew out of a series."""
 
-import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.mixture.robust import ends, observed_sample, thinned
+from tailcast.methods.robust import ends, observed_sample, thinned
 
 _BENDS = (30, 5, 2, 1, 0.5, 0.25, 0.1, 0.03)  # in deviations: from a line to nearly a logarithm
 _RESTRAINT = 1.5  # the likeliest bend suits the bulk; the tail does better with a gentler one
@@ -40,11 +39,11 @@ class Warp:
         columns = np.array([column[thinned(rows, 3_000)] for column in (values, *earlier)])
         columns = np.clip(columns, 2 * low - high, 2 * high - low)
         deviation = max(bulk.std(), 1e-3 * (high - low))
-        shapes = [(end, bend * deviation) for bend in _BENDS for end in (low, high)]
-        costs = np.array([_cost(columns, *shape) for shape in shapes])
+        anchors, bends = np.tile([low, high], len(_BENDS)), deviation * np.repeat(_BENDS, 2)
+        costs = _costs(columns, anchors, bends)
         margin = _MARGIN * overlap / max(len(rows), 1) + 1e-6
-        anchor, bend = shapes[np.argmax(costs <= costs.min() + margin)]
-        bend *= _RESTRAINT
+        best = np.argmax(costs <= costs.min() + margin)
+        anchor, bend = anchors[best], _RESTRAINT * bends[best]
         warped = np.arcsinh((np.append(bulk, [low, high]) - anchor) / bend)
         return cls(anchor, bend, warped.mean(), warped.std())
 
@@ -55,14 +54,14 @@ class Warp:
         return self.anchor + self.bend * np.sinh(np.clip(self.centre + self.unit * warped, -99, 99))
 
 
-def _cost(columns: Array, anchor: float, bend: float) -> float:
-    """Return the mean negative log likelihood of the first row, given the others."""
+def _costs(columns: Array, anchors: Array, bends: Array) -> Array:
+    """Return each warp's mean negative log likelihood of the first column, given the others."""
     if columns.shape[1] < 10:
-        return 0.0
-    scaled = (columns - anchor) / bend
+        return np.zeros(len(bends))
+    scaled = (columns - anchors[:, None, None]) / bends[:, None, None]
     warped = np.arcsinh(scaled)
-    warped -= warped.mean(axis=1, keepdims=True)
-    products = warped @ warped.T
-    products += np.eye(len(products)) * (1e-9 * products[0, 0] + 1e-300)
-    unexplained = 1 / np.linalg.inv(products)[0, 0]
-    return math.log(unexplained * bend**2) / 2 + np.log1p(scaled[0] ** 2).mean() / 2
+    warped -= warped.mean(axis=2, keepdims=True)
+    products = warped @ warped.transpose(0, 2, 1)
+    products += np.eye(len(columns)) * (1e-9 * products[:, :1, :1] + 1e-300)
+    unexplained = 1 / np.linalg.inv(products)[:, 0, 0]
+    return np.log(unexplained) / 2 + np.log(bends) + np.log1p(scaled[:, 0] ** 2).mean(axis=1) / 2

@@ -9,13 +9,13 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
+from tailcast.methods.character import calendar_periods
 from tailcast.methods.scaling import direction
 from tailcast.methods.tabular.warp import GRAIN, WILDEST, Warp
-from tailcast.series.grid import DAYS_PER_YEAR, Grid
+from tailcast.series.grid import Grid
 
 WIDTHS = (4, 12, 48, 168)  # steps, of the windows behind the origin; longer for a long horizon
 COVARIATE_LAGS, COVARIATE_WIDTH = (1, 3, 6), 24
-CYCLES = {1.0: 20, 7.0: 20, DAYS_PER_YEAR: 3}  # a period in days, and how many are needed
 _PER_WINDOW = 4
 
 
@@ -51,11 +51,7 @@ class Features:
         ahead = [Warp.of(column, 1, question.reach) for column in past.ahead[: len(past)].T]
         paces = [_usual_gap(column) for column in past.covariates.T]
         patience = max([3, min(question.reach, 1_000), *(2 * pace for pace in paces)])
-        periods = [
-            period
-            for period, needed in CYCLES.items()
-            if 3 * past.step_days < period <= len(past) * past.step_days / needed
-        ]
+        periods = calendar_periods(past)
         return cls(question, lags, (target, *others), tuple(ahead), patience, tuple(periods))
 
     def start(self) -> Array:

@@ -10,7 +10,7 @@ from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.mixture.robust import tamed
+from tailcast.methods.robust import tamed
 from tailcast.methods.tabular.features import Features
 from tailcast.methods.tabular.linear import Linear, fit_ridge
 from tailcast.methods.tabular.logistic import Guess

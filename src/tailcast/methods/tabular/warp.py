@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.mixture.wandering import wanders
+from tailcast.methods.character import wanders
 from tailcast.methods.scaling import Scale, rounded
 
 GRAIN = 2.0**-16  # of a warped value: sums of these are exact, and float32 holds them whole
