@@ -21,5 +21,5 @@ benchmarks: .venv/has-benchmarks
 # One stamp for each extra that is installed.
 .venv/has-%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

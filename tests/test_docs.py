@@ -4,6 +4,7 @@ A page's blocks run in order, in one namespace, in an empty folder that holds ``
 """
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -43,3 +44,9 @@ def test_examples_run(page, waves_csv, cli, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_current():
+    pages = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert not stale, "run docs/make_reference.py"

@@ -1,5 +1,7 @@
 """The list of commands, and how a run starts and ends."""
 
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -32,11 +34,15 @@ USER_ERROR = 2
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    named = [name for name in COMMANDS if [name] == arguments[:1]]
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Imports make many objects that last; searching them for garbage took a third of a run.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
+    named = [name for name in COMMANDS if name in arguments[:1]]
     try:
         with terminal.notices_and_progress():
-            build(named or COMMANDS)(arguments, prog_name="tailcast")
+            build(named or COMMANDS)(list(arguments), prog_name="tailcast")
     except TailcastError as error:
         terminal.tell(f"Error: {error}")
         sys.exit(USER_ERROR)
@@ -53,7 +59,7 @@ def build(names: Sequence[str]) -> typer.Typer:
     app.callback()(_program)
     for name in names:
         module = importlib.import_module(f"tailcast.cli.commands.{name.replace('-', '_')}")
-        app.command(name)(with_groups(module.run))
+        app.command(name, short_help=module.run.__doc__.split("\n")[0])(with_groups(module.run))
     return app
 
 
