@@ -10,9 +10,9 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 
 from tailcast._support.jit import jit
@@ -22,7 +22,7 @@ ROW_MULTIPLE = 8
 NO, YES = np.False_, np.True_
 
 # A tile of 3 vectors by _ROWS rows nearly fills the registers: 32 with AVX-512, else 16.
-_LANES, _ROWS = (16, 8) if binding.get_host_cpu_features().get("avx512f") else (8, 4)
+_LANES, _ROWS = (16, 8) if "+avx512f" in codegen.get_host_cpu_features() else (8, 4)
 
 
 @jit
