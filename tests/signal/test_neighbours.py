@@ -76,3 +76,8 @@ def test_a_tree_with_several_blocks_of_branches_agrees_with_scipy():
     points, queries = cloud("smooth", 300_000, 2, 0), cloud("smooth", 300, 2, 1)
     expected = cKDTree(points, balanced_tree=False).query(queries, 5)[1]
     np.testing.assert_array_equal(NeighbourTree.of(points).nearest(queries, 5).times, expected)
+
+
+def test_an_infinite_query_is_refused():
+    with pytest.raises(tc.TailcastError, match="infinity"):
+        NeighbourTree.of(np.eye(2)).nearest([[np.inf, np.inf]])

@@ -95,6 +95,8 @@ class NeighbourTree:
                 f"The queries have {table.shape[1]} coordinates and the points have "
                 f"{self.leaves.shape[1]}. Give each query as a row like the points' rows."
             )
+        if np.isinf(table).any():
+            raise TailcastError("A query holds infinity, which is near nothing. Make it NaN.")
         squared = checks.one_of("norm", norm, NORMS) == "euclidean"
         limit = np.inf if radius is None else checks.positive("radius", radius) ** (1 + squared)
         own = np.full(len(table), NO_TIME) if times is None else _as_times(times, len(table))
