@@ -67,7 +67,7 @@ CASES = [
     (TOA5, "Campbell TOA5", "2020-02-01 01:00", "T", [NAN, NAN, 1.5], "Deg C"),
     (ERDDAP, "ERDDAP", "2020-01-31 01:00Z", "wvht", [NAN, 2.5], "m"),
     (C04, "IERS C04", "2000-01-14", "x", [0.13, 0.14], "arcsec"),
-    (FINALS, "IERS finals", "2000-01-02", "ut1_utc", [-0.3554, 0.3546], "s"),
+    (FINALS, "IERS finals", "2000-01-02", "ut1_utc", [-0.3554, np.nan], "s"),
 ]
 
 
@@ -164,6 +164,12 @@ def test_reference_files(shared, read, separator):
 def test_earth_orientation_since_1846(shared):
     data = tc.read(shared / "data" / "eop" / "eopc01.iau2000.1846-now")
     assert (len(data), data["x"].iloc[0], data["ut1_tai"].iloc[-1]) == (3086, -0.0567, -37.0989225)
+
+
+def test_the_predictions_of_iers_finals_are_kept_apart():
+    finals = tc.read(pytest.importorskip("astropy_iers_data").IERS_A_FILE)
+    assert finals["x"].notna().equals(finals["pole_flag"].isin(["I"]))
+    assert finals["x_predicted"].notna().equals(finals["pole_flag"].isin(["P"]))
 
 
 def test_the_iers_series_agree_with_each_other():

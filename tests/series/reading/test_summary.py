@@ -72,3 +72,7 @@ def test_a_name_that_the_terminal_cannot_show(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdout", screen := io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert cli("inspect", tmp_path / "gauge.csv").status == 0
     assert rb"H\xf6he" in screen.buffer.getvalue()
+
+
+def test_values_that_differ_only_by_rounding_still_get_a_level():
+    assert tc.inspect([0.3, 0.1 + 0.2] * 5).question["above"] == 0.3

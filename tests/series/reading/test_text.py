@@ -127,6 +127,7 @@ def test_days_months_and_years(read, header, form, step):
             pd.date_range("2021-03-10", periods=3, freq="h"),
         ),
         ("Date", [44265, 44266, 44267], pd.date_range("2021-03-10", periods=3)),
+        ("month", [44256, 44287, 44317], pd.date_range("2021-03-01", periods=3, freq="MS")),
         ("MJD", [51544, 51545, 51546], pd.date_range("2000-01-01", periods=3)),
         ("year", [1990, 1990.083, 1990.167], pd.date_range("1990-01-01", periods=3, freq="MS")),
         ("time (days since 1900-01-01)", [0, 1, 2], pd.date_range("1900-01-01", periods=3)),

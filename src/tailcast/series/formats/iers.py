@@ -37,14 +37,17 @@ _FINALS = {
     "dy": (117, 125),
     "dy_error": (126, 134),
 }
+_FLAGS = {"x": "pole", "y": "pole", "ut1_utc": "ut1", "dx": "nutation", "dy": "nutation"}
 _FINALS_LINE = re.compile(r"[ \d]{6} \d{5}\.\d\d [IP] [ -]\d?\.\d{6}")
 
 
 def recognise(dialect: Dialect) -> Dialect | None:
     if _FINALS_LINE.match(dialect.example):
-        flags = frozenset(name for name in _FINALS if name.endswith("flag"))
+        predictions = {name: f"{flag}_flag" for name, flag in _FLAGS.items()}
+        flags = frozenset(predictions.values())
         spans = tuple((first - 1, last) for first, last in _FINALS.values())
         dialect = replace(dialect, names=tuple(_FINALS), spans=spans, text=flags, labels=flags)
+        dialect = replace(dialect, predictions=predictions)
         return _named(dialect, "finals", list(_FINALS), {"lod": "ms", "dx": "mas", "dy": "mas"})
     heading = " ".join(dialect.preamble)
     if not re.search(r"EOP\W*(IERS|C01)", heading):
@@ -74,7 +77,9 @@ def _named(dialect: Dialect, series: str, names: list[str], units: dict[str, str
     return replace(
         dialect.renamed(names),
         format=f"IERS {series}",
-        units=usual | {f"{name}_error": unit for name, unit in usual.items()},
+        units={
+            name + end: unit for name, unit in usual.items() for end in ("", "_error", "_predicted")
+        },
         glued=range(0),
         time=tuple(name for name in names if name in ("year", "month", "day", "hour")) or ("mjd",),
     )

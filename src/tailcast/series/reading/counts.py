@@ -127,7 +127,8 @@ def _like_packed(values: Array, low: float, high: float) -> bool:
 def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
     """Under "time", 44265 may be seconds too; but seconds come in round steps, not in 24ths.
 
-    Halves, quarters and eighths are round, so they count as days only from 1970 to 2040.
+    Nor do they come in the lengths of months. Halves, quarters and eighths are round, so they
+    count as days only from 1970 to 2040.
     """
     if dated:
         return bool(np.median(values) > 3000)
@@ -135,6 +136,8 @@ def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
     if np.median(values) < 10_000 or not (steps := steps[steps > 0]).size:
         return False
     step = float(np.median(steps))
+    if {30, 31} <= set(steps) <= {28, 29, 30, 31}:
+        return True
     if step in (0.5, 0.25, 0.125):
         return bool(values.min() >= 25_569 and values.max() <= 51_136)
     seconds = step * 86_400

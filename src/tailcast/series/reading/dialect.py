@@ -38,6 +38,8 @@ class Dialect:
         Patterns in the data, what replaces each, and the notice, with ``{}`` for the count.
     codes
         By column, the numbers that the publisher uses as codes, and the value that each means.
+    predictions
+        For each column that runs on into forecasts, the column that flags those with a P.
     synonyms
         What the publisher's other files call a column.
     words
@@ -65,6 +67,7 @@ class Dialect:
     wrapper: str | None = None
     repairs: tuple[tuple[bytes, bytes, str], ...] = ()
     codes: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
+    predictions: Mapping[str, str] = field(default_factory=dict)
     synonyms: Mapping[str, str] = field(default_factory=dict)
     words: tuple[str, ...] = ()
     zone: str | None = None

@@ -174,9 +174,9 @@ def _question(name: object, figures: dict[str, Any], record: Record) -> dict[str
     low, level, high = figures["min"], figures["q99"], figures["max"]
     level = level if level < high else (low + high) / 2
     decimals = 1 - int(np.floor(np.log10(high - low)))
-    while not low <= round(level, decimals) < high:
-        decimals += 1
-    return {"target": name, "horizon": _horizon(record), "above": round(level, decimals)}
+    rounded = (round(level, decimals + more) for more in range(17))
+    above = next((each for each in rounded if low <= each < high), low)
+    return {"target": name, "horizon": _horizon(record), "above": above}
 
 
 def _horizon(record: Record) -> int | str:

@@ -57,6 +57,10 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> Table:
     if len(columns) == 1 and is_unnamed(*columns):
         columns = {UNNAMED: columns.popitem()[1]}
     frame = pd.DataFrame({name: each.values for name, each in columns.items()}, index, copy=False)
+    for name, flag in dialect.predictions.items():  # nothing may be learned or scored on these
+        is_predicted = frame[flag].isin(["P"]).to_numpy()
+        frame[f"{name}_predicted"] = frame[name].where(is_predicted)
+        frame[name] = frame[name].mask(is_predicted)
     codes = {name: each.codes for name, each in columns.items() if each.codes}
     return Table(frame, replace(dialect, stamps=stamps, is_settled=True), codes)
 
