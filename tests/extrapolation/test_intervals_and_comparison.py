@@ -68,3 +68,11 @@ def test_wave_heights_stay_positive_but_a_falling_line_does_not():
     assert tc.extrapolate(-heights, horizon=48, method="arma").interval()["upper"].max() <= 0
     line = tc.extrapolate(np.arange(60.0, 0, -1), horizon=5, method="harmonic-ar")
     assert line.mean.iloc[-1] == pytest.approx(-4)
+
+
+def test_a_comparison_leaves_out_only_the_unnamed_methods_that_need_more_data():
+    x = np.random.default_rng(0).normal(size=70)
+    with pytest.warns(tc.TailcastWarning, match="Left out local-global"):
+        assert "arma" in tc.extrapolation.compare(x, horizon=2, origins=1).errors
+    with pytest.raises(tc.TailcastError, match="too short"):
+        tc.extrapolation.compare(x, horizon=2, origins=1, methods=["arma", "local-global"])

@@ -41,7 +41,8 @@ class Collocator:
 
     def describe(self) -> str:
         terms = counted(len(self.covariance.variances), "damped cosine")
-        return f"collocation on {self.memory:,} values, with a covariance of {terms}"
+        shape = f"a covariance of {terms}" if len(self.covariance.variances) else "no covariance"
+        return f"collocation on {self.memory:,} values, with {shape}"
 
 
 @dataclass(frozen=True, kw_only=True)

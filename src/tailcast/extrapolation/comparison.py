@@ -67,7 +67,7 @@ def compare(
     data: Any,
     *,
     horizon: int | str,
-    methods: Sequence[str | Model] | Mapping[str, str | Model] = tuple(MODELS),
+    methods: Sequence[str | Model] | Mapping[str, str | Model] | None = None,
     origins: int = 20,
     coverage: float = 0.9,
     seed: int = 0,
@@ -76,10 +76,14 @@ def compare(
     """Extend the series from each of several past origins, and score each method by lead.
 
     The origins are spread over the last half of the series. At each, every method is fitted anew
-    on the values up to it, and no others. ``methods`` is a list, or a dict that names each.
+    on the values up to it, and no others. ``methods`` is a list, or a dict that names each; by
+    default, all that the series is long enough for.
     ``coverage`` is that of the intervals. The other arguments are those of ``tc.extrapolate``.
     """
-    models, seed = _named(methods), checks.count("seed", seed, least=0)
+    models, seed = (
+        _named(tuple(MODELS) if methods is None else methods),
+        checks.count("seed", seed, least=0),
+    )
     coverage = checks.fraction("The coverage", coverage)
     record = prepare(data, **reading)
     values, steps = record.grid.target, record.schema.axis.steps(horizon)
@@ -89,9 +93,15 @@ def compare(
     with progress("Extending", len(models) * len(rows)) as tick:
         for name, model in models.items():
             tables = []
-            for row in rows:
-                tables.append(_table(record, row, model, steps, seed, coverage))
-                tick()
+            try:
+                for row in rows:
+                    tables.append(_table(record, row, model, steps, seed, coverage))
+                    tick()
+            except TailcastError as refusal:
+                if methods is not None or not errors:
+                    raise
+                notify(f"Left out {name}. At the first origin: {refusal}")
+                continue
             mean, lower, upper = np.array(tables).transpose(2, 0, 1)
             errors[name] = truth - mean
             inside[name] = np.where(np.isnan(truth), np.nan, (lower <= truth) & (truth <= upper))

@@ -14,7 +14,7 @@ from tailcast.extrapolation.component import Component
 from tailcast.extrapolation.options import Extrapolator
 from tailcast.extrapolation.residual import Sample
 
-_LONG = 3000  # values: a longer series is fitted once more, a shorter one twice
+_LONG = 1000  # values: a longer series is fitted once more, a shorter one twice
 _MOST_CELLS = 1_000_000  # origins × leads
 _LEAST_ORIGINS, _MOST_ORIGINS = 64, 3000
 _ORIGINS_PER_HORIZON = 12  # more would only repeat each other

@@ -56,7 +56,9 @@ class Extrapolation:
             "weight": self.fit.blend.weights.mean(axis=1),
             "description": [part.describe() for part in parts],
         }
-        return pd.DataFrame(table, pd.Index([part.name for part in parts], name="model"))
+        rows = pd.DataFrame(table).assign(model=[part.name for part in parts])
+        merged = rows.groupby(["model", "description"], sort=False).sum()
+        return merged.reset_index("description")[list(table)]
 
     @property
     def harmonics(self) -> pd.DataFrame:
