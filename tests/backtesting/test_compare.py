@@ -49,6 +49,15 @@ def test_covariates_go_to_those_that_take_them_and_origins_are_shared(series):
     assert table.loc["picky", ["difference_lower", "difference_upper"]].tolist() == [0, 0]
 
 
+def test_the_margin_is_the_backtests_skill_whichever_method_is_first(series):
+    asked, methods = {"horizon": 5, "above": 3}, ["persistence", "climatology"]
+    skill = tc.backtest(series, method="persistence", **asked).scores().skill_vs_climatology
+    behind = tc.compare(series, methods=methods, **asked).iloc[1]
+    ahead = tc.compare(series, methods=methods[::-1], **asked).iloc[1]
+    assert (ahead.margin, behind.margin) == pytest.approx((skill, -skill))
+    assert ahead.margin_lower == pytest.approx(-behind.margin_upper, abs=0.02)
+
+
 def test_variants_of_one_method_are_numbered(series):
     methods = ["climatology", tc.methods.Climatology(seasonal=False)]
     table = tc.compare(series, horizon=5, above=99, methods=methods)

@@ -19,7 +19,7 @@ from tailcast.methods import registry
 from tailcast.model.task import Task, pose
 from tailcast.scores.bootstrap import Bootstrap
 from tailcast.scores.cases import estimate
-from tailcast.scores.proper import brier_losses, log_losses
+from tailcast.scores.proper import brier_losses, log_losses, ratio
 from tailcast.scores.ranking import auc
 from tailcast.scores.rule import AlarmRule
 from tailcast.scores.skill import resampled_skill
@@ -56,8 +56,9 @@ def compare(
     Returns
     -------
     A DataFrame with one row a method. ``difference`` is its Brier skill minus that of the first
-    method, and likewise ``log_difference`` and ``value_difference``. Their intervals are paired,
-    so they are much narrower than the skills' own. The first is the yardstick, not the best:
+    method, and likewise ``log_difference`` and ``value_difference``. ``margin``, which decides the
+    verdict, is the share by which the better of the two has the lower Brier score; it is negative
+    if that is the first. These intervals are paired. The first is the yardstick, not the best:
     a winner picked on the same data would look better than it is.
     """
     level, named = Level.of(above, below), _named(methods)
@@ -122,8 +123,18 @@ def _standings(
         for score, values in scores.items():
             row |= estimate(score, values, bootstrap, episodes)
             row |= estimate(DIFFERENCES[score], values - first[score], bootstrap, episodes)
+        row |= estimate("margin", _margin(errors[name], leader, bootstrap), bootstrap, episodes)
         table[name] = row
     return pd.DataFrame(table.values(), list(table))
+
+
+def _margin(own: Array, first: Array, bootstrap: Bootstrap) -> Array:
+    """Return the better one's skill against the other, as a backtest measures it, with a sign.
+
+    It has the sign of the difference in skill, but is steadier: one long storm swells both losses.
+    """
+    mine, theirs = bootstrap.total(own), bootstrap.total(first)
+    return np.nan_to_num(ratio(theirs - mine, mine if mine[0] > theirs[0] else theirs))
 
 
 def _resampled(

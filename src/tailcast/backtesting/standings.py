@@ -23,10 +23,10 @@ class Comparison(pd.DataFrame):  # type: ignore[misc]
     def verdict(self) -> str:
         """Which methods are shown to differ from the first in Brier skill."""
         origins, events, episodes = (int(self[name].iloc[0]) for name in _COUNTS)
-        if self.difference_lower.isna().any():
+        if self.brier_skill_lower.isna().any():
             return f"No verdict. {why_no_verdict(origins, events, episodes)}"
         first, rest = self.index[0], self.iloc[1:]
-        better, worse = rest.difference_lower > 0, rest.difference_upper < 0
+        better, worse = rest.margin_lower > 0, rest.margin_upper < 0
         groups = {
             "Better than": better,
             "Worse than": worse,
@@ -41,12 +41,12 @@ class Comparison(pd.DataFrame):  # type: ignore[misc]
         return " ".join([evidence, *found])
 
     def table(self) -> pd.DataFrame:
-        """Return the main columns as text; skill and its difference have their intervals."""
+        """Return the main columns as text; skill and the margin have their intervals."""
         cells = {
             name: list(map(with_interval, self[name], self[f"{name}_lower"], self[f"{name}_upper"]))
-            for name in ("brier_skill", "difference")
+            for name in ("brier_skill", "margin")
         }
-        cells["difference"][0] = ""
+        cells["margin"][0] = ""
         plain = [name for name in ("log_skill", "auc", "value") if name in self]
         cells |= {name: list(map(with_interval, self[name])) for name in plain}
         return pd.DataFrame(cells, list(self.index))
@@ -63,9 +63,6 @@ class Comparison(pd.DataFrame):  # type: ignore[misc]
 
     def _whole(self) -> bool:
         """Whether no change in place has taken away what the short table shows."""
-        ranged = [
-            n + end for n in ("brier_skill", "difference") for end in ("", "_lower", "_upper")
-        ]
-        return {*_COUNTS, *ranged} <= set(self.columns) and self.difference.head(1).fillna(0).eq(
-            0
-        ).any()
+        ranged = [n + end for n in ("brier_skill", "margin") for end in ("", "_lower", "_upper")]
+        shown = {*_COUNTS, *ranged} <= set(self.columns)
+        return shown and bool(self.margin.head(1).eq(0).any())

@@ -16,6 +16,7 @@ LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
 
 _SKILL_RANGE = (-np.inf, 1.0)
 _RANGES = {
+    "margin": (-1.0, 1.0),
     **dict.fromkeys(["brier", "auc", "observed"], (0.0, 1.0)),
     **dict.fromkeys(["log_score", "bias", "high_bias"], (0.0, np.inf)),
     **dict.fromkeys(["difference", "log_difference", "value_difference"], (-np.inf, np.inf)),
@@ -89,7 +90,8 @@ def estimate(name: str, scores: Array, bootstrap: Bootstrap, episodes: int) -> d
 
 def why_no_verdict(origins: int, events: int, episodes: int) -> str:
     """Return the reason that a score has no interval."""
-    remedy = f"Try a level that is crossed {'less' if 2 * events > origins else 'more'} often."
+    often = "less" if 2 * events > origins else "more"
+    remedy = f"Try a longer record, or a level that is crossed {often} often."
     if events in (0, origins):
         return (
             f"The level was {'always' if events else 'never'} crossed in "
