@@ -27,6 +27,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def after_number(unit: str) -> str:
+    """Return a unit as it follows a number.
+
+    >>> [f"4{after_number(unit)}" for unit in ("m", "0.1 mm", "")]
+    ['4 m', '4 × 0.1 mm', '4']
+    """
+    return f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
+
+
 def printable(text: object) -> str:
     r"""Return text with the characters that would steer a terminal spelled out.
 

@@ -118,15 +118,21 @@ class Alarm:
     @property
     def record(self) -> str:
         """What was caught and what was false, in words."""
+        if not self.time_on:
+            missed = f", and so missed {counted(self.missed, 'episode')}" if self.missed else ""
+            return f"An alarm {self.rule} was never on{missed}.{self._next_threshold()}"
         ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
         caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
+        false = (
+            f"{counted(self.false_alarms, 'false alarm')}: {self.false_alarm_pace} per {self.span}"
+        )
         # An alarm that is on for years counts once, so the count alone would flatter it.
         quiet = f" Under alarm, {percent(self.false_alarm_ratio)} of the windows stayed quiet."
         return (
             f"An alarm {self.rule} {caught if self.episodes else ''}"
             f"was on {percent(self.time_on)} of the time. It gave "
-            f"{counted(self.false_alarms, 'false alarm')}: {self.false_alarm_pace} per {self.span}."
-            f"{quiet if self.time_on else ''}"
+            f"{false if self.false_alarms else 'no false alarm'}."
+            f"{quiet if self.false_alarm_ratio else ''}{self._next_threshold()}"
         )
 
     @property
@@ -147,6 +153,12 @@ class Alarm:
     def _repr_html_(self) -> str:
         table = self._table().to_frame().to_html(header=False, border=0)
         return f"{table}<p>{html.escape(self._headline())}</p>"
+
+    def _next_threshold(self) -> str:
+        """Name the threshold to use, if it was learnt and so is not in the rule."""
+        if (self.thresholds == self.threshold).all():
+            return ""
+        return f" From now on, use a threshold of {self.threshold:.3g}."
 
     def _headline(self) -> str:
         return f"Is it worth acting on? {self.verdict} {self.record}"

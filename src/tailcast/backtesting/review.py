@@ -40,9 +40,9 @@ class Review:
 
     @property
     def question(self) -> str:
-        """Such as "Will the highest hs in the next 12 hours be above 4?"."""
-        task = self.check.task
-        return f"Will {task.question.describe(task.record.schema)} be {self.level}?"
+        """Such as "Will the highest hs in the next 12 hours be above 4 m?"."""
+        question, schema = self.check.task.question, self.check.task.record.schema
+        return f"Will {question.describe(schema)} be {question.describe_level(self.level, schema)}?"
 
     @property
     def basis(self) -> str:
@@ -51,9 +51,20 @@ class Review:
         ends = forecast.index[[0, -1]]
         long = isinstance(ends, pd.DatetimeIndex) and (ends[1] - ends[0]).days > 60
         first, last = [f"{end.day} {end:%B %Y}" for end in ends] if long else stamps(ends)
+        ahead = ", ".join(map(str, forecast.record.schema.known_ahead))
+        exception = f", except {ahead}, taken as known in advance" if ahead else ""
         return (
             f"A test of {self.scores.origins:,.0f} forecasts by the {forecast.traits.name} method, "
-            f"from {first} to {last}. Each was made without seeing what followed."
+            f"from {first} to {last}. Each was made without seeing what followed{exception}."
+        )
+
+    @property
+    def record(self) -> str:
+        """What the alarm caught and what was false, and over which part of the test."""
+        if self.alarm.origins == self.scores.origins:
+            return self.alarm.record
+        return (
+            f"{self.alarm.record} The first stretch only chose the threshold, and is not counted."
         )
 
     @cached_property
@@ -64,7 +75,10 @@ class Review:
     def verdicts(self) -> dict[str, Verdict]:
         """The two questions, and their answers."""
         worth = self._worth_at_any_costs() if self.alarm.cost is None else self.alarm.verdict
-        return {"Can it be trusted?": self.scores.verdict, "Is it worth acting on?": worth}
+        trust = self.scores.verdict
+        if worth == trust:
+            worth = Verdict(worth.answer, "The evidence is too thin for this question as well.")
+        return {"Can it be trusted?": trust, "Is it worth acting on?": worth}
 
     def origins(self) -> pd.DataFrame:
         """Return each origin's ``probability`` and ``outcome``, and if the ``alarm`` was on."""

@@ -47,5 +47,5 @@ def say_review(review: "Review") -> None:
     from tailcast.scores.scorecard import wrapped
 
     paragraphs = [review.basis, *(f"{q} {verdict}" for q, verdict in review.verdicts.items())]
-    paragraphs.append(review.alarm.record)
+    paragraphs.append(review.record)
     say("\n\n".join(map(wrapped, paragraphs)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from tailcast._support import checks
+from tailcast._support.words import after_number
 from tailcast.core.level import Level, Side
 from tailcast.errors import TailcastError
 from tailcast.series.record import Schema
@@ -40,7 +41,8 @@ class Question:
         checks.one_of("outcome", self.outcome, OUTCOMES)
         if self.relative and not self.is_change:
             raise TailcastError(
-                f'relative=True needs outcome="rise" or "fall"; the outcome is "{self.outcome}".'
+                f'relative=True needs outcome="rise" or "fall"; the outcome is "{self.outcome}". '
+                'A drop of over 5% is outcome="fall" with above=0.05.'
             )
         if self.level:
             self.check_side(self.level.side)
@@ -67,6 +69,16 @@ class Question:
         if self.lead:
             return f"{what} the {span} starting {schema.axis.describe(self.lead)} ahead"
         return f"{what} the next {span.removeprefix('1 ')}"
+
+    def describe_level(self, level: Level, schema: Schema) -> str:
+        """Return a level in words, such as "above 4 m", or "above 5%" for a relative change."""
+        words = f"{level}{after_number(schema.unit)}"
+        if self.relative:
+            words = f"{level.side} {100 * level.value:.12g}%"
+        if self.is_change and level.value < 0:  # often typed for a drop, which is a positive fall
+            opposite = "rise" if self.outcome == "fall" else "fall"
+            return f"{words} (a negative {self.outcome} is a {opposite})"
+        return words
 
     def check_side(self, side: Side) -> None:
         """Refuse the two pairs of side and outcome that are easily misread."""

@@ -58,7 +58,9 @@ def timeline(
     ax.plot(x, high, color=style.INK, lw=0.5 if long else 1.4, label="observed")
     if long:
         ax.fill_between(x, low, high, color=style.INK, alpha=0.6, lw=0)
-    ax.axhline(trial.level.value, color=style.RED, lw=1.2, label=f"level {trial.level.value:g}")
+    level = trial.level.value
+    label = f"level {100 * level:g}%" if question.relative else f"level {level:g}"
+    ax.axhline(level, color=style.RED, lw=1.2, label=label)
     strip.fill_between(x, chance, color=style.BLUE, alpha=style.BAND, lw=0)
     strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)
     ax.plot([], [], color=style.BLUE, label="chance")
@@ -71,7 +73,9 @@ def timeline(
             _shade(strip, x, on, (0, 1), alpha=0.28)
 
     name = record.schema.target if own_values else f"{question.outcome} of {record.schema.target}"
-    _make_room(ax, np.r_[low, high, trial.level.value], name)
+    _make_room(ax, np.r_[low, high, level], name)
+    if question.relative:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
     strip.set(ylim=(0, 1.04), yticks=(0, 0.5, 1), ylabel="chance")
     strip.yaxis.set_major_formatter(PercentFormatter(1))
     strip.tick_params(bottom=False, labelbottom=False)

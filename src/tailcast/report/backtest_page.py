@@ -71,10 +71,17 @@ def _close_up(review: Review) -> Chart:
     side = max(3 * check.task.question.reach, _LEAST_CLOSE_UP)
     first, stop = check.forecast.rows.searchsorted(np.add([-side, side + 1], crossing))
     start, end = check.forecast.index[[first, stop - 1]]
+    if check.task.question.outcome in ("sum", "rise", "fall"):
+        caption = (
+            "Both curves are about the window ahead, so a good forecast moves with the outcome."
+        )
+    else:
+        move = "does" if review.level.sign > 0 else "drops"
+        caption = f"The chance is for the window ahead, so it should rise before the series {move}."
     return Chart(
         lambda ax: timeline(check, alarm=review.alarm, start=start, end=end, ax=ax),
         "The most extreme episode, close up",
-        "The chance is for the window ahead, so a good forecast rises before the series does.",
+        caption,
         wide=True,
         height=3.4,
     )
@@ -90,7 +97,7 @@ def _facts(review: Review) -> Iterator[Block]:
     yield Fact(percent(alarm.time_on), "of the time under alarm")
     yield (
         f"These figures are for an alarm {alarm.rule}. An episode is one run of crossings, "
-        "such as one storm."
+        "such as one storm, flood or sell-off."
     )
 
 
@@ -132,11 +139,13 @@ def _worth(review: Review) -> Iterator[Block]:
         "unprotected window brings a loss. Then it pays to act when the chance reaches the cost "
         "divided by the loss. Without a forecast, one would always act or never act."
     )
+    has_range = review.value_curve.value_lower.notna().any()
+    band = " The pale band is the likely range." if has_range else ""
     yield Chart(
         lambda ax: verification.value(review.value_curve, alarm=review.alarm, ax=ax),
         "The value of acting on the forecast",
         "100% is what a perfect forecast would save. At 0% or below, always or never acting does "
-        "as well. The pale band is the likely range; the dashed line goes by the present value.",
+        f"as well. The dashed line is a simple forecast from the present value.{band}",
         wide=True,
         height=3.3,
     )

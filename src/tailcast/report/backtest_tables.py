@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import percent
+from tailcast._support.words import counted, percent
 from tailcast.backtesting.review import Review, stamps
 from tailcast.report.page import Block, Table
 from tailcast.scores.scorecard import Scores
@@ -39,8 +39,9 @@ def bands(table: pd.DataFrame) -> Table:
         "Times": table.origins.map("{:,}".format),
         "On average": table.forecast.map(percent),
         "Came true": table.observed.map(percent),
-        "Likely range": list(map(_unbroken, ranges)),
     }
+    if table.observed_lower.notna().any():
+        cells["Likely range"] = list(map(_unbroken, ranges))
     return Table(pd.DataFrame(cells), "What was said, and what came true")
 
 
@@ -48,19 +49,21 @@ def mistakes(review: Review) -> list[Block]:
     """List the worst misses, the shortest warnings and the most confident false alarms."""
     alarm, sign = review.alarm, review.level.sign
     peak = "Peak" if sign > 0 else "Low"
+    figures = _percentages if review.check.task.question.relative else _aligned
     episodes = alarm.crossings.sort_values("peak", ascending=sign < 0, kind="stable")
     missed = episodes[~episodes.caught].head(_WORST)
     late = episodes[episodes.caught].nsmallest(_WORST - len(missed), "warning_steps")
     false = alarm.alarms[~alarm.alarms.event.fillna(True)].nlargest(_WORST, "chance")
     blocks: list[Block] = []
     if len(missed):
-        cells = {"Crossed at": stamps(missed.crossed), peak: _aligned(missed.peak)}
+        cells = {"Crossed at": stamps(missed.crossed), peak: figures(missed.peak)}
         cells["Highest chance before"] = missed.chance.map(percent)
-        blocks.append(Table(pd.DataFrame(cells), f"The worst misses, of {alarm.missed:,}"))
+        caption = _some_of(alarm.missed, "worst", "missed episode")
+        blocks.append(Table(pd.DataFrame(cells), caption))
     elif alarm.episodes:
         blocks.append("No episode was missed altogether.")
     if len(late := late[late.warning_steps < review.check.task.question.reach]):
-        cells = {"Crossed at": stamps(late.crossed), peak: _aligned(late.peak)}
+        cells = {"Crossed at": stamps(late.crossed), peak: figures(late.peak)}
         cells["Warning"] = [
             alarm.axis.describe(int(n)) if n else "none" for n in late.warning_steps
         ]
@@ -70,10 +73,10 @@ def mistakes(review: Review) -> list[Block]:
         cells = {
             "Alarm from": ends[: len(false)],
             "Until": ends[len(false) :],
-            peak: _aligned(false.peak),
+            peak: figures(false.peak),
         }
         cells["Highest chance"] = false.chance.map(percent)
-        caption = f"The most confident false alarms, of {alarm.false_alarms:,}"
+        caption = _some_of(alarm.false_alarms, "most confident", "false alarm")
         blocks.append(Table(pd.DataFrame(cells), caption))
     else:
         blocks.append("There was no false alarm.")
@@ -91,6 +94,20 @@ def scores(found: Scores) -> list[Block]:
         f"resampling whole stretches of {found.block_length:,.0f} forecasts.",
         Table(table),
     ]
+
+
+def _some_of(count: int, ranked: str, noun: str) -> str:
+    """Return the caption of a table that lists the worst few, or all if there are no more."""
+    if count > _WORST:
+        return f"The {_WORST} {ranked} of {counted(count, noun)}"
+    return f"The only {noun}" if count == 1 else f"All {counted(count, noun)}"
+
+
+def _percentages(values: pd.Series) -> list[str]:
+    """Return fractions as percentages, with the decimals that give the largest three figures."""
+    largest = 100 * values.abs().max() or 1
+    decimals = max(0, 2 - int(np.floor(np.log10(largest))))
+    return [f"{value:,.{decimals}%}" for value in values]
 
 
 def _aligned(values: pd.Series) -> list[str]:

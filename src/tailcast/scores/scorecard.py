@@ -39,8 +39,10 @@ class Scores(pd.Series):  # type: ignore[misc]
             f"Over {counted(int(self['episodes']), 'episode')}, its error was {_margin(skill)} "
             f"than if one always quoted the usual chance ({share_range(lower, upper)})."
         )
+        if upper < 0:
+            return Verdict("No", reason)
         if lower <= 0:
-            return Verdict("No" if upper < 0 else "Not shown", reason)
+            return Verdict("Not shown", f"{reason} Luck could explain the difference.")
         if self.get("auc_lower", 1) <= 0.5:  # a better guess at the base rate is no forecast
             return Verdict("Not shown", f"{reason} But it hardly told events from quiet times.")
         doubts = [doubt for doubt in (self._no_foresight(), self._bias()) if doubt]
