@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import percent
+from tailcast._support.words import after_number, percent
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError
@@ -69,7 +69,7 @@ class Outlook:
         question = self.forecast.question
         asked = question.describe(self.forecast.record.schema)
         window = f"{self._typed(self.window_start)} to {self._typed(self.window_end)}"
-        level = f"{self.level}{'' if question.relative else self._unit}"
+        level = question.describe_level(self.level, self.forecast.record.schema)
         chance = percent(self.probability).capitalize()
         return f"{chance} chance that {asked} ({window}) is {level}."
 
@@ -100,8 +100,7 @@ class Outlook:
 
     @property
     def _unit(self) -> str:
-        unit = self.forecast.record.schema.unit
-        return f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
+        return after_number(self.forecast.record.schema.unit)
 
     def _typed(self, time: Any) -> str:
         """Return a time as a person would type it."""
