@@ -89,7 +89,8 @@ def compare(
     values, steps = record.grid.target, record.schema.axis.steps(horizon)
     rows = _origins(values, steps, checks.count("origins", origins))
     truth = sliding_window_view(values, steps)[rows + 1]
-    errors, inside = {}, {}
+    errors: dict[str, Array] = {}
+    inside = {}
     with progress("Extending", len(models) * len(rows)) as tick:
         for name, model in models.items():
             tables = []

@@ -231,6 +231,10 @@ def test_encodings_and_line_ends(read, encoding, end):
     assert read(text.replace("\n", end).encode(encoding))["Température (°C)"].tolist() == [*VALUES]
 
 
+def test_a_short_file_of_valid_utf8_is_nothing_else(read):
+    assert list(read("date;€\n2020-01-01;0,5\n2020-01-02;1,5\n2020-01-03;2,5\n")) == ["€"]
+
+
 def test_another_encoding_is_named(read):
     assert list(read(f"日時,水位\n{PLAIN}".encode("cp932"), encoding="shift-jis")) == ["水位"]
 

@@ -36,8 +36,8 @@ def as_text(data: bytes, encoding: str | None) -> bytes:
 def _recoded(data: bytes, encoding: str | None) -> bytes:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL, threshold=100).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL, threshold=100)
+    if (match := min(matches, key=lambda each: each.encoding != "utf_8", default=None)) is None:
         raise TailcastError(
             f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is a table, "
             'save it as UTF-8, or name its encoding: encoding="cp932" (--encoding cp932).'

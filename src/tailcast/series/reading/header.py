@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from statistics import median_low
 
 import numpy as np
@@ -70,7 +69,8 @@ def stacked(names: Sequence[str], upper: Sequence[str]) -> Sequence[str]:
         return len(set(filter(None, cells))) < sum(map(bool, cells))
 
     if repeat(names) and len(upper) == len(names):
-        for tops in (upper, accumulate(upper, lambda last, cell: cell or last)):
+        spanning = [next(filter(None, upper[n::-1]), "") for n in range(len(upper))]
+        for tops in (upper, spanning):
             joined = [
                 f"{top} {name}".strip() if name and not headings.names_time(name) else name
                 for top, name in zip(tops, names, strict=True)

@@ -118,7 +118,9 @@ def _part(survey: Survey, part: str, coarser: list[str]) -> str | None:
 
 def _counts_days(survey: Survey, name: str) -> bool:
     """Tell whether a column's first numbers mostly stay, or change by one."""
-    steps = np.abs(np.diff(survey.numbers(name)[:300])) if survey.kinds[name] is Kind.NUMBER else []
+    if survey.kinds[name] is not Kind.NUMBER:
+        return False
+    steps = np.abs(np.diff(survey.numbers(name)[:300]))
     return len(steps) > 2 and bool(np.isin(steps, (0, 1)).mean() > 0.9)
 
 

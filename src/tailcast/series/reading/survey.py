@@ -47,9 +47,9 @@ class Survey:
 
     def has_clock(self, name: str) -> bool:
         """Tell whether a column of dates holds times of day that differ."""
-        if (times := self.sample[name].dropna()).dtype.kind == "M":
-            wall = pd.DatetimeIndex(times).tz_localize(None)
-            return bool((wall - wall.normalize()).nunique() > 1)
+        if self.sample[name].dtype.kind == "M":
+            wall = pd.DatetimeIndex(self.sample[name]).dropna().tz_localize(None).to_numpy()
+            return len(np.unique(wall - wall.astype("M8[D]"))) > 1
         shapes = ((cell.encode(), shape_of(cell)) for cell in self.cells(name))
         clocks = (cell[s.digits["hour"].start :] for cell, s in shapes if s and s.has_clock)
         first = next(clocks, None)

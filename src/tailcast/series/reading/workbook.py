@@ -15,6 +15,8 @@ from tailcast.series.reading.options import Options
 from tailcast.series.reading.table import Table
 from tailcast.series.reading.text import read_text
 
+_AFTER_DAY_ZERO = datetime(1900, 1, 2)
+
 
 def read_workbook(data: bytes, options: Options) -> Table:
     """Read the sheet that is named, or else the one with the most numbers.
@@ -41,16 +43,20 @@ def read_workbook(data: bytes, options: Options) -> Table:
         raise TailcastError(
             f"It is a damaged or locked workbook ({error}). Save it again."
         ) from error
-    sizes = {name: sum(map(_holds_number, rows)) for name, rows in sheets.items()}
-    name = max(sizes, key=sizes.__getitem__)
-    if others := [other for other in sizes if other != name and sizes[other] > 2]:
-        notify(f"Read the sheet {name!r}, not {listed(others)}. sheet= (--sheet) names another.")
-
+    name = _fullest(sheets) if len(sheets) > 1 else names[0]
     text = io.StringIO()
     csv.writer(text).writerows(map(_written, row) for row in sheets[name])
     table = read_text(text.getvalue().encode(), replace(options, encoding="utf-8"))
     kind = re.sub(r".*(separated table|single column)", "table", table.dialect.format)
     return replace(table, dialect=replace(table.dialect, format=f"{kind} in sheet {name!r}"))
+
+
+def _fullest(sheets: dict[str, list[list[Any]]]) -> str:
+    sizes = {name: sum(map(_holds_number, rows)) for name, rows in sheets.items()}
+    name = max(sizes, key=sizes.__getitem__)
+    if others := [other for other in sizes if other != name and sizes[other] > 2]:
+        notify(f"Read the sheet {name!r}, not {listed(others)}. sheet= (--sheet) names another.")
+    return name
 
 
 def _holds_number(row: list[Any]) -> bool:
@@ -67,11 +73,7 @@ def _written(cell: Any) -> Any:
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    if (
-        isinstance(cell, datetime)
-        and cell.year < 1901
-        and cell.date() <= datetime(1900, 1, 1).date()
-    ):
+    if isinstance(cell, datetime) and cell < _AFTER_DAY_ZERO:
         return cell.time() if cell.time() != time() else cell  # a time of day, on day zero
     return " ".join(cell.splitlines()) if isinstance(cell, str) else cell
 
