@@ -17,6 +17,7 @@ import pytest
 
 import tailcast as tc
 from tailcast.methods import registry
+from tailcast.methods.extrapolated import ExtrapolatedPredictor
 from tailcast.model import archive
 
 SAVED = Path(__file__).parent / "saved"
@@ -28,6 +29,11 @@ DATA = MAKE["data"]()
 def path(tmp_path):
     tc.fit(DATA.y, horizon=2, method="persistence").save(tmp_path / "waves.tailcast")
     return tmp_path / "waves.tailcast"
+
+
+def as_npy(array):
+    np.save(file := io.BytesIO(), array, allow_pickle=True)
+    return file.getvalue()
 
 
 def rewrite(path, header=None, **entries):
@@ -108,12 +114,13 @@ def test_a_file_cut_or_garbled_anywhere_is_refused(path):
     [
         ({"version": 2}, {}, "version 2, from a later"),
         ({"format": "keras"}, {}, "not a tailcast model"),
-        ({"method": "os.system"}, {}, "method 'os.system', which this tailcast lacks"),
         ({"values": 3}, {}, "damaged"),
-        ({}, {"predictor.changes.npy": None}, "lacks 'predictor.changes'"),
+        ({}, {"predictor.changes.npy": None}, "checksum"),
+        ({}, {"predictor.changes.npy": as_npy(np.zeros(3))}, "checksum"),
+        ({"method": "climatology"}, {}, "checksum"),
         ({}, {"predictor.changes.npy": bytes(20_000_000)}, "too large"),
     ],
-    ids=["later", "foreign", "method", "values", "incomplete", "oversized"],
+    ids=["later", "foreign", "values", "incomplete", "shape", "kind", "oversized"],
 )
 def test_edited_files_are_refused_by_name(path, header, entries, message):
     rewrite(path, header, **entries)
@@ -121,11 +128,28 @@ def test_edited_files_are_refused_by_name(path, header, entries, message):
         tc.load(path)
 
 
+@pytest.mark.parametrize(
+    ("method", "message"), [("os.system", "which this tailcast lacks"), ("mixture", "it lacks")]
+)
+def test_a_sound_file_of_another_tailcast_is_refused(path, method, message):
+    archive.write_archive(path, method, archive.read_archive(path)[1])
+    with pytest.raises(tc.TailcastError, match=message):
+        tc.load(path)
+
+
+def test_an_array_whose_header_loses_a_digit_is_refused(path):
+    tc.fit(np.random.default_rng(0).normal(size=5000), horizon=1, method="analogues").save(path)
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b"'shape': (5000", b"'shape': (1000", 1))
+    assert path.read_bytes() != whole
+    with pytest.raises(tc.TailcastError, match="damaged"):
+        tc.load(path)
+
+
 def test_a_recompressed_file_loads_but_a_pickled_array_does_not(path):
     rewrite(path)
     assert tc.load(path).question.horizon == 2
-    np.save(pickled := io.BytesIO(), np.array([{"a": 1}]), allow_pickle=True)
-    rewrite(path, **{"predictor.changes.npy": pickled.getvalue()})
+    rewrite(path, **{"predictor.changes.npy": as_npy(np.array([{"a": 1}]))})
     with pytest.raises(tc.TailcastError, match="damaged"):
         tc.load(path)
 
@@ -163,10 +187,11 @@ def test_a_long_record_gives_a_small_file_and_small_forecasts(name, path):
     tc.fit(series, horizon=1, above=11, method=name).save(path)
     assert path.stat().st_size < (5e6 if name == registry.DEFAULT else 100e6)
     model = tc.load(path)
+    # The models that extend a series all answer through the same paths: one takes every level.
+    same_paths = isinstance(model.predictor, ExtrapolatedPredictor) and name != "arma"
+    levels = [11] if model.traits.one_level or same_paths else np.linspace(8, 12, 20)
     tracemalloc.start()
-    chances = model.forecast(series).above(
-        [11] if model.traits.one_level else np.linspace(8, 12, 20)
-    )
+    chances = model.forecast(series).above(levels)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert chances.notna().mean(axis=None) > 0.99

@@ -1,5 +1,6 @@
 """The model file: one zip of JSON and NumPy arrays. Nothing in it names code, or can run any."""
 
+import hashlib
 import json
 import math
 import os
@@ -30,7 +31,8 @@ def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str
             'GB. Fit on fewer rows, or use method="mixture", whose size does not grow with them.'
         )
     values = {name: array.item() for name, array in arrays.items() if _fits_json(array)}
-    header = {"format": FORMAT, "version": VERSION, "method": method, "values": values}
+    about = {"format": FORMAT, "version": VERSION, "method": method}
+    header = about | {"sha256": _digest(method, arrays), "values": values}
     # ZipInfo's fixed date makes the same model the same bytes.
     with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
@@ -74,12 +76,28 @@ def _read(path: object, file: Any, size: int) -> tuple[str, dict[str, Array]]:
                 with archive.open(entry) as source:
                     array = np.lib.format.read_array(source, allow_pickle=False)
                 arrays[entry.filename.removesuffix(".npy")] = array
-            return str(header["method"]), arrays
+            method = str(header["method"])
+            if header.get("sha256") != _digest(method, arrays):
+                raise damaged(path, "its content does not match its checksum")
+            return method, arrays
     except TailcastError:
         raise
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own for bad bytes
         cause = "it ends early" if "not a zip" in str(error) else f"{error!s:.200}"
         raise damaged(path, cause) from error
+
+
+def _digest(method: str, arrays: Mapping[str, Array]) -> str:
+    """Return a checksum of names, types, shapes and values, which compiled code takes on trust.
+
+    The zip's own would miss an array whose header was cut short, or one replaced by a zip tool.
+    """
+    digest = hashlib.sha256(method.encode())
+    for name in sorted(arrays):
+        array = arrays[name]
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def _checked(path: object, header: Any) -> dict[str, Any]:
