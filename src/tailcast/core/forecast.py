@@ -75,7 +75,7 @@ class Forecast:
 
         ``quantile(0.5)`` is the point forecast. A list gives one column a chance.
         """
-        self._refuse_if_one_level("a quantile")
+        refuse_if_one_level(self.traits, self.question, "a quantile")
         if is_list_like(chance, allow_sets=False):
             return self._columns(self.quantile, chance)
         share = checks.fraction("The quantile", chance)
@@ -90,7 +90,7 @@ class Forecast:
         By default, the last origin with an answer, and levels that span its distribution. For the
         outcome ``min`` the chances are of falling below; otherwise of rising above.
         """
-        self._refuse_if_one_level("a curve over levels")
+        refuse_if_one_level(self.traits, self.question, "a curve over levels")
         part, k = self.part_at(origin)
         origins = int(part.wanted.sum())
         if levels is None:
@@ -245,16 +245,18 @@ class Forecast:
         least, greatest = np.fmin.reduce(levels), np.fmax.reduce(levels)
         farthest = Level(greatest if side == "above" else least, side)
         if least != greatest or farthest != self.question.level:
-            self._refuse_if_one_level(f"the chance {farthest}")
+            refuse_if_one_level(self.traits, self.question, f"the chance {farthest}")
         warn_if_unseen(farthest, self.seen)
 
-    def _refuse_if_one_level(self, asked: str) -> None:
-        if self.traits.one_level:
-            raise TailcastError(
-                f"{self.traits.name} learnt one level, {self.question.level}, and cannot give "
-                f'{asked}. Fit it again for another level, or use method="mixture", which answers '
-                "every level and quantile."
-            )
+
+def refuse_if_one_level(traits: Traits, question: Question, asked: str) -> None:
+    """Refuse what is ``asked`` of a method that learnt only the question's own level."""
+    if traits.one_level:
+        raise TailcastError(
+            f"{traits.name} learnt one level, {question.level}, and cannot give {asked}. Fit it "
+            'again for another level, or use method="mixture", which answers every level and '
+            "quantile."
+        )
 
 
 def warn_if_unseen(level: Level, seen: tuple[float, float]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core import parts
-from tailcast.core.forecast import Forecast, warn_if_unseen
+from tailcast.core.forecast import Forecast, refuse_if_one_level, warn_if_unseen
 from tailcast.core.level import Level
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
@@ -65,11 +65,8 @@ class Model:
         own = self.question.level
         level = own if own and above is None and below is None else Level.of(above, below)
         self.question.check_side(level.side)
-        if self.traits.one_level and level != own:
-            raise TailcastError(
-                f"{self.traits.name} learnt one level, {own}, and cannot give the chance {level}. "
-                'Fit it again for that level, or use method="mixture", which answers every level.'
-            )
+        if level != own:
+            refuse_if_one_level(self.traits, self.question, f"the chance {level}")
         warn_if_unseen(level, self.seen)
         return level
 
