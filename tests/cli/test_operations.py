@@ -128,7 +128,7 @@ def test_watch_reads_the_future_again_when_it_changes(cli, monkeypatch):
     model.save("waves.tailcast")
 
     def follow(_):
-        yield from map(str, whole.hs.iloc[400:402])
+        yield from [*map(str, whole.hs.iloc[400:402]), None]
         whole.tide.to_csv("tides.csv")
         yield str(whole.hs.iloc[402])
 

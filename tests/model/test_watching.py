@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from tailcast.scores.rule import AlarmRule
 from tailcast.series import following
 from tailcast.series.feed import Feed
 from tailcast.series.following import follow
+from tailcast.series.reading.options import Options
+from tailcast.series.translating import Translator
 
 TIMES = pd.date_range("2020-03-01", periods=400, freq="h", name="time")
 VALUES = 5 + 2 * np.sin(np.arange(400) / 5) + np.random.default_rng(0).normal(0, 0.3, 400)
@@ -27,6 +30,12 @@ def watch(lines, rule=None, history=DATA[:CUT], max_age=None):
     with collect_notices(silent=True) as notices:
         events = list(filter(None, Watch(stream, feed, rule, max_age).events(lines)))
     return events, notices
+
+
+def translated(lines, at_once, model=MODEL, history=None):
+    """Return the lines as the command hands them on, if so many arrive together."""
+    batches = ([*lines[k : k + at_once], None] for k in range(0, len(lines), at_once))
+    return Translator(model.schema, Options(), history).lines(chain.from_iterable(batches))
 
 
 def csv_lines(data):
@@ -47,13 +56,16 @@ FEEDS = {
     "german": LATER.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").splitlines(),
     "american": [f"{t.month}/{t.day}/{t.year} {t.hour}:00\t{v}" for t, v in PAIRS],
     "date and clock": ["Date,Time,Wave height", *(f"{t:%Y-%m-%d,%H:%M},{v}" for t, v in PAIRS)],
+    "month names": [f"{t:%d %b %Y %I:%M %p},{v}" for t, v in PAIRS],
+    "parts": ["year,month,day,hour,Wave height", *(f"{t:%Y,%m,%d,%H},{v}" for t, v in PAIRS)],
     "logger": ['"TIMESTAMP","Wave height"', '"TS","m"', *(f'"{t}",{v}' for t, v in PAIRS)],
 }
 
 
+@pytest.mark.parametrize("at_once", [1, 1000])
 @pytest.mark.parametrize("lines", FEEDS.values(), ids=FEEDS)
-def test_every_kind_of_line_gives_the_batchs_answers(lines):
-    events, _ = watch(lines)
+def test_every_kind_of_line_gives_the_batchs_answers(lines, at_once):
+    events, _ = watch(translated(lines, at_once))
     expected = MODEL.forecast(DATA).above(6)[LATER.index]
     assert {event["time"]: event["probability"] for event in events} == expected.to_dict()
     assert events[0]["window_end"] == TIMES[CUT + 3]
@@ -73,6 +85,32 @@ def test_a_bad_line_is_told_of_and_skipped(bad):
     assert events == watch(lines)[0]
     assert len(notices) == 1
     assert notices[0].startswith("Skipped the line")
+
+
+@pytest.mark.parametrize("headed", [True, False])
+@pytest.mark.parametrize("at_once", [1, 1000])
+def test_a_buoys_lines_keep_their_times_and_codes(headed, at_once, tmp_path):
+    header = ["#YY  MM DD hh mm WDIR WSPD  WVHT", "#yr  mo dy hr mn degT m/s      m"]
+    waves = DATA["Wave height"].mask(lambda each: each.index.hour == 9, 99)
+    rows = [f"{time:%Y %m %d %H %M} 222  1.1 {wave:5.2f}" for time, wave in waves.items()]
+    path = tmp_path / "buoy.txt"
+    path.write_text("\n".join([*header, *rows[:CUT], ""]))
+    past = tc.read(path)
+    model = tc.fit(past, target="WVHT", horizon=3, method="persistence")
+    lines = [*header * headed, *rows[CUT : CUT + 2], "restarting", *rows[CUT + 2 : CUT + 6]]
+    lines = translated(lines, at_once, model, None if headed else str(path))
+    with collect_notices(silent=True) as notices:
+        watching = Watch(model.stream(past, above=6), Feed(model.schema, []), None)
+        events = pd.DataFrame(filter(None, watching.events(lines)))
+    assert events.time.tolist() == TIMES[CUT : CUT + 6].tz_localize("UTC").tolist()
+    np.testing.assert_equal(events.value.to_numpy(), waves[CUT : CUT + 6].replace(99, np.nan))
+    assert sum("restarting" in notice for notice in notices) == 1
+
+
+def test_a_time_in_parts_is_never_taken_for_no_time():
+    events, notices = watch(["YYYYMMDD,HH,Wave height", "20200312,7,5"])
+    assert not events
+    assert "Its time is in YYYYMMDD" in notices[0]
 
 
 def test_a_date_that_could_be_either_is_not_guessed():
@@ -142,6 +180,6 @@ def test_a_file_is_followed_through_half_lines_rotation_and_truncation(tmp_path,
     append(path, "5\n")
     with pytest.warns(tc.TailcastWarning, match="half-written"):
         assert news() == ["3", "5"]
-    path.write_text("6\n7\n8\n")  # emptied in place, and already longer than before
+    path.write_text("\0\x006\n7\n8\n")  # emptied in place, and already longer than before
     assert news() == ["6", "7", "8"]
     lines.close()

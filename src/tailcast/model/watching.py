@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from tailcast.errors import TailcastError, notify
 from tailcast.model.stream import Stream
 from tailcast.scores.rule import AlarmRule
-from tailcast.series.feed import Feed
+from tailcast.series.feed import Feed, skip
 
 Event: TypeAlias = dict[str, Any]
 
@@ -41,7 +41,7 @@ class Watch:
                 try:
                     yield from self._take(line)
                 except TailcastError as error:
-                    notify(f"Skipped the line {line[:80]!r}. {error}")
+                    skip(line, error)
             silence = time.monotonic() - self._heard
             if silence > self._max_age and not self._stale:
                 self._stale = True

@@ -8,20 +8,24 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+import pandas as pd
+
 from tailcast._support import checks
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
+from tailcast.series.dates.ordering import ORDERS, Order
+from tailcast.series.dates.parsing import read_dates
 from tailcast.series.following import LONGEST_LINE
 from tailcast.series.names import listed, matching_columns, plain_name
 from tailcast.series.record import Schema
-from tailcast.series.table import EPOCH_SECONDS
 from tailcast.series.values import as_number
 from tailcast.series.zones import zone_named
 
+EPOCH_SECONDS = (3e8, 4e9)  # 1979 to 2096
+
 _TIME_NAMES = ("time", "timestamp", "datetime", "date", "seconds", "year")
-_ORDERS = ("day-first", "month-first")
 _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
-_DATE_PARTS = re.compile(r"(\d+)[-/.](\d+)[-/.](\d+)(?:[ T]+(\d\d?)(:.*))?")
+_TIME_PART = re.compile(r"YY(YY)?(MM(DD)?)?|DD|month|day", re.IGNORECASE)
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _SPACES = re.compile(r"(?<!\S)[\d/.-]{8,10} \d\d?:\S+|\"[^\"]*\"|\S+")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
@@ -53,8 +57,10 @@ class Feed:
         self._layouts = [names for names in timed if len(names) > 1]
         self._header: list[str] | None = None
         self._time_keys: dict[tuple[str, ...], list[str]] = {}
-        self._day_first = (
-            None if dates is None else checks.one_of("dates", dates, _ORDERS) == "day-first"
+        self._orders: tuple[Order, ...] = (
+            ("day-first", "month-first")
+            if dates is None
+            else (checks.one_of("dates", dates, ORDERS),)
         )
 
     def read(self, line: str, last: Any) -> tuple[dict[str, Any], Any] | None:
@@ -74,8 +80,8 @@ class Feed:
         return row, self._as_time(time, last)
 
     def _from_fields(self, text: str) -> dict[str, Any] | None:
-        fields = _split(text.lstrip("#"))
-        if self._is_header(fields):
+        fields = fields_of(text.lstrip("#"))
+        if _names(fields, self._schema.target):
             self._header = fields
             return None
         if text.startswith("#") or not text.strip():
@@ -88,11 +94,6 @@ class Feed:
                 f"It has {counted(len(fields), 'value')}, for the columns {listed(names)}."
             )
         return dict(zip(names, fields, strict=False))
-
-    def _is_header(self, fields: list[str]) -> bool:
-        if not fields or fields[0][:1].isdigit():
-            return False
-        return bool(matching_columns(self._schema.target, fields))
 
     def _names_for(self, fields: list[str]) -> list[str]:
         untimed = [] if _DATE.match(fields[0]) else [self._needed]
@@ -115,6 +116,11 @@ class Feed:
         keys = (chosen or dates or named or [key for key in others if not key])[:1]
         if keys and keys[0] in dates and ":" not in row[keys[0]]:
             keys += [key for key in others if _CLOCK.match(str(row[key]))][:1]
+        if not keys and (parts := [key for key in others if _TIME_PART.fullmatch(key)]):
+            raise TailcastError(
+                f"Its time is in {listed(parts)}, which the lines so far do not explain. "
+                "Give a file like the feed as --history."
+            )
         if not keys and others and self._schema.axis.calendar.kind == "dates":
             notify("The feed has no column of times (--time), so each line is taken as one step.")
         # A line of units under the header shows no date, and so must not settle the matter.
@@ -144,17 +150,11 @@ class Feed:
 
     def _as_local_date(self, text: str, last: Any) -> datetime:
         """Read 03/04/2024 in the order that the feed has shown, or else the nearer to ``last``."""
-        readings: dict[bool, datetime] = {}
-        if parts := _DATE_PARTS.fullmatch(text):
-            a, b, c, hour, rest = parts.groups("")
-            orders = {True: (a, b, c)} if len(a) == 4 else {True: (c, b, a), False: (c, a, b)}
-            for day_first, (year, month, day) in orders.items():
-                iso = f"{year}-{month:0>2}-{day:0>2} {hour:0>2}{rest or ':00'}"
-                with suppress(ValueError):
-                    if len(a) == 4 or self._day_first in (None, day_first):
-                        readings[day_first] = datetime.fromisoformat(iso)
+        cell, orders = pd.Series([text], name="time"), self._orders
+        readings = {order: read_dates(cell, order)[0][0] for order in orders}
+        readings = {order: each.to_pydatetime() for order, each in readings.items() if each == each}
         if len(readings) == 1:
-            self._day_first = next(iter(readings))
+            self._orders = tuple(readings)
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
         if readings and last is not None:
@@ -164,6 +164,23 @@ class Feed:
         raise TailcastError(f'Its time, {text!r:.60}, {fault}. Write it as "2024-03-01 12:00".')
 
 
+def skip(line: str, error: TailcastError) -> None:
+    """Tell of a bad line."""
+    notify(f"Skipped the line {line[:80]!r}. {error}")
+
+
+def is_header(line: str, target: str) -> bool:
+    """Return whether a line is the names of columns, the target among them."""
+    with suppress(TailcastError):
+        is_data = line[:1].isdigit() or line.startswith("{")
+        return not is_data and _names(fields_of(line.lstrip("#")), target)
+    return False
+
+
+def _names(fields: list[str], target: str) -> bool:
+    return bool(fields and not fields[0][:1].isdigit() and matching_columns(target, fields))
+
+
 def _from_json(text: str) -> dict[str, Any]:
     try:
         return json.loads(text)
@@ -171,7 +188,8 @@ def _from_json(text: str) -> dict[str, Any]:
         raise TailcastError(f"It is not valid JSON: {error}.") from error
 
 
-def _split(text: str) -> list[str]:
+def fields_of(text: str) -> list[str]:
+    """Return the values of a line that tabs, semicolons, commas or spaces split."""
     delimiter = next((each for each in "\t;," if each in text), None)
     if delimiter is None:
         return [field.strip('"') for field in _SPACES.findall(text)]

@@ -29,7 +29,8 @@ def follow(source: str) -> Iterator[str | None]:
                 notify(f"Skipped a half-written line as {source} began anew: {pending[:80]!r}.")
             pending = b""
             continue
-        lines = (pending + chunk).replace(b"\r", b"\n").split(b"\n")
+        # A file that is emptied under its writer is padded with NUL up to where that had got.
+        lines = (pending + chunk).replace(b"\0", b"").replace(b"\r", b"\n").split(b"\n")
         pending = lines.pop()[: LONGEST_LINE + 1]  # enough for the parser to refuse it
         yield from (line.decode("utf-8-sig", "replace") for line in lines if line)
         yield None
@@ -40,6 +41,8 @@ def follow(source: str) -> Iterator[str | None]:
 def _chunks(source: str) -> Iterator[bytes | None]:
     """Yield bytes as they come, empty ones while waiting, and None where a file begins anew."""
     if source == "-":
+        if sys.stdin is None:
+            raise TailcastError("Standard input is closed. Pipe the feed in, or name its file.")
         yield from _from_pipe(sys.stdin.fileno())
         return
     path = Path(source).expanduser()

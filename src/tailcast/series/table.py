@@ -15,8 +15,8 @@ from tailcast.series.values import holds_numbers, shortest_decimals
 from tailcast.series.zones import in_zone
 
 UNNAMED = "value"  # the column of a bare array
-EPOCH_SECONDS = (3e8, 4e9)  # 1979 to 2096
 
+_LEAST_DATE = 150_001  # January 1500
 _CLOCK = re.compile(r"\d\d?:\d\d[\d:.]*( ?[APap][Mm])?")
 _NUMERIC_TIMES = ("time", "timestamp", "seconds", "year")
 _DATE = re.compile(
@@ -76,15 +76,11 @@ def by_time(frame: pd.DataFrame, time: object = None, tz: object = None) -> pd.D
 
 
 def _indexed_by(frame: pd.DataFrame, name: object) -> pd.DataFrame:
-    """Move a column to the index: with its time of day, or as dates if it counts from 1970."""
+    """Move a column to the index: with its time of day, or as dates if its integers are."""
     frame = frame.set_index(name)
     index = frame.index
-    if (
-        index.dtype.kind in "iu"
-        and EPOCH_SECONDS[0] < index.min()
-        and index.max() < EPOCH_SECONDS[1]
-    ):
-        return frame.set_axis(pd.to_datetime(index, unit="s", utc=True))
+    if index.dtype.kind in "iu" and (index.dropna() >= _LEAST_DATE).any():
+        return frame.set_axis(_dates_if_any(index))
     if index.dtype.kind in "biuf" or index.is_unique:
         return frame
     clocks = [other for other, column in frame.items() if _CLOCK.fullmatch(str(_first_of(column)))]
@@ -92,6 +88,15 @@ def _indexed_by(frame: pd.DataFrame, name: object) -> pd.DataFrame:
         return frame
     stamps = index.astype(str) + " " + frame[clocks[0]].astype(str).to_numpy()
     return frame.drop(columns=clocks).set_axis(stamps.rename(name))
+
+
+def _dates_if_any(index: pd.Index) -> pd.Index:
+    """Return integers such as 20240131, or counts from 1970, as the reader of files would."""
+    from tailcast.series.reading.counts import count_of
+
+    values, name = index.to_numpy(float, na_value=np.nan), str(index.name)
+    count = count_of(values[~np.isnan(values)][:: len(values) // 1000 + 1], name, None)
+    return count.index(values, name).rename(index.name) if count.is_dated else index
 
 
 def _time_column(frame: pd.DataFrame) -> object:

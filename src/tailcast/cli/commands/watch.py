@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -72,13 +72,16 @@ def run(
         from tailcast.model.watching import Watch
         from tailcast.series.feed import Feed
         from tailcast.series.following import follow
+        from tailcast.series.reading.options import Options
+        from tailcast.series.translating import Translator
 
         fitted = tc.load(model)
         rule, schema = alarm.rule(costs, fitted), fitted.schema
         patience = None if max_age is None else seconds_in(max_age, schema.axis)
         past = read_for(fitted, Source(history, time, tz, dates=dates), ahead) if history else None
         stream = fitted.stream(past, above=above, below=below)
-        lines = follow(feed)
+        reading = Options(time or schema.time, dates=cast("Any", dates))
+        lines = Translator(schema, reading, history[-1] if history else None).lines(follow(feed))
         if ahead:
             lines = _expecting(stream, Source([ahead], tz=tz or schema.tz, dates=dates), lines)
         columns = [] if past is None else list(map(str, past.columns))

@@ -1,0 +1,127 @@
+"""A feed that only the reader of files understands, turned into lines of JSON.
+
+The reader knows publishers' codes, and times in several columns. But a call of it costs some
+milliseconds, and it guesses badly from one line, so plain feeds do not go through it.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+
+import pandas as pd
+
+from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.series.feed import fields_of, is_header, skip
+from tailcast.series.names import matching_columns
+from tailcast.series.reading.dialect import Dialect
+from tailcast.series.reading.options import Options
+from tailcast.series.reading.sources import contents
+from tailcast.series.reading.table import Table
+from tailcast.series.reading.text import read_more, read_text
+from tailcast.series.record import Schema
+
+_MOST_HEAD_LINES = 500  # within which a feed shows its header and its first rows
+_SAMPLE_BYTES = 1 << 16
+
+
+class Translator:
+    """Learns a feed's dialect from its own first lines, or else from the file of its history."""
+
+    def __init__(self, schema: Schema, options: Options, history: str | None = None) -> None:
+        self._schema, self._options = schema, options
+        self._dialect: Dialect | None = None
+        self._head: list[str] | None = []  # the lines so far; None once they have told
+        self._inherited: Dialect | None = None
+        if history:
+            _, data = next(contents(history))
+            table = self._read(data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1])
+            self._inherited = table.dialect if table and _needs_reader(table) else None
+
+    def lines(self, lines: Iterable[str | None]) -> Iterator[str | None]:
+        """Pass on the lines of ``follow``. Those that came together are read together."""
+        batch: list[str] = []
+        for line in chain(lines, [None]):
+            if line is not None:
+                batch.append(line)
+                continue
+            if batch:
+                yield from self._take(batch)
+            batch = []
+            yield None
+
+    def _take(self, batch: list[str]) -> Iterator[str]:
+        if self._dialect and self._has_header(self._rows_in(batch, self._dialect)):
+            self._dialect, self._head = None, []  # a new file, with other columns
+        if self._head is not None:
+            self._head += batch
+            if self._learn(self._head) or len(self._head) > _MOST_HEAD_LINES:
+                self._head = None
+        if self._dialect is None:
+            yield from batch
+        elif rows := self._rows_in(batch, self._dialect):
+            yield from self._translate(rows, self._dialect)
+
+    def _learn(self, head: list[str]) -> bool:
+        """Take up a dialect if these lines need one. Return whether they tell."""
+        if self._has_header(head[:_MOST_HEAD_LINES]):
+            table = self._read(_joined(head))
+            self._dialect = table.dialect if table and _needs_reader(table) else None
+            return table is not None
+        with suppress(TailcastError), collect_notices(silent=True):
+            known, line = self._inherited, head[-1]
+            if known and len(fields_of(line)) == len(fields_of(known.example)):
+                read_more(_joined([line]), known, self._options)
+                self._dialect = known
+        return self._dialect is not None
+
+    def _has_header(self, lines: list[str]) -> bool:
+        return any(is_header(line, self._schema.target) for line in lines)
+
+    def _read(self, sample: bytes) -> Table | None:
+        with suppress(TailcastError), collect_notices(silent=True):
+            table = read_text(sample, self._options)
+            if table.is_timed and matching_columns(self._schema.target, table.frame.columns):
+                return table
+        return None
+
+    @staticmethod
+    def _rows_in(batch: list[str], dialect: Dialect) -> list[str]:
+        preamble = {line.strip() for line in dialect.preamble}
+        return [line for line in batch if line.strip() not in preamble and line[0] != "#"]
+
+    def _translate(self, rows: list[str], dialect: Dialect) -> Iterator[str]:
+        try:
+            with collect_notices(silent=True) as notices:
+                frame = read_more(_joined(rows), dialect, self._options).frame
+        except TailcastError as error:
+            if len(rows) == 1:
+                skip(rows[0], error)
+                return
+            for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):
+                yield from self._translate(half, dialect)
+            return
+        for notice in notices:
+            notify(notice)
+        used = [name for name in frame if matching_columns(name, self._schema.columns)]
+        for time, row in zip(frame.index, frame[used].to_dict("records"), strict=True):
+            yield json.dumps({"time": str(time), **row})
+
+
+def _needs_reader(table: Table) -> bool:
+    """Return whether a line means more than it says alone: codes, a zone, or a local form."""
+    dialect, stamps, times = table.dialect, table.dialect.stamps, table.frame.index
+    assert stamps
+    return bool(
+        dialect.codes
+        or dialect.decimal == ","
+        or (dialect.zone or stamps.zone)
+        or not stamps.roles.keys() <= {"date", "clock", "count"}
+        or stamps.count.kind not in ("plain", "epoch")
+        # 1/1 shows no order of day and month
+        or (stamps.order and isinstance(times, pd.DatetimeIndex) and any(times.day != times.month))
+    )
+
+
+def _joined(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
