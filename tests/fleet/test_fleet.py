@@ -92,6 +92,14 @@ def test_one_model_for_every_series():
     assert result.probability["Cork"] == model.forecast(station(0)).above(11).iloc[-1]
 
 
+def test_codes_are_read_as_missing_with_a_fitted_model_too():
+    model, coded = tc.fit(station(9), **QUICK), station(0).copy()
+    coded.loc[399, "y"] = 99
+    with pytest.warns(tc.TailcastWarning, match="99 in 1 row"):
+        result = tc.fleet.forecast({"Cork": coded}, above=11, model=model, missing=[99])
+    assert result.origin["Cork"] == coded.time[398]
+
+
 def test_bad_series_fill_their_error_cells_and_stop_nothing(tmp_path):
     paths = write_files(tmp_path)
     paths[1].write_text("<html><body>Not found</body></html>")
@@ -121,6 +129,10 @@ def test_notices_are_kept_by_series_and_told_once():
         ({"horizn": 3}, "Did you mean 'horizon'"),
         ({"above": None}, "Give one level"),
         ({"above": None, "below": 9}, "dips below"),
+        ({"by": []}, "by="),
+        ({"horizon": "soon"}, "no length of time"),
+        ({"max_age": "old"}, "no length of time"),
+        ({"model": "waves.tailcast"}, "tc.load"),
         ({"executor": "dask"}, "concurrent.futures.Executor"),
     ],
 )

@@ -107,6 +107,13 @@ def test_the_default_method_streams_with_a_column_known_ahead():
     assert_streams_as_batch(model, data, 640)
 
 
+@pytest.mark.parametrize("cut", [0, *range(140, 147)])
+def test_trading_days_stream_among_weekend_rows_of_covariates(cut):
+    data = table(hours(200, "D"))
+    data.loc[data.index.day_of_week > 4, "y"] = np.nan
+    assert_streams_as_batch(digest(data), data[1:], cut)
+
+
 def sparse_target():
     data = table(hours(freq="10min"))
     return data.assign(y=data.y.where(data.index.minute == 10))

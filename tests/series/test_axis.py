@@ -48,6 +48,33 @@ def test_new_york_midnights_are_one_day_apart():
     assert forecast.windows.end["2020-03-07"] == pd.Timestamp("2020-03-09", tz=NEW_YORK)
 
 
+@pytest.mark.parametrize("seconds", [0, 3])
+def test_a_clock_that_was_reset_does_not_bend_the_step(seconds):
+    def reset_by(minutes):
+        shifts = pd.to_timedelta((np.arange(900) > 500) * minutes, "min")
+        return noise(jittered(hours(900) + shifts, seconds))
+
+    assert step_of(reset_by(4)) == step_of(reset_by(50), step="1h") == "1 hour"
+    with pytest.raises(tc.TailcastError, match="irregular"):
+        prepare(reset_by(50))
+
+
+def test_an_hourly_model_takes_the_first_value_of_each_hourly_burst():
+    archive = noise(hours() + pd.Timedelta("40min"))
+    live = archive.shift(freq="30min")
+    model, echoed = fit(archive), pd.concat([live, live.shift(freq="10min")]).sort_index()
+    with pytest.warns(tc.TailcastWarning, match="Dropped 500 values"):
+        chances = model.forecast(echoed).above(11)
+    assert chances.to_dict() == model.forecast(live).above(11).to_dict()
+
+
+def test_a_week_of_trading_days_ends_on_friday():
+    data = noise(pd.bdate_range("2020-01-06", "2021-06-11"))
+    record = prepare(data, step="1W", binning="max")
+    weekly = data.resample("W-FRI").max()
+    assert dict(zip(record.index, record.grid.target, strict=True)) == weekly.to_dict()
+
+
 def test_a_winter_of_zoned_days_teaches_calendar_days():
     data = noise(pd.date_range("2019-12-01", "2020-07-01", tz=NEW_YORK))
     ends = fit(data[:60]).forecast(data).windows.end

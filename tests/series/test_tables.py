@@ -156,6 +156,21 @@ def test_a_column_of_whole_seconds_since_1970_is_dates_in_utc():
     assert (prepare(data).index == TIMES.tz_localize("UTC")).all()
 
 
+def test_other_columns_of_integers_are_dates_as_they_would_be_in_a_file():
+    days = pd.date_range("2020-01-01", periods=len(WAVES), name="date")
+    packed = pd.DataFrame({"date": days.strftime("%Y%m%d").astype(int), "y": WAVES.to_numpy()})
+    assert prepare(packed, time="date").index.tolist() == days.tolist()
+    millis = packed.assign(date=days.as_unit("ms").asi8)
+    assert prepare(millis, time="date").index.tolist() == days.tz_localize("UTC").tolist()
+    counts = packed.assign(date=200_000 + np.arange(len(days)))
+    assert prepare(counts, time="date").index.tolist() == counts.date.tolist()
+
+
+def test_codes_for_a_mistyped_column_are_refused():
+    with pytest.raises(tc.TailcastError, match="Did you mean 'wind'"):
+        fit(DATA, target="wind", missing={"wnid": 99})
+
+
 def test_column_names():
     with pytest.raises(tc.TailcastError, match=r"Did you mean 'wind'.*Wave Height, wind"):
         fit(DATA, target="wnid")

@@ -34,7 +34,7 @@ class Source:
     tz: Annotated[str | None, Option(help="The times' zone, such as Europe/Paris.")] = None
     missing: Annotated[
         list[str] | None,
-        Option(help="A code for a missing value; repeat for more. 'none': all values are real."),
+        Option(help="A code for a missing value; repeat for more. 'none': suspect no value."),
     ] = None
     dates: Annotated[
         str | None, Option(help="day-first, month-first or year-first, if the dates do not tell.")

@@ -27,7 +27,8 @@ def forecast_one(
         task = pose(data, **_without(options, FILE_OPTIONS), **asked)
         model, record = task.fit(), task.record
     else:
-        record = model.schema.record(data)
+        reading = (options.get(name) for name in ("time", "tz", "missing"))
+        record = model.schema.reading(*reading).record(data)
     outlook = Outlook.of(model, record, Level.of(**asked))
     row = {"level": outlook.level.value, **outlook.to_dict(max_age)}
     del row["age_seconds"]  # so that two runs give the same table

@@ -65,9 +65,12 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Members:
 
 
 def _groups(table: pd.DataFrame, by: Any) -> Members:
-    if by is None:
-        raise TailcastError("Name the column that tells the table's series apart, with by=.")
-    names = by if isinstance(by, list) else [by]
+    names = list(by) if isinstance(by, list | tuple) else [by]
+    if by is None or not names:
+        raise TailcastError(
+            "Name the column that tells the table's series apart, with by=. Or give a dict from "
+            "each series' name to its table."
+        )
     levels = [level for name in names for level in matching_columns(name, table.index.names)]
     table = table.reset_index(levels) if levels else table
     keys = [match_column(name, table.columns, "by column") for name in names]

@@ -18,6 +18,8 @@ from tailcast.fleet.members import READING, Members, members_of
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.task import pose
+from tailcast.series.axis import as_count
+from tailcast.series.durations import duration
 from tailcast.series.names import match_column
 
 
@@ -62,6 +64,9 @@ def forecast(
         the last ``value``, ``notices`` and ``error``. A bad series fills its ``error`` cell, and
         stops nothing.
     """
+    if model is not None and not isinstance(model, Model):
+        raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
+    _check_spans(max_age=max_age)
     side, levels = _side_of(above, below, model)
     if model is None:
         _check(options, side)
@@ -119,9 +124,16 @@ def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
         checks.one_of("An option", name, [*inspect.signature(pose).parameters, *READING, *others])
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
+    _check_spans(**{name: options.get(name) for name in ("horizon", "lead", "step", "hold")})
     registry.resolve(options.get("method", registry.DEFAULT))
     outcome, relative = options.get("outcome", "max"), options.get("relative", False)
     Question(1, 0, outcome, relative).check_side(side)
+
+
+def _check_spans(**spans: object) -> None:
+    for name, span in spans.items():
+        if span is not None and as_count(span) is None:
+            duration(span, name)
 
 
 def _jobs(

@@ -86,9 +86,12 @@ class Stream:
         slot, on_grid = arrivals.admit(own_time if time is None else time, row[0] == row[0], step)
         if arrivals.clock is not self._clock:  # the first value keeps another phase: start there
             self._clock, step = arrivals.clock, None
+        if step and slot > step.slot:
+            chance = self._leave(step, slot)
+        if on_grid:
+            self._clock.passed(slot, arrivals.stamp)
         if step is None or slot > step.slot:
-            chance = self._leave(step, slot) if step else chance
-            step = self._open(slot, arrivals.stamp if on_grid else None, first=step is None)
+            step = self._open(slot, first=step is None)
         step.add(row, on_grid)
         self.value, self._after = row[0], []
         return self._answer(step) if arrivals.have_finished(step) else chance
@@ -117,8 +120,7 @@ class Stream:
         self._before = state if slot == step.slot + 1 else self._skip(state, step.slot + 1, slot)
         return chance
 
-    def _open(self, slot: int, stamp: Any, *, first: bool) -> OpenStep:
-        self._clock.passed(slot, stamp)
+    def _open(self, slot: int, *, first: bool) -> OpenStep:
         if first:
             self._future.settle(self._clock, slot)
         self._step = OpenStep(self.model.schema, self._clock.axis, slot)
@@ -180,7 +182,10 @@ class Stream:
             chance = getattr(part.distribution, self.level.side)(self._levels)[0]
             self.probability, self.slot = float(chance), placement.first + int(part.rows[0])
             self._origin = record.index[np.searchsorted(record.rows, part.rows[0])]
-        step = self._open(placement.first + row, record.times(np.array([row]))[0], first=True)
+        on_grid = [last] if placement.labelled is None else placement.labelled
+        latest = on_grid[max(int(np.searchsorted(on_grid, last, "right")) - 1, 0)]
+        self._clock.passed(placement.first + int(placement.clock_rows[latest]), index[latest])
+        step = self._open(placement.first + row, first=True)
         columns[0] = np.where(placement.kept, columns[0], np.nan)
         for k in np.flatnonzero(placement.rows[: last + 1] == row):
             values = [float(column[k]) for column in columns]

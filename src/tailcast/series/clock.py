@@ -121,7 +121,10 @@ class Clock:
         if stamp <= last:
             return float(slot)
         pair = pd.Index([last, stamp.tz_convert(last.tz) if calendar.zone else stamp])
-        return float(slot + calendar.positions(pair, np.array([True, observed]))[1])
+        steps = float(calendar.positions(pair, np.array([True, observed]))[1])
+        if steps % 1:  # empty rows of a weekend lie between two slots, and must follow each other
+            steps += 0.3 * (1 - 1 / (1 + (stamp - last).total_seconds() / DAY))
+        return float(slot + steps)
 
 
 def _as_date(time: Any) -> pd.Timestamp:

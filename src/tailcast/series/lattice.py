@@ -1,6 +1,5 @@
 """Finding the calendar that a column's stamps follow, despite jitter, gaps and a few strays."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -112,7 +111,7 @@ def _even(blank: Even, stamps: pd.Index) -> Even:
     single = gaps[(gaps >= 0.7 * shortest) & (gaps <= 1.45 * shortest)]
     rough, sample = float(single.mean()), readings[:: len(readings) // _SAMPLE + 1]
     tried = []
-    for step in dict.fromkeys(_steps_near(rough, sample)):
+    for step in _steps_near(rough, sample):
         if abs(step / rough - 1) < 0.05:
             phase = _phase(sample, step)
             misfit = np.minimum(np.abs(_off_grid(sample, step, phase)), 2 * TOLERANCE).mean()
@@ -123,14 +122,20 @@ def _even(blank: Even, stamps: pd.Index) -> Even:
     return next(calendar for misfit, calendar in tried if misfit <= 1.5 * best + EXACT)
 
 
-def _steps_near(rough: float, readings: Array) -> Iterator[float]:
-    """Yield steps that a person might have chosen, roundest first, and then the best line's."""
-    yield from (float(round(rough / unit) * unit) for unit in (DAY, 3600, 60, 1))
-    yield 1 / max(round(1 / rough), 1)
-    yield from (float(f"{rough:.{digits}g}") for digits in (1, 2, 3, 4))
-    yield rough
+def _steps_near(rough: float, readings: Array) -> list[float]:
+    """Return steps that a person might have chosen, roundest first, then a drifting clock's."""
+    chosen = [float(round(rough / unit) * unit) for unit in (DAY, 3600, 60, 1)]
+    chosen += [1 / max(round(1 / rough), 1), *(float(f"{rough:.{n}g}") for n in (1, 2, 3, 4))]
     slots = np.rint((readings - readings[0]) / rough)
-    yield float(np.cov(slots, readings)[0, 1] / np.var(slots, ddof=1))
+    line = float(np.cov(slots, readings)[0, 1] / np.var(slots, ddof=1))
+    # A clock that was reset tilts the best line too, but between resets it keeps a round step.
+    lag = len(readings) // 8 + 1
+    apart = np.maximum(slots[lag:] - slots[:-lag], 1)
+    pace = float(np.median((readings[lag:] - readings[:-lag]) / apart))
+    kept = [step for step in chosen if abs(step - pace) < abs(line - pace) / 4]
+    if len(readings) > 30 and kept and abs(kept[0] / rough - 1) < 0.05:
+        return chosen[: chosen.index(kept[0]) + 1]
+    return list(dict.fromkeys([*chosen, rough, line]))
 
 
 def _phase(readings: Array, step: float) -> float:

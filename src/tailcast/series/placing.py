@@ -107,8 +107,9 @@ def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[
         return axis, calendar.positions(index, observed)
     positions = calendar.positions(index)
     if not axis.binning and not lattice.on_grid(positions[observed], axis.tolerance):
-        shifted = lattice.aligned(calendar, index[observed])
-        if not lattice.fits(shifted, index[observed]):
+        stamps = _first_of_bursts(index[observed], positions[observed])
+        shifted = lattice.aligned(calendar, stamps)
+        if not lattice.fits(shifted, stamps):
             raise _other_step(axis, index[observed], name)
         axis, positions = replace(axis, calendar=shifted), shifted.positions(index)
     if _are_coarser(axis, positions[observed]):
@@ -116,6 +117,17 @@ def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[
         fitted = Axis(Even(axis.grain, kind=calendar.kind, zone=calendar.zone)) if totals else axis
         raise _other_step(fitted, index[observed], name)
     return axis, positions
+
+
+def _first_of_bursts(stamps: pd.Index, positions: Array) -> pd.Index:
+    """Return the stamps, less the echoes if values come two or three at a time, once a step.
+
+    A buoy's live file gives each hour's waves at :10 and :20; its archive gives them once.
+    """
+    gaps = np.diff(positions, prepend=-np.inf)
+    leads = gaps > 0.5
+    in_bursts = 1 / 3 <= leads.mean() < 0.9 and np.median(gaps[~leads]) < 0.25
+    return stamps[leads] if in_bursts else stamps
 
 
 def _are_coarser(axis: Axis, positions: Array) -> bool:

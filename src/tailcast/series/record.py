@@ -1,8 +1,8 @@
 """A user's table on a regular time axis."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,13 @@ class Schema:
     def columns(self) -> tuple[str, ...]:
         """The target, the covariates, and the columns known ahead."""
         return (self.target, *self.covariates, *self.known_ahead)
+
+    def reading(self, time: str | None, tz: str | None, missing: Any) -> Self:
+        """Return the schema for data with another column of times, zone, or further codes."""
+        pairs = zip(self.columns, self.codes, strict=True)
+        codes = tuple(own | Codes.of(missing, name) for name, own in pairs)
+        zone = self.tz if tz is None else name_of(zone_named(tz))
+        return replace(self, time=time or self.time, tz=zone, codes=codes)
 
     def record(self, data: Any) -> "Record":
         """Put any stretch of data on this axis. No row changes what an earlier step holds."""
@@ -173,6 +180,8 @@ def prepare(
     moved_by_read = "source" in given.attrs and not matching_columns(time, given.columns)
     frame = by_time(given, None if moved_by_read else time, tz)
     main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
+    for name in missing if isinstance(missing, Mapping) else ():
+        match_column(name, frame.columns, "column of missing=")
     names, read_with = [main, *others, *ahead], given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
     index, columns = _ordered_numbers(frame, names, codes)

@@ -146,7 +146,8 @@ def _bins(length: Duration, stamps: pd.Index, own: Calendar | None, zone: str) -
         anchor, phase = (-1, 30 * DAY + wall % DAY) if whole_days else (0, 0.0)
         return Months(int(length.months), anchor, phase, zone)
     if length.seconds % DAY == 0:
-        phase = _MONDAY + (wall % DAY - DAY if whole_days else 0)
+        days_early = 3 if isinstance(own, Trading) else 1  # a week of rows ends on Friday or Sunday
+        phase = _MONDAY + (wall % DAY - days_early * DAY if whole_days else 0)
         return Even(length.seconds, 0, phase % length.seconds, "dates", zone, "wall")
     east = round(wall - float(since(stamps[:1], 0)[0]))
     return replace(blank, step=length.seconds, phase=float(-east % length.seconds))
