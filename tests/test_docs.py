@@ -6,6 +6,7 @@ A page's blocks run in order, in one namespace, in an empty folder that holds ``
 import re
 import runpy
 import shlex
+from operator import attrgetter
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -44,6 +45,13 @@ def test_examples_run(page, waves_csv, cli, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_published_method_has_its_name_and_its_test():
+    text = (ROOT / "docs" / "published-methods.md").read_text("utf-8")
+    assert all(attrgetter(name)(tc) for name in re.findall(r"`tc\.([\w.]+)`", text))
+    tests = re.findall(r"\[(test_\w+)\]\(\.\./(.+?)\)", text)
+    assert [n for n, file in tests if f"def {n}(" not in (ROOT / file).read_text("utf-8")] == []
 
 
 def test_the_reference_is_current():
