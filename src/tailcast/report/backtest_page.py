@@ -97,7 +97,7 @@ def _facts(review: Review) -> Iterator[Block]:
     yield Fact(percent(alarm.time_on), "of the time under alarm")
     yield (
         f"These figures are for an alarm {alarm.rule}. An episode is one run of crossings, "
-        "such as one storm, flood or sell-off."
+        "such as one storm."
     )
 
 
