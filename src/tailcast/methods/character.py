@@ -1,21 +1,33 @@
 """What kind of series a record shows: whether it wanders, and which cycles it can teach."""
 
+import numpy as np
+
 from tailcast._support.types import Array
 from tailcast.methods.robust import observed_sample, tamed
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 
 # The variance of a stationary series' change over a long lag is twice its own variance.
-_STATIONARY_RATIO = 0.7
+_STATIONARY_RATIO, _WALKING_RATIO = 0.7, 1.6
+_WALKING_PACE = 0.35  # 1 for a random walk
 
 # A period in days, and how many of them the record must span.
 _CYCLES = {0.5: 200, 1.0: 20, 7.0: 20, DAYS_PER_YEAR / 2: 30, DAYS_PER_YEAR: 2}
 
 
 def wanders(values: Array) -> bool:
-    """Return whether the series moves little, for its spread, over a twentieth of the record."""
+    """Return whether the series moves little, for its spread, over a twentieth of the record.
+
+    By chance one random walk in five moves more. It is known by its changes, whose variance still
+    grows in step with the lag.
+    """
     values, lag = tamed(values), max(len(values) // 20, 10)
-    changes = observed_sample(values[lag:] - values[:-lag])
-    return len(changes) > 1 and changes.var() < _STATIONARY_RATIO * observed_sample(values).var()
+    short = max(lag // 30, 1)
+    spread = observed_sample(values).var()
+    quick = _variance_of_changes(values, short)
+    # Several lags, since one may be a whole number of cycles.
+    slow = max(_variance_of_changes(values, round(lag * share)) for share in (1, 0.87, 0.71))
+    walks = slow / lag > _WALKING_PACE * quick / short
+    return bool(slow < (_WALKING_RATIO if walks else _STATIONARY_RATIO) * spread)
 
 
 def calendar_periods(past: Grid) -> list[float]:
@@ -26,3 +38,8 @@ def calendar_periods(past: Grid) -> list[float]:
         for period, needed in _CYCLES.items()
         if 2.5 * past.step_days < period <= span / needed
     ]
+
+
+def _variance_of_changes(values: Array, lag: int) -> float:
+    changes = observed_sample(values[lag:] - values[:-lag])
+    return changes.var() if len(changes) > 1 else np.inf

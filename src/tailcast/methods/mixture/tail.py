@@ -46,7 +46,8 @@ class Tail:
             centre = weights @ grid / weights.sum()
             spread = np.sqrt(weights @ (grid - centre) ** 2 / weights.sum())
             reach = 4 * spread + reach / 8
-        return cls(math.exp(centre[0]), centre[1])
+        # Far out, averaging over an uncertain shape gives more than its mean does: lean that way.
+        return cls(math.exp(centre[0] - spread[1] / 2), centre[1] + spread[1] / 2)
 
     def corrected(self, chances: Array) -> Array:
         """Return the corrected form of chances that are under ``EDGE``."""
