@@ -129,11 +129,11 @@ def test_the_ridge_is_least_squares_on_a_signal_and_the_mean_on_noise(rng):
 
 
 def test_the_tail_correction_undoes_a_known_overconfidence(rng):
-    true = rng.random(400_000)
+    true = rng.random(4_000_000)  # the standard error at 1 in 10,000 is then 4%
     claimed = np.where(true < EDGE, EDGE * (true / EDGE) ** 1.5, true)
     tail = Tail.of(claimed, np.arange(len(true)), horizon=1)
     truths = np.array([1e-2, 1e-3, 1e-4])
-    np.testing.assert_allclose(tail.corrected(EDGE * (truths / EDGE) ** 1.5), truths, rtol=0.25)
+    np.testing.assert_allclose(tail.corrected(EDGE * (truths / EDGE) ** 1.5), truths, rtol=0.15)
     assert tail.corrected(np.array([tail.uncorrected(1e-4)])) == pytest.approx(1e-4)
 
 
