@@ -7,6 +7,7 @@ import pytest
 import tailcast as tc
 from tailcast.backtesting.review import Review
 from tailcast.core.level import Level
+from tailcast.report.backtest_page import backtest_page
 
 SPIKES = np.where(np.arange(2000) % 40 == 0, 9.0, np.arange(2000) % 3)
 FORESIGHT = np.roll(SPIKES == 9, -1).astype(float)
@@ -58,6 +59,7 @@ def test_a_learnt_threshold_is_named_and_so_is_the_stretch_that_chose_it(series)
     review = Review.of(check, Level(3), budget=2, per="week")
     assert f"use a threshold of {review.alarm.threshold:.3g}." in review.record
     assert "first stretch" in review.record
+    assert review.alarm.advice in str(backtest_page(review).verdict)
     assert "From now on" not in Review.of(check, Level(3), cost=1, loss=5).record
 
 

@@ -111,6 +111,13 @@ class Alarm:
         return f"at a chance {when}{held}"
 
     @property
+    def advice(self) -> str:
+        """The threshold to use from now on, in a sentence; empty if ``rule`` already names it."""
+        if (self.thresholds == self.threshold).all():
+            return ""
+        return f"From now on, use a threshold of {self.threshold:.3g}."
+
+    @property
     def warning(self) -> str:
         """The median warning, in words."""
         return self.axis.describe(int(self.warning_steps)) if self.caught else "–"
@@ -120,7 +127,7 @@ class Alarm:
         """What was caught and what was false, in words."""
         if not self.time_on:
             missed = f", and so missed {counted(self.missed, 'episode')}" if self.missed else ""
-            return f"An alarm {self.rule} was never on{missed}.{self._next_threshold()}"
+            return f"An alarm {self.rule} was never on{missed}. {self.advice}".strip()
         ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
         caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
         false = (
@@ -132,8 +139,8 @@ class Alarm:
             f"An alarm {self.rule} {caught if self.episodes else ''}"
             f"was on {percent(self.time_on)} of the time. It gave "
             f"{false if self.false_alarms else 'no false alarm'}."
-            f"{quiet if self.false_alarm_ratio else ''}{self._next_threshold()}"
-        )
+            f"{quiet if self.false_alarm_ratio else ''} {self.advice}"
+        ).strip()
 
     @property
     def false_alarm_pace(self) -> str:
@@ -153,12 +160,6 @@ class Alarm:
     def _repr_html_(self) -> str:
         table = self._table().to_frame().to_html(header=False, border=0)
         return f"{table}<p>{html.escape(self._headline())}</p>"
-
-    def _next_threshold(self) -> str:
-        """Name the threshold to use, if it was learnt and so is not in the rule."""
-        if (self.thresholds == self.threshold).all():
-            return ""
-        return f" From now on, use a threshold of {self.threshold:.3g}."
 
     def _headline(self) -> str:
         return f"Is it worth acting on? {self.verdict} {self.record}"

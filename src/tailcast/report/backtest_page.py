@@ -97,8 +97,8 @@ def _facts(review: Review) -> Iterator[Block]:
     yield Fact(percent(alarm.time_on), "of the time under alarm")
     yield (
         f"These figures are for an alarm {alarm.rule}. An episode is one run of crossings, "
-        "such as one storm."
-    )
+        f"such as one storm. {alarm.advice}"
+    ).strip()
 
 
 def _history(review: Review) -> Iterator[Block]:
