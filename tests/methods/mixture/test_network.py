@@ -59,8 +59,12 @@ def test_merged_components_keep_the_networks_mean_and_variance(rng):
         squares = locations**2 + scales**2 * np.pi**2 / 3
         return (shares * locations).sum(axis=1), (shares * squares).sum(axis=1)
 
-    each = [moments(*mixture_of(outputs_of(weights, table))) for weights in networks]
-    merged = moments(*np.split(training.predict(networks, table).T, 3, axis=1))
+    centre, log_spread = rng.normal(0, 0.1, (2, INPUTS))
+    shift, stretch = (table @ centre)[:, None], np.exp(table @ log_spread)[:, None]
+    plain = [mixture_of(outputs_of(weights, table)) for weights in networks]
+    each = [moments(w, shift + stretch * m, stretch * s) for w, m, s in plain]
+    finished = np.array([network.finished(weights, centre, log_spread) for weights in networks])
+    merged = moments(*np.split(training.predict(finished, table).T, 3, axis=1))
     np.testing.assert_allclose(merged, np.mean(each, axis=0), rtol=1e-3, atol=1e-4)
 
 

@@ -82,7 +82,7 @@ def test_walks_wander_and_prices_take_the_logarithm(rng):
     assert wanders(walk)
     assert not wanders(ar(rng, 5000, 0.95))
     for values in (walk + 1000, 100 * np.exp(walk / 50)):
-        steps = np.diff(warp_for_steps(values).apply(values))
+        steps = np.diff(warp_for_steps(values, relative=False).apply(values))
         assert np.corrcoef(steps, np.diff(walk))[0, 1] > 0.9999
 
 

@@ -97,6 +97,14 @@ def test_a_walk_keeps_its_odds_far_from_where_it_was_learnt(rng):
     assert np.abs(chances[3_000:] - 0.1).mean() < 0.03
 
 
+def test_a_price_is_followed_into_moods_that_a_short_record_barely_showed(rng):
+    moods = np.repeat([1.0, 1.5, 1.0, 1.5, 0.4, 4.0], [250, 250, 250, 250, 1_000, 1_000]) / 100
+    price = 100 * np.exp(np.cumsum(moods * rng.normal(size=3_000)))
+    limit = forecast(price, 1_000, outcome="fall", relative=True).quantile(0.95) / (1.645 * moods)
+    assert 0.7 < limit[1_500:2_000].median() < 1.4
+    assert 0.7 < limit[2_500:].median() < 1.4
+
+
 def test_a_record_flood_under_way_is_not_forecast_to_vanish(rng):
     flow = np.exp(ar(rng, 6_000, 0.97) / 5)
     record = flow.max()

@@ -22,6 +22,7 @@ from tailcast.series.grid import Grid
 # Columns: a constant; the present value warped, squared and plain; then the parts' own.
 _CONSTANT, _PRESENT, _SQUARED, _PLAIN, _HISTORY = range(5)
 _COVARIATES = _HISTORY + history.WIDTH
+ROUGHNESS = _HISTORY + history.ROUGHNESS_COLUMNS
 
 _SOFT = np.float32(5)  # standard deviations, past which a feature grows as a square root
 

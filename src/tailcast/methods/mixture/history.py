@@ -33,7 +33,8 @@ _ROUGH, _EXTREME = len(MEANS), len(MEANS) + len(ROUGHNESS)
 _ERROR = _EXTREME + len(EXTREMES)
 _GAP = _ERROR + len(ERRORS)
 
-# A row of features holds the changes, then the filters, then these.
+# A row of features holds the changes, then the filters, then the last error and the path.
+ROUGHNESS_COLUMNS = len(LAGS) + np.arange(_ROUGH, _EXTREME)
 _SURPRISE, PATH_MAXIMUM, _PATH_FIRST, _PATH_LAST, PATH_MEAN, WIDTH = range(
     len(LAGS) + _GAP, len(LAGS) + _GAP + 6
 )

@@ -33,7 +33,7 @@ def regression_targets(
 
 
 def lessons_from(
-    scale: Scale, labels: Array, rows: Rows, targets: Array, ridge: Ridge
+    scale: Scale, labels: Array, rows: Rows, targets: Array, ridge: Ridge, log_spread: Array
 ) -> tuple[Lessons, float]:
     """Return the ridge's residuals as the networks learn them, and the unit that they are in.
 
@@ -41,8 +41,9 @@ def lessons_from(
     """
     learnt = targets[:, 0]
     unit = max(np.std(learnt - ridge.held_out), 1e-4 * np.std(learnt), 1e-9)
-    ends = [(scale.edge(labels, rows.present, side) - ridge.held_out) / unit for side in (-1, 1)]
-    lower, upper = np.clip(ends, -_FARTHEST, _FARTHEST)
+    spread = unit * np.exp(np.clip(rows.table @ log_spread.astype(np.float32), -10, 10))
+    ends = np.array([scale.edge(labels, rows.present, side) for side in (-1, 1)])
+    lower, upper = np.clip((ends - ridge.held_out) / spread, -_FARTHEST, _FARTHEST)
     side = targets[:, 1:] - rows.table @ ridge.coefficients[:, 1:].astype(np.float32)
     sample = np.nan_to_num(thinned(side, 5_000))
     side /= np.sqrt(np.mean(sample * sample, axis=0)) + 1e-3 * unit

@@ -20,6 +20,7 @@ from tailcast.methods.mixture.lessons import lessons_from, regression_targets
 from tailcast.methods.mixture.ridge import fit_ridge
 from tailcast.methods.mixture.scale import Scale
 from tailcast.methods.mixture.tail import Tail
+from tailcast.methods.mixture.volatility import log_spread
 from tailcast.methods.robust import tamed, thinned
 from tailcast.methods.scaling import direction
 from tailcast.series.grid import Grid
@@ -85,11 +86,11 @@ def _fit(past: Grid, question: Question, rng: np.random.Generator) -> MixturePre
 
     targets = regression_targets(scale, calm_labels[origins], rows.present, warped, origins)
     ridge = fit_ridge(rows.table, targets, folds, features.trust, len(origins) / question.horizon)
-    lessons, unit = lessons_from(scale, labels[origins], rows, targets, ridge)
-    networks, held_out = training.train_networks(lessons, folds, question.horizon, rng)
-    for weights in networks:  # the ridge becomes part of each network's linear skip
-        *_, skip = network.layers(weights)
-        skip[:, network.LOCATIONS : network.SCALES] += ridge.coefficients[:, :1] / unit
+    spread = log_spread(features, rows.table, targets[:, 0], targets[:, 0] - ridge.held_out, folds)
+    lessons, unit = lessons_from(scale, labels[origins], rows, targets, ridge, spread)
+    trained, held_out = training.train_networks(lessons, folds, question.horizon, rng)
+    centre = ridge.coefficients[:, 0] / unit
+    networks = np.array([network.finished(weights, centre, spread) for weights in trained])
 
     tails, places, chances = [], rng.random(len(origins)), np.empty(len(origins))
     for side in (1, -1):

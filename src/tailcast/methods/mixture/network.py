@@ -14,6 +14,8 @@ from tailcast.methods.mixture.matmul import NO, YES, multiply
 HIDDEN, OUTPUTS, COMPONENTS = 48, 16, 3
 LOCATIONS, SCALES, SIDE = COMPONENTS, 2 * COMPONENTS, 3 * COMPONENTS  # where each starts
 
+CENTRE, LOG_SPREAD = SIDE, SIDE + 1  # in a finished network, these replace two side tasks
+
 # A training row's targets: the interval that held the outcome, then the side tasks.
 LOWER, WIDTH, SIDE_TARGETS = 0, 1, 2
 
@@ -36,6 +38,15 @@ def layers(weights: Array) -> tuple[Array, Array, Array, Array]:
     hidden = weights[: rows * HIDDEN].reshape(rows, HIDDEN)
     output = weights[rows * HIDDEN :].reshape(rows, OUTPUTS)
     return hidden[HIDDEN:], hidden[:HIDDEN], output[:HIDDEN], output[HIDDEN:]
+
+
+def finished(weights: Array, centre: Array | float = 0, log_spread: Array | float = 0) -> Array:
+    """Return a network for ``predict``, its mixture shifted and stretched by linear functions."""
+    weights = weights.copy()
+    _, _, last, skip = layers(weights)
+    last[:, SIDE:] = 0
+    skip[:, CENTRE], skip[:, LOG_SPREAD] = centre, log_spread
+    return weights
 
 
 def aligned(rows: int, columns: int) -> Array:
@@ -69,9 +80,17 @@ def predict(networks: Array, table: Array, mixtures: Array) -> None:
                 copy[j] = row[j]
         for n in range(len(networks)):
             _forward(networks[n], inputs, work, by_row, outputs, scratch)
+            centre, log_spread = outputs[CENTRE], outputs[LOG_SPREAD]
+            for b in range(batch):
+                scratch[b] = _exp(min(max(log_spread[b], f32(-10)), f32(10)))
             for k in range(COMPONENTS):
                 weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
                 total, base, shift, spread = sums[0, k], sums[1, k], sums[2, k], sums[3, k]
+                for b in range(batch):
+                    location[b], scale[b] = (
+                        centre[b] + scratch[b] * location[b],
+                        scratch[b] * scale[b],
+                    )
                 for b in range(batch if n == 0 else 0):
                     total[b], base[b], shift[b], spread[b] = 0, location[b], 0, 0
                 for b in range(batch):

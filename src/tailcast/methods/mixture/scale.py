@@ -43,7 +43,7 @@ class Scale:
             means = Ties.of(values)
             ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
         if wanders(series):
-            return cls(question, warp_for_steps(series), ties, (), wanders=True)
+            return cls(question, warp_for_steps(series, question.relative), ties, (), wanders=True)
         previous = np.append(series[: question.reach], values[: -question.reach])
         previous = np.where(np.isnan(previous), series, previous)
         warp = Warp.likeliest(values, series, previous, overlap=question.horizon)

@@ -117,7 +117,9 @@ class _Learner:
 
     def loss(self) -> float:
         table, targets = self.checks
-        return logistics.mean_surprise(predict(self.state[1:2], table), targets)
+        return logistics.mean_surprise(
+            predict(network.finished(self.state[1])[None], table), targets
+        )
 
     def train_to(self, steps: int) -> float:
         self._train(steps - self.done, self.fold.training)
@@ -127,7 +129,7 @@ class _Learner:
         """Go back to the best step, fill in the fold's mixtures, and learn from the fold too."""
         self.state[:], self.done, self.queue = self.best, steps, self.queue[:0]
         rows = self.fold.held_out
-        held_out[:, rows] = predict(self.state[1:2], self.table[rows])
+        held_out[:, rows] = predict(network.finished(self.state[1])[None], self.table[rows])
         self._train(round(_REFIT_SHARE * steps), np.arange(len(self.table)))
         return self.state[1]
 
