@@ -4,32 +4,32 @@ The variable TASKS, a list of names with spaces between, limits a run to those s
 """
 
 import os
-import sys
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 import tailcast as tc
+from benchmarks.arena import arena, skills
 from benchmarks.harness import SHARED, duration
 from tailcast.core.protocols import traits_of
 from tailcast.methods import registry
-
-sys.path.append(str(SHARED / "arena"))
-import arena
 
 
 def rows() -> Iterator[dict[str, str]]:
     tasks = arena.load_tasks(SHARED / "arena", os.environ.get("TASKS", "").split())
     (warm_up,) = arena.load_tasks(SHARED / "arena", ["river_odet_daily"])
+    peers = pd.read_csv(SHARED / "arena/reference.csv").query("method != 'prototype'")
+    peers = peers[peers.task.isin([task.name for task in tasks])]
+    best = peers.groupby(["task", "quantile"]).log_skill.max()
     for name in registry.CLASSES:
         forecaster(name)(warm_up)
         scores = arena.run(name, forecaster(name), tasks)
-        yield summary(f"`{name}`", scores, duration(scores.groupby("task").seconds.first().sum()))
-    reference = pd.read_csv(SHARED / "arena/reference.csv")
-    reference = reference[reference.task.isin([task.name for task in tasks])]
-    for name, scores in reference[reference.method != "prototype"].groupby("method"):
-        yield summary(f"peer: {name.replace('_', ' ')}", scores, "")
+        wins = scores.set_index(["task", "quantile"]).log_skill.sub(best).ge(0).mean()
+        seconds = scores.groupby("task").seconds.first().sum()
+        yield summary(f"`{name}`", scores) | {"Wins": f"{wins:.0%}", "Time": duration(seconds)}
+    for name, scores in peers.groupby("method"):
+        yield summary(f"peer: {name.replace('_', ' ')}", scores) | {"Wins": "", "Time": ""}
 
 
 def forecaster(name: str) -> arena.Forecaster:
@@ -51,13 +51,13 @@ def forecaster(name: str) -> arena.Forecaster:
     return forecast
 
 
-def summary(name: str, scores: pd.DataFrame, time: str) -> dict[str, str]:
-    skills = scores[["brier_skill", "log_skill"]].clip(lower=arena.WORST_SKILL)
-    rarest = skills[scores["quantile"] == max(arena.QUANTILES)]
+def summary(name: str, scores: pd.DataFrame) -> dict[str, str]:
+    floored = skills(scores)
+    rarest = floored[scores["quantile"] == max(arena.QUANTILES)]
     return {
         "Method": name,
-        "Brier skill": f"{skills.brier_skill.mean():.3f}",
-        "Log skill": f"{skills.log_skill.mean():.3f}",
-        "Log skill, rarest level": f"{rarest.log_skill.mean():.3f}",
-        "Time": time,
+        "Brier skill": f"{floored.brier_skill.mean():.3f}",
+        "Log skill": f"{floored.log_skill.mean():.3f}",
+        "Brier skill at 99.5%": f"{rarest.brier_skill.mean():.3f}",
+        "Log skill at 99.5%": f"{rarest.log_skill.mean():.3f}",
     }

@@ -1,6 +1,5 @@
 """The classifiers, the vote, the regression spread and CARL."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -9,13 +8,10 @@ from pathlib import Path
 import numpy as np
 
 import tailcast as tc
+from benchmarks.arena import arena, rivals
 from benchmarks.harness import SHARED, Timing, timed, timed_command
 from benchmarks.suites.every_method import forecaster
 from tests.methods.simulated import garch
-
-sys.path.append(str(SHARED / "arena"))
-import arena
-import rivals
 
 PEERS = {
     "logistic": ("scikit-learn", rivals.logistic),

@@ -125,13 +125,22 @@ class Features:
 
 def _moments(table: Array) -> tuple[Array, Array]:
     """Return each column's mean, and 1 / its deviation: 0 for a column that does not vary."""
-    sample = thinned(table, 8_000).astype(float)
-    known = ~np.isnan(sample)
-    counts = np.maximum(known.sum(axis=0), 1)
-    centres = sample.sum(axis=0, where=known) / counts
-    deviations = np.sqrt(np.square(sample - centres).sum(axis=0, where=known) / counts)
+    sums = np.zeros((3, table.shape[1]))
+    _add_powers(thinned(table, 8_000), sums)
+    centres, squares = sums[1:] / np.maximum(sums[0], 1)
+    deviations = np.sqrt(np.maximum(squares - centres**2, 0))
     varies = deviations > 1e-6 * np.maximum(np.abs(centres), 1e-3)
     return centres.astype(np.float32), (1 / np.where(varies, deviations, np.inf)).astype(np.float32)
+
+
+@fast_jit
+def _add_powers(table: Array, sums: Array) -> None:
+    for i in range(len(table)):
+        for k in range(table.shape[1]):
+            if (value := np.float64(table[i, k])) == value:
+                sums[0, k] += 1
+                sums[1, k] += value
+                sums[2, k] += value * value
 
 
 @fast_jit
