@@ -137,7 +137,8 @@ def _moments(table: Array) -> tuple[Array, Array]:
 def _add_powers(table: Array, sums: Array) -> None:
     for i in range(len(table)):
         for k in range(table.shape[1]):
-            if (value := np.float64(table[i, k])) == value:
+            value = np.float64(table[i, k])
+            if value == value:
                 sums[0, k] += 1
                 sums[1, k] += value
                 sums[2, k] += value * value
