@@ -17,7 +17,6 @@ from tailcast.signal.sampled import Sampled, sample
 COLUMNS = ("x", "y", "ut1_utc")
 STALE_DAYS = 14  # the package is renewed weekly
 _MJD_OF_1900 = 15_020
-_FLAGS = {"x": "pole_flag", "y": "pole_flag", "ut1_utc": "ut1_flag"}
 _GREATEST = {"x": (2.0, "arcseconds"), "y": (2.0, "arcseconds"), "ut1_utc": (1.5, "seconds")}
 
 
@@ -76,9 +75,6 @@ def _by_mjd(data: Any, wanted: tuple[str, ...] = COLUMNS) -> pd.DataFrame:
         raise TailcastError(f"The data have {listed(repeated)} more than once. Keep one of each.")
     frame = by_time(frame, "mjd" if "mjd" in frame else None)
     table = pd.DataFrame({name: _checked(frame[name]) for name in names}, _mjd_index(frame.index))
-    for name in names:
-        if _FLAGS[name] in frame:  # the finals series runs on into Bulletin A's own predictions
-            table[name] = table[name].mask(frame[_FLAGS[name]].isin(["P"]).to_numpy())
     return in_order(table.dropna(how="all"))
 
 
