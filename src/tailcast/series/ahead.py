@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.series.binning import columns_on_grid
 from tailcast.series.clock import Clock
-from tailcast.series.names import match_column, matching_columns
+from tailcast.series.names import match_column, meant_columns
 from tailcast.series.placing import place
 from tailcast.series.record import Schema
 from tailcast.series.stamps import kind_of
@@ -31,7 +31,7 @@ def with_ahead(data: pd.DataFrame, ahead: pd.DataFrame, names: list[str]) -> pd.
     joined = data.reindex(data.index.union(ahead.index))
     for name in names:
         later = ahead[match_column(name, ahead.columns, "known_ahead column")]
-        own = next(iter(matching_columns(name, data.columns)), name)
+        own = next(iter(meant_columns(name, data.columns)), name)
         joined[own] = later.reindex(joined.index).fillna(joined.get(own, np.nan))
     joined.attrs = data.attrs
     return joined

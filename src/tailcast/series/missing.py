@@ -10,7 +10,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.series.names import plain_name
+from tailcast.series.names import plain_name, without_unit
 
 # -999, -9999, -999.9 and their longer kin.
 UNIVERSAL = frozenset(
@@ -39,7 +39,7 @@ class Codes:
         """
         if isinstance(missing, Mapping):
             by_name = {plain_name(name): codes for name, codes in missing.items()}
-            missing = by_name.get(plain_name(column))
+            missing = by_name.get(plain_name(column), by_name.get(without_unit(column)))
         if missing is None:
             return cls()
         is_list = isinstance(missing, Iterable) and not isinstance(missing, str)

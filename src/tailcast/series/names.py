@@ -1,12 +1,14 @@
 """Finding the column that a user means."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 
 from tailcast.errors import TailcastError
 
 _MOST_LISTED = 40
+_LAST_BRACKETS = re.compile(r"(?<=.)(\([^()]*\)|\[[^][]*\])$")
 
 
 def plain_name(name: object) -> str:
@@ -21,14 +23,26 @@ def matching_columns(name: object, columns: Iterable[Hashable]) -> list[Hashable
     return exact or [column for column in columns if plain_name(column) == plain_name(name)]
 
 
+def without_unit(name: object) -> str:
+    """Return a plain name, less the brackets at its end."""
+    return _LAST_BRACKETS.sub("", plain_name(name))
+
+
+def meant_columns(name: object, columns: Iterable[Hashable]) -> list[Hashable]:
+    """Return the matching columns or, if there is none, those of this name and then a unit."""
+    columns = list(columns)
+    with_unit = (column for column in columns if without_unit(column) == plain_name(name))
+    return matching_columns(name, columns) or list(with_unit)
+
+
 def match_column(name: object, columns: Iterable[Hashable], role: str = "column") -> Hashable:
-    """Return the one column that ``name`` means, despite case and spaces.
+    """Return the one column that ``name`` means, despite case, spaces and a unit left out.
 
     >>> match_column("wave height", ["time", "Wave Height "])
     'Wave Height '
     """
     columns = list(columns)
-    matches = matching_columns(name, columns)
+    matches = meant_columns(name, columns)
     if len(matches) == 1:
         return matches[0]
     if matches:

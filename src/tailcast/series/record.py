@@ -18,7 +18,7 @@ from tailcast.series.durations import DAY
 from tailcast.series.grid import Grid
 from tailcast.series.locating import locate
 from tailcast.series.missing import Codes, refuse_suspected
-from tailcast.series.names import match_column, matching_columns
+from tailcast.series.names import match_column, meant_columns
 from tailcast.series.order import in_order
 from tailcast.series.placing import Placement, labels_of, place
 from tailcast.series.spacing import find_axis, paced_by_rows
@@ -65,7 +65,7 @@ class Schema:
     def rows_of(self, data: Any) -> tuple[pd.Index, list[Array]]:
         """Return the data's ascending stamps, and the numbers of each of ``columns``."""
         frame = as_frame(data, self.target)
-        has_time = self.time is not None and matching_columns(self.time, frame.columns)
+        has_time = self.time is not None and meant_columns(self.time, frame.columns)
         frame = by_time(frame, self.time if has_time else None)
         if isinstance(frame.index, pd.DatetimeIndex):
             frame = by_time(frame, tz=self.tz)
@@ -177,7 +177,7 @@ def prepare(
     The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target.
     """
     given = as_frame(data, target)
-    moved_by_read = "source" in given.attrs and not matching_columns(time, given.columns)
+    moved_by_read = "source" in given.attrs and not meant_columns(time, given.columns)
     frame = by_time(given, None if moved_by_read else time, tz)
     main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
     for name in missing if isinstance(missing, Mapping) else ():
