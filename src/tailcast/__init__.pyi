@@ -20,6 +20,6 @@ from .model.fitted import Model as Model
 from .model.fitting import fit as fit
 from .model.saving import load as load
 from .model.stream import Stream as Stream
+from .model.summary import inspect as inspect
 from .report.front import report as report
 from .series.reading.read import read as read
-from .series.reading.summary import inspect as inspect

@@ -76,3 +76,16 @@ def test_a_name_that_the_terminal_cannot_show(cli, tmp_path, monkeypatch):
 
 def test_values_that_differ_only_by_rounding_still_get_a_level():
     assert tc.inspect([0.3, 0.1 + 0.2] * 5).question["above"] == 0.3
+
+
+def test_a_price_is_asked_how_far_its_close_falls():
+    close = 100 * np.exp(np.random.default_rng(0).normal(0.001, 0.01, 2000).cumsum())
+    prices = pd.DataFrame({"Open": close * 1.001, "Close": close})
+    question = tc.inspect(prices).question
+    assert 0.02 < question.pop("above") < 0.035  # 1.96 × 0.01 × √3 if watched without a break
+    assert question == {"target": "Close", "horizon": 3, "outcome": "fall", "relative": True}
+
+
+def test_the_level_is_crossed_in_the_test_period():
+    values = np.random.default_rng(0).normal(size=2000) * np.repeat([5, 1], [600, 1400])
+    assert 5 <= np.sum(values[800:] > tc.inspect(values).question["above"]) < 60

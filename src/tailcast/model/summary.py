@@ -10,17 +10,17 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError, collect_notices
+from tailcast.model.suggestion import suggest
 from tailcast.series.missing import Codes, suspected_codes
 from tailcast.series.names import match_column
 from tailcast.series.order import in_order
-from tailcast.series.reading.headings import names_calendar, names_identifier
+from tailcast.series.reading.headings import names_calendar, names_identifier, words
 from tailcast.series.record import Record, prepare
 from tailcast.series.spacing import IrregularTimes
 from tailcast.series.table import as_frame, by_time
 from tailcast.series.values import holds_numbers, numbers
 
 QUANTILES = {"q50": 0.5, "q90": 0.9, "q99": 0.99, "q999": 0.999}
-_HORIZONS = ("2s", "10s", "1min", "10min", "1h", "3h", "12h", "1D")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,8 @@ class Summary:
     labels
         The columns of text.
     question
-        Options of ``tc.fit`` that suit the data, with a level that 1% of the values exceed. None
-        if no column varies.
+        Options of ``tc.fit`` that suit the data, with a high level that is crossed now and then;
+        for a series that wanders, a large fall. None if no column varies.
     """
 
     format: str
@@ -110,7 +110,7 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
         if spacing.record and rows[name]["min"] < rows[name]["max"]:
             doubt = _doubt(str(name), values, rows[name]["unit"])
             needs = {"step": spacing.step, "missing": list(suspected)}
-            question = _question(name, rows[name], spacing.record)
+            question = {"target": name, **suggest(values, spacing.record)}
             questions[name] = doubt, question | {key: need for key, need in needs.items() if need}
     if target is not None:
         chosen = match_column(target, frame.columns, "target")
@@ -167,23 +167,4 @@ def _doubt(name: str, values: Array, unit: str) -> tuple[bool, ...]:
     is_direction = bool(re.fullmatch(r"deg(T|rees?(_true)?)?|°", unit)) or "dir" in name.lower()
     is_counter = bool((np.diff(some) >= 0).all())
     is_label = names_identifier(name) or names_calendar(name) or is_counter
-    return is_label, is_direction, len(np.unique(some)) < 10
-
-
-def _question(name: object, figures: dict[str, Any], record: Record) -> dict[str, Any]:
-    low, level, high = figures["min"], figures["q99"], figures["max"]
-    level = level if level < high else (low + high) / 2
-    decimals = 1 - int(np.floor(np.log10(high - low)))
-    rounded = (round(level, decimals + more) for more in range(17))
-    above = next((each for each in rounded if low <= each < high), low)
-    return {"target": name, "horizon": _horizon(record), "above": above}
-
-
-def _horizon(record: Record) -> int | str:
-    """Return a round duration of some six steps or more, and otherwise a count of steps."""
-    longest = len(record.grid) // 50  # the record then holds fifty windows
-    for span in _HORIZONS if record.axis.step_days < 0.5 else ():
-        with suppress(TailcastError):
-            if 6 <= record.axis.steps(span) <= min(60, longest):
-                return span
-    return max(1, min(3, longest))
+    return is_label, is_direction, len(np.unique(some)) < 10, "close" not in words(name)
