@@ -5,11 +5,13 @@ import gc
 import importlib
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import typer
 
 from tailcast.cli import terminal
 from tailcast.cli.groups import with_groups
+from tailcast.cli.spelling import as_options
 from tailcast.errors import TailcastError
 
 # Each is the function ``run`` of the file of that name in commands/. Those files import the
@@ -40,12 +42,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
     named = [name for name in COMMANDS if name in arguments[:1]]
+    spelling = terminal.spelling.set(
+        lambda text: as_options(text, _flags(named), arguments) if "=" in text else text
+    )
     try:
         with terminal.notices_and_progress():
             build(named or COMMANDS)(list(arguments), prog_name="tailcast")
     except TailcastError as error:
         terminal.tell(f"Error: {error}")
         sys.exit(USER_ERROR)
+    finally:
+        terminal.spelling.reset(spelling)
 
 
 def build(names: Sequence[str]) -> typer.Typer:
@@ -61,6 +68,13 @@ def build(names: Sequence[str]) -> typer.Typer:
         module = importlib.import_module(f"tailcast.cli.commands.{name.replace('-', '_')}")
         app.command(name, short_help=module.run.__doc__.split("\n")[0])(with_groups(module.run))
     return app
+
+
+def _flags(names: list[str]) -> set[str]:
+    """Return these commands' options. Advice on a watched model names those of ``fit`` too."""
+    program: Any = typer.main.get_command(build([*names, "fit"] if "watch" in names else names))
+    options = (option for command in program.commands.values() for option in command.params)
+    return {flag for option in options for flag in option.opts}
 
 
 def _print_version(asked: bool) -> None:

@@ -4,13 +4,16 @@ import json
 import math
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from tailcast._support import progress
 from tailcast._support.words import printable
 from tailcast.errors import TailcastWarning
+
+spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=str)
 
 
 def say(text: object = "") -> None:
@@ -20,8 +23,8 @@ def say(text: object = "") -> None:
 
 
 def tell(text: object) -> None:
-    """Print a notice or an error."""
-    print(printable(text), file=sys.stderr, flush=True)
+    """Print a notice or an error, in the ``spelling`` of the command that runs."""
+    print(printable(spelling.get()(str(text))), file=sys.stderr, flush=True)
 
 
 def say_json(value: object) -> None:
