@@ -207,3 +207,59 @@ def test_watch_ends_with_its_input(cli, monkeypatch, tmp_path):
         run = cli("watch", "--model", "waves.tailcast", "--above", 6)
     assert run.status == 0
     assert [json.loads(line)["probability"] for line in run.out.splitlines()] == CHANCES.tolist()
+
+
+@pytest.mark.parametrize("how", [ASK, ["--model", "waves.tailcast"]])
+def test_a_quantile_with_or_without_a_level(cli, how):
+    limits = MODEL.forecast(waves()).quantile(0.999)
+    command = ["forecast", "waves.csv", *how, "--quantile", "99.9%"]
+    alone = cli(*command, "--json", "--output", "limits.csv").json
+    assert (alone["quantile"], alone["limit"]) == (0.999, pytest.approx(limits.iloc[-1]))
+    assert "probability" not in alone
+    np.testing.assert_allclose(pd.read_csv("limits.csv")["limit"], limits)
+    chance, limit, _ = cli(*command, "--above", 6).out.splitlines()
+    assert chance.endswith("is above 6.")
+    assert limit.startswith("99.9% chance that the highest hs")
+    assert limit.endswith(f"is at most {limits.iloc[-1]:.6g}.")
+    stale = cli(*command, "--max-age", "3h", "--json")
+    assert (stale.status, json.loads(stale.out)["limit"]) == (3, None)
+
+
+def test_a_percentage_is_a_fraction(cli):
+    fall = [*ASK, "--outcome", "fall", "--relative"]
+    cli("fit", "waves.csv", *fall, "--output", "fall.tailcast")
+    expected = cli("forecast", "waves.csv", *fall, "--above", 0.05, "--json").json["probability"]
+    for how in (fall, ["--model", "fall.tailcast"]):
+        run = cli("forecast", "waves.csv", *how, "--above", "5%", "--threshold", "0.1%", "--json")
+        assert (run.status, json.loads(run.out)["probability"]) == (4, expected)
+    replay = ["backtest", "waves.csv", *fall, "--above", "5%", "--json", "--threshold"]
+    assert cli(*replay, "20%").json == cli(*replay, "0.2").json
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([*ASK, "--above", "5%"], "type --above 5."),
+        (["--model", "waves.tailcast", "--above", "5%"], "type --above 5."),
+        ([*ASK, "--above", "4m"], "no unit"),
+        ([*ASK, "--quantile", 99], "between 0 and 1"),
+        ([*ASK, "--quantile", 0.9, "--threshold", 0.2], "needs a level"),
+        (["--model", "waves.tailcast"], "or --quantile"),
+        ([*ASK, "--above", 1, "--relative"], "--relative needs --outcome rise"),
+    ],
+)
+def test_a_mistake_says_what_to_type(cli, options, message):
+    run = cli("forecast", "waves.csv", *options)
+    assert run.status == 2
+    assert message in run.err
+
+
+def test_columns_are_named_without_their_units(cli):
+    data = waves().set_axis(["hs (m)", "Tide [m]"], axis=1)
+    data[:-3].to_csv("waves.csv")
+    data[["Tide [m]"]].to_csv("tide.csv")
+    ask = ["--target", "hs", "--horizon", "3h", "--known-ahead", "tide", "--ahead", "tide.csv"]
+    assert cli("fit", "waves.csv", *ask, "--output", "waves.tailcast").status == 0
+    assert cli(*SAVED, *ask, "--json").json["target"] == "hs (m)"
+    data.set_axis(["hs (m)", "hs (ft)"], axis=1).to_csv("waves.csv")
+    assert "any of 2 columns" in cli("forecast", "waves.csv", *ASK, "--above", 6).err

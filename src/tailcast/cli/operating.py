@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import tailcast as tc
+from tailcast.cli.numbers import check_percentages
 from tailcast.cli.options import Ask, Source, column_names, number_or_text
 from tailcast.errors import TailcastError
 
@@ -40,10 +41,9 @@ def read_for(model: "tc.Model", source: Source, ahead: str | None = None) -> "pd
 
 def load_matching(path: Path, ask: Ask, method: str | None) -> "tc.Model":
     """Return a saved model. Refuse options that ask another question than it answers."""
-    from tailcast.series.names import plain_name
-
     model = tc.load(path)
     schema, question = model.schema, model.question
+    check_percentages(question.relative, above=ask.above, below=ask.below)
     steps = {"horizon": question.horizon, "lead": question.lead, "step": 1}
     words = {"target": schema.target, "outcome": question.outcome, "method": model.traits.name}
     words |= {"relative": str(question.relative), "covariates": ",".join(schema.covariates)}
@@ -54,13 +54,21 @@ def load_matching(path: Path, ask: Ask, method: str | None) -> "tc.Model":
         if name in steps:
             same = schema.axis.steps(number_or_text(text), name) == steps[name]
         else:
-            same = name not in words or plain_name(text) == plain_name(words[name])
+            same = name not in words or _means(text, words[name])
         if not same:
             raise TailcastError(
                 f"--{name.replace('_', '-')} is {text}, but {path} forecasts "
                 f"{question.describe(schema)}, by {model.traits.name}. Leave it out, or fit anew."
             )
     return model
+
+
+def _means(typed: str, saved: str) -> bool:
+    from tailcast.series.names import meant_columns
+
+    names, own = typed.split(","), saved.split(",")
+    each = len(names) == len(own) and all(map(meant_columns, names, zip(own, strict=True)))
+    return each or bool(meant_columns(typed, [saved]))
 
 
 def _with_ahead(

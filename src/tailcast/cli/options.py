@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import tailcast as tc
+from tailcast.cli.numbers import check_percentages, number_option
 from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:
@@ -68,9 +69,12 @@ class Ask:
     horizon: Annotated[
         str | None, Option(help="The window's length: 12 is twelve steps, 12h is a duration.")
     ] = None
-    above: Annotated[float | None, Option(help="The event is an outcome above this.")] = None
+    above: Annotated[
+        float | None,
+        number_option("The event is an outcome above this; with --relative, 0.05 or 5%."),
+    ] = None
     below: Annotated[
-        float | None, Option(help="The event is an outcome below this; implies --outcome min.")
+        float | None, number_option("The event is an outcome below this; implies --outcome min.")
     ] = None
     outcome: Annotated[
         str | None, Option(help="Over the window: max (default), min, end, sum, rise or fall.")
@@ -99,6 +103,7 @@ class Ask:
         """Return the options of ``tc.fit`` for a table with these columns, less the method."""
         if self.horizon is None:
             raise TailcastError("Give the window's length: --horizon 12h, or 12 for twelve steps.")
+        check_percentages(self.relative, above=self.above, below=self.below)
         covariates = column_names(self.covariates, columns)
         return {
             "target": self.target,

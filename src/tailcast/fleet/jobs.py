@@ -29,8 +29,8 @@ def forecast_one(
     else:
         reading = (options.get(name) for name in ("time", "tz", "missing"))
         record = model.schema.reading(*reading).record(data)
-    outlook = Outlook.of(model, record, Level.of(**asked))
-    row = {"level": outlook.level.value, **outlook.to_dict(max_age)}
+    level = Level.of(**asked)
+    row = {"level": level.value, **Outlook.of(model, record, level).to_dict(max_age)}
     del row["age_seconds"]  # so that two runs give the same table
     return row
 

@@ -20,39 +20,50 @@ from tailcast.series.record import Record
 
 @dataclass(frozen=True)
 class Outlook:
-    """The chance of a level in the window after the last origin whose target is observed.
+    """The forecast for the window after the last origin whose target is observed.
 
+    ``probability`` is the chance of ``level``, and ``limit`` is what the outcome stays at or under
+    with the chance ``quantile``. Each is NaN if it was not asked for.
     ``age_seconds`` is how long ago that origin was, and NaN if the index is not dates. Stamps with
     no zone are compared with this machine's clock.
     """
 
     forecast: Forecast
-    level: Level
+    level: Level | None
+    quantile: float | None
     origin: Any
     window_start: Any
     window_end: Any
     probability: float
+    limit: float
     value: float
     age_seconds: float
 
     @classmethod
-    def of(cls, model: Model, record: Record, level: Level) -> Self:
+    def of(
+        cls, model: Model, record: Record, level: Level | None, quantile: float | None = None
+    ) -> Self:
         """Return a model's outlook on a record."""
         forecast, question = model.forecast_at(record, last_observed(record)), model.question
-        origin, chance = forecast.index[-1], float(forecast.chance(level).iloc[-1])
+        origin, answers = forecast.index[-1], _answers(forecast, level, quantile)
+        last = {name: float(answer.iloc[-1]) for name, answer in answers.items()}
+        unanswered = any(map(math.isnan, last.values()))
         start, end = record.times(forecast.rows[-1] + np.array([question.lead, question.reach]))
-        if math.isnan(chance) and record.schema.known_ahead:
+        if unanswered and record.schema.known_ahead:
             raise TailcastError(
                 f"There is no forecast from {origin}: {listed(record.schema.known_ahead)} must be "
                 f"known up to {end}. Add later rows with an empty target (--ahead FILE)."
             )
-        if math.isnan(chance):
+        if unanswered:
             raise TailcastError(
                 f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
                 'rows before that. Give a longer history, or use method="mixture".'
             )
         value = float(record.grid.target[forecast.rows[-1]])
-        return cls(forecast, level, origin, start, end, chance, value, _age_of(origin))
+        chance, limit = (last.get(name, math.nan) for name in ("probability", "limit"))
+        return cls(
+            forecast, level, quantile, origin, start, end, chance, limit, value, _age_of(origin)
+        )
 
     def is_stale(self, max_age: object) -> bool:
         """Return whether the origin is further from now than a duration, or a count of steps."""
@@ -65,13 +76,19 @@ class Outlook:
 
     @property
     def sentence(self) -> str:
-        """The chance, the level and the window's real times."""
+        """A line for the level and one for the quantile, with the window's real times."""
         question = self.forecast.question
         asked = question.describe(self.forecast.record.schema)
         window = f"{self._typed(self.window_start)} to {self._typed(self.window_end)}"
-        level = question.describe_level(self.level, self.forecast.record.schema)
-        chance = percent(self.probability).capitalize()
-        return f"{chance} chance that {asked} ({window}) is {level}."
+        claims = []
+        if self.level:
+            level = question.describe_level(self.level, self.forecast.record.schema)
+            claims.append((percent(self.probability).capitalize(), level))
+        if self.quantile is not None:
+            limit = f"{self.limit:.6g}{self._unit}"
+            limit = f"{100 * self.limit:.3g}%" if question.relative else limit
+            claims.append((f"{100 * self.quantile:.12g}%", f"at most {limit}"))
+        return "\n".join(f"{odds} chance that {asked} ({window}) is {so}." for odds, so in claims)
 
     @property
     def freshness(self) -> str:
@@ -84,19 +101,23 @@ class Outlook:
     @property
     def asked(self) -> dict[str, Any]:
         """The question, and the method that answered it."""
-        forecast, level = self.forecast, {self.level.side: self.level.value}
+        forecast = self.forecast
+        level: dict[str, Any] = {self.level.side: self.level.value} if self.level else {}
+        level |= {} if self.quantile is None else {"quantile": self.quantile}
         about = {"target": forecast.record.schema.target, "outcome": forecast.question.outcome}
         unit = forecast.record.schema.unit or None
         return about | level | {"unit": unit, "method": forecast.traits.name}
 
     def to_dict(self, max_age: object = None) -> dict[str, Any]:
-        """Return the answer, its times, and the last value. Stale data have no probability."""
-        names = ("probability", "origin", "window_start", "window_end", "value", "age_seconds")
+        """Return the answer, its times, and the last value. Stale data have no answer."""
+        asked = {"probability": self.level, "limit": self.quantile}
+        given = [name for name, question in asked.items() if question is not None]
+        names = (*given, "origin", "window_start", "window_end", "value", "age_seconds")
         answer = {name: getattr(self, name) for name in names}
         if max_age is None:
             return answer
         stale = self.is_stale(max_age)
-        return answer | {"probability": math.nan if stale else self.probability, "stale": stale}
+        return answer | dict.fromkeys(given if stale else (), math.nan) | {"stale": stale}
 
     @property
     def _unit(self) -> str:
@@ -113,11 +134,18 @@ class Outlook:
         return f"{text} {time.tzname()}" if time.tz else text
 
 
-def every_origin(model: Model, record: Record, level: Level) -> pd.DataFrame:
-    """Return the window and the chance of a level at each origin of a record."""
+def every_origin(
+    model: Model, record: Record, level: Level | None, quantile: float | None
+) -> pd.DataFrame:
+    """Return the window, the chance of a level and the quantile at each origin of a record."""
     forecast = model.forecast_at(record, slice(None))
     table = forecast.windows.add_prefix("window_")
-    return table.assign(probability=forecast.chance(level)).rename_axis("origin")
+    return table.assign(**_answers(forecast, level, quantile)).rename_axis("origin")
+
+
+def _answers(forecast: Forecast, level: Level | None, quantile: float | None) -> dict[str, Any]:
+    answers: dict[str, Any] = {"probability": forecast.chance(level)} if level else {}
+    return answers if quantile is None else answers | {"limit": forecast.quantile(quantile)}
 
 
 def seconds_in(max_age: object, axis: Axis) -> float:

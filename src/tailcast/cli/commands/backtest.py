@@ -8,6 +8,7 @@ from typer import Option
 import tailcast as tc
 from tailcast.cli.command_line import command_line
 from tailcast.cli.fleets import Fleet, say_fleet
+from tailcast.cli.numbers import number
 from tailcast.cli.options import Ask, Json, Output, Report, Source, keep_safe, number_or_text
 from tailcast.cli.terminal import say, say_json, tell
 from tailcast.cli.verifying import Costs, Walk, say_review
@@ -38,6 +39,8 @@ class Rule:
     def options(self) -> dict[str, Any]:
         """The library's options, of those that were given."""
         given = {name: value for name, value in vars(self).items() if value is not None}
+        if self.threshold and self.threshold.endswith("%"):
+            given["threshold"] = number(self.threshold)
         return {name: number_or_text(str(value)) for name, value in given.items()}
 
 

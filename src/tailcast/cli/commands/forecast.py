@@ -10,9 +10,11 @@ from tailcast._support import checks
 from tailcast._support.words import percent
 from tailcast.cli import operating
 from tailcast.cli.fleets import Fleet, say_fleet
+from tailcast.cli.numbers import number_option
 from tailcast.cli.operating import Ahead, Method
 from tailcast.cli.options import Ask, Json, Output, Source, keep_safe
 from tailcast.cli.terminal import say, say_json, tell
+from tailcast.errors import TailcastError
 
 STALE, REACHED = 3, 4  # exit statuses
 
@@ -26,7 +28,8 @@ class Cron:
         Option(help=f"If the last value is older than this, give no chance and exit {STALE}."),
     ] = None
     threshold: Annotated[
-        float | None, Option(help=f"If the chance is at or over this, such as 0.2, exit {REACHED}.")
+        float | None,
+        number_option(f"If the chance is at or over this, such as 0.2 or 20%, exit {REACHED}."),
     ] = None
 
     def check(self) -> None:
@@ -51,19 +54,25 @@ def run(
     ask: Ask,
     cron: Cron,
     fleet: Fleet,
+    quantile: Annotated[
+        float | None,
+        number_option("Give the limit that the outcome stays at or under with this chance: 0.99."),
+    ] = None,
     method: Method = None,
     model: Annotated[Path | None, Option(help="Use this saved model in place of a fit.")] = None,
     ahead: Ahead = None,
     output: Output = None,
     json: Json = False,
 ) -> None:
-    """Give the chance of crossing a level in the window after the last observation."""
+    """Give the chance of crossing a level, or a quantile, in the window after the last value."""
     from tailcast.core.level import Level
     from tailcast.model.outlook import Outlook, every_origin
     from tailcast.model.task import pose
 
     cron.check()
-    fleet.check(ahead=ahead)
+    if quantile is not None:
+        checks.fraction("--quantile", quantile)
+    fleet.check(ahead=ahead, quantile=quantile)
     keep_safe(source, ahead, model, fleet.levels, output=output)
     saved = operating.load_matching(model, ask, method) if model else None
     if fleet.by:
@@ -73,20 +82,25 @@ def run(
         say_fleet(table, _shown(table), output, json)
         cron.exit(table.probability.max(), "stale" in table and table.stale.eq(True).any())
         return
+    has_level = (ask.above, ask.below) != (None, None) or bool(saved and saved.question.level)
+    if not has_level and cron.threshold is not None:
+        raise TailcastError("--threshold needs a level: give --above LEVEL or --below LEVEL.")
+    if not has_level and quantile is None:
+        raise TailcastError("Give one level, --above LEVEL or --below LEVEL, or --quantile 0.99.")
     if saved:
-        fitted, level = saved, saved.level(ask.above, ask.below)
+        fitted, level = saved, saved.level(ask.above, ask.below) if has_level else None
         record = saved.schema.record(operating.read_for(saved, source, ahead))
     else:
-        level = Level.of(**{"above": None, "below": None, **ask.level})
+        level = Level.of(**{"above": None, "below": None, **ask.level}) if has_level else None
         data = operating.read_to_fit(source, ask, ahead)
         task = pose(data, **operating.fit_options(source, ask, method, data.columns))
         fitted, record = task.fit(), task.record
-    outlook = Outlook.of(fitted, record, level)
+    outlook = Outlook.of(fitted, record, level, quantile)
     answer = outlook.to_dict(cron.max_age)
     if output:
         from tailcast._support.tables import write_table
 
-        write_table(every_origin(fitted, record, level), output)
+        write_table(every_origin(fitted, record, level, quantile), output)
         tell(f"Wrote {output}")
     if json:
         say_json(outlook.asked | answer)
@@ -94,7 +108,7 @@ def run(
         say(f"No forecast: the data are stale (--max-age {cron.max_age}).\n{outlook.freshness}")
     else:
         say(f"{outlook.sentence}\n{outlook.freshness}")
-    cron.exit(answer["probability"], answer.get("stale", False))
+    cron.exit(answer.get("probability", 0), answer.get("stale", False))
 
 
 def _shown(table: Any) -> Any:

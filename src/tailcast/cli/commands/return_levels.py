@@ -7,6 +7,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.command_line import command_line
+from tailcast.cli.numbers import check_percentages, number_option
 from tailcast.cli.options import (
     Json,
     Output,
@@ -30,26 +31,27 @@ class Choice:
     model: Annotated[
         str | None, Option(help="gev, gumbel, log-pearson3, gpd or gpd-poisson (default: by rule).")
     ] = None
-    above: Annotated[float | None, Option(help="Fit the peaks above this threshold.")] = None
-    below: Annotated[float | None, Option(help="Fit the troughs below this threshold.")] = None
+    above: Annotated[float | None, number_option("Fit the peaks above this threshold.")] = None
+    below: Annotated[float | None, number_option("Fit the troughs below this threshold.")] = None
     tail: Annotated[str | None, Option(help="upper (default) or lower.")] = None
     separation: Annotated[
         str | None, Option(help="The wait that ends an event: 2D, or 2 for two steps.")
     ] = None
     block: Annotated[str | None, Option(help="year, month, or a count of steps.")] = None
     start_month: Annotated[int, Option(help="When years start: 10 for water years.")] = 1
-    coverage: Annotated[float, Option(help="The share of a block that must be observed.")] = 0.8
+    coverage: Annotated[float, number_option("The share of a block that must be observed.")] = 0.8
     per_year: Annotated[float | None, Option(help="Rows to a year, if they have no dates.")] = None
     method: Annotated[str, Option(help="likelihood or l-moments.")] = "likelihood"
     trend: Annotated[bool, Option("--trend", help="Fit a linear trend too.")] = False
     at: Annotated[str | None, Option(help="With a trend, the year or date of the levels.")] = None
     interval: Annotated[str | None, Option(help="profile (default), delta or bootstrap.")] = None
-    confidence: Annotated[float, Option(help="The intervals' confidence.")] = 0.95
+    confidence: Annotated[float, number_option("The intervals' confidence.")] = 0.95
     seed: Seed = 0
 
     @property
     def options(self) -> dict[str, Any]:
         """The library's options."""
+        check_percentages(False, above=self.above, below=self.below)
         typed = {name: getattr(self, name) for name in ("separation", "block", "at")}
         return asdict(self) | {name: number_or_text(text) for name, text in typed.items() if text}
 

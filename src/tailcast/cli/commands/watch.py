@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 from typer import Argument, Option
 
 import tailcast as tc
+from tailcast.cli.numbers import check_percentages, number_option
 from tailcast.cli.operating import Ahead, read_for
 from tailcast.cli.options import Source, number_or_text
 from tailcast.cli.terminal import say_json, tell
@@ -25,7 +26,7 @@ class Alarm:
     """When the alarm is on."""
 
     threshold: Annotated[
-        float | None, Option(help="Sound the alarm at this chance (default: cost / loss).")
+        float | None, number_option("Sound the alarm at this chance (default: cost / loss).")
     ] = None
     hold: Annotated[
         str | None, Option(help="Keep the alarm on this long after the chance falls, such as 3h.")
@@ -52,8 +53,8 @@ def run(
     feed: Annotated[
         str, Argument(metavar="FILE", help="A growing file; by default, standard input.")
     ] = "-",
-    above: Annotated[float | None, Option(help="The event is an outcome above this.")] = None,
-    below: Annotated[float | None, Option(help="The event is an outcome below this.")] = None,
+    above: Annotated[float | None, number_option("The event is an outcome above this.")] = None,
+    below: Annotated[float | None, number_option("The event is an outcome below this.")] = None,
     history: Annotated[
         list[str] | None, Option(help="A file of the data so far, to warm up; repeat for more.")
     ] = None,
@@ -76,6 +77,7 @@ def run(
         from tailcast.series.translating import Translator
 
         fitted = tc.load(model)
+        check_percentages(fitted.question.relative, above=above, below=below)
         rule, schema = alarm.rule(costs, fitted), fitted.schema
         patience = None if max_age is None else seconds_in(max_age, schema.axis)
         past = read_for(fitted, Source(history, time, tz, dates=dates), ahead) if history else None

@@ -1,0 +1,42 @@
+"""Numbers as people type them: 0.05 or 5%."""
+
+from typing import Any
+
+from typer import BadParameter, Option
+
+from tailcast.errors import TailcastError
+
+
+class Percentage(float):
+    """A fraction that was typed with a per cent sign."""
+
+
+def number(text: str) -> float:
+    """Return a typed number.
+
+    >>> number("0.05"), number("99.9%")
+    (0.05, 0.999)
+    """
+    text = str(text).strip()
+    try:
+        return Percentage(f"{text[:-1].strip()}e-2") if text.endswith("%") else float(text)
+    except ValueError:
+        raise BadParameter(
+            f"{text!r} is no number. Type it with a decimal point and no unit, such as 0.5."
+        ) from None
+
+
+def number_option(help: str) -> Any:
+    """Return an option that takes a number or a percentage."""
+    return Option(help=help, parser=number, metavar="NUMBER")
+
+
+def check_percentages(relative: bool, **levels: float | None) -> None:
+    """Refuse a percentage for a level in the data's own units, where 90% could be 90 or 0.9."""
+    for name, level in levels.items():
+        if isinstance(level, Percentage) and not relative:
+            raise TailcastError(
+                f"--{name} is {100 * level:.12g}%, but this level is in the data's own units: type "
+                f"--{name} {100 * level:.12g}. For the chance of a change by so many per cent, "
+                "forecast or fit with --relative and --outcome rise or fall."
+            )
