@@ -63,7 +63,7 @@ class Tail:
         low, high = np.array([ONSET, 600.0])
         for _ in range(3):
             surprises = np.linspace(low, high, 2_000)
-            k = np.count_nonzero(self.corrected(np.exp(-surprises)) > chance).clip(1, 1_999)
+            k = np.clip(np.count_nonzero(self.corrected(np.exp(-surprises)) > chance), 1, 1_999)
             low, high = surprises[k - 1 : k + 1]
         return math.exp(-high)
 
