@@ -67,11 +67,7 @@ def predict(networks: Array, table: Array, mixtures: Array) -> None:
     mean and variance. That loses no measurable skill, and keeps a forecast small.
     """
     batch = min(64, (len(table) + 7) // 8 * 8)
-    inputs, work = (
-        _aligned(batch, table.shape[1]),
-        _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN),
-    )
-    by_row, outputs = _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
+    inputs, work, by_row, outputs = _workspace(batch, table.shape[1])
     sums, scratch = np.empty((4, COMPONENTS, batch), f32), np.empty(batch, f32)
     for start in range(0, len(table), batch):
         for b in range(batch):
@@ -80,26 +76,8 @@ def predict(networks: Array, table: Array, mixtures: Array) -> None:
                 copy[j] = row[j]
         for n in range(len(networks)):
             _forward(networks[n], inputs, work, by_row, outputs, scratch)
-            centre, log_spread = outputs[CENTRE], outputs[LOG_SPREAD]
-            for b in range(batch):
-                scratch[b] = _exp(min(max(log_spread[b], f32(-10)), f32(10)))
-            for k in range(COMPONENTS):
-                weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
-                total, base, shift, spread = sums[0, k], sums[1, k], sums[2, k], sums[3, k]
-                for b in range(batch):
-                    location[b], scale[b] = (
-                        centre[b] + scratch[b] * location[b],
-                        scratch[b] * scale[b],
-                    )
-                for b in range(batch if n == 0 else 0):
-                    total[b], base[b], shift[b], spread[b] = 0, location[b], 0, 0
-                for b in range(batch):
-                    apart = location[b] - base[b]
-                    total[b] += weight[b]
-                    shift[b] += weight[b] * apart
-                    spread[b] += weight[b] * (
-                        scale[b] * scale[b] + apart * apart / _LOGISTIC_VARIANCE
-                    )
+            _place(outputs, scratch)
+            _accumulate(sums, outputs, n == 0)
         for k in range(COMPONENTS):
             for b in range(min(batch, len(table) - start)):
                 total, apart = sums[0, k, b], sums[2, k, b] / sums[0, k, b]
@@ -119,15 +97,8 @@ def train(
     """
     weights, gradient = state[0], state[4]
     batch = batches.shape[1]
-    inputs, work = (
-        _aligned(batch, table.shape[1]),
-        _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN),
-    )
-    by_row, outputs = _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
-    wanted, scratch = (
-        np.empty((targets.shape[1], batch), f32),
-        np.empty((COMPONENTS + 1, batch), f32),
-    )
+    inputs, work, by_row, outputs = _workspace(batch, table.shape[1])
+    wanted, scratch = _aligned(targets.shape[1], batch), _aligned(COMPONENTS + 1, batch)
     turned = _aligned(HIDDEN, HIDDEN)
     for step in range(len(batches)):
         for b in range(batch):
@@ -166,6 +137,41 @@ def fit_constant(best: Array, batches: Array) -> None:
 
 
 @fast_jit
+def _workspace(batch: int, width: int) -> tuple[Array, Array, Array, Array]:
+    """Return room for a batch's inputs, its hidden layers, and its outputs both ways round."""
+    hidden = _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN)
+    return _aligned(batch, width), hidden, _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
+
+
+@fast_jit
+def _place(outputs: Array, spread: Array) -> None:
+    """Shift and stretch a finished network's components."""
+    centre, log_spread = outputs[CENTRE], outputs[LOG_SPREAD]
+    for b in range(len(spread)):
+        spread[b] = _exp(min(max(log_spread[b], f32(-10)), f32(10)))
+    for k in range(COMPONENTS):
+        location, scale = outputs[LOCATIONS + k], outputs[SCALES + k]
+        for b in range(len(spread)):
+            location[b] = centre[b] + spread[b] * location[b]
+            scale[b] *= spread[b]
+
+
+@fast_jit
+def _accumulate(sums: Array, outputs: Array, is_first: bool) -> None:
+    """Add each component's weight and two moments, taken about the first network's location."""
+    for k in range(COMPONENTS):
+        weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
+        total, base, shift, square = sums[0, k], sums[1, k], sums[2, k], sums[3, k]
+        for b in range(len(total) if is_first else 0):
+            total[b], base[b], shift[b], square[b] = 0, location[b], 0, 0
+        for b in range(len(total)):
+            apart = location[b] - base[b]
+            total[b] += weight[b]
+            shift[b] += weight[b] * apart
+            square[b] += weight[b] * (scale[b] * scale[b] + apart * apart / _LOGISTIC_VARIANCE)
+
+
+@fast_jit
 def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
     """Replace weights, locations, scales and side outputs by the loss's gradient.
 
@@ -195,11 +201,9 @@ def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
         share = scratch[k]
         for b in range(len(total)):
             blame = share[b] / total[b]
-            weight[b], location[b], scale[b] = (
-                weight[b] - blame,
-                location[b] * blame,
-                scale[b] * blame,
-            )
+            weight[b] -= blame
+            location[b] *= blame
+            scale[b] *= blame
     for k in range(OUTPUTS - SIDE):
         output, target = outputs[SIDE + k], targets[SIDE_TARGETS + k]
         for b in range(len(total)):

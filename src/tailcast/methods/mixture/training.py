@@ -79,9 +79,8 @@ def _best_constant(targets: Array) -> Array:
     sample = thinned(targets, pieces * min(len(targets) // pieces, _CONSTANT_ROWS))
     lower, width = sample[:, LOWER], sample[:, WIDTH]
     best = np.zeros(network.OUTPUTS, np.float32)
-    best[LOCATIONS:SCALES] = 0.6 * np.quantile(
-        np.clip(0, lower, lower + width), [1 / 6, 0.5, 5 / 6]
-    )
+    nearest = np.clip(0, lower, lower + width)
+    best[LOCATIONS:SCALES] = 0.6 * np.quantile(nearest, [1 / 6, 0.5, 5 / 6])
     best[SCALES:SIDE] = -1.2, -0.85, -0.5
     batches = sample.reshape(-1, pieces, sample.shape[1]).transpose(1, 2, 0)
     network.fit_constant(best, batches.copy())
@@ -117,9 +116,7 @@ class _Learner:
 
     def loss(self) -> float:
         table, targets = self.checks
-        return logistics.mean_surprise(
-            predict(network.finished(self.state[1])[None], table), targets
-        )
+        return logistics.mean_surprise(self._predict(table), targets)
 
     def train_to(self, steps: int) -> float:
         self._train(steps - self.done, self.fold.training)
@@ -129,9 +126,12 @@ class _Learner:
         """Go back to the best step, fill in the fold's mixtures, and learn from the fold too."""
         self.state[:], self.done, self.queue = self.best, steps, self.queue[:0]
         rows = self.fold.held_out
-        held_out[:, rows] = predict(network.finished(self.state[1])[None], self.table[rows])
+        held_out[:, rows] = self._predict(self.table[rows])
         self._train(round(_REFIT_SHARE * steps), np.arange(len(self.table)))
         return self.state[1]
+
+    def _predict(self, table: Array) -> Array:
+        return predict(network.finished(self.state[1])[None], table)
 
     def _train(self, steps: int, rows: Array) -> None:
         batch = min(max(len(self.table) // 64 * 8, 32), BATCH)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.extras import require
+from tailcast._support.threads import cores
 from tailcast.errors import TailcastError, notify
 from tailcast.series.names import listed
 from tailcast.series.reading import limits
@@ -28,7 +29,9 @@ def read_parquet(data: bytes, options: Options) -> Table:
         file = parquet.ParquetFile(pa.BufferReader(data))
         limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-        frame = file.read(flat, use_pandas_metadata=True).to_pandas(date_as_object=False)
+        threaded = cores() > 1
+        table = file.read(flat, use_threads=threaded, use_pandas_metadata=True)
+        frame = table.to_pandas(date_as_object=False, use_threads=threaded)
     except (pa.ArrowException, OSError) as error:
         raise TailcastError(f"It is a damaged Parquet file ({error}). Fetch it again.") from error
     index = frame.index
