@@ -25,7 +25,7 @@ from tailcast.methods.robust import tamed, thinned
 from tailcast.methods.scaling import direction
 from tailcast.series.grid import Grid
 
-MOST_ORIGINS = 250_000  # to train on, spread over the record: the networks would see no more
+MOST_ORIGINS = 200_000  # to train on, spread over the record: this bounds time and memory
 _LEAST_ORIGINS = 20
 _THREADED_ROWS = 2_000
 
