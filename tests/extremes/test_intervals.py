@@ -1,6 +1,7 @@
 """Intervals cover the truth as often as they say, and the profile's ends are where they belong."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import optimize, stats
@@ -45,6 +46,10 @@ def test_profile_ends_lie_on_the_cut(rng, count, shape, period):
     """At each end, the best likelihood over all shapes and scales is 1.92 under the top."""
     values = stats.genextreme.rvs(-shape, size=count, random_state=rng)
     fit = extremes.fit_gev(values)
+    top = fit.log_likelihood
+    if fit.shape < -0.5:  # the top is then the best fit at -0.5
+        edge = stats.genextreme.fit(values, fc=0.5, loc=fit.location, scale=2 * fit.scale)
+        top = stats.genextreme.logpdf(values, *edge).sum()
     grid = np.stack(np.meshgrid(np.linspace(-0.999, 1.5, 60), np.linspace(-1, 1.5, 100))).reshape(
         2, -1
     )
@@ -53,7 +58,7 @@ def test_profile_ends_lie_on_the_cut(rng, count, shape, period):
         shape, scale = np.maximum(point[0], -0.9999), fit.scale * np.exp(point[1])
         location = end - scale * np.expm1(-shape * np.log(-np.log1p(-1 / period))) / shape
         logs = stats.genextreme.logpdf(values[:, None], -shape, location, scale)
-        return np.minimum(fit.log_likelihood - logs.sum(axis=0), 1e9)
+        return np.minimum(top - logs.sum(axis=0), 1e9)
 
     for end in fit.return_level(period).iloc[0, 1:]:
         start = grid[:, fall(grid, end).argmin()]
@@ -98,3 +103,10 @@ def test_a_seed_repeats_and_confidence_widens(port_pirie):
 def test_refusals(port_pirie, options, message):
     with pytest.raises(TailcastError, match=message):
         extremes.fit_gev(port_pirie).return_level(**options)
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
+def test_ten_years_whose_fit_runs_to_the_edge_still_get_honest_intervals(rng):
+    records = pd.DataFrame(stats.genextreme.rvs(0.3, size=(10, 600), random_state=rng))
+    found, truth = extremes.fit_gev(records).return_level(100), stats.genextreme.isf(0.01, 0.3)
+    assert ((found.lower <= truth) & (truth <= found.upper)).mean() > 0.93

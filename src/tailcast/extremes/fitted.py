@@ -16,6 +16,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes import bands
 from tailcast.extremes.bands import Band, Leveller
 from tailcast.extremes.columns import Columns
+from tailcast.extremes.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.scales import LONGEST_PERIOD, Periods, Units
 from tailcast.extremes.terms import Terms
 
@@ -24,7 +25,6 @@ INTERVALS: tuple[Interval, ...] = ("profile", "delta", "bootstrap")
 
 PERIODS = (2, 5, 10, 20, 50, 100)
 MOST_SAMPLES = 1_000_000
-IRREGULAR_SHAPE = -0.5  # at or under it, estimates are not asymptotically normal (Smith 1985)
 _LEAST_VARIATE = -4.0
 
 

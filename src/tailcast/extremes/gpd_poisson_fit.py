@@ -11,8 +11,9 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extremes import whole_year
 from tailcast.extremes.bands import Band, Leveller
-from tailcast.extremes.fitted import IRREGULAR_SHAPE, Fit
+from tailcast.extremes.fitted import Fit
 from tailcast.extremes.gpd import refuse_inside, targets_beyond
+from tailcast.extremes.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.process import Process
 from tailcast.extremes.variates import variate_at, variate_of
 from tailcast.extremes.years import year_of

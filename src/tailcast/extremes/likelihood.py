@@ -25,6 +25,7 @@ Data: TypeAlias = tuple[Array, Array, Array, Array, Array]
 
 # Below -1 the likelihood has no maximum, and nor has it for very large shapes (Smith 1985).
 LEAST_SHAPE, MOST_SHAPE = -0.9999, 5.0
+IRREGULAR_SHAPE = -0.5  # at or under it, estimates are not asymptotically normal (Smith 1985)
 _SMALL = 1e-3  # under this, series replace the formulas that cancel at shape 0
 _GAIN = 1e-9  # a climb ends when Newton's step promises less log-likelihood than this
 _ENDLESS = 1e12  # in scales: an interval that reaches this far has no end

@@ -99,9 +99,10 @@ class Sample:
         """Return the ends that ``likelihood.profile_ends`` finds, shape (columns, tasks)."""
         ends, free = np.empty(tasks.shape[:2]), self.free
         theta, tasks = np.ascontiguousarray(best.theta), np.ascontiguousarray(tasks)
+        heights = self._regular_heights(best)
 
         def work(part: slice) -> None:
-            parts = theta[part], best.height[part], tasks[part]
+            parts = theta[part], heights[part], tasks[part]
             likelihood.profile_ends(self.data(part), free, *parts, root, ends[part])
 
         thread_map(work, self._spans(4 * tasks.shape[1]))
@@ -136,6 +137,20 @@ class Sample:
         thread_map(work, self._spans(1))
         height[(theta[:, 2] >= likelihood.MOST_SHAPE) | (self.counts == 0)] = np.nan
         return Estimate(theta, height, curve)
+
+    def _regular_heights(self, best: Estimate) -> Array:
+        """Return the heights that a profile's fall is measured from.
+
+        Under a shape of -0.5 the likelihood has a spike that the ratio test knows nothing of, and
+        intervals measured from its top are far too narrow. So those fits count from -0.5.
+        """
+        heights, held = best.height.copy(), self.free
+        if (irregular := best.theta[:, 2] < likelihood.IRREGULAR_SHAPE).any():
+            start = best.theta[irregular]
+            held[2], start[:, 2] = False, likelihood.IRREGULAR_SHAPE
+            edge = self.take(irregular)._climb(start, held).height
+            heights[irregular] = np.fmin(heights[irregular], edge)
+        return heights
 
     def _search(self, first: Estimate) -> Estimate:
         """Climb from each peak of the shape's profile. A maximum inside beats the one at -1."""

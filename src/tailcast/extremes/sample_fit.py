@@ -16,8 +16,8 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes import bands, moments
 from tailcast.extremes.bands import Band, Leveller
 from tailcast.extremes.columns import Columns
-from tailcast.extremes.fitted import IRREGULAR_SHAPE, Fit
-from tailcast.extremes.likelihood import LEAST_SHAPE
+from tailcast.extremes.fitted import Fit
+from tailcast.extremes.likelihood import IRREGULAR_SHAPE, LEAST_SHAPE
 from tailcast.extremes.sample import Estimate, Sample
 from tailcast.extremes.variates import level_at, variate_of
 
