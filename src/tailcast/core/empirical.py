@@ -1,13 +1,12 @@
 """The distribution of a centre plus one of many past errors."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tailcast._support.types import Array
-
-_TIE = 1e-12  # relative: a sum this close to the level is on it
+from tailcast.core.level import TIE
+from tailcast.core.quantiles import rank
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,10 @@ class Spread:
         return self._share(np.searchsorted(self.errors, levels - self.centre - self._tie(levels)))
 
     def quantile(self, chance: float) -> Array:
-        return self.centre + self.errors[max(math.ceil(chance * len(self.errors) - 1e-9) - 1, 0)]
+        return self.centre + self.errors[rank(chance, len(self.errors))]
 
     def _tie(self, levels: Array) -> Array:
-        return _TIE * (np.abs(levels) + np.abs(self.centre) + self.errors[-1] - self.errors[0])
+        return TIE * (np.abs(levels) + np.abs(self.centre) + self.errors[-1] - self.errors[0])
 
     def _share(self, counts: Array) -> Array:
         return np.where(np.isnan(self.centre), np.nan, counts / len(self.errors))

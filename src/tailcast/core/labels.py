@@ -48,6 +48,15 @@ def onsets(target: Array, question: Question, level: Level) -> Mask:
     return ~under_way
 
 
+def covered(ahead: Array, question: Question) -> Mask:
+    """Return the origins whose window has every known-ahead value.
+
+    ``ahead`` runs on past the last origin by the question's ``reach``, as ``Grid.ahead`` does.
+    """
+    gaps = np.cumsum(np.isnan(ahead).any(axis=1))
+    return gaps[question.reach :] == gaps[question.lead : -question.horizon]
+
+
 def _measure(present: Array, later: Array, question: Question) -> Array:
     """Return outcomes along the last axis; ``later`` starts one step after ``present``."""
     windows, width = later[..., question.lead :], question.horizon

@@ -9,6 +9,8 @@ from tailcast.errors import TailcastError
 
 Side: TypeAlias = Literal["above", "below"]
 
+TIE = 1e-12  # relative: a computed value this close to a level is on it
+
 
 @dataclass(frozen=True)
 class Level:

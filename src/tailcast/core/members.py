@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from tailcast._support.types import Array
-
-_TIE = 1e-12  # relative: an outcome this close to the level is on it
+from tailcast.core.level import TIE
+from tailcast.core.quantiles import rank
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Members:
         return self._share(self.outcomes < (levels - self._tie(levels))[:, None])
 
     def quantile(self, chance: float) -> Array:
-        ranks = np.maximum(np.ceil(chance * self.sizes - 1e-9).astype(np.int64) - 1, 0)
+        ranks = rank(chance, self.sizes)
         return np.sort(self.outcomes, axis=1)[np.arange(len(ranks)), ranks].astype(float)
 
     def _tie(self, levels: Array) -> Array:
-        return _TIE * np.fmax(np.abs(levels), np.abs(self.outcomes[:, 0]))
+        return TIE * np.fmax(np.abs(levels), np.abs(self.outcomes[:, 0]))
 
     def _share(self, crossed: Array) -> Array:
         return _count(crossed) / np.where(self.sizes, self.sizes, np.nan)

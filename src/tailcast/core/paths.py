@@ -7,12 +7,11 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
-from tailcast.core.level import Level
+from tailcast.core.level import TIE, Level
 from tailcast.core.protocols import HasPaths
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 
-TIE = 1e-12  # relative: a value this close to a level is on it
 _BLOCK_CELLS = 1 << 16  # working arrays of this size stay in the processor's cache
 
 

@@ -16,6 +16,11 @@ def quantile(distribution: Distribution, origins: int, chance: float) -> Array:
     return search(distribution, origins, chance)
 
 
+def rank(chance: float, sizes: Array | int) -> Array:
+    """Return a quantile's place, from 0, among so many sorted and equally likely values."""
+    return np.maximum(np.ceil(chance * sizes - 1e-9).astype(np.int64) - 1, 0)
+
+
 def search(distribution: Distribution, origins: int, chance: float) -> Array:
     """Halve the list of all floats 64 times, which lands exactly on a repeated value."""
     high = np.full(origins, _FARTHEST).view(np.int64)
@@ -29,5 +34,5 @@ def search(distribution: Distribution, origins: int, chance: float) -> Array:
     return np.where(np.isnan(above), np.nan, _float_at(high))
 
 
-def _float_at(rank: Array) -> Array:
-    return np.copysign(np.abs(rank).view(np.float64), rank)
+def _float_at(place: Array) -> Array:
+    return np.copysign(np.abs(place).view(np.float64), place)

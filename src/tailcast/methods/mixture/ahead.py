@@ -35,22 +35,19 @@ class Ahead:
     def width(self) -> int:
         return len(self.frequencies) + _PER_COLUMN * len(self.warps)
 
-    def fill(self, rows: Grid, wanted: Mask, table: Array, first: int) -> Mask | None:
-        """Fill the table's columns from ``first`` on. Return the covered windows; None is all."""
+    def fill(self, rows: Grid, wanted: Mask, table: Array, first: int) -> None:
+        """Fill the table's columns from ``first`` on."""
         if cycles := len(self.frequencies):
             turns = self.frequencies[:, None] * rows.days[wanted] + self.phases[:, None]
             angles = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
             table[:, first : first + cycles] = np.sin(angles).T
-        covered = None
         for k, warp in enumerate(self.warps):
             start = first + cycles + k * _PER_COLUMN
             described = self._describe(rows.ahead[:, k], warp, len(rows))[:, wanted]
             table[:, start : start + _PER_COLUMN] = described.T
-            covered = ~np.isnan(described[0]) & (True if covered is None else covered)
-        return covered
 
     def _describe(self, column: Array, warp: Warp, origins: int) -> Array:
-        """Return features by origin. The first is NaN if the window has a gap."""
+        """Return features by origin."""
         warped, plain = warp.apply(column), (column - warp.anchor) / warp.bend
         opening, horizon, reach = self.question.lead + 1, self.question.horizon, self.question.reach
         features = [

@@ -29,7 +29,7 @@ class Mixtures:
 
     reading: Reading
     mixtures: Array
-    present: Array
+    present: Array  # NaN where there is no forecast: adding 0 times it blanks those answers
 
     def above(self, levels: Array) -> Array:
         return self._beyond(levels, self.reading.scale.order)

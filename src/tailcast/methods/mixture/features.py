@@ -8,6 +8,7 @@ import numpy as np
 
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
+from tailcast.core.labels import covered
 from tailcast.core.parts import CHUNK
 from tailcast.methods.mixture import covariates, history
 from tailcast.methods.mixture.ahead import Ahead
@@ -118,8 +119,9 @@ class Features:
             self.history.advance(state.history, warped, wanted, table, _HISTORY),
             self.covariates.advance(state.covariates, grid.covariates, wanted, table, _COVARIATES),
         )
-        if (covered := self.ahead.fill(grid, wanted, table, ahead)) is not None:
-            present[~covered] = np.nan
+        self.ahead.fill(grid, wanted, table, ahead)
+        if self.ahead.warps:
+            present[~covered(grid.ahead, self.scale.question)[wanted]] = np.nan
         return state, Rows(table, present, excess)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.progress import progress
 from tailcast._support.threads import serial_blas, spans, thread_map
 from tailcast._support.types import Array, Mask
-from tailcast.core.labels import outcomes
+from tailcast.core.labels import covered, outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
@@ -77,7 +77,9 @@ class Mixture:
 def _fit(past: Grid, question: Question, rng: np.random.Generator) -> MixturePredictor:
     # Wild values are pulled in, except as outcomes for the networks, whose loss they cannot ruin.
     calm = replace(past, target=tamed(past.target))
-    labels, calm_labels = outcomes(past.target, question), outcomes(calm.target, question)
+    labels = calm_labels = outcomes(past.target, question)
+    if (np.abs(calm.target - past.target) > 0).any():
+        calm_labels = outcomes(calm.target, question)
     scale = Scale.of(past.target, calm.target, calm_labels, question)
     origins = _training_origins(past, labels, question)
     folds = blocked_folds(origins, question.reach)
@@ -103,8 +105,7 @@ def _fit(past: Grid, question: Question, rng: np.random.Generator) -> MixturePre
 def _training_origins(past: Grid, labels: Array, question: Question) -> Array:
     usable = ~np.isnan(labels)
     if past.ahead.shape[1]:
-        gaps = np.cumsum(np.isnan(past.ahead).any(axis=1))
-        usable &= gaps[question.reach :] == gaps[question.lead : -question.horizon]
+        usable &= covered(past.ahead, question)
     if usable.sum() < _LEAST_ORIGINS:
         raise TailcastError(
             f"Only {usable.sum()} training windows are covered by the known_ahead columns, and "
