@@ -53,15 +53,8 @@ class Table:
         return [[_cell(cell) for cell in row] for row in self.frame.itertuples(index=False)]
 
 
-@dataclass(frozen=True)
-class Code:
-    """Text to copy, such as a command."""
-
-    text: str
-
-
 # Plain text is a paragraph. Neighbouring findings, facts and small charts share a row.
-Block: TypeAlias = str | Finding | Fact | Chart | Table | Code
+Block: TypeAlias = str | Finding | Fact | Chart | Table
 
 
 @dataclass(frozen=True)
