@@ -148,6 +148,11 @@ def number_or_text(text: str) -> int | float | str:
     return text
 
 
+def comma_separated(given: list[str] | None) -> list[str]:
+    """Return the names in an option that takes A,B and may be repeated."""
+    return [name.strip() for each in given or [] for name in each.split(",")]
+
+
 def column_names(given: list[str] | None, columns: "pd.Index") -> list[str]:
     """Split each name at its commas, unless the commas belong to a column's own name."""
     parts = ([name] if name in columns else name.split(",") for name in given or [])

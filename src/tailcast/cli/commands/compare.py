@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.options import Ask, Json, Output, Source, keep_safe
+from tailcast.cli.options import Ask, Json, Output, Source, comma_separated, keep_safe
 from tailcast.cli.terminal import say, say_json
 from tailcast.cli.verifying import Costs, Walk
 
@@ -30,7 +30,7 @@ def run(
     """Backtest several methods on the same origins, and say which differences are real."""
     options = ask.level | costs.options | walk.options
     if methods:
-        options["methods"] = [name.strip() for each in methods for name in each.split(",")]
+        options["methods"] = comma_separated(methods)
     keep_safe(source, output=output)
     data = source.read()
     table = tc.compare(data, **ask.for_fit(data.columns) | options, missing=source.codes)

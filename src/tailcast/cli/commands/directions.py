@@ -8,7 +8,17 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.command_line import command_line
-from tailcast.cli.options import Json, Output, Plot, Report, Seed, Source, column_names, keep_safe
+from tailcast.cli.options import (
+    Json,
+    Output,
+    Plot,
+    Report,
+    Seed,
+    Source,
+    column_names,
+    comma_separated,
+    keep_safe,
+)
 from tailcast.cli.terminal import say, say_json, tell
 from tailcast.errors import collect_notices
 
@@ -66,7 +76,7 @@ def run(
 ) -> None:
     """Find the patterns of the extremes of a table's columns, or of a NetCDF field."""
     keep_safe(source, output=output, plot=plot, report=report)
-    remove = [name.strip() for each in part.remove or [] for name in each.split(",")]
+    remove = comma_separated(part.remove)
     common: dict[str, Any] = {"weights": part.weights, "remove": remove, "missing": source.codes}
     with collect_notices() as notices:
         data = part.read(source)

@@ -15,6 +15,7 @@ from tailcast.cli.options import (
     Source,
     Step,
     Target,
+    comma_separated,
     keep_safe,
     number_or_text,
 )
@@ -50,7 +51,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Continue a series past its last value, with intervals."""
-    names = [name.strip() for each in method or [] for name in each.split(",")]
+    names = comma_separated(method)
     if len(names) > 1 and not compare:
         raise TailcastError(f"--method names {', '.join(names)}. Choose one, or add --compare.")
     keep_safe(source, output=output, plot=plot)
