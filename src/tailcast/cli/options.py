@@ -57,8 +57,8 @@ class Source:
         names = ("time", "tz", "dates", "decimal", "sheet", "encoding")
         return {name: getattr(self, name) for name in names} | {"missing": self.codes}
 
-    def read(self, by: str | None = None) -> "pd.DataFrame":
-        return tc.read(self.files, by=by, **self.for_read)
+    def read(self) -> "pd.DataFrame":
+        return tc.read(self.files, **self.for_read)
 
 
 @dataclass(frozen=True)
