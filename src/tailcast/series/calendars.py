@@ -12,7 +12,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast.series.durations import DAY, MONTH
-from tailcast.series.stamps import Kind, dates_at, off_the_wall, on_the_wall, since
+from tailcast.series.stamps import Kind, dates_at, local_days, off_the_wall, on_the_wall, since
 
 TOLERANCE = 0.1 + 1e-9  # of a step: a stamp this close to the grid is on it
 LONGEST_HOLIDAY = 10  # weekdays; a longer closure is a gap in the data
@@ -60,7 +60,7 @@ class Even:
         if self.zone not in ("", "UTC") and self.clock == "steady":
             days = np.empty(len(slots))
             for part in (slice(k, k + _CHUNK) for k in range(0, len(slots), _CHUNK)):
-                days[part] = since(on_the_wall(self.times(slots[part]), self.zone), 0) / DAY
+                days[part] = local_days(self.times(slots[part]), self.zone)
             return days
         days = slots * self.step
         days += self.anchor + self.phase

@@ -17,7 +17,7 @@ from tailcast.series.calendars import Even, Trading
 from tailcast.series.durations import DAY
 from tailcast.series.grid import Grid
 from tailcast.series.record import Schema
-from tailcast.series.stamps import PER_SECOND, on_the_wall, since
+from tailcast.series.stamps import PER_SECOND, local_days
 from tailcast.series.zones import zone_named
 
 _BLOCK = 256  # slots whose times are worked out together
@@ -83,8 +83,7 @@ class Clock:
     def _days_of(self, first: int, count: int) -> Array:
         calendar = self.axis.calendar
         if isinstance(calendar, Trading):
-            times = self._times_of(np.arange(first, first + count))
-            return since(on_the_wall(times, calendar.zone), 0) / DAY
+            return local_days(self._times_of(np.arange(first, first + count)), calendar.zone)
         block, place = divmod(first, _BLOCK)
         if place + count > _BLOCK:
             return calendar.days(np.arange(first, first + count))

@@ -14,7 +14,6 @@ from tailcast.series.axis import Axis, Binning
 from tailcast.series.binning import columns_on_grid, target_on_grid, unfinished_row
 from tailcast.series.calendars import Trading
 from tailcast.series.columns import choose_columns
-from tailcast.series.durations import DAY
 from tailcast.series.grid import Grid
 from tailcast.series.locating import locate
 from tailcast.series.missing import Codes, refuse_suspected
@@ -22,7 +21,7 @@ from tailcast.series.names import match_column, meant_columns
 from tailcast.series.order import in_order
 from tailcast.series.placing import Placement, labels_of, place
 from tailcast.series.spacing import find_axis, paced_by_rows
-from tailcast.series.stamps import kind_of, like, on_the_wall, since
+from tailcast.series.stamps import kind_of, like, local_days
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.values import numbers
 from tailcast.series.zones import name_of, zone_named
@@ -94,7 +93,7 @@ class Schema:
         calendar, first = placement.axis.calendar, placement.first
         steps = rows if len(rows) == len(target) else np.arange(len(target))
         if isinstance(calendar, Trading):
-            days = since(on_the_wall(calendar.times(steps, labels, rows), calendar.zone), 0) / DAY
+            days = local_days(calendar.times(steps, labels, rows), calendar.zone)
         else:
             days = calendar.days(steps + first if first else steps)
         slot = None if isinstance(calendar, Trading) else first

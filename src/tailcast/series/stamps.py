@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
+from tailcast.series.durations import DAY
 from tailcast.series.zones import zone_named
 
 Kind: TypeAlias = Literal["dates", "seconds", "count"]
@@ -44,6 +45,11 @@ def since(index: pd.Index, anchor: int) -> Array:
     if ticks.dtype.kind == "i" and max(abs(zero), abs(int(ticks[0])), abs(int(ticks[-1]))) < 2**62:
         return (ticks - zero) / per_second
     return ticks / per_second - anchor
+
+
+def local_days(index: pd.Index, zone: str) -> Array:
+    """Return dates as days since 1970 on the zone's clocks."""
+    return since(on_the_wall(index, zone), 0) / DAY
 
 
 def even_spacing(index: pd.Index) -> float | None:
