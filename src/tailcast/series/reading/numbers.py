@@ -74,7 +74,7 @@ class Cells:
         mark = insist
         if not mark and doubtful.any():
             own = self.marks
-            mark = own.pop() if len(own) == 1 else self._unproven(doubtful, decimal, separator)
+            mark = min(own) if len(own) == 1 else self._unproven(doubtful, decimal, separator)
         first, second = (self.point, self.comma) if mark == "." else (self.comma, self.point)
         values = np.where(np.isnan(first), second, first)
         if self.qualified:
