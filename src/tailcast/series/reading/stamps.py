@@ -56,7 +56,7 @@ class Stamps:
         order = self.order
         if "date" in columns:
             dates = columns["date"]
-            if len(columns) > 1 and "clock" in columns:  # people write the date once a day
+            if "clock" in columns:  # people write the date once a day
                 dates = dates.ffill() if _new_days(dates, columns["clock"]) else dates
             index, order = read_dates(dates, order, clock=self._offsets(columns))
         elif "count" in columns:
