@@ -18,7 +18,7 @@ from tailcast.extremes.bands import Band, Leveller
 from tailcast.extremes.columns import Columns
 from tailcast.extremes.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.scales import LONGEST_PERIOD, Periods, Units
-from tailcast.extremes.terms import Terms
+from tailcast.extremes.terms import Terms, as_list
 
 Interval: TypeAlias = Literal["profile", "delta", "bootstrap"]
 INTERVALS: tuple[Interval, ...] = ("profile", "delta", "bootstrap")
@@ -272,7 +272,7 @@ class Fit(ABC):
 
 
 def _numbers(name: str, given: Any, label: str) -> pd.Index:
-    values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+    values = as_list(given)
     for value in values or [given]:
         checks.number(name, value)
     return pd.Index(values, name=label)
