@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.extremes.clusters import cluster_peaks, peaks_of
-from tailcast.extremes.likelihood import LEAST_SHAPE
+from tailcast.extremes.likelihood import IRREGULAR_SHAPE, LEAST_SHAPE
 from tailcast.extremes.observed import Observed
 from tailcast.extremes.sample import Sample
 from tailcast.extremes.scales import Units
@@ -92,7 +92,8 @@ class Scan:
         rare = usable[~(counts[usable] > most)]
         for k in rare if len(rare) else usable[-1:]:
             higher = usable[(usable > k) & (counts[usable] < 0.8 * counts[k])]
-            spread = (1 + max(shape[k], -0.5)) * np.sqrt(1 / counts[higher] - 1 / counts[k])
+            regular = max(shape[k], IRREGULAR_SHAPE)
+            spread = (1 + regular) * np.sqrt(1 / counts[higher] - 1 / counts[k])
             if (np.abs(shape[higher] - shape[k]) <= _DISAGREE * spread).all():
                 break
         left = counted(counts[k], "peak")
@@ -112,7 +113,7 @@ class Scan:
         )
         excess = self.peaks[kept] - u[:, None]
         shape = np.where(shape > LEAST_SHAPE, shape, np.nan)  # held at its limit: no estimate
-        more = np.where(shape > -0.5, 1 + shape, np.nan)
+        more = np.where(shape > IRREGULAR_SHAPE, 1 + shape, np.nan)
         variances = {
             "mean_excess": (np.nanmean(excess, axis=1), np.nanvar(excess, axis=1, ddof=1)),
             "shape": (shape, more**2),
