@@ -1,6 +1,7 @@
 """A table or a field as a centred cloud of points, in the coordinates of its principal axes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -61,7 +62,7 @@ class Cloud:
         shares, rows = squares / total, values @ (size * axes.T)
         return cls(rows, axes, shares, times, table.columns, used, factors[used], unit)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """The standard deviation of the first principal component."""
         return float(np.hypot.reduce(self.rows[:, 0]) / np.sqrt(len(self.rows)))
