@@ -62,6 +62,9 @@ class Wobble:
         return states @ [1, 1j]
 
 
+EARTH = Wobble()
+
+
 def as_matrix(factor: complex) -> Array:
     """Return the matrix that multiplies a pair (real, imaginary) by a complex factor."""
     return np.array([[factor.real, -factor.imag], [factor.imag, factor.real]])

@@ -8,13 +8,12 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.eop.dynamics import CHANDLER_DAYS, YEAR, Wobble
+from tailcast.eop.dynamics import CHANDLER_DAYS, EARTH, YEAR, Wobble
 from tailcast.eop.history import pole_of
 from tailcast.errors import TailcastError
 from tailcast.signal.filters import panteleev_filter, straight_line, with_gain
 from tailcast.signal.sampled import Sampled, bridged
 
-_EARTH = Wobble()
 _LOG_ALPHAS = (-25.0, 25.0)
 
 
@@ -75,7 +74,7 @@ class Tikhonov:
 
 
 def excitation(
-    pole: Any, *, regularise: Panteleev | Tikhonov | None = None, wobble: Wobble = _EARTH
+    pole: Any, *, regularise: Panteleev | Tikhonov | None = None, wobble: Wobble = EARTH
 ) -> pd.DataFrame:
     """Return the excitation ``chi1``, ``chi2`` (arcseconds) that explains the pole's motion.
 

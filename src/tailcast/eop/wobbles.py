@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailcast.eop.dynamics import CHANDLER_DAYS, YEAR, Wobble
+from tailcast.eop.dynamics import CHANDLER_DAYS, EARTH, YEAR, Wobble
 from tailcast.eop.history import pole_of
 from tailcast.eop.inversion import Panteleev, Tikhonov, invert
 from tailcast.errors import TailcastError
 from tailcast.signal.singular_spectrum import Decomposition, decomposed
 
 _BEAT = 1 / (1 / YEAR - 1 / CHANDLER_DAYS)  # 6.4 years
-_EARTH = Wobble()
 _NEAR = 0.5 / _BEAT  # cycles a day: a term belongs to the nearer of the two wobbles
 
 
@@ -68,7 +67,7 @@ def decompose(
     window: int | str | None = None,
     components: int = 10,
     regularise: Panteleev | Tikhonov | None = None,
-    wobble: Wobble = _EARTH,
+    wobble: Wobble = EARTH,
 ) -> Wobbles:
     """Split the pole's motion by complex SSA, and recover the excitation of each part.
 
