@@ -12,6 +12,7 @@ from tailcast.core.members import Members
 from tailcast.core.paths import blocks
 from tailcast.core.question import Question
 from tailcast.extrapolation.component import Course
+from tailcast.methods.scaling import direction
 
 _ORIGINS_AT_ONCE = 2048
 
@@ -37,7 +38,7 @@ class Noise:
         """Return the outcome of each path, without building the paths."""
         question, outcome = self.question, self.question.outcome
         first = question.reach - 1 if outcome == "end" else question.lead
-        sign = -1.0 if outcome in ("min", "fall") else 1.0
+        sign = float(direction(question))
         values = np.empty((len(forecasts), self.paths.shape[2]))
         groups, rules = self.groups(forecasts), (first, sign, outcome == "sum", *self.bounds)
         _measure(np.ascontiguousarray(forecasts), groups, self.paths, *rules, values)
