@@ -98,7 +98,7 @@ class Refinement:
         # Of a real series, the trend and a wave of two steps have no imaginary part.
         whole = np.append(np.zeros(terms, bool), self.starts != np.pi) | self.is_complex
         free = np.concatenate([np.ones(len(linear), bool), whole, leeway > 0])
-        curvature: dict[int, Array] = {}
+        curvature, calls = np.empty(0), 0
 
         def unpack(parameters: Array) -> Harmonics:
             real, imaginary, moved = np.split(parameters, [len(linear), 2 * len(linear)])
@@ -108,15 +108,16 @@ class Refinement:
             return Harmonics(model.centre, trend, moved, both[terms:])
 
         def normal_equations(parameters: Array, misfit: Array) -> tuple[Array, Array]:
+            nonlocal curvature, calls
             now = unpack(parameters)
             waves = self._waves(now.frequencies)
             moving = free.copy()
             moving[2 * len(linear) :] &= now.frequencies == parameters[2 * len(linear) :]
-            calls = len(curvature)  # a large fit renews its curvature ever more seldom
-            stale = calls and calls % 4 and len(linear) > 8
-            curvature[calls] = curvature[calls - 1] if stale else self._curvature(now, waves)
+            if len(linear) <= 8 or calls % 4 == 0:  # a large fit renews it at every fourth step
+                curvature = self._curvature(now, waves)
+            calls += 1
             gradient = self._gradient(now, waves, misfit)
-            return curvature[calls] * np.outer(moving, moving), gradient * moving
+            return curvature * np.outer(moving, moving), gradient * moving
 
         steps = descend(start, lambda w: self.misfit(unpack(w)), normal_equations, settled=0.1)
         self.model = unpack(deque(islice(steps, _MOST_STEPS), maxlen=1)[0])
