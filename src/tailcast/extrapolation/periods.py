@@ -81,11 +81,10 @@ def spectral_lines(x: Array, known: Array) -> Array:
 def _tamed(x: Array) -> Array:
     """Cut off spikes, each of which would lift the whole spectrum."""
     ranked = np.sort(x[~np.isnan(x)][:: len(x) // 5000 + 1])
-    if not len(ranked) or (low := ranked[len(ranked) // 50]) == (
-        high := ranked[-1 - len(ranked) // 50]
-    ):
+    if not len(ranked):
         return x
-    return np.clip(x, 2 * low - high, 2 * high - low)
+    low, high = ranked[len(ranked) // 50], ranked[-1 - len(ranked) // 50]
+    return x if low == high else np.clip(x, 2 * low - high, 2 * high - low)
 
 
 def _echoes(peaks: Array, power: Array, window: Array) -> Array:
