@@ -80,10 +80,8 @@ def compare(
     default, all that the series is long enough for.
     ``coverage`` is that of the intervals. The other arguments are those of ``tc.extrapolate``.
     """
-    models, seed = (
-        _named(tuple(MODELS) if methods is None else methods),
-        checks.count("seed", seed, least=0),
-    )
+    models = _named(tuple(MODELS) if methods is None else methods)
+    seed = checks.count("seed", seed, least=0)
     coverage = checks.fraction("The coverage", coverage)
     record = prepare(data, **reading)
     values, steps = record.grid.target, record.schema.axis.steps(horizon)
