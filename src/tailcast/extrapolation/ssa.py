@@ -108,10 +108,10 @@ class Ssa(Extrapolator):
                 f"Use at most half its length, {len(values) // 2:,}."
             )
         residual.require(max(16, 3 * least), "this SSA")
-        longest = min(len(values) // 3, int(np.clip(6 * horizon, 200, _MOST_DENSE)))
-        windows = {self.window or max(longest // share, least, 4) for share in (1, 3, 9)}
         if self.window and self.components:
             return SsaRecurrence(_leading(values, self.window, self.components))
+        longest = min(len(values) // 3, int(np.clip(6 * horizon, 200, _MOST_DENSE)))
+        windows = {self.window or max(longest // share, least, 4) for share in (1, 3, 9)}
         trials = [trial for window in windows for trial in self._trials(values, window, horizon)]
         _, rank, window = min(trials)
         return SsaRecurrence(_leading(values, window, rank))
