@@ -10,12 +10,17 @@ from tailcast.errors import TailcastError, notify
 MOST_CONFLICTS = 0.01  # of the stamps; a single conflict is never too many
 
 
+def is_in_order(index: pd.Index) -> bool:
+    """Return whether stamps ascend, with none repeated and none missing."""
+    return index.is_monotonic_increasing and index.is_unique and not index.hasnans
+
+
 def in_order(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the rows ascending by their index, one for each stamp, less those with no stamp.
 
     Rows that share a stamp merge: each column keeps its last value that is not missing.
     """
-    if frame.index.is_monotonic_increasing and frame.index.is_unique and not frame.index.hasnans:
+    if is_in_order(frame.index):
         return frame
     if (unstamped := frame.index.isna()).any():
         notify(f"Dropped {counted(int(unstamped.sum()), 'row')} with no time.")

@@ -18,7 +18,7 @@ from tailcast.series.grid import Grid
 from tailcast.series.locating import locate
 from tailcast.series.missing import Codes, refuse_suspected
 from tailcast.series.names import match_column, meant_columns
-from tailcast.series.order import in_order
+from tailcast.series.order import in_order, is_in_order
 from tailcast.series.placing import Placement, labels_of, place
 from tailcast.series.spacing import find_axis, paced_by_rows
 from tailcast.series.stamps import kind_of, like, local_days
@@ -215,7 +215,7 @@ def _ordered_numbers(
     for name, its_codes in zip(names, codes, strict=True):
         column = frame[match_column(name, frame.columns)]
         columns.append(numbers(column, str(name), its_codes))
-    if index.is_monotonic_increasing and index.is_unique and not index.hasnans:
+    if is_in_order(index):
         return index, columns
     if index.isna().all():
         raise TailcastError("No row has a time. Name the column of times with time=.")
