@@ -19,8 +19,9 @@ def compounds(series: Array) -> bool:
     """Return whether a series wanders by steps in proportion to its value, as a price does."""
     if np.nanmin(series) <= 0 <= np.nanmax(series) or not wanders(series):
         return False
-    paired = ~np.isnan(np.diff(series))
-    steps, sizes = np.abs(np.diff(series))[paired], np.abs(series[:-1])[paired]
+    changes = np.diff(series)
+    paired = ~np.isnan(changes)
+    steps, sizes = np.abs(changes[paired]), np.abs(series[:-1][paired])
     typical = np.exp(np.log(sizes).mean()) if paired.any() else 0
     return bool(np.sum(steps / sizes) * typical < _CLEARLY * steps.sum())
 
