@@ -68,11 +68,8 @@ class Features:
         for column in recent[1:]:
             grains = _filled(column, self.patience)
             plans.append(_Plan(grains, memory, COVARIATE_LAGS, [COVARIATE_WIDTH]))
-        covered, horizon, reach = (
-            np.ones(len(origins), bool),
-            self.question.horizon,
-            self.question.reach,
-        )
+        covered = np.ones(len(origins), bool)
+        horizon, reach = self.question.horizon, self.question.reach
         for warp, column in zip(self.ahead_warps, rows.ahead.T, strict=True):
             gaps = np.cumsum(np.isnan(column))
             covered &= gaps[origins + reach] == gaps[origins + reach - horizon]
