@@ -8,6 +8,7 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
+from tailcast.core.labels import covered
 from tailcast.core.question import Question
 from tailcast.methods.character import calendar_periods
 from tailcast.methods.scaling import direction
@@ -68,14 +69,14 @@ class Features:
         for column in recent[1:]:
             grains = _filled(column, self.patience)
             plans.append(_Plan(grains, memory, COVARIATE_LAGS, [COVARIATE_WIDTH]))
-        covered = np.ones(len(origins), bool)
         horizon, reach = self.question.horizon, self.question.reach
         for warp, column in zip(self.ahead_warps, rows.ahead.T, strict=True):
-            gaps = np.cumsum(np.isnan(column))
-            covered &= gaps[origins + reach] == gaps[origins + reach - horizon]
             lags = sorted({horizon - 1, reach} - {0})
             plans.append(_Plan(_filled(warp.apply(column), 0), reach, lags, [horizon]))
-        return recent[:, -memory:].copy(), self._table(plans, origins, rows.days), covered
+        answered = np.ones(len(origins), bool)
+        if self.ahead_warps:
+            answered = covered(rows.ahead, self.question)[origins]
+        return recent[:, -memory:].copy(), self._table(plans, origins, rows.days), answered
 
     def _table(self, plans: list[_Plan], origins: Array, days: Array) -> Array:
         sizes = [1 + len(plan.lags) + _PER_WINDOW * len(plan.widths) for plan in plans]
