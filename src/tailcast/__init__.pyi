@@ -21,5 +21,5 @@ from .model.fitting import fit as fit
 from .model.saving import load as load
 from .model.stream import Stream as Stream
 from .model.summary import inspect as inspect
+from .reading.read import read as read
 from .report.front import report as report
-from .series.reading.read import read as read

@@ -11,11 +11,11 @@ import pytest
 import tailcast as tc
 from tailcast.errors import collect_notices
 from tailcast.model.watching import Watch
+from tailcast.reading.options import Options
 from tailcast.scores.rule import AlarmRule
 from tailcast.series import following
 from tailcast.series.feed import Feed
 from tailcast.series.following import follow
-from tailcast.series.reading.options import Options
 from tailcast.series.translating import Translator
 
 TIMES = pd.date_range("2020-03-01", periods=400, freq="h", name="time")

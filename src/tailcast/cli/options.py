@@ -122,7 +122,7 @@ class Ask:
 
 def keep_safe(source: Source, *also_read: str | Path | None, **outputs: Path | None) -> None:
     """Refuse to write a result over a file that it is made from."""
-    from tailcast.series.reading.sources import matches
+    from tailcast.reading.sources import matches
 
     names = [str(name) for name in (*source.files, *also_read) if name]
     inputs = [Path(str(file)).expanduser() for name in names for file in matches(name)]

@@ -26,7 +26,7 @@ def latest() -> pd.DataFrame:
     They are the final C04 series from 1962 on, then the rapid values of Bulletin A. Nothing is
     downloaded: if they are over two weeks old, a notice says so.
     """
-    from tailcast.series.reading.read import read
+    from tailcast.reading.read import read
 
     package = require("astropy_iers_data", extra="eop", purpose="Earth orientation with no file")
     final, rapid = (daily(read(path)) for path in (package.IERS_B_FILE, package.IERS_A_FILE))

@@ -97,7 +97,7 @@ def _sortable(ids: pd.Index) -> pd.Index:
 
 
 def _read(paths: Sequence[Any], options: Mapping[str, Any], by: Any = None) -> pd.DataFrame:
-    from tailcast.series.reading.read import read
+    from tailcast.reading.read import read
 
     return read(paths, by=by, **{name: options.get(name) for name in READING})
 

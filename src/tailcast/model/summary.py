@@ -11,10 +11,10 @@ import pandas as pd
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.model.suggestion import suggest
+from tailcast.series.headings import names_calendar, names_identifier, words
 from tailcast.series.missing import Codes, suspected_codes
 from tailcast.series.names import match_column
 from tailcast.series.order import in_order
-from tailcast.series.reading.headings import names_calendar, names_identifier, words
 from tailcast.series.record import Record, prepare
 from tailcast.series.spacing import IrregularTimes
 from tailcast.series.table import as_frame, by_time

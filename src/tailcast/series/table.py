@@ -92,7 +92,7 @@ def _indexed_by(frame: pd.DataFrame, name: object) -> pd.DataFrame:
 
 def _dates_if_any(index: pd.Index) -> pd.Index:
     """Return integers such as 20240131, or counts from 1970, as the reader of files would."""
-    from tailcast.series.reading.counts import count_of
+    from tailcast.series.dates.counts import count_of
 
     values, name = index.to_numpy(float, na_value=np.nan), str(index.name)
     count = count_of(values[~np.isnan(values)][:: len(values) // 1000 + 1], name, None)

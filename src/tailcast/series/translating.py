@@ -12,13 +12,13 @@ from itertools import chain
 import pandas as pd
 
 from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.reading.dialect import Dialect
+from tailcast.reading.options import Options
+from tailcast.reading.sources import contents
+from tailcast.reading.table import Table
+from tailcast.reading.text.delimited import read_more, read_text
 from tailcast.series.feed import fields_of, is_header, skip
 from tailcast.series.names import matching_columns
-from tailcast.series.reading.dialect import Dialect
-from tailcast.series.reading.options import Options
-from tailcast.series.reading.sources import contents
-from tailcast.series.reading.table import Table
-from tailcast.series.reading.text import read_more, read_text
 from tailcast.series.record import Schema
 
 _MOST_HEAD_LINES = 500  # within which a feed shows its header and its first rows

@@ -71,9 +71,9 @@ def run(
     try:
         from tailcast.model.outlook import seconds_in
         from tailcast.model.watching import Watch
+        from tailcast.reading.options import Options
         from tailcast.series.feed import Feed
         from tailcast.series.following import follow
-        from tailcast.series.reading.options import Options
         from tailcast.series.translating import Translator
 
         fitted = tc.load(model)

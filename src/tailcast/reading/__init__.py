@@ -1,0 +1,1 @@
+"""From files to one table: sources, text, formats, and what publishers define."""

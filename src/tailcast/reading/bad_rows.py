@@ -1,0 +1,112 @@
+"""Rows that are no data: notes, totals, repeated headers, and rows that cannot be trusted."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Mask
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+from tailcast.series.cells import Kind, kind_of
+from tailcast.series.names import plain_name
+
+_MOST_UNREADABLE = 0.01  # of the rows; two are never too many
+_LONGEST_FOOTER = 12  # rows that hold numbers
+_SUMMARY = re.compile(
+    r"(grand )?(total|sum|mean|average|avg|median|min|max|count|std|gesamt|mittel|moyenne)\w*\W*",
+    re.IGNORECASE,
+)
+
+
+def timed_rows(cells: pd.DataFrame, times: pd.Index, time_columns: list[str]) -> Mask:
+    """Return which rows have a time. The others are counted, or refused if they are many."""
+    timed = ~times.isna()
+    if timed.all():
+        return timed
+    rows = np.flatnonzero(~timed)
+    rows = rows[cells.iloc[rows].notna().any(axis=1)]
+    last = np.flatnonzero(timed)[-1] if timed.any() else len(cells)
+    allowed, lost, footer = max(2, _MOST_UNREADABLE * len(cells)), [], 0
+    worded, names = False, [plain_name(name) for name in cells]
+    places = [cells.columns.get_loc(name) for name in time_columns]
+    for row, values in zip(rows, cells.iloc[rows].itertuples(index=False, name=None), strict=True):
+        texts = ["" if pd.isna(value) else str(value) for value in values]
+        worded |= bool(re.search(r"\w", "".join(texts)))
+        _refuse_other_header(texts, names, names[places[0]])
+        if any(kind_of(text) is Kind.NUMBER for text in texts):
+            undated = len(re.findall(r"\d", "".join(texts[place] for place in places))) < 4
+            if row > last and undated and footer < _LONGEST_FOOTER:
+                footer += 1
+            else:
+                lost.append(row)
+        if len(lost) > allowed:
+            break
+    if len(lost) > allowed or not timed.any():
+        example = quoted(cells[time_columns], (lost or [*rows, 0])[0])
+        raise TailcastError(
+            f"{len(rows):,} of its {len(cells):,} rows have no readable time in "
+            f"{' and '.join(map(repr, time_columns))}, such as {example or 'an empty cell'}. "
+            "Write times like 2024-01-31 14:30, or name another column with time=."
+        )
+    if worded:
+        example = quoted(cells, (lost or rows)[0])
+        notify(f"Dropped {counted(len(rows), 'row')} with no readable time, such as {example}.")
+    return timed
+
+
+def untimed_rows(cells: pd.DataFrame) -> Mask:
+    """Return which rows of a table without times are steps.
+
+    In a single column an empty line is a missing value, unless it comes after the last one.
+    """
+    headed = sum((c == name).to_numpy() for name, c in cells.items() if c.dtype.kind == "O")
+    if np.any(headed > 1):
+        raise _second_table(quoted(cells, int(np.argmax(headed > 1))))
+    filled = cells.notna().any(axis=1).to_numpy().copy()
+    for row in np.flatnonzero(filled)[::-1][:_LONGEST_FOOTER]:
+        texts = [str(cell).strip() for cell in cells.iloc[row].dropna()]
+        is_note = all(kind_of(text) is Kind.TEXT for text in texts)
+        if not is_note and not _SUMMARY.fullmatch(texts[0]):
+            break
+        notify(f"Dropped the row {quoted(cells, row)} below the data.")
+        filled[row] = False
+    inside = np.logical_or.accumulate(filled[::-1])[::-1]
+    if gaps := int((inside & ~filled).sum()):
+        notify(
+            f"The table has no times, so {counted(gaps, 'empty row')} in it became missing steps."
+        )
+    return inside
+
+
+def refuse_surplus(cells: pd.DataFrame, headed: int) -> None:
+    """Refuse numbers beyond the last heading: the cells before them may have shifted."""
+    for _, column in cells.iloc[:, headed:].items():
+        numbers = (cell for cell in column.dropna().unique() if kind_of(str(cell)) is Kind.NUMBER)
+        if (number := next(numbers, None)) is not None:
+            raise TailcastError(
+                f"The row {quoted(cells, int((column == number).argmax()))} has more cells than "
+                f"the table has columns ({headed}). If its numbers hold commas, put them in "
+                "quotes or save the file with semicolons; if not, give each column a heading."
+            )
+
+
+def quoted(cells: pd.DataFrame, row: int) -> str:
+    """Return a row as a message shows it."""
+    values = cells.iloc[row].dropna() if row < len(cells) else []
+    text = ", ".join(f"{v:.15g}" if isinstance(v, float) else str(v).strip() for v in values)
+    return repr(text[:80]) if text else ""
+
+
+def _refuse_other_header(texts: list[str], names: list[str], time: str) -> None:
+    found = [plain_name(text) for text in texts]
+    differs = any(a and a != b and not b.startswith(a) for a, b in zip(found, names, strict=True))
+    if time in found and differs and sum(map(bool, found)) > 1:
+        raise _second_table(repr(", ".join(filter(None, texts))[:80]))
+
+
+def _second_table(header: str) -> TailcastError:
+    return TailcastError(
+        f"A second table starts inside it, headed {header}. "
+        "Save each table as a file of its own, and name them all."
+    )

@@ -1,0 +1,102 @@
+"""How one text file is written."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from tailcast.series.time_columns.stamps import Stamps
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """All that a file's first lines teach about reading the rest of it.
+
+    Attributes
+    ----------
+    names
+        One for each column; "column 3" where the header gives none.
+    headed
+        How many of the columns the header covers.
+    preamble
+        The lines above the data, header included.
+    example
+        A line of data.
+    decimal
+        The decimal mark, if the first lines show it.
+    text
+        The columns not to be parsed as numbers at once: dates, labels, numbers still in doubt.
+    labels
+        The columns that stay text, although they may look like numbers.
+    glued
+        The columns among which spaces have split one date.
+    spans
+        Each column's characters, where their place alone tells the columns apart.
+    wrapper
+        The separator of a spreadsheet that has saved each whole line as one cell.
+    repairs
+        Patterns in the data, what replaces each, and the notice, with ``{}`` for the count.
+    codes
+        By column, the numbers that the publisher uses as codes, and the value that each means.
+    predictions
+        For each column that runs on into forecasts, the column that flags those with a P.
+    synonyms
+        What the publisher's other files call a column.
+    words
+        What the publisher writes for a missing value.
+    zone
+        The zone that the publisher gives times in.
+    time
+        The time columns that the publisher prescribes.
+    stamps, is_settled
+        How the times are read, and whether that and the ``labels`` have been learned from data.
+    """
+
+    separator: str
+    names: tuple[str, ...]
+    headed: int
+    preamble: tuple[str, ...]
+    example: str
+    format: str
+    units: Mapping[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    text: frozenset[str] = frozenset()
+    labels: frozenset[str] = frozenset()
+    glued: range = range(0)
+    spans: tuple[tuple[int, int], ...] = ()
+    wrapper: str | None = None
+    repairs: tuple[tuple[bytes, bytes, str], ...] = ()
+    codes: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
+    predictions: Mapping[str, str] = field(default_factory=dict)
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    words: tuple[str, ...] = ()
+    zone: str | None = None
+    time: tuple[str, ...] = ()
+    stamps: Stamps | None = None
+    is_settled: bool = False
+
+    def renamed(self, names: Sequence[str]) -> Self:
+        """Return the dialect with other names for its first columns."""
+        names = distinct([*names[: len(self.names)], *[""] * (len(self.names) - len(names))])
+        new = dict(zip(self.names, names, strict=True))
+        text, labels = (frozenset(new[name] for name in old) for old in (self.text, self.labels))
+        units = {new[name]: unit for name, unit in self.units.items() if name in new}
+        return replace(self, names=names, headed=len(names), text=text, labels=labels, units=units)
+
+
+def distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """Return names with none empty and no two alike.
+
+    >>> distinct(["", "flow", "flow"])
+    ('column 1', 'flow (1)', 'flow (2)')
+    """
+    counts, seen = Counter(names), Counter[str]()
+
+    def unique(place: int, name: str) -> str:
+        seen[name] += 1
+        if not name:
+            return f"column {place}"
+        return f"{name} ({seen[name]})" if counts[name] > 1 else name
+
+    result = tuple(unique(place, name) for place, name in enumerate(names, 1))
+    return result if len(set(result)) == len(result) else distinct(result)

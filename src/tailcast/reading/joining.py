@@ -1,0 +1,135 @@
+"""Several files' tables as one record."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from tailcast.errors import TailcastError, notify
+from tailcast.reading.table import Table
+from tailcast.series.headings import names_station
+from tailcast.series.names import listed, match_column, matching_columns, plain_name
+from tailcast.series.order import in_order
+from tailcast.series.values import shortest_decimals
+from tailcast.series.zones import in_zone
+
+
+def join(tables: Mapping[str, Table], tz: object, by: str | None) -> pd.DataFrame:
+    """Return all the rows in time order: one for each time, or for each time and ``by``."""
+    frames = {name: _zoned(table.frame, tz, by) for name, table in tables.items()}
+    frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
+    if by is None:
+        _refuse_stations(frame)
+        return in_order(frame)
+    frame = frame[frame.index.notna()].sort_index(kind="stable")
+    series = frame[match_column(by, frame, "by column")]
+    repeats = pd.MultiIndex.from_arrays([series, frame.index]).duplicated()
+    if not repeats.any():
+        return frame
+    untidy = series.isin(series[repeats].unique()).to_numpy()
+    groups = frame[untidy].groupby(series.name, observed=True, dropna=False)
+    parts = [frame[~untidy], *(_in_order_if_possible(part) for _, part in groups)]
+    return pd.concat(parts).sort_index(kind="stable")
+
+
+def _in_order_if_possible(frame: pd.DataFrame) -> pd.DataFrame:
+    """Leave a series full of conflicts as it is: it is refused when used, and stops no other."""
+    try:
+        return in_order(frame)
+    except TailcastError:
+        return frame
+
+
+def _zoned(frame: pd.DataFrame, tz: object, by: str | None) -> pd.DataFrame:
+    if tz is None:
+        return frame
+    if not isinstance(frame.index, pd.DatetimeIndex):
+        raise TailcastError(
+            f"tz is {tz!r}, but the data have no dates. Leave it out, or pass time=."
+        )
+    if by is None or frame.index.tz is not None:
+        return frame.set_axis(in_zone(frame.index, tz))
+    groups = frame.groupby(match_column(by, frame, "by column"), observed=True, dropna=False)
+    return pd.concat(part.set_axis(in_zone(part.index, tz)) for _, part in groups)
+
+
+def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, Table]) -> pd.DataFrame:
+    kinds = {_axis_kind(frames[name], table): name for name, table in tables.items()}
+    if len(kinds) > 1:
+        (one, first), (other, second), *_ = kinds.items()
+        zones = "zone" in one and "zone" in other
+        remedy = "Name the zone with tz=." if zones else "Read them apart."
+        raise TailcastError(f"{first} has {one}, but {second} has {other}. {remedy}")
+    parts = [_widened(frame) for frame in _with_same_names(frames, tables)]
+    if len({getattr(part.index, "tz", None) for part in parts}) > 1:
+        parts = [part.tz_convert("UTC") for part in parts]
+    timed = next(iter(tables.values())).is_timed
+    if not timed:
+        notify("The files have no times, so they were joined in the order given.")
+    joined = pd.concat(parts, ignore_index=not timed, sort=False)
+    for name, part in zip(frames, parts, strict=True):
+        if absent := [column for column in joined if column not in part]:
+            notify(f"Not every file has the same columns: {name} lacks {listed(absent)}.")
+            break
+    return joined.rename_axis(parts[0].index.name)
+
+
+def _with_same_names(
+    frames: Mapping[str, pd.DataFrame], tables: Mapping[str, Table]
+) -> Iterator[pd.DataFrame]:
+    """Yield the frames with each column spelled as where it first came. Its unit must agree."""
+    differ = len({tuple(frame.columns) for frame in frames.values()}) > 1
+    known: dict[str, None] = {}
+    units: dict[str, tuple[str, str]] = {}
+    for file, frame in frames.items():
+        names, dialect = {}, tables[file].dialect
+        for column in frame:
+            name = dialect.synonyms.get(column, column) if differ else column
+            found = [name] if name in known else matching_columns(name, known)
+            names[column] = str(found[0]) if len(found) == 1 and found[0] not in frame else name
+            if unit := dialect.units.get(column):
+                _check_unit(column, (unit, file), units.setdefault(names[column], (unit, file)))
+        known |= dict.fromkeys(names.values())
+        yield frame.rename(columns=names)
+
+
+def _widened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keep a float32 0.1 from becoming 0.100000001 beside another file's float64."""
+    narrow = frame.select_dtypes("float32")
+    return frame.assign(**{name: shortest_decimals(narrow[name].to_numpy()) for name in narrow})
+
+
+def _axis_kind(frame: pd.DataFrame, table: Table) -> str:
+    if isinstance(frame.index, pd.DatetimeIndex):
+        return "times with no zone" if frame.index.tz is None else "times with a zone"
+    return "numbers for times" if table.is_timed else "no times"
+
+
+def _check_unit(column: str, *statements: tuple[str, str]) -> None:
+    (one, first), (other, second) = statements
+    a, b = (plain_name(unit).replace("°", "").replace("deg", "") for unit in (one, other))
+    if a and b and a != b:
+        raise TailcastError(
+            f"{column} is in {one} in {first}, but in {other} in {second}. "
+            "Units are never converted: make them agree first."
+        )
+
+
+def _refuse_stations(frame: pd.DataFrame) -> None:
+    """Refuse stations that report over the same period, even if never at the same time."""
+    for name in filter(names_station, frame.columns):
+        if (
+            isinstance(frame.index, pd.RangeIndex)
+            or not 1 < frame[name].nunique() <= len(frame) / 3
+        ):
+            continue
+        groups = frame.index.to_series().groupby(frame[name].to_numpy())
+        spans = groups.agg(["min", "max", "size"]).query("size > 2").sort_values("min")
+        if np.any(spans["min"].array[1:] < spans["max"].array[:-1]):
+            found = [
+                f"{each:.15g}" if isinstance(each, float) else each for each in spans.index[:5]
+            ]
+            raise TailcastError(
+                f"The data hold several stations in one table: {name} is {listed(found)}. "
+                f"Select one, or keep them apart with by={name!r} (--by) and use tc.fleet."
+            )

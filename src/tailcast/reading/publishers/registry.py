@@ -1,0 +1,11 @@
+"""The list of publishers' formats."""
+
+from tailcast.reading.dialect import Dialect
+from tailcast.reading.publishers import campbell, erddap, iers, knmi, ndbc, usgs
+
+_FORMATS = (ndbc, usgs, knmi, campbell, erddap, iers)
+
+
+def as_published(dialect: Dialect) -> Dialect:
+    """Return the dialect with what its publisher defines, or unchanged if it has none we know."""
+    return next(filter(None, (module.recognise(dialect) for module in _FORMATS)), dialect)

@@ -1,0 +1,137 @@
+"""The front door: files as one table."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from tailcast.errors import collect_notices
+from tailcast.reading.formats.typed import read_netcdf, read_parquet
+from tailcast.reading.formats.workbook import read_workbook
+from tailcast.reading.joining import join
+from tailcast.reading.options import Options
+from tailcast.reading.sources import Source, about, contents
+from tailcast.reading.table import Table
+from tailcast.reading.text.delimited import read_text
+from tailcast.series.dates.ordering import AmbiguousDates, Order
+from tailcast.series.missing import Codes
+from tailcast.series.names import match_column
+
+_READERS = {
+    (b"PAR1",): read_parquet,
+    (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): read_netcdf,
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): read_workbook,
+}
+
+
+def read(
+    paths: Source | Iterable[Source],
+    *,
+    time: str | Sequence[str] | None = None,
+    tz: str | None = None,
+    missing: Any = None,
+    by: str | None = None,
+    dates: Order | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read one record from files as they were downloaded or saved.
+
+    A file's kind is told from its content: delimited text, a publisher's format, a spreadsheet,
+    Parquet or NetCDF; compressed or not. What is ambiguous is refused, naming the option that
+    settles it, and what is dropped or repaired is counted in a ``TailcastWarning``.
+
+    Parameters
+    ----------
+    paths
+        A path, a pattern such as ``"buoy_*.txt"``, an open file, ``"-"`` for standard input, or a
+        list of these. They may come in any order, and overlap.
+    time
+        The column or columns that hold the times, if they are not found unaided.
+    tz
+        The zone of times that state none. Times that state one are converted to it.
+    missing
+        Codes for a missing value, beyond those of the format and -999 and its kin: a list, or a
+        mapping from columns to lists. ``[]`` says that suspected codes are real values.
+    by
+        A column that tells several series apart. Times then repeat, once for each series.
+    dates
+        "day-first", "month-first" or "year-first", where the dates themselves do not tell.
+    decimal
+        "." or ",", where the numbers themselves do not tell.
+    sheet
+        A workbook's sheet; by default the one with the most rows of numbers.
+    encoding
+        For text in neither Unicode nor Windows-1252.
+
+    Returns
+    -------
+    DataFrame
+        On the file's own stamps, ascending; on row numbers if it has none. Numbers are floats in
+        the file's units, NaN where missing; text stays text. ``attrs`` holds "source", "format",
+        "units", "codes" (counts by column), "notices" and, if it was given, "missing".
+
+    Examples
+    --------
+    >>> import io
+    >>> read(io.StringIO("Datum;Pegel\\n30.01.2024;1,5\\n31.01.2024;-\\n"))["Pegel"].tolist()
+    [1.5, nan]
+    """
+    missing = _plain_codes(missing)
+    options = Options(time, missing, by, dates, decimal, sheet, encoding)
+    with collect_notices() as notices:
+        tables = _tables(contents(paths), options)
+        frame = join(tables, tz, by)
+    for name in missing if isinstance(missing, dict) else ():
+        match_column(name, frame, "column of missing=")
+
+    codes: dict[str, Counter[str]] = {}
+    for table in tables.values():
+        for name, counts in table.codes.items():
+            codes.setdefault(name, Counter()).update(counts)
+    dialects = [table.dialect for table in tables.values()]
+    frame.attrs = {
+        "source": list(tables),
+        "format": ", ".join(dict.fromkeys(dialect.format for dialect in dialects)),
+        "units": {
+            n: unit for dialect in dialects for n, unit in dialect.units.items() if n in frame
+        },
+        "codes": {name: dict(counts) for name, counts in codes.items() if name in frame},
+        "notices": notices,
+    } | ({} if missing is None else {"missing": missing})
+    return frame
+
+
+def _tables(files: Iterable[tuple[str, bytes]], options: Options) -> dict[str, Table]:
+    """Read each file. One whose dates are ambiguous takes their order from the others."""
+    tables: dict[str, Table | None] = {}
+    undecided = {}
+    for name, data in files:
+        name += f" ({len(tables) + 1})" if name in tables else ""
+        try:
+            tables[name] = _table(name, data, options)
+        except AmbiguousDates as error:
+            tables[name], undecided[name] = None, (data, error)
+    orders = {t.dialect.stamps.order for t in tables.values() if t and t.dialect.stamps} - {None}
+    for name, (data, refusal) in undecided.items():
+        if len(orders) != 1:
+            raise refusal
+        tables[name] = _table(name, data, replace(options, dates=next(iter(orders))))
+    return {name: table for name, table in tables.items() if table}
+
+
+def _table(name: str, data: bytes, options: Options) -> Table:
+    readers = (reader for signatures, reader in _READERS.items() if data.startswith(signatures))
+    with about(name):
+        return next(readers, read_text)(data, options)
+
+
+def _plain_codes(missing: Any) -> list[float | str] | dict[str, Any] | None:
+    """Return ``missing=`` checked, and as lists that can be kept in ``attrs``."""
+    if isinstance(missing, Mapping):
+        return {str(name): _plain_codes(codes) for name, codes in missing.items()}
+    codes = Codes.of(missing)
+    return None if missing is None else [*codes.numbers, *codes.words]

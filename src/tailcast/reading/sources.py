@@ -1,0 +1,155 @@
+"""From paths, pipes and archives to the bytes of each file."""
+
+import bz2
+import glob
+import gzip
+import io
+import lzma
+import os
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, TypeAlias
+
+from tailcast._support.extras import require
+from tailcast.errors import TailcastError
+from tailcast.reading import limits
+
+Source: TypeAlias = str | os.PathLike[str] | IO[Any]
+
+_BLOCK = 1 << 24
+_DEEPEST = 3  # a .csv.gz in a .tar.gz
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_OPENERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: require(
+        "pyarrow", extra="parquet", purpose="Reading Zstandard"
+    ).CompressedInputStream(file, "zstd"),
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+def contents(sources: Source | Iterable[Source]) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and the decompressed bytes of each file, those inside archives included."""
+    for source in _listed(sources):
+        name = _name(source)
+        with about(name):
+            files = list(_unpacked(name, _load(source), _DEEPEST))
+        while files:
+            yield files.pop(0)
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Put the file's name before whatever goes wrong."""
+    try:
+        yield
+    except TailcastError as error:
+        raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
+
+
+def _listed(sources: Any) -> list[Source]:
+    def is_source(item: object) -> bool:
+        return isinstance(item, str | os.PathLike) or hasattr(item, "read")
+
+    many = (
+        isinstance(sources, Iterable) and not is_source(sources) and not hasattr(sources, "shape")
+    )
+    items = list(sources) if many else [sources]
+    if not items or not all(map(is_source, items)):
+        raise TailcastError(
+            f"tc.read takes a file's path or a list of paths, but was given {sources!r:.60}. "
+            "A table in memory goes straight to tc.fit."
+        )
+    return [match for item in items for match in matches(item)]
+
+
+def matches(source: Source) -> list[Source]:
+    """Expand a pattern such as ``buoy_*.txt``, which no shell does on Windows or in Python."""
+    if isinstance(source, str) and "*" in source and not os.path.exists(source):  # noqa: PTH110
+        return [*sorted(glob.glob(os.path.expanduser(source)))] or [source]  # noqa: PTH111, PTH207
+    return [source]
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    return str(getattr(source, "name", "the stream"))
+
+
+def _load(source: Source) -> bytes:
+    if source == "-":
+        return _drain(getattr(sys.stdin, "buffer", sys.stdin))
+    if not isinstance(source, str | os.PathLike):
+        return _drain(source)
+    if "://" in os.fspath(source):
+        raise TailcastError("tailcast reads local files only. Download it first.")
+    try:
+        path = Path(source).expanduser()
+        if path.is_dir():
+            raise TailcastError(f"It is a folder. Name the files in it, such as {path / '*.csv'}.")
+        limits.check("bytes", path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read() if path.is_file() else _drain(file)
+    except (OSError, RuntimeError) as error:
+        raise TailcastError(f"{getattr(error, 'strerror', error)}. Check the path.") from error
+
+
+def _drain(stream: IO[Any]) -> bytes:
+    whole = io.BytesIO()
+    while block := stream.read(_BLOCK):
+        whole.write(block.encode() if isinstance(block, str) else block)
+        limits.check("bytes", whole.tell())
+    return whole.getvalue()
+
+
+def _unpacked(name: str, data: bytes, depth: int) -> Iterator[tuple[str, bytes]]:
+    try:
+        inner = _members(name, data) if depth else None
+    except (*_DAMAGE, RuntimeError) as error:  # a zip's password or rare method is a RuntimeError
+        raise TailcastError(
+            f"It is compressed, but cut short, damaged or locked ({error}). Fetch it again."
+        ) from error
+    if inner is None:
+        yield name, data
+        return
+    if not inner:
+        raise TailcastError("The archive holds no data file.")
+    total = 0
+    for member in inner:
+        for file in _unpacked(*member, depth - 1):
+            limits.check("bytes", total := total + len(file[1]))
+            yield file
+
+
+def _members(name: str, data: bytes) -> list[tuple[str, bytes]] | None:
+    """Return the files inside, or None if the data are not compressed or an archive."""
+    for signature, opener in _OPENERS.items():
+        if data.startswith(signature):
+            return [(name, _drain(opener(io.BytesIO(data))))]
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            limits.check("bytes", sum(entry.file_size for entry in archive.infolist()))
+            if _WORKBOOK_PARTS & set(archive.namelist()):
+                return None
+            wanted = [entry for entry in archive.namelist() if _is_data(entry)]
+            return [(f"{name}/{entry}", archive.read(entry)) for entry in wanted]
+    if data[257:262] == b"ustar":
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            entries = [entry for entry in tar if entry.isfile() and _is_data(entry.name)]
+            limits.check("bytes", sum(entry.size for entry in entries))
+            files = {f"{name}/{entry.name}": tar.extractfile(entry) for entry in entries}
+            return [(entry, file.read()) for entry, file in files.items() if file]
+    return None
+
+
+def _is_data(entry: str) -> bool:
+    name = PurePosixPath(entry).name.lower()
+    beside = name.startswith((".", "readme", "licen", "metadat", "citation"))
+    return not (beside or entry.endswith(("/", ".pdf", ".html", ".xml", ".json", ".md", ".png")))

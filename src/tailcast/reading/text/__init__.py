@@ -1,0 +1,1 @@
+"""Tables of text: their lines, their layout and their cells."""

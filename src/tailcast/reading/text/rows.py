@@ -1,0 +1,57 @@
+"""One line of text as cells."""
+
+import csv
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from tailcast.series.cells import SPREADSHEET_ERRORS, Kind, kind_of
+
+SPACES = " "  # the separator that stands for any run of spaces and tabs
+NO_SEPARATOR = "\x1f"  # for a single column
+COMMENT = rf"(?!{SPREADSHEET_ERRORS})(?:#|//|%(?![,;\t])|```)"
+_COMMENTED = re.compile(rf'\s*"?{COMMENT}')
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line, split. A comment's marker is left out of its cells."""
+
+    line: str
+    separator: str
+
+    @cached_property
+    def is_comment(self) -> bool:
+        return bool(_COMMENTED.match(self.line))
+
+    @cached_property
+    def cells(self) -> list[str]:
+        line = re.sub(r'^\s*("?)(?:#+|//|%) *', r"\1", self.line) if self.is_comment else self.line
+        if self.separator == SPACES:
+            return [cell.strip('"') for cell in re.findall(r'"[^"]+"(?!\S)|[^ \t]+', line)]
+        if '"' not in line or len(line) > csv.field_size_limit():
+            return [cell.strip() for cell in line.split(self.separator)]
+        cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
+        return [cell.strip() for cell in cells]
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [kind_of(cell) for cell in self.cells]
+
+    @cached_property
+    def width(self) -> int:
+        """The number of cells, less the empty ones at the end."""
+        return max((place + 1 for place, cell in enumerate(self.cells) if cell), default=0)
+
+    def kind(self, place: int) -> Kind:
+        return self.kinds[place] if place < len(self.cells) else Kind.EMPTY
+
+    def first(self, *kinds: Kind) -> int | None:
+        return next((place for place, kind in enumerate(self.kinds) if kind in kinds), None)
+
+
+def unwrapped(line: str, wrapper: str) -> str:
+    """Return the line as it was before a spreadsheet quoted it and padded it with separators."""
+    line = line.rstrip("\r").rstrip(wrapper)
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
+    return quoted[1].replace('""', '"') if quoted else line

@@ -1,0 +1,128 @@
+"""Learning a dialect from a file's first lines."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from tailcast.errors import TailcastError
+from tailcast.reading.dialect import Dialect, distinct
+from tailcast.reading.options import Options
+from tailcast.reading.publishers.registry import as_published
+from tailcast.reading.text.layout import Layout
+from tailcast.reading.text.rows import NO_SEPARATOR, SPACES, Row, unwrapped
+from tailcast.reading.text.separators import best_layout, sampled
+from tailcast.series import headings
+from tailcast.series.cells import Kind, decimal_mark, kind_of
+from tailcast.series.names import matching_columns
+
+_HEAD_BYTES, _HEAD_LINES = 1 << 21, 1500
+_FORMATS = {
+    ",": "comma-separated table",
+    ";": "semicolon-separated table",
+    "\t": "tab-separated table",
+    "|": "bar-separated table",
+    SPACES: "space-separated table",
+    NO_SEPARATOR: "single column",
+}
+
+
+def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
+    """Return the dialect of UTF-8 text, and the place where its data start."""
+    raw = _first_lines(text)
+    lines = [line.decode(errors="replace").replace("\r", "") for line in raw]
+    lines = [line.replace("\n", " ") for line in lines]
+    if wrapper := _wrapper(lines):
+        lines = [unwrapped(line, wrapper) for line in lines]
+    layout = best_layout(lines, options.decimal)
+    if layout is None:
+        first = next((line.strip() for line in lines if line.strip()), None)
+        found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
+        raise TailcastError(f"{found}. Check the download or the export.")
+
+    separator = layout.separator
+    names = _names(layout)
+    columns = {
+        name: [row.cells[place] for row in layout.typical if place < len(row.cells)]
+        for place, name in enumerate(names)
+    }
+    kinds = dict(zip(names, layout.kinds, strict=False))
+    numeric = [name for name in names if kinds.get(name, Kind.EMPTY) in (Kind.NUMBER, Kind.EMPTY)]
+    decimal = options.decimal or _decimal([columns[name] for name in numeric])
+    labels = {name for name in numeric if _is_padded_id(name, columns[name], options.by)}
+    plain = {name for name in numeric if _is_plain(columns[name], decimal, separator)}
+    units = {name: unit.strip("()[]") for name, unit in zip(names, layout.units, strict=False)}
+    dialect = Dialect(
+        separator=separator,
+        names=names,
+        headed=len(layout.names) or len(names),
+        preamble=tuple(lines[: layout.start]),
+        example=max(layout.typical, key=lambda row: row.width).line,
+        format=_FORMATS[separator],
+        units={name: unit for name, unit in units.items() if unit.strip("-–")},
+        decimal=decimal,
+        text=frozenset(names) - plain,
+        labels=frozenset(labels),
+        glued=layout.glued,
+        wrapper=wrapper,
+    )
+    return as_published(dialect), sum(len(line) + 1 for line in raw[: layout.start])
+
+
+def _first_lines(text: bytes) -> list[bytes]:
+    """Return the first lines. A heading in quotes that runs over several counts as one."""
+    *lines, rest = text[:_HEAD_BYTES].split(b"\n", _HEAD_LINES)
+    if not lines and len(text) > _HEAD_BYTES:
+        raise TailcastError(
+            f"Its first line is over {_HEAD_BYTES:,} bytes long. Give each time a line of its own."
+        )
+    if len(text) <= _HEAD_BYTES and len(lines) < _HEAD_LINES:
+        lines.append(rest)
+    odd = [n for n, line in enumerate(lines[:80]) if line.count(b'"') % 2 and line[:1] != b"#"]
+    for start, end in reversed(list(zip(odd[::2], odd[1::2], strict=False))):
+        if re.search(rb'(^|[,;\t])"[^"]+$', lines[start]):
+            lines[start : end + 1] = [b"\n".join(lines[start : end + 1])]
+    return lines
+
+
+def _wrapper(lines: Sequence[str]) -> str | None:
+    """Return the separator of a spreadsheet that took each line for a single cell."""
+    sample = sampled(lines)
+    for mark in ",;\t":
+        changed = [line for line in sample if unwrapped(line, mark) != line]
+        whole = [unwrapped(line, mark) for line in changed if Row(line, mark).width == 1]
+        is_whole_row = sum(kind_of(line) is Kind.TEXT for line in whole) > 0.6 * len(sample)
+        if is_whole_row and not any(line.endswith((";", "\t")) for line in whole):
+            return mark
+    return None
+
+
+def _names(layout: Layout) -> tuple[str, ...]:
+    width = max(len(layout.names), *(len(row.cells) for row in layout.typical))
+    given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in layout.names]
+    given = [name if name.strip(",;") else "" for name in given]
+    return distinct(given + [""] * (width - len(given)))
+
+
+def _decimal(columns: Sequence[Sequence[str]]) -> str | None:
+    """Return the decimal mark of most of the columns that show theirs."""
+    shown = (next(filter(None, map(decimal_mark, cells)), None) for cells in columns[:50])
+    marks = Counter(filter(None, shown))
+    return max(sorted(marks), key=marks.__getitem__, default=None)
+
+
+def _is_plain(cells: Sequence[str], decimal: str | None, separator: str) -> bool:
+    """Tell whether a column can be parsed at once, with no fear of taking 1.234 for a decimal."""
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    proven = decimal is not None and decimal in map(decimal_mark, marked)
+    if not marked:
+        return decimal is not None or separator == ","
+    if decimal != "," and separator in (",", SPACES) and all("," not in cell for cell in marked):
+        return len(marked) == sum(kind_of(cell) is Kind.NUMBER for cell in cells) or proven
+    return proven
+
+
+def _is_padded_id(name: str, cells: Sequence[str], by: str | None) -> bool:
+    """Tell whether a column holds identifiers such as 02177000, which must keep their zeros."""
+    padded = any(re.fullmatch(r"0\d+", cell) for cell in cells)
+    return padded and (headings.names_identifier(name) or bool(matching_columns(by, [name])))

@@ -1,0 +1,173 @@
+"""Times written as numbers: years, 20240131, seconds since 1970, a spreadsheet's days."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError, notify
+from tailcast.series.dates.fields import DAY, NAT, SECOND, midnights
+from tailcast.series.dates.parsing import read_dates
+from tailcast.series.headings import names_year, unit_in, words
+
+_SPREADSHEET_ZERO, _MJD_ZERO, _JD_ZERO = -25_569, -40_587, -2_440_587.5  # days since 1970
+_MICROSECONDS = {
+    **dict.fromkeys(["ns", "nanoseconds"], 1e-3),
+    **dict.fromkeys(["us", "µs", "μs", "microseconds"], 1.0),
+    **dict.fromkeys(["ms", "millis", "milliseconds"], 1e3),
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1e6),
+    **dict.fromkeys(["min", "minute", "minutes"], 6e7),
+    **dict.fromkeys(["h", "hr", "hour", "hours"], 3.6e9),
+    **dict.fromkeys(["d", "days"], 8.64e10),
+}
+
+
+@dataclass(frozen=True)
+class Count:
+    """How a column's numbers stand for times.
+
+    A "calendar" or "epoch" count runs from ``zero``, and an "elapsed" one from an unknown time,
+    in steps of ``unit``. Both are in microseconds. "plain" numbers stay as they are.
+    """
+
+    kind: Literal["packed", "years", "calendar", "epoch", "elapsed", "plain"]
+    unit: float = 1.0
+    zero: float = 0.0
+
+    @property
+    def is_dated(self) -> bool:
+        return self.kind not in ("elapsed", "plain")
+
+    def index(self, values: Array, name: str) -> pd.Index:
+        """Return the numbers as times, as seconds, or as they are."""
+        if self.kind == "plain":
+            return pd.Index(values)
+        if self.kind == "elapsed":
+            return pd.Index(values * self.unit / SECOND if self.unit != SECOND else values)
+        if self.kind == "packed":
+            return pd.DatetimeIndex(_unpacked(values).view("M8[us]"))
+        if self.kind == "years":
+            return pd.DatetimeIndex(_years(values).view("M8[us]"))
+        # Fractions of days are written to a few decimals: they are good to the second at best.
+        fine = len(values) > 1 and 0 < np.median(np.abs(np.diff(values[:1000]))) * self.unit < 9e6
+        grain = 1 if self.unit <= SECOND else 1000 if fine else SECOND
+        times = np.round((values + self.zero / self.unit) * (self.unit / grain))
+        known = np.abs(times) * grain < 2e17  # years 1 to 9999, roughly
+        stamps = np.where(known, np.where(known, times, 0).astype(np.int64) * grain, NAT)
+        index = pd.DatetimeIndex(stamps.view("M8[us]"), tz=UTC if self.kind == "epoch" else None)
+        if self.zero == _SPREADSHEET_ZERO * DAY:
+            notify(
+                f"Column {name!r} was read as a spreadsheet's day numbers: "
+                f"{values[known.argmax()]:.10g} is {index[known.argmax()]}. "
+                'If they are seconds, head it "time (s)".'
+            )
+        return index
+
+
+PLAIN = Count("plain")
+
+
+def count_of(values: Array, name: str, unit: str | None) -> Count:
+    """Tell what a column counts, from its heading, its unit and some of its finite values."""
+    if not len(values):
+        return PLAIN
+    said = set(words(name))
+    unit = unit or unit_in(name) or "".join(words(name)[-1:])
+    length = _MICROSECONDS.get(unit.lower())
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
+    if stated := _stated(f"{name} {unit}", said, low):
+        return stated
+    dated = bool(said & {"date", "datum", "datetime", "dt", "fecha", "dato"})
+    first_year = 1 if names_year(name) else 1000 if dated else 1600
+    if not length and _like_packed(values, low, high):
+        return Count("packed")
+    if not length and first_year <= low and 1000 <= high <= 2300:
+        return Count("years")
+    for tick in (SECOND, 1e3, 1, 1e-3):  # seconds from 1973 to 2100, then finer units
+        if 1e14 <= max(high, -low) * tick <= 4.2e15 and length in (None, tick):
+            return Count("epoch", tick)
+    if said & {"epoch", "unix", "unixtime", "posix"} and high > 1e6:
+        return Count("epoch", SECOND)
+    if not length and low >= 1 and high < 80_000 and _like_spreadsheet_days(values, dated):
+        return Count("calendar", DAY, _SPREADSHEET_ZERO * DAY)
+    return Count("elapsed", length) if length else PLAIN
+
+
+def refuse_undated(values: Array, name: str) -> None:
+    """Refuse large numbers under the heading "date", since they are no count of steps."""
+    if "date" in words(name) and (large := values[values > 9999]).size:
+        raise TailcastError(
+            f"Column {name!r} holds {large[0]:.15g}, which is not a date. "
+            "Write dates like 2024-01-31 or 20240131."
+        )
+
+
+def _stated(heading: str, said: set[str], low: float) -> Count | None:
+    """Return the count that a heading spells out: "days since 1900-01-01", or a Julian Date."""
+    since = re.search(r"(\w+) since ([\d\-:T ]*\d)", heading)
+    if since and since[1] in _MICROSECONDS:
+        zero, _ = read_dates(pd.Series([since[2]]), None)
+        return None if zero.hasnans else Count("calendar", _MICROSECONDS[since[1]], zero.asi8[0])
+    if "mjd" in said or ("jd" in said and low > 2e6):
+        return Count("calendar", DAY, (_MJD_ZERO if low < 2e6 else _JD_ZERO) * DAY)
+    return None
+
+
+def _like_packed(values: Array, low: float, high: float) -> bool:
+    digits = f"{low:.0f}"
+    if low < 1e5 or len(digits) != len(f"{high:.0f}") or not 15 <= int(digits[:2]) <= 22:
+        return False
+    return bool((values % 1 == 0).all() and (_unpacked(values) != NAT).mean() >= 0.95)
+
+
+def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
+    """Under "time", 44265 may be seconds too; but seconds come in round steps, not in 24ths.
+
+    Nor do they come in the lengths of months. Halves, quarters and eighths are round, so they
+    count as days only from 1970 to 2040.
+    """
+    if dated:
+        return bool(np.median(values) > 3000)
+    steps = np.abs(np.diff(values[:300]))
+    if np.median(values) < 10_000 or not (steps := steps[steps > 0]).size:
+        return False
+    step = float(np.median(steps))
+    if {30, 31} <= set(steps) <= {28, 29, 30, 31}:
+        return True
+    if step in (0.5, 0.25, 0.125):
+        return bool(values.min() >= 25_569 and values.max() <= 51_136)
+    seconds = step * 86_400
+    is_round = abs(step * 1000 - round(step * 1000)) < 1e-3 and step >= 0.001
+    return not is_round and step < 1 and abs(seconds - round(seconds)) < 0.002 * seconds
+
+
+def _unpacked(values: Array) -> Array:
+    """Return numbers such as 202401 or 202401311230 as microseconds since 1970."""
+    digits = np.where((values >= 1e5) & (values < 1e14), values, 0).astype(np.int64)
+    for below, padding in ((10**6, 1), (10**8, 0), (10**10, 0), (10**12, 0)):
+        digits = np.where(digits < below, digits * 100 + padding, digits)
+    second, minute, hour, day, month = (digits // 100**place % 100 for place in range(5))
+    days = midnights(digits // 10**10, month, day)
+    valid = (days != NAT) & (hour <= 24) & (minute < 60) & (second < 60)
+    return np.where(valid, days + ((hour * 60 + minute) * 60 + second) * SECOND, NAT)
+
+
+def _years(values: Array) -> Array:
+    """Return 1990 as its first day, 1990.5 as its middle, and 1990.01 to 1990.12 as months."""
+    years = np.where((values >= 1) & (values < 9999), values, 0)
+    whole, ones = years.astype(np.int64), np.ones(len(years), np.int64)
+    hundredths = np.round((years - whole) * 100, 6)
+    if np.isin(hundredths[whole > 0], np.arange(1, 13)).all() and len(np.unique(hundredths)) > 2:
+        return midnights(whole, hundredths.astype(np.int64), ones)
+    twelfths = (years - whole) * 12
+    for shift in (0, 0.5):  # months, stamped at their start or their middle
+        if (np.abs(twelfths - shift - np.round(twelfths - shift))[whole > 0] < 0.07).all():
+            month = np.round(twelfths - shift).astype(np.int64)
+            return midnights(whole + month // 12, month % 12 + 1, ones * (15 if shift else 1))
+    start, end = midnights(whole, ones, ones), midnights(whole + 1, ones, ones)
+    seconds = np.round((years - whole) * np.where(whole > 0, end - start, 0) / SECOND)
+    return start + seconds.astype(np.int64) * SECOND

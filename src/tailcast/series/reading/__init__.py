@@ -1,1 +1,0 @@
-"""From files to one table: bytes, dialects, cells and times."""
