@@ -17,8 +17,8 @@ from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning
 from .extrapolation.result import extrapolate as extrapolate
 from .model.fitted import Model as Model
+from .model.fitted import load as load
 from .model.fitting import fit as fit
-from .model.saving import load as load
 from .model.stream import Stream as Stream
 from .model.summary import inspect as inspect
 from .reading.read import read as read

@@ -18,7 +18,7 @@ import pytest
 import tailcast as tc
 from tailcast.methods import registry
 from tailcast.methods.extrapolated import ExtrapolatedPredictor
-from tailcast.model import archive
+from tailcast.model import archive, migrations
 
 SAVED = Path(__file__).parent / "saved"
 MAKE = runpy.run_path(str(SAVED / "make.py"))
@@ -49,7 +49,7 @@ def rewrite(path, header=None, **entries):
 
 @pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
 @pytest.mark.parametrize("name", registry.CLASSES)
-def test_files_of_version_1_still_answer_as_they_did(name):
+def test_a_saved_file_of_each_method_still_answers_as_it_did(name):
     expected = json.loads((SAVED / f"{name}.json").read_text())
     assert np.isfinite(expected).all()
     answers = MAKE["answers"](tc.load(SAVED / f"{name}.tailcast"))
@@ -75,8 +75,9 @@ def test_the_file_is_json_and_arrays_and_repeats_byte_for_byte(path):
     with zipfile.ZipFile(path) as file:
         header = json.loads(file.read("model.json"))
         assert file.namelist() == ["model.json", "predictor.changes.npy"]
-    assert (header["version"], header["method"]) == (1, "persistence")
+    assert (header["version"], header["method"]) == (2, "persistence")
     assert header["values"]["question.horizon"] == 2
+    assert not any(name.startswith("traits") for name in header["values"])
     assert "tailcast." not in json.dumps(header)
     before = path.read_bytes()
     tc.load(path).save(path)
@@ -112,7 +113,8 @@ def test_a_file_cut_or_garbled_anywhere_is_refused(path):
 @pytest.mark.parametrize(
     ("header", "entries", "message"),
     [
-        ({"version": 2}, {}, "version 2, from a later"),
+        ({"version": 3}, {}, "version 3, from a later"),
+        ({"version": 0}, {}, "damaged"),
         ({"format": "keras"}, {}, "not a tailcast model"),
         ({"values": 3}, {}, "damaged"),
         ({}, {"predictor.changes.npy": None}, "checksum"),
@@ -120,7 +122,7 @@ def test_a_file_cut_or_garbled_anywhere_is_refused(path):
         ({"method": "climatology"}, {}, "checksum"),
         ({}, {"predictor.changes.npy": bytes(20_000_000)}, "too large"),
     ],
-    ids=["later", "foreign", "values", "incomplete", "shape", "kind", "oversized"],
+    ids=["later", "unversioned", "foreign", "values", "incomplete", "shape", "kind", "oversized"],
 )
 def test_edited_files_are_refused_by_name(path, header, entries, message):
     rewrite(path, header, **entries)
@@ -132,9 +134,38 @@ def test_edited_files_are_refused_by_name(path, header, entries, message):
     ("method", "message"), [("os.system", "which this tailcast lacks"), ("mixture", "it lacks")]
 )
 def test_a_sound_file_of_another_tailcast_is_refused(path, method, message):
-    archive.write_archive(path, method, archive.read_archive(path)[1])
+    archive.write_archive(path, method, archive.read_archive(path).arrays)
     with pytest.raises(tc.TailcastError, match=message):
         tc.load(path)
+
+
+def test_an_absent_field_takes_its_default_if_it_has_one(path):
+    arrays, before = archive.read_archive(path).arrays, tc.load(path)
+    for name in ("question.lead", "question.level.kind", "schema.unit"):
+        del arrays[name]
+    archive.write_archive(path, "persistence", arrays)
+    assert (tc.load(path).question, tc.load(path).schema) == (before.question, before.schema)
+    del arrays["question.horizon"]
+    archive.write_archive(path, "persistence", arrays)
+    with pytest.raises(tc.TailcastError, match=r"lacks 'question\.horizon'"):
+        tc.load(path)
+
+
+def test_a_field_of_a_later_tailcast_is_refused_and_not_ignored(path):
+    arrays = archive.read_archive(path).arrays | {"question.weighting": np.array(3)}
+    archive.write_archive(path, "persistence", arrays)
+    with pytest.raises(tc.TailcastError, match=r"question\.weighting.*Upgrade"):
+        tc.load(path)
+
+
+def test_a_migration_renames_whole_fields_and_the_classes_of_unions():
+    old = {"a.tail.kind": "Tail", "a.tail.value.size": 1, "a.tails": 2, "a.gone.0": 3, "b": "Tail"}
+    new = migrations.renamed(
+        {name: np.array(value) for name, value in old.items()},
+        fields={"a.tail": "a.excess", "excess.value.size": "excess.value.scale", "gone": None},
+        classes={"Tail": "Pareto"},
+    )
+    assert new == {"a.excess.kind": "Pareto", "a.excess.value.scale": 1, "a.tails": 2, "b": "Tail"}
 
 
 def test_an_array_whose_header_loses_a_digit_is_refused(path):

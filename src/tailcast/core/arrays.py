@@ -3,11 +3,12 @@
 A predictor is a dataclass whose fields are annotated with: arrays; ``bool``, ``int``, ``float``,
 ``str`` or a ``Literal``; other such dataclasses and named tuples; tuples of these; and unions of
 these with each other or ``None``. The annotations alone decide what is built on the way back, so
-the arrays name no class and cannot make any code run.
+the arrays cannot make any code run. A field that the arrays lack takes its default, and an array
+that no field takes is refused: without it the answers could be wrong.
 """
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -21,6 +22,10 @@ T = TypeVar("T")
 _SCALARS = (bool, int, float, str)
 
 
+class UnknownField(LookupError):
+    """An array belongs to no field of the class that is being built."""
+
+
 def to_arrays(value: object) -> dict[str, Array]:
     """Return every number in a predictor, named by its dotted path of fields."""
     arrays: dict[str, Array] = {}
@@ -30,7 +35,10 @@ def to_arrays(value: object) -> dict[str, Array]:
 
 def from_arrays(kind: type[T], arrays: Mapping[str, Array]) -> T:
     """Return the predictor that ``to_arrays`` took apart."""
-    return _build(kind, "", arrays)
+    value: T = _build(kind, "", arrays)
+    if unread := arrays.keys() - to_arrays(value).keys():
+        raise UnknownField(min(unread))
+    return value
 
 
 def _flatten(value: Any, hint: Any, path: str, arrays: dict[str, Array]) -> None:
@@ -65,7 +73,21 @@ def _build(hint: Any, path: str, arrays: Mapping[str, Array]) -> Any:
     if kind is NoneType:
         return None
     named = _field_hints(kind, None, path)
+    for name in _with_defaults(kind):
+        own = _join(path, name)
+        if own not in arrays and not any(key.startswith(f"{own}.") for key in arrays):
+            named.pop(name, None)
     return kind(**{name: _build(item, _join(path, name), arrays) for name, item in named.items()})
+
+
+def _with_defaults(kind: Any) -> list[str]:
+    if not is_dataclass(kind):
+        return list(kind._field_defaults)
+    return [
+        field.name
+        for field in fields(kind)
+        if field.default is not MISSING or field.default_factory is not MISSING
+    ]
 
 
 def _class_of(hint: Any) -> Any:

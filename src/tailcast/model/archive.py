@@ -7,20 +7,30 @@ import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tailcast._support.files import whole_file
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
+from tailcast.model.migrations import VERSION
 
-FORMAT, VERSION = "tailcast-model", 1
+FORMAT = "tailcast-model"
 MOST_BYTES = 4_000_000_000
 MOST_ENTRIES = 100_000
-_HEADER, _MOST_HEADER_BYTES = "model.json", 20_000_000
+_HEADER = "model.json"
+_MOST_HEADER_BYTES = 20_000_000
 _MOST_INFLATION = 100  # of a re-compressed file; tailcast's own are not compressed
 _ZIP_START = b"PK\x03\x04"
+
+
+class Archive(NamedTuple):
+    """What a model file holds. Its ``arrays`` are named as its format ``version`` named them."""
+
+    method: str
+    arrays: dict[str, Array]
+    version: int
 
 
 def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str, Array]) -> None:
@@ -42,8 +52,8 @@ def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str
                 np.lib.format.write_array(entry, arrays[name], allow_pickle=False)
 
 
-def read_archive(path: str | os.PathLike[str]) -> tuple[str, dict[str, Array]]:
-    """Return a file's method and arrays. Its kind, version and size are checked first."""
+def read_archive(path: str | os.PathLike[str]) -> Archive:
+    """Return what a file holds. Its kind, version and size are checked first."""
     try:
         with Path(path).expanduser().open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -61,7 +71,7 @@ def damaged(path: object, cause: object) -> TailcastError:
     )
 
 
-def _read(path: object, file: Any, size: int) -> tuple[str, dict[str, Array]]:
+def _read(path: object, file: Any, size: int) -> Archive:
     try:
         with zipfile.ZipFile(file) as archive:
             entries = archive.infolist()
@@ -79,7 +89,7 @@ def _read(path: object, file: Any, size: int) -> tuple[str, dict[str, Array]]:
             method = str(header["method"])
             if header.get("sha256") != _digest(method, arrays):
                 raise damaged(path, "its content does not match its checksum")
-            return method, arrays
+            return Archive(method, arrays, header["version"])
     except TailcastError:
         raise
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own for bad bytes
@@ -103,6 +113,8 @@ def _digest(method: str, arrays: Mapping[str, Array]) -> str:
 def _checked(path: object, header: Any) -> dict[str, Any]:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise _foreign(path)
+    if type(header["version"]) is not int or header["version"] < 1:
+        raise damaged(path, "its format version is no count")
     if header["version"] > VERSION:
         raise TailcastError(
             f"The model file {path} has format version {header['version']}, from a later, newer "

@@ -11,22 +11,16 @@ from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.forecast import Forecast, refuse_if_one_level, warn_if_unseen
 from tailcast.core.level import Level
-from tailcast.core.protocols import Predictor, Traits
-from tailcast.core.question import Question
 from tailcast.errors import TailcastError
+from tailcast.model.contents import ModelContents
+from tailcast.model.saving import read_model, write_model
 from tailcast.model.stream import Stream
-from tailcast.series.record import Record, Schema
+from tailcast.series.record import Record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ModelContents):
     """What ``tc.fit`` learnt. It never changes, so threads may share it."""
-
-    schema: Schema
-    question: Question
-    traits: Traits
-    predictor: Predictor
-    seen: tuple[float, float]  # the least and greatest outcome in training
 
     def forecast(self, data: Any, *, origins: Any = None) -> Forecast:
         """Return the outcome's distribution at each origin, from the rows up to that origin.
@@ -72,12 +66,18 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, whole or not at all. ``tc.load`` reads it back."""
-        from tailcast.model.saving import save
-
-        save(self, path)
+        write_model(self, path)
 
     def __repr__(self) -> str:
         return printable(f"<Model of {self.question.describe(self.schema)}, by {self.traits.name}>")
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Return the model that ``Model.save`` or ``tailcast fit`` wrote. Loading never runs code.
+
+    A truncated, foreign or oversized file is refused, and so is one in a later format.
+    """
+    return Model(**vars(read_model(path)))
 
 
 def last_observed(record: Record) -> Array:

@@ -1,26 +1,31 @@
 """A model as the named arrays of its file, and back."""
 
 import os
-from dataclasses import fields, make_dataclass
+from dataclasses import field, fields, make_dataclass
 from types import UnionType
 from typing import Any, get_type_hints
 
-from tailcast.core.arrays import from_arrays, to_arrays
+from tailcast.core.arrays import UnknownField, from_arrays, to_arrays
+from tailcast.core.protocols import traits_of
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.archive import damaged, read_archive, write_archive
-from tailcast.model.fitted import Model
+from tailcast.model.contents import ModelContents
+from tailcast.model.migrations import migrated
 from tailcast.series.zones import zone_named
 
+# Traits belong to the method, so a loaded model takes today's from the registry.
+_SAVED = [each for each in fields(ModelContents) if each.name != "traits"]
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+
+def write_model(model: ModelContents, path: str | os.PathLike[str]) -> None:
     """Write a model of a built-in method."""
     _check_path(path)
     # The method of the model's own name comes first, which spares importing the others.
     for name in sorted(registry.CLASSES, key=lambda name: name != model.traits.name):
         if isinstance(model.predictor, _predictor_class(name)):
-            parts = {field.name: getattr(model, field.name) for field in fields(model)}
-            write_archive(path, name, to_arrays(_layout(name)(**parts)))
+            saved = _layout(name)(**{each.name: getattr(model, each.name) for each in _SAVED})
+            write_archive(path, name, to_arrays(saved))
             return
     raise TailcastError(
         f"{model.traits.name} is not a built-in method, so its model cannot be saved: a file holds "
@@ -28,28 +33,24 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     )
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Return the model that ``Model.save`` or ``tailcast fit`` wrote. Loading never runs code.
-
-    A truncated, foreign or oversized file is refused, and so is one in a later format.
-    """
+def read_model(path: str | os.PathLike[str]) -> ModelContents:
+    """Return the contents of a model file of this or any earlier format version."""
     _check_path(path)
-    method, arrays = read_archive(path)
+    method, arrays, version = read_archive(path)
     if method not in registry.CLASSES:
-        raise TailcastError(
-            f"The model file {path} is of the method {method!r:.60}, which this tailcast lacks. "
-            "Upgrade tailcast, or fit the model anew."
-        )
+        raise _too_new(path, f"is of the method {method!r:.60}")
     layout = _layout(method)
     try:
-        model = Model(**vars(from_arrays(layout, arrays)))
-        calendar = model.schema.axis.calendar
+        saved = from_arrays(layout, migrated(arrays, version))
+        calendar = saved.schema.axis.calendar
         if not calendar.step > 0 or (calendar.zone and not zone_named(calendar.zone)):
             raise ValueError(f"its step is {calendar.step}")
+    except UnknownField as error:
+        raise _too_new(path, f"holds the field {error.args[0]!r:.120}") from error
     except (LookupError, ValueError, TypeError, OverflowError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise damaged(path, cause) from error
-    return model
+    return ModelContents(traits=traits_of(registry.resolve(method)), **vars(saved))
 
 
 def _predictor_class(method: str) -> type | UnionType:
@@ -57,9 +58,17 @@ def _predictor_class(method: str) -> type | UnionType:
 
 
 def _layout(method: str) -> Any:
-    """Return ``Model`` with its predictor's class, which the code decides and not the file."""
-    hints = get_type_hints(Model) | {"predictor": _predictor_class(method)}
-    return make_dataclass("Saved", [(field.name, hints[field.name]) for field in fields(Model)])
+    """Return the saved fields as a class. The code decides the predictor's, and not the file."""
+    hints = get_type_hints(ModelContents) | {"predictor": _predictor_class(method)}
+    named = [(each.name, hints[each.name], field(default=each.default)) for each in _SAVED]
+    return make_dataclass("Saved", named)
+
+
+def _too_new(path: object, what: str) -> TailcastError:
+    return TailcastError(
+        f"The model file {path} {what}, which this tailcast lacks. "
+        "Upgrade tailcast, or fit the model anew."
+    )
 
 
 def _check_path(path: object) -> None:

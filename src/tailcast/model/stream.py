@@ -1,7 +1,7 @@
 """A model fed one observation at a time."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from tailcast.core import parts
 from tailcast.core.level import Level
 from tailcast.core.protocols import State
 from tailcast.errors import TailcastError
+from tailcast.model.contents import ModelContents
 from tailcast.series.ahead import Future
 from tailcast.series.arrivals import Arrivals
 from tailcast.series.clock import Clock
@@ -17,9 +18,6 @@ from tailcast.series.observations import Observations
 from tailcast.series.open_step import OpenStep
 from tailcast.series.placing import MOST_SPARSE_STEPS, place
 from tailcast.series.table import as_frame
-
-if TYPE_CHECKING:
-    from tailcast.model.fitted import Model
 
 
 class Stream:
@@ -35,7 +33,7 @@ class Stream:
         The answer's origin as a count of steps, for measuring how far apart two answers are.
     """
 
-    def __init__(self, model: "Model", history: Any, level: Level) -> None:
+    def __init__(self, model: ModelContents, history: Any, level: Level) -> None:
         schema = model.schema
         self.model, self.level, self._levels = model, level, np.array([level.value])
         self.probability = self.value = math.nan

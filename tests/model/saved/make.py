@@ -1,7 +1,7 @@
 """Save a small model of each method beside its answers: ``python tests/model/saved/make.py``.
 
-The files pin format version 1. Run this for a method that has none yet; once a version is
-released, a file that stops answering as recorded means that the format's version must rise.
+Run this for a method that has none yet. A released file is never made again: if it stops answering
+as recorded, it needs a migration.
 """
 
 import json

@@ -1,0 +1,18 @@
+"""What a fit learnt, apart from what can be done with it."""
+
+from dataclasses import dataclass
+
+from tailcast.core.protocols import Predictor, Traits
+from tailcast.core.question import Question
+from tailcast.series.record import Schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelContents:
+    """The fields of a ``Model``: all that its streams and its file need."""
+
+    schema: Schema
+    question: Question
+    traits: Traits
+    predictor: Predictor
+    seen: tuple[float, float]  # the least and greatest outcome in training
