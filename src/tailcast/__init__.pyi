@@ -22,4 +22,4 @@ from .model.fitting import fit as fit
 from .model.stream import Stream as Stream
 from .model.summary import inspect as inspect
 from .reading.read import read as read
-from .report.front import report as report
+from .report.writing import report as report

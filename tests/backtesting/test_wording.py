@@ -6,8 +6,7 @@ import pytest
 
 import tailcast as tc
 from tailcast.backtesting.review import Review
-from tailcast.core.level import Level
-from tailcast.report.backtest_page import backtest_page
+from tailcast.report.pages import backtest_page
 
 SPIKES = np.where(np.arange(2000) % 40 == 0, 9.0, np.arange(2000) % 3)
 FORESIGHT = np.roll(SPIKES == 9, -1).astype(float)
@@ -25,7 +24,7 @@ def falls():
     [(0.07, "above 7%?"), (5, "above 500%?"), (-0.05, "above -5% (a negative fall is a rise)?")],
 )
 def test_a_relative_level_is_a_percentage(falls, level, words):
-    assert Review.of(falls, Level(level)).question.endswith(words)
+    assert Review.of(falls, level).question.endswith(words)
 
 
 def test_the_report_of_a_relative_fall_gives_its_peaks_as_percentages(falls, tmp_path):
@@ -38,13 +37,13 @@ def test_the_question_has_the_files_unit(series):
     data = series.to_frame()
     data.attrs["units"] = {"x": "m"}
     check = tc.backtest(data, horizon=3, method="persistence")
-    assert Review.of(check, Level(3)).question.endswith("above 3 m?")
+    assert Review.of(check, 3).question.endswith("above 3 m?")
 
 
 def test_a_column_taken_as_known_ahead_is_owned_up_to(series):
     data = pd.DataFrame({"x": series, "rain": np.cos(np.arange(len(series)))})[:600]
     check = tc.backtest(data, target="x", horizon=2, known_ahead="rain", blocks=1)
-    assert "except rain, taken as known" in Review.of(check, Level(1)).basis
+    assert "except rain, taken as known" in Review.of(check, 1).basis
 
 
 def test_an_alarm_with_nothing_to_count_recites_no_zeros(scripted):
@@ -56,15 +55,15 @@ def test_an_alarm_with_nothing_to_count_recites_no_zeros(scripted):
 
 def test_a_learnt_threshold_is_named_and_so_is_the_stretch_that_chose_it(series):
     check = tc.backtest(series, horizon=3, method="persistence")
-    review = Review.of(check, Level(3), budget=2, per="week")
+    review = Review.of(check, 3, budget=2, per="week")
     assert f"use a threshold of {review.alarm.threshold:.3g}." in review.record
     assert "first stretch" in review.record
     assert review.alarm.advice in str(backtest_page(review).verdict)
-    assert "From now on" not in Review.of(check, Level(3), cost=1, loss=5).record
+    assert "From now on" not in Review.of(check, 3, cost=1, loss=5).record
 
 
 def test_the_reason_for_no_verdict_is_given_once(falls):
-    trust, worth = Review.of(falls, Level(0.9), cost=1, loss=5).verdicts.values()
+    trust, worth = Review.of(falls, 0.9, cost=1, loss=5).verdicts.values()
     assert trust.answer == worth.answer == "No verdict"
     assert "never crossed" in trust.reason
     assert "never crossed" not in worth.reason

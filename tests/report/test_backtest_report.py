@@ -102,7 +102,7 @@ def test_report_stays_a_function_and_costs_nothing_to_import():
     code = (
         "import inspect, sys, tailcast as tc\n"
         "assert not {'pandas', 'numpy', 'jinja2'} & set(sys.modules)\n"
-        "import tailcast.report.page\n"
+        "import tailcast.report.layout\n"
         "assert inspect.isfunction(tc.report)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

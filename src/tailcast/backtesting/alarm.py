@@ -7,10 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from tailcast._support.words import counted, percent, printable
+from tailcast._support.words import (
+    BLANK,
+    counted,
+    percent,
+    printable,
+    share,
+    share_range,
+    with_interval,
+    wrapped,
+)
 from tailcast.core.level import Level
 from tailcast.scores.cases import why_no_verdict
-from tailcast.scores.scorecard import Verdict, share, share_range, with_interval, wrapped
+from tailcast.scores.scorecard import Verdict
 from tailcast.series.axis import Axis
 
 
@@ -120,7 +129,7 @@ class Alarm:
     @property
     def warning(self) -> str:
         """The median warning, in words."""
-        return self.axis.describe(int(self.warning_steps)) if self.caught else "–"
+        return self.axis.describe(int(self.warning_steps)) if self.caught else BLANK
 
     @property
     def record(self) -> str:

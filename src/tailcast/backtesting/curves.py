@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from tailcast.backtesting.replay import sound
+from tailcast.backtesting.replay import alarm_states
 from tailcast.backtesting.trial import Trial
 from tailcast.scores.bootstrap import Bootstrap
 from tailcast.scores.cases import any_from, estimate
@@ -19,7 +19,8 @@ def reliability_bands(trial: Trial, seed: int) -> pd.DataFrame:
     """Return, for each band of chances that was used, what was forecast and what was observed."""
     cases = trial.cases
     bootstrap = cases.bootstrap(cases.probability - cases.event, seed=seed)
-    band, bands = np.digitize(cases.probability, BANDS[1:-1]), []
+    band = np.digitize(cases.probability, BANDS[1:-1])
+    bands = []
     for k, (lowest, highest) in enumerate(pairwise(BANDS)):
         if (inside := band == k).any():
             events = inside & cases.event
@@ -31,13 +32,13 @@ def reliability_bands(trial: Trial, seed: int) -> pd.DataFrame:
     return pd.DataFrame(bands).rename_axis("band")
 
 
-def values(trial: Trial, ratios: pd.Index, hold: int, bootstrap: Bootstrap) -> pd.DataFrame:
+def value_curve(trial: Trial, ratios: pd.Index, hold: int, bootstrap: Bootstrap) -> pd.DataFrame:
     """Return the value of acting at each cost ratio, with its interval."""
-    event, episodes = trial.cases.event, len(trial.cases.episodes[0])
+    episodes = len(trial.cases.episodes[0])
 
     def at(cost_ratio: float) -> dict[str, float]:
-        on = sound(trial, np.full(len(trial.starts), cost_ratio), hold)[trial.scored]
-        resampled = resampled_value(on, event, cost_ratio, bootstrap)
+        on = alarm_states(trial, np.full(len(trial.starts), cost_ratio), hold)[trial.scored]
+        resampled = resampled_value(on, trial.cases.event, cost_ratio, bootstrap)
         return estimate("value", resampled, bootstrap, episodes)
 
     return pd.DataFrame(map(at, ratios), ratios, ["value", "value_lower", "value_upper"])

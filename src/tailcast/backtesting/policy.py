@@ -15,7 +15,7 @@ from tailcast.scores.cases import LEAST_EPISODES, Cases
 from tailcast.scores.pairs import one_probability
 from tailcast.scores.thresholds import cheapest, within_budget
 from tailcast.scores.value import cost_ratio_of
-from tailcast.series.record import Record
+from tailcast.series.axis import Axis
 
 LEARN = "learn"
 
@@ -34,7 +34,7 @@ class Policy:
     @classmethod
     def of(
         cls,
-        record: Record,
+        axis: Axis,
         *,
         cost: float | None,
         loss: float | None,
@@ -55,9 +55,9 @@ class Policy:
             threshold = one_probability("threshold", threshold)
         if budget is not None:
             per = "year" if per is None else per
-            _, steps = span(per, days_per_step(record.schema.axis))
+            _, steps = span(per, days_per_step(axis))
             budget = checks.positive("budget", budget) / steps
-        return cls(cost, loss, threshold, budget, per, record.schema.axis.steps(hold, "hold"))
+        return cls(cost, loss, threshold, budget, per, axis.steps(hold, "hold"))
 
     @property
     def cost_ratio(self) -> float:

@@ -21,25 +21,32 @@ from tailcast.series.grid import DAYS_PER_YEAR
 def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
     """Return how the alarm of a policy would have done."""
     thresholds = policy.thresholds(trial)
-    record, first = trial.forecast.record, int(np.isnan(thresholds).sum())
+    record = trial.forecast.record
+    first = int(np.isnan(thresholds).sum())  # the first block that is scored
     if first:
         trial = trial.only(trial.forecast.rows >= trial.starts[first])
-    everywhere = sound(trial, thresholds[:-1], policy.hold)
-    cases, on = trial.cases, everywhere[trial.scored]
-    origins, events, acted, hits = len(on), *map(_count, (cases.event, on, on & cases.event))
+    everywhere = alarm_states(trial, thresholds[:-1], policy.hold)
+    cases = trial.cases
+    on = everywhere[trial.scored]
+    origins = len(on)
+    events = int(cases.event.sum())
+    acted = int(on.sum())
+    hits = int((on & cases.event).sum())
 
-    crossings, alarms = _crossings(trial, on), _alarms(trial, everywhere, policy.hold)
+    crossings = _crossings(trial, on)
+    alarms = _alarms(trial, everywhere, policy.hold)
     warnings = crossings.warning_steps[crossings.caught]
     warning = float(warnings.quantile(0.5, interpolation="lower"))
-    false_alarms, step_days = int((~alarms.event).sum()), days_per_step(record.schema.axis)
+    false_alarms = int((~alarms.event).sum())
+    step_days = days_per_step(record.schema.axis)
     per = fitting_span(origins, step_days) if policy.per is None else policy.per
     span_name, span_steps = span(per, step_days)
 
-    price = policy.cost_ratio
-    expense = np.where(on, np.nan_to_num(price), cases.event)
+    cost_ratio = policy.cost_ratio
+    expense = np.where(on, np.nan_to_num(cost_ratio), cases.event)
     bootstrap = cases.bootstrap(on, expense, samples=samples, seed=seed)
-    values = resampled_value(on, cases.event, price, bootstrap)
-    blind = np.minimum(price * origins, events)
+    values = resampled_value(on, cases.event, cost_ratio, bootstrap)
+    blind = np.minimum(cost_ratio * origins, events)
     return Alarm(
         level=trial.level,
         threshold=float(thresholds[-1]),
@@ -49,7 +56,7 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
         origins=origins,
         events=events,
         **estimate("value", values, bootstrap, len(crossings)),
-        saving=float(values[0] * ratio(blind - price * events, blind)),
+        saving=float(values[0] * ratio(blind - cost_ratio * events, blind)),
         hit_rate=float(ratio(hits, events)),
         false_alarm_rate=float(ratio(acted - hits, origins - events)),
         false_alarm_ratio=float(ratio(acted - hits, acted)),
@@ -71,12 +78,13 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
     )
 
 
-def sound(trial: Trial, thresholds: Array, hold: int) -> Mask:
+def alarm_states(trial: Trial, thresholds: Array, hold: int) -> Mask:
     """Return the origins at which the alarm is on. Each block has its threshold, or NaN for none.
 
     As in a live feed, the rule sees every forecast, including those that cannot be scored.
     """
-    rows, state = trial.forecast.rows, np.inf
+    rows = trial.forecast.rows
+    state = np.inf
     on = np.zeros(len(rows), bool)
     edges = [*np.searchsorted(rows, trial.starts), len(rows)]
     for threshold, (start, stop) in zip(thresholds, pairwise(edges), strict=True):
@@ -97,7 +105,8 @@ def _crossings(trial: Trial, on: Mask) -> pd.DataFrame:
 def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:
     """One row an alarm. Its ``event`` is unknown if none of its windows was observed."""
     answered = ~np.isnan(trial.probability)
-    cases, on = trial.cases_at(answered), everywhere[answered]
+    cases = trial.cases_at(answered)
+    on = everywhere[answered]
     first, last = alarm_runs(cases, on, hold)
     peak = farthest_from(first, np.where(on, trial.labels[cases.rows], np.nan), trial.level.sign)
     origins = trial.forecast.index[answered]
@@ -110,10 +119,6 @@ def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:
             "event": pd.arrays.BooleanArray(any_from(first, on & cases.event), np.isnan(peak)),
         }
     ).rename_axis("alarm")
-
-
-def _count(marked: Mask) -> int:
-    return int(np.count_nonzero(marked))
 
 
 def _duration(steps: float, step_days: float) -> pd.Timedelta | float:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tailcast._support.types import Array
-from tailcast._support.words import counted, printable
+from tailcast._support.words import counted, printable, wrapped
 from tailcast.backtesting import curves
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.policy import Policy
@@ -27,7 +27,7 @@ from tailcast.model.task import Task
 from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.calibration import reliability_curve
 from tailcast.scores.ranking import roc_curve
-from tailcast.scores.scorecard import Scores, wrapped
+from tailcast.scores.scorecard import Scores
 from tailcast.scores.skill import score
 from tailcast.scores.value import COST_RATIOS, checked_ratios
 
@@ -117,8 +117,10 @@ class Backtest:
             ``"year"`` (a budget's default), ``"month"``, ``"week"``, ``"day"``, ``"hour"``,
             ``"minute"`` or a count of steps.
         """
-        rule = {"threshold": threshold, "budget": budget, "per": per, "hold": hold}
-        policy = Policy.of(self.task.record, cost=cost, loss=loss, **rule)  # type: ignore[arg-type]
+        axis = self.task.record.schema.axis
+        policy = Policy.of(
+            axis, cost=cost, loss=loss, threshold=threshold, budget=budget, per=per, hold=hold
+        )
         return replay(self.trial(self.level(above, below)), policy, samples, self.task.seed)
 
     def value_curve(
@@ -130,11 +132,12 @@ class Backtest:
         cost_ratios: ArrayLike = COST_RATIOS,
     ) -> pd.DataFrame:
         """Return the alarm's value and interval at each cost ratio, and that of ``persistence``."""
-        trial, ratios = self.trial(self.level(above, below)), checked_ratios(cost_ratios)
-        held, cases = self.task.record.schema.axis.steps(hold, "hold"), trial.cases
-        bootstrap = cases.bootstrap(cases.probability, seed=self.task.seed)
+        trial = self.trial(self.level(above, below))
+        ratios = checked_ratios(cost_ratios)
+        held = self.task.record.schema.axis.steps(hold, "hold")
+        bootstrap = trial.cases.bootstrap(trial.cases.probability, seed=self.task.seed)
         rival = self._trial(self._baselines["persistence"], trial.level).only(trial.scored)
-        own, theirs = (curves.values(each, ratios, held, bootstrap) for each in (trial, rival))
+        own, theirs = (curves.value_curve(each, ratios, held, bootstrap) for each in (trial, rival))
         return own.assign(persistence=theirs.value)
 
     def episodes(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:

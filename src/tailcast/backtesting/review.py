@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from tailcast._support.words import stamps, wrapped
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
 from tailcast.core.level import Level
@@ -25,13 +26,14 @@ class Review:
     alarm: Alarm
 
     @classmethod
-    def of(cls, check: Backtest, level: Level, **rule: Any) -> Self:
+    def of(
+        cls, check: Backtest, above: float | None = None, *, below: float | None = None, **rule: Any
+    ) -> Self:
         """Score a level, and replay the alarm that the options of ``Backtest.alarm`` describe."""
         if all(rule.get(name) is None for name in ("cost", "loss", "threshold", "budget")):
             rule["threshold"] = _EVEN_ODDS
-        asked: dict[str, Any] = {level.side: level.value}
-        alarm = check.alarm(**asked, **rule)
-        return cls(check, level, check.scores(**asked), alarm)
+        alarm = check.alarm(above, below=below, **rule)
+        return cls(check, alarm.level, check.scores(above, below=below), alarm)
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -80,6 +82,17 @@ class Review:
             worth = Verdict(worth.answer, "The evidence is too thin for this question as well.")
         return {"Can it be trusted?": trust, "Is it worth acting on?": worth}
 
+    @property
+    def summary(self) -> str:
+        """What was tested, the two verdicts, and the alarm's record, in paragraphs."""
+        verdicts = (f"{question} {verdict}" for question, verdict in self.verdicts.items())
+        return "\n\n".join(map(wrapped, [self.basis, *verdicts, self.record]))
+
+    @property
+    def worst_episode(self) -> int:
+        """The number of the most extreme episode, however well it was forecast."""
+        return int((self.level.sign * self.check.episodes(**self.asked).peak).argmax())
+
     def origins(self) -> pd.DataFrame:
         """Return each origin's ``probability`` and ``outcome``, and if the ``alarm`` was on."""
         columns = {"probability": self.check.trial(self.level).probability}
@@ -88,7 +101,8 @@ class Review:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the question, the scores, the alarm's numbers and the verdicts."""
-        check, trust, worth = self.check, *self.verdicts.values()
+        check = self.check
+        trust, worth = self.verdicts.values()
         counts = [
             name for name in self.scores.index if name.endswith(("origins", "events", "episodes"))
         ]
@@ -118,13 +132,3 @@ class Review:
             return Verdict("It depends", f"{reason} {invitation}")
         reason = "Alarms were not shown to pay over any range of costs."
         return Verdict("Not shown", f"{reason} {invitation}")
-
-
-def stamps(times: Any) -> list[str]:
-    """Return times as short text: on the local clock, and no finer than they need."""
-    index = pd.Index(times)
-    if not isinstance(index, pd.DatetimeIndex):
-        return [f"{each:.12g}" if isinstance(each, float) else str(each) for each in index]
-    texts = list(index.tz_localize(None).astype(str))
-    whole_minutes = all(len(text) == 19 and text.endswith(":00") for text in texts)
-    return [text[:-3] for text in texts] if whole_minutes else texts

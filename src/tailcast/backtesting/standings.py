@@ -4,9 +4,8 @@ import html
 
 import pandas as pd
 
-from tailcast._support.words import counted, printable
+from tailcast._support.words import counted, printable, with_interval, wrapped
 from tailcast.scores.cases import why_no_verdict
-from tailcast.scores.scorecard import with_interval, wrapped
 
 DIFFERENCES = {
     "brier_skill": "difference",

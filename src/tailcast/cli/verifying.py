@@ -44,8 +44,4 @@ class Walk:
 
 def say_review(review: "Review") -> None:
     """Print what was tested, the two verdicts, and the alarm's record."""
-    from tailcast.scores.scorecard import wrapped
-
-    paragraphs = [review.basis, *(f"{q} {verdict}" for q, verdict in review.verdicts.items())]
-    paragraphs.append(review.record)
-    say("\n\n".join(map(wrapped, paragraphs)))
+    say(review.summary)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import after_number, percent
+from tailcast._support.words import after_number, percent, stamp
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError
@@ -79,7 +79,7 @@ class Outlook:
         """A line for the level and one for the quantile, with the window's real times."""
         question = self.forecast.question
         asked = question.describe(self.forecast.record.schema)
-        window = f"{self._typed(self.window_start)} to {self._typed(self.window_end)}"
+        window = f"{self._stamp(self.window_start)} to {self._stamp(self.window_end)}"
         claims = []
         if self.level:
             level = question.describe_level(self.level, self.forecast.record.schema)
@@ -93,7 +93,7 @@ class Outlook:
     @property
     def freshness(self) -> str:
         """The last observation, and its age."""
-        last = f"The last value is {self.value:.6g}{self._unit}, at {self._typed(self.origin)}"
+        last = f"The last value is {self.value:.6g}{self._unit}, at {self._stamp(self.origin)}"
         if math.isnan(age := self.age_seconds):
             return f"{last}."
         return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'})."
@@ -123,15 +123,8 @@ class Outlook:
     def _unit(self) -> str:
         return after_number(self.forecast.record.schema.unit)
 
-    def _typed(self, time: Any) -> str:
-        """Return a time as a person would type it."""
-        if not isinstance(time, pd.Timestamp):
-            return f"{time:.12g}" if isinstance(time, float) else str(time)
-        text = time.tz_localize(None).isoformat(" ")
-        if self.forecast.record.grid.step_days >= 1 and text.endswith(" 00:00:00"):
-            return text.removesuffix(" 00:00:00")
-        text = text.rstrip("0") if "." in text else text.removesuffix(":00")
-        return f"{text} {time.tzname()}" if time.tz else text
+    def _stamp(self, time: Any) -> str:
+        return stamp(time, daily=self.forecast.record.grid.step_days >= 1)
 
 
 def every_origin(

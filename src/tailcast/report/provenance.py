@@ -6,27 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from tailcast._support.words import counted
+from tailcast._support.words import counted, stamps
 from tailcast.backtesting.result import Backtest
-from tailcast.backtesting.review import Review, stamps
+from tailcast.backtesting.review import Review
 
 
 def handling(review: Review) -> list[str]:
     """Return what was done to the data, in sentences."""
-    check, record = review.check, review.check.task.record
-    schema, steps = record.schema, len(record.grid)
+    check = review.check
+    record = check.task.record
+    schema = record.schema
     first, last = stamps(record.index[[0, -1]])
     zone = f" ({tz})" if (tz := getattr(record.index, "tz", None)) else ""
-    gaps, step = int(np.isnan(record.grid.target).sum()), schema.axis.describe(1)
-    said = [
-        f"{schema.target} runs from {first} to {last}{zone}, in steps of {step}. "
-        + (
-            f"Of its {steps:,} steps, {gaps:,} had no value; none was filled in."
-            if gaps
-            else "It has no gaps."
-        ),
-        *check.notices,
-    ]
+    span = (
+        f"{schema.target} runs from {first} to {last}{zone}, in steps of {schema.axis.describe(1)}."
+    )
+    empty = int(np.isnan(record.grid.target).sum())
+    gaps = f"Of its {len(record.grid):,} steps, {empty:,} had no value; none was filled in."
+    said = [f"{span} {gaps if empty else 'It has no gaps.'}", *check.notices]
     if schema.covariates:
         said.append(f"The forecast also used, up to each time: {_names(schema.covariates)}.")
     if schema.known_ahead:

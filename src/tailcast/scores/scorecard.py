@@ -1,13 +1,12 @@
 """Scores as a person reads them: a table, and a verdict in words."""
 
 import html
-import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import counted
+from tailcast._support.words import counted, share, share_range, with_interval, wrapped
 from tailcast.scores.cases import why_no_verdict
 
 _COUNTS = ("origins", "events", "episodes")
@@ -118,34 +117,6 @@ class Scores(pd.Series):  # type: ignore[misc]
         _, lower, _ = self._estimate("onset_brier_skill")
         doubt = "But leaving out crossings already under way, luck could explain any gain."
         return doubt if lower <= 0 else ""
-
-
-def with_interval(
-    value: float, lower: float = np.nan, upper: float = np.nan, form: str = ".3f"
-) -> str:
-    """Return a score with its interval, where it has them.
-
-    >>> with_interval(0.5, 0.41, 0.6, ".2f"), with_interval(0.5)
-    ('0.50 (0.41 to 0.60)', '0.500')
-    """
-    if np.isnan(value):
-        return "–"
-    return f"{value:{form}}" + ("" if np.isnan(lower) else f" ({lower:{form}} to {upper:{form}})")
-
-
-def share(value: float) -> str:
-    """Return a share of any sign as a percentage, with a decimal where that shows the sign."""
-    return f"{value:.1%}" if 0 < abs(value) < 0.02 or 0.99 < value < 1 else f"{value:,.0%}"
-
-
-def share_range(lower: float, upper: float) -> str:
-    """Return an interval in a non-statistician's words."""
-    return f"likely range: {share(lower)} to {share(upper)}"
-
-
-def wrapped(text: str) -> str:
-    """Return a paragraph that fits a terminal."""
-    return textwrap.fill(text, 88, break_on_hyphens=False)
 
 
 def _margin(skill: float) -> str:

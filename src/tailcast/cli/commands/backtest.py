@@ -70,16 +70,21 @@ def run(
         return
     level = Level.of(**{"above": None, "below": None, **ask.level})
     if report:
-        from tailcast.report.page import check_path
+        from tailcast.report.layout import check_path
 
         check_path(report)
     with collect_notices() as notices:
         data = source.read()
         options = ask.for_fit(data.columns) | walk.options
         check = tc.backtest(data, **options, method=method, missing=source.codes)
-    review = Review.of(replace(check, notices=tuple(notices)), level, **prices, **rule.options)
+    review = Review.of(
+        replace(check, notices=tuple(notices)),
+        **{level.side: level.value},
+        **prices,
+        **rule.options,
+    )
     if report:
-        from tailcast.report.backtest_page import backtest_page
+        from tailcast.report.pages import backtest_page
 
         groups = source, ask, costs, rule, walk
         command = command_line("backtest", *groups, method=method, report=report)

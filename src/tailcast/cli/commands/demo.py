@@ -40,14 +40,13 @@ def run(
     """See a real storm coming, in ten years of wave heights, and write the report."""
     from tailcast._support.tables import write_table
     from tailcast.backtesting.review import Review
-    from tailcast.core.level import Level
-    from tailcast.report.backtest_page import backtest_page
+    from tailcast.report.pages import backtest_page
 
     waves = tc.datasets.waves()
     if save_data:
         write_table(waves, save_data)
     check = tc.backtest(waves, horizon=f"{HOURS}h")
-    review = Review.of(check, Level(METRES), cost=COST, loss=LOSS)
+    review = Review.of(check, METRES, cost=COST, loss=LOSS)
     storm, approach = _biggest_storm(review, waves)
     if not json:
         _say_storm(storm, approach)
@@ -73,7 +72,7 @@ def _biggest_storm(review: "Review", waves: "pd.DataFrame") -> tuple["pd.Series"
 
 
 def _say_storm(storm: "pd.Series", approach: "pd.DataFrame") -> None:
-    from tailcast.scores.scorecard import wrapped
+    from tailcast._support.words import wrapped
 
     say(f"{TITLE}\n\n{wrapped(tc.datasets.CREDIT)}\n")
     say("Before the biggest storm of the test, a model that had not seen it said:\n")

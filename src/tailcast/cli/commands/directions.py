@@ -89,7 +89,7 @@ def run(
     if plot:
         tc.plots.save(tc.plots.patterns(found, curve=curve), plot)
     if report:
-        from tailcast.report.directions_page import directions_page
+        from tailcast.report.pages import directions_page
 
         command = command_line(
             "directions", source, part, search, nonlinear=nonlinear, report=report

@@ -87,7 +87,7 @@ def run(
         longest = 2 * max(found.levels.index)
         tc.plots.save(tc.plots.return_levels(found.fit, longest=longest, **found.options), plot)
     if report:
-        from tailcast.report.levels_page import levels_page
+        from tailcast.report.pages import levels_page
 
         command = command_line("return-levels", source, choice, periods=periods, report=report)
         replace(levels_page(found), notices=notices, command=command).write(report)

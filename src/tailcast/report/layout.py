@@ -16,9 +16,11 @@ import jinja2
 import pandas as pd
 
 from tailcast._support.files import whole_file
-from tailcast._support.words import printable
+from tailcast._support.words import BLANK, printable, significant
 from tailcast.errors import TailcastError
 from tailcast.report.charts import Chart
+
+_SUFFIXES = (".html", ".htm")
 
 Tone: TypeAlias = Literal["good", "bad", "unsure"]
 
@@ -42,7 +44,7 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """A table without its index. Floats get four figures; pass text for anything else."""
 
     frame: pd.DataFrame
@@ -54,7 +56,7 @@ class Table:
 
 
 # Plain text is a paragraph. Neighbouring findings, facts and small charts share a row.
-Block: TypeAlias = str | Finding | Fact | Chart | Table
+Block: TypeAlias = str | Finding | Fact | Chart | TextTable
 
 
 @dataclass(frozen=True)
@@ -93,15 +95,10 @@ def check_path(path: str | os.PathLike[str]) -> None:
         raise TailcastError(f"Cannot write a report to {path}: its name must end in .html.")
 
 
-_SUFFIXES = (".html", ".htm")
-
-
 def _cell(value: object) -> str:
     if pd.isna(value):
-        return "–"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
-    return str(value)
+        return BLANK
+    return significant(value, 4, ",") if isinstance(value, float) else str(value)
 
 
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
@@ -125,4 +122,4 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["runs"] = _runs
-    return environment.get_template("page.html")
+    return environment.get_template("layout.html")

@@ -5,7 +5,7 @@ from tailcast.extremes.multivariate.bottleneck import Curve
 from tailcast.extremes.multivariate.found import Directions
 from tailcast.plots import maps
 from tailcast.report.charts import Chart
-from tailcast.report.page import Block, Fact, Page, Section, Table
+from tailcast.report.layout import Block, Fact, Page, Section, TextTable
 
 _MOST_DRAWN = 8
 
@@ -24,7 +24,10 @@ def directions_page(result: Directions, curve: Curve | None = None) -> Page:
         "Stability is the share of resamples that find a maximum again. The Gaussian chance is "
         "that of data with the same spectrum reaching so high a cumulant."
     )
-    evidence += [Table(result.maxima.reset_index().rename(columns=names), "Local maxima"), caption]
+    evidence += [
+        TextTable(result.maxima.reset_index().rename(columns=names), "Local maxima"),
+        caption,
+    ]
     drawn = [_section(result, k) for k in range(min(len(result.patterns), _MOST_DRAWN))]
     facts = [
         Fact(str(len(result.patterns)), f"of {len(result.maxima)} local maxima are patterns"),

@@ -13,7 +13,7 @@ from tailcast.extremes.gpd_poisson_fit import GpdPoissonFit
 from tailcast.extremes.threshold_choice import Thresholds
 from tailcast.plots import tails
 from tailcast.report.charts import Chart
-from tailcast.report.page import Block, Fact, Page, Section, Table
+from tailcast.report.layout import Block, Fact, Page, Section, TextTable
 
 
 def levels_page(analysis: Analysis) -> Page:
@@ -38,7 +38,7 @@ def levels_page(analysis: Analysis) -> Page:
     )
     series = analysis.series if analysis.whole else None
     record = Chart(lambda ax: tails.extremes(fit, series, ax=ax), "The extremes", wide=True)
-    table = Table(text.rename_axis("period (years)").reset_index())
+    table = TextTable(text.rename_axis("period (years)").reset_index())
     return Page(
         f"Return levels of {analysis.series.name}",
         analysis.basis[0],
@@ -68,7 +68,7 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
             yield _stability(scan, "shape")
             yield _stability(scan, "modified_scale")
     table = fit.parameters.reset_index().rename(columns={"standard_error": "standard error"})
-    yield Table(table, "Parameters")
+    yield TextTable(table, "Parameters")
     if hasattr(fit, "shape"):
         yield "A positive shape is a heavy tail; a negative one is bounded."
 

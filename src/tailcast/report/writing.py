@@ -32,6 +32,21 @@ def report(
         ``cost``, ``loss``, ``hold`` and the other options of ``Backtest.alarm``. Without costs,
         the page says at which ones an alarm would pay.
     """
-    from tailcast.report.backtest_page import write_from_library
+    from dataclasses import replace
 
-    return write_from_library(check, path, {"above": above, "below": below}, title, alarm)
+    from tailcast.backtesting.result import Backtest
+    from tailcast.backtesting.review import Review
+    from tailcast.backtesting.run import check_names
+    from tailcast.errors import TailcastError
+    from tailcast.report.pages import backtest_page
+    from tailcast.report.provenance import python_code
+
+    if not isinstance(check, Backtest):
+        raise TailcastError(
+            f"A report is made from a backtest, but was given a {type(check).__name__}. "
+            "Pass the result of tc.backtest."
+        )
+    check_names(alarm, Backtest.alarm)
+    review = Review.of(check, above, below=below, **alarm)
+    code = python_code(check, Path(str(path)).name, {**review.asked, **alarm, "title": title})
+    return replace(backtest_page(review), title=title or review.question, command=code).write(path)

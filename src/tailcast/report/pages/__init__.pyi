@@ -1,0 +1,3 @@
+from .backtest import backtest_page as backtest_page
+from .directions import directions_page as directions_page
+from .return_levels import levels_page as levels_page
