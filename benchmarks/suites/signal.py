@@ -14,6 +14,9 @@ from statsmodels.tsa.statespace.structural import UnobservedComponents
 
 import tailcast as tc
 from benchmarks.harness import Timing, timed, timed_command, timed_process
+from tailcast._support.jit import jit
+from tailcast._support.threads import serial_blas
+from tailcast.signal.matmul import NO, multiply
 
 quick = partial(timed, repeats=10)
 
@@ -26,6 +29,7 @@ def series(length):
 
 def rows():
     yield from ssa_rows()
+    yield product_row()
     for length in (10_000, 1_000_000):
         x = series(length)
         for job, ours, peer, theirs in pairs(x):
@@ -111,3 +115,22 @@ def kalman_rows(x):
     theirs = timed(lambda: UnobservedComponents(x, "llevel").fit(disp=False), repeats=1)
     ours = timed(lambda: tc.signal.kalman(x))
     yield Timing(f"`kalman`, fitted, {len(x):,} points", ours, "statsmodels", theirs)
+
+
+def product_row():
+    """One layer of the default method's networks, called from compiled code as they call it."""
+
+    @jit
+    def ours(out, a, b):
+        for _ in range(1000):
+            multiply(out, a, b, NO, NO)
+
+    @jit
+    def blas(out, a, b):
+        for _ in range(1000):
+            np.dot(a, b, out)
+
+    out, a, b = (np.ones((rows, 48), np.float32) for rows in (256, 256, 48))
+    with serial_blas:
+        seconds, theirs = (quick(partial(each, out, a, b)) / 1000 for each in (ours, blas))
+    return Timing("Matrix product, 256 × 48 × 48 in float32", seconds, "BLAS", theirs)

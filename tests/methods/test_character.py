@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from scipy import signal
 
-from tailcast.methods.character import calendar_periods, wanders
+from tailcast.methods.common.character import calendar_periods, wanders
 from tailcast.series.record import prepare
 
 

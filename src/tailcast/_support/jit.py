@@ -3,12 +3,17 @@
 Compiled functions release the GIL and get their cores from ``thread_map``: Numba's own
 ``parallel=True`` kills forked children, or aborts when two threads call it at once.
 
-A cached function does not notice an edited callee in another file, so keep each chain of
-compiled calls in one file.
+Numba checks only a function's own file before it reuses cached machine code, though callees and
+constants from other files are built into that. So a digest of all those files goes into the
+function's name, by which Numba files it: an edit or an upgrade then compiles what it affects.
 """
 
+import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,6 +22,8 @@ from numba.core import event
 from tailcast._support.progress import on_compile
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def jit(function: F) -> F:
@@ -31,10 +38,29 @@ def fast_jit(function: F) -> F:
 
 def _compile(function: F, **options: Any) -> F:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    source = Path(function.__code__.co_filename)
+    if source.is_file():  # otherwise Numba caches nothing
+        root = source.parents[function.__module__.count(".")]
+        function.__qualname__ += f"_{_digest(source, root)}"
     compiled = numba.njit(function, **options)
     with suppress(RuntimeError):  # no folder is writable: compile anew in each process
         compiled.enable_caching()
     return cast(F, compiled)
+
+
+@cache
+def _digest(source: Path, root: Path) -> str:
+    """Return a hash of a file's text, and of the digests of the package's files that it imports."""
+    text = source.read_text(encoding="utf-8")
+    package = source.relative_to(root).parts[0]
+    for module, names in _IMPORT.findall(text):
+        if module.partition(".")[0] == package:
+            path = root.joinpath(*module.split("."))
+            # What is imported from a folder is its modules.
+            paths = [path / name for name in re.findall(r"\w+", names)] if path.is_dir() else [path]
+            files = [each.with_suffix(".py") for each in paths]
+            text += "".join(_digest(file, root) for file in files if file.is_file())
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 class _Announcer(event.Listener):

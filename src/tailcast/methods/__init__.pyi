@@ -3,8 +3,6 @@ from .analogues.explanation import look_alikes as look_alikes
 from .analogues.method import Analogues as Analogues
 from .carl.method import CARL as CARL
 from .carl.risk import value_at_risk as value_at_risk
-from .classifiers import Boosted as Boosted
-from .classifiers import Logistic as Logistic
 from .climatology import Climatology as Climatology
 from .extrapolated import Arma as Arma
 from .extrapolated import Collocation as Collocation
@@ -13,8 +11,10 @@ from .extrapolated import HarmonicAR as HarmonicAR
 from .extrapolated import LocalGlobal as LocalGlobal
 from .extrapolated import Network as Network
 from .extrapolated import Ssa as Ssa
-from .forest_vote import ForestVote as ForestVote
-from .mixture import Mixture as Mixture
+from .mixture.method import Mixture as Mixture
 from .persistence import Persistence as Persistence
-from .regression_cdf import RegressionCDF as RegressionCDF
 from .seasonal_pot import SeasonalPot as SeasonalPot
+from .tabular.classifiers import Boosted as Boosted
+from .tabular.classifiers import Logistic as Logistic
+from .tabular.forest_vote import ForestVote as ForestVote
+from .tabular.regression_cdf import RegressionCDF as RegressionCDF

@@ -12,7 +12,7 @@ from tailcast.core.members import Members
 from tailcast.core.paths import blocks
 from tailcast.core.question import Question
 from tailcast.extrapolation.component import Course
-from tailcast.methods.scaling import direction
+from tailcast.methods.common.scaling import direction
 
 _ORIGINS_AT_ONCE = 2048
 

@@ -16,6 +16,8 @@ VERSION = 2
 # with enough parents to tell it from other fields: "history.likeness". Lines apply in turn.
 _FIELDS_OF_1: dict[str, str | None] = {
     "traits": None,
+    "history.likeness": "history.autocorrelation",
+    "predictor.reading": "predictor.readout",
 }
 
 # Each class that is a member of a union in version 1, and its name now.

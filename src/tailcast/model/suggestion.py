@@ -8,7 +8,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.methods.character import wanders
+from tailcast.methods.common.character import wanders
 from tailcast.series.record import Record
 
 _HORIZONS = ("2s", "10s", "1min", "10min", "1h", "3h", "12h", "1D")

@@ -10,6 +10,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.scores.bootstrap import LEAST_BLOCKS, SAMPLES, Bootstrap
+from tailcast.scores.episodes import episode_starts
 from tailcast.scores.pairs import as_event, as_probability, complete
 
 LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
@@ -42,10 +43,8 @@ class Cases:
     def episodes(self) -> tuple[Array, Array]:
         """The first and last case of each run of events at most one horizon apart."""
         places = np.flatnonzero(self.event)
-        if not len(places):
-            return places, places
-        breaks = np.diff(self.rows[places]) > self.horizon
-        return places[np.append(True, breaks)], places[np.append(breaks, True)]
+        starts = episode_starts(self.rows[places], self.horizon)
+        return places[starts], places[np.roll(starts, -1) - 1]  # each ends before the next
 
     def bootstrap(self, *losses: Array, samples: int = SAMPLES, seed: int = 0) -> Bootstrap:
         """Return blocks that hold the dependence of the events, and of these losses."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from tailcast.methods.mixture import logistics, network, training
-from tailcast.methods.mixture.matmul import multiply
+from tailcast.methods.mixture.features import _standardise
 
 INPUTS = 16
 
@@ -37,18 +37,6 @@ def loss_of(weights, table, targets):
     )
     side = np.nansum(special.huber(2, outputs[:, 9:] - targets[:, 2:]))
     return -np.log((shares * inside).sum(axis=1)).sum() + network.SIDE_WEIGHT * side
-
-
-@pytest.mark.parametrize(("rows", "depth", "columns"), [(8, 1, 16), (24, 37, 48), (16, 8, 112)])
-@pytest.mark.parametrize("transposed", [False, True])
-def test_products_agree_with_numpy(rng, rows, depth, columns, transposed):
-    a, b, out = (
-        rng.normal(size=shape).astype(np.float32)
-        for shape in [(rows, depth), (depth, columns), (rows, columns)]
-    )
-    expected = out + a @ b
-    multiply(out, a.T.copy() if transposed else a, b, transposed, True)
-    np.testing.assert_allclose(out, expected, atol=1e-4)
 
 
 def test_merged_components_keep_the_networks_mean_and_variance(rng):
@@ -95,3 +83,54 @@ def test_chances_and_their_inverse_agree_with_scipy(rng, side, chance):
     np.testing.assert_allclose(
         (shares * tail(edges[:, None], locations, scales)).sum(1), chance, 1e-3
     )
+
+
+def test_an_update_is_clipped_adam_then_a_group_lasso(rng):
+    state = rng.normal(0, 0.1, (5, network.weight_count(INPUTS))).astype(np.float32)
+    state[3] **= 2
+    weights, average, mean, square, gradient = state.astype(float)
+    step, batch, sparsity = 7, 1, 20.0
+    slope = gradient * min(1 / batch, 5 / np.linalg.norm(gradient))
+    mean = 0.9 * mean + 0.1 * slope
+    square = 0.99 * square + 0.01 * slope**2
+    weights -= network.RATE * (mean / (1 - 0.9**step)) / np.sqrt(square / (1 - 0.99**step))
+    first, _, _, skip = network.layers(weights)
+    sizes = np.linalg.norm(np.hstack([first, skip])[1:], axis=1, keepdims=True)
+    for layer in (first, skip):
+        layer[1:] *= 1 - network.RATE * sparsity / sizes
+    average += 4 / (step + 3) * (weights - average)
+    network._update(state, step, batch, sparsity)
+    np.testing.assert_allclose(state[:4], [weights, average, mean, square], rtol=1e-4, atol=1e-6)
+
+
+def test_the_best_constant_is_as_likely_as_scipys(rng):
+    values = np.append(rng.logistic(-0.5, 0.3, 700), rng.logistic(1, 0.5, 300))
+    targets = np.full((len(values), 9), np.nan)
+    targets[:, 0], targets[:, 1] = values, 0.01
+
+    def loss(outputs):
+        shares, locations, scales = mixture_of(outputs[None])
+        densities = stats.logistic.pdf(values[:, None] + 0.005, locations, scales)
+        return -np.log(densities @ shares[0]).mean()
+
+    ours = training._best_constant(targets.astype(np.float32))[:9].astype(float)
+    assert loss(ours) == pytest.approx(optimize.minimize(loss, ours).fun, abs=0.01)
+
+
+def test_the_log_loss_is_that_of_each_interval(rng):
+    shares, locations, scales = mixture_of(rng.normal(size=(50, 9)))
+    targets = np.column_stack([rng.normal(size=50), rng.uniform(0.1, 2, 50)]).astype(np.float32)
+    lower, upper = (stats.logistic.cdf(t[:, None], locations, scales) for t in targets.cumsum(1).T)
+    expected = -np.log((shares * (upper - lower)).sum(axis=1)).mean()
+    mixtures = np.hstack([shares, locations, scales]).T.astype(np.float32, order="C")
+    assert logistics.mean_log_loss(mixtures, targets) == pytest.approx(expected, rel=1e-4)
+
+
+def test_standardising_softens_outliers_and_fills_gaps_with_the_mean(rng):
+    table = (20 * rng.standard_cauchy((200, 8))).astype(np.float32)
+    table[::7, 2] = np.nan
+    centres, gains = rng.uniform(0.1, 1, (2, 8)).astype(np.float32)
+    z = np.nan_to_num(np.clip((table - centres) * gains, -100, 100))
+    expected = np.where(np.abs(z) > 5, np.sign(z) * (2 * np.sqrt(5 * np.abs(z)) - 5), z)
+    _standardise(table, centres, gains)
+    np.testing.assert_allclose(table, expected, rtol=1e-5)

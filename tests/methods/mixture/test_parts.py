@@ -7,16 +7,14 @@ from scipy import signal, stats
 from sklearn.linear_model import LinearRegression
 
 from tailcast.core.question import Question
-from tailcast.methods.character import wanders
+from tailcast.methods.common.character import wanders
+from tailcast.methods.common.ridge import blocked_folds, fit_ridge
+from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture import history
 from tailcast.methods.mixture.bounds import bounds_of
 from tailcast.methods.mixture.covariates import Covariates
-from tailcast.methods.mixture.folds import blocked_folds
-from tailcast.methods.mixture.ridge import fit_ridge
-from tailcast.methods.mixture.tail import EDGE, Tail
+from tailcast.methods.mixture.tail import EDGE, TailCorrection
 from tailcast.methods.mixture.ties import Ties
-from tailcast.methods.mixture.wandering import warp_for_steps
-from tailcast.methods.mixture.warp import Warp
 from tailcast.signal.autoregression import Autoregression
 
 
@@ -82,7 +80,7 @@ def test_walks_wander_and_prices_take_the_logarithm(rng):
     assert wanders(walk)
     assert not wanders(ar(rng, 5000, 0.95))
     for values in (walk + 1000, 100 * np.exp(walk / 50)):
-        steps = np.diff(warp_for_steps(values, relative=False).apply(values))
+        steps = np.diff(Warp.of_steps(values, relative=False).apply(values))
         assert np.corrcoef(steps, np.diff(walk))[0, 1] > 0.9999
 
 
@@ -131,7 +129,7 @@ def test_the_ridge_is_least_squares_on_a_signal_and_the_mean_on_noise(rng):
 def test_the_tail_correction_undoes_a_known_overconfidence(rng):
     true = rng.random(4_000_000)  # the standard error at 1 in 10,000 is then 4%
     claimed = np.where(true < EDGE, EDGE * (true / EDGE) ** 1.5, true)
-    tail = Tail.of(claimed, np.arange(len(true)), horizon=1)
+    tail = TailCorrection.of(claimed, np.arange(len(true)), horizon=1)
     truths = np.array([1e-2, 1e-3, 1e-4])
     np.testing.assert_allclose(tail.corrected(EDGE * (truths / EDGE) ** 1.5), truths, rtol=0.15)
     assert tail.corrected(np.array([tail.uncorrected(1e-4)])) == pytest.approx(1e-4)
@@ -141,5 +139,5 @@ def test_the_tail_correction_undoes_a_known_overconfidence(rng):
 def test_the_corrected_tail_is_a_generalised_pareto_that_never_reaches_zero(shape):
     surprises = np.array([3.0, 5.0, 30.0])
     pareto = EDGE * stats.genpareto.sf(surprises - 3, shape, scale=1.2)
-    corrected = Tail(1.2, shape).corrected(np.exp(-surprises))
+    corrected = TailCorrection(1.2, shape).corrected(np.exp(-surprises))
     np.testing.assert_allclose(corrected, 0.99 * pareto + 0.01 * np.exp(-surprises))

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tailcast.core.question import Question
 from tailcast.methods.tabular import linear, logistic
-from tailcast.methods.tabular.features import Features
+from tailcast.methods.tabular.features import LagFeatures
 from tailcast.methods.tabular.growing import Binned
 from tailcast.methods.tabular.trees import Trees
 from tailcast.series.grid import Grid
@@ -61,7 +61,7 @@ def test_the_targets_features_are_those_of_pandas():
     series = autoregression(0.9, 600)
     series[[300, 301, 420]] = np.nan
     grid, wanted = Grid.of(series), ~np.isnan(series) & (np.arange(600) > 200)
-    features = Features.of(grid, Question(3), lags=3)
+    features = LagFeatures.of(grid, Question(3), lags=3)
     _, table, _ = features.advance(features.start(), grid, wanted)
     x = pd.Series(features.warps[0].apply(series)).bfill()
     expected = [x, x.diff(1), x.diff(2)]

@@ -11,6 +11,7 @@ from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
 from tailcast.errors import TailcastError
 from tailcast.methods.analogues.library import Ensemble, Library, Search
+from tailcast.scores.episodes import episode_starts
 from tailcast.series.record import Record
 
 
@@ -90,7 +91,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
         pasts=paths.loc[:, :0],
         futures=paths.loc[:, 1:],
         observed=pd.Series(target, copy=False).reindex(row + steps).set_axis(steps),
-        episodes=int(np.sum(np.diff(np.sort(rows), prepend=-np.inf) > forecast.question.horizon)),
+        episodes=len(episode_starts(np.sort(rows), forecast.question.horizon)),
     )
 
 

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.character import wanders
-from tailcast.methods.scaling import GRAIN, Scale, rounded
+from tailcast.methods.common.character import wanders
+from tailcast.methods.common.scaling import GRAIN, Standardiser, rounded
 from tailcast.signal.neighbours import Norm
 
 Match: TypeAlias = Literal["level", "shifted", "shape"]
@@ -34,7 +34,7 @@ class Likeness:
     spacing: int
     match: Match
     norm: Norm
-    scale: Scale
+    scale: Standardiser
     relative: bool  # shapes, and shifted futures, are in proportion to the present value
 
     @property

@@ -17,8 +17,8 @@ from tailcast.methods.analogues.library import Library
 from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match, compounds
 from tailcast.methods.analogues.recognition import Fingerprints
 from tailcast.methods.analogues.selection import SPACINGS, Trial
-from tailcast.methods.character import wanders
-from tailcast.methods.scaling import Scale, direction
+from tailcast.methods.common.character import wanders
+from tailcast.methods.common.scaling import Standardiser, direction
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm
 
@@ -126,7 +126,7 @@ class Analogues:
             spacing=self.spacing or 1,
             match=self.match or "level",
             norm=self.norm,
-            scale=Scale.of_bulk(series, direction(question)),
+            scale=Standardiser.of_bulk(series, direction(question)),
             relative=question.relative or (self.radius is None and compounds(series)),
         )
         if self.delays:

@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.question import Question
 from tailcast.methods.analogues.likeness import Likeness, Match
-from tailcast.methods.scaling import Scale, direction
+from tailcast.methods.common.scaling import Standardiser, direction
 from tailcast.signal.neighbours import NeighbourTree
 
 DELAYS = (2, 3, 4, 6, 9, 13)
@@ -29,7 +29,7 @@ class Trial:
         rows = np.flatnonzero(self.known)
         self.origins = _thinned(rows, MOST_ORIGINS)
         sign = 1 if question.is_change else direction(question)
-        scale = Scale.of_bulk(labels, sign)
+        scale = Standardiser.of_bulk(labels, sign)
         self.labels = scale.apply(labels)
         self.held = scale.apply(question.gain * series)  # if the present value held
         levels = np.unique(np.quantile(self.labels[rows], QUANTILES, method="lower"))

@@ -8,8 +8,8 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.labels import outcomes
 from tailcast.core.question import Question
-from tailcast.methods.one_level import level_of
-from tailcast.methods.scaling import Scale
+from tailcast.methods.common.one_level import level_of
+from tailcast.methods.common.scaling import Standardiser
 
 # Returns have a mean near 0, in standard deviations, and are nearly uncorrelated.
 _RETURNS_MEAN, _RETURNS_CORRELATION = 0.25, 0.3
@@ -23,7 +23,7 @@ class Driver:
     """
 
     step: Question  # whose outcome is the driver's next value
-    scale: Scale
+    scale: Standardiser
     is_returns: bool
     zero: float  # where a value has no size: 0 itself for returns, and otherwise the mean
     threshold: float  # past which one step counts as an event
@@ -33,7 +33,7 @@ class Driver:
         level = level_of(question)
         step = Question(1, 0, question.outcome if question.is_change else "end", question.relative)
         raw = _raw(np.append(np.nan, series), step)
-        scale = Scale.of(raw, level.sign)
+        scale = Standardiser.of(raw, level.sign)
         values, zero = scale.apply(raw), float(scale.apply(0.0))
         products = values[1:] * values[:-1]
         correlation = np.nansum(products) / max(np.count_nonzero(~np.isnan(products)), 1)

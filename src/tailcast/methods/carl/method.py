@@ -16,7 +16,7 @@ from tailcast.methods.carl.likelihood import Problem
 from tailcast.methods.carl.predictor import CarlPredictor
 from tailcast.methods.carl.recursions import RECURSIONS, Logit, Recursion, shocks
 from tailcast.methods.carl.tail import Tail
-from tailcast.methods.one_level import level_of
+from tailcast.methods.common.one_level import level_of
 from tailcast.series.grid import Grid
 
 

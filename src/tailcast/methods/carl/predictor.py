@@ -9,7 +9,7 @@ from tailcast._support.types import Array, Mask
 from tailcast.methods.carl.driver import Driver
 from tailcast.methods.carl.recursions import Logit, Recursion, shocks
 from tailcast.methods.carl.tail import Tail
-from tailcast.methods.one_level import Chance
+from tailcast.methods.common.one_level import Chance
 from tailcast.series.grid import Grid
 
 

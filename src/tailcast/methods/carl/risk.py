@@ -12,7 +12,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes.variates import growth
 from tailcast.methods.carl.predictor import ChanceAndTail
 from tailcast.methods.carl.tail import LEAST_EXCESSES
-from tailcast.methods.one_level import level_of
+from tailcast.methods.common.one_level import level_of
 
 COLUMNS = ("value_at_risk", "expected_shortfall")
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
-from tailcast.methods.character import calendar_periods
-from tailcast.methods.mixture.warp import Warp
+from tailcast.methods.common.character import calendar_periods
+from tailcast.methods.common.warp import Warp
 from tailcast.series.grid import Grid
 from tailcast.signal.rolling import rolling
 

@@ -38,12 +38,14 @@ class Bound:
         return cls(side, start, last + spacing, spacing)
 
     def stretch(self, values: Array) -> Array:
-        own, room = self.side * values, self.limit - self.start
+        own = self.side * values
+        room = self.limit - self.start
         closeness = np.arcsinh(room / self.spacing) - np.arcsinh((self.limit - own) / self.spacing)
         return np.where(own > self.start, self.side * (self.start + room * closeness), values)
 
     def undo(self, stretched: Array) -> Array:
-        own, room = self.side * stretched, self.limit - self.start
+        own = self.side * stretched
+        room = self.limit - self.start
         distance = np.arcsinh(room / self.spacing) - np.clip((own - self.start) / room, 0, 50)
         value = self.limit - self.spacing * np.sinh(distance)
         return np.where(own > self.start, self.side * value, stretched)

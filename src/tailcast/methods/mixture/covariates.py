@@ -8,9 +8,9 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
+from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture.history import rates
-from tailcast.methods.mixture.warp import Warp
-from tailcast.methods.robust import tamed
+from tailcast.signal.robust import winsorise
 
 HALF_LIVES = (2, 8, 54)
 WIDTH = 7  # warped value, plain value, change, two distances, a slow mean, and the flag
@@ -66,10 +66,11 @@ class Covariates:
 
 
 def _settings(column: Array, horizon: int) -> list[float]:
-    warp, seen = Warp.likeliest(column, np.roll(column, 1)), np.flatnonzero(~np.isnan(column))
+    warp = Warp.likeliest(column, np.roll(column, 1))
+    seen = np.flatnonzero(~np.isnan(column))
     if len(seen) < 2:
         return [warp.anchor, warp.bend, warp.centre, warp.unit, 0.0, 0.0, 0.0]
-    bulk = tamed(column[seen])
+    bulk = winsorise(column[seen])
     patience = max(3, horizon, 2 * np.median(np.diff(seen[:1_000])))
     return [warp.anchor, warp.bend, warp.centre, warp.unit, bulk.min(), bulk.max(), patience]
 
@@ -87,21 +88,33 @@ def _advance(
     for c in range(len(state)):
         anchor, bend, centre, unit = settings[c, 0], settings[c, 1], settings[c, 2], settings[c, 3]
         low, high, patience = settings[c, 4], settings[c, 5], settings[c, 6]
-        own, at, origin = state[c], first + c * WIDTH, 0
+        own = state[c]
+        at = first + c * WIDTH
+        origin = 0
         for i in range(len(columns)):
-            before, was_stale = own[_WARPED], own[_AGE] > patience
+            before = own[_WARPED]
+            was_stale = own[_AGE] > patience
             own[_AGE] += 1
             if columns[i, c] == columns[i, c]:
                 plain = (min(max(columns[i, c], low), high) - anchor) / bend
                 asinh = math.copysign(math.log(abs(plain) + math.sqrt(plain * plain + 1)), plain)
-                own[_PLAIN], own[_WARPED], own[_AGE] = plain, (asinh - centre) / unit, 0
+                own[_PLAIN] = plain
+                own[_WARPED] = (asinh - centre) / unit
+                own[_AGE] = 0
             value = own[_WARPED]
             for k in range(len(rates)):
                 own[k] += (1 if was_stale else rates[k]) * (value - own[k])
             if wanted[i]:
-                row, stale = table[origin, at : at + WIDTH], own[_AGE] > patience
-                row[0], row[1], row[2] = value, own[_PLAIN], 0 if was_stale else value - before
-                row[3], row[4], row[5], row[6] = value - own[0], value - own[1], own[2], stale
-                for k in range(WIDTH - 1 if stale else 0):
-                    row[k] = np.nan
+                row = table[origin, at : at + WIDTH]
+                stale = own[_AGE] > patience
+                row[0] = value
+                row[1] = own[_PLAIN]
+                row[2] = 0 if was_stale else value - before
+                row[3] = value - own[0]
+                row[4] = value - own[1]
+                row[5] = own[2]
+                row[6] = stale
+                if stale:
+                    for k in range(WIDTH - 1):
+                        row[k] = np.nan
                 origin += 1

@@ -6,20 +6,20 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.methods.mixture import logistics
-from tailcast.methods.mixture.scale import Scale
-from tailcast.methods.mixture.tail import EDGE, Tail
+from tailcast.methods.mixture.scale import OutcomeScale
+from tailcast.methods.mixture.tail import EDGE, TailCorrection
 
 
 @dataclass(frozen=True)
-class Reading:
+class Readout:
     """How a fitted model's mixtures are read. They are in ``unit``s of the learnt variable."""
 
-    scale: Scale
+    scale: OutcomeScale
     unit: float
-    upper: Tail
-    lower: Tail
+    upper: TailCorrection
+    lower: TailCorrection
 
-    def tail(self, side: int) -> Tail:
+    def tail(self, side: int) -> TailCorrection:
         return self.upper if side > 0 else self.lower
 
 
@@ -27,29 +27,34 @@ class Reading:
 class Mixtures:
     """The outcome's distribution at some origins."""
 
-    reading: Reading
+    readout: Readout
     mixtures: Array
-    present: Array  # NaN where there is no forecast: adding 0 times it blanks those answers
+    present: Array  # NaN where there is no forecast
 
     def above(self, levels: Array) -> Array:
-        return self._beyond(levels, self.reading.scale.order)
+        return self._beyond(levels, self.readout.scale.order)
 
     def below(self, levels: Array) -> Array:
-        return self._beyond(levels, -self.reading.scale.order)
+        return self._beyond(levels, -self.readout.scale.order)
 
     def quantile(self, chance: float) -> Array:
-        reading, edges = self.reading, np.empty(len(self.present))
-        side = reading.scale.order * (1 if chance > 0.5 else -1)
-        raw = reading.tail(side).uncorrected(min(chance, 1 - chance))
+        readout = self.readout
+        side = readout.scale.order * (1 if chance > 0.5 else -1)
+        raw = readout.tail(side).uncorrected(min(chance, 1 - chance))
+        edges = np.empty(len(self.present))
         logistics.edges_at(self.mixtures, raw, side, edges)
-        return reading.scale.outcomes(edges * reading.unit, self.present) + 0 * self.present
+        return self._blanked(readout.scale.outcomes(edges * readout.unit, self.present))
 
     def _beyond(self, levels: Array, side: int) -> Array:
-        reading, chances = self.reading, np.empty(len(self.present))
-        edges = reading.scale.edge(levels, self.present, side) / reading.unit + 0 * self.present
+        readout = self.readout
+        edges = self._blanked(readout.scale.edge(levels, self.present, side) / readout.unit)
+        chances = np.empty(len(edges))
         logistics.beyond(self.mixtures, edges, side, chances)
         if (rare := chances < EDGE).any():
-            chances[rare] = reading.tail(side).corrected(chances[rare])
+            chances[rare] = readout.tail(side).corrected(chances[rare])
         if (sure := chances > 1 - EDGE).any():
-            chances[sure] = 1 - reading.tail(-side).corrected(1 - chances[sure])
+            chances[sure] = 1 - readout.tail(-side).corrected(1 - chances[sure])
         return chances
+
+    def _blanked(self, answers: Array) -> Array:
+        return np.where(np.isnan(self.present), np.nan, answers)

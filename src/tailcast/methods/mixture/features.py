@@ -10,15 +10,15 @@ from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.labels import covered
 from tailcast.core.parts import CHUNK
+from tailcast.methods.common.scaling import direction
 from tailcast.methods.mixture import covariates, history
 from tailcast.methods.mixture.ahead import Ahead
 from tailcast.methods.mixture.covariates import Covariates
 from tailcast.methods.mixture.history import History
-from tailcast.methods.mixture.matmul import ROW_MULTIPLE
-from tailcast.methods.mixture.scale import Scale
-from tailcast.methods.robust import thinned
-from tailcast.methods.scaling import direction
+from tailcast.methods.mixture.scale import OutcomeScale
 from tailcast.series.grid import Grid
+from tailcast.signal.matmul import ROW_MULTIPLE
+from tailcast.signal.robust import thinned
 
 # Columns: a constant; the present value warped, squared and plain; then the parts' own.
 _CONSTANT, _PRESENT, _SQUARED, _PLAIN, _HISTORY = range(5)
@@ -49,7 +49,7 @@ class Features:
     bend any way outside it. What lies beyond is handed on as ``excess``.
     """
 
-    scale: Scale
+    scale: OutcomeScale
     history: History
     covariates: Covariates
     ahead: Ahead
@@ -60,10 +60,16 @@ class Features:
 
     @classmethod
     def learn(
-        cls, past: Grid, scale: Scale, warped: Array, origins: Array, rng: np.random.Generator
+        cls,
+        past: Grid,
+        scale: OutcomeScale,
+        warped: Array,
+        origins: Array,
+        rng: np.random.Generator,
     ) -> tuple[Self, Rows]:
         """Return the features fitted to a record, and the training rows of these origins."""
-        question, wanted = scale.question, np.zeros(len(past), bool)
+        question = scale.question
+        wanted = np.zeros(len(past), bool)
         wanted[origins] = True
         series = direction(question) * past.target
         parts = (
@@ -72,7 +78,8 @@ class Features:
             Ahead.of(past, question),
         )
         raw = cls(scale, *parts, np.nanmin(series), np.nanmax(series), np.empty(0), np.empty(0))
-        state, chunks = raw.start(), []
+        state = raw.start()
+        chunks = []
         for start in range(0, len(past), CHUNK):
             chunk = slice(start, start + CHUNK)
             state, rows = raw._unscaled(state, past[chunk], wanted[chunk])
@@ -105,14 +112,16 @@ class Features:
         return state, rows
 
     def _unscaled(self, state: FeatureState, grid: Grid, wanted: Mask) -> tuple[FeatureState, Rows]:
-        warp, series = self.scale.warp, direction(self.scale.question) * grid.target
-        warped, present = warp.apply(series), series[wanted]
+        warp = self.scale.warp
+        series = direction(self.scale.question) * grid.target
+        warped = warp.apply(series)
+        present = series[wanted]
         ahead = _COVARIATES + covariates.WIDTH * len(state.covariates)
         width = -(-(ahead + self.ahead.width) // ROW_MULTIPLE) * ROW_MULTIPLE
-        table, excess = np.zeros((len(present), width), np.float32), np.zeros(len(present))
-        if self.scale.wanders:
-            table[:, _CONSTANT] = 1
-        else:
+        table = np.zeros((len(present), width), np.float32)
+        excess = np.zeros(len(present))
+        table[:, _CONSTANT] = 1
+        if not self.scale.wanders:
             limits = warp.anchor, warp.bend, warp.centre, warp.unit, self.lowest, self.highest
             _describe_present(present, warped[wanted], *limits, table, excess)
         state = FeatureState(
@@ -163,7 +172,8 @@ def _describe_present(
     greatest = (math.asinh((highest - anchor) / bend) - centre) / unit
     for i in range(len(table)):
         held = min(max(warped[i], least), greatest)
-        table[i, _CONSTANT], table[i, _PRESENT], table[i, _SQUARED] = 1, held, held * held
+        table[i, _PRESENT] = held
+        table[i, _SQUARED] = held * held
         table[i, _PLAIN] = (min(max(present[i], lowest), highest) - anchor) / bend
         excess[i] = warped[i] - held
 

@@ -10,8 +10,8 @@ import numpy as np
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
-from tailcast.methods.robust import observed_sample, tamed
 from tailcast.signal.autoregression import Autoregression, autocovariance, burg
+from tailcast.signal.robust import observed_sample, winsorise
 
 MOST_ORDER = 400
 MOST_LEADS = 512  # the autoregression has forgotten the present long before
@@ -60,11 +60,11 @@ class History:
 
     weights: Array  # of the autoregression, oldest value first
     response: Array  # of the path to a unit surprise
-    likeness: Array  # the share of a surprise that was already there, at each lag
+    autocorrelation: Array  # the share of a surprise that was already there, at each lag
     rates: Array
     first_lead: int
     mean: float
-    farthest: float  # from the mean that a value counts, so that a wild one is soon forgotten
+    farthest: float  # from the mean that a value counts, so that an outlier is soon forgotten
     usual_step: float
     usual_error: float
 
@@ -73,20 +73,22 @@ class History:
         """Fit to the warped series; if it wanders, to its differences."""
         warped = warped[: np.flatnonzero(~np.isnan(warped))[-1] + 1][-_MOST_ROWS:]
         steps = np.diff(warped[~np.isnan(warped)])
-        usual_step = np.abs(tamed(steps)).mean() or 1.0
+        usual_step = np.abs(winsorise(steps)).mean() or 1.0
         if wanders:
-            mean, model, likeness = 0.0, _integrated(np.diff(warped)), np.ones(MOST_ORDER)
+            mean = 0.0
+            model = _integrated(np.diff(warped))
+            autocorrelation = np.ones(MOST_ORDER)
         else:
             mean = observed_sample(warped).mean()
             model = _autoregression(warped - mean)
             covariances = autocovariance(model.impulse_response(5 * MOST_ORDER), MOST_ORDER - 1)
-            likeness = covariances / covariances[0]
+            autocorrelation = covariances / covariances[0]
         leads = min(question.reach, MOST_LEADS)
         half_lives = [*MEANS, *ROUGHNESS, *(k * question.horizon for k in EXTREMES), *ERRORS]
         return cls(
             weights=model.coefficients[::-1].copy(),
             response=model.impulse_response(leads),
-            likeness=likeness,
+            autocorrelation=autocorrelation,
             rates=rates(half_lives, len(warped)),
             first_lead=min(question.lead + 1, leads),
             mean=mean,
@@ -96,9 +98,10 @@ class History:
         )
 
     def start(self) -> Array:
-        memory = max(len(self.weights), len(self.likeness), LAGS[-1]) + 1
+        memory = max(len(self.weights), len(self.autocorrelation), LAGS[-1]) + 1
         state = np.zeros(_GAP + 1 + memory + len(self.response))
-        state[_ROUGH:_EXTREME], state[_GAP - 1] = self.usual_step, self.usual_error
+        state[_ROUGH:_EXTREME] = self.usual_step
+        state[_GAP - 1] = self.usual_error
         state[_GAP] = np.inf
         return state
 
@@ -111,7 +114,7 @@ class History:
             wanted,
             self.weights,
             self.response,
-            self.likeness,
+            self.autocorrelation,
             self.rates,
             self.first_lead,
             self.mean,
@@ -134,7 +137,7 @@ def _autoregression(centred: Array) -> Autoregression:
 def _integrated(steps: Array) -> Autoregression:
     """Return the autoregression of the steps, restated as one of the values."""
     if not np.isnan(steps).all():
-        steps = tamed(steps)
+        steps = winsorise(steps)
         steps = steps - np.nanmean(steps)
     model = _autoregression(steps)
     coefficients = -np.convolve(np.append(1, -model.coefficients), [1, -1])[1:]
@@ -148,7 +151,7 @@ def _advance(
     wanted: Mask,
     weights: Array,
     response: Array,
-    likeness: Array,
+    autocorrelation: Array,
     rates: Array,
     first_lead: int,
     mean: float,
@@ -163,14 +166,18 @@ def _advance(
     A surprise moves the whole path by ``response``, so each row needs just one new forecast.
     """
     filters, x = line[: _GAP + 1], line[_GAP + 1 :]
-    leads, origin = len(response), 0
+    leads = len(response)
+    origin = 0
     memory = len(x) - len(warped) - leads
     for i in range(len(warped)):
-        t, value = memory + i, warped[i] - mean
+        t = memory + i
+        value = warped[i] - mean
         if abs(value) > farthest:
             value = math.copysign(farthest, value)
-        path, error, stale = x[t:], 0.0, leads
-        if value != value:
+        path = x[t:]
+        error = 0.0
+        stale = leads  # the first lead that must be forecast anew
+        if math.isnan(value):
             filters[_GAP] += 1
             if filters[_GAP] > _BRIEF:
                 _measure(filters, rates, usual_step, 0.0, usual_error)
@@ -181,15 +188,19 @@ def _advance(
             _follow(filters, rates, value, 0.0)
             _measure(filters, rates, abs(value - x[t - 1]), error, abs(error))
         else:
-            surprise, gap = value - path[0], filters[_GAP]
-            for k in range(1, int(min(gap + 1, len(likeness)))):
-                x[t - k] += surprise * likeness[k] * (1 - k / (gap + 1))
-            path[0], stale, filters[_GAP] = value, 1, 0
-            filled = int(min(gap, len(likeness) - 1))
+            surprise = value - path[0]
+            gap = filters[_GAP]
+            for k in range(1, int(min(gap + 1, len(autocorrelation)))):
+                x[t - k] += surprise * autocorrelation[k] * (1 - k / (gap + 1))
+            path[0] = value
+            stale = 1
+            filters[_GAP] = 0
+            filled = int(min(gap, len(autocorrelation) - 1))
             for k in range(filled, -1, -1):
                 _follow(filters, rates, x[t - k], 1.0 if k == filled and filled < gap else 0.0)
         for lead in range(stale, leads + 1):
-            past, expected = x[t + lead - len(weights) :], 0.0
+            past = x[t + lead - len(weights) :]
+            expected = 0.0
             for k in range(len(weights)):
                 expected += weights[k] * past[k]
             path[lead] = expected
@@ -198,10 +209,14 @@ def _advance(
             for k in range(len(LAGS)):
                 row[k] = value - x[t - LAGS[k]]
             _describe(row[len(LAGS) :], filters, value, _CALM * usual_step, _CALM * usual_error)
-            window, highest, total = path[first_lead : leads + 1], -np.inf, 0.0
+            window = path[first_lead : leads + 1]
+            highest = -np.inf
+            total = 0.0
             for k in range(len(window)):
-                highest, total = max(highest, window[k]), total + window[k]
-            row[PATH_MAXIMUM], row[PATH_MEAN] = highest - value, total / len(window) - value
+                highest = max(highest, window[k])
+                total += window[k]
+            row[PATH_MAXIMUM] = highest - value
+            row[PATH_MEAN] = total / len(window) - value
             row[_PATH_FIRST], row[_PATH_LAST] = window[0] - value, window[-1] - value
             row[_SURPRISE] = error
             origin += 1

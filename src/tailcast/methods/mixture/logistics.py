@@ -30,7 +30,7 @@ def beyond_within(
 
 
 @jit
-def mean_surprise(mixtures: Array, targets: Array) -> float:
+def mean_log_loss(mixtures: Array, targets: Array) -> float:
     """Return the mean of -ln P(the target's interval)."""
     total = 0.0
     for i in range(len(targets)):
@@ -70,10 +70,11 @@ def _chances_at_ends(mixtures: Array, i: int, targets: Array, side: int) -> tupl
 
 @jit
 def _chance_and_density(mixtures: Array, i: int, edge: float, side: int) -> tuple[float, float]:
-    total, chance, density = 0.0, 0.0, 0.0
+    total = chance = density = 0.0
     for k in range(COMPONENTS):
         weight, scale = mixtures[k, i], mixtures[SCALES + k, i]
         own = 1 / (1 + math.exp(side * (edge - mixtures[LOCATIONS + k, i]) / scale))
-        total, chance = total + weight, chance + weight * own
+        total += weight
+        chance += weight * own
         density += weight * own * (1 - own) / scale
     return chance / total, density / total

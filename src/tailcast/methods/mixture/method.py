@@ -12,18 +12,16 @@ from tailcast.core.labels import covered, outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
+from tailcast.methods.common.ridge import blocked_folds, fit_ridge
+from tailcast.methods.common.scaling import direction
 from tailcast.methods.mixture import logistics, network, training
-from tailcast.methods.mixture.distribution import Mixtures, Reading
+from tailcast.methods.mixture.distribution import Mixtures, Readout
 from tailcast.methods.mixture.features import Features, FeatureState
-from tailcast.methods.mixture.folds import blocked_folds
-from tailcast.methods.mixture.lessons import lessons_from, regression_targets
-from tailcast.methods.mixture.ridge import fit_ridge
-from tailcast.methods.mixture.scale import Scale
-from tailcast.methods.mixture.tail import Tail
-from tailcast.methods.mixture.volatility import log_spread
-from tailcast.methods.robust import tamed, thinned
-from tailcast.methods.scaling import direction
+from tailcast.methods.mixture.residuals import fit_log_spread, regression_targets, training_set
+from tailcast.methods.mixture.scale import OutcomeScale
+from tailcast.methods.mixture.tail import TailCorrection
 from tailcast.series.grid import Grid
+from tailcast.signal.robust import thinned, winsorise
 
 MOST_ORIGINS = 200_000  # to train on, spread over the record: this bounds time and memory
 _LEAST_ORIGINS = 20
@@ -34,7 +32,7 @@ _THREADED_ROWS = 2_000
 class MixturePredictor:
     features: Features
     networks: Array
-    reading: Reading
+    readout: Readout
     carry: float  # how far the outcome follows the present value out of its range in training
 
     def start(self) -> FeatureState:
@@ -51,7 +49,7 @@ class MixturePredictor:
             mixtures = np.hstack(thread_map(lambda t: training.predict(self.networks, t), pieces))
         if excess.any():
             mixtures[network.LOCATIONS : network.SCALES] += self.carry * excess
-        return state, Mixtures(self.reading, mixtures, present)
+        return state, Mixtures(self.readout, mixtures, present)
 
 
 @dataclass(frozen=True)
@@ -75,31 +73,36 @@ class Mixture:
 
 
 def _fit(past: Grid, question: Question, rng: np.random.Generator) -> MixturePredictor:
-    # Wild values are pulled in, except as outcomes for the networks, whose loss they cannot ruin.
-    calm = replace(past, target=tamed(past.target))
-    labels = calm_labels = outcomes(past.target, question)
-    if (np.abs(calm.target - past.target) > 0).any():
-        calm_labels = outcomes(calm.target, question)
-    scale = Scale.of(past.target, calm.target, calm_labels, question)
+    # Outliers are winsorised, except as outcomes for the networks, whose loss they cannot ruin.
+    clipped = replace(past, target=winsorise(past.target))
+    labels = clipped_labels = outcomes(past.target, question)
+    if (np.abs(clipped.target - past.target) > 0).any():
+        clipped_labels = outcomes(clipped.target, question)
+    scale = OutcomeScale.of(past.target, clipped.target, clipped_labels, question)
     origins = _training_origins(past, labels, question)
     folds = blocked_folds(origins, question.reach)
-    warped = scale.warp.apply(direction(question) * calm.target)
-    features, rows = Features.learn(calm, scale, warped, origins, rng)
+    warped = scale.warp.apply(direction(question) * clipped.target)
+    features, rows = Features.learn(clipped, scale, warped, origins, rng)
 
-    targets = regression_targets(scale, calm_labels[origins], rows.present, warped, origins)
+    targets = regression_targets(scale, clipped_labels[origins], rows.present, warped, origins)
     ridge = fit_ridge(rows.table, targets, folds, features.trust, len(origins) / question.horizon)
-    spread = log_spread(features, rows.table, targets[:, 0], targets[:, 0] - ridge.held_out, folds)
-    lessons, unit = lessons_from(scale, labels[origins], rows, targets, ridge, spread)
-    trained, held_out = training.train_networks(lessons, folds, question.horizon, rng)
+    errors = targets[:, 0] - ridge.held_out
+    spread = fit_log_spread(features, rows.table, targets[:, 0], errors, folds)
+    examples, unit = training_set(scale, labels[origins], rows, targets, ridge, spread)
+    trained, held_out = training.train_networks(examples, folds, question.horizon, rng)
     centre = ridge.coefficients[:, 0] / unit
     networks = np.array([network.finished(weights, centre, spread) for weights in trained])
 
-    tails, places, chances = [], rng.random(len(origins)), np.empty(len(origins))
-    for side in (1, -1):
-        logistics.beyond_within(held_out, lessons.targets, places, side, chances)
-        tails.append(Tail.of(chances, origins, question.horizon))
+    places = rng.random(len(origins))  # within ties: a randomised probability integral transform
+
+    def tail(side: int) -> TailCorrection:
+        chances = np.empty(len(origins))
+        logistics.beyond_within(held_out, examples.targets, places, side, chances)
+        return TailCorrection.of(chances, origins, question.horizon)
+
+    upper, lower = tail(1), tail(-1)
     carry = 0.0 if scale.wanders else _slope(warped[origins], targets[:, 0]) / unit
-    return MixturePredictor(features, networks, Reading(scale, unit, *tails), carry)
+    return MixturePredictor(features, networks, Readout(scale, unit, upper, lower), carry)
 
 
 def _training_origins(past: Grid, labels: Array, question: Question) -> Array:

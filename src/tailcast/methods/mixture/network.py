@@ -9,7 +9,7 @@ import numpy as np
 
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array
-from tailcast.methods.mixture.matmul import NO, YES, multiply
+from tailcast.signal.matmul import NO, YES, multiply
 
 HIDDEN, OUTPUTS, COMPONENTS = 48, 16, 3
 LOCATIONS, SCALES, SIDE = COMPONENTS, 2 * COMPONENTS, 3 * COMPONENTS  # where each starts
@@ -80,7 +80,8 @@ def predict(networks: Array, table: Array, mixtures: Array) -> None:
             _accumulate(sums, outputs, n == 0)
         for k in range(COMPONENTS):
             for b in range(min(batch, len(table) - start)):
-                total, apart = sums[0, k, b], sums[2, k, b] / sums[0, k, b]
+                total = sums[0, k, b]
+                apart = sums[2, k, b] / total
                 variance = sums[3, k, b] / total - apart * apart / _LOGISTIC_VARIANCE
                 mixtures[k, start + b] = total / len(networks)
                 mixtures[LOCATIONS + k, start + b] = sums[1, k, b] + apart
@@ -99,7 +100,7 @@ def train(
     batch = batches.shape[1]
     inputs, work, by_row, outputs = _workspace(batch, table.shape[1])
     wanted, scratch = _aligned(targets.shape[1], batch), _aligned(COMPONENTS + 1, batch)
-    turned = _aligned(HIDDEN, HIDDEN)
+    transposed = _aligned(HIDDEN, HIDDEN)
     for step in range(len(batches)):
         for b in range(batch):
             row, copy = table[batches[step, b]], inputs[b]
@@ -111,7 +112,7 @@ def train(
         _forward(weights, inputs, work, by_row, outputs, scratch[0])
         _differentiate(outputs, wanted, scratch)
         _transpose(by_row, outputs)
-        _backward(weights, gradient, inputs, work, by_row, turned)
+        _backward(weights, gradient, inputs, work, by_row, transposed)
         _update(state, done + step + 1, batch, sparsity)
 
 
@@ -162,8 +163,10 @@ def _accumulate(sums: Array, outputs: Array, is_first: bool) -> None:
     for k in range(COMPONENTS):
         weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
         total, base, shift, square = sums[0, k], sums[1, k], sums[2, k], sums[3, k]
-        for b in range(len(total) if is_first else 0):
-            total[b], base[b], shift[b], square[b] = 0, location[b], 0, 0
+        if is_first:
+            for b in range(len(total)):
+                base[b] = location[b]
+                total[b] = shift[b] = square[b] = 0
         for b in range(len(total)):
             apart = location[b] - base[b]
             total[b] += weight[b]
@@ -200,10 +203,10 @@ def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
         weight, location, scale = outputs[k], outputs[LOCATIONS + k], outputs[SCALES + k]
         share = scratch[k]
         for b in range(len(total)):
-            blame = share[b] / total[b]
-            weight[b] -= blame
-            location[b] *= blame
-            scale[b] *= blame
+            responsibility = share[b] / total[b]
+            weight[b] -= responsibility
+            location[b] *= responsibility
+            scale[b] *= responsibility
     for k in range(OUTPUTS - SIDE):
         output, target = outputs[SIDE + k], targets[SIDE_TARGETS + k]
         for b in range(len(total)):
@@ -246,22 +249,22 @@ def _activate(outputs: Array, total: Array) -> None:
 
 @fast_jit
 def _backward(
-    weights: Array, gradient: Array, inputs: Array, work: Array, errors: Array, turned: Array
+    weights: Array, gradient: Array, inputs: Array, work: Array, errors: Array, transposed: Array
 ) -> None:
     _, second, last, _ = _layers(weights)
     of_first, of_second, of_last, of_skip = _layers(gradient)
     multiply(of_skip, inputs, errors, YES, NO)
     multiply(of_last, work[1], errors, YES, NO)
-    _send_back(work[1], errors, last, work[3], turned[:OUTPUTS])
+    _send_back(work[1], errors, last, work[3], transposed[:OUTPUTS])
     multiply(of_second, work[0], work[1], YES, NO)
-    _send_back(work[0], work[1], second, work[2], turned)
+    _send_back(work[0], work[1], second, work[2], transposed)
     multiply(of_first, inputs, work[0], YES, NO)
 
 
 @fast_jit
-def _send_back(out: Array, errors: Array, layer: Array, slopes: Array, turned: Array) -> None:
-    _transpose(turned, layer)
-    multiply(out, errors, turned, NO, NO)
+def _send_back(out: Array, errors: Array, layer: Array, slopes: Array, transposed: Array) -> None:
+    _transpose(transposed, layer)
+    multiply(out, errors, transposed, NO, NO)
     flat, factors = out.ravel(), slopes.ravel()
     for i in range(len(flat)):
         flat[i] *= factors[i]

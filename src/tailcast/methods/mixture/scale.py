@@ -7,18 +7,17 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.question import Question
-from tailcast.methods.character import wanders
+from tailcast.methods.common.character import wanders
+from tailcast.methods.common.scaling import direction
+from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture.bounds import Bound, bounds_of
 from tailcast.methods.mixture.ties import Ties
-from tailcast.methods.mixture.wandering import warp_for_steps
-from tailcast.methods.mixture.warp import Warp
-from tailcast.methods.scaling import direction
 
 _ROUNDING = 1e-13  # relative: what adding a change to the present value can lose
 
 
 @dataclass(frozen=True)
-class Scale:
+class OutcomeScale:
     """Every outcome is first restated as a *value*, in the units of the series.
 
     A question about lows is one about the highs of the negated series. A rise is the window's
@@ -34,16 +33,17 @@ class Scale:
     wanders: bool
 
     @classmethod
-    def of(cls, target: Array, calm: Array, labels: Array, question: Question) -> Self:
-        """``calm`` is the target with wild values pulled in, and ``labels`` are its outcomes."""
-        whole, series = direction(question) * target, direction(question) * calm
+    def of(cls, target: Array, clipped: Array, labels: Array, question: Question) -> Self:
+        """``clipped`` is the winsorised target, and ``labels`` are its outcomes."""
+        whole = direction(question) * target
+        series = direction(question) * clipped
         values = _values(question, labels, series)
         ties = Ties.of(whole)
         if question.outcome == "sum" and question.horizon > 1:
             means = Ties.of(values)
             ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
         if wanders(series):
-            return cls(question, warp_for_steps(series, question.relative), ties, (), wanders=True)
+            return cls(question, Warp.of_steps(series, question.relative), ties, (), wanders=True)
         previous = np.append(series[: question.reach], values[: -question.reach])
         previous = np.where(np.isnan(previous), series, previous)
         warp = Warp.likeliest(values, series, previous, overlap=question.horizon)

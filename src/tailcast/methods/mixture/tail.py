@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.scores.episodes import episode_starts
 
 ONSET = 3.0  # the surprise, -ln(chance), past which the tail is corrected
 EDGE = math.exp(-ONSET)
@@ -16,7 +17,7 @@ _UNIT_GRID = np.mgrid[-1:1:17j, -1:1:17j].reshape(2, -1).T
 
 
 @dataclass(frozen=True)
-class Tail:
+class TailCorrection:
     """A generalised Pareto law for surprises past ``ONSET``.
 
     For a right model they are a unit exponential: scale 1 and shape 0.
@@ -35,9 +36,10 @@ class Tail:
         rare = np.flatnonzero(chances < EDGE)
         if not len(rare):
             return cls(1.0, 0.0)
-        episodes = 1 + np.count_nonzero(np.diff(origins[rare]) > horizon)
+        episodes = len(episode_starts(origins[rare], horizon))
         excesses, shares = _grouped(-np.log(np.maximum(chances[rare], 1e-12)) - ONSET)
-        centre, reach = np.zeros(2), 3 * _PRIOR
+        centre = np.zeros(2)
+        reach = 3 * _PRIOR
         for _ in range(3):  # each grid closes in on the posterior that the last one found
             grid = centre + reach * _UNIT_GRID
             posterior = episodes * _log_densities(excesses, grid) @ shares
@@ -70,15 +72,16 @@ class Tail:
 
 def _grouped(excesses: Array) -> tuple[Array, Array]:
     """Return the means and shares of about 60 groups, the largest excesses each in their own."""
-    ordered, count = np.sort(excesses), len(excesses)
+    count = len(excesses)
     starts = np.unique(count - np.geomspace(1, count, 60).round().astype(int))
     sizes = np.diff(starts, append=count)
-    return np.add.reduceat(ordered, starts) / sizes, sizes / count
+    return np.add.reduceat(np.sort(excesses), starts) / sizes, sizes / count
 
 
 def _log_densities(excesses: Array, grid: Array) -> Array:
     """Return the Pareto log density of each excess, for each row of log scale and shape."""
-    log_scale, shape = grid[:, :1], np.where(np.abs(grid[:, 1:]) < 1e-6, 1e-6, grid[:, 1:])
+    log_scale = grid[:, :1]
+    shape = np.where(np.abs(grid[:, 1:]) < 1e-6, 1e-6, grid[:, 1:])
     base = 1 + shape * np.exp(-log_scale) * excesses
     inside = -log_scale - (1 + 1 / shape) * np.log(np.maximum(base, 1e-300))
     return np.where(base > 0, inside, -1e9)

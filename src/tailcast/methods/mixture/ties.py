@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.robust import thinned
+from tailcast.signal.limits import floor_and_ceiling
+from tailcast.signal.robust import thinned
 
-_LEAST_PILE = 20
 _MOST_KNOTS = 2_000
 _FAR = 1e9  # cells, to which the lattice runs on past the values seen
 _SLACK = 1e-4  # of a cell: a level this near a lattice value is on it
@@ -30,9 +30,7 @@ class Ties:
     @classmethod
     def of(cls, series: Array) -> Self:
         observed = series[~np.isnan(series)]
-        least, greatest = observed.min(), observed.max()
-        floor = least if _piles_up(observed) else -np.inf
-        ceiling = greatest if _piles_up(-observed) else np.inf
+        floor, ceiling = floor_and_ceiling(observed)
         values, counts = np.unique(thinned(observed, 200_000), return_counts=True)
         inside = (values != floor) & (values != ceiling)
         if 2 * counts[inside & (counts > 1)].sum() < counts[inside].sum():
@@ -64,19 +62,6 @@ class Ties:
             cell = np.rint(np.interp(continuous, self.values, self.cells))
             continuous = np.interp(cell, self.cells, self.values)
         return np.clip(continuous, self.floor, self.ceiling)
-
-
-def _piles_up(observed: Array) -> bool:
-    """Return whether the least value is a floor, and not just the bottom of one long trough."""
-    at_least = observed == observed.min()
-    pile = np.count_nonzero(at_least)
-    if pile < _LEAST_PILE:
-        return False
-    visits = np.count_nonzero(at_least[1:] > at_least[:-1])
-    neighbours = np.unique(observed[~at_least], return_counts=True)[1][:3]
-    if visits >= _LEAST_PILE and 2 * pile >= neighbours.max(initial=0):
-        return True  # a cliff, as at a count of 0
-    return bool(pile >= neighbours.sum() and (visits >= 3 or 20 * pile >= len(observed)))
 
 
 def _lattice(repeated: Array, counts: Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Training one network on each fold, side by side, until their held-out loss stops falling."""
+"""Training one network on each fold, side by side, with early stopping."""
 
 from collections.abc import Sequence
 from operator import methodcaller
@@ -8,10 +8,10 @@ import numpy as np
 
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
+from tailcast.methods.common.ridge import Fold
 from tailcast.methods.mixture import logistics, network
-from tailcast.methods.mixture.folds import Fold
 from tailcast.methods.mixture.network import LOCATIONS, LOWER, SCALES, SIDE, WIDTH
-from tailcast.methods.robust import thinned
+from tailcast.signal.robust import thinned
 
 BATCH = 256
 MOST_STEPS = 2_000
@@ -29,25 +29,25 @@ class Trained(NamedTuple):
     held_out: Array  # each row's mixture, from the network that had not trained on it
 
 
-class Lessons(NamedTuple):
+class TrainingSet(NamedTuple):
     """What the networks learn from, one row a training origin."""
 
     table: Array
     targets: Array
-    emphasis: Array  # how often the row is shown in one pass, on average
+    sampling_weights: Array  # how often the row is shown in one pass, on average
 
 
 def train_networks(
-    lessons: Lessons, folds: Sequence[Fold], horizon: int, rng: np.random.Generator
+    examples: TrainingSet, folds: Sequence[Fold], horizon: int, rng: np.random.Generator
 ) -> Trained:
     """Start from the best constant mixture, which stands if no network beats it.
 
     All networks stop at the same step, chosen on their pooled loss: one fold alone is too noisy.
     """
-    constant = _best_constant(lessons.targets)
-    sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(lessons.table))
+    constant = _best_constant(examples.targets)
+    sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(examples.table))
     learners = [
-        _Learner(lessons, fold, constant, sparsity, own)
+        _Learner(examples, fold, constant, sparsity, own)
         for fold, own in zip(folds, rng.spawn(len(folds)), strict=True)
     ]
     least = sum(learner.loss() for learner in learners)
@@ -60,7 +60,7 @@ def train_networks(
             least, best = loss, done
             for learner in learners:
                 learner.remember()
-    held_out = np.empty((SIDE, len(lessons.table)), np.float32)
+    held_out = np.empty((SIDE, len(examples.table)), np.float32)
     networks = thread_map(lambda learner: learner.finish(best, held_out), learners)
     return Trained(np.array(networks), held_out)
 
@@ -92,21 +92,24 @@ class _Learner:
 
     def __init__(
         self,
-        lessons: Lessons,
+        examples: TrainingSet,
         fold: Fold,
         constant: Array,
         sparsity: float,
         rng: np.random.Generator,
     ) -> None:
-        self.table, self.targets, self.emphasis = lessons
-        self.fold, self.sparsity, self.rng = fold, sparsity, rng
+        self.table, self.targets, self.sampling_weights = examples
+        self.fold = fold
+        self.sparsity = sparsity
+        self.rng = rng
         self.state = network.aligned(5, network.weight_count(self.table.shape[1]))
         first, second, _, skip = network.layers(self.state[0])
         for layer in (first, second):
             layer[:] = rng.normal(0, 0.5 / np.sqrt(len(layer)), layer.shape)
         skip[0] = constant
         self.state[1] = self.state[0]
-        self.done, self.queue = 0, np.empty(0, np.int64)
+        self.done = 0
+        self.queue = np.empty(0, np.int64)  # the rows still to be shown
         checked = thinned(fold.held_out, _CHECK_ROWS)
         self.checks = self.table[checked], self.targets[checked]
         self.remember()
@@ -116,7 +119,7 @@ class _Learner:
 
     def loss(self) -> float:
         table, targets = self.checks
-        return logistics.mean_surprise(self._predict(table), targets)
+        return logistics.mean_log_loss(self._predict(table), targets)
 
     def train_to(self, steps: int) -> float:
         self._train(steps - self.done, self.fold.training)
@@ -124,7 +127,9 @@ class _Learner:
 
     def finish(self, steps: int, held_out: Array) -> Array:
         """Go back to the best step, fill in the fold's mixtures, and learn from the fold too."""
-        self.state[:], self.done, self.queue = self.best, steps, self.queue[:0]
+        self.state[:] = self.best
+        self.done = steps
+        self.queue = self.queue[:0]
         rows = self.fold.held_out
         held_out[:, rows] = self._predict(self.table[rows])
         self._train(round(_REFIT_SHARE * steps), np.arange(len(self.table)))
@@ -136,7 +141,7 @@ class _Learner:
     def _train(self, steps: int, rows: Array) -> None:
         batch = min(max(len(self.table) // 64 * 8, 32), BATCH)
         if (short := steps * batch - len(self.queue)) > 0:
-            showings = np.floor(np.cumsum(self.emphasis[rows]) + self.rng.random())
+            showings = np.floor(np.cumsum(self.sampling_weights[rows]) + self.rng.random())
             epoch = np.repeat(rows, np.diff(showings, prepend=0).astype(int))
             epochs = np.tile(epoch, (-(-max(short, _LEAST_STEPS * batch // 2) // len(epoch)), 1))
             self.queue = np.append(self.queue, self.rng.permuted(epochs, axis=1))

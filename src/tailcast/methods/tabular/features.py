@@ -10,9 +10,9 @@ from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.labels import covered
 from tailcast.core.question import Question
-from tailcast.methods.character import calendar_periods
-from tailcast.methods.scaling import direction
-from tailcast.methods.tabular.warp import GRAIN, WILDEST, Warp
+from tailcast.methods.common.character import calendar_periods
+from tailcast.methods.common.scaling import direction
+from tailcast.methods.tabular.warp import GRAIN, WILDEST, RoundedWarp
 from tailcast.series.grid import Grid
 
 WIDTHS = (4, 12, 48, 168)  # steps, of the windows behind the origin; longer for a long horizon
@@ -30,7 +30,7 @@ class _Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Features:
+class LagFeatures:
     """Describes the target, each covariate and each known-ahead column alike.
 
     A column, once warped, gives its value, its changes over several lags, and for each of some
@@ -40,16 +40,16 @@ class Features:
 
     question: Question
     lags: int
-    warps: tuple[Warp, ...]  # of the target, then the covariates
-    ahead_warps: tuple[Warp, ...]
+    warps: tuple[RoundedWarp, ...]  # of the target, then the covariates
+    ahead_warps: tuple[RoundedWarp, ...]
     patience: int  # steps after which a silent covariate is taken to be at its mean
     periods: tuple[float, ...]
 
     @classmethod
     def of(cls, past: Grid, question: Question, lags: int) -> Self:
-        target = Warp.of(past.target, direction(question), question.reach)
-        others = [Warp.of(column, 1, question.reach) for column in past.covariates.T]
-        ahead = [Warp.of(column, 1, question.reach) for column in past.ahead[: len(past)].T]
+        target = RoundedWarp.of(past.target, direction(question), question.reach)
+        others = [RoundedWarp.of(column, 1, question.reach) for column in past.covariates.T]
+        ahead = [RoundedWarp.of(column, 1, question.reach) for column in past.ahead[: len(past)].T]
         paces = [_usual_gap(column) for column in past.covariates.T]
         patience = max([3, min(question.reach, 1_000), *(2 * pace for pace in paces)])
         periods = calendar_periods(past)

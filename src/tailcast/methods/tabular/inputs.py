@@ -10,12 +10,12 @@ from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.robust import tamed
-from tailcast.methods.tabular.features import Features
+from tailcast.methods.tabular.features import LagFeatures
 from tailcast.methods.tabular.linear import Linear, fit_ridge
 from tailcast.methods.tabular.logistic import Guess
-from tailcast.methods.tabular.warp import WILDEST, Warp
+from tailcast.methods.tabular.warp import WILDEST, RoundedWarp
 from tailcast.series.grid import Grid
+from tailcast.signal.robust import winsorise
 
 LEAST_ROWS = 20
 _LEAST_ERROR = 1e-3  # of a warped outcome
@@ -28,7 +28,7 @@ class Inputs:
     That guide learns from every outcome, so it helps most where a classifier has few events.
     """
 
-    features: Features
+    features: LagFeatures
     centres: Array
     spreads: Array
     guide: Linear
@@ -45,20 +45,20 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Table:
+class TrainingTable:
     """The training origins: their inputs, and their outcomes as measured and as warped."""
 
     inputs: Inputs
     rows: Array
     outcomes: Array
-    warp: Warp
+    warp: RoundedWarp
     warped: Array
 
     @classmethod
     def of(cls, past: Grid, question: Question, lags: int) -> Self:
-        features, labels = Features.of(past, question, lags), outcomes(past.target, question)
+        features, labels = LagFeatures.of(past, question, lags), outcomes(past.target, question)
         # The regressions learn from a wild value as if it were merely far out.
-        tame = replace(past, target=tamed(past.target))
+        tame = replace(past, target=winsorise(past.target))
         lessons = outcomes(tame.target, question)
         known = ~np.isnan(labels + lessons)
         _, rows, covered = features.advance(features.start(), tame, known)
@@ -70,7 +70,7 @@ class Table:
         if question.outcome in ("max", "min", "end"):
             warp = features.warps[0]
         else:
-            warp = Warp.of(lessons, 1, question.reach)
+            warp = RoundedWarp.of(lessons, 1, question.reach)
         rows, labels = rows if covered.all() else rows[covered], labels[known][covered]
         centres = rows.mean(axis=0, dtype=float).astype(np.float32)
         rows -= centres

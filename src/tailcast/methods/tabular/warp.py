@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.character import wanders
-from tailcast.methods.scaling import Scale, rounded
+from tailcast.methods.common.character import wanders
+from tailcast.methods.common.scaling import Standardiser, rounded
 
 GRAIN = 2.0**-16  # of a warped value: sums of these are exact, and float32 holds them whole
 _BENDS = (1.0, 3.0)  # standard deviations. Sharper bends fit the bulk at the cost of the tail
@@ -18,18 +18,18 @@ _MOST_PAIRS = 5_000
 
 
 @dataclass(frozen=True)
-class Warp:
+class RoundedWarp:
     """``asinh((x - anchor) / bend)`` of the standardised value, standardised again."""
 
-    before: Scale
+    before: Standardiser
     anchor: float = 0.0
     bend: float = _STRAIGHT
-    after: Scale = Scale(0.0, 1 / _STRAIGHT)  # noqa: RUF009 (it is frozen)
+    after: Standardiser = Standardiser(0.0, 1 / _STRAIGHT)  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def of(cls, values: Array, sign: int, lag: int) -> Self:
         """Return the warp of ``sign * values`` that makes changes over ``lag`` steps likeliest."""
-        straight = cls(Scale.of_bulk(values, sign))
+        straight = cls(Standardiser.of_bulk(values, sign))
         scaled = straight.before.apply(values)
         pairs = np.flatnonzero(~np.isnan(scaled[lag:] - scaled[:-lag]))
         pairs = pairs[:: len(pairs) // _MOST_PAIRS + 1]
@@ -48,7 +48,7 @@ class Warp:
         if not np.nanmin(scaled) <= zero <= np.nanmax(scaled) and wanders(scaled):
             shapes.append((zero, np.abs(later - zero).min() / 100))  # a logarithm, as for a price
         anchor, bend = min(shapes, key=lambda shape: cost(shape) + _TOLL * (shape != shapes[0]))
-        after = Scale.of_bulk(np.arcsinh((later - anchor) / bend))
+        after = Standardiser.of_bulk(np.arcsinh((later - anchor) / bend))
         return replace(straight, anchor=anchor, bend=bend, after=after)
 
     @property

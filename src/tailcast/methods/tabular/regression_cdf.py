@@ -12,19 +12,19 @@ from tailcast.core.level import Level, Side
 from tailcast.core.question import Question
 from tailcast.methods.tabular.boosting import Corrected, boost
 from tailcast.methods.tabular.estimators import Fitted
-from tailcast.methods.tabular.inputs import Inputs, Table
+from tailcast.methods.tabular.inputs import Inputs, TrainingTable
 from tailcast.methods.tabular.linear import Linear, fit_ridge, folds
 from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
 from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.methods.tabular.repeats import Repeats
-from tailcast.methods.tabular.warp import Warp
+from tailcast.methods.tabular.warp import RoundedWarp
 from tailcast.series.grid import Grid
 
 
 @dataclass(frozen=True)
 class RegressionPredictor:
     inputs: Inputs
-    warp: Warp
+    warp: RoundedWarp
     learner: Corrected | Fitted
     residuals: Array  # sorted; warped, but in the outcome's own direction
     repeats: Repeats
@@ -98,7 +98,7 @@ class RegressionCDF(TableOptions):
     )
 
     def fit(self, past: Grid, question: Question, seed: int) -> RegressionPredictor:
-        table = Table.of(past, question, self.lags)
+        table = TrainingTable.of(past, question, self.lags)
         repeats = Repeats.of(table.outcomes, question.horizon)
         inputs, targets, resting = table.rows, table.warped, None
         if repeats.has_pile:

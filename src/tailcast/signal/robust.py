@@ -1,4 +1,4 @@
-"""Statistics that one wild value cannot spoil."""
+"""Statistics that one outlier cannot spoil."""
 
 import numpy as np
 
@@ -17,15 +17,21 @@ def observed_sample(values: Array, most: int = 10_000) -> Array:
     return np.sort(thinned(values[~np.isnan(values)], most))
 
 
-def ends(ordered: Array) -> tuple[float, float]:
-    """Return the 0.1% and 99.9% points of sorted values, or if those are equal the extremes."""
-    skip = -(-len(ordered) // 1000) if len(ordered) >= 200 else 0
+def bulk_range(ordered: Array, one_in: int = 1_000) -> tuple[float, float]:
+    """Return the range of sorted values without ``one_in`` so many at each end.
+
+    If they are few, or the rest are all equal, it is their whole range.
+    """
+    skip = -(-len(ordered) // one_in) if len(ordered) >= one_in // 5 else 0
     if ordered[skip] == ordered[-1 - skip]:
         skip = 0
     return float(ordered[skip]), float(ordered[-1 - skip])
 
 
-def tamed(values: Array) -> Array:
-    """Pull in values that lie outside the bulk by more than its whole range."""
-    low, high = ends(observed_sample(values))
+def winsorise(values: Array, one_in: int = 1_000) -> Array:
+    """Clip outliers: the values that lie outside the ``bulk_range`` by more than its width."""
+    sample = observed_sample(values)
+    if not len(sample):
+        return values
+    low, high = bulk_range(sample, one_in)
     return values if low == high else np.clip(values, 2 * low - high, 2 * high - low)

@@ -13,7 +13,7 @@ _FARTHEST = 1e30  # standard deviations
 
 
 @dataclass(frozen=True)
-class Scale:
+class Standardiser:
     """Standardises, then rounds to ``GRAIN``.
 
     A series then gives the very same numbers in any units, so that ties, splits and searches,

@@ -11,14 +11,14 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.members import Members
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.character import wanders
+from tailcast.methods.common.character import wanders
 from tailcast.methods.tabular.estimators import Fitted, has_voters
 from tailcast.methods.tabular.growing import Binned
-from tailcast.methods.tabular.inputs import Inputs, Table
+from tailcast.methods.tabular.inputs import Inputs, TrainingTable
 from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.methods.tabular.repeats import Repeats
 from tailcast.methods.tabular.trees import Trees
-from tailcast.methods.tabular.warp import Warp
+from tailcast.methods.tabular.warp import RoundedWarp
 from tailcast.series.grid import Grid
 
 MOST_ROWS, ROWS_PER_WINDOW = 10_000, 2  # that one tree is grown on
@@ -29,7 +29,7 @@ MOST_TREES = 2_000
 @dataclass(frozen=True)
 class VotePredictor:
     inputs: Inputs
-    warp: Warp
+    warp: RoundedWarp
     voters: Trees | tuple[Fitted, ...]
     guided: bool  # the trees forecast the error of the first input, not the outcome itself
     values: Array  # the outcomes that a vote can be for; empty, if it can be for any
@@ -53,7 +53,7 @@ class VotePredictor:
 class Votes:
     """Each member's forecast, warped."""
 
-    warp: Warp
+    warp: RoundedWarp
     members: Members
     values: Array
 
@@ -116,7 +116,7 @@ class ForestVote(TableOptions):
             )
 
     def fit(self, past: Grid, question: Question, seed: int) -> VotePredictor:
-        table = Table.of(past, question, self.lags)
+        table = TrainingTable.of(past, question, self.lags)
         inputs, warp, none = table.inputs, table.warp, np.empty(0)
         if self.estimator is not None:
             voters = tuple(Fitted.of(e, table.rows, table.warped, seed) for e in self._estimators())

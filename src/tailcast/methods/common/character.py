@@ -3,8 +3,8 @@
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.robust import observed_sample, tamed
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
+from tailcast.signal.robust import observed_sample, winsorise
 
 # The variance of a stationary series' change over a long lag is twice its own variance.
 _STATIONARY_RATIO, _WALKING_RATIO = 0.7, 1.6
@@ -20,7 +20,7 @@ def wanders(values: Array) -> bool:
     By chance one random walk in five moves more. It is known by its changes, whose variance still
     grows in step with the lag.
     """
-    values, lag = tamed(values), max(len(values) // 20, 10)
+    values, lag = winsorise(values), max(len(values) // 20, 10)
     short = max(lag // 30, 1)
     spread = observed_sample(values).var()
     quick = _variance_of_changes(values, short)

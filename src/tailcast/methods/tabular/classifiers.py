@@ -9,10 +9,10 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.one_level import Chance, level_of
+from tailcast.methods.common.one_level import Chance, level_of
 from tailcast.methods.tabular.boosting import Corrected, boost
 from tailcast.methods.tabular.estimators import Fitted
-from tailcast.methods.tabular.inputs import Inputs, Table
+from tailcast.methods.tabular.inputs import Inputs, TrainingTable
 from tailcast.methods.tabular.linear import Linear
 from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
 from tailcast.methods.tabular.options import TableOptions, table_traits
@@ -62,7 +62,7 @@ class Logistic(TableOptions):
     )
 
     def fit(self, past: Grid, question: Question, seed: int) -> ClassifierPredictor:
-        table, level = Table.of(past, question, self.lags), level_of(question)
+        table, level = TrainingTable.of(past, question, self.lags), level_of(question)
         if self.estimator is None:
             doubt = 0.5 / (len(table.rows) + 1)
             return ClassifierPredictor(table.inputs, self._learn(table, level, seed), doubt)
@@ -76,7 +76,7 @@ class Logistic(TableOptions):
         learner = Fitted.of(_with_chances(self.estimator), table.rows, events.astype(int), seed)
         return ClassifierPredictor(table.inputs, learner)
 
-    def _learn(self, table: Table, level: Level, seed: int) -> Linear | Corrected:
+    def _learn(self, table: TrainingTable, level: Level, seed: int) -> Linear | Corrected:
         return fit_logistic(table.rows, level.crossed(table.outcomes), table.guess(level))[0]
 
 
@@ -94,7 +94,7 @@ class Boosted(Logistic):
         one_level=True,
     )
 
-    def _learn(self, table: Table, level: Level, seed: int) -> Corrected:
+    def _learn(self, table: TrainingTable, level: Level, seed: int) -> Corrected:
         events = level.crossed(table.outcomes)
         linear, logits = fit_logistic(table.rows, events, table.guess(level))
         trees, _ = boost(table.rows, events, logits, logistic=True, seed=seed)

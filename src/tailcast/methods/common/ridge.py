@@ -1,4 +1,4 @@
-"""The simple answer that the networks start from: a ridge regression."""
+"""A ridge regression, cross-validated on blocks of time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,11 +7,39 @@ import numpy as np
 
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
-from tailcast.methods.mixture.folds import Fold
 
+FOLDS = 4  # six were no more skilful
+_MOST_BLOCKS = 16  # to a fold, so that each sees every season and every era
+_LEAST_WINDOWS = 20  # to a block
 _PENALTIES = np.geomspace(1e-7, 1e3, 21)  # per row
 _SLACK = 3.0  # a gain in squared error under this many windows' worth may be luck
 _BLOCK = 4_096  # rows at a time, in float64
+
+
+class Fold(NamedTuple):
+    """Positions among the training origins. Those in the margin belong to neither side."""
+
+    held_out: Array
+    margin: Array
+    training: Array
+
+
+def blocked_folds(origins: Array, reach: int) -> list[Fold]:
+    """Split the origins (grid rows), so that no training window overlaps a held-out one."""
+    count = len(origins)
+    windows = (origins[-1] - origins[0]) // reach
+    blocks = FOLDS * int(np.clip(min(count, windows) // (FOLDS * _LEAST_WINDOWS), 1, _MOST_BLOCKS))
+    edges = np.arange(blocks + 1) * count // blocks
+    widest = count // blocks  # on a record of very few windows, something must be left to train on
+    folds = []
+    for fold in range(FOLDS):
+        role = np.zeros(count, np.int8)
+        for start, stop in zip(edges[fold:-1:FOLDS], edges[fold + 1 :: FOLDS], strict=True):
+            near = np.searchsorted(origins, [origins[start] - reach + 1, origins[stop - 1] + reach])
+            role[max(near[0], start - widest) : min(near[1], stop + widest)] = 1
+            role[start:stop] = 2
+        folds.append(Fold(*(np.flatnonzero(role == kind) for kind in (2, 1, 0))))
+    return folds
 
 
 class Ridge(NamedTuple):
@@ -29,7 +57,7 @@ def fit_ridge(
     penalty is divided by the square of its ``trust``. The first target stands in for missing ones.
     """
 
-    def products(rows: Array) -> Array:
+    def gram(rows: Array) -> Array:
         total = np.zeros((width + targets.shape[1],) * 2)
         for start in range(0, len(rows), _BLOCK):
             block = rows[start : start + _BLOCK]
@@ -37,9 +65,11 @@ def fit_ridge(
             total += joined.T @ joined
         return total
 
-    width, filled = table.shape[1], np.where(np.isnan(targets), targets[:, :1], targets)
-    sums = np.array(thread_map(lambda f: (products(f.held_out), products(f.margin)), folds))
-    held_out, total = sums[:, 0], sums[:, 0].sum(axis=0)
+    width = table.shape[1]
+    filled = np.where(np.isnan(targets), targets[:, :1], targets)
+    sums = np.array(thread_map(lambda f: (gram(f.held_out), gram(f.margin)), folds))
+    held_out = sums[:, 0]
+    total = held_out.sum(axis=0)
     paths = np.array([_path(total - own - margin, trust)[..., 0] for own, margin in sums])
     squares, crosses = held_out[:, :width, :width], held_out[:, None, :width, width]
     errors = ((paths @ squares - 2 * crosses) * paths).sum(axis=(0, 2))
@@ -53,10 +83,14 @@ def fit_ridge(
 
 
 def _path(products: Array, trust: Array) -> Array:
-    """Return coefficients by penalty, feature and target, from the sums of products."""
+    """Return coefficients by penalty, feature and target, from the Gram matrix of both.
+
+    ``β = V (Λ + λ)⁻¹ Vᵀ cov(x, y)``, where ``cov(x, x) = V Λ Vᵀ`` (Hoerl and Kennard 1970).
+    """
     rows, means = products[0, 0], products[0, 1:] / products[0, 0]
     covariances = products[1:, 1:] / rows - np.outer(means, means)
-    width, trust = len(trust), trust[1:, None]
+    width = len(trust)
+    trust = trust[1:, None]
     inputs = slice(width - 1)
     variances, axes = np.linalg.eigh(trust * covariances[inputs, inputs] * trust.T)
     axes = trust * axes

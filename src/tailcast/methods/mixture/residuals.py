@@ -1,0 +1,98 @@
+"""What the ridge regresses, and its standardised residuals, which the networks then learn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.methods.common.ridge import Fold, Ridge, fit_ridge
+from tailcast.methods.mixture.features import ROUGHNESS, Features, Rows
+from tailcast.methods.mixture.scale import OutcomeScale
+from tailcast.methods.mixture.training import TrainingSet
+from tailcast.signal.robust import thinned
+from tailcast.signal.rolling import rolling
+
+_FARTHEST = 300.0  # residual deviations: the open end of a censored interval
+_NARROWEST = 1e-3  # and the width of one that holds a continuous value
+_EMPHASIS = 1.5  # extra showings of the rows with the highest expected outcome
+
+_UNEXPLAINED = 0.95  # of the variance, left by the ridge in a series of returns
+_FOLLOWING = (0, 0.3, 0.5, 0.1)  # powers of the roughnesses, fastest first, in a walk's spread
+_CUSHION = 0.3  # of the mean error, added before the logarithm
+_GAIN = 1.4  # undoes the cushion, which flattens the slopes
+
+
+def regression_targets(
+    scale: OutcomeScale, labels: Array, present: Array, warped: Array, origins: Array
+) -> Array:
+    """Return the learnt variable, then seven side tasks that give more signal per row.
+
+    Those are the window's first, last and mean value, and the maximum over a quarter of it, half
+    of it, all of it and twice its length. They are NaN where unknown.
+    """
+    horizon = scale.question.horizon
+    later = np.append(warped[scale.question.lead + 1 :], np.full(2 * horizon, np.nan))
+    side = [later[origins], later[origins + horizon - 1]]
+    side.append(rolling(np.add, later, horizon)[origins] / horizon)
+    side += [rolling(np.fmax, later, max(horizon * k // 4, 1))[origins] for k in (1, 2, 4, 8)]
+    table = np.column_stack(side)
+    if scale.wanders:
+        table -= warped[origins, None]
+    return np.column_stack([scale.learnt(labels, present), table])
+
+
+def fit_log_spread(
+    features: Features, table: Array, learnt: Array, errors: Array, folds: Sequence[Fold]
+) -> Array:
+    """Return the features' coefficients in the logarithm of the errors' spread.
+
+    A wandering series is taken to follow its recent roughness until the data say otherwise, since
+    a short record may hold just one mood of a market. Returns are regressed on their roughness.
+    For any other series the coefficients are 0: there the networks do better alone.
+    """
+    scale = features.scale
+    coefficients = np.zeros(table.shape[1])
+    piled = np.isfinite([scale.ties.floor, scale.ties.ceiling]).any()
+    sizes = np.abs(errors - np.median(errors))
+    like_returns = errors.var() > _UNEXPLAINED * learnt.var()
+    if piled or not sizes.any() or not (scale.wanders or like_returns):
+        return coefficients
+    if scale.wanders:
+        gains = features.gains[ROUGHNESS]
+        coefficients[ROUGHNESS] = _FOLLOWING / np.where(gains > 0, gains, np.inf)
+    logs = _GAIN * np.log(sizes + _CUSHION * sizes.mean())
+    rest = logs - logs.mean() - table @ coefficients
+    trust = np.ones(len(coefficients))
+    trust[ROUGHNESS] = 10
+    windows = len(table) / scale.question.horizon
+    return coefficients + fit_ridge(table, rest[:, None], folds, trust, windows).coefficients[:, 0]
+
+
+def training_set(
+    scale: OutcomeScale, labels: Array, rows: Rows, targets: Array, ridge: Ridge, log_spread: Array
+) -> tuple[TrainingSet, float]:
+    """Return the ridge's residuals as the networks learn them, and the unit that they are in.
+
+    The outcome's residual is a held-out one, and is an interval: see ``ties.py``.
+    """
+    learnt = targets[:, 0]
+    unit = max(np.std(learnt - ridge.held_out), 1e-4 * np.std(learnt), 1e-9)
+    spread = unit * np.exp(np.clip(rows.table @ log_spread.astype(np.float32), -10, 10))
+    ends = np.array([scale.edge(labels, rows.present, side) for side in (-1, 1)])
+    lower, upper = np.clip((ends - ridge.held_out) / spread, -_FARTHEST, _FARTHEST)
+    side = targets[:, 1:] - rows.table @ ridge.coefficients[:, 1:].astype(np.float32)
+    sample = np.nan_to_num(thinned(side, 5_000))
+    side /= np.sqrt(np.mean(sample * sample, axis=0)) + 1e-3 * unit
+    residuals = np.column_stack([lower, np.maximum(upper - lower, _NARROWEST), side])
+    return TrainingSet(
+        rows.table, residuals.astype(np.float32), _sampling_weights(scale, ridge)
+    ), unit
+
+
+def _sampling_weights(scale: OutcomeScale, ridge: Ridge) -> Array:
+    """Favour the origins that look dangerous. Choosing by features, not outcomes, adds no bias."""
+    if scale.question.outcome in ("end", "sum"):  # either tail may be asked about
+        return np.ones(len(ridge.held_out))
+    shares = np.linspace(0, 1, 17)
+    ranks = np.interp(ridge.held_out, np.quantile(thinned(ridge.held_out, 5_000), shares), shares)
+    return 1 + _EMPHASIS * ranks * ranks * ranks
