@@ -132,7 +132,7 @@ def test_watch_reads_the_future_again_when_it_changes(cli, monkeypatch):
         whole.tide.to_csv("tides.csv")
         yield str(whole.hs.iloc[402])
 
-    monkeypatch.setattr("tailcast.series.following.follow", follow)
+    monkeypatch.setattr("tailcast.live.follow.follow", follow)
     run = cli("watch", *SAVED[2:], "--history", "waves.csv", "--ahead", "tides.csv")
     first, _, third = model.forecast(whole).above(6).iloc[400:403]
     chances = [json.loads(line)["probability"] for line in run.out.splitlines()]
@@ -199,6 +199,17 @@ def test_watch_ends_quietly_when_its_reader_goes():
         with open("waves.csv", "a") as feed:  # noqa: PTH123
             feed.write("2020-03-17 16:00,7.2,0\n")
         assert (process.wait(), process.stderr.read()) == (0, "")
+
+
+def test_watch_reads_bare_stamps_in_the_zone_given(cli, monkeypatch):
+    utc = waves().set_axis(pd.date_range("2020-10-09", periods=400, freq="h", tz="UTC"))
+    tc.fit(utc, target="hs", horizon=3, method="persistence").save("utc.tailcast")
+    local = utc.hs.tz_convert("Europe/Paris")["2020-10-25":]  # its 02:00 comes twice
+    lines = [f"{time:%Y-%m-%d %H:%M},{value}" for time, value in local.items()]
+    monkeypatch.setattr("tailcast.live.follow.follow", lambda _: iter(lines))
+    run = cli("watch", "--model", "utc.tailcast", "--above", 6, "--tz", "Europe/Paris")
+    times = [pd.Timestamp(json.loads(line)["time"]) for line in run.out.splitlines()]
+    assert times == local.index.tolist()
 
 
 def test_watch_ends_with_its_input(cli, monkeypatch, tmp_path):

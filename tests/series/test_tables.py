@@ -9,9 +9,9 @@ import pyarrow as pa
 import pytest
 
 import tailcast as tc
-from tailcast.series.missing import suspected_codes
+from tailcast.series.columns.missing import suspected_codes
+from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.record import prepare
-from tailcast.series.values import shortest_decimals
 
 ROWS = 400
 rng = np.random.default_rng(0)

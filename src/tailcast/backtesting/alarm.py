@@ -20,7 +20,7 @@ from tailcast._support.words import (
 from tailcast.core.level import Level
 from tailcast.scores.cases import why_no_verdict
 from tailcast.scores.scorecard import Verdict
-from tailcast.series.axis import Axis
+from tailcast.series.axis.axis import Axis
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,7 +15,7 @@ from tailcast.scores.cases import LEAST_EPISODES, Cases
 from tailcast.scores.pairs import one_probability
 from tailcast.scores.thresholds import cheapest, within_budget
 from tailcast.scores.value import cost_ratio_of
-from tailcast.series.axis import Axis
+from tailcast.series.axis.axis import Axis
 
 LEARN = "learn"
 

@@ -5,9 +5,9 @@ import math
 from tailcast._support import checks
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
-from tailcast.series.axis import Axis
-from tailcast.series.durations import DAY
+from tailcast.series.axis.axis import Axis
 from tailcast.series.grid import DAYS_PER_YEAR
+from tailcast.series.times.durations import DAY
 
 _DAYS = {
     "year": DAYS_PER_YEAR,

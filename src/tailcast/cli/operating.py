@@ -64,7 +64,7 @@ def load_matching(path: Path, ask: Ask, method: str | None) -> "tc.Model":
 
 
 def _means(typed: str, saved: str) -> bool:
-    from tailcast.series.names import meant_columns
+    from tailcast.series.columns.names import meant_columns
 
     names, own = typed.split(","), saved.split(",")
     each = len(names) == len(own) and all(map(meant_columns, names, zip(own, strict=True)))
@@ -76,6 +76,6 @@ def _with_ahead(
 ) -> "pd.DataFrame":
     if ahead is None:
         return data
-    from tailcast.series.ahead import with_ahead
+    from tailcast.series.columns.roles import with_ahead
 
     return with_ahead(data, replace(source, files=[ahead], time=None).read(), names)

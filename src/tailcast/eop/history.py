@@ -9,9 +9,9 @@ from tailcast._support.extras import require
 from tailcast._support.types import Array
 from tailcast.eop.dates import age_in_days, as_mjd, dates_of, not_mjd
 from tailcast.errors import TailcastError, notify
-from tailcast.series.names import listed
-from tailcast.series.order import in_order
+from tailcast.series.columns.names import listed
 from tailcast.series.table import as_frame, by_time
+from tailcast.series.times.order import in_order
 from tailcast.signal.sampled import Sampled, sample
 
 COLUMNS = ("x", "y", "ut1_utc")

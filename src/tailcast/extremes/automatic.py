@@ -23,8 +23,8 @@ from tailcast.extremes.log_pearson import fit_log_pearson3
 from tailcast.extremes.observed import Clock, Observed
 from tailcast.extremes.sample_fit import METHODS
 from tailcast.extremes.years import years_of
-from tailcast.series.columns import choose_columns
-from tailcast.series.names import listed
+from tailcast.series.columns.names import listed
+from tailcast.series.columns.roles import choose_columns
 from tailcast.series.table import as_frame, by_time
 
 MODELS = ("gev", "gumbel", "log-pearson3", "gpd", "gpd-poisson")

@@ -11,7 +11,7 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.intake import Table
 from tailcast.extremes.observed import Clock
-from tailcast.series.names import listed
+from tailcast.series.columns.names import listed
 
 
 @dataclass(frozen=True)

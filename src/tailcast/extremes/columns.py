@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.series.names import listed
+from tailcast.series.columns.names import listed
 
 
 def label_text(label: Any) -> str:

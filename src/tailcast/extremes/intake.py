@@ -10,11 +10,11 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.columns import Columns
-from tailcast.series.missing import Codes, blank_codes, refuse_suspected
-from tailcast.series.names import listed, plain_name
-from tailcast.series.order import in_order
+from tailcast.series.columns.missing import Codes, blank_codes, refuse_suspected
+from tailcast.series.columns.names import listed, plain_name
+from tailcast.series.columns.values import holds_numbers, numbers, shortest_decimals
 from tailcast.series.table import UNNAMED, as_frame, by_time
-from tailcast.series.values import holds_numbers, numbers, shortest_decimals
+from tailcast.series.times.order import in_order
 
 _TIME_DIMENSIONS = ("time", "validtime", "year", "month", "date")
 _FEW = 50  # columns: a wider table of plain numbers is read in one piece

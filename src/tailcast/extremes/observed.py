@@ -14,10 +14,9 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extremes.years import days_of
-from tailcast.series.axis import as_count
-from tailcast.series.durations import DAY, Duration, duration
 from tailcast.series.grid import DAYS_PER_YEAR
-from tailcast.series.stamps import Kind, kind_of, since
+from tailcast.series.times.durations import DAY, Duration, as_count, duration
+from tailcast.series.times.stamps import Kind, kind_of, since
 
 _STRETCH = 128  # values that share a cadence
 _EVENT_DAYS = 5  # a usual wait at which irregular rows are no longer a series with gaps

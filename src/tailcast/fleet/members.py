@@ -12,7 +12,7 @@ import pandas as pd
 
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.series.names import match_column, matching_columns
+from tailcast.series.columns.names import match_column, matching_columns
 from tailcast.series.table import as_frame
 
 FILE_OPTIONS = ("dates", "decimal", "sheet", "encoding")  # that only tc.read takes

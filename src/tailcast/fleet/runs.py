@@ -18,9 +18,8 @@ from tailcast.fleet.members import READING, Members, members_of
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.task import pose
-from tailcast.series.axis import as_count
-from tailcast.series.durations import duration
-from tailcast.series.names import match_column
+from tailcast.series.columns.names import match_column
+from tailcast.series.times.durations import as_count, duration
 
 
 def forecast(

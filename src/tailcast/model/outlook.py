@@ -12,10 +12,10 @@ from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError
 from tailcast.model.fitted import Model, last_observed
-from tailcast.series.axis import Axis, as_count
-from tailcast.series.durations import duration, roughly
-from tailcast.series.names import listed
+from tailcast.series.axis.axis import Axis
+from tailcast.series.columns.names import listed
 from tailcast.series.record import Record
+from tailcast.series.times.durations import as_count, duration, roughly
 
 
 @dataclass(frozen=True)

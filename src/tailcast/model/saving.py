@@ -12,7 +12,7 @@ from tailcast.methods import registry
 from tailcast.model.archive import damaged, read_archive, write_archive
 from tailcast.model.contents import ModelContents
 from tailcast.model.migrations import migrated
-from tailcast.series.zones import zone_named
+from tailcast.series.times.zones import zone_named
 
 # Traits belong to the method, so a loaded model takes today's from the registry.
 _SAVED = [each for each in fields(ModelContents) if each.name != "traits"]

@@ -11,12 +11,12 @@ from tailcast.core.level import Level
 from tailcast.core.protocols import State
 from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
-from tailcast.series.ahead import Future
-from tailcast.series.arrivals import Arrivals
-from tailcast.series.clock import Clock
-from tailcast.series.observations import Observations
-from tailcast.series.open_step import OpenStep
-from tailcast.series.placing import MOST_SPARSE_STEPS, place
+from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
+from tailcast.series.streaming.clock import Clock
+from tailcast.series.streaming.cursor import Cursor
+from tailcast.series.streaming.future import Future
+from tailcast.series.streaming.observations import Observations
+from tailcast.series.streaming.open_step import OpenStep
 from tailcast.series.table import as_frame
 
 
@@ -41,7 +41,7 @@ class Stream:
         self._origin: Any = None
         self._observations, self._future = Observations(schema), Future(schema)
         self._clock = Clock(schema, schema.axis)
-        self._arrivals, self._binned = Arrivals(self._clock), bool(schema.axis.binning)
+        self._cursor, self._binned = Cursor(self._clock), bool(schema.axis.binning)
         self._no_ahead = np.empty((1 + model.question.reach, 0))
         # The open step may yet get rows, so the state from before it is kept too.
         self._step: OpenStep | None = None
@@ -68,7 +68,7 @@ class Stream:
     @property
     def time(self) -> Any:
         """The time of the latest observation; None before the first."""
-        return self._arrivals.time
+        return self._cursor.time
 
     def update(self, value: Any, time: Any = None) -> float:
         """Take in the next observation, and return the chance of crossing the level.
@@ -80,19 +80,19 @@ class Stream:
         A late, repeated or unreadable observation is refused, and leaves the stream as it was.
         """
         row, own_time = self._observations.read(value)
-        arrivals, step, chance = self._arrivals, self._step, math.nan
-        slot, on_grid = arrivals.admit(own_time if time is None else time, row[0] == row[0], step)
-        if arrivals.clock is not self._clock:  # the first value keeps another phase: start there
-            self._clock, step = arrivals.clock, None
+        cursor, step, chance = self._cursor, self._step, math.nan
+        slot, on_grid = cursor.admit(own_time if time is None else time, row[0] == row[0], step)
+        if cursor.clock is not self._clock:  # the first value keeps another phase: start there
+            self._clock, step = cursor.clock, None
         if step and slot > step.slot:
             chance = self._leave(step, slot)
         if on_grid:
-            self._clock.passed(slot, arrivals.stamp)
+            self._clock.passed(slot, cursor.stamp)
         if step is None or slot > step.slot:
             step = self._open(slot, first=step is None)
         step.add(row, on_grid)
         self.value, self._after = row[0], []
-        return self._answer(step) if arrivals.have_finished(step) else chance
+        return self._answer(step) if cursor.has_finished(step) else chance
 
     def expect(self, table: Any) -> None:
         """Take in future rows of the ``known_ahead`` columns; they replace those given before."""
@@ -104,7 +104,7 @@ class Stream:
 
     def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
-        return self._arrivals.have_passed(time)
+        return self._cursor.has_passed(time)
 
     def __repr__(self) -> str:
         asked = self.model.question.describe(self.model.schema)
@@ -129,7 +129,7 @@ class Stream:
         self._after = [state]
         if chance == chance or not self._binned:
             self.probability, self.slot = chance, step.slot
-            self._origin = None if self._binned else self._arrivals.stamp
+            self._origin = None if self._binned else self._cursor.stamp
         return chance
 
     def _advance(self, step: OpenStep, *, wanted: bool) -> tuple[State, float]:
@@ -165,8 +165,8 @@ class Stream:
         placement = place(schema.axis, index, columns[0], schema.target)
         record = schema.on_axis(index, columns, placement)
         self._clock, last = Clock(schema, placement.axis), schema.rows_past(columns) - 1
-        self._arrivals = Arrivals(self._clock)
-        self._arrivals.phase_is_set |= bool(placement.kept.any())
+        self._cursor = Cursor(self._clock)
+        self._cursor.phase_is_set |= bool(placement.kept.any())
         if schema.known_ahead:
             self._future.keep(index, columns[-len(schema.known_ahead) :])
         if last < 0:
@@ -187,6 +187,6 @@ class Stream:
         columns[0] = np.where(placement.kept, columns[0], np.nan)
         for k in np.flatnonzero(placement.rows[: last + 1] == row):
             values = [float(column[k]) for column in columns]
-            step.add(values, self._arrivals.recall(index[k], bool(placement.kept[k]), step))
-        if self._arrivals.have_finished(step):
+            step.add(values, self._cursor.recall(index[k], bool(placement.kept[k]), step))
+        if self._cursor.has_finished(step):
             self._answer(step)

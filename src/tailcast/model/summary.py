@@ -11,14 +11,14 @@ import pandas as pd
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.model.suggestion import suggest
+from tailcast.series.axis.spacing import IrregularTimes
+from tailcast.series.columns.missing import Codes, suspected_codes
+from tailcast.series.columns.names import match_column
+from tailcast.series.columns.values import holds_numbers, numbers
 from tailcast.series.headings import names_calendar, names_identifier, words
-from tailcast.series.missing import Codes, suspected_codes
-from tailcast.series.names import match_column
-from tailcast.series.order import in_order
 from tailcast.series.record import Record, prepare
-from tailcast.series.spacing import IrregularTimes
 from tailcast.series.table import as_frame, by_time
-from tailcast.series.values import holds_numbers, numbers
+from tailcast.series.times.order import in_order
 
 QUANTILES = {"q50": 0.5, "q90": 0.9, "q99": 0.99, "q999": 0.999}
 

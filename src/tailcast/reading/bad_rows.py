@@ -9,7 +9,7 @@ from tailcast._support.types import Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import Kind, kind_of
-from tailcast.series.names import plain_name
+from tailcast.series.columns.names import plain_name
 
 _MOST_UNREADABLE = 0.01  # of the rows; two are never too many
 _LONGEST_FOOTER = 12  # rows that hold numbers

@@ -14,10 +14,10 @@ from tailcast.reading.dialect import Dialect
 from tailcast.reading.numbers import Cells, as_cells, looks_like_labels
 from tailcast.reading.options import Options
 from tailcast.series.cells import Kind, kind_of
+from tailcast.series.columns.missing import UNIVERSAL, Codes, blank_codes
+from tailcast.series.columns.names import matching_columns
+from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.headings import unit_in
-from tailcast.series.missing import UNIVERSAL, Codes, blank_codes
-from tailcast.series.names import matching_columns
-from tailcast.series.values import shortest_decimals
 
 _MOST_CODES = 20  # kept for each column
 _LEAST_CODE = max(UNIVERSAL)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from tailcast.errors import TailcastError, notify
 from tailcast.reading.table import Table
+from tailcast.series.columns.names import listed, match_column, matching_columns, plain_name
+from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.headings import names_station
-from tailcast.series.names import listed, match_column, matching_columns, plain_name
-from tailcast.series.order import in_order
-from tailcast.series.values import shortest_decimals
-from tailcast.series.zones import in_zone
+from tailcast.series.times.order import in_order
+from tailcast.series.times.zones import in_zone
 
 
 def join(tables: Mapping[str, Table], tz: object, by: str | None) -> pd.DataFrame:

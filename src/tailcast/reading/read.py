@@ -15,9 +15,9 @@ from tailcast.reading.options import Options
 from tailcast.reading.sources import Source, about, contents
 from tailcast.reading.table import Table
 from tailcast.reading.text.delimited import read_text
+from tailcast.series.columns.missing import Codes
+from tailcast.series.columns.names import match_column
 from tailcast.series.dates.ordering import AmbiguousDates, Order
-from tailcast.series.missing import Codes
-from tailcast.series.names import match_column
 
 _READERS = {
     (b"PAR1",): read_parquet,

@@ -16,7 +16,7 @@ from tailcast.series.headings import is_unnamed
 from tailcast.series.table import UNNAMED
 from tailcast.series.time_columns.finding import find_stamps
 from tailcast.series.time_columns.stamps import Stamps
-from tailcast.series.zones import in_zone
+from tailcast.series.times.zones import in_zone
 
 
 @dataclass(frozen=True)

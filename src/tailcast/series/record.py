@@ -10,23 +10,20 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
-from tailcast.series.axis import Axis, Binning
-from tailcast.series.binning import columns_on_grid, target_on_grid, unfinished_row
-from tailcast.series.calendars import Trading
-from tailcast.series.columns import choose_columns
+from tailcast.series.axis.axis import Axis, Binning
+from tailcast.series.axis.binning import columns_on_grid, target_on_grid, unfinished_row
+from tailcast.series.axis.locating import locate
+from tailcast.series.axis.placing import Placement, labels_of, place
+from tailcast.series.axis.spacing import find_axis, paced_by_rows
+from tailcast.series.columns.missing import Codes, refuse_suspected
+from tailcast.series.columns.names import match_column, meant_columns
+from tailcast.series.columns.roles import choose_columns
+from tailcast.series.columns.values import numbers
 from tailcast.series.grid import Grid
-from tailcast.series.locating import locate
-from tailcast.series.missing import Codes, refuse_suspected
-from tailcast.series.names import match_column, meant_columns
-from tailcast.series.order import in_order, is_in_order
-from tailcast.series.placing import Placement, labels_of, place
-from tailcast.series.spacing import find_axis, paced_by_rows
-from tailcast.series.stamps import kind_of, like, local_days
 from tailcast.series.table import UNNAMED, as_frame, by_time
-from tailcast.series.values import numbers
-from tailcast.series.zones import name_of, zone_named
-
-__all__ = ["Axis", "Record", "Schema", "prepare"]
+from tailcast.series.times.order import in_order, is_in_order
+from tailcast.series.times.stamps import kind_of, like_index
+from tailcast.series.times.zones import name_of, zone_named
 
 
 @dataclass(frozen=True)
@@ -90,15 +87,13 @@ class Schema:
             target[unfinished] = np.nan
             if 0 < unfinished == rows[-1]:
                 labels, rows = labels[:-1], rows[:-1]
-        calendar, first = placement.axis.calendar, placement.first
+        first = placement.first
+        calendar = placement.axis.calendar.through(labels, rows)
         steps = rows if len(rows) == len(target) else np.arange(len(target))
-        if isinstance(calendar, Trading):
-            days = local_days(calendar.times(steps, labels, rows), calendar.zone)
-        else:
-            days = calendar.days(steps + first if first else steps)
-        slot = None if isinstance(calendar, Trading) else first
+        days = calendar.days(steps + first if first else steps)
+        slot = first if calendar.is_fixed else None
         grid = Grid(target, covariates, ahead, days, self.axis.step_days, slot)
-        return Record(self, grid, labels, rows, placement.axis, first)
+        return Record(self, grid, labels, rows, replace(placement.axis, calendar=calendar), first)
 
     def rows_past(self, columns: list[Array]) -> int:
         """Return how many rows' times have come. Later ones only carry what is known ahead."""
@@ -108,8 +103,8 @@ class Schema:
         return int(seen[-1]) + 1 if len(seen) else 0
 
     def _check_stamps(self, index: pd.Index) -> None:
-        calendar, dated = self.axis.calendar, kind_of(index) == "dates"
-        if dated != (calendar.kind == "dates"):
+        dated = kind_of(index) == "dates"
+        if dated != (self.axis.calendar.kind == "dates"):
             fitted, given = ("numbers", "dates") if dated else ("dates", "numbers")
             raise TailcastError(
                 f"The model was fitted on rows indexed by {fitted}, but these are indexed by "
@@ -149,10 +144,8 @@ class Record:
 
     def times(self, rows: Array) -> pd.Index:
         """Return the times of grid rows, those past the end included."""
-        calendar, rows = self.axis.calendar, np.asarray(rows, np.int64)
-        if isinstance(calendar, Trading):
-            return like(calendar.times(rows, self.index, self.rows), self.index)
-        return like(calendar.times(self.first + rows), self.index)
+        slots = self.first + np.asarray(rows, np.int64)
+        return like_index(self.axis.calendar.times(slots), self.index)
 
     def locate(self, labels: Any) -> Array:
         """Return the positions in ``index`` of a time or times, as users type them."""
@@ -181,7 +174,8 @@ def prepare(
     main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
     for name in missing if isinstance(missing, Mapping) else ():
         match_column(name, frame.columns, "column of missing=")
-    names, read_with = [main, *others, *ahead], given.attrs.get("missing")
+    names = [main, *others, *ahead]
+    read_with = given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
     index, columns = _ordered_numbers(frame, names, codes)
     observed = ~np.isnan(columns[0])
@@ -196,14 +190,14 @@ def prepare(
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
     axis = find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main))
     schema = Schema(
-        str(main),
-        tuple(map(str, others)),
-        tuple(map(str, ahead)),
-        paced_by_rows(axis, index) if others and not observed.all() else axis,
-        codes,
-        None if time is None else str(time),
-        named_zone,
-        str(given.attrs.get("units", {}).get(main) or ""),
+        target=str(main),
+        covariates=tuple(map(str, others)),
+        known_ahead=tuple(map(str, ahead)),
+        axis=paced_by_rows(axis, index) if others and not observed.all() else axis,
+        codes=codes,
+        time=None if time is None else str(time),
+        tz=named_zone,
+        unit=str(given.attrs.get("units", {}).get(main) or ""),
     )
     return schema.on_axis(index, columns)
 
@@ -211,7 +205,8 @@ def prepare(
 def _ordered_numbers(
     frame: pd.DataFrame, names: list[Hashable], codes: Sequence[Codes]
 ) -> tuple[pd.Index, list[Array]]:
-    index, columns = frame.index, []
+    index = frame.index
+    columns = []
     for name, its_codes in zip(names, codes, strict=True):
         column = frame[match_column(name, frame.columns)]
         columns.append(numbers(column, str(name), its_codes))

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from tailcast.errors import TailcastError
-from tailcast.series.names import listed, match_column, matching_columns, plain_name
-from tailcast.series.values import holds_numbers, shortest_decimals
-from tailcast.series.zones import in_zone
+from tailcast.series.columns.names import listed, match_column, matching_columns, plain_name
+from tailcast.series.columns.values import holds_numbers, shortest_decimals
+from tailcast.series.times.zones import in_zone
 
 UNNAMED = "value"  # the column of a bare array
 

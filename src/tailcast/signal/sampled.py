@@ -11,12 +11,11 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.series.axis import as_count
-from tailcast.series.durations import DAY, duration
+from tailcast.series.columns.missing import UNIVERSAL, suspected_codes
 from tailcast.series.grid import DAYS_PER_YEAR
-from tailcast.series.missing import UNIVERSAL, suspected_codes
 from tailcast.series.record import Record, prepare
 from tailcast.series.table import UNNAMED
+from tailcast.series.times.durations import DAY, as_count, duration
 
 MOST_CELLS = 250_000_000  # in one result: 2 GB
 CACHED_VALUES = 1 << 16  # transformed at once, they stay in the processor's cache

@@ -39,7 +39,7 @@ class Part:
 
     def read(self, source: Source) -> Any:
         from tailcast.extremes.multivariate import selection
-        from tailcast.series.names import match_column
+        from tailcast.series.columns.names import match_column
 
         if Path(source.files[0]).suffix.lower() in selection.SUFFIXES:
             data = selection.open_field(source.files, ",".join(self.columns or []) or None)

@@ -34,8 +34,7 @@ class Cron:
 
     def check(self) -> None:
         """Refuse a mistake before any long work."""
-        from tailcast.series.axis import as_count
-        from tailcast.series.durations import duration
+        from tailcast.series.times.durations import as_count, duration
 
         if self.threshold is not None and self.threshold != 1:
             checks.fraction("--threshold", self.threshold)

@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -69,25 +69,23 @@ def run(
 ) -> None:
     """Follow a live feed: one JSON line for each observation, and for each change of the alarm."""
     try:
+        from tailcast.live.feed import Feed
+        from tailcast.live.follow import follow
+        from tailcast.live.watch import Watch
         from tailcast.model.outlook import seconds_in
-        from tailcast.model.watching import Watch
-        from tailcast.reading.options import Options
-        from tailcast.series.feed import Feed
-        from tailcast.series.following import follow
-        from tailcast.series.translating import Translator
 
         fitted = tc.load(model)
         check_percentages(fitted.question.relative, above=above, below=below)
-        rule, schema = alarm.rule(costs, fitted), fitted.schema
+        rule = alarm.rule(costs, fitted)
+        schema = fitted.schema.reading(time, tz, None)
         patience = None if max_age is None else seconds_in(max_age, schema.axis)
         past = read_for(fitted, Source(history, time, tz, dates=dates), ahead) if history else None
-        stream = fitted.stream(past, above=above, below=below)
-        reading = Options(time or schema.time, dates=cast("Any", dates))
-        lines = Translator(schema, reading, history[-1] if history else None).lines(follow(feed))
+        stream = replace(fitted, schema=schema).stream(past, above=above, below=below)
+        lines = follow(feed)
         if ahead:
-            lines = _expecting(stream, Source([ahead], tz=tz or schema.tz, dates=dates), lines)
+            lines = _expecting(stream, Source([ahead], tz=schema.tz, dates=dates), lines)
         columns = [] if past is None else list(map(str, past.columns))
-        parser = Feed(schema, columns, time, tz, dates)
+        parser = Feed(schema, columns, history[-1] if history else None, dates)
         # Notices are told as they come and then forgotten, since this may run for years.
         with collect_notices(silent=True) as notices:
             for event in Watch(stream, parser, rule, patience).events(lines):

@@ -16,7 +16,7 @@ from tailcast.extremes.columns import Columns
 from tailcast.extremes.intake import Table, table_of
 from tailcast.extremes.terms import as_list
 from tailcast.extremes.years import years_of
-from tailcast.series.names import listed, plain_name
+from tailcast.series.columns.names import listed, plain_name
 
 MOST_RANK = 10_000  # the lesser of rows and columns: the work grows with its cube
 _MOST_GAPS_IN_COLUMN, _MOST_GAPS_IN_ROW = 0.5, 0.1

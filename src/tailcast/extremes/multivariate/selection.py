@@ -6,7 +6,7 @@ from typing import Any
 
 from tailcast._support.extras import require
 from tailcast.errors import TailcastError
-from tailcast.series.names import listed, match_column
+from tailcast.series.columns.names import listed, match_column
 
 SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
 

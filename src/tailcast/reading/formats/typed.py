@@ -14,7 +14,7 @@ from tailcast.reading import limits
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.reading.table import Table, interpret
-from tailcast.series.names import listed
+from tailcast.series.columns.names import listed
 
 _NETCDF_FILL = 9.96e36  # and above: where nothing was ever written
 _netcdf_lock = threading.Lock()  # the C library crashes if two threads enter it

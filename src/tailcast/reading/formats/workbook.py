@@ -13,7 +13,7 @@ from tailcast.reading import limits
 from tailcast.reading.options import Options
 from tailcast.reading.table import Table
 from tailcast.reading.text.delimited import read_text
-from tailcast.series.names import listed, matching_columns
+from tailcast.series.columns.names import listed, matching_columns
 
 _AFTER_DAY_ZERO = datetime(1900, 1, 2)
 

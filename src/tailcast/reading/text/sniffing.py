@@ -14,7 +14,7 @@ from tailcast.reading.text.rows import NO_SEPARATOR, SPACES, Row, unwrapped
 from tailcast.reading.text.separators import best_layout, sampled
 from tailcast.series import headings
 from tailcast.series.cells import Kind, decimal_mark, kind_of
-from tailcast.series.names import matching_columns
+from tailcast.series.columns.names import matching_columns
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 21, 1500
 _FORMATS = {

@@ -10,6 +10,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.dates.fields import NAT, NO_ZONE, SECOND, Fields, Form, split
 from tailcast.series.dates.ordering import Order, decide, times_in
 from tailcast.series.dates.shapes import shape_of
+from tailcast.series.times.zones import on_clock_change_nights
 
 
 def parse_times(column: pd.Series, *, dates: Order | None = None) -> pd.DatetimeIndex:
@@ -92,8 +93,7 @@ def _mark_clock_changes(times: Array, minutes: Array) -> bool:
     """Tell whether local times name their zone only on the nights when the clocks change."""
     if (minutes != NO_ZONE).mean() > 0.25:
         return False
-    marked = pd.DatetimeIndex(times[minutes != NO_ZONE].view("M8[us]"))
-    return bool(((marked.day_of_week == 6) & (marked.hour <= 3)).all())
+    return on_clock_change_nights(pd.DatetimeIndex(times[minutes != NO_ZONE].view("M8[us]")))
 
 
 def _check_has_years(fields: Fields, example: str, name: str) -> None:

@@ -11,10 +11,10 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
 from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
+from tailcast.series.columns.names import match_column, matching_columns
 from tailcast.series.dates.counts import Count, count_of, refuse_undated
 from tailcast.series.dates.ordering import Order
 from tailcast.series.dates.words import ZONE_HOURS
-from tailcast.series.names import match_column, matching_columns
 from tailcast.series.time_columns.parts import date_parts, is_dotted_clock, time_of_day
 from tailcast.series.time_columns.stamps import Stamps, numbers
 from tailcast.series.time_columns.survey import Survey

@@ -15,7 +15,7 @@ from tailcast.series.dates.fields import DAY, NAT, NO_ZONE, SECOND, Form, midnig
 from tailcast.series.dates.ordering import Order, full_years
 from tailcast.series.dates.parsing import read_dates, with_offsets
 from tailcast.series.dates.words import ZONE_HOURS, month_number
-from tailcast.series.zones import zone_named
+from tailcast.series.times.zones import zone_named
 
 # What a column adds to the date: the seconds that one stands for, and its largest value.
 OFFSETS = {

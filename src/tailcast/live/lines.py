@@ -1,25 +1,24 @@
-"""The lines of a live feed: JSON objects, or delimited values with or without a header."""
+"""A line that explains itself: a JSON object, or delimited values with or without a header."""
 
 import csv
 import json
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tailcast._support import checks
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.series.dates.ordering import ORDERS, Order
+from tailcast.live.follow import LONGEST_LINE
+from tailcast.series.columns.names import listed, matching_columns, plain_name
+from tailcast.series.columns.values import as_number
+from tailcast.series.dates.ordering import Order
 from tailcast.series.dates.parsing import read_dates
-from tailcast.series.following import LONGEST_LINE
-from tailcast.series.names import listed, matching_columns, plain_name
 from tailcast.series.record import Schema
-from tailcast.series.values import as_number
-from tailcast.series.zones import zone_named
 
 EPOCH_SECONDS = (3e8, 4e9)  # 1979 to 2096
 
@@ -31,39 +30,27 @@ _SPACES = re.compile(r"(?<!\S)[\d/.-]{8,10} \d\d?:\S+|\"[^\"]*\"|\S+")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 
 
-class Feed:
-    """Reads lines into the values and the time that ``Stream.update`` takes.
+class Observation(NamedTuple):
+    """What ``Stream.update`` takes, and the line that said so."""
 
-    Parameters
-    ----------
-    columns
-        The history's columns. A line with no header holds these after its time, or the model's.
-    time, tz, dates
-        The column of times, their zone, and the order of day and month, as in ``tc.read``.
-    """
+    values: dict[str, Any]
+    time: Any
+    line: str
 
-    def __init__(
-        self,
-        schema: Schema,
-        columns: list[str],
-        time: str | None = None,
-        tz: str | None = None,
-        dates: str | None = None,
-    ) -> None:
-        self._schema, self._time = schema, time or schema.time
-        self._zone = zone_named(tz) if tz and tz != schema.tz else None
-        self._needed = needed = [schema.target, *schema.covariates]
-        timed = [[self._time or "time", *names] for names in (columns, needed, schema.columns)]
-        self._layouts = [names for names in timed if len(names) > 1]
+
+class LineParser:
+    """Reads one line at a time. With no header, it holds ``columns`` or the model's."""
+
+    def __init__(self, schema: Schema, columns: Sequence[str], dates: Order | None) -> None:
+        self._schema = schema
+        self._needed = [schema.target, *schema.covariates]
+        layouts = filter(None, (columns, self._needed, schema.columns))
+        self._layouts = [[schema.time or "time", *names] for names in layouts]
         self._header: list[str] | None = None
         self._time_keys: dict[tuple[str, ...], list[str]] = {}
-        self._orders: tuple[Order, ...] = (
-            ("day-first", "month-first")
-            if dates is None
-            else (checks.one_of("dates", dates, ORDERS),)
-        )
+        self._orders: tuple[Order, ...] = (dates,) if dates else ("day-first", "month-first")
 
-    def read(self, line: str, last: Any) -> tuple[dict[str, Any], Any] | None:
+    def read(self, line: str, last: Any) -> Observation | None:
         """Return a line's values and time; None for a header or a comment.
 
         ``last`` is the latest time so far, which tells a day-first date from a month-first one.
@@ -75,9 +62,9 @@ class Feed:
         if row is None:
             return None
         if not (keys := self._keys_of_time(row)):
-            return row, None
+            return Observation(row, None, line)
         time = row.pop(keys[0]) if len(keys) == 1 else " ".join(str(row.pop(k)) for k in keys)
-        return row, self._as_time(time, last)
+        return Observation(row, self._as_time(time, last), line)
 
     def _from_fields(self, text: str) -> dict[str, Any] | None:
         fields = fields_of(text.lstrip("#"))
@@ -112,7 +99,7 @@ class Feed:
         others = [key for key in row if not matching_columns(key, self._schema.columns)]
         dates = [key for key in others if _DATE.match(str(row[key]))]
         named = [key for key in others if plain_name(key) in _TIME_NAMES]
-        chosen = [key for key in others if self._time and plain_name(key) == plain_name(self._time)]
+        chosen = [key for key in others if matching_columns(self._schema.time, [key])]
         keys = (chosen or dates or named or [key for key in others if not key])[:1]
         if keys and keys[0] in dates and ":" not in row[keys[0]]:
             keys += [key for key in others if _CLOCK.match(str(row[key]))][:1]
@@ -129,7 +116,8 @@ class Feed:
         return keys
 
     def _as_time(self, time: Any, last: Any) -> Any:
-        calendar, number = self._schema.axis.calendar, as_number(time)
+        calendar = self._schema.axis.calendar
+        number = as_number(time)
         if time is None or time == "":
             raise TailcastError("It has no time.")
         if calendar.kind != "dates":
@@ -139,14 +127,9 @@ class Feed:
             instant = datetime.fromtimestamp(seconds, UTC)
             return instant if calendar.zone else instant.replace(tzinfo=None)
         try:
-            stamp = datetime.fromisoformat(str(time))
+            return datetime.fromisoformat(str(time))
         except ValueError:
-            stamp = self._as_local_date(str(time), last)
-        if self._zone and not stamp.tzinfo:
-            stamp = stamp.replace(tzinfo=self._zone)
-            if last is not None and last.tzinfo and stamp.timestamp() <= last.timestamp():
-                stamp = stamp.replace(fold=1)  # the second run of the hour that repeats
-        return stamp
+            return self._as_local_date(str(time), last)
 
     def _as_local_date(self, text: str, last: Any) -> datetime:
         """Read 03/04/2024 in the order that the feed has shown, or else the nearer to ``last``."""

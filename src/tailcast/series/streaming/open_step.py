@@ -1,12 +1,16 @@
 """The step that a stream is filling: ``binning``'s rules, one row at a time."""
 
 import math
+from collections.abc import Callable
+from operator import add
 
 import numpy as np
 
-from tailcast.series.axis import Axis
-from tailcast.series.binning import tidy_total, values_due
+from tailcast.series.axis.axis import Axis
+from tailcast.series.axis.binning import tidy_total, values_due
 from tailcast.series.record import Schema
+
+_COMBINE: dict[str | None, Callable[[float, float], float]] = {"max": max, "min": min, "sum": add}
 
 
 class OpenStep:
@@ -19,21 +23,25 @@ class OpenStep:
     __slots__ = ("_axis", "_counts", "_split", "_target", "_totals", "closed", "observed", "slot")
 
     def __init__(self, schema: Schema, axis: Axis, slot: int) -> None:
-        self.slot, self.observed, self.closed = slot, 0, False
-        self._axis, self._split, self._target = axis, len(schema.covariates), math.nan
-        others = self._split + len(schema.known_ahead)
-        self._totals, self._counts = [0.0] * others, [0] * others
+        self.slot = slot
+        self.observed = 0
+        self.closed = False
+        self._axis = axis
+        self._split = len(schema.covariates)
+        self._target = math.nan
+        self._totals = [0.0] * (self._split + len(schema.known_ahead))
+        self._counts = [0] * len(self._totals)
 
     def add(self, row: list[float], on_grid: bool) -> None:
         """Take in the values of the schema's columns."""
-        value, how = row[0], self._axis.binning
-        if value == value:
-            if self.observed and how != "last":
-                combine = max if how == "max" else min if how == "min" else float.__add__
-                value = combine(self._target, value)
-            self._target, self.observed, self.closed = value, self.observed + 1, on_grid
+        target = row[0]
+        if not math.isnan(target):
+            combine = _COMBINE.get(self._axis.binning) if self.observed else None
+            self._target = combine(self._target, target) if combine else target
+            self.observed += 1
+            self.closed = on_grid
         for k, value in enumerate(row[1:]):
-            if value == value:
+            if not math.isnan(value):
                 self._totals[k] += value
                 self._counts[k] += 1
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.series.durations import DAY
-from tailcast.series.zones import zone_named
+from tailcast.series.times.durations import DAY
+from tailcast.series.times.zones import wall_clock
 
 Kind: TypeAlias = Literal["dates", "seconds", "count"]
 
@@ -20,21 +20,6 @@ def kind_of(index: pd.Index) -> Kind:
     if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return "dates"
     return "count" if index.dtype.kind in "iu" else "seconds"
-
-
-def on_the_wall(index: pd.Index, zone: str) -> pd.DatetimeIndex:
-    """Return dates as the zone's clocks showed them."""
-    if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
-    return index if index.tz is None else index.tz_convert(zone_named(zone)).tz_localize(None)
-
-
-def off_the_wall(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
-    """Return the first instant at which the zone's clocks reached each time."""
-    if not zone:
-        return times
-    summer = np.ones(len(times), bool)
-    return times.tz_localize(zone_named(zone), ambiguous=summer, nonexistent="shift_forward")
 
 
 def since(index: pd.Index, anchor: int) -> Array:
@@ -49,7 +34,7 @@ def since(index: pd.Index, anchor: int) -> Array:
 
 def local_days(index: pd.Index, zone: str) -> Array:
     """Return dates as days since 1970 on the zone's clocks."""
-    return since(on_the_wall(index, zone), 0) / DAY
+    return since(wall_clock(index, zone), 0) / DAY
 
 
 def even_spacing(index: pd.Index) -> float | None:
@@ -75,13 +60,21 @@ def exact_step(index: pd.Index, least_share: float) -> float | None:
     return float(shortest / per_second)
 
 
+def usual_gap(index: pd.Index) -> float:
+    """Return a gap from the middle of the shortest quarter, which a few odd stamps do not reach."""
+    ticks, per_second = _ticks(index)
+    stride = 101 if len(ticks) > 100_001 else 1  # a prime misses no pattern
+    gaps = np.sort(ticks[1::stride] - ticks[:-1:stride])
+    return float(gaps[len(gaps) // 8] / per_second)
+
+
 def dates_at(seconds: Array, anchor: int = 0, unit: str = "us") -> pd.DatetimeIndex:
     """Return the bare dates that lie so many seconds after ``anchor``."""
     ticks = np.rint(seconds * PER_SECOND[unit]).astype(np.int64) + anchor * PER_SECOND[unit]
     return pd.DatetimeIndex(ticks.view(f"M8[{unit}]"))
 
 
-def like(times: pd.Index, index: pd.Index) -> pd.Index:
+def like_index(times: pd.Index, index: pd.Index) -> pd.Index:
     """Return times with the name, zone and type of a user's index, where they fit in that type."""
     if isinstance(index, pd.PeriodIndex):
         times = times.to_period(index.freq)

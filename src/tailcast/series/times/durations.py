@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,15 @@ class Duration(NamedTuple):
         whole = [each for each in counts if each[0].is_integer() and each[0] < 1000]
         whole = whole or [each for each in counts[:2] if each[0].is_integer()]
         return next(iter(whole or [each for each in counts if each[0] >= 1]), counts[-1])
+
+
+def as_count(span: object) -> float | None:
+    """Return a span that is a bare number, typed or as text, and None for any other."""
+    if isinstance(span, str) and span.strip().isdecimal():
+        return float(span)
+    if isinstance(span, Real) and not isinstance(span, bool | np.timedelta64):
+        return float(span) if span < 10**18 or span != span else 1e18  # no float holds every int
+    return None
 
 
 def duration(span: object, name: str = "The duration") -> Duration:

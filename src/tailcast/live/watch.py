@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from tailcast.errors import TailcastError, notify
+from tailcast.live.feed import Feed
+from tailcast.live.lines import Observation, skip
 from tailcast.model.stream import Stream
 from tailcast.scores.rule import AlarmRule
-from tailcast.series.feed import Feed, skip
 
 Event: TypeAlias = dict[str, Any]
 
-STALE_STEPS, LEAST_STALE_SECONDS = 3, 5.0
+STALE_STEPS = 3
+LEAST_STALE_SECONDS = 5.0
 
 
 class Watch:
@@ -25,23 +27,33 @@ class Watch:
     def __init__(
         self, stream: Stream, feed: Feed, rule: AlarmRule | None, max_age: float | None = None
     ) -> None:
-        self._stream, self._feed, self._rule = stream, feed, rule
+        self._stream = stream
+        self._feed = feed
+        self._rule = rule
         calendar = stream.model.schema.axis.calendar
         usual = max(STALE_STEPS * calendar.step, LEAST_STALE_SECONDS)
         self._max_age = max_age or (math.inf if calendar.kind == "count" else usual)
-        self._state, self._on, self._slot = rule.start() if rule else math.inf, False, stream.slot
-        self._heard, self._stale, self._last_value_at = time.monotonic(), False, stream.origin
-        self._history_end, self._known = stream.time, False
+        self._state = rule.start() if rule else math.inf
+        self._on = False
+        self._slot = stream.slot  # of the last answer that the rule saw
+        self._history_end = stream.time
+        self._told_of_history = False
         self._covered = True
+        self._hear(stream.origin)
+
+    def _hear(self, value_at: Any) -> None:
+        self._heard = time.monotonic()
+        self._stale = False
+        self._last_value_at = value_at
 
     def events(self, lines: Iterable[str | None]) -> Iterator[Event | None]:
         """Yield what each line gives rise to, then None. A bad line gives only a notice."""
-        for line in lines:
-            if line is not None:
+        for observation in self._feed.observations(lines, lambda: self._stream.time):
+            if observation:
                 try:
-                    yield from self._take(line)
+                    yield from self._take(observation)
                 except TailcastError as error:
-                    skip(line, error)
+                    skip(observation.line, error)
             silence = time.monotonic() - self._heard
             if silence > self._max_age and not self._stale:
                 self._stale = True
@@ -52,21 +64,22 @@ class Watch:
                 }
             yield None
 
-    def _take(self, line: str) -> Iterator[Event]:
+    def _take(self, observation: Observation) -> Iterator[Event]:
         stream = self._stream
-        read = self._feed.read(line, stream.time)
-        if read is None or self._in_history(read[1]):
+        if self._in_history(observation.time):
             return
-        chance = stream.update(*read)
+        chance = stream.update(observation.values, observation.time)
         if not math.isnan(stream.value):
-            self._heard, self._stale, self._last_value_at = time.monotonic(), False, stream.time
-        answered, was_on = not math.isnan(chance), self._on
+            self._hear(stream.time)
+        answered = not math.isnan(chance)
+        was_on = self._on
         if stream.model.schema.known_ahead:
             self._check_future()
         if answered and self._rule and stream.slot is not None:
             steps = 1 if self._slot is None else stream.slot - self._slot
             self._state, (on,) = self._rule.advance(self._state, chance, steps)
-            self._on, self._slot = bool(on), stream.slot
+            self._on = bool(on)
+            self._slot = stream.slot
         origin, start, end = (stream.origin, *stream.window) if answered else (None, None, None)
         answer = {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
         seen = {"event": "observation", "time": stream.time, "value": stream.value}
@@ -82,7 +95,8 @@ class Watch:
 
     def _check_future(self) -> None:
         """Tell, once each time, when the columns known ahead no longer cover the window."""
-        stream, was_covered = self._stream, self._covered
+        stream = self._stream
+        was_covered = self._covered
         self._covered = stream.slot is None or not math.isnan(stream.probability)
         if was_covered and not self._covered:
             notify(f"No forecast at {stream.time}: what is known ahead has run out (--ahead).")
@@ -92,9 +106,9 @@ class Watch:
         if self._history_end is None or stamp is None:
             return False
         if self._stream.has_passed(stamp):
-            if not self._known:
+            if not self._told_of_history:
                 notify(f"Passing over lines up to {self._history_end}, where the history ends.")
-            self._known = True
+            self._told_of_history = True
             return True
         self._history_end = None
         return False

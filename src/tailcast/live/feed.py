@@ -1,35 +1,51 @@
-"""A feed that only the reader of files understands, turned into lines of JSON.
+"""A feed's lines as observations: each alone, or in batches through the reader of files.
 
 The reader knows publishers' codes, and times in several columns. But a call of it costs some
 milliseconds, and it guesses badly from one line, so plain feeds do not go through it.
 """
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 import pandas as pd
 
 from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.live.lines import LineParser, Observation, fields_of, is_header, skip
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
 from tailcast.reading.sources import contents
 from tailcast.reading.table import Table
 from tailcast.reading.text.delimited import read_more, read_text
-from tailcast.series.feed import fields_of, is_header, skip
-from tailcast.series.names import matching_columns
+from tailcast.series.columns.names import matching_columns
 from tailcast.series.record import Schema
 
 _MOST_HEAD_LINES = 500  # within which a feed shows its header and its first rows
 _SAMPLE_BYTES = 1 << 16
 
 
-class Translator:
-    """Learns a feed's dialect from its own first lines, or else from the file of its history."""
+class Feed:
+    """Learns how a feed is written from its own first lines, or else from its history.
 
-    def __init__(self, schema: Schema, options: Options, history: str | None = None) -> None:
-        self._schema, self._options = schema, options
+    Parameters
+    ----------
+    columns, history
+        The columns of the data so far, and the path of their last file.
+    dates
+        The order of day and month, as in ``tc.read``.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        columns: Sequence[str] = (),
+        history: str | None = None,
+        dates: Any = None,
+    ) -> None:
+        self._schema = schema
+        self._options = Options(schema.time, dates=dates)
+        self._parser = LineParser(schema, columns, dates)
         self._dialect: Dialect | None = None
         self._head: list[str] | None = []  # the lines so far; None once they have told
         self._inherited: Dialect | None = None
@@ -38,29 +54,41 @@ class Translator:
             table = self._read(data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1])
             self._inherited = table.dialect if table and _needs_reader(table) else None
 
-    def lines(self, lines: Iterable[str | None]) -> Iterator[str | None]:
-        """Pass on the lines of ``follow``. Those that came together are read together."""
+    def observations(
+        self, lines: Iterable[str | None], latest: Callable[[], Any]
+    ) -> Iterator[Observation | None]:
+        """Read the lines of ``follow``, and yield None wherever it does.
+
+        ``latest`` gives the last time that was accepted. A bad line gives only a notice.
+        """
         batch: list[str] = []
         for line in chain(lines, [None]):
             if line is not None:
                 batch.append(line)
                 continue
             if batch:
-                yield from self._take(batch)
+                yield from self._take(batch, latest)
             batch = []
             yield None
 
-    def _take(self, batch: list[str]) -> Iterator[str]:
+    def _take(self, batch: list[str], latest: Callable[[], Any]) -> Iterator[Observation]:
         if self._dialect and self._has_header(self._rows_in(batch, self._dialect)):
-            self._dialect, self._head = None, []  # a new file, with other columns
+            self._dialect = None  # a new file, with other columns
+            self._head = []
         if self._head is not None:
             self._head += batch
             if self._learn(self._head) or len(self._head) > _MOST_HEAD_LINES:
                 self._head = None
-        if self._dialect is None:
-            yield from batch
-        elif rows := self._rows_in(batch, self._dialect):
-            yield from self._translate(rows, self._dialect)
+        if self._dialect:
+            if rows := self._rows_in(batch, self._dialect):
+                yield from self._read_together(rows, self._dialect)
+            return
+        for line in batch:
+            try:
+                if observation := self._parser.read(line, latest()):
+                    yield observation
+            except TailcastError as error:
+                skip(line, error)
 
     def _learn(self, head: list[str]) -> bool:
         """Take up a dialect if these lines need one. Return whether they tell."""
@@ -69,9 +97,9 @@ class Translator:
             self._dialect = table.dialect if table and _needs_reader(table) else None
             return table is not None
         with suppress(TailcastError), collect_notices(silent=True):
-            known, line = self._inherited, head[-1]
-            if known and len(fields_of(line)) == len(fields_of(known.example)):
-                read_more(_joined([line]), known, self._options)
+            known = self._inherited
+            if known and len(fields_of(head[-1])) == len(fields_of(known.example)):
+                read_more(_joined(head[-1:]), known, self._options)
                 self._dialect = known
         return self._dialect is not None
 
@@ -90,7 +118,8 @@ class Translator:
         preamble = {line.strip() for line in dialect.preamble}
         return [line for line in batch if line.strip() not in preamble and line[0] != "#"]
 
-    def _translate(self, rows: list[str], dialect: Dialect) -> Iterator[str]:
+    def _read_together(self, rows: list[str], dialect: Dialect) -> Iterator[Observation]:
+        """Read rows in one call, and halve them until any that spoils it stands alone."""
         try:
             with collect_notices(silent=True) as notices:
                 frame = read_more(_joined(rows), dialect, self._options).frame
@@ -99,18 +128,20 @@ class Translator:
                 skip(rows[0], error)
                 return
             for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):
-                yield from self._translate(half, dialect)
+                yield from self._read_together(half, dialect)
             return
         for notice in notices:
             notify(notice)
         used = [name for name in frame if matching_columns(name, self._schema.columns)]
-        for time, row in zip(frame.index, frame[used].to_dict("records"), strict=True):
-            yield json.dumps({"time": str(time), **row})
+        for time, values in zip(frame.index, frame[used].to_dict("records"), strict=True):
+            yield Observation(values, time, line=f"{time} {values}")
 
 
 def _needs_reader(table: Table) -> bool:
     """Return whether a line means more than it says alone: codes, a zone, or a local form."""
-    dialect, stamps, times = table.dialect, table.dialect.stamps, table.frame.index
+    dialect = table.dialect
+    stamps = dialect.stamps
+    times = table.frame.index
     assert stamps
     return bool(
         dialect.codes

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.series.axis import Axis, Binning
-from tailcast.series.calendars import Trading
-from tailcast.series.placing import Placement
-from tailcast.series.stamps import since
+from tailcast.series.axis.axis import Axis, Binning
+from tailcast.series.axis.placing import Placement
+from tailcast.series.times.stamps import since
 
 _DIGITS = 12  # of a total that are kept: the rest is float64's rounding
 
@@ -15,7 +14,7 @@ _DIGITS = 12  # of a total that are kept: the rest is float64's rounding
 def target_on_grid(values: Array, placement: Placement) -> Array:
     """Return the target's value at each step. A total needs all of its step's values."""
     axis, kept = placement.axis, placement.kept
-    if placement.labelled is None and not axis.binning:
+    if placement.is_one_to_one:
         return _scattered(values, placement)
     rows = placement.rows[kept]
     target = _gathered(values[kept], rows, placement.length, axis.binning or "last")
@@ -29,7 +28,7 @@ def columns_on_grid(columns: list[Array], placement: Placement, rows: Array) -> 
     """Return the mean of each column over each step, shape (steps, columns)."""
     table = np.empty((placement.length, len(columns)))
     for k, values in enumerate(columns):
-        if placement.labelled is None and not placement.axis.binning:
+        if placement.is_one_to_one:
             table[:, k] = _scattered(values, placement)
         else:
             known = ~np.isnan(values)
@@ -39,7 +38,7 @@ def columns_on_grid(columns: list[Array], placement: Placement, rows: Array) -> 
 
 def values_due(axis: Axis, slots: Array) -> Array:
     """Return how many values make each of these consecutive bins whole."""
-    if not axis.grain or isinstance(axis.calendar, Trading):
+    if not axis.grain:
         return np.ones(len(slots))
     edges = since(axis.calendar.times(np.append(slots[0] - 1, slots)), 0)
     return np.floor(np.diff(edges) / axis.grain + 0.1)
@@ -48,14 +47,14 @@ def values_due(axis: Axis, slots: Array) -> Array:
 def unfinished_row(placement: Placement, latest: pd.Index) -> int | None:
     """Return the grid row of the bin that holds the latest stamp, if it awaits more values."""
     axis = placement.axis
-    if not axis.binning or isinstance(axis.calendar, Trading) or not len(latest):
+    if not axis.binning or not len(latest):
         return None
     position = float(axis.calendar.positions(latest)[0])
     slot = int(np.ceil(position - axis.tolerance))
     row = slot - placement.first
     if row == placement.closed:  # rows since then have begun the next
         return row + 1 if row + 1 < placement.length else None
-    return row if slot - position > axis.last_call else None
+    return row if slot - position > axis.closing_margin else None
 
 
 def tidy_total(total: Array) -> Array:
@@ -80,8 +79,8 @@ def _gathered(values: Array, rows: Array, length: int, how: Binning) -> Array:
         is_last = np.diff(rows, append=-1) != 0
         result[rows[is_last]] = values[is_last]
     else:
-        counts, totals = np.bincount(rows, None, length), np.bincount(rows, values, length)
+        counts = np.bincount(rows, minlength=length)
         filled = counts > 0
-        totals = totals[filled]
+        totals = np.bincount(rows, weights=values, minlength=length)[filled]
         result[filled] = tidy_total(totals) if how == "sum" else totals / counts[filled]
     return result

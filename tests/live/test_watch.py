@@ -1,4 +1,4 @@
-"""Feeds as loggers write them, files as they grow and rotate, and the alarm's events."""
+"""Feeds as loggers write them, and the alarm's events."""
 
 import json
 import time
@@ -10,13 +10,10 @@ import pytest
 
 import tailcast as tc
 from tailcast.errors import collect_notices
-from tailcast.model.watching import Watch
-from tailcast.reading.options import Options
+from tailcast.live.feed import Feed
+from tailcast.live.lines import LineParser
+from tailcast.live.watch import Watch
 from tailcast.scores.rule import AlarmRule
-from tailcast.series import following
-from tailcast.series.feed import Feed
-from tailcast.series.following import follow
-from tailcast.series.translating import Translator
 
 TIMES = pd.date_range("2020-03-01", periods=400, freq="h", name="time")
 VALUES = 5 + 2 * np.sin(np.arange(400) / 5) + np.random.default_rng(0).normal(0, 0.3, 400)
@@ -32,10 +29,10 @@ def watch(lines, rule=None, history=DATA[:CUT], max_age=None):
     return events, notices
 
 
-def translated(lines, at_once, model=MODEL, history=None):
-    """Return the lines as the command hands them on, if so many arrive together."""
+def in_batches(lines, at_once):
+    """Return the lines as ``follow`` hands them on, if so many arrive together."""
     batches = ([*lines[k : k + at_once], None] for k in range(0, len(lines), at_once))
-    return Translator(model.schema, Options(), history).lines(chain.from_iterable(batches))
+    return chain.from_iterable(batches)
 
 
 def csv_lines(data):
@@ -65,7 +62,7 @@ FEEDS = {
 @pytest.mark.parametrize("at_once", [1, 1000])
 @pytest.mark.parametrize("lines", FEEDS.values(), ids=FEEDS)
 def test_every_kind_of_line_gives_the_batchs_answers(lines, at_once):
-    events, _ = watch(translated(lines, at_once))
+    events, _ = watch(in_batches(lines, at_once))
     expected = MODEL.forecast(DATA).above(6)[LATER.index]
     assert {event["time"]: event["probability"] for event in events} == expected.to_dict()
     assert events[0]["window_end"] == TIMES[CUT + 3]
@@ -98,19 +95,20 @@ def test_a_buoys_lines_keep_their_times_and_codes(headed, at_once, tmp_path):
     past = tc.read(path)
     model = tc.fit(past, target="WVHT", horizon=3, method="persistence")
     lines = [*header * headed, *rows[CUT : CUT + 2], "restarting", *rows[CUT + 2 : CUT + 6]]
-    lines = translated(lines, at_once, model, None if headed else str(path))
+    feed = Feed(model.schema, history=None if headed else str(path))
     with collect_notices(silent=True) as notices:
-        watching = Watch(model.stream(past, above=6), Feed(model.schema, []), None)
-        events = pd.DataFrame(filter(None, watching.events(lines)))
+        watching = Watch(model.stream(past, above=6), feed, None)
+        events = pd.DataFrame(filter(None, watching.events(in_batches(lines, at_once))))
     assert events.time.tolist() == TIMES[CUT : CUT + 6].tz_localize("UTC").tolist()
     np.testing.assert_equal(events.value.to_numpy(), waves[CUT : CUT + 6].replace(99, np.nan))
     assert sum("restarting" in notice for notice in notices) == 1
 
 
 def test_a_time_in_parts_is_never_taken_for_no_time():
-    events, notices = watch(["YYYYMMDD,HH,Wave height", "20200312,7,5"])
-    assert not events
-    assert "Its time is in YYYYMMDD" in notices[0]
+    parser = LineParser(MODEL.schema, [], None)
+    parser.read("YYYYMMDD,HH,Wave height", None)
+    with pytest.raises(tc.TailcastError, match="Its time is in YYYYMMDD"):
+        parser.read("20200312,7,5", None)
 
 
 def test_a_date_that_could_be_either_is_not_guessed():
@@ -149,37 +147,8 @@ def test_each_silence_is_reported_once(monkeypatch):
 
     def lines():
         for now[0], line in [(1, "5"), (5, None), (12, "nan"), (20, None), (21, "5"), (40, None)]:
-            yield line
+            yield from (line, None)
 
     events, _ = watch(lines(), max_age=10)
     stale = [(e["silent_seconds"], e["last_value_at"]) for e in events if e["event"] == "stale"]
     assert stale == [(11, TIMES[CUT]), (19, TIMES[CUT + 2])]
-
-
-def test_a_file_is_followed_through_half_lines_rotation_and_truncation(tmp_path, monkeypatch):
-    monkeypatch.setattr(following, "POLL_SECONDS", 0)
-    path = tmp_path / "feed.csv"
-    path.write_bytes(b"\xef\xbb\xbf1\r\n2.")
-    lines = follow(str(path))
-
-    def news():
-        return [line for _, line in zip(range(12), lines, strict=False) if line]
-
-    def append(file, text):
-        with file.open("a") as end:
-            end.write(text)
-
-    assert news() == ["1"]
-    append(path, "5\n")
-    assert news() == ["2.5"]
-    rotated = path.rename(tmp_path / "feed.csv.1")
-    assert news() == []
-    path.touch()
-    assert news() == []
-    append(rotated, "3\n4.")
-    append(path, "5\n")
-    with pytest.warns(tc.TailcastWarning, match="half-written"):
-        assert news() == ["3", "5"]
-    path.write_text("\0\x006\n7\n8\n")  # emptied in place, and already longer than before
-    assert news() == ["6", "7", "8"]
-    lines.close()

@@ -7,16 +7,15 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.series.axis import Axis
-from tailcast.series.calendars import Trading
-from tailcast.series.stamps import kind_of
-from tailcast.series.zones import in_zone
+from tailcast.series.axis.axis import Axis
+from tailcast.series.times.stamps import kind_of
+from tailcast.series.times.zones import in_zone
 
 
 def locate(labels: Any, index: pd.Index, axis: Axis) -> Array:
     """Return the position in an ascending index of each label, or of the stamp in its slot."""
     try:
-        asked = _like_index(labels if pd.api.types.is_list_like(labels) else [labels], index)
+        asked = _as_stamps(labels if pd.api.types.is_list_like(labels) else [labels], index)
     except (ValueError, TypeError, OverflowError):
         asked = pd.Index([])
     if not len(asked) or asked.hasnans:
@@ -26,12 +25,7 @@ def locate(labels: Any, index: pd.Index, axis: Axis) -> Array:
     found = index.get_indexer(asked)
     if (found < 0).any():
         nearest = index.get_indexer(asked, method="nearest")
-        calendar = axis.calendar
-        if isinstance(calendar, Trading):
-            same = calendar.dates(asked) == calendar.dates(index[nearest])
-        else:
-            apart = calendar.positions(asked) - np.rint(calendar.positions(index[nearest]))
-            same = np.abs(apart) <= axis.tolerance
+        same = np.abs(axis.calendar.steps_from_slot(asked, index[nearest])) <= axis.tolerance
         if not same.all():
             k = int(np.argmin(same))
             raise TailcastError(
@@ -42,7 +36,7 @@ def locate(labels: Any, index: pd.Index, axis: Axis) -> Array:
     return found
 
 
-def _like_index(labels: Any, index: pd.Index) -> pd.Index:
+def _as_stamps(labels: Any, index: pd.Index) -> pd.Index:
     labels = labels if isinstance(labels, pd.Index) else pd.Index(list(labels))
     if isinstance(index, pd.PeriodIndex):
         return pd.PeriodIndex(labels, freq=index.freq)

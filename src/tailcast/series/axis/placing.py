@@ -8,11 +8,13 @@ import pandas as pd
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.series import lattice
-from tailcast.series.axis import EXACT, Axis
-from tailcast.series.calendars import Even, Trading
-from tailcast.series.order import merge_repeats
-from tailcast.series.stamps import even_spacing, like, since
+from tailcast.series.axis.axis import Axis
+from tailcast.series.calendars.base import EXACT, Calendar, on_grid
+from tailcast.series.calendars.even import Even
+from tailcast.series.calendars.registry import calendar_of
+from tailcast.series.times.durations import DAY
+from tailcast.series.times.order import merge_repeats
+from tailcast.series.times.stamps import even_spacing, like_index, since
 
 MOST_STEPS = 200_000_000
 MOST_SPARSE_STEPS = 2_000_000  # of a grid that is over 95% empty
@@ -46,6 +48,11 @@ class Placement:
     labelled: Array | None = None
     closed: int = -1
 
+    @property
+    def is_one_to_one(self) -> bool:
+        """Whether each table row has a grid row to itself."""
+        return self.labelled is None and not self.axis.binning
+
 
 def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     """Place an ascending index on an axis, shifted to the stamps if they keep another phase."""
@@ -56,41 +63,40 @@ def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     axis, positions = _positions(axis, index, observed, name)
     _check_size(axis, index, positions)
     by_clock = np.ceil(positions - axis.tolerance)
-    on_grid = by_clock - positions <= axis.tolerance
+    on_time = by_clock - positions <= axis.tolerance
     first = int(by_clock.min())
     clock_rows = (by_clock - first).astype(np.int64)
-    if not axis.binning and on_grid.all() and (clock_rows[1:] > clock_rows[:-1]).all():
+    if not axis.binning and on_time.all() and (clock_rows[1:] > clock_rows[:-1]).all():
         return Placement(axis, first, int(clock_rows[-1]) + 1, clock_rows, clock_rows, observed)
-    kept = observed if axis.binning else _one_to_a_slot(index, target, on_grid, clock_rows, name)
+    kept = observed if axis.binning else _one_to_a_slot(index, target, on_time, clock_rows, name)
     # The value that is on a step's time closes it: other rows after that belong to the next.
-    rows, closed = clock_rows, clock_rows[kept & on_grid]
+    rows = clock_rows
     if not kept.all():
-        so_far = np.maximum.accumulate(np.where(kept & on_grid, clock_rows, -1))
+        so_far = np.maximum.accumulate(np.where(kept & on_time, clock_rows, -1))
         rows = np.where(kept, clock_rows, np.maximum(clock_rows, so_far + 1))
     placement = Placement(axis, first, int(rows.max()) + 1, rows, clock_rows, kept)
     if axis.binning:
-        return replace(placement, closed=int(closed.max(initial=-1)))
-    near = np.flatnonzero(on_grid)
+        return replace(placement, closed=int(clock_rows[kept & on_time].max(initial=-1)))
+    near = np.flatnonzero(on_time)
     near = near[np.lexsort((np.abs(by_clock - positions)[near], ~kept[near], clock_rows[near]))]
     return replace(placement, labelled=near[np.diff(clock_rows[near], prepend=-1) > 0])
 
 
 def labels_of(placement: Placement, index: pd.Index) -> tuple[pd.Index, Array]:
     """Return the index that results carry, and the grid row of each of its labels."""
-    calendar = placement.axis.calendar
+    if placement.is_one_to_one:
+        return index, placement.rows
     if placement.labelled is not None and len(placement.labelled):
         return index[placement.labelled], placement.clock_rows[placement.labelled]
-    if isinstance(calendar, Trading) or (placement.labelled is None and not placement.axis.binning):
-        return index, placement.rows
     rows = np.arange(placement.length)
     dated = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
-    return like(calendar.times(placement.first + rows), dated), rows
+    return like_index(placement.axis.calendar.times(placement.first + rows), dated), rows
 
 
 def _first_of_even_rows(axis: Axis, index: pd.Index) -> int | None:
     """Return the first slot, if the rows are exactly the axis's steps."""
     calendar = axis.calendar
-    if axis.binning or not isinstance(calendar, Even) or calendar.clock == "wall":
+    if axis.binning or not calendar.is_uniform:
         return None
     position = float(calendar.positions(index[:1])[0])
     if abs(position - round(position)) < EXACT and even_spacing(index) == calendar.step:
@@ -100,21 +106,20 @@ def _first_of_even_rows(axis: Axis, index: pd.Index) -> int | None:
 
 def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[Axis, Array]:
     calendar = axis.calendar
-    if isinstance(calendar, Trading):
-        weekends = np.count_nonzero(~np.is_busday(calendar.dates(index[observed])))
-        if weekends > max(2, 0.1 * np.count_nonzero(observed)):
-            raise _other_step(axis, index[observed], name)
-        return axis, calendar.positions(index, observed)
-    positions = calendar.positions(index)
-    if not axis.binning and not lattice.on_grid(positions[observed], axis.tolerance):
+    if calendar.has_closures:
+        while_closed = np.count_nonzero(~calendar.is_open(index[observed]))
+        if while_closed > max(2, 0.1 * np.count_nonzero(observed)):
+            raise _other_step(calendar, index[observed], name)
+    positions = calendar.positions(index, observed)
+    if not axis.binning and not on_grid(positions[observed], axis.tolerance):
         stamps = _first_of_bursts(index[observed], positions[observed])
-        shifted = lattice.aligned(calendar, stamps)
-        if not lattice.fits(shifted, stamps):
-            raise _other_step(axis, index[observed], name)
-        axis, positions = replace(axis, calendar=shifted), shifted.positions(index)
+        axis = replace(axis, calendar=calendar.aligned(stamps))
+        if not axis.calendar.fits(stamps):
+            raise _other_step(calendar, index[observed], name)
+        positions = axis.calendar.positions(index, observed)
     if _are_coarser(axis, positions[observed]):
         totals = axis.binning == "sum" and axis.grain
-        fitted = Axis(Even(axis.grain, kind=calendar.kind, zone=calendar.zone)) if totals else axis
+        fitted = Even(axis.grain, kind=calendar.kind, zone=calendar.zone) if totals else calendar
         raise _other_step(fitted, index[observed], name)
     return axis, positions
 
@@ -140,28 +145,25 @@ def _are_coarser(axis: Axis, positions: Array) -> bool:
     return bool(gaps.min() > 1.5 and np.gcd.reduce(np.rint(gaps).astype(np.int64)) > 1)
 
 
-def _other_step(axis: Axis, stamps: pd.Index, name: str) -> TailcastError:
-    own = lattice.calendar_of(stamps, axis.calendar.zone)
-    if own and own.kind == "count":
-        seen, fitted = f"every {own.step:g}", f"{axis.calendar.step:g}"
-    else:
-        seen = f"every {Axis(own).describe(1)}" if own else "at irregular times"
-        fitted = axis.describe(1)
+def _other_step(fitted: Calendar, stamps: pd.Index, name: str) -> TailcastError:
+    own = calendar_of(stamps, fitted.zone)
+    seen = f"every {own.describe_spacing()}" if own else "at irregular times"
     return TailcastError(
-        f"The step is {fitted}, but in these data {name} is observed {seen}. Give data with "
-        "that step, or fit on data like these; step= gathers finer rows into coarser steps."
+        f"The step is {fitted.describe_spacing()}, but in these data {name} is observed {seen}. "
+        "Give data with that step, or fit on data like these; step= gathers finer rows into "
+        "coarser steps."
     )
 
 
-def _one_to_a_slot(index: pd.Index, target: Array, on_grid: Mask, rows: Array, name: str) -> Mask:
-    """Return the observed rows, less strays and less all but the last of any slot."""
+def _one_to_a_slot(index: pd.Index, target: Array, on_time: Mask, rows: Array, name: str) -> Mask:
+    """Return the observed rows, less those off the grid and all but the last of any slot."""
     observed = ~np.isnan(target)
-    if len(strays := index[observed & ~on_grid]):
+    if len(off_grid := index[observed & ~on_time]):
         notify(
-            f"Dropped {counted(len(strays), 'value')} of {name} stamped between two steps, first "
-            f"at {strays[0]}. Pass step= to gather every value into coarser steps."
+            f"Dropped {counted(len(off_grid), 'value')} of {name} stamped between two steps, first "
+            f"at {off_grid[0]}. Pass step= to gather every value into coarser steps."
         )
-    kept = observed & on_grid
+    kept = observed & on_time
     if (repeats := np.diff(rows[kept]) == 0).any():
         merge_repeats(pd.DataFrame({name: target[kept]}, index[kept]), repeats)  # tells, or refuses
         kept[np.flatnonzero(kept)[:-1][repeats]] = False
@@ -176,7 +178,7 @@ def _check_size(axis: Axis, index: pd.Index, positions: Array) -> None:
         return
     gaps = np.diff(since(index, 0))
     k = int(gaps.argmax())
-    if giant or (gaps[k] > LONGEST_GAP_DAYS * 86_400 and gaps[k] > 100 * np.median(gaps)):
+    if giant or (gaps[k] > LONGEST_GAP_DAYS * DAY and gaps[k] > 100 * np.median(gaps)):
         raise TailcastError(
             f"The {counted(len(index), 'row')} would span {steps + 1:,.0f} steps, nearly all "
             f"empty: the longest gap runs from {index[k]} to {index[k + 1]}. Mend that stamp if "

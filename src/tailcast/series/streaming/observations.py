@@ -8,17 +8,18 @@ from typing import Any
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
-from tailcast.series.missing import UNIVERSAL
-from tailcast.series.names import listed, match_column, matching_columns
+from tailcast.series.columns.missing import UNIVERSAL
+from tailcast.series.columns.names import listed, match_column, matching_columns
+from tailcast.series.columns.values import EMPTY_WORDS, as_number
 from tailcast.series.record import Schema
-from tailcast.series.values import EMPTY_WORDS, as_number
 
 
 class Observations:
     """Turns a number, or a mapping from columns to numbers, into the schema's row of floats."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema, self._names = schema, schema.columns
+        self._schema = schema
+        self._names = schema.columns
         self._codes = [UNIVERSAL | set(codes.numbers) for codes in schema.codes]
         self._unknown = [math.nan] * (len(self._names) - 1)
         self._keys: tuple[Any, ...] | None = None  # of the latest mapping

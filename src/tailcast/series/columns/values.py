@@ -8,7 +8,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.series.missing import Codes, blank_codes
+from tailcast.series.columns.missing import Codes, blank_codes
 
 EMPTY_WORDS = frozenset({"", "na", "n/a", "nan", "null", "none"})
 _CHUNK = 1 << 14  # values: the working arrays stay in the cache

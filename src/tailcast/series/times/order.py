@@ -6,6 +6,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
+from tailcast.series.times.zones import on_clock_change_nights
 
 MOST_CONFLICTS = 0.01  # of the stamps; a single conflict is never too many
 
@@ -48,7 +49,7 @@ def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
     if len(conflicts):
         notify(
             f"Rows conflict at {counted(len(conflicts), 'time')}, first at {conflicts[0]}: the "
-            f"last row of each was kept.{_clock_hint(conflicts)}"
+            f"last row of each was kept.{_clock_hint(conflicts, merged.index)}"
         )
     if agreeing := len(latest) - len(conflicts):
         notify(f"Rows repeat with equal values at {counted(agreeing, 'time')}: each counts once.")
@@ -70,9 +71,8 @@ def _too_many(conflicts: pd.Index, frame: pd.DataFrame, most_rows: int) -> Tailc
     )
 
 
-def _clock_hint(conflicts: pd.Index) -> str:
-    """Point at the zone if the conflicts lie in the small hours of Sundays, as clock changes do."""
-    bare = isinstance(conflicts, pd.DatetimeIndex) and conflicts.tz is None
-    if bare and ((conflicts.day_of_week == 6) & conflicts.hour.isin([1, 2, 3])).all():
+def _clock_hint(conflicts: pd.Index, stamps: pd.Index) -> str:
+    bare = isinstance(stamps, pd.DatetimeIndex) and stamps.tz is None
+    if bare and not stamps.is_normalized and on_clock_change_nights(conflicts):
         return " If the clocks went back then, name the zone with tz= to keep both rows."
     return ""

@@ -3,11 +3,13 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tailcast.errors import TailcastError
-from tailcast.series.names import listed, match_column
-from tailcast.series.values import holds_numbers
+from tailcast.series.columns.names import listed, match_column, meant_columns
+from tailcast.series.columns.values import holds_numbers
+from tailcast.series.times.stamps import kind_of
 
 
 def choose_columns(
@@ -29,6 +31,27 @@ def choose_columns(
             "If they were only observed later, keep it in covariates."
         )
     return main, [name for name in others if name != main], ahead
+
+
+def with_ahead(data: pd.DataFrame, ahead: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the data with these columns of ``ahead`` added. Where both have a value, it wins."""
+    if not names:
+        raise TailcastError("Values known ahead were given, but no known_ahead column is named.")
+    kinds = [(kind_of(t.index) == "dates", not getattr(t.index, "tz", None)) for t in (data, ahead)]
+    if kinds[0] != kinds[1]:
+        raise TailcastError(
+            f"The data's times are like {data.index[0]}, but those known ahead are like "
+            f"{ahead.index[0]}. Give both the same kind of time, each with a zone or neither."
+        )
+    if getattr(data.index, "tz", None):
+        ahead = ahead.tz_convert(data.index.tz)
+    joined = data.reindex(data.index.union(ahead.index))
+    for name in names:
+        later = ahead[match_column(name, ahead.columns, "known_ahead column")]
+        own = next(iter(meant_columns(name, data.columns)), name)
+        joined[own] = later.reindex(joined.index).fillna(joined.get(own, np.nan))
+    joined.attrs = data.attrs
+    return joined
 
 
 def _named(names: Any, frame: pd.DataFrame, role: str) -> list[Hashable]:

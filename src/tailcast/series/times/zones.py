@@ -49,6 +49,21 @@ def name_of(zone: tzinfo) -> str:
     raise TailcastError(f'The zone {zone!r} has no name. Give one, such as tz="Europe/Paris".')
 
 
+def wall_clock(index: pd.Index, zone: str) -> pd.DatetimeIndex:
+    """Return dates as the zone's clocks showed them."""
+    if isinstance(index, pd.PeriodIndex):
+        return index.to_timestamp()
+    return index if index.tz is None else index.tz_convert(zone_named(zone)).tz_localize(None)
+
+
+def from_wall_clock(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    """Return the first instant at which the zone's clocks reached each time."""
+    if not zone:
+        return times
+    summer = np.ones(len(times), bool)
+    return times.tz_localize(zone_named(zone), ambiguous=summer, nonexistent="shift_forward")
+
+
 def in_zone(times: pd.DatetimeIndex, tz: object) -> pd.DatetimeIndex:
     """Return stamps in a zone: zoned ones converted, bare ones read as its local time.
 
@@ -76,6 +91,19 @@ def in_zone(times: pd.DatetimeIndex, tz: object) -> pd.DatetimeIndex:
             'instead, such as tz="+01:00".'
         )
     return zoned
+
+
+def instants_of(stamp: pd.Timestamp, tz: object) -> list[pd.Timestamp]:
+    """Return ``in_zone`` for one bare stamp: both runs of the hour that repeats, in order."""
+    runs = [stamp.tz_localize(zone_named(tz), summer, "NaT") for summer in (True, False)]
+    if runs[0] is pd.NaT:
+        raise TailcastError(f"Clocks in {tz} skipped {stamp}. Check the zone.")
+    return runs
+
+
+def on_clock_change_nights(times: pd.DatetimeIndex) -> bool:
+    """Return whether local times all lie in the small hours of Sundays, as clock changes do."""
+    return bool(((times.day_of_week == 6) & (times.hour <= 3)).all())
 
 
 def _first_run(times: pd.DatetimeIndex, *, newest_first: bool) -> Mask:

@@ -7,25 +7,29 @@ from typing import Any
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
-from tailcast.series.clock import Clock
-from tailcast.series.durations import MONTH
-from tailcast.series.open_step import OpenStep
-from tailcast.series.zones import zone_named
+from tailcast.series.streaming.clock import Clock
+from tailcast.series.streaming.open_step import OpenStep
+from tailcast.series.times.durations import MONTH
+from tailcast.series.times.zones import zone_named
 
 # A stamp so far ahead is more likely mistyped than true.
 LEAP_STEPS = 100_000
-LEAP_DAYS, LEAST_LEAP_STEPS = 20 * 365, 100
+LEAP_DAYS = 20 * 365
+LEAST_LEAP_STEPS = 100
 
 
-class Arrivals:
+class Cursor:
     """Keeps a stream's place on the axis, and refuses the stamps that cannot come next."""
 
     def __init__(self, clock: Clock) -> None:
-        self.clock, self._tolerance = clock, clock.axis.tolerance
-        self._last_call, self._binned = clock.axis.last_call, bool(clock.axis.binning)
+        self.clock = clock
+        self._tolerance = clock.axis.tolerance
+        self._closing_margin = clock.axis.closing_margin
+        self._binned = bool(clock.axis.binning)
         in_years = max(LEAP_DAYS / clock.axis.step_days, LEAST_LEAP_STEPS)
         self._leap = in_years if in_years < LEAP_STEPS else LEAP_STEPS
-        self._position, self._doubted = -math.inf, math.nan
+        self._position = -math.inf
+        self._doubted = math.nan  # the position of a leap that was refused
         self.stamp: Any = None  # of the latest observation, if it came with one
         self.phase_is_set = self._binned
 
@@ -61,13 +65,13 @@ class Arrivals:
         self.stamp, self._position = self.clock.read(time, -math.inf, observed)
         return step.slot - self._position <= self._tolerance
 
-    def have_finished(self, step: OpenStep) -> bool:
+    def has_finished(self, step: OpenStep) -> bool:
         """Return whether a step has a value, and awaits no more rows."""
         return bool(step.observed) and (
-            step.closed or step.slot - self._position <= self._last_call
+            step.closed or step.slot - self._position <= self._closing_margin
         )
 
-    def have_passed(self, time: Any) -> bool:
+    def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
         return self.clock.read(time, self._position, True)[1] <= self._position
 
@@ -92,7 +96,8 @@ class Arrivals:
 
     def _next_time(self) -> Any:
         """Return the time of an observation that has none, if it is the first or goes in a bin."""
-        axis, calendar = self.clock.axis, self.clock.axis.calendar
+        axis = self.clock.axis
+        calendar = axis.calendar
         dated = calendar.kind == "dates"
         if self.stamp is None and dated:
             notify("The first observation has no time and no history, so it is taken as now.")

@@ -1,4 +1,4 @@
-"""The future of the columns that are known ahead."""
+"""A stream's future: the columns that are known ahead."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,34 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
-from tailcast.series.binning import columns_on_grid
-from tailcast.series.clock import Clock
-from tailcast.series.names import match_column, meant_columns
-from tailcast.series.placing import place
+from tailcast.series.axis.binning import columns_on_grid
+from tailcast.series.axis.placing import place
 from tailcast.series.record import Schema
-from tailcast.series.stamps import kind_of
-
-
-def with_ahead(data: pd.DataFrame, ahead: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Return the data with these columns of ``ahead`` added. Where both have a value, it wins."""
-    if not names:
-        raise TailcastError("Values known ahead were given, but no known_ahead column is named.")
-    kinds = [(kind_of(t.index) == "dates", not getattr(t.index, "tz", None)) for t in (data, ahead)]
-    if kinds[0] != kinds[1]:
-        raise TailcastError(
-            f"The data's times are like {data.index[0]}, but those known ahead are like "
-            f"{ahead.index[0]}. Give both the same kind of time, each with a zone or neither."
-        )
-    if getattr(data.index, "tz", None):
-        ahead = ahead.tz_convert(data.index.tz)
-    joined = data.reindex(data.index.union(ahead.index))
-    for name in names:
-        later = ahead[match_column(name, ahead.columns, "known_ahead column")]
-        own = next(iter(meant_columns(name, data.columns)), name)
-        joined[own] = later.reindex(joined.index).fillna(joined.get(own, np.nan))
-    joined.attrs = data.attrs
-    return joined
+from tailcast.series.streaming.clock import Clock
 
 
 class Future:
@@ -43,12 +19,14 @@ class Future:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._rows: pd.DataFrame | None = None
-        self._first, self._grid = 0, np.empty((0, len(schema.known_ahead)))
+        self._first = 0
+        self._grid = np.empty((0, len(schema.known_ahead)))
 
     def add(self, table: Any) -> None:
         """Take in a table of the known-ahead columns. Its values replace those given before."""
         schema = self._schema
-        names, codes = schema.known_ahead, schema.codes[-len(schema.known_ahead) :]
+        names = schema.known_ahead
+        codes = schema.codes[-len(names) :]
         only = replace(schema, target=names[0], covariates=names[1:], known_ahead=(), codes=codes)
         self.keep(*only.rows_of(table))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.series.names import plain_name, without_unit
+from tailcast.series.columns.names import plain_name, without_unit
 
 # -999, -9999, -999.9 and their longer kin.
 UNIVERSAL = frozenset(

@@ -9,11 +9,14 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Mask
 from tailcast.errors import TailcastError, notify
-from tailcast.series import lattice
-from tailcast.series.axis import EXACT, Axis, Binning, as_count
-from tailcast.series.calendars import Calendar, Even, Months, Trading
-from tailcast.series.durations import DAY, MONTH, Duration, duration
-from tailcast.series.stamps import even_spacing, kind_of, on_the_wall, since
+from tailcast.series.axis.axis import Axis, Binning
+from tailcast.series.calendars.base import EXACT
+from tailcast.series.calendars.even import Even
+from tailcast.series.calendars.months import Months
+from tailcast.series.calendars.registry import AnyCalendar, calendar_of
+from tailcast.series.times.durations import DAY, MONTH, Duration, as_count, duration
+from tailcast.series.times.stamps import even_spacing, kind_of, since, usual_gap
+from tailcast.series.times.zones import wall_clock
 
 _ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6h 12h 1D 2D 7D 14D"
 _ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
@@ -34,7 +37,7 @@ def find_axis(
     if step is None and (plain := _plainly_even(index, observed, zone)):
         return Axis(plain)
     stamps = index if observed.all() else index[observed]
-    own = lattice.calendar_of(stamps, zone)
+    own = calendar_of(stamps, zone)
     if step is not None:
         return _with_step(_length_of(step, stamps, own), stamps, own, binning, zone)
     if bursts := _bursts(stamps, zone):
@@ -44,7 +47,7 @@ def find_axis(
             f"step, with its {binning} value. Pass step= to choose another spacing."
         )
         return axis
-    if calendar := own or (None if observed.all() else lattice.calendar_of(index, zone)):
+    if calendar := own or (None if observed.all() else calendar_of(index, zone)):
         return Axis(calendar)
     advice = _step_that_works(stamps, zone)
     refusal = IrregularTimes(
@@ -59,7 +62,7 @@ def paced_by_rows(axis: Axis, index: pd.Index) -> Axis:
     """Return the axis whose bins wait for the last of these rows, and not just the target's."""
     if not axis.pace:
         return axis
-    rows = lattice.calendar_of(index, axis.calendar.zone)
+    rows = calendar_of(index, axis.calendar.zone)
     return replace(axis, pace=min(rows.step, axis.pace) if rows else 0.0)
 
 
@@ -67,26 +70,27 @@ def _plainly_even(index: pd.Index, observed: Mask, zone: str) -> Even | None:
     """Return the calendar of exactly even rows whose target is mostly there: the usual case."""
     if np.count_nonzero(observed[1:] & observed[:-1]) < 0.7 * np.count_nonzero(observed):
         return None
-    return lattice.plain_calendar(lattice.blank_calendar(index, zone), index, even_spacing(index))
+    return Even.exact(index, zone, even_spacing(index))
 
 
 def _bursts(stamps: pd.Index, zone: str) -> Even | None:
     """Return the calendar of values that come two or three at a time, ending on each burst."""
-    blank = lattice.blank_calendar(stamps, zone)
+    blank = Even.anchored(stamps, zone)
     readings = blank.readings(stamps[:5000])
     for size in (2, 3) if len(readings) > 30 else ():
         periods = readings[size:] - readings[:-size]
         period = float(np.median(periods))
-        sparse = period >= 2 * size * lattice.shortest_common_gap(readings)
+        sparse = period >= 2 * size * usual_gap(stamps[:5000])
         ends = readings[:-1][np.diff(readings) > period / 2]
         if sparse and np.mean(periods == period) > 0.8 and len(ends) > 0.8 * len(readings) / size:
             return replace(blank, step=period, phase=float(np.median(ends % period)))
     return None
 
 
-def _length_of(step: object, stamps: pd.Index, own: Calendar | None) -> Duration:
+def _length_of(step: object, stamps: pd.Index, own: AnyCalendar | None) -> Duration:
     """Read ``step=``. A number is in the index's units, or counts the steps of dated rows."""
-    count, kind = as_count(step), kind_of(stamps)
+    count = as_count(step)
+    kind = kind_of(stamps)
     if count is None and kind == "count":
         raise TailcastError(
             f"step is {step!r}, but the data's index holds integers, not times. "
@@ -101,61 +105,54 @@ def _length_of(step: object, stamps: pd.Index, own: Calendar | None) -> Duration
         return length
     if kind != "dates":
         return Duration(checks.positive("step", count))
-    if own is None or isinstance(own, Trading) or not count.is_integer():
+    if own is None or own.has_closures or not count.is_integer():
         raise TailcastError(f'step is {step!r}, but here it needs a unit, as in "1h" or "7D".')
-    checks.positive("step", count)
-    return Duration(count * own.step, count * own.months if isinstance(own, Months) else 0)
+    return own.length(int(checks.positive("step", count)))
 
 
 def _with_step(
-    length: Duration, stamps: pd.Index, own: Calendar | None, binning: Binning, zone: str
+    length: Duration, stamps: pd.Index, own: AnyCalendar | None, binning: Binning, zone: str
 ) -> Axis:
     if own is None:
-        shifted = lattice.aligned(_bins(length, stamps, None, zone), stamps)
-        if lattice.fits(shifted, stamps):
-            return Axis(shifted)
-    grain = 0.0 if own is None else DAY if isinstance(own, Trading) else own.step
-    if length.seconds < 0.999 * grain and own:
-        finest = Axis(own).describe(1) if own.kind != "count" else f"{grain:g}"
+        bins: AnyCalendar = _bins(length, stamps, None, zone)
+        shifted = bins.aligned(stamps)
+        return Axis(shifted) if shifted.fits(stamps) else Axis(bins, binning)
+    if length.seconds < 0.999 * own.spacing:
         raise TailcastError(
-            f"step is finer than the target, which has one value every {finest}, and no values "
-            "are made up. Leave step= out, or give a coarser one."
+            f"step is finer than the target, which has one value every {own.describe_spacing()}, "
+            "and no values are made up. Leave step= out, or give a coarser one."
         )
-    if isinstance(own, Trading):
-        return Axis(_bins(length, stamps, own, zone), binning)
-    if own and length.seconds < 1.001 * grain:
+    if length.seconds < 1.001 * own.spacing and not own.has_closures:
         return Axis(own)
-    if isinstance(own, Months) and not length.months:
-        raise TailcastError(f'step is {length}, but the rows are months apart: give "3M" or "1Y".')
-    return Axis(_bins(length, stamps, own, zone), binning, grain, grain)
+    bins = own.coarsened(length) or _bins(length, stamps, own, zone)
+    grain = 0.0 if own.has_closures else own.step
+    return Axis(bins, binning, grain=grain, pace=grain)
 
 
-def _bins(length: Duration, stamps: pd.Index, own: Calendar | None, zone: str) -> Even | Months:
+def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str) -> Even | Months:
     """Return bins that end with the local hour, day, week, month or year.
 
     Where the rows are whole days or months, a bin ends on its last row: 31 January, not 1 February.
     """
-    blank = lattice.blank_calendar(stamps, zone)
+    blank = Even.anchored(stamps, zone)
     if blank.kind != "dates":
         return replace(blank, step=length.seconds, phase=float(-blank.anchor % length.seconds))
-    wall = float(since(on_the_wall(stamps[:1], zone), 0)[0])
-    whole_days = own is not None and own.step >= DAY
-    if isinstance(own, Months):
-        return replace(own, months=int(length.months), anchor=own.anchor % own.months - own.months)
+    wall = float(since(wall_clock(stamps[:1], zone), 0)[0])
+    whole_days = own is not None and own.spacing >= DAY
     if length.months:
         anchor, phase = (-1, 30 * DAY + wall % DAY) if whole_days else (0, 0.0)
         return Months(int(length.months), anchor, phase, zone)
     if length.seconds % DAY == 0:
-        days_early = 3 if isinstance(own, Trading) else 1  # a week of rows ends on Friday or Sunday
+        days_early = 7 - own.last_weekday if own else 0
         phase = _MONDAY + (wall % DAY - days_early * DAY if whole_days else 0)
-        return Even(length.seconds, 0, phase % length.seconds, "dates", zone, "wall")
+        return Even(length.seconds, phase=phase % length.seconds, zone=zone, clock="wall")
     east = round(wall - float(since(stamps[:1], 0)[0]))
     return replace(blank, step=length.seconds, phase=float(-east % length.seconds))
 
 
 def _step_that_works(stamps: pd.Index, zone: str) -> str | float:
     """Return the finest round step at which 95% of the filled bins follow a filled one."""
-    usual = float(np.median(np.diff(lattice.blank_calendar(stamps, zone).readings(stamps))))
+    usual = float(np.median(np.diff(Even.anchored(stamps, zone).readings(stamps))))
     dated = kind_of(stamps) == "dates"
     for length in _round_steps(usual, dated):
         slots = np.unique(np.ceil(_bins(length, stamps, None, zone).positions(stamps) - EXACT))

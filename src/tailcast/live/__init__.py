@@ -1,0 +1,1 @@
+"""A live feed: following its lines, reading them, and watching the chance."""

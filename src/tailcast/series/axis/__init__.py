@@ -1,0 +1,1 @@
+"""The time axis: choosing it, and putting a whole table on it."""

@@ -1,0 +1,1 @@
+"""The ways to count steps: one file each, behind ``base.Calendar``."""

@@ -1,0 +1,1 @@
+"""The rules of ``axis`` and ``columns``, one observation at a time."""

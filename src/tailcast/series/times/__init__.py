@@ -1,0 +1,1 @@
+"""Stamps, durations and zones, with no notion yet of a step."""
