@@ -3,7 +3,8 @@ import pytest
 
 from tailcast.core.labels import onsets, outcomes, path_outcomes
 from tailcast.core.level import Level
-from tailcast.core.question import OUTCOMES, Question
+from tailcast.core.outcomes import OUTCOMES
+from tailcast.core.question import Question
 
 QUESTIONS = [
     Question(horizon, lead, outcome, relative)

@@ -80,7 +80,7 @@ class Trial:
         question, target = self.forecast.question, self.forecast.record.grid.target
         first = self.cases.episodes[0]
         rows = self.cases.rows[first]
-        if question.outcome in ("end", "sum"):
+        if not question.is_extreme:
             return rows + question.reach
         ahead = question.lead + np.arange(1, question.horizon + 1)
         one_step = replace(question, horizon=1, lead=0)

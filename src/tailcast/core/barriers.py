@@ -11,8 +11,8 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.core.labels import LEAST_COVERAGE
 from tailcast.core.level import TIE
+from tailcast.core.outcomes import LEAST_COVERAGE
 from tailcast.core.paths import HasBorrowedPaths, exits, first_exits, windows
 from tailcast.core.protocols import HasPaths
 from tailcast.core.question import Question
@@ -104,7 +104,8 @@ def barrier_labels(
     """
     barriers = Barriers(upper, lower, relative, scaled, span)
     record = prepare(data, target=target, time=time, tz=tz, missing=missing)
-    series, width = record.grid.target, Question(record.schema.axis.steps(horizon)).horizon
+    series = record.grid.target
+    width = record.schema.axis.steps(horizon)
     low, high = barriers.bounds(series)
     steps, seen = first_exits(series[1:].copy(), 1, min(width, len(series)), low, high)
     finished = (np.arange(len(series))[::-1] >= width) & (seen >= LEAST_COVERAGE * width)

@@ -97,7 +97,7 @@ class Forecast:
             ends = (quantiles.quantile(part.distribution, origins, q)[k] for q in (0.002, 0.998))
             levels = np.linspace(next(ends), next(ends), 60)
         index = pd.Index([checks.number("A level", level) for level in levels], name="level")
-        side = "below" if self.question.outcome == "min" else "above"
+        side = "above" if self.question.tail > 0 else "below"
         chances = [getattr(part.distribution, side)(np.full(origins, u))[k] for u in index]
         return pd.Series(chances, index, name=side)
 

@@ -1,14 +1,11 @@
-"""What happened in each window: the one place where outcomes are computed."""
+"""What happened in each window of a series, or of a path."""
 
 import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.level import Level
+from tailcast.core.outcomes import tidy
 from tailcast.core.question import Question
-from tailcast.signal.rolling import rolling
-
-LEAST_COVERAGE = 0.8
-_DIGITS = 12  # of a sum or difference that are kept: the rest is float64's rounding
 
 
 def outcomes(target: Array, question: Question) -> Array:
@@ -38,10 +35,10 @@ def path_outcomes(present: Array, paths: Array, question: Question) -> Array:
 def onsets(target: Array, question: Question, level: Level) -> Mask:
     """Return the origins at which the series has not yet crossed the level.
 
-    For ``sum``, ``rise`` and ``fall``, which are no value of the series, that means that the
-    latest finished window held no event.
+    For an outcome that is no value of the series, such as ``sum``, that means that the latest
+    finished window held no event.
     """
-    if question.outcome in ("max", "min", "end"):
+    if question.is_value:
         return ~level.crossed(target)
     under_way = np.zeros(len(target), bool)
     under_way[question.reach :] = level.crossed(outcomes(target, question))[: -question.reach]
@@ -59,26 +56,10 @@ def covered(ahead: Array, question: Question) -> Mask:
 
 def _measure(present: Array, later: Array, question: Question) -> Array:
     """Return outcomes along the last axis; ``later`` starts one step after ``present``."""
-    windows, width = later[..., question.lead :], question.horizon
-    if question.outcome == "end":
-        value = windows[..., width - 1 :]
-    elif question.outcome == "sum":
-        value = _tidy(rolling(np.add, windows, width), rolling(np.fmax, np.abs(windows), width))
-    else:
-        value = rolling(np.fmax if question.outcome in ("max", "rise") else np.fmin, windows, width)
-        if (gaps := np.isnan(windows)).any():
-            observed = 1 - rolling(np.add, gaps.astype(np.int32), width) / width
-            value = np.where(observed >= LEAST_COVERAGE, value, np.nan)
+    value = question.measure.statistic(later[..., question.lead :], question.horizon)
     if question.is_change:
-        change = value - present if question.outcome == "rise" else present - value
-        value = _tidy(change, np.fmax(np.abs(value), np.abs(present)))
+        change = tidy(value - present, np.fmax(np.abs(value), np.abs(present)))
+        value = change / question.change_unit(present) + 0.0  # never -0.0
     if question.relative:
-        share = value / np.where(present == 0, np.nan, np.abs(present))
-        value = _tidy(share, np.abs(share))
+        value = tidy(value, np.abs(value))
     return np.where(np.isnan(present), np.nan, value)
-
-
-def _tidy(values: Array, magnitude: Array) -> Array:
-    """Round away the noise of arithmetic, so that 0.1 + 0.2 is not above 0.3."""
-    scale = 10.0 ** (_DIGITS - np.ceil(np.log10(np.fmax(magnitude, 1e-280))))
-    return np.rint(values * scale) / scale

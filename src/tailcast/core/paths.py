@@ -43,25 +43,26 @@ def first_crossings(source: HasPaths, present: Array, question: Question, level:
     What crosses is the value itself; for ``sum`` the running total; for ``rise`` and ``fall`` the
     change since the origin.
     """
-    sign, levels = level.sign, np.full(len(present), level.value)
+    sign = level.sign
+    levels = np.full(len(present), level.value)
     if question.is_change:
         if level.side == "below":
             raise TailcastError(
                 f"A {question.outcome} only grows as the window goes on, so it first crosses a "
                 f"level from under it. Use above={level.value:g}."
             )
-        sign = 1 if question.outcome == "rise" else -1
-        levels = present + sign * levels * (np.abs(present) if question.relative else 1)
+        sign = question.direction
+        levels = present + levels * question.change_unit(present)
     beyond = levels + sign * np.fmax(TIE * np.fmax(np.abs(levels), np.abs(present)), 1e-300)
     never = np.full(len(present), -sign * np.inf)
     low, high = (never, beyond) if sign > 0 else (beyond, never)
     shares = np.empty((len(present), question.horizon))
     for block, paths in windows(source.paths(), question):
-        running = np.cumsum(paths, axis=-1) if question.outcome == "sum" else paths
-        steps, members = exits(running, low[block], high[block])
+        steps, members = exits(question.measure.running(paths), low[block], high[block])
         cells = np.abs(steps) + (question.horizon + 1) * np.arange(len(steps))[:, None]
         counts = np.bincount(cells.ravel(), minlength=len(steps) * (question.horizon + 1))
         shares[block] = counts.reshape(len(steps), -1)[:, 1:] / members
+    shares[np.isnan(levels)] = np.nan
     return shares
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array
+from tailcast.core.labels import path_outcomes
 from tailcast.core.members import Members
 from tailcast.core.paths import blocks
 from tailcast.core.question import Question
 from tailcast.extrapolation.component import Course
-from tailcast.methods.common.scaling import direction
 
 _ORIGINS_AT_ONCE = 2048
 
@@ -35,18 +35,19 @@ class Noise:
         return np.clip(np.add(forecasts[:, None], errors, order="C"), *self.bounds)
 
     def outcomes(self, forecasts: Array, present: Array) -> Array:
-        """Return the outcome of each path, without building the paths."""
-        question, outcome = self.question, self.question.outcome
-        first = question.reach - 1 if outcome == "end" else question.lead
-        sign = float(direction(question))
+        """Return the outcome of each path; for a plain fold, without building the paths."""
+        question = self.question
+        present = present[:, None]
+        if (fold := question.measure.fold) is None:
+            return path_outcomes(present, self.futures(forecasts), question)
+        first = question.reach - question.measure.last_steps(question.horizon)
+        sign = -1.0 if fold is np.fmin else 1.0
         values = np.empty((len(forecasts), self.paths.shape[2]))
-        groups, rules = self.groups(forecasts), (first, sign, outcome == "sum", *self.bounds)
-        _measure(np.ascontiguousarray(forecasts), groups, self.paths, *rules, values)
-        if question.is_change:
-            values = sign * (values - present[:, None])
-        if question.relative:
-            values /= np.where(present == 0, np.nan, np.abs(present))[:, None]
-        return values
+        rules = (first, sign, fold is np.add, *self.bounds)
+        _measure(
+            np.ascontiguousarray(forecasts), self.groups(forecasts), self.paths, *rules, values
+        )
+        return (values - present) / question.change_unit(present) if question.is_change else values
 
 
 @dataclass(frozen=True)

@@ -135,12 +135,12 @@ class SeasonalPot:
             checks.count("separation", self.separation, least=0)
 
     def fit(self, past: Grid, question: Question, seed: int) -> SeasonalPotPredictor:
-        if question.outcome not in ("max", "min"):
+        if not (question.is_extreme and question.is_value):
             raise TailcastError(
                 f'seasonal-pot models peaks: it gives "max" and "min", not "{question.outcome}". '
                 'Use method="mixture", or "climatology" for long horizons.'
             )
-        sign = 1 if question.outcome == "max" else -1
+        sign = question.direction
         clock = Clock(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)
         observed = Observed.of(past.target, clock, sign)
         found = Exceedances.beyond(observed, sign, self.threshold, self.separation)

@@ -4,9 +4,10 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tailcast._support.types import Array
+from tailcast.core.labels import outcomes
+from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.common.character import wanders
 from tailcast.series.record import Record
@@ -23,9 +24,9 @@ def suggest(values: Array, record: Record) -> dict[str, Any]:
     horizon, values = _horizon(record), values[~np.isnan(values)]
     steps = record.axis.steps(horizon)
     if len(values) >= 100 and wanders(values):
-        falls = values[:-steps] - pd.Series(values).rolling(steps).min().to_numpy()[steps:]
         relative = {"relative": True} if values.min() > 0 else {}
-        fall = np.quantile(_tested(falls / values[:-steps] if relative else falls), 0.95)
+        falls = outcomes(values, Question(steps, outcome="fall", relative=bool(relative)))
+        fall = np.quantile(_tested(falls[:-steps]), 0.95)
         if fall > 0:
             return {
                 "horizon": horizon,

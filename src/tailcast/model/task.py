@@ -2,34 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.core.labels import LEAST_COVERAGE, outcomes
+from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
+from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
 from tailcast.core.protocols import Method, traits_of
-from tailcast.core.question import OUTCOMES, Outcome, Question
+from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.series.record import Record, prepare
 
 LEAST_WINDOWS = 30  # of training origins with a known outcome
-MOST_STEPS_AHEAD = 1_000_000
-
-# What a coarser step keeps of the target.
-_BINNING: dict[Outcome, Literal["max", "min", "sum", "last"]] = {
-    "max": "max",
-    "rise": "max",
-    "min": "min",
-    "fall": "min",
-    "sum": "sum",
-    "end": "last",
-}
 
 
 @dataclass(frozen=True)
@@ -101,7 +91,7 @@ def pose(
     seed: int = 0,
 ) -> Task:
     """Return the task that the arguments of ``tc.fit`` describe."""
-    measured = checks.one_of("outcome", outcome, OUTCOMES)
+    checks.one_of("outcome", outcome, OUTCOMES)
     chosen = registry.resolve(method)
     level = None if above is None and below is None else Level.of(above, below)
     record = prepare(
@@ -110,16 +100,11 @@ def pose(
         covariates=covariates,
         known_ahead=known_ahead,
         step=step,
-        binning=_BINNING[measured],
+        binning=OUTCOMES[outcome].binning,
         time=time,
         tz=tz,
         missing=missing,
     )
     steps = record.schema.axis.steps
-    question = Question(steps(horizon), steps(lead, "lead"), measured, bool(relative), level)
-    if question.reach > MOST_STEPS_AHEAD:
-        raise TailcastError(
-            f"The window ends {question.reach:,} steps ahead; the limit is {MOST_STEPS_AHEAD:,}. "
-            "Use a shorter horizon or a coarser step=."
-        )
+    question = Question(steps(horizon), steps(lead, "lead"), outcome, bool(relative), level)
     return Task(record, question, chosen, checks.count("seed", seed, least=0))

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from tailcast._support.words import counted
 from tailcast.core.level import Level
+from tailcast.core.outcomes import OUTCOMES
 from tailcast.methods.analogues.explanation import LookAlikes
 from tailcast.plots import style
 from tailcast.plots.traces import expect
@@ -53,7 +54,7 @@ def look_alikes(
 
 
 def _histogram(ax: Axes, found: LookAlikes, crossed: np.ndarray, level: Level | None) -> None:
-    is_value = found.outcome in ("max", "min", "end")
+    is_value = OUTCOMES[found.outcome].is_value
     side = style.axes(ax.inset_axes((1.03, 0, 0.25, 1), sharey=ax if is_value else None))
     outcomes = found.table["outcome"].to_numpy()
     side.hist(

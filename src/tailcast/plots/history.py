@@ -41,7 +41,7 @@ def timeline(
     origins = _between(forecast, start, end)
     rows = forecast.rows[origins]
     record, question = forecast.record, forecast.question
-    own_values = question.outcome in ("max", "min", "end")
+    own_values = question.is_value
     edges = np.arange(0, rows[-1] - rows[0] + 1, (rows[-1] - rows[0]) // _COLUMNS + 1)
     x = positions(record.times(rows[0] + edges))
 

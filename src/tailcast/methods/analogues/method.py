@@ -18,7 +18,7 @@ from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match, compou
 from tailcast.methods.analogues.recognition import Fingerprints
 from tailcast.methods.analogues.selection import SPACINGS, Trial
 from tailcast.methods.common.character import wanders
-from tailcast.methods.common.scaling import Standardiser, direction
+from tailcast.methods.common.scaling import Standardiser
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm
 
@@ -126,7 +126,7 @@ class Analogues:
             spacing=self.spacing or 1,
             match=self.match or "level",
             norm=self.norm,
-            scale=Standardiser.of_bulk(series, direction(question)),
+            scale=Standardiser.of_bulk(series, question.direction),
             relative=question.relative or (self.radius is None and compounds(series)),
         )
         if self.delays:

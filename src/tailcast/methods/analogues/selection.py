@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.question import Question
 from tailcast.methods.analogues.likeness import Likeness, Match
-from tailcast.methods.common.scaling import Standardiser, direction
+from tailcast.methods.common.scaling import Standardiser
 from tailcast.signal.neighbours import NeighbourTree
 
 DELAYS = (2, 3, 4, 6, 9, 13)
@@ -28,7 +28,7 @@ class Trial:
         self.known = ~np.isnan(labels)
         rows = np.flatnonzero(self.known)
         self.origins = _thinned(rows, MOST_ORIGINS)
-        sign = 1 if question.is_change else direction(question)
+        sign = question.tail
         scale = Standardiser.of_bulk(labels, sign)
         self.labels = scale.apply(labels)
         self.held = scale.apply(question.gain * series)  # if the present value held

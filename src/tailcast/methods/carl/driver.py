@@ -42,7 +42,7 @@ class Driver:
             and abs(correlation) < _RETURNS_CORRELATION
             and np.nanmin(values) < zero < np.nanmax(values)
         )
-        if question.horizon == 1 or question.outcome in ("max", "min", "end"):
+        if question.horizon == 1 or question.is_value:
             threshold = scale.apply(level.value)
         else:  # no one step is measured as the outcome is: take one that is as rare
             observed = np.append(values[~np.isnan(values)], 0)

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core.question import Question
 
 GRAIN = 2.0**-26  # standard deviations: far above float64's noise, far below any sensor's
 _FARTHEST = 1e30  # standard deviations
@@ -51,8 +50,3 @@ class Standardiser:
 def rounded(values: Array | float, grain: float = GRAIN) -> Array:
     """Return the nearest multiples of a power of two."""
     return np.rint(values / grain) * grain
-
-
-def direction(question: Question) -> int:
-    """Return -1 if the question is about the series' lows, and otherwise 1."""
-    return -1 if question.outcome in ("min", "fall") else 1

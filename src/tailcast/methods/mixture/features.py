@@ -10,7 +10,6 @@ from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.labels import covered
 from tailcast.core.parts import CHUNK
-from tailcast.methods.common.scaling import direction
 from tailcast.methods.mixture import covariates, history
 from tailcast.methods.mixture.ahead import Ahead
 from tailcast.methods.mixture.covariates import Covariates
@@ -71,7 +70,7 @@ class Features:
         question = scale.question
         wanted = np.zeros(len(past), bool)
         wanted[origins] = True
-        series = direction(question) * past.target
+        series = question.direction * past.target
         parts = (
             History.of(warped, question, scale.wanders),
             Covariates.of(past.covariates, question.horizon),
@@ -113,7 +112,7 @@ class Features:
 
     def _unscaled(self, state: FeatureState, grid: Grid, wanted: Mask) -> tuple[FeatureState, Rows]:
         warp = self.scale.warp
-        series = direction(self.scale.question) * grid.target
+        series = self.scale.question.direction * grid.target
         warped = warp.apply(series)
         present = series[wanted]
         ahead = _COVARIATES + covariates.WIDTH * len(state.covariates)

@@ -13,7 +13,6 @@ from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.common.ridge import blocked_folds, fit_ridge
-from tailcast.methods.common.scaling import direction
 from tailcast.methods.mixture import logistics, network, training
 from tailcast.methods.mixture.distribution import Mixtures, Readout
 from tailcast.methods.mixture.features import Features, FeatureState
@@ -81,7 +80,7 @@ def _fit(past: Grid, question: Question, rng: np.random.Generator) -> MixturePre
     scale = OutcomeScale.of(past.target, clipped.target, clipped_labels, question)
     origins = _training_origins(past, labels, question)
     folds = blocked_folds(origins, question.reach)
-    warped = scale.warp.apply(direction(question) * clipped.target)
+    warped = scale.warp.apply(question.direction * clipped.target)
     features, rows = Features.learn(clipped, scale, warped, origins, rng)
 
     targets = regression_targets(scale, clipped_labels[origins], rows.present, warped, origins)

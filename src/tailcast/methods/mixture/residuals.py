@@ -91,7 +91,7 @@ def training_set(
 
 def _sampling_weights(scale: OutcomeScale, ridge: Ridge) -> Array:
     """Favour the origins that look dangerous. Choosing by features, not outcomes, adds no bias."""
-    if scale.question.outcome in ("end", "sum"):  # either tail may be asked about
+    if not scale.question.is_extreme:  # either tail may be asked about
         return np.ones(len(ridge.held_out))
     shares = np.linspace(0, 1, 17)
     ranks = np.interp(ridge.held_out, np.quantile(thinned(ridge.held_out, 5_000), shares), shares)

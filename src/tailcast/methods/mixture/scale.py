@@ -8,7 +8,6 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.question import Question
 from tailcast.methods.common.character import wanders
-from tailcast.methods.common.scaling import direction
 from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture.bounds import Bound, bounds_of
 from tailcast.methods.mixture.ties import Ties
@@ -35,11 +34,11 @@ class OutcomeScale:
     @classmethod
     def of(cls, target: Array, clipped: Array, labels: Array, question: Question) -> Self:
         """``clipped`` is the winsorised target, and ``labels`` are its outcomes."""
-        whole = direction(question) * target
-        series = direction(question) * clipped
+        whole = question.direction * target
+        series = question.direction * clipped
         values = _values(question, labels, series)
         ties = Ties.of(whole)
-        if question.outcome == "sum" and question.horizon > 1:
+        if not (question.is_value or question.is_extreme) and question.horizon > 1:
             means = Ties.of(values)
             ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
         if wanders(series):
@@ -52,7 +51,7 @@ class OutcomeScale:
     @property
     def order(self) -> int:
         """-1 if the learnt variable falls as the outcome rises, and otherwise 1."""
-        return -1 if self.question.outcome == "min" else 1
+        return self.question.tail
 
     def learnt(self, outcomes: Array, present: Array) -> Array:
         """Return the learnt variable. Here and below, ``present`` is of the oriented series."""
@@ -61,7 +60,7 @@ class OutcomeScale:
     def edge(self, levels: Array, present: Array, side: int) -> Array:
         """Return what the learnt variable must be beyond, on its ``side``, to cross each level."""
         values = _values(self.question, levels, present)
-        if self.question.is_change or self.question.outcome == "sum":
+        if not self.question.is_value:
             values = values + side * _ROUNDING * (np.abs(values) + np.abs(present))
         return self._warped(self.ties.edge(values, side), present)
 
@@ -92,4 +91,4 @@ def _restatement(question: Question, present: Array) -> tuple[Array | float, Arr
         return present, np.where(present == 0, np.nan, np.abs(present))
     if question.is_change:
         return present, 1.0
-    return 0.0, direction(question) / question.gain
+    return 0.0, question.direction / question.gain

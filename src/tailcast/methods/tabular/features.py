@@ -11,7 +11,6 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.labels import covered
 from tailcast.core.question import Question
 from tailcast.methods.common.character import calendar_periods
-from tailcast.methods.common.scaling import direction
 from tailcast.methods.tabular.warp import GRAIN, WILDEST, RoundedWarp
 from tailcast.series.grid import Grid
 
@@ -47,7 +46,7 @@ class LagFeatures:
 
     @classmethod
     def of(cls, past: Grid, question: Question, lags: int) -> Self:
-        target = RoundedWarp.of(past.target, direction(question), question.reach)
+        target = RoundedWarp.of(past.target, question.direction, question.reach)
         others = [RoundedWarp.of(column, 1, question.reach) for column in past.covariates.T]
         ahead = [RoundedWarp.of(column, 1, question.reach) for column in past.ahead[: len(past)].T]
         paces = [_usual_gap(column) for column in past.covariates.T]

@@ -67,7 +67,7 @@ class TrainingTable:
                 f"The known_ahead columns cover only {covered.sum()} of the {len(covered):,} "
                 f"training windows, and {LEAST_ROWS} are needed. They need a value at every step."
             )
-        if question.outcome in ("max", "min", "end"):
+        if question.is_value:
             warp = features.warps[0]
         else:
             warp = RoundedWarp.of(lessons, 1, question.reach)

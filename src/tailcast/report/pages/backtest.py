@@ -62,7 +62,7 @@ def _close_up(review: Review) -> Chart:
     side = max(3 * check.task.question.reach, _LEAST_CLOSE_UP)
     first, stop = check.forecast.rows.searchsorted(np.add([-side, side + 1], crossing))
     start, end = check.forecast.index[[first, stop - 1]]
-    if check.task.question.outcome in ("sum", "rise", "fall"):
+    if not check.task.question.is_value:
         caption = (
             "Both curves are about the window ahead, so a good forecast moves with the outcome."
         )
