@@ -13,7 +13,7 @@ from scipy import signal
 
 import tailcast as tc
 from benchmarks.harness import SHARED, Timing, timed, timed_command, timed_process
-from tailcast.extrapolation.fitting import MODELS
+from tailcast.extrapolation.engine.fitting import MODELS
 
 HORIZON, YEAR = 48, 8760
 SEA_LEVEL = SHARED / "arena/series/sealevel_hoek_van_holland.parquet"

@@ -15,7 +15,7 @@ from .core.barriers import barrier_labels as barrier_labels
 from .core.forecast import Forecast as Forecast
 from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning
-from .extrapolation.result import extrapolate as extrapolate
+from .extrapolation.extrapolate import extrapolate as extrapolate
 from .model.fitted import Model as Model
 from .model.fitted import load as load
 from .model.fitting import fit as fit

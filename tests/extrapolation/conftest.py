@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.integrate import odeint
 
-from tailcast.extrapolation.component import Component
-from tailcast.extrapolation.residual import Sample
+from tailcast.extrapolation.engine.component import Component
+from tailcast.extrapolation.models.residual import Sample
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ import pytest
 from scipy import signal
 
 import tailcast as tc
-from tailcast.extrapolation.ensemble import weigh
-from tailcast.extrapolation.fitting import MODELS
+from tailcast.extrapolation.engine.fitting import MODELS
+from tailcast.extrapolation.models.ensemble import weigh
 
 HOURS = pd.date_range("2024-03-01", periods=624, freq="h", tz="Europe/Paris")
 TRUTH = pd.Series(5 + np.cos(2 * np.pi * np.arange(624) / 12.42), HOURS, name="level")

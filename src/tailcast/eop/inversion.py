@@ -11,8 +11,8 @@ from tailcast._support.types import Array
 from tailcast.eop.dynamics import CHANDLER_DAYS, EARTH, YEAR, Wobble
 from tailcast.eop.history import pole_of
 from tailcast.errors import TailcastError
-from tailcast.signal.filters import panteleev_filter, straight_line, with_gain
 from tailcast.signal.sampled import Sampled, bridged
+from tailcast.signal.spectral.filters import panteleev_filter, straight_line, with_gain
 
 _LOG_ALPHAS = (-25.0, 25.0)
 

@@ -10,7 +10,7 @@ from tailcast.eop.dynamics import CHANDLER_DAYS, EARTH, YEAR, Wobble
 from tailcast.eop.history import pole_of
 from tailcast.eop.inversion import Panteleev, Tikhonov, invert
 from tailcast.errors import TailcastError
-from tailcast.signal.singular_spectrum import Decomposition, decomposed
+from tailcast.signal.spectral.singular_spectrum import Decomposition, decomposed
 
 _BEAT = 1 / (1 / YEAR - 1 / CHANDLER_DAYS)  # 6.4 years
 _NEAR = 0.5 / _BEAT  # cycles a day: a term belongs to the nearer of the two wobbles

@@ -12,8 +12,8 @@ from tailcast._support import checks
 from tailcast._support.progress import progress
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError, collect_notices, notify
-from tailcast.extrapolation.fitting import LEAST_VALUES, MODELS, Model, resolve
-from tailcast.extrapolation.result import extend
+from tailcast.extrapolation.engine.fitting import LEAST_VALUES, MODELS, Model, resolve
+from tailcast.extrapolation.extrapolate import extend
 from tailcast.series.record import Record, prepare
 from tailcast.signal.sampled import Reading
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast.errors import TailcastError, notify
-from tailcast.extrapolation.component import DIVERGED, Component
-from tailcast.extrapolation.fitting import check_sample
-from tailcast.extrapolation.local_global import LocalGlobal, LocalGlobalMap
-from tailcast.extrapolation.residual import Sample
-from tailcast.extrapolation.result import check_paths, observed_rows
+from tailcast.extrapolation.engine.component import DIVERGED, Component
+from tailcast.extrapolation.engine.fitting import check_sample
+from tailcast.extrapolation.extrapolate import check_paths, observed_rows
+from tailcast.extrapolation.models.local_global import LocalGlobal, LocalGlobalMap
+from tailcast.extrapolation.models.residual import Sample
 from tailcast.series.record import prepare
 from tailcast.signal.sampled import Reading
 

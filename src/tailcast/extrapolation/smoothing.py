@@ -9,10 +9,10 @@ import pandas as pd
 from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.extrapolation.collocation import Collocation
-from tailcast.extrapolation.covariance import Covariance, factor_of, fit_covariance
-from tailcast.extrapolation.fitting import check_sample
-from tailcast.extrapolation.residual import Sample
+from tailcast.extrapolation.engine.fitting import check_sample
+from tailcast.extrapolation.models.collocation import Collocation
+from tailcast.extrapolation.models.covariance import Covariance, factor_of, fit_covariance
+from tailcast.extrapolation.models.residual import Sample
 from tailcast.series.record import prepare
 from tailcast.signal.sampled import Reading
 

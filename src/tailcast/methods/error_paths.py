@@ -12,7 +12,7 @@ from tailcast.core.labels import path_outcomes
 from tailcast.core.members import Members
 from tailcast.core.paths import blocks
 from tailcast.core.question import Question
-from tailcast.extrapolation.component import Course
+from tailcast.extrapolation.engine.component import Course
 
 _ORIGINS_AT_ONCE = 2048
 

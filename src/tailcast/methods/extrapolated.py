@@ -9,7 +9,9 @@ from tailcast._support.types import Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
-from tailcast.extrapolation import (
+from tailcast.extrapolation.engine.component import Blend
+from tailcast.extrapolation.engine.fitting import Model, fit
+from tailcast.extrapolation.models import (
     arma,
     collocation,
     ensemble,
@@ -18,10 +20,8 @@ from tailcast.extrapolation import (
     network,
     ssa,
 )
-from tailcast.extrapolation.component import Blend
-from tailcast.extrapolation.fitting import Model, fit
-from tailcast.extrapolation.gaps import Recent
-from tailcast.extrapolation.residual import Sample
+from tailcast.extrapolation.models.gaps import Recent
+from tailcast.extrapolation.models.residual import Sample
 from tailcast.methods.error_paths import ErrorPaths, Noise
 from tailcast.series.grid import Grid
 

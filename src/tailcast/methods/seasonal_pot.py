@@ -10,14 +10,14 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.extremes import process
-from tailcast.extremes.clusters import cluster_starts
-from tailcast.extremes.exceedances import Exceedances
-from tailcast.extremes.observed import Clock, Observed
-from tailcast.extremes.terms import SEASONS
-from tailcast.extremes.threshold_choice import LEAST_PEAKS
-from tailcast.extremes.variates import variate_of
-from tailcast.extremes.years import years_from
+from tailcast.extremes.data.observed import Clock, Observed
+from tailcast.extremes.data.years import years_from
+from tailcast.extremes.inference import point_process
+from tailcast.extremes.inference.terms import SEASONS
+from tailcast.extremes.inference.variates import variate_of
+from tailcast.extremes.picking.clusters import cluster_starts
+from tailcast.extremes.picking.exceedances import Exceedances
+from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
 from tailcast.methods.climatology import Climatology, ClimatologyPredictor, SeasonalShares
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 
@@ -148,13 +148,13 @@ class SeasonalPot:
             raise _refusal(f"it needs {LEAST_PEAKS} peaks, but {found.shortfall()}")
         excesses = observed.values[found.places] - found.threshold
         unit, days = excesses.mean(), np.nan_to_num(past.days[observed.seen])
-        cells = process.cells_of(
+        cells = point_process.cells_of(
             days, years_from(days), observed.spans, {}, excesses / unit, found.places
         )
         seasonal = np.ptp(cells.years) >= LEAST_YEARS - 0.1 and past.step_days < 62
         rate, scale = (
-            process.select(fit, cells, list(SEASONS) if seasonal else [])[-1]
-            for fit in (process.fit_rate, process.fit_scale)
+            point_process.select(fit, cells, list(SEASONS) if seasonal else [])[-1]
+            for fit in (point_process.fit_rate, point_process.fit_scale)
         )
         if np.isnan(scale.height):
             raise _refusal(

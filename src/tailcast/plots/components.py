@@ -10,7 +10,7 @@ from tailcast._support.words import percent
 from tailcast.plots import style
 from tailcast.plots.traces import expect, panels, positions, trace
 from tailcast.signal.kalman_filter import Filtered
-from tailcast.signal.singular_spectrum import Decomposition
+from tailcast.signal.spectral.singular_spectrum import Decomposition
 
 _MOST_WAVES = 6
 

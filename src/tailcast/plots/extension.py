@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.extrapolation.comparison import BASELINE, Comparison
-from tailcast.extrapolation.result import Extrapolation
+from tailcast.extrapolation.extrapolate import Extrapolation
 from tailcast.plots import style
 from tailcast.plots.traces import expect, positions
 

@@ -9,8 +9,8 @@ from matplotlib.ticker import FuncFormatter
 from tailcast._support.types import Array
 from tailcast.plots import style
 from tailcast.plots.traces import expect, positions
-from tailcast.signal.spectra import Spectrogram, Spectrum
-from tailcast.signal.wavelets import Scalogram
+from tailcast.signal.spectral.spectra import Spectrogram, Spectrum
+from tailcast.signal.spectral.wavelets import Scalogram
 
 _MOST_CELLS = 800  # along each side of a map: about its size in pixels
 _PLAIN = FuncFormatter(lambda value, _: f"{value:g}")

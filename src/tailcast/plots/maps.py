@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from tailcast._support import checks
 from tailcast.errors import TailcastError
-from tailcast.extremes.columns import label_text
+from tailcast.extremes.data.columns import label_text
 from tailcast.extremes.multivariate.bottleneck import Curve
 from tailcast.extremes.multivariate.components import Components
-from tailcast.extremes.multivariate.found import Directions
+from tailcast.extremes.multivariate.directions import Directions
 from tailcast.plots import style
 
 _MOST_BARS = 30

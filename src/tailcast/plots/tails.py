@@ -9,9 +9,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from tailcast._support import checks
 from tailcast.errors import TailcastError
-from tailcast.extremes.fitted import Fit
-from tailcast.extremes.threshold_choice import Thresholds
-from tailcast.extremes.years import years_of
+from tailcast.extremes.data.years import years_of
+from tailcast.extremes.families.fit import Fit
+from tailcast.extremes.picking.threshold_choice import Thresholds
 from tailcast.plots import style
 
 _STRIPS = 1200  # of time, to draw a series in

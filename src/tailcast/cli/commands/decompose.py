@@ -10,7 +10,7 @@ from tailcast.cli.options import Json, Output, Plot, Source, Step, Target, keep_
 from tailcast.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
-    from tailcast.signal.singular_spectrum import Decomposition
+    from tailcast.signal.spectral.singular_spectrum import Decomposition
 
 
 def run(

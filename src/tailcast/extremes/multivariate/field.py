@@ -12,10 +12,10 @@ from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.extremes.columns import Columns
-from tailcast.extremes.intake import Table, table_of
-from tailcast.extremes.terms import as_list
-from tailcast.extremes.years import years_of
+from tailcast.extremes.data.columns import Columns
+from tailcast.extremes.data.intake import Table, table_of
+from tailcast.extremes.data.years import years_of
+from tailcast.extremes.inference.terms import as_list
 from tailcast.series.columns.names import listed, plain_name
 
 MOST_RANK = 10_000  # the lesser of rows and columns: the work grows with its cube

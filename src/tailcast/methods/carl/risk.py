@@ -9,7 +9,7 @@ from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
 from tailcast.core.parts import Part
 from tailcast.errors import TailcastError, notify
-from tailcast.extremes.variates import growth
+from tailcast.extremes.inference.variates import growth
 from tailcast.methods.carl.predictor import ChanceAndTail
 from tailcast.methods.carl.tail import LEAST_EXCESSES
 from tailcast.methods.common.one_level import level_of

@@ -6,7 +6,7 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
-from tailcast.extremes.variates import variate_of
+from tailcast.extremes.inference.variates import variate_of
 
 LEAST_EXCESSES = 20
 _SHAPES = (-0.45, 0.45)  # the recursion needs a finite variance

@@ -2,7 +2,7 @@
 
 from tailcast._support.words import counted
 from tailcast.extremes.multivariate.bottleneck import Curve
-from tailcast.extremes.multivariate.found import Directions
+from tailcast.extremes.multivariate.directions import Directions
 from tailcast.plots import maps
 from tailcast.report.charts import Chart
 from tailcast.report.layout import Block, Fact, Page, Section, TextTable

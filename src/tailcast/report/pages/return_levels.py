@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from tailcast.errors import TailcastError
-from tailcast.extremes.analysis import Analysis
-from tailcast.extremes.exceedances import thresholds
-from tailcast.extremes.gpd import GpdFit
-from tailcast.extremes.gpd_poisson_fit import GpdPoissonFit
-from tailcast.extremes.threshold_choice import Thresholds
+from tailcast.extremes.families.gpd import GpdFit
+from tailcast.extremes.families.gpd_poisson import GpdPoissonFit
+from tailcast.extremes.levels import Analysis
+from tailcast.extremes.picking.exceedances import thresholds
+from tailcast.extremes.picking.threshold_choice import Thresholds
 from tailcast.plots import tails
 from tailcast.report.charts import Chart
 from tailcast.report.layout import Block, Fact, Page, Section, TextTable

@@ -1,0 +1,1 @@
+"""Fitting any model, testing it on held-out origins, and running it."""

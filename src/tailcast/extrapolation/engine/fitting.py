@@ -1,0 +1,89 @@
+"""From a model's name or options to its fit, with the errors that it makes."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.threads import serial_blas
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError, notify
+from tailcast.extrapolation.engine.component import Blend, Component
+from tailcast.extrapolation.engine.held_out import hold_out
+from tailcast.extrapolation.engine.uncertainty import Errors, bounds_of
+from tailcast.extrapolation.models.arma import Arma
+from tailcast.extrapolation.models.base import Extrapolator
+from tailcast.extrapolation.models.collocation import Collocation
+from tailcast.extrapolation.models.ensemble import Ensemble, weigh
+from tailcast.extrapolation.models.harmonic_ar import HarmonicAR
+from tailcast.extrapolation.models.local_global import LocalGlobal
+from tailcast.extrapolation.models.network import Network
+from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.ssa import Ssa
+
+Model: TypeAlias = Extrapolator | Ensemble
+
+MODELS: dict[str, type[Model]] = {
+    kind.name: kind for kind in (Ensemble, HarmonicAR, Arma, Collocation, Ssa, Network, LocalGlobal)
+}
+LEAST_VALUES = 16
+MOST_STEPS = 100_000
+_SIZES = (1e-100, 1e100)  # beyond these, squares and their sums leave float64
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted model, and the errors to expect of it."""
+
+    blend: Blend
+    errors: Errors
+
+
+def resolve(method: str | Model) -> Model:
+    """Return the model itself, or the named one with its default options."""
+    if isinstance(method, type) and issubclass(method, Extrapolator | Ensemble):
+        return method()
+    if isinstance(method, Extrapolator | Ensemble):
+        return method
+    return MODELS[checks.one_of("method", method, MODELS)]()
+
+
+def fit(model: Model, sample: Sample, steps: int, seed: int) -> Fit:
+    """Fit a model to run ``steps`` ahead: first without the sample's end, then on all of it."""
+    check_sample(sample.values, steps)
+    with serial_blas:
+        held = hold_out(model.members, sample, steps, seed)
+        weights = weigh(held.truth - held.forecasts, steps)
+        ranked = [k for k in np.argsort(-weights.sum(axis=1), kind="stable") if weights[k].any()]
+        components = tuple(Component.fit(held.models[k], sample, steps, seed) for k in ranked)
+        if not held.rows:
+            notify(
+                f"The series is too short to test {model.name} on values that it has not seen, so "
+                "its intervals come from an autoregression and may be too narrow."
+            )
+        bounds = bounds_of(sample.values)
+        measured = weights[:, None, : held.truth.shape[1]]
+        forecasts = np.clip(np.sum(measured * held.forecasts, axis=0), *bounds)
+        residual = held.models[ranked[0]].residual(sample)
+        errors = Errors.of(held, forecasts, residual, bounds, steps)
+    return Fit(Blend(components, weights[ranked], bounds), errors)
+
+
+def check_sample(values: Array, steps: int) -> None:
+    """Refuse a series or a horizon that no model can take."""
+    if not 1 <= steps <= MOST_STEPS:
+        raise TailcastError(
+            f"The horizon is {steps:,} steps, but must be from 1 to {MOST_STEPS:,}. "
+            "To look further ahead, use a coarser step."
+        )
+    if (count := np.count_nonzero(~np.isnan(values))) < LEAST_VALUES:
+        raise TailcastError(
+            f"The series is too short to extend: it has {count} observed values, and "
+            f"{LEAST_VALUES} are needed. Give more data."
+        )
+    if (size := np.nanmax(np.abs(values))) and not _SIZES[0] < size < _SIZES[1]:
+        raise TailcastError(
+            f"The series reaches {size:g}, outside the range {_SIZES[0]:g} to {_SIZES[1]:g} in "
+            "which it can be fitted. Change its units, or name a code for missing values."
+        )

@@ -1,0 +1,173 @@
+"""Whole paths of errors, as large as those made on held-out origins."""
+
+import math
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.extrapolation.engine.held_out import HeldOut
+from tailcast.extrapolation.models.residual import Residual
+
+Bounds: TypeAlias = tuple[float, float]
+
+_FEW, _MANY = 10, 40  # independent held-out paths: with few none is replayed, with many only they
+_PER_GROUP = 40  # independent paths
+_MOST_GROUPS = 9
+_TRUST = 2.0  # the autoregression's own error variance counts as this many held-out paths
+_EXACT = 1e-40  # of the largest variance: it stands in for none at all
+_BATCH_CELLS = 1 << 20
+_BOUND_SHARE, _BOUND_VISITS = 0.02, 5
+_LEAN = 1.5
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Draws errors (paths, leads) to add to a forecast.
+
+    Where the held-out stretch spans many horizons, its own error paths are replayed, with their
+    skew and their bursts. If their size depends on the forecast's level, as a river's does, they
+    come from origins with a like level. Where it spans few, paths are simulated from resampled
+    shocks, and each lead is scaled to the held-out error.
+    """
+
+    held_out: Array  # complete paths
+    bias: Array  # their mean; zero if the series has a bound, which a shifted path would miss
+    levels: Array  # the mean of each path's forecast
+    edges: Array  # between groups of levels
+    replayed: float  # the share of the paths
+    shocks: Array  # with unit variance
+    response: Array
+    stretch: Array  # the factor for each lead of a simulated path
+
+    @classmethod
+    def of(
+        cls, held: HeldOut, forecasts: Array, residual: Residual, bounds: Bounds, steps: int
+    ) -> Self:
+        """Learn from the ``forecasts`` made at the held-out origins."""
+        errors, rows = held.truth - forecasts, held.rows
+        model = residual.autoregression
+        response = model.impulse_response(steps)
+        shocks = residual.shocks(model)
+        shocks = (shocks - shocks.mean()) / (shocks.std() or 1)
+        unit = np.cumsum(response**2)
+        variance = _variance(errors, rows, model.variance * unit, residual.count)
+
+        whole = (np.isnan(errors).mean(axis=1) <= 0.2) & (errors.shape[1] == steps)
+        independent = min(rows * whole.mean() / steps, whole.sum()) if whole.any() else 0
+        paths = _gapless((errors + _overshoot(held.truth, errors, bounds))[whole])
+        levels = forecasts[whole].mean(axis=1)
+        return cls(
+            paths,
+            paths.sum(axis=0) / max(len(paths), 1) * np.isinf(bounds).all(),
+            levels,
+            _edges(levels, paths, independent),
+            float(np.clip((independent - _FEW) / (_MANY - _FEW), 0, 1)),
+            shocks,
+            response,
+            np.sqrt(variance / unit),
+        )
+
+    def draw(self, group: int, count: int, rng: np.random.Generator) -> Array:
+        """Return ``count`` paths, for a forecast whose level lies in this group of ``edges``."""
+        steps, replayed = len(self.response), rng.binomial(count, self.replayed)
+        paths = np.empty((count, steps))
+        if replayed:
+            pool = self.held_out[np.searchsorted(self.edges, self.levels) == group]
+            # The bias of an earlier fit tells how large this one's may be, but not its sign.
+            bias = self.bias * rng.choice([0, 2], (replayed, 1))
+            paths[:replayed] = pool[np.resize(rng.permutation(len(pool)), replayed)] - bias
+        size = 1 << int(2 * steps - 1).bit_length()
+        gain, batch = np.fft.rfft(self.response, size), max(_BATCH_CELLS // size, 1)
+        for start in range(replayed, count, batch):
+            shocks = rng.choice(self.shocks, (min(batch, count - start), steps))
+            runs = np.fft.irfft(np.fft.rfft(shocks, size) * gain, size)
+            paths[start : start + batch] = runs[:, :steps] * self.stretch
+        if 0 < replayed < count:
+            rng.shuffle(paths)
+        return paths
+
+
+def bounds_of(values: Array) -> Bounds:
+    """Return the least and the greatest value if the series keeps coming back to rest on them.
+
+    Rain does so at 0, and humidity at 100. An end with no such pile is infinite.
+    """
+    observed = values[~np.isnan(values)]
+
+    def piled(end: float) -> bool:
+        there = observed == end
+        visits = np.count_nonzero(there[1:] > there[:-1])
+        return bool(there.mean() >= _BOUND_SHARE and visits >= _BOUND_VISITS)
+
+    low, high = float(observed.min()), float(observed.max())
+    return low if piled(low) else -math.inf, high if piled(high) else math.inf
+
+
+def sign_bounds(values: Array) -> Bounds:
+    """Return 0 as a bound if the series keeps to one side of it, and leans away from it.
+
+    Wave heights and flows do: their lower half is squeezed against 0, and their upper one is not.
+    """
+    low, fifth, median, upper_fifth, high = np.nanquantile(values, [0, 0.05, 0.5, 0.95, 1])
+    below, above = median - fifth, upper_fifth - median
+    return (
+        0.0 if low >= 0 and above > _LEAN * below else -math.inf,
+        0.0 if high <= 0 and below > _LEAN * above else math.inf,
+    )
+
+
+def _overshoot(truth: Array, errors: Array, bounds: Bounds) -> Array:
+    """Return a push beyond the bound for each value on one, so that a replay lands on it again."""
+    outwards = (truth == bounds[1]) * 1.0 - (truth == bounds[0])
+    return 0.2 * outwards * math.sqrt(np.nanmean(errors**2)) if outwards.any() else outwards
+
+
+def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
+    """Return each lead's error variance: the held-out one, and more where few errors back it.
+
+    Beyond the leads that could be measured, it grows as it last did, or as the model's does.
+    """
+    leads = np.arange(1, len(modelled) + 1)
+    modelled = modelled * (1 + leads / count)
+    known = np.count_nonzero(~np.isnan(errors), axis=0)
+    if not known.any():
+        return modelled
+    last = np.flatnonzero(known >= known.max() / 3)[-1] + 1
+    measured = np.nansum(errors[:, :last] ** 2, axis=0) / np.maximum(known[:last], 1)
+    floor = _EXACT * max(measured.max(), modelled[0]) + 1e-300
+    measured, modelled = measured + floor, modelled + floor
+    doubt = _TRUST / (_TRUST + known[:last] / len(errors) * rows / leads[:last])
+    totals, nearer = np.append(0, np.cumsum(measured)), 3 * leads[:last] // 4
+    smoothed = (totals[1:] - totals[nearer]) / (leads[:last] - nearer)
+    variance = measured + doubt * (np.maximum.accumulate(smoothed) - measured)
+    variance *= np.maximum(modelled[:last] / variance, 1) ** doubt
+    variance *= 1 + doubt / _TRUST  # an estimated variance covers less than a known one
+
+    further = leads[last:] / last
+    rate = np.clip(math.log2(variance[-1] / variance[(last - 1) // 2]), 0, 1)
+    growth = np.clip(modelled[last:] / modelled[last - 1], further**rate, further**3)
+    return np.append(variance, variance[-1] * growth)
+
+
+def _gapless(paths: Array) -> Array:
+    """Let each missing error repeat the one before it."""
+    latest = np.maximum.accumulate(np.arange(paths.shape[1]) * ~np.isnan(paths), axis=1)
+    return np.nan_to_num(np.take_along_axis(paths, latest, axis=1))
+
+
+def _edges(levels: Array, paths: Array, independent: float) -> Array:
+    """Split the levels into even groups, if the size of the errors clearly depends on them."""
+    most = min(int(independent / _PER_GROUP), _MOST_GROUPS)
+    if most < 3 or np.ptp(levels) == 0:
+        return np.empty(0)
+    ranks = [each.argsort().argsort() for each in (levels, np.abs(paths).mean(axis=1))]
+    if abs(np.corrcoef(ranks)[0, 1]) * math.sqrt(independent) < 3:
+        return np.empty(0)
+    for groups in range(most - 1 + most % 2, 1, -2):  # odd, and off the ranks: no level is an edge
+        edges = np.quantile(levels, np.linspace(1e-3, 1 - 1e-3, groups + 1)[1:-1])
+        sizes = np.bincount(np.searchsorted(edges, levels), minlength=groups)
+        if sizes.min() > len(levels) / groups / 2:
+            return edges
+    return np.empty(0)

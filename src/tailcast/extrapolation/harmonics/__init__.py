@@ -1,0 +1,1 @@
+"""A trend and sinusoids: finding their periods, and refining them."""

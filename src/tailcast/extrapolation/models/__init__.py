@@ -1,0 +1,1 @@
+"""One file a model, over the residual that each continues."""

@@ -1,0 +1,191 @@
+"""Analogues for the slow dynamics, and a radial basis network for their errors."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self, TypeAlias, get_args
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tailcast._support import checks
+from tailcast._support.threads import serial_blas
+from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.extrapolation.models.base import Extrapolator
+from tailcast.extrapolation.models.description_length import select
+from tailcast.extrapolation.models.residual import Residual
+from tailcast.extrapolation.models.state_library import Library, choose_embedding
+
+Parts: TypeAlias = Literal["both", "local", "global"]
+
+_GAUSSIANS = 300
+_JITTER, _RADII = 0.1, (0.3, 3.0)  # in standard deviations
+_LOST = 1e6  # standard deviations: a run that diverges is held here, short of overflow
+_MOST_CASES = 3000  # that the network is fitted to
+_DRAWN_FROM = 8  # neighbours
+_LIKE = 0.03  # the share of the values, on either side, whose errors stand for a value's own
+_ORIGINS, _LEADS = 200, 50  # on which the parts are tried
+
+
+@dataclass(frozen=True)
+class LocalGlobalMap:
+    """The next value is the analogue's, plus a linear part, plus Gaussians of the state."""
+
+    library: Library
+    parts: Parts
+    linear: Array  # the weights of the columns of ``_linear_columns``
+    centres: Array
+    radii: Array
+    heights: Array
+    errors: Array  # of one step, in training, from the lowest present value to the highest
+    scale: float
+
+    @property
+    def memory(self) -> int:
+        return self.library.span
+
+    def run(self, windows: Array, steps: int, rng: np.random.Generator | None = None) -> Array:
+        """Continue each window, with noise if there is a generator to draw it from."""
+        values = np.zeros((len(windows), self.memory + steps))
+        values[:, : self.memory] = np.clip(windows / self.scale, -_LOST, _LOST)
+        backwards = slice(None, None, -self.library.spacing)
+        times = self.library.locate(values[:, : self.memory][:, backwards])
+        for step in range(steps):
+            states = values[:, step : step + self.memory][:, backwards]
+            if rng is None:
+                following = self._expected(states, times + step)
+            else:
+                following = self._drawn(states, times + step, rng)
+            values[:, step + self.memory] = np.clip(following, -_LOST, _LOST)
+        return self.scale * values[:, self.memory :]
+
+    def _expected(self, states: Array, times: Array) -> Array:
+        analogue, columns = _linear_columns(self.library, self.parts, states, times)
+        bumps = _gaussians(states, self.centres, self.radii) @ self.heights
+        return analogue + columns @ self.linear + bumps
+
+    def _drawn(self, states: Array, times: Array, rng: np.random.Generator) -> Array:
+        """Add an error made at a like level, since a storm's errors are not a calm's.
+
+        An analogue alone holds its noise already. It is drawn from the few nearest instead.
+        """
+        if self.parts == "local":
+            nearest = self.library.nearest(states, times, _DRAWN_FROM)
+            return self.library.values[rng.permuted(nearest, axis=1)[:, 0] + 1]
+        last = len(self.errors) - 1
+        ranks = self.library.rank_of(states[:, 0]) + rng.uniform(-_LIKE, _LIKE, len(states))
+        mirrored = 1 - np.abs(1 - np.abs(ranks))
+        return self._expected(states, times) + self.errors[np.rint(last * mirrored).astype(int)]
+
+    def analogues_alone(self) -> Self:
+        """Return the map without its network: it cannot leave the range of the record."""
+        linear = np.zeros(2 * self.library.delays + 2)
+        return replace(self, parts="local", linear=linear, heights=0 * self.heights)
+
+    def describe(self) -> str:
+        terms = counted(int(np.count_nonzero(self.linear)) + len(self.heights), "term")
+        network = f"a radial basis network of {terms}"
+        what = {"both": f"analogues and {network}", "local": "analogues", "global": network}
+        return f"{what[self.parts]}, on {self.library.delays} delays {self.library.spacing} apart"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalGlobal(Extrapolator):
+    """What followed the nearest past state, corrected by a radial basis network.
+
+    The network's terms are chosen by minimum description length. Unlike the paper's, they may
+    also read the analogue's forecast and its displacement from the present state.
+
+    Parameters
+    ----------
+    degree, periods
+        As for ``HarmonicAR``, but by default no harmonics are taken out.
+    delays, spacing
+        A state is ``delays`` values, ``spacing`` steps apart. By default, those whose neighbours
+        forecast best.
+    parts
+        ``"both"``, ``"local"`` (the analogues alone) or ``"global"`` (the network alone). By
+        default, whichever best forecasts the last fifth of the series from the rest.
+
+    References
+    ----------
+    Small (2003), on combining local and global models to capture fast and slow dynamics.
+    """
+
+    delays: int | None = None
+    spacing: int | None = None
+    parts: Parts | None = None
+
+    name: ClassVar = "local-global"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check("delays", 1, 30)
+        self.check("spacing", 1, 200)
+        if self.parts is not None:
+            checks.one_of("parts", self.parts, get_args(Parts))
+
+    def learn(self, residual: Residual, horizon: int, seed: int) -> LocalGlobalMap:
+        residual.require(60 + 10 * (self.delays or 2) * (self.spacing or 1), "local-global")
+        values, filled = residual.values / residual.scale, residual.filled / residual.scale
+        with serial_blas:
+            embedding = choose_embedding(values, filled, horizon, self.delays, self.spacing)
+            parts = self.parts or _best_parts(values, filled, embedding, horizon, seed)
+            return _fit(Library.of(values, filled, *embedding), parts, residual.scale, seed)
+
+
+def _best_parts(
+    values: Array, filled: Array, embedding: tuple[int, int], horizon: int, seed: int
+) -> Parts:
+    observed = np.flatnonzero(~np.isnan(values))
+    known = observed[4 * len(observed) // 5]
+    library = Library.of(values[:known], filled[:known], *embedding)
+    steps = min(horizon, _LEADS, (len(values) - known) // 2)
+    starts = np.unique(np.linspace(known, len(values) - steps, _ORIGINS).astype(int))
+    pasts = sliding_window_view(filled, library.span)[starts - library.span]
+    futures = sliding_window_view(values, steps)[starts]
+
+    def error(parts: Parts) -> float:
+        return np.nansum((_fit(library, parts, 1.0, seed).run(pasts, steps) - futures) ** 2)
+
+    return min(get_args(Parts), key=error)
+
+
+def _fit(library: Library, parts: Parts, scale: float, seed: int) -> LocalGlobalMap:
+    rng = np.random.default_rng(seed)
+    times = library.sample(_MOST_CASES, rng)
+    states = library.states(times)
+    analogue, columns = _linear_columns(library, parts, states, times)
+    errors = library.values[times + 1] - analogue
+    count = 0 if parts == "local" else _GAUSSIANS
+    need = np.abs(errors) + 1e-12
+    centres = states[rng.choice(len(times), count, p=need / need.sum())]
+    centres += rng.normal(0, _JITTER, centres.shape)
+    radii = rng.uniform(*_RADII, count)
+    candidates = np.hstack([columns, _gaussians(states, centres, radii)])
+    weights = np.zeros(candidates.shape[1])
+    if count:
+        chosen, fitted = select(candidates, errors)
+        weights[chosen] = fitted
+    linear, heights = np.split(weights, [columns.shape[1]])
+    used = heights != 0
+    errors = (errors - candidates @ weights)[np.argsort(states[:, 0], kind="stable")]
+    return LocalGlobalMap(
+        library, parts, linear, centres[used], radii[used], heights[used], errors, scale
+    )
+
+
+def _linear_columns(
+    library: Library, parts: Parts, states: Array, times: Array
+) -> tuple[Array, Array]:
+    """Return the analogue forecast, and the columns: 1, the state, and what the analogue adds."""
+    ones = np.ones((len(states), 1))
+    if parts == "global":
+        return np.zeros(len(states)), np.hstack([ones, states])
+    nearest = library.nearest(states, times)[:, 0]
+    analogue = library.values[nearest + 1]
+    return analogue, np.hstack([ones, states, states - library.states(nearest), analogue[:, None]])
+
+
+def _gaussians(states: Array, centres: Array, radii: Array) -> Array:
+    squares = np.sum(states**2, 1)[:, None] - 2 * states @ centres.T + np.sum(centres**2, 1)
+    return np.exp(np.maximum(squares / (-2 * radii**2), -200))  # smaller floats are slow

@@ -1,0 +1,108 @@
+"""A time-delay network: the last few values predict the next, and forecasts are fed back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tailcast._support import checks
+from tailcast._support.threads import serial_blas
+from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError
+from tailcast.extrapolation.models.base import Extrapolator
+from tailcast.extrapolation.models.residual import Residual
+from tailcast.signal.autoregression import burg
+from tailcast.signal.perceptron import Perceptron, train
+
+_MOST_CHOSEN_DELAYS = 16
+_MOST_UNITS, _MOST_LAYERS = 32, 3
+_CASES_PER_WEIGHT, _LEAST_CASES = 20, 2000  # a longer series is sampled
+
+
+@dataclass(frozen=True)
+class TimeDelay:
+    """Each next value is the median of what the networks make of the last ``memory``."""
+
+    networks: tuple[Perceptron, ...]
+    memory: int
+    scale: float
+
+    def run(self, windows: Array, steps: int) -> Array:
+        values = np.empty((self.memory + steps, len(windows)))
+        values[: self.memory] = windows.T / self.scale
+        middle = len(self.networks) // 2
+        for step in range(steps):
+            inputs = values[step : step + self.memory]
+            outputs = np.sort([network(inputs) for network in self.networks], axis=0)
+            values[step + self.memory] = (outputs[middle] + outputs[-1 - middle]) / 2
+        return self.scale * values[self.memory :].T
+
+    def describe(self) -> str:
+        units = ", ".join(str(len(layer)) for layer in self.networks[0].layers)
+        return f"{counted(len(self.networks), 'network')} ({units}) on {self.memory} delays"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network(Extrapolator):
+    """A trend, and time-delay networks of the rest, trained by Levenberg-Marquardt.
+
+    Unlike Zotov's, they also link each input straight to the output, and start as the best linear
+    model. Bare tanh units saturate when the series leaves the range that they were trained on.
+
+    Parameters
+    ----------
+    degree, periods
+        As for ``HarmonicAR``, but by default no harmonics are taken out.
+    delays
+        How many past values are read. By default, the order of the best autoregression, 2 to 16.
+    hidden
+        The number of tanh units in each layer.
+    starts
+        How many networks are trained from random weights. Their median is used.
+    epochs
+        The most steps of training. It stops sooner once the last 15% of the data stop gaining.
+
+    References
+    ----------
+    Zotov (2009).
+    """
+
+    delays: int | None = None
+    hidden: Sequence[int] = (7, 7)
+    starts: int = 5
+    epochs: int = 200
+
+    name: ClassVar = "network"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check("delays", 1, 100)
+        self.check("starts", 1, 100, optional=False)
+        self.check("epochs", 1, 10_000, optional=False)
+        units = tuple(checks.count("hidden", each) for each in np.ravel(self.hidden).tolist())
+        if not 0 < len(units) <= _MOST_LAYERS or max(units) > _MOST_UNITS:
+            raise TailcastError(
+                f"hidden is {self.hidden}, but must list 1 to {_MOST_LAYERS} layers of up to "
+                f"{_MOST_UNITS} units, such as (7, 7)."
+            )
+        object.__setattr__(self, "hidden", units)
+
+    def learn(self, residual: Residual, horizon: int, seed: int) -> TimeDelay:
+        residual.require(40 + 4 * (self.delays or 0), "a network")
+        most = min(_MOST_CHOSEN_DELAYS, residual.count // 10)
+        delays = self.delays or max(burg(residual.values, most, criterion="bic").order, 2)
+        rng = np.random.default_rng(seed)
+        rows = np.flatnonzero(residual.observed[delays:])
+        enough = max(_CASES_PER_WEIGHT * (delays + 1) * self.hidden[0], _LEAST_CASES)
+        if len(rows) > enough:
+            rows = np.sort(rng.choice(rows, enough, replace=False))
+        cases = sliding_window_view(residual.filled / residual.scale, delays + 1)[rows].T
+        with serial_blas:
+            networks = [
+                train(cases[:-1], cases[-1], self.hidden, self.epochs, rng)
+                for _ in range(self.starts)
+            ]
+        return TimeDelay(tuple(networks), delays, residual.scale)

@@ -1,0 +1,146 @@
+"""The door: a user's series, table or field as a matrix of numbers, with NaN where missing."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+from tailcast.extremes.data.columns import Columns
+from tailcast.series.columns.missing import Codes, blank_codes, refuse_suspected
+from tailcast.series.columns.names import listed, plain_name
+from tailcast.series.columns.values import holds_numbers, numbers, shortest_decimals
+from tailcast.series.table import UNNAMED, as_frame, by_time
+from tailcast.series.times.order import in_order
+
+_TIME_DIMENSIONS = ("time", "validtime", "year", "month", "date")
+_FEW = 50  # columns: a wider table of plain numbers is read in one piece
+
+
+class Table(NamedTuple):
+    """Values of shape (rows, columns), each row's time, and each column's label."""
+
+    values: Array
+    times: pd.Index
+    columns: Columns
+
+
+def table_of(
+    data: Any, *, missing: Any = None, ordered: bool = False, find_time: bool = True
+) -> Table:
+    """Read any data. ``ordered`` rows come out ascending, one for each time.
+
+    Otherwise they stay as they came, and their labels need not be times: maxima often have none.
+    """
+    frame, grid = _flatten(data) if hasattr(data, "dims") else (as_frame(data), None)
+    single = grid is None and frame.shape[1] == 1 and len(getattr(data, "shape", "1")) == 1
+    bare = isinstance(data, np.ndarray) and not data.dtype.names  # it has no times to find
+    if (ordered and not bare) or not frame.size:
+        frame = by_time(frame)
+    elif find_time and not bare:
+        with suppress(TailcastError):
+            frame = by_time(frame, year_column(frame))
+    if isinstance(frame.index, pd.PeriodIndex):
+        frame = frame.set_axis(frame.index.to_timestamp())
+    frame = _numeric(frame)
+    labels = pd.Index([None]) if single and frame.columns[0] == UNNAMED else frame.columns
+    columns = Columns(labels, single, grid)
+    values, times = _numbers(frame, columns, missing), frame.index
+    if ordered:
+        tidy = in_order(pd.DataFrame(values, times, copy=False))
+        values, times = tidy.to_numpy(), tidy.index
+    return Table(values, times, columns)
+
+
+def year_column(frame: pd.DataFrame) -> object:
+    """Return the column that labels rows of maxima by year, even if a year comes twice."""
+    if frame.shape[1] > 1 and frame.index.name is None and frame.index.dtype.kind == "i":
+        names = frame.columns[:_FEW]
+        return next((name for name in names if plain_name(name) in ("year", "wateryear")), None)
+    return None
+
+
+def _numeric(frame: pd.DataFrame) -> pd.DataFrame:
+    """Leave out columns of text, unless there is nothing else."""
+    others = [k for k, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
+    cells = ((k, frame.iloc[:, k]) for k in others)
+    text = [k for k, column in cells if column.notna().any() and not holds_numbers(column)]
+    if len(text) in (0, frame.shape[1]):
+        return frame
+    notify(f"Left out {counted(len(text), 'column')} of text: {listed(frame.columns[text])}.")
+    return frame.iloc[:, np.delete(np.arange(frame.shape[1]), text)]
+
+
+def _numbers(frame: pd.DataFrame, columns: Columns, missing: Any) -> Array:
+    def codes(k: int | None) -> Codes:
+        name = None if k is None else frame.columns[k]
+        return Codes.of(missing, name) | Codes.of(frame.attrs.get("missing"), name)
+
+    def read(k: int) -> Array:
+        return numbers(frame.iloc[:, k], columns.name(k), codes(k))
+
+    whole = frame.to_numpy() if frame.shape[1] > _FEW and not hasattr(missing, "items") else None
+    if whole is None or whole.dtype.kind not in "iuf":
+        each = [read(k) for k in range(frame.shape[1])]
+        values = each[0][:, None] if len(each) == 1 else np.array(each).T
+    else:
+        order: Any = "F" if whole.flags.f_contiguous else "C"
+        flat = whole.ravel(order)
+        flat = shortest_decimals(flat) if flat.dtype == np.float32 else flat.astype(float)
+        values = flat.reshape(whole.shape, order=order)
+        for k in np.flatnonzero(np.isinf(values).any(axis=0)):
+            read(int(k))  # refuses
+        if found := blank_codes(flat, codes(None).numbers):
+            told = ", ".join(f"{code:.12g} in {counted(n, 'cell')}" for code, n in found.items())
+            notify(f"The data hold a code for a missing value, read as missing: {told}.")
+    for k in _may_hold_codes(values):
+        refuse_suspected(values[:, k], columns.name(k), codes(k))
+    return values
+
+
+def _may_hold_codes(values: Array) -> Array:
+    """Return the columns whose least or greatest value repeats, or is just under a power of 10."""
+    doubtful = np.zeros(values.shape[1], bool)
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        size = np.fmax(np.abs(extreme), 50)
+        nines = 10 ** np.ceil(np.log10(size)) - size <= 1
+        doubtful |= nines | ((values == extreme).sum(axis=0, dtype=np.int32) > 1)
+    return np.flatnonzero(doubtful)
+
+
+def _flatten(field: Any) -> tuple[pd.DataFrame, Any]:
+    """Return an xarray field as a table with one column a cell, and its grid."""
+    if hasattr(field, "data_vars"):
+        if len(field.data_vars) != 1:
+            raise TailcastError(
+                f"The Dataset holds {listed(field.data_vars)}. Pass one variable: data[name]."
+            )
+        (field,) = field.data_vars.values()
+    dated = [name for name in field.dims if field[name].dtype.kind == "M"]
+    named = [name for name in field.dims if plain_name(name) in _TIME_DIMENSIONS]
+    if not field.size or not (dated or named or field.ndim in (1, 2)):
+        raise TailcastError(
+            f"The field's dimensions are {dict(field.sizes)}. It needs values, along a dimension "
+            'that holds dates or is named "time".'
+        )
+    time = (dated or named or field.dims)[0]
+    field = field.transpose(time, ...)
+    times = _real_dates(field.get_index(time))
+    if field.ndim == 1:
+        return pd.DataFrame({field.name or UNNAMED: field.to_numpy()}, times), None
+    grid = field.isel({time: 0}, drop=True).drop_encoding().drop_attrs(deep=False)
+    cells = pd.MultiIndex.from_product([grid.get_index(name) for name in grid.dims])
+    return pd.DataFrame(field.to_numpy().reshape(len(times), -1), times, cells, copy=False), grid
+
+
+def _real_dates(times: pd.Index) -> pd.Index:
+    """Stretch each month of a climate model's calendar over the real month of that name."""
+    if not hasattr(times, "calendar"):
+        return times
+    months = ((times.year - 1970) * 12 + times.month - 1).astype("M8[M]")
+    start, end = months.astype("M8[s]"), (months + 1).astype("M8[s]")
+    share = (times.day - 1 + (times.hour + times.minute / 60) / 24) / times.days_in_month
+    return pd.DatetimeIndex(start + (end - start) * share, name=times.name)

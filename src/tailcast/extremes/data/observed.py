@@ -1,0 +1,162 @@
+"""A series as its observed values, and how much time each of them stands for.
+
+Nothing is put on a grid, so irregular stamps and a change of logger cost no data.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extremes.data.years import days_of
+from tailcast.series.grid import DAYS_PER_YEAR
+from tailcast.series.times.durations import DAY, Duration, as_count, duration
+from tailcast.series.times.stamps import Kind, kind_of, since
+
+_STRETCH = 128  # values that share a cadence
+_EVENT_DAYS = 5  # a usual wait at which irregular rows are no longer a series with gaps
+_LONGEST_WEEKEND = 5.1  # days from one trading day to the next
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Each row's position, in days if the rows are dated and else in the index's own units."""
+
+    positions: Array
+    kind: Kind
+    year: float  # in those units; NaN if unknown
+    trading: bool = False
+    events: bool = False  # the rows are a list of peaks, with unrecorded calm between them
+
+    @classmethod
+    def of(cls, times: pd.Index, per_year: float | None = None) -> Self:
+        """Return the clock of ascending times. Undated rows come ``per_year`` to a year."""
+        if isinstance(times, pd.DatetimeIndex):
+            if per_year is not None:
+                raise TailcastError(
+                    f"per_year is {per_year}, but the dates say how long a year is. Leave it out."
+                )
+            days = days_of(times)
+            waits = np.diff(days[:2000])
+            daily = len(days) > 20 and 0.9 < np.median(waits) < 1.1
+            trading = bool(daily and (times.day_of_week < 5).all())
+            return cls(days, "dates", DAYS_PER_YEAR, trading, _are_events(waits))
+        positions, year = since(times, 0), np.nan
+        if per_year is not None:
+            year = checks.positive("per_year", per_year) * _usual(positions)
+        return cls(positions, kind_of(times), year)
+
+    def spans(self, rows: Array | slice) -> Array:
+        """Return the time that each of these rows stands for: up to the next one, less any gap.
+
+        A gap is a wait of 1.5 steps or more. Under a day, the step is that of the rows nearby.
+        Closed markets are no gap.
+        """
+        waits = np.diff(self.positions[rows])
+        if not len(waits):
+            return np.zeros(len(self.positions[rows]))
+        if self.events:
+            return np.append(waits, waits.mean())
+        if self.trading:
+            return np.append(np.where(waits < _LONGEST_WEEKEND, waits, 1.0), 1.0)
+        if waits.max() < 1.5 * waits.min():
+            return np.append(waits, waits[-1])
+        sample = waits[:: 1 + len(waits) // 4001]
+        short = np.quantile(sample, 1 / 16, method="lower")
+        if self.kind == "count" or (self.kind == "dates" and short > 0.9):
+            step = np.median(sample[sample < 1.5 * short])
+            return np.append(np.where(waits < 1.5 * step, waits, step), step)
+        cadence, limit = _cadence(waits)
+        if self.kind == "dates":  # values that are days apart miss whole storms
+            cadence, limit = np.minimum(cadence, 1), np.minimum(limit, 1.5)
+        return np.append(np.where(waits < limit, waits, cadence), cadence[-1])
+
+    def length(self, span: object, step: float) -> float:
+        """Return ``separation=``, a duration or a count of steps, in the clock's units."""
+        if (count := as_count(span)) is not None:
+            if checks.number("separation", count) < 0:
+                raise TailcastError(f"separation is {span}, but must be 0 or more.")
+            return count * step
+        if self.kind == "count":
+            raise TailcastError(
+                f"separation is {span!r}, but the series has no dates. Give a count of steps."
+            )
+        return duration(span, "separation").seconds / (DAY if self.kind == "dates" else 1)
+
+    def words(self, length: float) -> str:
+        if self.kind == "count" or not length:
+            return f"{length:g} step{'' if length == 1 else 's'}"
+        return Duration(round(length * (DAY if self.kind == "dates" else 1), 3)).words()
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One column's observed values, signed so that the tail of interest is the upper one."""
+
+    values: Array
+    seen: Array | slice  # the table's rows that hold them
+    clock: Clock
+
+    @classmethod
+    def of(cls, column: Array, clock: Clock, sign: int = 1) -> Self:
+        seen = observed_rows(column)
+        return cls(column[seen] if sign > 0 else -column[seen], seen, clock)
+
+    def rows(self, places: Array) -> Array:
+        """Return the table's row of each of these values."""
+        return places if isinstance(self.seen, slice) else self.seen[places]
+
+    @cached_property
+    def positions(self) -> Array:
+        return self.clock.positions[self.seen]
+
+    @cached_property
+    def spans(self) -> Array:
+        return self.clock.spans(self.seen)
+
+    @cached_property
+    def step(self) -> float:
+        return _usual(self.positions)
+
+    @property
+    def years(self) -> float:
+        """The observed time; NaN if a year's length is unknown."""
+        return float(self.spans.sum() / self.clock.year)
+
+
+def _are_events(waits: Array) -> bool:
+    """Return whether rows come many days apart, and to no timetable."""
+    if len(waits) < 8 or np.median(waits) < _EVENT_DAYS:
+        return False
+    short, long = np.quantile(waits, [0.1, 0.5])
+    return bool(long > 1.25 * short)
+
+
+def _cadence(waits: Array) -> tuple[Array, Array]:
+    """Return the usual wait near each, and the wait that is a gap there."""
+    stretches = np.pad(waits, (0, -len(waits) % _STRETCH), "symmetric").reshape(-1, _STRETCH)
+    stretches.sort(axis=1)
+    least, low, middle, high = (stretches[:, k * _STRETCH // 16] for k in (1, 4, 8, 14))
+    # Regular stamps repeat their shortest wait. Irregular ones wait several times their median.
+    regular = least > 0.8 * low
+    both = np.where(regular, [low, 1.5 * low], [middle, 3 * high])
+    cadence, limit = np.repeat(both, _STRETCH, axis=1)[:, : len(waits)]
+    return cadence, limit
+
+
+def observed_rows(column: Array) -> Array | slice:
+    """Return the rows that are not NaN; as a slice if that is all of them, which copies nothing."""
+    gaps = np.isnan(column)
+    return np.flatnonzero(~gaps) if gaps.any() else slice(None)
+
+
+def _usual(positions: Array) -> float:
+    """Return the mean wait between rows, gaps apart, from a sample of them."""
+    stride = 1 + len(positions) // 1001
+    waits = np.sort(positions[1::stride] - positions[:-1:stride])
+    return float(waits[waits < 1.5 * waits[len(waits) // 4]].mean()) if len(waits) else 1.0

@@ -1,0 +1,1 @@
+"""One file a distribution, over the ``Fit`` that they all answer through."""

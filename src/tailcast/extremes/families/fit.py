@@ -1,0 +1,282 @@
+"""What every extreme value fit answers: return levels and return periods, with intervals."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.progress import progress
+from tailcast._support.types import Array
+from tailcast._support.words import counted, printable
+from tailcast.errors import TailcastError, notify
+from tailcast.extremes.data.columns import Columns
+from tailcast.extremes.data.scales import LONGEST_PERIOD, Periods, Units
+from tailcast.extremes.inference import intervals
+from tailcast.extremes.inference.intervals import Band, Leveller
+from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
+from tailcast.extremes.inference.terms import Terms, as_list
+
+Interval: TypeAlias = Literal["profile", "delta", "bootstrap"]
+INTERVALS: tuple[Interval, ...] = ("profile", "delta", "bootstrap")
+
+PERIODS = (2, 5, 10, 20, 50, 100)
+MOST_SAMPLES = 1_000_000
+_LEAST_VARIATE = -4.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(ABC):
+    """A fit to the extremes of one column, or of many.
+
+    For one column its numbers are floats; for a table, Series by column; for a field, DataArrays.
+
+    Attributes
+    ----------
+    family, method
+        The distribution, and how it was fitted.
+    extremes
+        The values that were fitted.
+    """
+
+    family: str
+    method: str
+    extremes: Any
+    columns: Columns
+    units: Units
+    periods: Periods
+    terms: Terms
+    theta: Array  # (columns, size), of the standardised upper tail
+
+    def return_level(
+        self,
+        periods: Any = None,
+        *,
+        interval: str | None = None,
+        confidence: float = 0.95,
+        at: Any = None,
+        samples: int = 1000,
+        seed: int = 0,
+    ) -> Any:
+        """Return the level of each return period: a table of ``level``, ``lower`` and ``upper``.
+
+        Parameters
+        ----------
+        periods
+            In years; by default from 2 to 100. From block maxima, the T-year level is passed in
+            any year with chance 1/T. From peaks, it is passed once in T years on average.
+        interval
+            ``"profile"`` holds the levels that a likelihood-ratio test accepts, and is the default
+            where there is a likelihood. ``"delta"`` is symmetric, so too low for rare levels.
+            ``"bootstrap"`` refits ``samples`` simulated records. An end that the data cannot
+            bound is infinite.
+        at
+            Where parameters vary: a time (by default the record's last), or a mapping of
+            ``"time"`` and each covariate to its value.
+        """
+        if periods is None:
+            periods = [each for each in PERIODS if each > self.shortest_period(at) / 1.002]
+        asked = _numbers("A return period", periods, "period")
+        variates = self._variates(asked.to_numpy(float), at)
+        level = self._leveller(at)(self.theta[:, None], variates)[:, 0]
+        band = self._band(interval, confidence, at, samples, seed)
+        ends = [band(variates, side) for side in (-1, 1)][:: self.units.sign]
+        found = zip(("level", "lower", "upper"), (level, *ends), strict=True)
+        return self.columns.table({name: self.units.restore(part) for name, part in found}, asked)
+
+    def return_period(
+        self,
+        levels: Any,
+        *,
+        interval: str | None = None,
+        confidence: float = 0.95,
+        at: Any = None,
+        samples: int = 1000,
+        seed: int = 0,
+    ) -> Any:
+        """Return the period of each level: a table of ``period``, ``lower`` and ``upper``.
+
+        The interval holds the periods whose own interval in ``return_level`` holds the level. A
+        period is infinite beyond the distribution's end, or beyond 10¹² years.
+        """
+        asked = _numbers("A level", levels, "level")
+        targets = self._targets(asked.to_numpy(float))
+        leveller, band = self._leveller(at), self._band(interval, confidence, at, samples, seed)
+        high = self.periods.variates(np.full(len(asked), LONGEST_PERIOD))
+
+        def meeting(curve: Callable[[Array], Array], start: Array) -> Array:
+            return intervals.solve(curve, targets, start, _LEAST_VARIATE, high)
+
+        estimate = meeting(lambda y: leveller(self.theta[:, None], y)[:, 0], 0 * high)
+        start = np.fmin(estimate, high / 2)
+        ends = [meeting(lambda y: band(y, 1), start), meeting(lambda y: band(y, -1), start)]
+        named = zip(("period", "lower", "upper"), (estimate, *ends), strict=True)
+        found = {name: np.where(y >= high, np.inf, self.periods.of(y)) for name, y in named}
+        return self.columns.table(found, asked)
+
+    @property
+    def tail(self) -> str:
+        """``"upper"`` or ``"lower"``."""
+        return "upper" if self.units.sign > 0 else "lower"
+
+    @property
+    def count(self) -> Any:
+        """The number of extremes fitted."""
+        return self.columns.wrap(self._counts)
+
+    @property
+    def intervals(self) -> tuple[Interval, ...]:
+        """The kinds of interval that this fit gives, the default first."""
+        return INTERVALS if self.method == "likelihood" else ("bootstrap",)
+
+    @property
+    @abstractmethod
+    def parameters(self) -> Any:
+        """Each parameter's ``estimate`` and ``standard_error``."""
+
+    def shortest_period(self, at: Any = None) -> float:
+        """Return about the shortest return period that the fit can answer."""
+        self.periods.need_years()
+        return float(1.001 / np.nanmax(self.periods.per_year)) if self.periods.of_peaks else 1.05
+
+    def diagnostics(self) -> pd.DataFrame:
+        """Return each extreme of one column beside the model, the most extreme last.
+
+        ``observed`` is its value, ``period`` its return period by rank (Weibull's i / (n + 1)),
+        and ``fitted`` the model's level of that rank, within ``lower`` and ``upper`` 95% of the
+        time. Where parameters vary, the values are residuals on a standard scale, with no period.
+        """
+        from scipy.special import betaincinv
+
+        self.columns.need_one("Diagnostics")
+        observed = np.sort(self._residuals())
+        observed = observed[~np.isnan(observed)]
+        rank = np.arange(1, len(observed) + 1)
+        chances = {"fitted": rank / (len(rank) + 1)} | {
+            name: betaincinv(rank, rank[::-1], share)
+            for name, share in (("lower", 0.025), ("upper", 0.975))
+        }
+        table = {name: self.periods.quantile(chance)[None] for name, chance in chances.items()}
+        period = self.periods.of(table["fitted"])[0]
+        if self.varies:
+            own = {name: part[0] for name, part in table.items()}
+            return pd.DataFrame({"observed": observed, "period": np.nan} | own)
+        levels = self._leveller(None)
+        own = {name: levels(self.theta[:, None], part)[:, 0] for name, part in table.items()}
+        own["lower"], own["upper"] = (own["lower"], own["upper"])[:: self.units.sign]
+        own = {"observed": observed[None]} | own
+        frame = pd.DataFrame({name: self.units.restore(part)[0] for name, part in own.items()})
+        frame.insert(1, "period", period)
+        return frame
+
+    def __repr__(self) -> str:
+        return printable(f"<{self.describe()}>")
+
+    def describe(self) -> str:
+        """Return the fit in a sentence."""
+        head = f"{self.family} fit by {self.method} to the {self.tail} tail of"
+        if not self.columns.single:
+            return f"{head} {counted(len(self.theta), 'column')}"
+        shown = ", ".join(f"{name} {x:.5g}" for name, x in self.parameters["estimate"].items())
+        return f"{head} {self.columns.name(0)} ({counted(self.count, 'value')}): {shown}"
+
+    def _variates(self, periods: Array, at: Any) -> Array:
+        return self.periods.checked_variates(periods)
+
+    def _targets(self, levels: Array) -> Array:
+        self.periods.need_years()
+        return self.units.standardise(levels)
+
+    def _band(
+        self, interval: str | None, confidence: float, at: Any, samples: int, seed: int
+    ) -> Band:
+        kind, confidence = self._kind(interval), checks.fraction("confidence", confidence)
+        if kind == "profile":
+            return self._profile(at, intervals.normal_point(confidence))
+        if kind == "delta":
+            return intervals.delta_band(
+                self._leveller(at), self.theta, self._covariance, confidence
+            )
+        return intervals.bootstrap_band(
+            self._leveller(at), self._plausible(samples, seed), confidence
+        )
+
+    def _kind(self, interval: str | None) -> Interval:
+        asked = self.intervals[0] if interval is None else interval
+        kind = checks.one_of("interval", asked, INTERVALS)
+        if kind not in self.intervals:
+            raise TailcastError(
+                f'A fit by {self.method} has no likelihood, so no {kind} interval: use "bootstrap".'
+            )
+        irregular = self.theta[:, 2] <= IRREGULAR_SHAPE
+        if kind == "delta" and irregular.any():
+            self.columns.refuse_or_tell(
+                irregular | np.isnan(self.theta[:, 2]),
+                lambda k: (
+                    f"its shape is {self.theta[k, 2]:.2f}, and standard errors hold only above "
+                    f'{IRREGULAR_SHAPE}. Use interval="profile" or "bootstrap"'
+                ),
+                "delta interval",
+            )
+        return kind
+
+    def _plausible(self, samples: int, seed: int) -> Array:
+        """Return parameters from the bootstrap, shape (columns, samples, size)."""
+        samples = checks.count("samples", samples, least=40)
+        seed = checks.count("seed", seed, least=0)
+        if samples * len(self.theta) > 100 * MOST_SAMPLES or samples > MOST_SAMPLES:
+            raise TailcastError(
+                f"{samples:,} samples for {counted(len(self.theta), 'column')} is past the limit "
+                f"of {MOST_SAMPLES:,} a column and {100 * MOST_SAMPLES:,} in all. 1,000 is usual."
+            )
+        plausible = np.full((len(self.theta), samples, self.theta.shape[1]), np.nan)
+        fitted = np.flatnonzero(~np.isnan(self.theta[:, 0])).tolist()
+        with progress("Bootstrapping", len(fitted)) as tick:
+            for column in fitted:
+                plausible[column] = self._resampled(column, samples, np.random.default_rng(seed))
+                tick()
+        if (failed := np.isnan(plausible[fitted, :, 0]).sum(axis=1).max()) > 0.02 * samples:
+            notify(
+                f"{failed:,} of {samples:,} bootstrap records had no fit and were left out, so "
+                "the interval may be too narrow. The record is short for so heavy a tail."
+            )
+        return plausible
+
+    @property
+    def varies(self) -> bool:
+        """Whether any parameter changes with time or a covariate."""
+        return bool(self.terms)
+
+    @property
+    @abstractmethod
+    def _counts(self) -> Array: ...
+
+    @abstractmethod
+    def _leveller(self, at: Any) -> Leveller: ...
+
+    @abstractmethod
+    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+        """Return one column's plausible parameters, shape (samples, size)."""
+
+    @abstractmethod
+    def _residuals(self) -> Array:
+        """Return the first column's standardised extremes; their variates, if parameters vary."""
+
+    # Only fits by likelihood are asked for these two.
+
+    def _profile(self, at: Any, root: float) -> Band:
+        raise NotImplementedError
+
+    @property
+    def _covariance(self) -> Array:
+        raise NotImplementedError
+
+
+def _numbers(name: str, given: Any, label: str) -> pd.Index:
+    values = as_list(given)
+    for value in values or [given]:
+        checks.number(name, value)
+    return pd.Index(values, name=label)

@@ -1,0 +1,283 @@
+"""Peaks whose rate and size follow the seasons, a trend and covariates."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extremes.data.covariates import aligned, tell_of_lacking
+from tailcast.extremes.data.intake import Table, table_of
+from tailcast.extremes.data.observed import Clock
+from tailcast.extremes.data.scales import Periods, Units
+from tailcast.extremes.data.years import year_of, years_from
+from tailcast.extremes.families.fit import Fit
+from tailcast.extremes.families.gpd import refuse_inside, targets_beyond
+from tailcast.extremes.families.sample_fit import tell_of_limits, why_unfitted
+from tailcast.extremes.inference import point_process, whole_year
+from tailcast.extremes.inference.intervals import Band, Leveller
+from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
+from tailcast.extremes.inference.point_process import Cells, Half, Process
+from tailcast.extremes.inference.sample import Estimate
+from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
+from tailcast.extremes.inference.variates import variate_at, variate_of
+from tailcast.extremes.picking.exceedances import Exceedances, Side
+from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
+
+_YEARS_FOR = {"season": 1.5, "season2": 1.5, TREND: 10}  # of record, before a term is tried
+_PARTS = 48  # of a year, to integrate over
+
+
+def fit_gpd_poisson(
+    series: Any,
+    *,
+    above: float | None = None,
+    below: float | None = None,
+    tail: str | None = None,
+    separation: Any = "3D",
+    rate: Any = None,
+    scale: Any = None,
+    covariates: Any = None,
+    missing: Any = None,
+) -> "GpdPoissonFit":
+    """Fit peaks that arrive at the rate ν(t) a year, with GPD excesses of scale σ(t).
+
+    ln ν and ln σ are linear in their terms, and the shape is constant. Gaps count as no time.
+
+    Parameters
+    ----------
+    series
+        The whole series, indexed by time.
+    above, below, tail, separation
+        As in ``peaks``.
+    rate, scale
+        The terms of each, as in ``fit_gev``; ``[]`` for none. By default they are added one at a
+        time while the AIC falls, from the seasons, the covariates and, given ten years, a trend.
+    covariates
+        A table indexed by time or by year. Times at which one is missing count as unobserved.
+
+    References
+    ----------
+    Méndez, Menéndez, Luceño and Losada (2006), J. Geophys. Res. 111, C07024.
+    """
+    table, side = table_of(series, missing=missing, ordered=True), Side.of(above, below, tail)
+    columns, clock = table.columns, Clock.of(table.times)
+    columns.need_one("GPD-Poisson fits")
+    if clock.kind != "dates" or clock.events:
+        raise TailcastError(
+            "This model needs the whole series, by time, but the rows have no dates or are "
+            "peaks already. Use fit_gpd."
+        )
+    table, known = _with_covariates(table, covariates)
+    found = Exceedances.of(table, 0, clock, side, separation)
+    columns.refuse_or_tell(
+        np.array([len(found.places) < LEAST_PEAKS]),
+        lambda _: f"{LEAST_PEAKS} peaks are needed, but {found.shortfall()}",
+    )
+    units = Units.of_peaks(found.values[None], np.array([side.sign * found.threshold]), side.sign)
+    observed = found.observed
+    cells = point_process.cells_of(
+        observed.positions,
+        years_from(observed.positions),
+        observed.spans / clock.year,
+        {name: values[observed.seen] for name, values in known.items()},
+        units.standardise(found.values)[0],
+        found.places,
+    )
+    paths = {
+        "rate": _path(point_process.fit_rate, cells, rate),
+        "scale": _path(point_process.fit_scale, cells, scale),
+    }
+    model = Process.of(cells, paths["scale"][-1], paths["rate"][-1])
+    if np.isnan(model.rate.height):
+        raise TailcastError(
+            f"The rate of {len(found.places)} peaks does not converge. Give it fewer terms."
+        )
+    failed = np.array([np.isnan(model.scale.height) or np.ptp(found.values) == 0])
+    columns.refuse_or_tell(failed, lambda _: why_unfitted(found.values, LEAST_PEAKS, "peak"))
+    tell_of_limits(Estimate(model.theta[None], np.zeros(1), model.curve), columns, "likelihood")
+    both = model.scale.terms.chosen + model.rate.terms.chosen
+    return GpdPoissonFit(
+        "GPD-Poisson",
+        "likelihood",
+        found.series(table),
+        replace(columns, single=True),
+        units,
+        Periods(np.ones(1), of_peaks=True),
+        Terms(both, float(cells.years[-1]), unused=tuple(known)),
+        model.theta[None],
+        model,
+        _selection(paths),
+        found.reason,
+        clock.words(found.separation),
+    )
+
+
+def _with_covariates(table: Table, covariates: Any) -> tuple[Table, dict[str, Array]]:
+    known = aligned(covariates, table.times)
+    lacking = np.isnan(sum(known.values(), np.zeros(len(table.times))))
+    tell_of_lacking(~np.isnan(table.values[:, 0]), ~lacking, "value")
+    return table._replace(values=np.where(lacking[:, None], np.nan, table.values)), known
+
+
+def _path(fit: Callable[[Cells, Sequence[str]], Half], cells: Cells, names: Any) -> list[Half]:
+    """Return the fits from no terms to those named, or to those that the AIC keeps."""
+    if names is not None:
+        plain, named = fit(cells, []), as_list(names)
+        return [plain, fit(cells, named)] if named else [plain]
+    tried = [name for name in (*SEASONS, TREND) if np.ptp(cells.years) >= _YEARS_FOR[name]]
+    return point_process.select(fit, cells, [*tried, *cells.covariates])
+
+
+def _selection(paths: dict[str, list[Half]]) -> pd.DataFrame:
+    rows = [
+        (
+            half,
+            " + ".join(name for _, name in after.terms.chosen[len(before.terms.chosen) :]),
+            before.aic - after.aic,
+        )
+        for half, path in paths.items()
+        for before, after in pairwise(path)
+    ]
+    return pd.DataFrame(rows, columns=["parameter", "term", "aic_fall"])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GpdPoissonFit(Fit):
+    """A GPD-Poisson fit. Its T-year level is passed once in T whole years, on average.
+
+    Attributes
+    ----------
+    selection
+        The terms of the rate and the scale in the order they were added, with the fall in AIC.
+    reason, separation
+        Why this threshold was taken, and the wait that ended a cluster.
+    """
+
+    process: Process
+    selection: pd.DataFrame
+    reason: str
+    separation: str
+
+    @property
+    def threshold(self) -> float:
+        return float(self.units.sign * self.units.centre[0])
+
+    @property
+    def shape(self) -> float:
+        return float(self.theta[0, 2])
+
+    @property
+    def years(self) -> float:
+        """The observed time."""
+        return float(self.process.cells.exposure.sum())
+
+    @property
+    def rate(self) -> float:
+        """Peaks per observed year, over the whole record."""
+        return self.count / self.years
+
+    @property
+    def log_likelihood(self) -> float:
+        height = self.process.scale.height + self.process.rate.height
+        return float(height - self.count * np.log(self.units.spread[0]))
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.theta.size - 1) - 2 * self.log_likelihood
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The ``estimate`` and ``standard_error`` of ln σ, ξ, ln ν and their slopes."""
+        scale, rate, split = self.process.scale.terms, self.process.rate.terms, self.process.split
+        own = np.r_[0, 3 : 3 + len(rate.owner)]
+        matrix = np.zeros((self.theta.size, self.theta.size))
+        matrix[:split, :split] = scale.reporting()
+        matrix[split:, split:] = rate.reporting()[np.ix_(own, own)]
+        estimate = matrix @ self.theta[0]
+        estimate[1] += np.log(self.units.spread[0])
+        error = np.sqrt(np.diag(matrix @ self._covariance[0] @ matrix.T))
+        index = pd.Index(self.parameter_names, name="parameter")
+        return pd.DataFrame({"estimate": estimate[1:], "standard_error": error[1:]}, index)
+
+    @property
+    def parameter_names(self) -> list[str]:
+        scale, rate = self.process.scale.terms, self.process.rate.terms
+        slopes = scale.names(["", "log_scale"])
+        return ["log_scale", "shape", *slopes, "log_rate", *rate.names(["log_rate"])]
+
+    def chance(self, level: float, start: Any, end: Any, *, at: Any = None) -> float:
+        """Return the chance of a peak beyond ``level`` between two times.
+
+        That is ``1 − exp(−∫ ν(t) (1 + ξ (level − u) / σ(t))^(−1/ξ) dt)``. ``at`` maps each
+        covariate to its value for the period.
+        """
+        target = self._targets(np.array([checks.number("level", level)]))
+        first, last = year_of(start), year_of(end)
+        if not 0 < last - first <= 1000:
+            raise TailcastError(f"end ({end}) must come after start ({start}), within 1,000 years.")
+        edges = np.linspace(first, last, 9 + round(365 * (last - first)))
+        years = (edges[1:] + edges[:-1]) / 2
+        parts = self.process.parts(self.theta[0], *self._designs(at, years, years))
+        return float(-np.expm1((first - last) * np.exp(-variate_at(parts, target[0])).mean()))
+
+    def shortest_period(self, at: Any = None) -> float:
+        parts = self.process.parts(self.theta[0], *self._designs(at, self._phases))
+        return float(1.001 / np.exp(-variate_at(parts, np.zeros(1))).mean())
+
+    @property
+    def _phases(self) -> Array:
+        return np.arange(_PARTS) / _PARTS if self.terms.seasonal else np.zeros(1)
+
+    def _designs(self, at: Any, phases: Array, years: Array | None = None) -> list[Array]:
+        time, held = self.terms.situation(at, len(phases))
+        halves = self.process.scale, self.process.rate
+        return [
+            half.terms.design(time if years is None else years, held, phases) for half in halves
+        ]
+
+    def _leveller(self, at: Any) -> Leveller:
+        designs = self._designs(at, self._phases)
+        return whole_year.yearly_levels(lambda theta: self.process.parts(theta, *designs))
+
+    def _profile(self, at: Any, root: float) -> Band:
+        model = self.process
+        return whole_year.profile_band(
+            self._leveller(at), model.evaluate, self.theta, model.curve[None], root
+        )
+
+    def _variates(self, periods: Array, at: Any) -> Array:
+        variates = super()._variates(periods, at)
+        short = self._leveller(at)(self.theta[:, None], variates)[:, 0] < -1e-9
+        refuse_inside(
+            self.columns, short, lambda _: f"periods start at {self.shortest_period(at):.3g} years"
+        )
+        return variates
+
+    def _targets(self, levels: Array) -> Array:
+        return targets_beyond(self.columns, self.units, super()._targets(levels))
+
+    @property
+    def _covariance(self) -> Array:
+        return self.process.covariance[None] * (1 if self.shape > IRREGULAR_SHAPE else np.nan)
+
+    @property
+    def _counts(self) -> Array:
+        return self.process.sample.counts
+
+    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+        return self.process.plausible(samples, rng)
+
+    def _residuals(self) -> Array:
+        sample = self.process.sample
+        _, scale, shape = sample.parameters(self.process.scale.theta[None])
+        return variate_of(sample.values / scale, shape)[0]
+
+    @property
+    def varies(self) -> bool:
+        return True

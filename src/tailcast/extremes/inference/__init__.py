@@ -1,0 +1,1 @@
+"""The numerics that the families share: likelihoods, L-moments and intervals."""

@@ -1,0 +1,188 @@
+"""Peaks as a Poisson process with GPD excesses, whose rate and scale vary in time.
+
+    L = −∫ ν(t) dt + Σ_i [ln ν(t_i) + ln GPD(z_i; σ(t_i), ξ)]
+
+L is the log-likelihood. The integral runs over observed time only (Méndez et al. 2006). Its two
+halves share no parameter, so each is fitted by itself. ``theta`` is the GPD's (0, ln σ, ξ, slopes),
+followed by the intercept and slopes of ln ν.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extremes.inference import intervals
+from tailcast.extremes.inference.sample import Sample
+from tailcast.extremes.inference.terms import Terms
+from tailcast.extremes.inference.variates import growth
+
+PEAKS_A_SLOPE = 10  # a term is tried only if there are this many peaks for each parameter
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Observed time in short cells, and the standardised excess and the cell of each peak."""
+
+    years: Array
+    exposure: Array
+    covariates: dict[str, Array]
+    excesses: Array
+    homes: Array
+
+
+class Half(NamedTuple):
+    """A fit of the rate or of the excesses. ``height`` is NaN if it failed."""
+
+    terms: Terms
+    theta: Array
+    height: float
+    curve: Array
+
+    @property
+    def aic(self) -> float:
+        return 2 * len(self.theta) - 2 * self.height
+
+
+@dataclass(frozen=True)
+class Process:
+    cells: Cells
+    scale: Half
+    rate: Half
+    design: Array  # of the rate, with its intercept
+    sample: Sample
+
+    @classmethod
+    def of(cls, cells: Cells, scale: Half, rate: Half) -> Self:
+        return cls(cells, scale, rate, _rate_design(cells, rate.terms), _sample(cells, scale.terms))
+
+    @property
+    def theta(self) -> Array:
+        return np.concatenate([self.scale.theta, self.rate.theta])
+
+    @property
+    def split(self) -> int:
+        return len(self.scale.theta)
+
+    @property
+    def curve(self) -> Array:
+        """The Hessian, with zeros for the location, which is fixed."""
+        curve = np.zeros((len(self.theta), len(self.theta)))
+        curve[1 : self.split, 1 : self.split] = self.scale.curve[1:, 1:]
+        curve[self.split :, self.split :] = self.rate.curve
+        return curve
+
+    @property
+    def covariance(self) -> Array:
+        return np.pad(np.linalg.inv(-self.curve[1:, 1:]), (1, 0))
+
+    def evaluate(self, theta: Array, column: int = 0) -> tuple[float, Array]:
+        """Return the log-likelihood and its gradient."""
+        height, slope = self.sample.evaluate(theta[: self.split], column)
+        more, steeper, _ = _poisson(
+            self.design, self.cells.exposure, self.cells.homes, theta[self.split :]
+        )
+        return height + more, np.concatenate([slope, steeper])
+
+    def parts(self, theta: Array, scale_rows: Array, rate_rows: Array) -> Array:
+        """Return, at each row of the designs, the (μ, ln σ, ξ) of a year's maximum at that rate."""
+        shape = theta[..., 2:3]
+        log_scale = theta[..., 1:2] + theta[..., 3 : self.split] @ scale_rows.T
+        log_rate = theta[..., self.split, None] + theta[..., self.split + 1 :] @ rate_rows.T
+        location = np.exp(log_scale) * growth(log_rate, shape)
+        return np.stack(np.broadcast_arrays(location, log_scale + shape * log_rate, shape), axis=-1)
+
+    def plausible(self, samples: int, rng: np.random.Generator) -> Array:
+        """Return bootstrap parameters. The excesses are drawn anew at the peaks' own times."""
+        theta, cells = self.scale.theta, self.cells
+        draws = rng.standard_exponential((samples, len(cells.homes)))
+        refits = self.sample.simulate(theta[None], draws).maximise(theta).theta
+        # The rate's likelihood is close to normal, so its parameters need no refits.
+        covariance = self.covariance[self.split :, self.split :]
+        rates = rng.multivariate_normal(self.rate.theta, covariance, samples, method="cholesky")
+        return np.hstack([intervals.reflected(theta, refits, self.scale.terms.owner), rates])
+
+
+def fit_rate(cells: Cells, names: Sequence[str]) -> Half:
+    """Fit ln ν by Newton's method, which its concave likelihood allows."""
+    terms = Terms.of([names], cells.years, cells.covariates)
+    design = _rate_design(cells, terms)
+    theta = np.zeros(design.shape[1])
+    theta[0] = np.log(len(cells.homes) / cells.exposure.sum())
+    for _ in range(60):
+        height, slope, expected = _poisson(design, cells.exposure, cells.homes, theta)
+        curve = -(design.T * expected) @ design
+        step = np.linalg.lstsq(-curve, slope)[0]
+        if np.abs(step).max() < 1e-7:
+            return Half(terms, theta, height, curve)
+        theta = theta + step / max(1, np.abs(step).max())
+    return Half(terms, theta, np.nan, curve)
+
+
+def fit_scale(cells: Cells, names: Sequence[str]) -> Half:
+    """Fit ln σ and the shape."""
+    terms = Terms.of([(), names], cells.years, cells.covariates)
+    theta, height, curve = _sample(cells, terms).maximise()
+    return Half(terms, theta[0], float(height[0]), curve[0])
+
+
+def select(
+    fit: Callable[[Cells, Sequence[str]], Half], cells: Cells, candidates: Sequence[str]
+) -> list[Half]:
+    """Add, one at a time, the term that lowers the AIC most. Return each fit on the way."""
+    path = [fit(cells, [])]
+    while True:
+        chosen, tried = [name for _, name in path[-1].terms.chosen], []
+        for name in candidates:
+            if name not in chosen and (name != "season2" or "season" in chosen):
+                try:
+                    tried.append(fit(cells, [*chosen, name]))
+                except TailcastError:  # it follows from those already chosen
+                    continue
+        room = len(cells.homes) / PEAKS_A_SLOPE
+        better = [
+            each for each in tried if each.aic < path[-1].aic and len(each.terms.owner) < room
+        ]
+        if not better:
+            return path
+        path.append(min(better, key=lambda each: each.aic))
+
+
+def _poisson(
+    design: Array, exposure: Array, homes: Array, theta: Array
+) -> tuple[float, Array, Array]:
+    log_rate = design @ theta
+    expected = exposure * np.exp(np.minimum(log_rate, 300))
+    slope = design[homes].sum(axis=0) - expected @ design
+    return float(log_rate[homes].sum() - expected.sum()), slope, expected
+
+
+def _rate_design(cells: Cells, terms: Terms) -> Array:
+    return np.column_stack([np.ones(len(cells.years)), terms.design(cells.years, cells.covariates)])
+
+
+def _sample(cells: Cells, terms: Terms) -> Sample:
+    at_peaks = {name: values[cells.homes] for name, values in cells.covariates.items()}
+    design = terms.design(cells.years[cells.homes], at_peaks)
+    return replace(Sample.of("excesses", cells.excesses[None]), design=design, owner=terms.owner)
+
+
+def cells_of(
+    days: Array,
+    years: Array,
+    exposure: Array,
+    covariates: dict[str, Array],
+    excesses: Array,
+    places: Array,
+) -> Cells:
+    """Gather ascending observations by the whole part of ``days``; ``places`` are the peaks'."""
+    is_first = np.diff(np.floor(days), prepend=-np.inf) > 0
+    starts = np.flatnonzero(is_first)
+    sizes = np.diff(starts, append=len(days))
+    means = {name: np.add.reduceat(each, starts) / sizes for name, each in covariates.items()}
+    homes = np.searchsorted(starts, places, "right") - 1
+    middle = np.add.reduceat(years, starts) / sizes
+    return Cells(middle, np.add.reduceat(exposure, starts), means, excesses, homes)

@@ -1,0 +1,178 @@
+"""Standardised extremes of many columns, as the compiled likelihood takes them."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from tailcast._support.threads import spans, thread_map
+from tailcast._support.types import Array, Mask
+from tailcast.extremes.inference import likelihood
+from tailcast.extremes.inference.variates import growth
+
+_SHAPES = (-0.9, -0.75, -0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 0.8, 1.2, 1.8, 2.6)  # of a second search
+_SHORT = 20  # with fewer values than this, the likelihood may have several maxima
+_THREAD_WORK = 5_000  # values that are worth a thread of their own
+
+
+class Estimate(NamedTuple):
+    """Each column's parameters, log-likelihood and Hessian; NaN where there is no fit."""
+
+    theta: Array
+    height: Array
+    curve: Array
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Values and exposure of shape (columns, count); the columns share the rest.
+
+    ``kind`` says how to read them: block ``maxima``; the r ``largest``, each block's falling to
+    the one with exposure; ``excesses`` over 0; or ``peaks``, which are excesses followed by their
+    threshold. The exposure of ``peaks`` is 1 for each of them, so that μ is 0 at the maximum.
+    """
+
+    kind: Literal["maxima", "largest", "excesses", "peaks"]
+    values: Array
+    event: Array
+    exposure: Array
+    design: Array
+    owner: Array
+    gumbel: bool = False
+
+    @classmethod
+    def of(cls, kind: Literal["maxima", "excesses", "peaks"], values: Array) -> Self:
+        """Return a sample whose parameters are constant."""
+        event = np.ones(values.shape[1])
+        exposure = np.full(values.shape, float(kind == "maxima"))
+        if kind == "peaks":
+            exposure = np.column_stack([exposure, np.count_nonzero(~np.isnan(values), axis=1)])
+            values, event = np.pad(values, ((0, 0), (0, 1))), np.append(event, 0)
+        return cls(kind, values, event, exposure, np.empty((len(event), 0)), np.empty(0, np.int64))
+
+    @property
+    def free(self) -> Mask:
+        """Which parameters the data decide."""
+        return np.array([self.kind != "excesses", True, not self.gumbel, *[True] * len(self.owner)])
+
+    @property
+    def counts(self) -> Array:
+        """The number of extremes in each column."""
+        return np.count_nonzero(~np.isnan(self.values) & (self.event > 0), axis=1)
+
+    def take(self, columns: Array | slice) -> Self:
+        return replace(self, values=self.values[columns], exposure=self.exposure[columns])
+
+    def only(self, column: int) -> Self:
+        """Return one column, without its gaps."""
+        rows = ~np.isnan(self.values[column])
+        values, exposure = self.values[None, column, rows], self.exposure[None, column, rows]
+        event, design = self.event[rows], self.design[rows]
+        return replace(self, values=values, event=event, exposure=exposure, design=design)
+
+    def data(self, columns: slice | int) -> likelihood.Data:
+        """Return the compiled likelihood's argument."""
+        parts = self.values[columns], self.exposure[columns], self.design
+        values, exposure, design = (np.require(part, float, ["C", "W"]) for part in parts)
+        return values, self.event, exposure, design, self.owner
+
+    def evaluate(self, theta: Array, column: int = 0) -> tuple[float, Array]:
+        """Return one column's log-likelihood and its gradient."""
+        slope, curve = np.empty(len(theta)), np.empty((len(theta), len(theta)))
+        return likelihood.evaluate(self.data(column), theta, slope, curve), slope
+
+    def maximise(self, start: Array | None = None) -> Estimate:
+        """Fit each column; where one climb is not to be trusted, search over the shapes."""
+        if start is None:
+            start = np.zeros(len(self.free))
+        best = self._climb(start, self.free)
+        doubtful = np.isnan(best.height) | (best.theta[:, 2] < -0.9) | (self.counts < _SHORT)
+        doubtful &= self.counts > 0
+        if doubtful.any() and not self.gumbel:
+            again = self.take(doubtful)._search(Estimate(*(part[doubtful] for part in best)))
+            for part, found in zip(best, again, strict=True):
+                part[doubtful] = found
+        best.theta[np.isnan(best.height)] = np.nan
+        return best
+
+    def profile_ends(self, best: Estimate, tasks: Array, root: float) -> Array:
+        """Return the ends that ``likelihood.profile_ends`` finds, shape (columns, tasks)."""
+        ends, free = np.empty(tasks.shape[:2]), self.free
+        theta, tasks = np.ascontiguousarray(best.theta), np.ascontiguousarray(tasks)
+        heights = self._regular_heights(best)
+
+        def work(part: slice) -> None:
+            parts = theta[part], heights[part], tasks[part]
+            likelihood.profile_ends(self.data(part), free, *parts, root, ends[part])
+
+        thread_map(work, self._spans(4 * tasks.shape[1]))
+        return ends
+
+    def parameters(self, theta: Array) -> tuple[Array, Array, Array]:
+        """Return the location, scale and shape at each value, shape (columns, count)."""
+        location, log_scale, shape = (
+            theta[:, k, None] + (theta[:, 3:] * (self.owner == k)) @ self.design.T for k in range(3)
+        )
+        return location, np.exp(log_scale), shape
+
+    def simulate(self, theta: Array, draws: Array) -> Self:
+        """Return new records like this one column, from standard exponential ``draws``."""
+        if self.kind == "largest":  # the arrival times of a Poisson process, anew in each block
+            arrivals = np.cumsum(draws, axis=1)
+            before = np.maximum.accumulate(arrivals * self.exposure, axis=1)
+            draws = arrivals - np.pad(before[:, :-1], ((0, 0), (1, 0)))
+        variates = -np.log(draws) if self.kind in ("maxima", "largest") else draws * self.event
+        location, scale, shape = self.parameters(theta)
+        values = location + scale * growth(variates, shape)
+        return replace(self, values=values, exposure=np.broadcast_to(self.exposure, values.shape))
+
+    def _climb(self, start: Array, free: Mask) -> Estimate:
+        columns, size = len(self.values), len(free)
+        theta = np.array(np.broadcast_to(start, (columns, size)), order="C")
+        height, curve = np.empty(columns), np.empty((columns, size, size))
+
+        def work(part: slice) -> None:
+            likelihood.maximise(self.data(part), free, theta[part], height[part], curve[part])
+
+        thread_map(work, self._spans(1))
+        height[(theta[:, 2] >= likelihood.MOST_SHAPE) | (self.counts == 0)] = np.nan
+        return Estimate(theta, height, curve)
+
+    def _regular_heights(self, best: Estimate) -> Array:
+        """Return the heights that a profile's fall is measured from.
+
+        Under a shape of -0.5 the likelihood has a spike that the ratio test knows nothing of, and
+        intervals measured from its top are far too narrow. So those fits count from -0.5.
+        """
+        heights, held = best.height.copy(), self.free
+        if (irregular := best.theta[:, 2] < likelihood.IRREGULAR_SHAPE).any():
+            start = best.theta[irregular]
+            held[2], start[:, 2] = False, likelihood.IRREGULAR_SHAPE
+            edge = self.take(irregular)._climb(start, held).height
+            heights[irregular] = np.fmin(heights[irregular], edge)
+        return heights
+
+    def _search(self, first: Estimate) -> Estimate:
+        """Climb from each peak of the shape's profile. A maximum inside beats the one at -1."""
+        held, starts = self.free, np.zeros((len(_SHAPES), len(self.free)))
+        held[2], starts[:, 2] = False, _SHAPES
+        scan = [self._climb(start, held) for start in starts]
+        heights = np.nan_to_num([each.height for each in scan], nan=-np.inf)
+        around = np.pad(heights, ((1, 1), (0, 0)), constant_values=-np.inf)
+        peaks = (heights > around[:-2]) & (heights >= around[2:])
+
+        def merit(estimate: Estimate) -> Array:
+            at_limit = estimate.theta[:, 2] <= likelihood.LEAST_SHAPE
+            return np.nan_to_num(estimate.height - 1e6 * at_limit, nan=-np.inf)
+
+        for each, peak in zip(scan, peaks, strict=True):
+            if len(columns := np.flatnonzero(peak)):
+                found = self.take(columns)._climb(each.theta[columns], self.free)
+                better = merit(found) > merit(first)[columns] + 1e-7
+                for part, new in zip(first, found, strict=True):
+                    part[columns[better]] = new[better]
+        return first
+
+    def _spans(self, climbs: int) -> list[slice]:
+        columns, count = self.values.shape
+        return spans(columns, least=1 + _THREAD_WORK // max(1, count * climbs))

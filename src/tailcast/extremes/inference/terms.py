@@ -1,0 +1,134 @@
+"""What a parameter may vary with: a trend, the seasons and covariates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extremes.data.years import year_of
+
+TREND = "trend"
+SEASONS = {"season": 1, "season2": 2}  # cycles a year
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The columns of a design, each centred and scaled, and the parameter that each adds to.
+
+    Reported slopes are per year and per unit of a covariate. Reported intercepts hold at the
+    record's last time, with every covariate and harmonic at 0.
+    """
+
+    chosen: tuple[tuple[int, str], ...] = ()  # the parameter's number, and the term
+    last: float = np.nan  # the record's last time, in years
+    centre: Array = field(default_factory=lambda: np.empty(0))
+    spread: Array = field(default_factory=lambda: np.empty(0))
+    unused: tuple[str, ...] = ()  # covariates that were offered, but not chosen
+
+    @classmethod
+    def of(cls, asked: Sequence[Any], years: Array, covariates: Mapping[str, Array]) -> Self:
+        """Return the terms that each parameter is given, scaled to the rows that are fitted."""
+        known = [TREND, *SEASONS, *covariates]
+        chosen = tuple(
+            (parameter, checks.one_of("A term", str(name), known))
+            for parameter, names in enumerate(asked)
+            for name in dict.fromkeys(as_list(names))
+        )
+        if not chosen:
+            return cls()
+        raw = cls(chosen, float(years.max()))
+        design = raw._columns(years, covariates)
+        centre, spread = design.mean(axis=0), design.std(axis=0)
+        harmonic = np.array([name in SEASONS for _, name in chosen for _ in _parts(name)])
+        for parameter in set(raw.owner):
+            own = raw.owner == parameter
+            scaled = (design - centre)[:, own] / np.fmax(spread, 1e-7 * abs(centre) + 1e-300)[own]
+            aliased = (spread[own & harmonic] < 0.02).any()  # the rows keep to one time of year
+            if aliased or np.linalg.eigvalsh(scaled.T @ scaled / len(scaled))[0] < 1e-10:
+                names = ", ".join(name for k, name in chosen if k == parameter)
+                raise TailcastError(
+                    f"The terms {names} cannot be told apart over these {len(years):,} rows: one "
+                    "is constant, or follows from the others. Leave it out."
+                )
+        return cls(chosen, raw.last, centre, spread)
+
+    def __bool__(self) -> bool:
+        return bool(self.chosen)
+
+    @property
+    def owner(self) -> Array:
+        """The parameter of each column of the design."""
+        return np.array([k for k, name in self.chosen for _ in _parts(name)], np.int64)
+
+    @property
+    def seasonal(self) -> bool:
+        return any(name in SEASONS for _, name in self.chosen)
+
+    @property
+    def covariates(self) -> list[str]:
+        return list({name: 0 for _, name in self.chosen if name not in (TREND, *SEASONS)})
+
+    def names(self, parameters: Sequence[str]) -> list[str]:
+        """Return the slopes' names, such as ``location:trend``."""
+        return [f"{parameters[k]}:{part}" for k, name in self.chosen for part in _parts(name)]
+
+    def design(
+        self, years: Array, covariates: Mapping[str, Array], phases: Array | None = None
+    ) -> Array:
+        """Return the design at these times. ``phases`` of the year may be set apart from them."""
+        return (self._columns(years, covariates, phases) - self.centre) / self.spread
+
+    def at(self, at: Any, phases: Array) -> Array:
+        """Return the design at a user's ``at=``, one row for each phase of the year."""
+        return self.design(*self.situation(at, len(phases)), phases)
+
+    def situation(self, at: Any, rows: int) -> tuple[Array, dict[str, Array]]:
+        """Return the time and the covariates that a user's ``at=`` names, so many times over."""
+        given = dict(at.items()) if hasattr(at, "items") else {} if at is None else {"time": at}
+        if lacking := [name for name in self.covariates if name not in given]:
+            raise TailcastError(
+                f"The levels depend on {', '.join(lacking)}. Give the values that you want them "
+                f"for, as in at={dict.fromkeys(self.covariates, 0)}."
+            )
+        for name in given:
+            checks.one_of("A key of at=", name, ["time", *self.covariates, *self.unused])
+        time = year_of(given["time"]) if "time" in given else self.last
+        held = {name: np.full(rows, checks.number(name, given[name])) for name in self.covariates}
+        return np.full(rows, time), held
+
+    def shift(self, row: Array) -> Array:
+        """Return the matrix that moves the intercepts to where the design is ``row``."""
+        matrix = np.eye(3 + len(row))
+        matrix[self.owner, 3 + np.arange(len(row))] = row
+        return matrix
+
+    def reporting(self) -> Array:
+        """Return the matrix that turns fitted parameters into those that are reported."""
+        return self.shift(-self.centre / self.spread) / np.r_[1, 1, 1, self.spread][:, None]
+
+    def _columns(
+        self, years: Array, covariates: Mapping[str, Array], phases: Array | None = None
+    ) -> Array:
+        columns = [np.empty((len(years), 0))]
+        for _, name in self.chosen:
+            if name in SEASONS:
+                angle = 2 * np.pi * SEASONS[name] * (years if phases is None else phases)
+                columns += [np.cos(angle), np.sin(angle)]
+            else:
+                columns.append(years - self.last if name == TREND else covariates[name])
+        return np.column_stack(columns)
+
+
+def as_list(names: Any) -> list[Any]:
+    """Return none, one name or several as a list."""
+    if names is None:
+        return []
+    return list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+
+
+def _parts(name: str) -> list[str]:
+    return [f"{name}_cos", f"{name}_sin"] if name in SEASONS else [name]

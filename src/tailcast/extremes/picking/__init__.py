@@ -1,0 +1,1 @@
+"""Picking out the extremes: block maxima, and peaks over a threshold."""

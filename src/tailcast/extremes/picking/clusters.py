@@ -1,0 +1,83 @@
+"""From the values above a threshold to one peak for each storm."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.extremes.data.observed import Observed
+from tailcast.series.grid import DAYS_PER_YEAR
+
+_STORM_DAYS = 3  # between independent storms (Méndez et al. 2006)
+_TIE = 1 + 1e-6  # a wait of exactly the separation is not longer than it
+
+
+class Peaks(NamedTuple):
+    """Where each cluster peaks among the observed values, and the wait that ends a cluster."""
+
+    places: Array
+    separation: float
+
+
+def peaks_of(observed: Observed, threshold: float, separation: Any = None) -> Peaks:
+    """Return the peaks strictly above a threshold, given a user's ``separation=``."""
+    over = np.flatnonzero(observed.values > threshold)
+    if separation is None:
+        length = own_separation(observed, over)
+    else:
+        length = observed.clock.length(separation, observed.step)
+    return Peaks(cluster_peaks(observed, over, length), length)
+
+
+def cluster_peaks(observed: Observed, over: Array, separation: float) -> Array:
+    """Return the highest of each cluster of these exceedances; the first, if it repeats."""
+    if not len(over):
+        return over
+    starts, values = cluster_starts(observed, over, separation), observed.values[over]
+    tops = np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(over)))
+    hits = np.flatnonzero(values == tops)
+    return over[hits[np.searchsorted(hits, starts)]]
+
+
+def cluster_starts(observed: Observed, over: Array, separation: float) -> Array:
+    """Return where in ``over`` each cluster starts: after a wait longer than ``separation``."""
+    # Months and zoned days vary in length, and loggers' stamps jitter.
+    slack = 0.1 * observed.step if separation else 0
+    rows = observed.rows(over)
+    times = rows if observed.clock.trading else observed.clock.positions[rows]
+    waits = np.diff(times, prepend=-np.inf)
+    return np.flatnonzero(waits > separation * _TIE + slack)
+
+
+def intervals_estimate(waits: Array) -> float:
+    """Return the extremal index from the steps between exceedances (Ferro and Segers 2003).
+
+    >>> round(intervals_estimate(np.array([1, 1, 17, 1, 19])), 6)
+    0.846886
+    """
+    waits = waits.astype(float)
+    if waits.max() <= 2:
+        return min(1.0, float(2 * waits.mean() ** 2 / np.mean(waits**2)))
+    return min(1.0, float(2 * np.mean(waits - 1) ** 2 / np.mean((waits - 1) * (waits - 2))))
+
+
+def own_separation(observed: Observed, over: Array) -> float:
+    """Return the wait that leaves as many clusters as the extremal index says there are.
+
+    It is 0 unless exceedances clearly cluster: the index is far under 1, or over a tenth more of
+    them than by chance come straight after another. Seasons lower the index too, and would merge
+    a whole winter's storms, so the wait is at most three days, or an unbroken spell's mean length.
+    """
+    if len(over) < 3:
+        return observed.step * float((np.diff(over) == 1).any())
+    waits, count = np.diff(over), len(over)
+    index, share = intervals_estimate(waits), count / len(observed.values)
+    adjacent = np.mean(waits == 1) - share > 0.1 + 2 * math.sqrt(share / count)
+    if not adjacent and index > min(0.9, 1 - 5 / math.sqrt(count)):
+        return 0.0
+    clusters = math.floor(index * count) + 1
+    steps = np.sort(waits)[-clusters] if clusters < count else 1
+    spell = count / (1 + np.count_nonzero(waits > 1))
+    storm = _STORM_DAYS / DAYS_PER_YEAR * observed.clock.year / observed.step  # NaN if undated
+    return observed.step * float(np.fmin(steps, np.round(np.maximum(storm, spell))))

@@ -1,0 +1,1 @@
+"""A series by frequency: spectra, wavelets, filters and singular spectrum analysis."""

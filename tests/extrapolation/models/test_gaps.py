@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+import tailcast as tc
+from tailcast.extrapolation.models.gaps import Recent, bridge
+from tailcast.signal.autoregression import Autoregression
+
+
+def bridged(x, coefficients):
+    model = Autoregression(np.array(coefficients), 1.0)
+    return bridge(Recent.none(model.order), np.array(x, float), model)[1][-len(x) :]
+
+
+def test_a_random_walk_crosses_a_gap_in_a_straight_line():
+    assert bridged([1, np.nan, np.nan, 4, np.nan], [1.0]) == pytest.approx([1, 2, 3, 4, 4])
+
+
+def test_a_gap_takes_its_conditional_mean():
+    covariance = 0.8 ** np.abs(np.arange(5)[:, None] - np.arange(5))
+    expected = covariance[1:4, ::4] @ np.linalg.solve(covariance[::4, ::4], [2, -1])
+    assert bridged([2, np.nan, np.nan, np.nan, -1], [0.8])[1:4] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["ssa", "collocation"])
+def test_thick_gaps_in_a_smooth_series_do_not_feed_on_each_other(method):
+    t = np.arange(1030)
+    truth = np.sin(2 * np.pi * t / 12) + 0.5 * np.sin(2 * np.pi * t / 30)
+    x = np.where(np.random.default_rng(0).random(1030) < 0.3, np.nan, truth)[:1000]
+    mean = tc.extrapolate(x, horizon=20, method=method).mean
+    assert np.abs(mean - truth[mean.index]).max() < 0.3
