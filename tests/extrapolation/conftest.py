@@ -3,7 +3,7 @@ import pytest
 from scipy.integrate import odeint
 
 from tailcast.extrapolation.engine.component import Component
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.residual import TrainingSeries
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +29,7 @@ def one_step_error():
     """The RMSE, in standard deviations, on the values after the first ``rows``."""
 
     def error(model, x, rows):
-        fitted = Component.fit(model, Sample(x[:rows]), 1, seed=0)
+        fitted = Component.fit(model, TrainingSeries(x[:rows]), 1, seed=0)
         origins = np.arange(rows, len(x) - 1)
         forecasts = fitted.follow(fitted.start(), x, 0, 1).forecast(origins)[:, 0]
         return np.sqrt(np.mean((forecasts - x[origins + 1]) ** 2)) / x.std()

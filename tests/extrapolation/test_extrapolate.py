@@ -128,7 +128,7 @@ def test_a_model_too_large_to_hold_anything_out_says_so():
         (lambda: tc.extrapolation.free_run(red(99), horizon=2, method="ssa"), "LocalGlobal"),
         (lambda: tc.extrapolation.collocate(red(99), method="ssa"), "Collocation"),
         (lambda: tc.extrapolation.compare(red(99), horizon=60), "shorter horizon"),
-        (lambda: tc.extrapolation.compare(red(99), horizon=2, methods=["ssa"] * 2), "dict"),
+        (lambda: tc.extrapolation.compare(red(99), horizon=2, methods=[]), "empty"),
         (lambda: tc.methods.HarmonicAR(estimator="yule"), "yule-walker"),
         (lambda: tc.methods.HarmonicAR(periods=["12h"]), "number"),
         (lambda: tc.methods.Arma(p=-1), "0 or more"),

@@ -76,3 +76,12 @@ def test_a_comparison_leaves_out_only_the_unnamed_methods_that_need_more_data():
         assert "arma" in tc.extrapolation.compare(x, horizon=2, origins=1).errors
     with pytest.raises(tc.TailcastError, match="too short"):
         tc.extrapolation.compare(x, horizon=2, origins=1, methods=["arma", "local-global"])
+
+
+def test_variants_of_one_model_are_numbered_and_the_baseline_keeps_its_label():
+    x = np.random.default_rng(0).normal(size=100)
+    methods = [tc.methods.Arma(p=1, q=0), "harmonic-ar", tc.methods.Arma]
+    scores = tc.extrapolation.compare(x, horizon=2, origins=1, methods=methods)
+    assert list(scores.errors) == ["arma 1", "harmonic-ar", "arma 2", "persistence"]
+    with pytest.raises(tc.TailcastError, match="is taken"):
+        tc.extrapolation.compare(x, horizon=2, methods={"persistence": "arma"})

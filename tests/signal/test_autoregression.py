@@ -92,3 +92,17 @@ def test_nothing_to_learn_gives_order_zero(x):
 def test_bad_input_is_refused(x):
     with pytest.raises(tc.TailcastError, match="autoregression"):
         burg(x, 3)
+
+
+def test_filling_is_the_plain_recursion():
+    x = simulated(200, missing=0.3)
+    expected = [0, 0, 0]
+    for value in x:
+        expected.append(np.dot(TRUE, expected[:-4:-1]) if np.isnan(value) else value)
+    np.testing.assert_allclose(Autoregression(np.array(TRUE), 1.0).fill(x), expected[3:])
+
+
+def test_whitening_gives_back_the_shocks():
+    shocks = np.random.default_rng(0).normal(size=200)
+    x = signal.lfilter([1], [1, *-np.array(TRUE)], shocks)
+    np.testing.assert_allclose(Autoregression(np.array(TRUE), 1.0).whiten(x), shocks)

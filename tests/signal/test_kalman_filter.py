@@ -6,6 +6,7 @@ from statsmodels.datasets import nile
 from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 import tailcast as tc
+from tailcast.signal.state_space import propagate
 
 TREND = tc.signal.StateSpace([[1, 1], [0, 0.9]], [1, 0], np.diag([0.1, 0.01]), 2, [0, 1], np.eye(2))
 
@@ -82,3 +83,11 @@ def test_a_diverging_model_is_refused():
     unseen = tc.signal.StateSpace(np.diag([1, 9]), [1, 0], np.eye(2), 1, [1, 1], np.eye(2))
     with pytest.raises(tc.TailcastError, match="diverges"):
         tc.signal.kalman(np.sin(np.arange(1000)), unseen)
+
+
+def test_propagation_is_the_plain_recursion():
+    inputs = np.random.default_rng(0).normal(size=(30, 2))
+    expected = [np.array([1.0, -2.0])]
+    for push in inputs:
+        expected.append(TREND.transition @ expected[-1] + push)
+    np.testing.assert_allclose(propagate(TREND.transition, inputs, expected[0]), expected[1:])

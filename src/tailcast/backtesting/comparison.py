@@ -1,4 +1,4 @@
-"""``tc.compare``."""
+"""``tc.compare``, and its table as a person reads it."""
 
 import html
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,7 @@ from tailcast.backtesting.walk import block_starts, walk, with_method
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.protocols import Method, traits_of
+from tailcast.core.registry import labelled
 from tailcast.errors import TailcastError, notify
 from tailcast.methods import registry
 from tailcast.model.task import Task, pose
@@ -47,7 +48,7 @@ def compare(
     blocks: int = BLOCKS,
     share: float = SHARE,
     **options: Any,
-) -> "Comparison":
+) -> "SkillComparison":
     """Backtest several methods, and score them on the origins that all of them answered.
 
     Parameters
@@ -68,7 +69,8 @@ def compare(
     if that is the first. These intervals are paired. The first is the yardstick, not the best:
     a winner picked on the same data would look better than it is.
     """
-    level, named = Level.of(above, below), _named(methods)
+    level = Level.of(above, below)
+    named = labelled(methods, registry.resolve, lambda method: traits_of(method).name)
     cost_ratio = None if cost is None and loss is None else cost_ratio_of(cost, loss)
     if "method" in options:
         raise TailcastError(f"compare takes methods=[...], not method={options['method']!r}.")
@@ -84,21 +86,9 @@ def compare(
     labels, rows = outcomes(task.record.grid.target, task.question), task.record.rows[starts]
     trial = Trial(forecast, labels, rows, level, np.mean(list(answers.values()), axis=0))
     scored = {name: answer[trial.scored] for name, answer in answers.items()}
-    return Comparison(_standings(trial, scored, cost_ratio, task.seed).rename_axis("method"))
-
-
-def _named(methods: Any) -> dict[str, Method]:
-    if isinstance(methods, Mapping):
-        named = {str(name): registry.resolve(method) for name, method in methods.items()}
-    else:
-        listed = methods if isinstance(methods, list | tuple) else [methods]
-        chosen = [registry.resolve(method) for method in listed]
-        names = pd.Series([traits_of(method).name for method in chosen], dtype=object)
-        numbered = names + " " + (names.groupby(names).cumcount() + 1).astype(str).astype(object)
-        named = dict(zip(names.mask(names.duplicated(keep=False), numbered), chosen, strict=True))
-    if not named:
-        raise TailcastError(f"methods is empty. Name some, such as {list(METHODS)}.")
-    return named
+    return SkillComparison(
+        _paired_scores(trial, scored, cost_ratio, task.seed).rename_axis("method")
+    )
 
 
 def _tell_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
@@ -112,7 +102,7 @@ def _tell_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
             )
 
 
-def _standings(
+def _paired_scores(
     trial: Trial, answers: Mapping[str, Array], cost_ratio: float | None, seed: int
 ) -> pd.DataFrame:
     cases, episodes = trial.cases, len(trial.cases.episodes[0])
@@ -159,7 +149,7 @@ def _resampled(
     return scores
 
 
-class Comparison(pd.DataFrame):  # type: ignore[misc]
+class SkillComparison(pd.DataFrame):  # type: ignore[misc]
     """A DataFrame with one row a method. ``x_lower`` and ``x_upper`` bound ``x`` at 95%."""
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,11 +12,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tailcast._support import checks
 from tailcast._support.progress import progress
 from tailcast._support.types import Array
+from tailcast.core.registry import labelled
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.extrapolation.engine.fitting import LEAST_VALUES, MODELS, Model, resolve
 from tailcast.extrapolation.extrapolate import extend
 from tailcast.series.record import Record, prepare
-from tailcast.signal.sampled import Reading
+from tailcast.signal.sampled import ReadOptions
 
 BASELINE = "persistence"
 
@@ -71,7 +73,7 @@ def compare(
     origins: int = 20,
     coverage: float = 0.9,
     seed: int = 0,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> Comparison:
     """Extend the series from each of several past origins, and score each method by lead.
 
@@ -80,7 +82,9 @@ def compare(
     default, all that the series is long enough for.
     ``coverage`` is that of the intervals. The other arguments are those of ``tc.extrapolate``.
     """
-    models = _named(tuple(MODELS) if methods is None else methods)
+    models = labelled(list(MODELS) if methods is None else methods, resolve, attrgetter("name"))
+    if BASELINE in models:
+        raise TailcastError(f'methods has the label "{BASELINE}", which is taken. Choose another.')
     seed = checks.count("seed", seed, least=0)
     coverage = checks.fraction("The coverage", coverage)
     record = prepare(data, **reading)
@@ -111,20 +115,6 @@ def compare(
         {name: pd.DataFrame(each, *labels) for name, each in errors.items()},
         pd.DataFrame({name: pd.DataFrame(each, *labels).mean() for name, each in inside.items()}),
     )
-
-
-def _named(methods: Any) -> dict[str, Model]:
-    if isinstance(methods, Mapping):
-        pairs = [(str(name), resolve(method)) for name, method in methods.items()]
-    else:
-        models = map(resolve, methods if np.ndim(methods) else [methods])
-        pairs = [(model.name, model) for model in models]
-    if not 0 < len(dict(pairs).keys() - {BASELINE}) == len(pairs):
-        raise TailcastError(
-            f"methods names {[name for name, _ in pairs]}, but needs one or more different names, "
-            f'none "{BASELINE}". To compare options, give a dict: {{"short": ..., "long": ...}}.'
-        )
-    return dict(pairs)
 
 
 def _origins(values: Array, steps: int, count: int) -> Array:

@@ -12,9 +12,9 @@ from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extrapolation.engine.component import DIVERGED
-from tailcast.extrapolation.engine.fitting import Fit, Model, fit, resolve
+from tailcast.extrapolation.engine.fitting import FittedBlend, Model, fit, resolve
 from tailcast.extrapolation.engine.uncertainty import Bounds, sign_bounds
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.series.record import Record, prepare
 
 MOST_CELLS = 100_000_000  # paths × steps in one answer: 800 MB
@@ -28,7 +28,7 @@ class Extrapolation:
     record: Record
     origin_row: int
     method: str
-    fit: Fit
+    fit: FittedBlend
     values: Array
     bounds: Bounds
     seed: int
@@ -153,7 +153,7 @@ def extrapolate(
 def extend(record: Record, rows: int, model: Model, steps: int, seed: int) -> Extrapolation:
     """Fit on the first ``rows`` rows of a record, and continue them."""
     observed = observed_rows(record.grid.target[:rows])
-    sample = Sample.of(record.grid[observed])
+    sample = TrainingSeries.of(record.grid[observed])
     fitted = fit(model, sample, steps, seed)
     course = fitted.blend.follow(fitted.blend.start(), sample.values, 0, steps)
     values = course.forecast(np.array([len(sample.values) - 1]))[0]

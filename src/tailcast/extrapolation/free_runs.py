@@ -10,10 +10,10 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extrapolation.engine.component import DIVERGED, Component
 from tailcast.extrapolation.engine.fitting import check_sample
 from tailcast.extrapolation.extrapolate import check_paths, observed_rows
-from tailcast.extrapolation.models.local_global import LocalGlobal, LocalGlobalMap
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.local_global import LocalGlobalMap, LocalGlobalModel
+from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.series.record import prepare
-from tailcast.signal.sampled import Reading
+from tailcast.signal.sampled import ReadOptions
 
 
 def free_run(
@@ -22,9 +22,9 @@ def free_run(
     horizon: int | str,
     runs: int = 1,
     noise: bool = True,
-    method: LocalGlobal | None = None,
+    method: LocalGlobalModel | None = None,
     seed: int = 0,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Return series that a local-global model generates after the end of the data, one a column.
 
@@ -35,15 +35,15 @@ def free_run(
 
     ``method`` is a ``tc.methods.LocalGlobal``. The other arguments are those of ``tc.extrapolate``.
     """
-    model, seed = method or LocalGlobal(), checks.count("seed", seed, least=0)
-    if not isinstance(model, LocalGlobal):
+    model, seed = method or LocalGlobalModel(), checks.count("seed", seed, least=0)
+    if not isinstance(model, LocalGlobalModel):
         raise TailcastError(
             f"method is {method!r}, but free runs take tc.methods.LocalGlobal(...). "
             "For other models, use tc.extrapolate(...).simulate(n)."
         )
     record = prepare(data, **reading)
     rows, steps = observed_rows(record.grid.target), record.schema.axis.steps(horizon)
-    sample = Sample.of(record.grid[rows])
+    sample = TrainingSeries.of(record.grid[rows])
     check_sample(sample.values, steps)
     origins = np.full(check_paths("runs", runs, steps), len(sample.values) - 1)
     rng = np.random.default_rng(seed) if noise else None

@@ -10,11 +10,11 @@ from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extrapolation.engine.fitting import check_sample
-from tailcast.extrapolation.models.collocation import Collocation
+from tailcast.extrapolation.models.collocation import CollocationModel
 from tailcast.extrapolation.models.covariance import Covariance, factor_of, fit_covariance
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.series.record import prepare
-from tailcast.signal.sampled import Reading
+from tailcast.signal.sampled import ReadOptions
 
 _WINDOW = 256  # observed values that each estimate draws on
 _ROWS_AT_ONCE = 2048
@@ -23,8 +23,8 @@ _ROWS_AT_ONCE = 2048
 def collocate(
     data: Any,
     *,
-    method: Collocation | None = None,
-    **reading: Unpack[Reading],
+    method: CollocationModel | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Separate a series from its white noise, and fill its gaps, from the values on both sides.
 
@@ -39,14 +39,14 @@ def collocate(
     A row for each step: the ``signal``, its standard ``error``, and ``filled``, which is the series
     with the signal in its gaps.
     """
-    model = method or Collocation()
-    if not isinstance(model, Collocation):
+    model = method or CollocationModel()
+    if not isinstance(model, CollocationModel):
         raise TailcastError(f"method is {method!r}, but must be tc.methods.Collocation(...).")
     record = prepare(data, **reading)
     values = record.grid.target
     check_sample(values, 1)
     with serial_blas:
-        residual = model.residual(Sample.of(record.grid))
+        residual = model.residual(TrainingSeries.of(record.grid))
         covariance = fit_covariance(residual.values)
         signal, variance = smooth(residual.values, covariance, model.window or _WINDOW)
     signal += residual.harmonics.values(0, len(values))

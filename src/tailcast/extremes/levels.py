@@ -11,12 +11,12 @@ from tailcast._support import checks
 from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.intake import table_of, year_column
-from tailcast.extremes.data.observed import Clock, Observed
+from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.gev import fit_gev, fit_gumbel
-from tailcast.extremes.families.gpd import GpdFit, fit_gpd
-from tailcast.extremes.families.gpd_poisson import GpdPoissonFit, fit_gpd_poisson
+from tailcast.extremes.families.gpd import PeaksFit, fit_gpd
+from tailcast.extremes.families.gpd_poisson import fit_gpd_poisson
 from tailcast.extremes.families.log_pearson import fit_log_pearson3
 from tailcast.extremes.families.sample_fit import METHODS
 from tailcast.extremes.picking.blocks import block_maxima, block_minima, checked_coverage
@@ -70,15 +70,15 @@ def return_levels(
         raise TailcastError(f"trend is {trend!r}, but must be True or False.")
     series, unit = _series(data, target, missing)
     request = _Request(
-        series,
-        Side.of(above, below, tail),
-        separation,
-        block,
-        checks.count("start_month", start_month),
-        checked_coverage(coverage),
-        None if per_year is None else checks.positive("per_year", per_year),
-        checks.one_of("method", method, METHODS),
-        bool(trend),
+        series=series,
+        side=Side.of(above, below, tail),
+        separation=separation,
+        block=block,
+        start_month=checks.count("start_month", start_month),
+        coverage=checked_coverage(coverage),
+        per_year=None if per_year is None else checks.positive("per_year", per_year),
+        method=checks.one_of("method", method, METHODS),
+        trend=bool(trend),
     )
     model, reason = request.default_model() if model is None else (model, "")
     if checks.one_of("model", model, MODELS).startswith("gpd"):
@@ -138,7 +138,7 @@ class _Request:
         if self.by_blocks or not self.whole:
             return "gev", ""
         table = table_of(self.series, missing=[], ordered=True)
-        years = Observed.of(table.values[:, 0], Clock.of(table.times, self.per_year)).years
+        years = Observed.of(table.values[:, 0], Timeline.of(table.times, self.per_year)).years
         if years < self.coverage:
             raise TailcastError(
                 f"{self.series.name} was observed for {years:.2g} of a year, which leaves whole "
@@ -149,7 +149,7 @@ class _Request:
             return of_peaks, f"Peaks were used, since {years:.1f} years give few yearly extremes."
         return "gev", ""
 
-    def fit_peaks(self, model: str) -> GpdFit | GpdPoissonFit:
+    def fit_peaks(self, model: str) -> PeaksFit:
         _refuse_unused(model, block=self.by_blocks)
         if not self.whole and not isinstance(self.series.index, pd.DatetimeIndex):
             raise TailcastError(
@@ -158,7 +158,7 @@ class _Request:
         threshold = "above" if self.side.sign > 0 else "below"
         options = {threshold: self.side.level, "tail": self.side.tail, "missing": []}
         options |= {} if self.separation is None else {"separation": self.separation}
-        fit: GpdFit | GpdPoissonFit
+        fit: PeaksFit
         if model == "gpd":
             _refuse_unused(model, trend=self.trend)
             fit = fit_gpd(self.series, **options, per_year=self.per_year, method=self.method)
@@ -179,7 +179,9 @@ class _Request:
             _refuse_unused(model, trend=self.trend, method=self.method != "likelihood")
             return fit_log_pearson3(extremes, **options)
         fit = fit_gev if model == "gev" else fit_gumbel
-        return fit(extremes, **options, method=self.method, location=["trend"] * self.trend)
+        return fit(
+            extremes, **options, method=self.method, location="trend" if self.trend else None
+        )
 
     def _block_extremes(self) -> pd.Series:
         block = self.block
@@ -243,7 +245,7 @@ class Analysis:
         fit, upper = self.fit, self.fit.tail == "upper"
         what = f"{fit.count:,} block {'maxima' if upper else 'minima'}"
         said = [self.reason] if self.reason else []
-        if isinstance(fit, GpdFit | GpdPoissonFit):
+        if isinstance(fit, PeaksFit):
             what = (
                 f"{counted(fit.count, 'peak')} {'above' if upper else 'below'} "
                 f"{fit.threshold:.6g}, in {fit.years:,.1f} observed years"
@@ -296,7 +298,7 @@ class Analysis:
         """
         extremes = self.fit.extremes
         times = years_of(extremes.index)
-        if not isinstance(self.fit, GpdFit | GpdPoissonFit):
+        if not isinstance(self.fit, PeaksFit):
             ranks = pd.DataFrame({"time": times, "size": self.fit.units.sign * extremes.to_numpy()})
             return float(ranks.rank().corr().iloc[0, 1] * np.sqrt(len(ranks) - 1))
         if self.fit.years < _YEARS_FOR_DRIFT:

@@ -11,17 +11,15 @@ from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
 from tailcast.extrapolation.engine.component import Blend
 from tailcast.extrapolation.engine.fitting import Model, fit
-from tailcast.extrapolation.models import (
-    arma,
-    collocation,
-    ensemble,
-    harmonic_ar,
-    local_global,
-    network,
-    ssa,
-)
+from tailcast.extrapolation.models.arma import ArmaModel
+from tailcast.extrapolation.models.collocation import CollocationModel
+from tailcast.extrapolation.models.ensemble import EnsembleModel
 from tailcast.extrapolation.models.gaps import Recent
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.harmonic_ar import HarmonicARModel
+from tailcast.extrapolation.models.local_global import LocalGlobalModel
+from tailcast.extrapolation.models.network import NetworkModel
+from tailcast.extrapolation.models.residual import TrainingSeries
+from tailcast.extrapolation.models.ssa import SsaModel
 from tailcast.methods.error_paths import ErrorPaths, Noise
 from tailcast.series.grid import Grid
 
@@ -80,7 +78,7 @@ class Extrapolated:
                 "degree and periods are not used, since rows without evenly spaced dates cannot be "
                 "placed in time. Give the data an index of dates to use them."
             )
-        fitted = fit(model, Sample.of(past, placed=slot is not None), question.reach, seed)
+        fitted = fit(model, TrainingSeries.of(past, placed=slot is not None), question.reach, seed)
         errors = fitted.errors
         paths = [
             errors.draw(group, MEMBERS, np.random.default_rng(seed)).T.copy()
@@ -90,7 +88,7 @@ class Extrapolated:
         return ExtrapolatedPredictor(fitted.blend, noise, slot, float(past.days[0]))
 
 
-class Ensemble(ensemble.Ensemble, Extrapolated):
+class Ensemble(EnsembleModel, Extrapolated):
     traits: ClassVar = Traits(
         "ensemble",
         "A series that is mostly structure: the models that extend it, combined.",
@@ -98,37 +96,37 @@ class Ensemble(ensemble.Ensemble, Extrapolated):
     )
 
 
-class HarmonicAR(harmonic_ar.HarmonicAR, Extrapolated):
+class HarmonicAR(HarmonicARModel, Extrapolated):
     traits: ClassVar = Traits(
         "harmonic-ar", "Tides and other strict cycles: harmonics and an autoregression.", paths=True
     )
 
 
-class Arma(arma.Arma, Extrapolated):
+class Arma(ArmaModel, Extrapolated):
     traits: ClassVar = Traits(
         "arma", "A short series with linear memory: harmonics and a small ARMA model.", paths=True
     )
 
 
-class Collocation(collocation.Collocation, Extrapolated):
+class Collocation(CollocationModel, Extrapolated):
     traits: ClassVar = Traits(
         "collocation", "A signal under white noise: least-squares collocation.", paths=True
     )
 
 
-class Ssa(ssa.Ssa, Extrapolated):
+class Ssa(SsaModel, Extrapolated):
     traits: ClassVar = Traits(
         "ssa", "Oscillations that swell and fade: singular spectrum analysis.", paths=True
     )
 
 
-class Network(network.Network, Extrapolated):
+class Network(NetworkModel, Extrapolated):
     traits: ClassVar = Traits(
         "network", "Smooth nonlinear dynamics with little noise: a time-delay network.", paths=True
     )
 
 
-class LocalGlobal(local_global.LocalGlobal, Extrapolated):
+class LocalGlobal(LocalGlobalModel, Extrapolated):
     traits: ClassVar = Traits(
         "local-global", "Slow and fast nonlinear dynamics: analogues and a network.", paths=True
     )

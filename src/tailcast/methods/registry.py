@@ -1,8 +1,8 @@
 """The built-in methods, by the names that ``method=`` takes."""
 
 from tailcast import methods
-from tailcast._support import checks
 from tailcast.core.protocols import Method
+from tailcast.core.registry import instance
 from tailcast.errors import TailcastError
 
 DEFAULT = "mixture"
@@ -37,8 +37,4 @@ def resolve(method: str | Method) -> Method:
             "tc.methods.Logistic(estimator), a regressor as tc.methods.RegressionCDF(estimator), "
             "or a forest or list of regressors as tc.methods.ForestVote(estimator)."
         )
-    if isinstance(method, type):
-        method = method()
-    if isinstance(method, Method):
-        return method
-    return getattr(methods, CLASSES[checks.one_of("method", method, CLASSES)])()
+    return instance(method, Method, CLASSES, lambda name: getattr(methods, CLASSES[name]))

@@ -10,7 +10,7 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.extremes.data.observed import Clock, Observed
+from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_from
 from tailcast.extremes.inference import point_process
 from tailcast.extremes.inference.terms import SEASONS
@@ -141,7 +141,7 @@ class SeasonalPot:
                 'Use method="mixture", or "climatology" for long horizons.'
             )
         sign = question.direction
-        clock = Clock(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)
+        clock = Timeline(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)
         observed = Observed.of(past.target, clock, sign)
         found = Exceedances.beyond(observed, sign, self.threshold, self.separation)
         if len(found.places) < LEAST_PEAKS:
@@ -156,7 +156,7 @@ class SeasonalPot:
             point_process.select(fit, cells, list(SEASONS) if seasonal else [])[-1]
             for fit in (point_process.fit_rate, point_process.fit_scale)
         )
-        if np.isnan(scale.height):
+        if np.isnan(scale.loglik):
             raise _refusal(
                 f"the fit to its {len(excesses)} peaks does not converge. Give more data"
             )

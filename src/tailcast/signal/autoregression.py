@@ -43,6 +43,10 @@ class Autoregression:
         _fill(values, self.coefficients[::-1].copy())
         return values[self.order :]
 
+    def whiten(self, x: Array) -> Array:
+        """Return the shocks ``e`` of a series with no gaps, taking it to be 0 before its start."""
+        return np.convolve(x, np.append(1, -self.coefficients))[: len(x)]
+
     def forecast(self, x: ArrayLike, steps: int) -> Array:
         """Return the expected ``steps`` values after ``x``."""
         known = np.asarray(x, float)
@@ -126,10 +130,8 @@ def yule_walker(
             )
             break
         reflections.append(k)
-        coefficients, power = (
-            np.append(coefficients - k * coefficients[::-1], k),
-            power * (1 - k**2),
-        )
+        coefficients = np.append(coefficients - k * coefficients[::-1], k)
+        power *= 1 - k**2
     pairs = _lagged_sums(~np.isnan(values), len(reflections))[1:]
     return _model(values, np.array(reflections), pairs, criterion)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.signal.sampled import Reading, check_size, sample
+from tailcast.signal.sampled import ReadOptions, check_size, sample
 from tailcast.signal.state_space import Run, StateSpace
 
 _VAGUE = 1e7  # a first guess with this many times the noise's variance counts for nothing
@@ -40,7 +40,7 @@ class Filtered:
     model: StateSpace
 
 
-def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[Reading]) -> Filtered:
+def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[ReadOptions]) -> Filtered:
     """Separate a series from its noise, step by step.
 
     With no ``model``, the series is a random walk seen through white noise. The two variances are

@@ -25,7 +25,7 @@ _NAMED_UNITS = {"mjd": "days", "year": "years"}
 _WORDS = {"years": DAY * DAYS_PER_YEAR, "days": DAY, "hours": 3600, "minutes": 60}
 
 
-class Reading(TypedDict, total=False):
+class ReadOptions(TypedDict, total=False):
     """How to find the series in the data, as for ``tc.fit``. A coarser ``step`` takes means."""
 
     target: str | None
@@ -126,13 +126,13 @@ class Sampled:
         return values
 
 
-def sample(data: Any, reading: Reading, *, to_last_row: bool = False) -> Sampled:
+def sample(data: Any, reading: ReadOptions, *, to_last_row: bool = False) -> Sampled:
     """Put a table, Series or array on a regular axis. A Series or array may be complex.
 
     The values may be the user's own array, so must not be changed.
     """
     for option in reading:
-        checks.one_of("An option", option, Reading.__annotations__)
+        checks.one_of("An option", option, ReadOptions.__annotations__)
     if not reading and _is_ready(data):
         return Sampled(data, UNNAMED, 1.0, "steps", pd.RangeIndex(len(data)), None, pd.Index)
     record, values, name = _prepared(data, reading)
@@ -154,14 +154,14 @@ def _is_ready(data: Any) -> bool:
     return bool(max(UNIVERSAL) < least <= most < np.inf) and not suspected_codes(data)
 
 
-def _prepared(data: Any, reading: Reading) -> tuple[Record, Array, str]:
+def _prepared(data: Any, reading: ReadOptions) -> tuple[Record, Array, str]:
     """Return the record, its value at each step, and its name."""
     if getattr(getattr(data, "dtype", None), "kind", "") != "c" or np.ndim(data) != 1:
         record = prepare(data, **reading)
         return record, record.grid.target, record.schema.target
     series = pd.Series(data)
     parts = pd.DataFrame({"real": np.real(series), "imaginary": np.imag(series)}, series.index)
-    options: Reading = {**reading, "target": "real"}
+    options: ReadOptions = {**reading, "target": "real"}
     record = prepare(parts, covariates=["imaginary"], **options)
     values = record.grid.target + 1j * record.grid.covariates[:, 0]
     return record, values, UNNAMED if series.name is None else str(series.name)

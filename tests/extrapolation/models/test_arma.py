@@ -5,7 +5,7 @@ from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.stattools import adfuller
 
 import tailcast as tc
-from tailcast.extrapolation.models.arma import _dickey_fuller, fit_arma
+from tailcast.extrapolation.models.arma import _dickey_fuller, _shocks, fit_arma
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
@@ -53,3 +53,13 @@ def test_gaps_barely_move_the_coefficients():
 def test_an_explosive_series_gets_a_stable_model():
     fit = fit_arma(simulated([1.02], [], 200), 1, 1)
     assert np.abs([*fit.ar, *fit.ma]).max() < 1
+
+
+def test_shocks_are_the_inverse_filter_and_a_gap_has_none():
+    ar, ma = np.array([1.1, -0.5]), np.array([0.4, 0.2])
+    shocks = np.random.default_rng(0).normal(size=200)
+    gaps = [0, 50, 51, 120]
+    shocks[gaps] = 0
+    x = signal.lfilter([1, *ma], [1, *-ar], shocks)
+    x[gaps] = np.nan
+    np.testing.assert_allclose(_shocks(x, ar, ma), shocks, atol=1e-10)

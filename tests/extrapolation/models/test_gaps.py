@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import signal
 
 import tailcast as tc
 from tailcast.extrapolation.models.gaps import Recent, bridge
@@ -28,3 +29,21 @@ def test_thick_gaps_in_a_smooth_series_do_not_feed_on_each_other(method):
     x = np.where(np.random.default_rng(0).random(1030) < 0.3, np.nan, truth)[:1000]
     mean = tc.extrapolate(x, horizon=20, method=method).mean
     assert np.abs(mean - truth[mean.index]).max() < 0.3
+
+
+def test_each_gap_takes_the_least_shocks_that_reach_its_end():
+    coefficients = [0.9, -0.4, 0.1]
+    x = np.random.default_rng(0).normal(size=60)
+    gaps = [(10, 11), (20, 26), (27, 29)]
+    for start, stop in gaps:
+        x[start:stop] = np.nan
+    expected = x.copy()
+    denominator = [1, *-np.array(coefficients)]
+    for start, stop in gaps:
+        state = signal.lfiltic([1], denominator, expected[:start][::-1])
+        impulses = np.eye(stop + 1 - start)
+        free = signal.lfilter([1], denominator, np.zeros(len(impulses)), zi=state)[0]
+        responses = signal.lfilter([1], denominator, impulses, axis=0)
+        shocks = np.linalg.lstsq(responses[-1:], [x[stop] - free[-1]])[0]
+        expected[start:stop] = (free + responses @ shocks)[:-1]
+    assert bridged(x, coefficients) == pytest.approx(expected)

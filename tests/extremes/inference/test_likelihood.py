@@ -21,8 +21,8 @@ def sample(rng):
 
 
 def evaluated(sample, theta):
-    slope, curve = np.empty(len(theta)), np.empty((len(theta), len(theta)))
-    return likelihood.evaluate(sample.data(0), theta, slope, curve), slope, curve
+    gradient, hessian = np.empty(len(theta)), np.empty((len(theta), len(theta)))
+    return likelihood.evaluate(sample.data(0), theta, gradient, hessian), gradient, hessian
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -39,11 +39,11 @@ def test_the_value_is_scipys(sample, shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_derivatives_match_differences(sample, shape):
     theta = np.array([0.1, 0.2, shape, 0.1, -0.1, shape / 10, 0.05])
-    _, slope, curve = evaluated(sample, theta)
+    _, gradient, hessian = evaluated(sample, theta)
     for k, nudge in enumerate(1e-5 * np.eye(len(theta))):
         up, down = evaluated(sample, theta + nudge), evaluated(sample, theta - nudge)
-        assert slope[k] == approx((up[0] - down[0]) / 2e-5, abs=1e-6)
-        np.testing.assert_allclose(curve[k], (up[1] - down[1]) / 2e-5, atol=1e-5)
+        assert gradient[k] == approx((up[0] - down[0]) / 2e-5, abs=1e-6)
+        np.testing.assert_allclose(hessian[k], (up[1] - down[1]) / 2e-5, atol=1e-5)
 
 
 def test_a_value_beyond_the_end_has_no_likelihood(sample):

@@ -27,9 +27,9 @@ def test_the_networks_cost_and_gradient_match_numpy(rng):
         shape = u.mean() ** 2 + ((u**2).mean() - 1) ** 2
         return ((fitted - rows) ** 2).sum(axis=0).mean() + shape + 0.3 * (first**2).sum()
 
-    slope = np.empty(len(weights))
-    assert network.cost(rows, weights, 4, 0.3, slope) == approx(cost(weights), rel=1e-9)
-    np.testing.assert_allclose(slope, approx_fprime(weights, cost), atol=1e-4, rtol=1e-5)
+    gradient = np.empty(len(weights))
+    assert network.cost(rows, weights, 4, 0.3, gradient) == approx(cost(weights), rel=1e-9)
+    np.testing.assert_allclose(gradient, approx_fprime(weights, cost), atol=1e-4, rtol=1e-5)
 
 
 @pytest.mark.parametrize("penalty", [0, 0.01, 0.1, 1])

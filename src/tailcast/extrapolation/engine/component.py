@@ -17,7 +17,7 @@ from tailcast.extrapolation.models.gaps import Recent, bridge
 from tailcast.extrapolation.models.harmonic_ar import Recurrence
 from tailcast.extrapolation.models.local_global import LocalGlobalMap
 from tailcast.extrapolation.models.network import TimeDelay
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.extrapolation.models.ssa import SsaRecurrence
 
 Storable: TypeAlias = Recurrence | Collocator | SsaRecurrence | TimeDelay | LocalGlobalMap
@@ -36,7 +36,7 @@ class Component:
     spread: float  # the series' standard deviation, with room for rounding
 
     @classmethod
-    def fit(cls, model: Extrapolator, sample: Sample, horizon: int, seed: int) -> Self:
+    def fit(cls, model: Extrapolator, sample: TrainingSeries, horizon: int, seed: int) -> Self:
         residual = model.residual(sample)
         dynamics = cast(Storable, model.learn(residual, horizon, seed))
         stable, values = Recurrence(residual.autoregression), sample.values

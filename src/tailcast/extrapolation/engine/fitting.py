@@ -5,27 +5,36 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tailcast._support import checks
 from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
+from tailcast.core.registry import instance
 from tailcast.errors import TailcastError, notify
 from tailcast.extrapolation.engine.component import Blend, Component
 from tailcast.extrapolation.engine.held_out import hold_out
-from tailcast.extrapolation.engine.uncertainty import Errors, bounds_of
-from tailcast.extrapolation.models.arma import Arma
+from tailcast.extrapolation.engine.uncertainty import ErrorModel, bounds_of
+from tailcast.extrapolation.models.arma import ArmaModel
 from tailcast.extrapolation.models.base import Extrapolator
-from tailcast.extrapolation.models.collocation import Collocation
-from tailcast.extrapolation.models.ensemble import Ensemble, weigh
-from tailcast.extrapolation.models.harmonic_ar import HarmonicAR
-from tailcast.extrapolation.models.local_global import LocalGlobal
-from tailcast.extrapolation.models.network import Network
-from tailcast.extrapolation.models.residual import Sample
-from tailcast.extrapolation.models.ssa import Ssa
+from tailcast.extrapolation.models.collocation import CollocationModel
+from tailcast.extrapolation.models.ensemble import EnsembleModel, weigh
+from tailcast.extrapolation.models.harmonic_ar import HarmonicARModel
+from tailcast.extrapolation.models.local_global import LocalGlobalModel
+from tailcast.extrapolation.models.network import NetworkModel
+from tailcast.extrapolation.models.residual import TrainingSeries
+from tailcast.extrapolation.models.ssa import SsaModel
 
-Model: TypeAlias = Extrapolator | Ensemble
+Model: TypeAlias = Extrapolator | EnsembleModel
 
 MODELS: dict[str, type[Model]] = {
-    kind.name: kind for kind in (Ensemble, HarmonicAR, Arma, Collocation, Ssa, Network, LocalGlobal)
+    kind.name: kind
+    for kind in (
+        EnsembleModel,
+        HarmonicARModel,
+        ArmaModel,
+        CollocationModel,
+        SsaModel,
+        NetworkModel,
+        LocalGlobalModel,
+    )
 }
 LEAST_VALUES = 16
 MOST_STEPS = 100_000
@@ -33,23 +42,19 @@ _SIZES = (1e-100, 1e100)  # beyond these, squares and their sums leave float64
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedBlend:
     """A fitted model, and the errors to expect of it."""
 
     blend: Blend
-    errors: Errors
+    errors: ErrorModel
 
 
 def resolve(method: str | Model) -> Model:
     """Return the model itself, or the named one with its default options."""
-    if isinstance(method, type) and issubclass(method, Extrapolator | Ensemble):
-        return method()
-    if isinstance(method, Extrapolator | Ensemble):
-        return method
-    return MODELS[checks.one_of("method", method, MODELS)]()
+    return instance(method, Model, MODELS, MODELS.__getitem__)
 
 
-def fit(model: Model, sample: Sample, steps: int, seed: int) -> Fit:
+def fit(model: Model, sample: TrainingSeries, steps: int, seed: int) -> FittedBlend:
     """Fit a model to run ``steps`` ahead: first without the sample's end, then on all of it."""
     check_sample(sample.values, steps)
     with serial_blas:
@@ -66,8 +71,8 @@ def fit(model: Model, sample: Sample, steps: int, seed: int) -> Fit:
         measured = weights[:, None, : held.truth.shape[1]]
         forecasts = np.clip(np.sum(measured * held.forecasts, axis=0), *bounds)
         residual = held.models[ranked[0]].residual(sample)
-        errors = Errors.of(held, forecasts, residual, bounds, steps)
-    return Fit(Blend(components, weights[ranked], bounds), errors)
+        errors = ErrorModel.of(held, forecasts, residual, bounds, steps)
+    return FittedBlend(Blend(components, weights[ranked], bounds), errors)
 
 
 def check_sample(values: Array, steps: int) -> None:

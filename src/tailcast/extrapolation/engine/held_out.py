@@ -12,7 +12,7 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.extrapolation.engine.component import Component
 from tailcast.extrapolation.models.base import Extrapolator
-from tailcast.extrapolation.models.residual import Sample
+from tailcast.extrapolation.models.residual import TrainingSeries
 
 _LONG = 1000  # values: a longer series is fitted once more, a shorter one twice
 _MOST_CELLS = 1_000_000  # origins × leads
@@ -30,7 +30,9 @@ class HeldOut:
     rows: int  # observed, and held out
 
 
-def hold_out(models: Sequence[Extrapolator], sample: Sample, horizon: int, seed: int) -> HeldOut:
+def hold_out(
+    models: Sequence[Extrapolator], sample: TrainingSeries, horizon: int, seed: int
+) -> HeldOut:
     """Forecast from origins in the last 30% or 40% of the observed values.
 
     A stretch is left out if no model can be fitted to what precedes it, and a model if it cannot

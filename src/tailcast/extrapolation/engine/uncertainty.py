@@ -23,7 +23,7 @@ _LEAN = 1.5
 
 
 @dataclass(frozen=True)
-class Errors:
+class ErrorModel:
     """Draws errors (paths, leads) to add to a forecast.
 
     Where the held-out stretch spans many horizons, its own error paths are replayed, with their
@@ -58,15 +58,16 @@ class Errors:
         independent = min(rows * whole.mean() / steps, whole.sum()) if whole.any() else 0
         paths = _gapless((errors + _overshoot(held.truth, errors, bounds))[whole])
         levels = forecasts[whole].mean(axis=1)
+        unbounded = np.isinf(bounds).all()
         return cls(
-            paths,
-            paths.sum(axis=0) / max(len(paths), 1) * np.isinf(bounds).all(),
-            levels,
-            _edges(levels, paths, independent),
-            float(np.clip((independent - _FEW) / (_MANY - _FEW), 0, 1)),
-            shocks,
-            response,
-            np.sqrt(variance / unit),
+            held_out=paths,
+            bias=paths.mean(axis=0) if unbounded and len(paths) else np.zeros(paths.shape[1]),
+            levels=levels,
+            edges=_edges(levels, paths, independent),
+            replayed=float(np.clip((independent - _FEW) / (_MANY - _FEW), 0, 1)),
+            shocks=shocks,
+            response=response,
+            stretch=np.sqrt(variance / unit),
         )
 
     def draw(self, group: int, count: int, rng: np.random.Generator) -> Array:
@@ -120,14 +121,25 @@ def sign_bounds(values: Array) -> Bounds:
 
 def _overshoot(truth: Array, errors: Array, bounds: Bounds) -> Array:
     """Return a push beyond the bound for each value on one, so that a replay lands on it again."""
-    outwards = (truth == bounds[1]) * 1.0 - (truth == bounds[0])
+    outwards = np.select([truth == bounds[1], truth == bounds[0]], [1.0, -1.0])
     return 0.2 * outwards * math.sqrt(np.nanmean(errors**2)) if outwards.any() else outwards
 
 
 def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
     """Return each lead's error variance: the held-out one, and more where few errors back it.
 
-    Beyond the leads that could be measured, it grows as it last did, or as the model's does.
+    At lead h, ``s²`` is the mean square of the held-out ``errors``. Their windows overlap, so they
+    are worth about ``n = rows / h`` independent ones, less those in gaps. ``m`` is the
+    autoregression's ``σ² Σ ψ²`` (Box and Jenkins 1976, chapter 5), times ``1 + h / count`` for the
+    error of a fitted drift (Hyndman and Athanasopoulos 2021, 5.5). With ``w = 2 / (2 + n)``,
+
+        v = (1 − w) s² + w e         e: the greatest mean of s² over the leads 3k/4 to k, for k ≤ h
+        v ← v max(m / v, 1)^w        shrinkage towards the model, upwards only
+        v ← v (1 + w / 2)            that is 1 + 1 / (2 + n): an estimated variance covers less
+
+    The three steps are our own rule, not a published one. Beyond the last lead H that could be
+    measured, v grows as m does, but no slower than it did from H/2 to H (up to linearly), and no
+    faster than h³.
     """
     leads = np.arange(1, len(modelled) + 1)
     modelled = modelled * (1 + leads / count)
@@ -138,12 +150,14 @@ def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
     measured = np.nansum(errors[:, :last] ** 2, axis=0) / np.maximum(known[:last], 1)
     floor = _EXACT * max(measured.max(), modelled[0]) + 1e-300
     measured, modelled = measured + floor, modelled + floor
-    doubt = _TRUST / (_TRUST + known[:last] / len(errors) * rows / leads[:last])
-    totals, nearer = np.append(0, np.cumsum(measured)), 3 * leads[:last] // 4
-    smoothed = (totals[1:] - totals[nearer]) / (leads[:last] - nearer)
-    variance = measured + doubt * (np.maximum.accumulate(smoothed) - measured)
-    variance *= np.maximum(modelled[:last] / variance, 1) ** doubt
-    variance *= 1 + doubt / _TRUST  # an estimated variance covers less than a known one
+    independent = known[:last] / len(errors) * rows / leads[:last]
+    weight = _TRUST / (_TRUST + independent)
+    totals = np.append(0, np.cumsum(measured))
+    nearer = 3 * leads[:last] // 4
+    envelope = np.maximum.accumulate((totals[1:] - totals[nearer]) / (leads[:last] - nearer))
+    variance = measured + weight * (envelope - measured)
+    variance *= np.maximum(modelled[:last] / variance, 1) ** weight
+    variance *= 1 + weight / _TRUST
 
     further = leads[last:] / last
     rate = np.clip(math.log2(variance[-1] / variance[(last - 1) // 2]), 0, 1)

@@ -63,7 +63,7 @@ def fit_harmonics(
     fit.add(given, refine=False)
     if refine and len(given):
         fit.leeway = fit.leeway_of(given)
-        fit.polish()
+        fit.refine_all()
     if periods is None:
         most = min(MOST_FOUND, observed // 4)
         fit.search(most, refine)

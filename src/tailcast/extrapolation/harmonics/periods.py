@@ -91,9 +91,8 @@ def _echoes(peaks: Array, power: Array, window: Array) -> Array:
     """Return the peaks that could be a stronger one's echo, cast by the pattern of the gaps."""
     leaks = np.abs(window[(peaks[:, None] + np.stack([peaks, -peaks])[:, None]) % len(window)])
     sizes = np.sqrt(power[peaks])
-    echo = (leaks.max(axis=0) / abs(window[0]) * sizes * (sizes > sizes[:, None])).max(
-        axis=1, initial=0
-    )
+    stronger = np.where(sizes > sizes[:, None], sizes, 0)
+    echo = (leaks.max(axis=0) / abs(window[0]) * stronger).max(axis=1, initial=0)
     return sizes < 2 * echo
 
 
@@ -150,9 +149,8 @@ def _background(power: Array, peaks: Array, per_bin: float) -> Array:
     outwards = np.full(len(peaks), (reach + 1) * per_bin)
     inwards = np.minimum(outwards, np.abs(signed) - per_bin)  # stop short of frequency 0
     sides = np.linspace(2 * per_bin, [inwards, outwards], reach) * [[-1], [1]] * np.sign(signed)
-    return np.sort(power[np.rint(signed + sides).astype(int) % size], axis=0)[reach // 2].max(
-        axis=0
-    )
+    around = power[np.rint(signed + sides).astype(int) % size]
+    return np.sort(around, axis=0)[reach // 2].max(axis=0)
 
 
 def _threshold(rows: int) -> float:

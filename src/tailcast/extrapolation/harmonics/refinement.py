@@ -1,6 +1,5 @@
 """Adding waves to a trend, and refining all of them together."""
 
-from collections import deque
 from dataclasses import replace
 from itertools import islice
 
@@ -13,13 +12,13 @@ from tailcast.signal.least_squares import descend
 
 _MOST_ROUNDS, _MOST_STEPS = 12, 40
 _EXACT = 1e-10  # a residual this small beside the series holds nothing more to find
-_SKETCH = 15  # rows for each parameter, from which the curvature of the cost is estimated
+_SKETCH = 15  # rows for each parameter, from which the Hessian of the cost is estimated
 
 
 class Refinement:
     """A fit under way. Its parameters are the real and imaginary parts, then the frequencies.
 
-    The gradient is exact. The curvature only sets the pace, so a sample of the rows gives it.
+    The gradient is exact. The Gauss-Newton Hessian only sets the pace: a sample of rows gives it.
     """
 
     def __init__(self, values: Array, degree: int) -> None:
@@ -57,7 +56,7 @@ class Refinement:
                 frequencies=np.append(self.model.frequencies, frequencies),
                 phasors=np.append(self.model.phasors, guess),
             )
-            self.polish()
+            self.refine_all()
 
     def try_seasons(self, suspects: Array, most: int) -> None:
         rest, found = self._rest(self.model), self.model.frequencies
@@ -65,19 +64,20 @@ class Refinement:
             return
         held, new = seasonal_lines(rest.real, suspects, found, self.model.amplitudes)
         exact = ~np.isnan(held)
-        self.starts, self.leeway = np.where(exact, held, self.starts), self.leeway * ~exact
+        self.starts = np.where(exact, held, self.starts)
+        self.leeway = np.where(exact, 0, self.leeway)
         self.model = replace(self.model, frequencies=np.where(exact, held, found))
         if len(new := new[: max(most - len(found), 0)]):
             self.add(new, refine=False)
         elif exact.any():
-            self.polish()
+            self.refine_all()
 
     def reconsider_trend(self) -> None:
         """Test the trend again, now that the waves no longer hide or mimic it."""
-        rest = self._rest(replace(self.model, polynomial=0 * self.model.polynomial))
+        rest = self._rest(replace(self.model, polynomial=np.zeros_like(self.model.polynomial)))
         if (degree := trend_degree(rest)) != len(self.model.polynomial) - 1:
             self._set_trend(degree, rest)
-            self.polish()
+            self.refine_all()
 
     def without_faint_waves(self) -> Harmonics:
         """Drop the lines that turned out to be leakage from the trend, the gaps or other lines."""
@@ -90,7 +90,7 @@ class Refinement:
         leeway = np.minimum(np.pi / len(self.values), np.abs(frequencies) / 4)
         return np.clip(np.pi - np.abs(frequencies) - leeway, 0, leeway)
 
-    def polish(self) -> None:
+    def refine_all(self) -> None:
         leeway = self.leeway
         model, terms = self.model, len(self.model.polynomial)
         linear = np.append(model.polynomial, model.phasors)
@@ -98,7 +98,7 @@ class Refinement:
         # Of a real series, the trend and a wave of two steps have no imaginary part.
         whole = np.append(np.zeros(terms, bool), self.starts != np.pi) | self.is_complex
         free = np.concatenate([np.ones(len(linear), bool), whole, leeway > 0])
-        curvature, calls = np.empty(0), 0
+        hessian, calls = np.empty(0), 0
 
         def unpack(parameters: Array) -> Harmonics:
             real, imaginary, moved = np.split(parameters, [len(linear), 2 * len(linear)])
@@ -108,19 +108,19 @@ class Refinement:
             return Harmonics(model.centre, trend, moved, both[terms:])
 
         def normal_equations(parameters: Array, misfit: Array) -> tuple[Array, Array]:
-            nonlocal curvature, calls
+            nonlocal hessian, calls
             now = unpack(parameters)
             waves = self._waves(now.frequencies)
             moving = free.copy()
             moving[2 * len(linear) :] &= now.frequencies == parameters[2 * len(linear) :]
             if len(linear) <= 8 or calls % 4 == 0:  # a large fit renews it at every fourth step
-                curvature = self._curvature(now, waves)
+                hessian = self._hessian(now, waves)
             calls += 1
             gradient = self._gradient(now, waves, misfit)
-            return curvature * np.outer(moving, moving), gradient * moving
+            return hessian * np.outer(moving, moving), gradient * moving
 
         steps = descend(start, lambda w: self.misfit(unpack(w)), normal_equations, settled=0.1)
-        self.model = unpack(deque(islice(steps, _MOST_STEPS), maxlen=1)[0])
+        self.model = unpack(list(islice(steps, _MOST_STEPS))[-1])
 
     def _rest(self, model: Harmonics) -> Array:
         return np.where(self.gaps, np.nan, self.misfit(model))
@@ -139,7 +139,7 @@ class Refinement:
         turning = model.centre * model.phasors.conj() * waves.projections(self.time * misfit)
         return np.concatenate([linear.real, linear.imag, turning.imag])
 
-    def _curvature(self, model: Harmonics, waves: Waves) -> Array:
+    def _hessian(self, model: Harmonics, waves: Waves) -> Array:
         rows, enough = self.observed, max(_SKETCH * 3 * len(self.starts), 2000)
         if len(rows) > enough:
             rows = np.random.default_rng(0).choice(rows, enough, replace=False)

@@ -1,7 +1,6 @@
 """Autoregressive moving-average models, by conditional least squares."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, product
@@ -46,7 +45,7 @@ class ArmaFit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arma(Extrapolator):
+class ArmaModel(Extrapolator):
     """A trend and harmonics, as for ``HarmonicAR``, and an ARMA(p, q) model of the rest.
 
     Parameters
@@ -64,12 +63,7 @@ class Arma(Extrapolator):
     differences: int | None = None
 
     name: ClassVar = "arma"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check("p", 0, 50)
-        self.check("q", 0, 50)
-        self.check("differences", 0, 2)
+    limits: ClassVar = {"p": (0, 50), "q": (0, 50), "differences": (0, 2)}
 
     def learn(self, residual: Residual, horizon: int, seed: int) -> Recurrence:
         residual.require(8 + 4 * ((self.p or 0) + (self.q or 0)), "this ARMA model")
@@ -104,18 +98,16 @@ def fit_arma(x: Array, p: int | None = None, q: int | None = None) -> ArmaFit:
     counted = np.flatnonzero(~np.isnan(embed(x, max(len(ar) for ar, _ in starts) + 1).sum(axis=1)))
     if len(counted) < np.count_nonzero(~np.isnan(x)) / 4:
         counted = np.flatnonzero(~np.isnan(x))
-    fits = [_polished(x, counted, _stabilised(ar), _stabilised(ma)) for ar, ma in starts]
-    best = min(
-        fits, key=lambda fit: _schwarz(fit.variance, len(fit.ar) + len(fit.ma), len(counted))
-    )
+    fits = [_least_squares(x, counted, _stabilised(ar), _stabilised(ma)) for ar, ma in starts]
+    best = min(fits, key=lambda fit: _bic(fit.variance, len(fit.ar) + len(fit.ma), len(counted)))
     return ArmaFit(best.ar, best.ma, size**2 * best.variance)
 
 
-def _schwarz(variance: float, parameters: int, rows: int) -> float:
+def _bic(variance: float, parameters: int, rows: int) -> float:
     return rows * math.log(max(variance, 1e-24)) + parameters * math.log(rows)
 
 
-def _polished(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
+def _least_squares(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
     p = len(ar)
 
     def shocks(w: Array) -> Array:
@@ -130,7 +122,7 @@ def _polished(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
 
     best = np.concatenate([ar, ma])
     if len(best):
-        best = deque(islice(descend(best, errors, normal_equations), _MOST_STEPS), maxlen=1)[0]
+        best = list(islice(descend(best, errors, normal_equations), _MOST_STEPS))[-1]
     return ArmaFit(best[:p], -best[p:], float(np.mean(shocks(best) ** 2)))
 
 
@@ -142,7 +134,7 @@ def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array
     least = min(count // 4, ps[-1] + qs[-1])
     long = burg(x, max(least, burg(x, min(count // 4, 50), criterion="aic").order))
     filled = long.fill(x)
-    shocks = np.convolve(filled, np.append(1, -long.coefficients))[: len(x)]
+    shocks = long.whiten(filled)
     table = np.hstack([embed(filled, ps[-1] + 1), -embed(shocks, qs[-1] + 1)[:, 1:]])
     table = table[~np.isnan(x + table.sum(axis=1))]
     gram, rows = table.T @ table + 1e-10 * count * np.eye(table.shape[1]), max(len(table), 2)
@@ -151,7 +143,7 @@ def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array
         columns = [*range(1, p + 1), *range(ps[-1] + 1, ps[-1] + q + 1)]
         weights = np.linalg.solve(gram[np.ix_(columns, columns)], gram[0, columns])
         error = max(gram[0, 0] - weights @ gram[0, columns], 1e-10 * count)
-        return _schwarz(error / rows, p + q, rows), weights[:p], weights[p:]
+        return _bic(error / rows, p + q, rows), weights[:p], weights[p:]
 
     fits = sorted((fitted(*orders) for orders in product(ps, qs)), key=lambda fit: fit[0])
     return [(ar, ma) for score, ar, ma in fits[:_FINALISTS] if score < fits[0][0] + _CLOSE]

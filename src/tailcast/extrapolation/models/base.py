@@ -9,7 +9,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extrapolation.harmonics.fitting import MOST_DEGREE, frequencies_of
-from tailcast.extrapolation.models.residual import Residual, Sample
+from tailcast.extrapolation.models.residual import Residual, TrainingSeries
 
 
 class Dynamics(Protocol):
@@ -32,9 +32,15 @@ class Extrapolator(ABC):
     periods: Sequence[float] | None = ()
 
     name: ClassVar[str]
+    limits: ClassVar[dict[str, tuple[int, int]]] = {}  # of the options that are whole numbers
 
     def __post_init__(self) -> None:
-        self.check("degree", 0, MOST_DEGREE)
+        for option, (least, most) in ({"degree": (0, MOST_DEGREE)} | self.limits).items():
+            value, default = getattr(self, option), getattr(type(self), option)
+            if value is not default and checks.count(option, value, least=least) > most:
+                raise TailcastError(
+                    f"{option} is {value:,}, but {self.name} takes at most {most:,}."
+                )
         if self.periods is not None:
             frequencies_of(self.periods)
             object.__setattr__(self, "periods", tuple(map(float, self.periods)))
@@ -44,13 +50,7 @@ class Extrapolator(ABC):
         """A single model is an ensemble of one."""
         return (self,)
 
-    def check(self, option: str, least: int, most: int, *, optional: bool = True) -> None:
-        """Refuse an option that is not a whole number within these limits."""
-        value = getattr(self, option)
-        if not (optional and value is None) and checks.count(option, value, least=least) > most:
-            raise TailcastError(f"{option} is {value:,}, but {self.name} takes at most {most:,}.")
-
-    def residual(self, sample: Sample) -> Residual:
+    def residual(self, sample: TrainingSeries) -> Residual:
         return sample.split(self.degree, None if self.periods is None else tuple(self.periods))
 
     @abstractmethod

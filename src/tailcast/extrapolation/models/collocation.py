@@ -12,8 +12,6 @@ from tailcast.extrapolation.models.base import Extrapolator
 from tailcast.extrapolation.models.covariance import Covariance, factor_of, fit_covariance
 from tailcast.extrapolation.models.residual import Residual
 
-MOST_WINDOW = 3000
-
 
 @dataclass(frozen=True)
 class Collocator:
@@ -46,7 +44,7 @@ class Collocator:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Collocation(Extrapolator):
+class CollocationModel(Extrapolator):
     """A trend, and least-squares collocation of the rest: a signal plus white noise.
 
     The signal's covariance is a sum of damped cosines, fitted to the autocovariance.
@@ -66,10 +64,7 @@ class Collocation(Extrapolator):
     window: int | None = None
 
     name: ClassVar = "collocation"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check("window", 1, MOST_WINDOW)
+    limits: ClassVar = {"window": (1, 3000)}
 
     def learn(self, residual: Residual, horizon: int, seed: int) -> Collocator:
         residual.require(self.window or 8, f"collocation on {self.window or 8:,} values")

@@ -10,12 +10,12 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.extrapolation.models.arma import Arma
+from tailcast.extrapolation.models.arma import ArmaModel
 from tailcast.extrapolation.models.base import Extrapolator
-from tailcast.extrapolation.models.collocation import Collocation
-from tailcast.extrapolation.models.harmonic_ar import HarmonicAR
-from tailcast.extrapolation.models.network import Network
-from tailcast.extrapolation.models.ssa import Ssa
+from tailcast.extrapolation.models.collocation import CollocationModel
+from tailcast.extrapolation.models.harmonic_ar import HarmonicARModel
+from tailcast.extrapolation.models.network import NetworkModel
+from tailcast.extrapolation.models.ssa import SsaModel
 
 _MOST_MEMBERS = 8
 _BLOCKS, _RESAMPLES = 10, 60
@@ -24,7 +24,7 @@ _LEAST_WEIGHT = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ensemble:
+class EnsembleModel:
     """The weighted mean of several models that has the least error on held-out origins.
 
     Parameters
@@ -40,12 +40,12 @@ class Ensemble:
     """
 
     members: Sequence[Extrapolator] = (
-        HarmonicAR(),
-        Arma(),
-        Arma(degree=0, periods=(), differences=1),
-        Collocation(),
-        Ssa(),
-        Network(hidden=(5,), starts=1, epochs=30),
+        HarmonicARModel(),
+        ArmaModel(),
+        ArmaModel(degree=0, periods=(), differences=1),
+        CollocationModel(),
+        SsaModel(),
+        NetworkModel(hidden=(5,), starts=1, epochs=30),
     )
 
     name: ClassVar = "ensemble"

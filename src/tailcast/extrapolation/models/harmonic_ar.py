@@ -10,7 +10,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.extrapolation.models.base import Extrapolator
 from tailcast.extrapolation.models.residual import MOST_ORDER, Residual
-from tailcast.signal.autoregression import Autoregression, burg, yule_walker
+from tailcast.signal.autoregression import Autoregression, Criterion, burg, yule_walker
 
 Estimator: TypeAlias = Literal["burg", "yule-walker", "yule-walker-unbiased"]
 
@@ -39,7 +39,7 @@ class Recurrence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HarmonicAR(Extrapolator):
+class HarmonicARModel(Extrapolator):
     """A polynomial trend, harmonics with refined periods, and an autoregression of the rest.
 
     Parameters
@@ -63,10 +63,10 @@ class HarmonicAR(Extrapolator):
     estimator: Estimator = "burg"
 
     name: ClassVar = "harmonic-ar"
+    limits: ClassVar = {"order": (0, 5000)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("order", 0, 5000)
         checks.one_of("estimator", self.estimator, get_args(Estimator))
 
     def learn(self, residual: Residual, horizon: int, seed: int) -> Recurrence:
@@ -76,11 +76,8 @@ class HarmonicAR(Extrapolator):
         residual.require(2 * order, f"an autoregression of order {order:,}")
         if self.estimator == "burg":
             return Recurrence(burg(residual.values, order))
+        unbiased = self.estimator == "yule-walker-unbiased"
+        criterion: Criterion | None = "aic" if self.order is None else None
         return Recurrence(
-            yule_walker(
-                residual.values,
-                order,
-                unbiased=self.estimator == "yule-walker-unbiased",
-                criterion="aic" if self.order is None else None,
-            )
+            yule_walker(residual.values, order, unbiased=unbiased, criterion=criterion)
         )

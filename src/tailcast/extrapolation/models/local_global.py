@@ -13,7 +13,7 @@ from tailcast._support.words import counted
 from tailcast.extrapolation.models.base import Extrapolator
 from tailcast.extrapolation.models.description_length import select
 from tailcast.extrapolation.models.residual import Residual
-from tailcast.extrapolation.models.state_library import Library, choose_embedding
+from tailcast.extrapolation.models.state_library import StateLibrary, choose_embedding
 
 Parts: TypeAlias = Literal["both", "local", "global"]
 
@@ -30,7 +30,7 @@ _ORIGINS, _LEADS = 200, 50  # on which the parts are tried
 class LocalGlobalMap:
     """The next value is the analogue's, plus a linear part, plus Gaussians of the state."""
 
-    library: Library
+    library: StateLibrary
     parts: Parts
     linear: Array  # the weights of the columns of ``_linear_columns``
     centres: Array
@@ -79,7 +79,7 @@ class LocalGlobalMap:
     def analogues_alone(self) -> Self:
         """Return the map without its network: it cannot leave the range of the record."""
         linear = np.zeros(2 * self.library.delays + 2)
-        return replace(self, parts="local", linear=linear, heights=0 * self.heights)
+        return replace(self, parts="local", linear=linear, heights=np.zeros_like(self.heights))
 
     def describe(self) -> str:
         terms = counted(int(np.count_nonzero(self.linear)) + len(self.heights), "term")
@@ -89,7 +89,7 @@ class LocalGlobalMap:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LocalGlobal(Extrapolator):
+class LocalGlobalModel(Extrapolator):
     """What followed the nearest past state, corrected by a radial basis network.
 
     The network's terms are chosen by minimum description length. Unlike the paper's, they may
@@ -116,11 +116,10 @@ class LocalGlobal(Extrapolator):
     parts: Parts | None = None
 
     name: ClassVar = "local-global"
+    limits: ClassVar = {"delays": (1, 30), "spacing": (1, 200)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("delays", 1, 30)
-        self.check("spacing", 1, 200)
         if self.parts is not None:
             checks.one_of("parts", self.parts, get_args(Parts))
 
@@ -130,7 +129,7 @@ class LocalGlobal(Extrapolator):
         with serial_blas:
             embedding = choose_embedding(values, filled, horizon, self.delays, self.spacing)
             parts = self.parts or _best_parts(values, filled, embedding, horizon, seed)
-            return _fit(Library.of(values, filled, *embedding), parts, residual.scale, seed)
+            return _fit(StateLibrary.of(values, filled, *embedding), parts, residual.scale, seed)
 
 
 def _best_parts(
@@ -138,7 +137,7 @@ def _best_parts(
 ) -> Parts:
     observed = np.flatnonzero(~np.isnan(values))
     known = observed[4 * len(observed) // 5]
-    library = Library.of(values[:known], filled[:known], *embedding)
+    library = StateLibrary.of(values[:known], filled[:known], *embedding)
     steps = min(horizon, _LEADS, (len(values) - known) // 2)
     starts = np.unique(np.linspace(known, len(values) - steps, _ORIGINS).astype(int))
     pasts = sliding_window_view(filled, library.span)[starts - library.span]
@@ -150,7 +149,7 @@ def _best_parts(
     return min(get_args(Parts), key=error)
 
 
-def _fit(library: Library, parts: Parts, scale: float, seed: int) -> LocalGlobalMap:
+def _fit(library: StateLibrary, parts: Parts, scale: float, seed: int) -> LocalGlobalMap:
     rng = np.random.default_rng(seed)
     times = library.sample(_MOST_CASES, rng)
     states = library.states(times)
@@ -170,12 +169,19 @@ def _fit(library: Library, parts: Parts, scale: float, seed: int) -> LocalGlobal
     used = heights != 0
     errors = (errors - candidates @ weights)[np.argsort(states[:, 0], kind="stable")]
     return LocalGlobalMap(
-        library, parts, linear, centres[used], radii[used], heights[used], errors, scale
+        library=library,
+        parts=parts,
+        linear=linear,
+        centres=centres[used],
+        radii=radii[used],
+        heights=heights[used],
+        errors=errors,
+        scale=scale,
     )
 
 
 def _linear_columns(
-    library: Library, parts: Parts, states: Array, times: Array
+    library: StateLibrary, parts: Parts, states: Array, times: Array
 ) -> tuple[Array, Array]:
     """Return the analogue forecast, and the columns: 1, the state, and what the analogue adds."""
     ones = np.ones((len(states), 1))

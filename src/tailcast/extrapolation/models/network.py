@@ -46,7 +46,7 @@ class TimeDelay:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Network(Extrapolator):
+class NetworkModel(Extrapolator):
     """A trend, and time-delay networks of the rest, trained by Levenberg-Marquardt.
 
     Unlike Zotov's, they also link each input straight to the output, and start as the best linear
@@ -76,12 +76,10 @@ class Network(Extrapolator):
     epochs: int = 200
 
     name: ClassVar = "network"
+    limits: ClassVar = {"delays": (1, 100), "starts": (1, 100), "epochs": (1, 10_000)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("delays", 1, 100)
-        self.check("starts", 1, 100, optional=False)
-        self.check("epochs", 1, 10_000, optional=False)
         units = tuple(checks.count("hidden", each) for each in np.ravel(self.hidden).tolist())
         if not 0 < len(units) <= _MOST_LAYERS or max(units) > _MOST_UNITS:
             raise TailcastError(

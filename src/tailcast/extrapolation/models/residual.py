@@ -60,8 +60,7 @@ class Residual:
 
     def shocks(self, model: Autoregression) -> Array:
         """Return the model's errors of one step, at the observed rows."""
-        errors = np.convolve(self._filled_by(model), np.append(1, -model.coefficients), "valid")
-        return errors[self.observed[model.order :]]
+        return model.whiten(self._filled_by(model))[model.order :][self.observed[model.order :]]
 
     def require(self, least: int, what: str) -> None:
         """Refuse a series with fewer than ``least`` observed values."""
@@ -79,7 +78,7 @@ class Residual:
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSeries:
     """The values to fit, and each split of them that a model has asked for.
 
     Where a later stretch cannot be ``placed`` in time against these rows, a trend or a phase would

@@ -60,7 +60,7 @@ class SsaRecurrence:
 
             rebuilt = [reconstruct(window, self.vectors)[half:] for window in windows]
             return self._recurrence.run(np.array(rebuilt), steps)
-        if steps < len(windows) > 16:
+        if len(windows) > max(steps, 16):
             return windows @ (self._rebuilder @ self._recurrence.model.forecast_weights(steps))
         return self._recurrence.run(windows @ self._rebuilder, steps)
 
@@ -70,7 +70,7 @@ class SsaRecurrence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ssa(Extrapolator):
+class SsaModel(Extrapolator):
     """A trend, and the linear recurrence that the leading SSA components of the rest obey.
 
     Parameters
@@ -89,11 +89,10 @@ class Ssa(Extrapolator):
     components: int | None = None
 
     name: ClassVar = "ssa"
+    limits: ClassVar = {"window": (2, 20_000), "components": (1, 200)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("window", 2, 20_000)
-        self.check("components", 1, 200)
         if self.window and self.components and self.components >= self.window:
             raise TailcastError(
                 f"components is {self.components}, but a recurrence needs fewer than the window of "
@@ -124,11 +123,9 @@ class Ssa(Extrapolator):
         pasts = sliding_window_view(np.pad(values, (2 * window - 2, 0)), 2 * window - 2)[origins]
         futures = sliding_window_view(values, steps)[origins]
         vectors = _leading(values[:known], window, self.components or _RANKS[-1])
-        ranks = {
-            min(rank, len(vectors)) for rank in ([self.components] if self.components else _RANKS)
-        }
+        ranks = [self.components] if self.components else _RANKS
         trials = []
-        for rank in ranks:
+        for rank in {min(rank, len(vectors)) for rank in ranks}:
             with np.errstate(over="ignore", invalid="ignore"):
                 error = np.mean((SsaRecurrence(vectors[:rank]).run(pasts, steps) - futures) ** 2)
             error *= 1 + _PRICE * rank

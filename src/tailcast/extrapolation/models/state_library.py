@@ -19,7 +19,7 @@ _TRIAL_STATES, _TRIAL_QUERIES, _TRIAL_NEIGHBOURS = 5000, 500, 4
 
 
 @dataclass(frozen=True)
-class Library:
+class StateLibrary:
     """Every state whose next value was observed. Those within ``span`` steps overlap in time."""
 
     values: Array
@@ -80,7 +80,7 @@ def choose_embedding(
     leads = np.array([1, max(min(horizon, 2 * decorrelation), 1)])
 
     def error(embedding: tuple[int, int]) -> float:
-        library = Library.of(values, filled, *embedding, _TRIAL_STATES)
+        library = StateLibrary.of(values, filled, *embedding, _TRIAL_STATES)
         times = library.times[::-1][:: -(-len(library.times) // _TRIAL_QUERIES)]
         nearest = library.nearest(library.states(times), times, _TRIAL_NEIGHBOURS)
         forecasts = library.values.take(nearest[..., None] + leads, mode="clip").mean(axis=1)

@@ -20,7 +20,7 @@ _TIME_DIMENSIONS = ("time", "validtime", "year", "month", "date")
 _FEW = 50  # columns: a wider table of plain numbers is read in one piece
 
 
-class Table(NamedTuple):
+class DataMatrix(NamedTuple):
     """Values of shape (rows, columns), each row's time, and each column's label."""
 
     values: Array
@@ -30,7 +30,7 @@ class Table(NamedTuple):
 
 def table_of(
     data: Any, *, missing: Any = None, ordered: bool = False, find_time: bool = True
-) -> Table:
+) -> DataMatrix:
     """Read any data. ``ordered`` rows come out ascending, one for each time.
 
     Otherwise they stay as they came, and their labels need not be times: maxima often have none.
@@ -52,7 +52,7 @@ def table_of(
     if ordered:
         tidy = in_order(pd.DataFrame(values, times, copy=False))
         values, times = tidy.to_numpy(), tidy.index
-    return Table(values, times, columns)
+    return DataMatrix(values, times, columns)
 
 
 def year_column(frame: pd.DataFrame) -> object:

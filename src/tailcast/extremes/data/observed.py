@@ -24,7 +24,7 @@ _LONGEST_WEEKEND = 5.1  # days from one trading day to the next
 
 
 @dataclass(frozen=True)
-class Clock:
+class Timeline:
     """Each row's position, in days if the rows are dated and else in the index's own units."""
 
     positions: Array
@@ -100,10 +100,10 @@ class Observed:
 
     values: Array
     seen: Array | slice  # the table's rows that hold them
-    clock: Clock
+    clock: Timeline
 
     @classmethod
-    def of(cls, column: Array, clock: Clock, sign: int = 1) -> Self:
+    def of(cls, column: Array, clock: Timeline, sign: int = 1) -> Self:
         seen = observed_rows(column)
         return cls(column[seen] if sign > 0 else -column[seen], seen, clock)
 

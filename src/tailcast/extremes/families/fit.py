@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import LONGEST_PERIOD, Periods, Units
 from tailcast.extremes.inference import intervals
-from tailcast.extremes.inference.intervals import Band, Leveller
+from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.inference.terms import Terms, as_list
 
@@ -48,8 +48,8 @@ class Fit(ABC):
     columns: Columns
     units: Units
     periods: Periods
-    terms: Terms
     theta: Array  # (columns, size), of the standardised upper tail
+    terms: Terms = field(default_factory=Terms, kw_only=True)
 
     def return_level(
         self,
@@ -81,7 +81,7 @@ class Fit(ABC):
             periods = [each for each in PERIODS if each > self.shortest_period(at) / 1.002]
         asked = _numbers("A return period", periods, "period")
         variates = self._variates(asked.to_numpy(float), at)
-        level = self._leveller(at)(self.theta[:, None], variates)[:, 0]
+        level = self._level_function(at)(self.theta[:, None], variates)[:, 0]
         band = self._band(interval, confidence, at, samples, seed)
         ends = [band(variates, side) for side in (-1, 1)][:: self.units.sign]
         found = zip(("level", "lower", "upper"), (level, *ends), strict=True)
@@ -104,13 +104,16 @@ class Fit(ABC):
         """
         asked = _numbers("A level", levels, "level")
         targets = self._targets(asked.to_numpy(float))
-        leveller, band = self._leveller(at), self._band(interval, confidence, at, samples, seed)
+        level_function = self._level_function(at)
+        band = self._band(interval, confidence, at, samples, seed)
         high = self.periods.variates(np.full(len(asked), LONGEST_PERIOD))
 
-        def meeting(curve: Callable[[Array], Array], start: Array) -> Array:
-            return intervals.solve(curve, targets, start, _LEAST_VARIATE, high)
+        def meeting(rising: Callable[[Array], Array], start: Array) -> Array:
+            return intervals.solve(rising, targets, start, _LEAST_VARIATE, high)
 
-        estimate = meeting(lambda y: leveller(self.theta[:, None], y)[:, 0], 0 * high)
+        estimate = meeting(
+            lambda y: level_function(self.theta[:, None], y)[:, 0], np.zeros_like(high)
+        )
         start = np.fmin(estimate, high / 2)
         ends = [meeting(lambda y: band(y, 1), start), meeting(lambda y: band(y, -1), start)]
         named = zip(("period", "lower", "upper"), (estimate, *ends), strict=True)
@@ -155,22 +158,19 @@ class Fit(ABC):
         observed = np.sort(self._residuals())
         observed = observed[~np.isnan(observed)]
         rank = np.arange(1, len(observed) + 1)
-        chances = {"fitted": rank / (len(rank) + 1)} | {
-            name: betaincinv(rank, rank[::-1], share)
-            for name, share in (("lower", 0.025), ("upper", 0.975))
-        }
-        table = {name: self.periods.quantile(chance)[None] for name, chance in chances.items()}
-        period = self.periods.of(table["fitted"])[0]
+        chances = [rank / (len(rank) + 1), *betaincinv(rank, rank[::-1], [[0.025], [0.975]])]
+        variates = self.periods.quantile(np.array(chances))
         if self.varies:
-            own = {name: part[0] for name, part in table.items()}
-            return pd.DataFrame({"observed": observed, "period": np.nan} | own)
-        levels = self._leveller(None)
-        own = {name: levels(self.theta[:, None], part)[:, 0] for name, part in table.items()}
-        own["lower"], own["upper"] = (own["lower"], own["upper"])[:: self.units.sign]
-        own = {"observed": observed[None]} | own
-        frame = pd.DataFrame({name: self.units.restore(part)[0] for name, part in own.items()})
-        frame.insert(1, "period", period)
-        return frame
+            period = np.nan
+            fitted, lower, upper = variates
+        else:
+            period = self.periods.of(variates[:1])[0]
+            levels = self._level_function(None)(self.theta[:, None], variates.reshape(1, -1))
+            fitted, *ends = self.units.restore(levels.reshape(variates.shape))
+            lower, upper = ends[:: self.units.sign]
+            observed = self.units.restore(observed[None])[0]
+        table = {"observed": observed, "period": period, "fitted": fitted}
+        return pd.DataFrame(table | {"lower": lower, "upper": upper})
 
     def __repr__(self) -> str:
         return printable(f"<{self.describe()}>")
@@ -192,16 +192,17 @@ class Fit(ABC):
 
     def _band(
         self, interval: str | None, confidence: float, at: Any, samples: int, seed: int
-    ) -> Band:
-        kind, confidence = self._kind(interval), checks.fraction("confidence", confidence)
+    ) -> ConfidenceBand:
+        kind = self._kind(interval)
+        confidence = checks.fraction("confidence", confidence)
         if kind == "profile":
-            return self._profile(at, intervals.normal_point(confidence))
+            return self._profile(at, intervals.critical_value(confidence))
         if kind == "delta":
             return intervals.delta_band(
-                self._leveller(at), self.theta, self._covariance, confidence
+                self._level_function(at), self.theta, self._covariance, confidence
             )
         return intervals.bootstrap_band(
-            self._leveller(at), self._plausible(samples, seed), confidence
+            self._level_function(at), self._bootstrap(samples, seed), confidence
         )
 
     def _kind(self, interval: str | None) -> Interval:
@@ -223,7 +224,7 @@ class Fit(ABC):
             )
         return kind
 
-    def _plausible(self, samples: int, seed: int) -> Array:
+    def _bootstrap(self, samples: int, seed: int) -> Array:
         """Return parameters from the bootstrap, shape (columns, samples, size)."""
         samples = checks.count("samples", samples, least=40)
         seed = checks.count("seed", seed, least=0)
@@ -232,18 +233,20 @@ class Fit(ABC):
                 f"{samples:,} samples for {counted(len(self.theta), 'column')} is past the limit "
                 f"of {MOST_SAMPLES:,} a column and {100 * MOST_SAMPLES:,} in all. 1,000 is usual."
             )
-        plausible = np.full((len(self.theta), samples, self.theta.shape[1]), np.nan)
+        replicates = np.full((len(self.theta), samples, self.theta.shape[1]), np.nan)
         fitted = np.flatnonzero(~np.isnan(self.theta[:, 0])).tolist()
         with progress("Bootstrapping", len(fitted)) as tick:
             for column in fitted:
-                plausible[column] = self._resampled(column, samples, np.random.default_rng(seed))
+                replicates[column] = self._bootstrap_column(
+                    column, samples, np.random.default_rng(seed)
+                )
                 tick()
-        if (failed := np.isnan(plausible[fitted, :, 0]).sum(axis=1).max()) > 0.02 * samples:
+        if (failed := np.isnan(replicates[fitted, :, 0]).sum(axis=1).max()) > 0.02 * samples:
             notify(
                 f"{failed:,} of {samples:,} bootstrap records had no fit and were left out, so "
                 "the interval may be too narrow. The record is short for so heavy a tail."
             )
-        return plausible
+        return replicates
 
     @property
     def varies(self) -> bool:
@@ -255,10 +258,10 @@ class Fit(ABC):
     def _counts(self) -> Array: ...
 
     @abstractmethod
-    def _leveller(self, at: Any) -> Leveller: ...
+    def _level_function(self, at: Any) -> LevelFunction: ...
 
     @abstractmethod
-    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+    def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
         """Return one column's plausible parameters, shape (samples, size)."""
 
     @abstractmethod
@@ -267,7 +270,7 @@ class Fit(ABC):
 
     # Only fits by likelihood are asked for these two.
 
-    def _profile(self, at: Any, root: float) -> Band:
+    def _profile(self, at: Any, critical: float) -> ConfidenceBand:
         raise NotImplementedError
 
     @property

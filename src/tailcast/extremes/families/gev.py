@@ -23,7 +23,7 @@ from tailcast.extremes.families.sample_fit import (
     why_unfitted,
 )
 from tailcast.extremes.inference import whole_year
-from tailcast.extremes.inference.intervals import Band, Leveller
+from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
 
@@ -123,9 +123,11 @@ def fit_r_largest(
     units = Units.of_maxima(first.usable(least), given.sign)
     held = (~np.isnan(ranked) & ~np.isnan(first.values)).T
     closing = held & ~np.pad(held[:, 1:], ((0, 0), (0, 1)))
-    values, event = units.standardise(ranked.T[held]), np.ones(held.sum())
+    values = units.standardise(ranked.T[held])
+    event = np.ones(held.sum())
+    exposure = closing[held][None].astype(float)
     design = np.repeat(design, held.sum(axis=1), axis=0)
-    sample = Sample("largest", values, event, 1.0 * closing[held][None], design, terms.owner)
+    sample = Sample("largest", values, event, exposure, design, terms.owner)
     return _finish(f"GEV (r = {r})", first, "likelihood", units, terms, sample, least)
 
 
@@ -157,7 +159,7 @@ def _finish(
             )
         return why_unfitted(given.values[k], least, "value")
 
-    columns.refuse_or_tell(np.isnan(estimate.height), why, masked=given.counts == 0)
+    columns.refuse_or_tell(np.isnan(estimate.loglik), why, masked=given.counts == 0)
     tell_of_limits(estimate, columns, method)
     phases = np.zeros(1)
     if terms.seasonal:  # the middle of each month that has blocks
@@ -165,8 +167,19 @@ def _finish(
         months = np.bincount((years % 1 * 12 + 0.1).astype(int) % 12, minlength=12)
         seen = np.flatnonzero(months > months.max() / 4)
         phases = np.array([_middle(years, month) for month in seen.tolist()])
-    shared = family, method, given.labelled(), columns, units, given.periods, terms, estimate.theta
-    return GevFit(*shared, sample, estimate, phases)
+    return GevFit(
+        family=family,
+        method=method,
+        extremes=given.labelled(),
+        columns=columns,
+        units=units,
+        periods=given.periods,
+        terms=terms,
+        theta=estimate.theta,
+        sample=sample,
+        estimate=estimate,
+        phases=phases,
+    )
 
 
 def _middle(years: Array, month: int) -> float:
@@ -219,16 +232,16 @@ class GevFit(SampleFit):
     def location(self) -> Any:
         return self.columns.wrap(self._reported[0][:, 0])
 
-    def _leveller(self, at: Any) -> Leveller:
+    def _level_function(self, at: Any) -> LevelFunction:
         if not self.terms.seasonal:
-            return super()._leveller(at)
+            return super()._level_function(at)
         shifts = np.array([self.terms.shift(row)[:3] for row in self.terms.at(at, self.phases)])
         return whole_year.yearly_levels(lambda theta: np.tensordot(theta, shifts, (-1, -1)))
 
-    def _profile(self, at: Any, root: float) -> Band:
+    def _profile(self, at: Any, critical: float) -> ConfidenceBand:
         if not self.terms.seasonal:
-            return super()._profile(at, root)
-        curves = self.estimate.curve * np.outer(self.sample.free, self.sample.free)
+            return super()._profile(at, critical)
+        hessians = self.estimate.hessian * np.outer(self.sample.free, self.sample.free)
         return whole_year.profile_band(
-            self._leveller(at), self.sample.evaluate, self.theta, curves, root
+            self._level_function(at), self.sample.evaluate, self.theta, hessians, critical
         )

@@ -10,10 +10,10 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import notify
-from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.intake import table_of
-from tailcast.extremes.data.observed import Clock
+from tailcast.extremes.data.observed import Timeline
 from tailcast.extremes.data.scales import Periods, Units
+from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.sample_fit import (
     METHODS,
     SampleFit,
@@ -22,7 +22,6 @@ from tailcast.extremes.families.sample_fit import (
     why_unfitted,
 )
 from tailcast.extremes.inference.sample import Sample
-from tailcast.extremes.inference.terms import Terms
 from tailcast.extremes.inference.variates import growth
 from tailcast.extremes.picking.clusters import cluster_starts, own_separation
 from tailcast.extremes.picking.exceedances import Exceedances, Side
@@ -62,18 +61,20 @@ def fit_gpd(
     ----------
     Coles (2001), An Introduction to Statistical Modeling of Extreme Values, chapters 4, 5 and 7.
     """
-    method, side = checks.one_of("method", method, METHODS), Side.of(above, below, tail)
+    method = checks.one_of("method", method, METHODS)
+    side = Side.of(above, below, tail)
     table = table_of(data, missing=missing, ordered=True)
-    clock, columns = Clock.of(table.times, per_year), table.columns
-    found = (Exceedances.of(table, k, clock, side, separation) for k in range(len(columns.labels)))
+    clock, columns = Timeline.of(table.times, per_year), table.columns
     rows, facts, reasons = [], [], []
-    for k, each in enumerate(found):  # one at a time: a field's columns would fill the memory
+    for k in range(len(columns.labels)):  # one at a time: a field's columns would fill the memory
+        each = Exceedances.of(table, k, clock, side, separation)
         rows.append(each.values)
         facts.append((side.sign * each.threshold, each.separation, each.observed.years))
         reasons.append(each.reason if len(each.places) >= LEAST_PEAKS else each.shortfall())
         if separation is not None and not each.separation and columns.single:
             _tell_if_clustered(each, columns.name(k))
-    values, (thresholds, separations, years) = padded(rows), np.transpose(facts)
+    values = padded(rows)
+    thresholds, separations, years = np.transpose(facts)
     counts = np.array([len(row) for row in rows])
     varied = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
     units = Units.of_peaks(values, thresholds, side.sign)
@@ -86,7 +87,7 @@ def fit_gpd(
             return f"{LEAST_PEAKS} peaks are needed, but {reasons[k]}"
         return why_unfitted(values[k], LEAST_PEAKS, "peak")
 
-    columns.refuse_or_tell(np.isnan(estimate.height), why, masked=years == 0)
+    columns.refuse_or_tell(np.isnan(estimate.loglik), why, masked=years == 0)
     tell_of_limits(estimate, columns, method)
     if clock.events:
         notify(
@@ -94,26 +95,34 @@ def fit_gpd(
             "count as observed. If the record had gaps, pass the whole series instead."
         )
     estimate.theta[:, 0] *= 0  # it is 0 at the maximum, but for rounding
-    periods = Periods(counts / np.where(np.isnan(estimate.height), np.nan, years), of_peaks=True)
+    periods = Periods(counts / np.where(np.isnan(estimate.loglik), np.nan, years), of_peaks=True)
     order = pd.RangeIndex(1, values.shape[1] + 1, name="peak")
-    extremes = each.series(table) if len(rows) == 1 else columns.spread(values.T, order)
-    shared = "GPD", method, extremes, columns, units, periods, Terms(), estimate.theta
-    texts = (np.array(reasons), np.array([clock.words(length) for length in separations]))
-    return GpdFit(*shared, sample, estimate, *(columns.wrap(part) for part in (years, *texts)))
+    return GpdFit(
+        family="GPD",
+        method=method,
+        extremes=each.series(table) if len(rows) == 1 else columns.spread(values.T, order),
+        columns=columns,
+        units=units,
+        periods=periods,
+        theta=estimate.theta,
+        sample=sample,
+        estimate=estimate,
+        years=columns.wrap(years),
+        reason=columns.wrap(np.array(reasons)),
+        separation=columns.wrap(np.array([clock.words(length) for length in separations])),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GpdFit(SampleFit):
-    """A GPD fit.
+class PeaksFit(Fit):
+    """A fit to peaks, which says nothing of levels short of their threshold.
 
     Attributes
     ----------
     years
         The observed time, without gaps.
-    reason
-        Why this threshold was taken.
-    separation
-        The wait that ended a cluster, in words.
+    reason, separation
+        Why this threshold was taken, and the wait that ended a cluster, in words.
     """
 
     years: Any
@@ -123,6 +132,30 @@ class GpdFit(SampleFit):
     @property
     def threshold(self) -> Any:
         return self.columns.wrap(self.units.sign * self.units.centre)
+
+    def _targets(self, levels: Array) -> Array:
+        targets = super()._targets(levels)
+        starts = self.units.sign * self.units.centre
+        return self._unless_short(
+            targets, targets < 0, lambda k: f"levels start at {starts[k]:.6g}"
+        )
+
+    def _unless_short(self, asked: Array, short: Mask, limit: Callable[[int], str]) -> Array:
+        """Refuse questions (columns, k) short of the threshold; among many columns, blank them."""
+        self.columns.refuse_or_tell(
+            short.any(axis=1),
+            lambda k: (
+                f"peaks say nothing of levels short of their threshold, so {limit(k)}. Ask about "
+                "something rarer, or choose a less extreme threshold"
+            ),
+            "answer",
+        )
+        return np.where(short, np.nan, asked)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GpdFit(SampleFit, PeaksFit):
+    """A GPD fit."""
 
     @property
     def rate(self) -> Any:
@@ -135,56 +168,33 @@ class GpdFit(SampleFit):
         return f"{super().describe()}. The threshold is {self.threshold:.6g}: {self.reason}"
 
     @property
-    def _height(self) -> Array:
-        return self.estimate.height + self._counts  # less the Poisson part
+    def _loglik(self) -> Array:
+        return self.estimate.loglik + self._counts  # less the Poisson part
 
     @property
     def _shown(self) -> Mask:
         return np.array([False, True, True])
 
-    def _report(self, theta: Array) -> Array:
-        theta[..., 1] = np.exp(theta[..., 1]) - theta[..., 2] * theta[..., 0]  # at the threshold
+    def _report(self, theta: Array, variates: Array) -> Array:
+        theta = super()._report(theta, variates)
+        theta[..., 1] -= theta[..., 2] * theta[..., 0]  # the scale at the threshold
         return theta
 
     def _variates(self, periods: Array, at: Any) -> Array:
         variates = super()._variates(periods, at)
         rates = self.periods.per_year
-        inside = refuse_inside(
-            self.columns,
+        return self._unless_short(
+            variates,
             variates < -1e-9,
             lambda k: f"the shortest period is {1 / rates[k]:.3g} years, that of the threshold",
         )
-        return np.where(inside, np.nan, variates)
 
-    def _targets(self, levels: Array) -> Array:
-        return targets_beyond(self.columns, self.units, super()._targets(levels))
-
-    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
-        _, log_scale, shape = super()._resampled(column, samples, rng).T
+    def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+        _, log_scale, shape = super()._bootstrap_column(column, samples, rng).T
         count = self._counts[column]
         more = np.log(rng.gamma(count, 1 / count, samples))  # of the rate, over its estimate
         location = np.exp(log_scale) * growth(more, shape)
         return np.column_stack([location, log_scale + shape * more, shape])
-
-
-def refuse_inside(columns: Columns, inside: Mask, limit: Callable[[int], str]) -> Mask:
-    """Refuse, or among many columns tell of, questions (columns, k) short of the threshold."""
-    columns.refuse_or_tell(
-        inside.sum(axis=1) > 0,
-        lambda k: (
-            f"peaks say nothing of levels short of their threshold, so {limit(k)}. Ask about "
-            "something rarer, or choose a less extreme threshold"
-        ),
-        "answer",
-    )
-    return inside
-
-
-def targets_beyond(columns: Columns, units: Units, targets: Array) -> Array:
-    """Return standardised levels, which must not lie short of the threshold."""
-    thresholds = units.sign * units.centre
-    inside = refuse_inside(columns, targets < 0, lambda k: f"levels start at {thresholds[k]:.6g}")
-    return np.where(inside, np.nan, targets)
 
 
 def _tell_if_clustered(found: Exceedances, name: str) -> None:

@@ -12,17 +12,16 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extremes.data.covariates import aligned, tell_of_lacking
-from tailcast.extremes.data.intake import Table, table_of
-from tailcast.extremes.data.observed import Clock
+from tailcast.extremes.data.intake import DataMatrix, table_of
+from tailcast.extremes.data.observed import Timeline
 from tailcast.extremes.data.scales import Periods, Units
 from tailcast.extremes.data.years import year_of, years_from
-from tailcast.extremes.families.fit import Fit
-from tailcast.extremes.families.gpd import refuse_inside, targets_beyond
+from tailcast.extremes.families.gpd import PeaksFit
 from tailcast.extremes.families.sample_fit import tell_of_limits, why_unfitted
 from tailcast.extremes.inference import point_process, whole_year
-from tailcast.extremes.inference.intervals import Band, Leveller
+from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
-from tailcast.extremes.inference.point_process import Cells, Half, Process
+from tailcast.extremes.inference.point_process import PointProcess, Submodel, TimeCells
 from tailcast.extremes.inference.sample import Estimate
 from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
 from tailcast.extremes.inference.variates import variate_at, variate_of
@@ -65,8 +64,9 @@ def fit_gpd_poisson(
     ----------
     Méndez, Menéndez, Luceño and Losada (2006), J. Geophys. Res. 111, C07024.
     """
-    table, side = table_of(series, missing=missing, ordered=True), Side.of(above, below, tail)
-    columns, clock = table.columns, Clock.of(table.times)
+    table = table_of(series, missing=missing, ordered=True)
+    side = Side.of(above, below, tail)
+    columns, clock = table.columns, Timeline.of(table.times)
     columns.need_one("GPD-Poisson fits")
     if clock.kind != "dates" or clock.events:
         raise TailcastError(
@@ -93,39 +93,42 @@ def fit_gpd_poisson(
         "rate": _path(point_process.fit_rate, cells, rate),
         "scale": _path(point_process.fit_scale, cells, scale),
     }
-    model = Process.of(cells, paths["scale"][-1], paths["rate"][-1])
-    if np.isnan(model.rate.height):
+    model = PointProcess.of(cells, paths["scale"][-1], paths["rate"][-1])
+    if np.isnan(model.rate.loglik):
         raise TailcastError(
             f"The rate of {len(found.places)} peaks does not converge. Give it fewer terms."
         )
-    failed = np.array([np.isnan(model.scale.height) or np.ptp(found.values) == 0])
+    failed = np.array([np.isnan(model.scale.loglik) or np.ptp(found.values) == 0])
     columns.refuse_or_tell(failed, lambda _: why_unfitted(found.values, LEAST_PEAKS, "peak"))
-    tell_of_limits(Estimate(model.theta[None], np.zeros(1), model.curve), columns, "likelihood")
+    tell_of_limits(Estimate(model.theta[None], np.zeros(1), model.hessian), columns, "likelihood")
     both = model.scale.terms.chosen + model.rate.terms.chosen
     return GpdPoissonFit(
-        "GPD-Poisson",
-        "likelihood",
-        found.series(table),
-        replace(columns, single=True),
-        units,
-        Periods(np.ones(1), of_peaks=True),
-        Terms(both, float(cells.years[-1]), unused=tuple(known)),
-        model.theta[None],
-        model,
-        _selection(paths),
-        found.reason,
-        clock.words(found.separation),
+        family="GPD-Poisson",
+        method="likelihood",
+        extremes=found.series(table),
+        columns=replace(columns, single=True),
+        units=units,
+        periods=Periods(np.ones(1), of_peaks=True),
+        terms=Terms(both, float(cells.years[-1]), unused=tuple(known)),
+        theta=model.theta[None],
+        years=observed.years,
+        reason=found.reason,
+        separation=clock.words(found.separation),
+        process=model,
+        selection=_selection(paths),
     )
 
 
-def _with_covariates(table: Table, covariates: Any) -> tuple[Table, dict[str, Array]]:
+def _with_covariates(table: DataMatrix, covariates: Any) -> tuple[DataMatrix, dict[str, Array]]:
     known = aligned(covariates, table.times)
     lacking = np.isnan(sum(known.values(), np.zeros(len(table.times))))
     tell_of_lacking(~np.isnan(table.values[:, 0]), ~lacking, "value")
     return table._replace(values=np.where(lacking[:, None], np.nan, table.values)), known
 
 
-def _path(fit: Callable[[Cells, Sequence[str]], Half], cells: Cells, names: Any) -> list[Half]:
+def _path(
+    fit: Callable[[TimeCells, Sequence[str]], Submodel], cells: TimeCells, names: Any
+) -> list[Submodel]:
     """Return the fits from no terms to those named, or to those that the AIC keeps."""
     if names is not None:
         plain, named = fit(cells, []), as_list(names)
@@ -134,48 +137,28 @@ def _path(fit: Callable[[Cells, Sequence[str]], Half], cells: Cells, names: Any)
     return point_process.select(fit, cells, [*tried, *cells.covariates])
 
 
-def _selection(paths: dict[str, list[Half]]) -> pd.DataFrame:
-    rows = [
-        (
-            half,
-            " + ".join(name for _, name in after.terms.chosen[len(before.terms.chosen) :]),
-            before.aic - after.aic,
-        )
-        for half, path in paths.items()
-        for before, after in pairwise(path)
-    ]
+def _selection(paths: dict[str, list[Submodel]]) -> pd.DataFrame:
+    rows = []
+    for parameter, path in paths.items():
+        for before, after in pairwise(path):
+            added = [name for _, name in after.terms.chosen[len(before.terms.chosen) :]]
+            rows.append((parameter, " + ".join(added), before.aic - after.aic))
     return pd.DataFrame(rows, columns=["parameter", "term", "aic_fall"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GpdPoissonFit(Fit):
+class GpdPoissonFit(PeaksFit):
     """A GPD-Poisson fit. Its T-year level is passed once in T whole years, on average.
 
-    Attributes
-    ----------
-    selection
-        The terms of the rate and the scale in the order they were added, with the fall in AIC.
-    reason, separation
-        Why this threshold was taken, and the wait that ended a cluster.
+    ``selection`` lists the terms of the rate and the scale as added, with each fall in AIC.
     """
 
-    process: Process
+    process: PointProcess
     selection: pd.DataFrame
-    reason: str
-    separation: str
-
-    @property
-    def threshold(self) -> float:
-        return float(self.units.sign * self.units.centre[0])
 
     @property
     def shape(self) -> float:
         return float(self.theta[0, 2])
-
-    @property
-    def years(self) -> float:
-        """The observed time."""
-        return float(self.process.cells.exposure.sum())
 
     @property
     def rate(self) -> float:
@@ -184,8 +167,8 @@ class GpdPoissonFit(Fit):
 
     @property
     def log_likelihood(self) -> float:
-        height = self.process.scale.height + self.process.rate.height
-        return float(height - self.count * np.log(self.units.spread[0]))
+        loglik = self.process.scale.loglik + self.process.rate.loglik
+        return float(loglik - self.count * np.log(self.units.spread[0]))
 
     @property
     def aic(self) -> float:
@@ -236,31 +219,28 @@ class GpdPoissonFit(Fit):
 
     def _designs(self, at: Any, phases: Array, years: Array | None = None) -> list[Array]:
         time, held = self.terms.situation(at, len(phases))
-        halves = self.process.scale, self.process.rate
+        submodels = self.process.scale, self.process.rate
         return [
-            half.terms.design(time if years is None else years, held, phases) for half in halves
+            submodel.terms.design(time if years is None else years, held, phases)
+            for submodel in submodels
         ]
 
-    def _leveller(self, at: Any) -> Leveller:
+    def _level_function(self, at: Any) -> LevelFunction:
         designs = self._designs(at, self._phases)
         return whole_year.yearly_levels(lambda theta: self.process.parts(theta, *designs))
 
-    def _profile(self, at: Any, root: float) -> Band:
+    def _profile(self, at: Any, critical: float) -> ConfidenceBand:
         model = self.process
         return whole_year.profile_band(
-            self._leveller(at), model.evaluate, self.theta, model.curve[None], root
+            self._level_function(at), model.evaluate, self.theta, model.hessian[None], critical
         )
 
     def _variates(self, periods: Array, at: Any) -> Array:
         variates = super()._variates(periods, at)
-        short = self._leveller(at)(self.theta[:, None], variates)[:, 0] < -1e-9
-        refuse_inside(
-            self.columns, short, lambda _: f"periods start at {self.shortest_period(at):.3g} years"
+        short = self._level_function(at)(self.theta[:, None], variates)[:, 0] < -1e-9
+        return self._unless_short(
+            variates, short, lambda _: f"periods start at {self.shortest_period(at):.3g} years"
         )
-        return variates
-
-    def _targets(self, levels: Array) -> Array:
-        return targets_beyond(self.columns, self.units, super()._targets(levels))
 
     @property
     def _covariance(self) -> Array:
@@ -270,8 +250,8 @@ class GpdPoissonFit(Fit):
     def _counts(self) -> Array:
         return self.process.sample.counts
 
-    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
-        return self.process.plausible(samples, rng)
+    def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+        return self.process.replicates(samples, rng)
 
     def _residuals(self) -> Array:
         sample = self.process.sample

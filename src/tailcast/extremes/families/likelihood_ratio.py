@@ -40,12 +40,8 @@ def likelihood_ratio(simpler: Fit, richer: Fit) -> Any:
         )
     degrees = len(many) - len(few)
     statistic = np.maximum(2 * np.ravel(richer.log_likelihood - simpler.log_likelihood), 0)
-    found = [
-        statistic,
-        degrees + 0 * statistic,
-        chdtrc(degrees, statistic),
-        statistic - 2 * degrees,
-    ]
+    degrees_by_column = np.where(np.isnan(statistic), np.nan, degrees)
+    found = [statistic, degrees_by_column, chdtrc(degrees, statistic), statistic - 2 * degrees]
     names = pd.Index(["statistic", "degrees", "p_value", "aic_fall"], name="test")
     if richer.columns.single:
         return pd.Series(np.ravel(found), names)

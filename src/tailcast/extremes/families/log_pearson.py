@@ -14,8 +14,7 @@ from tailcast.extremes.data.scales import Units
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.sample_fit import why_unfitted
 from tailcast.extremes.inference import intervals
-from tailcast.extremes.inference.intervals import Leveller
-from tailcast.extremes.inference.terms import Terms
+from tailcast.extremes.inference.intervals import LevelFunction
 
 _NORMAL = 1e-5  # a skew under this is none
 
@@ -65,11 +64,20 @@ def fit_log_pearson3(
     given.columns.refuse_or_tell(np.isnan(skew), why, masked=given.counts == 0)
     units = Units(given.sign, mean, np.exp(log_deviation), logarithmic=True)
     dry_share = 1 - wet.counts / np.where(np.isnan(skew), np.nan, given.counts)
-    theta = np.column_stack([0 * skew, 0 * skew, skew, dry_share])
-    shared = given.labelled(), given.columns, units, given.periods, Terms(), theta
     standardised = (logs - mean[:, None]) / units.spread[:, None]
     standardised[given.values == 0] = -given.sign * np.inf
-    return LogPearsonFit("Log-Pearson III", "moments", *shared, standardised, regional)
+    origin = np.where(np.isnan(skew), np.nan, 0)  # the mean and log deviation, in these units
+    return LogPearsonFit(
+        family="Log-Pearson III",
+        method="moments",
+        extremes=given.labelled(),
+        columns=given.columns,
+        units=units,
+        periods=given.periods,
+        theta=np.column_stack([origin, origin, skew, dry_share]),
+        standardised=standardised,
+        regional=regional,
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +125,7 @@ class LogPearsonFit(Fit):
     def _wet_counts(self) -> Array:
         return np.count_nonzero(np.isfinite(self.standardised), axis=1)
 
-    def _leveller(self, at: Any) -> Leveller:
+    def _level_function(self, at: Any) -> LevelFunction:
         def levels(theta: Array, variates: Array) -> Array:
             chance, dry = -np.expm1(-np.exp(-variates[:, None])), theta[..., 3:]
             if_wet = (chance - dry if self.tail == "lower" else chance) / (1 - dry)
@@ -128,7 +136,7 @@ class LogPearsonFit(Fit):
 
         return levels
 
-    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+    def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
         theta, wet = self.theta[column, :3], self._wet_counts[column]
         skew = np.copysign(max(abs(theta[2]), _NORMAL), theta[2])
         records = rng.standard_gamma(4 / skew**2, (samples, wet)) * skew / 2 - 2 / skew
@@ -178,10 +186,9 @@ def _moments(logs: Array, regional: tuple[Any, float] | None) -> Array:
         mean = np.nansum(logs, axis=1) / count
         centred = np.nan_to_num(logs - mean[:, None])
         deviation = np.sqrt((centred**2).sum(axis=1) / (count - 1))
-        skew = (
-            count * (centred**2 * centred).sum(axis=1) / ((count - 1) * (count - 2) * deviation**3)
-        )
+        third = count * (centred**2 * centred).sum(axis=1) / ((count - 1) * (count - 2))
+        skew = third / deviation**3
         if regional:
             own = skew_error(skew, count)
             skew = (regional[1] * skew + own * regional[0]) / (regional[1] + own)
-        return np.column_stack([mean, np.log(deviation) + 0 * mean, skew])
+        return np.column_stack([mean, np.where(count > 0, np.log(deviation), np.nan), skew])

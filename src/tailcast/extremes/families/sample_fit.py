@@ -17,7 +17,7 @@ from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import quantile
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.inference import intervals, moments
-from tailcast.extremes.inference.intervals import Band, Leveller
+from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE, LEAST_SHAPE
 from tailcast.extremes.inference.sample import Estimate, Sample
 from tailcast.extremes.inference.variates import level_at, variate_of
@@ -45,7 +45,7 @@ class SampleFit(Fit):
     @property
     def log_likelihood(self) -> Any:
         """The log-likelihood, of the values in their own units."""
-        return self.columns.wrap(self._height - self._counts * np.log(self.units.spread))
+        return self.columns.wrap(self._loglik - self._counts * np.log(self.units.spread))
 
     @property
     def aic(self) -> Any:
@@ -76,14 +76,14 @@ class SampleFit(Fit):
             raise TailcastError("This fit has no one shape to estimate: see its parameters.")
         kind, confidence = self._kind(interval), checks.fraction("confidence", confidence)
         shape, sides = self.theta[:, 2:3], np.array([-1, 1])
-        root = intervals.normal_point(confidence)
+        critical = intervals.critical_value(confidence)
         if kind == "profile":
             tasks = np.stack(np.broadcast_arrays(np.nan, shape, 0.1 * sides), axis=-1)
-            ends = self.sample.profile_ends(self.estimate, tasks, root)
+            ends = self.sample.profile_ends(self.estimate, tasks, critical)
         elif kind == "delta":
-            ends = shape + sides * root * np.sqrt(self._covariance[:, 2, 2:3])
+            ends = shape + sides * critical * np.sqrt(self._covariance[:, 2, 2:3])
         else:
-            shapes = self._plausible(samples, seed)[:, :, 2]
+            shapes = self._bootstrap(samples, seed)[:, :, 2]
             ends = np.transpose([quantile(shapes, (1 + s * confidence) / 2) for s in sides])
         found = {"estimate": shape, "lower": ends[:, :1], "upper": ends[:, 1:]}
         return self.columns.table(found, pd.Index(["shape"], name="parameter"))
@@ -93,8 +93,8 @@ class SampleFit(Fit):
         return self.sample.counts
 
     @property
-    def _height(self) -> Array:
-        return self.estimate.height
+    def _loglik(self) -> Array:
+        return self.estimate.loglik
 
     @property
     def _shown(self) -> Mask:
@@ -107,20 +107,19 @@ class SampleFit(Fit):
 
     @cached_property
     def _covariance(self) -> Array:
-        free, covariance = np.flatnonzero(self.sample.free), np.zeros_like(self.estimate.curve)
+        free, covariance = np.flatnonzero(self.sample.free), np.zeros_like(self.estimate.hessian)
         regular = (self.theta[:, 2] > IRREGULAR_SHAPE) & (self.method == "likelihood")
         block = np.ix_(np.flatnonzero(regular), free, free)
-        covariance[block] = np.linalg.inv(-self.estimate.curve[block])
+        covariance[block] = np.linalg.inv(-self.estimate.hessian[block])
         covariance[~regular] = np.nan
         return covariance
 
     @cached_property
     def _reported(self) -> tuple[Array, Array]:
         """The estimates and their standard errors, in the user's units."""
-        found, slopes = intervals.gradient(
-            lambda theta, _: self._report(theta @ self.terms.reporting().T), self.theta, self.theta
+        found, errors = intervals.delta_method(
+            self._report, self.theta, self._covariance, variates=np.empty(0)
         )
-        errors = np.sqrt(np.einsum("cik,cij,cjk->ck", slopes, self._covariance, slopes))
         located = np.concatenate([[True, False, False], self.terms.owner == 0])
         factor = np.where(located, self.units.sign * self.units.spread[:, None], 1.0)
         factor[:, 1] = self.units.spread
@@ -128,33 +127,34 @@ class SampleFit(Fit):
         found[:, 0] += self.units.sign * self.units.centre
         return found, errors * np.abs(factor)
 
-    def _report(self, theta: Array) -> Array:
+    def _report(self, theta: Array, variates: Array) -> Array:
+        """Return the parameters as they are shown, but still standardised."""
+        theta = theta @ self.terms.reporting().T
         theta[..., 1] = np.exp(theta[..., 1])
         return theta
 
-    def _row(self, at: Any) -> Array:
-        return self.terms.at(at, np.zeros(1))[0]
-
-    def _leveller(self, at: Any) -> Leveller:
-        shift = self.terms.shift(self._row(at))[:3].T
+    def _level_function(self, at: Any) -> LevelFunction:
+        shift = self.terms.shift(self.terms.at(at, np.zeros(1))[0])[:3].T
         return lambda theta, variates: level_at(theta @ shift, variates[:, None])
 
-    def _profile(self, at: Any, root: float) -> Band:
-        row = self._row(at)
+    def _profile(self, at: Any, critical: float) -> ConfidenceBand:
+        row = self.terms.at(at, np.zeros(1))[0]
         sample = replace(self.sample, design=self.sample.design - row)
         best = self.estimate._replace(theta=self.theta @ self.terms.shift(row).T)
 
         def end(variates: Array, side: int) -> Array:
             level = level_at(best.theta, variates)
             local = np.exp(best.theta[:, 1:2] + best.theta[:, 2:3] * variates)  # the scale there
-            first = side * root * local * (1 + variates**2 / 2) / np.sqrt(self._counts[:, None] + 1)
+            first = (
+                side * critical * local * (1 + variates**2 / 2) / np.sqrt(self._counts[:, None] + 1)
+            )
             first = np.clip(first, -0.1 - np.abs(level) / 3, None)
             first = side * np.maximum(np.abs(first), 1e-3)
-            return sample.profile_ends(best, np.stack([variates, level, first], axis=-1), root)
+            return sample.profile_ends(best, np.stack([variates, level, first], axis=-1), critical)
 
         return end
 
-    def _resampled(self, column: int, samples: int, rng: np.random.Generator) -> Array:
+    def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
         theta, own = self.theta[column], self.sample.only(column)
         count, refits = own.values.shape[1], []
         for part in spans(samples, least=samples, most=1 + _MOST_VALUES // count):
@@ -181,9 +181,9 @@ def estimate_of(sample: Sample, method: str) -> Estimate:
     if method == "likelihood":
         return sample.maximise()
     theta = moments.match(sample)
-    heights = [sample.evaluate(own, k)[0] for k, own in enumerate(theta)]
-    curves = np.full((len(theta), 3, 3), np.nan)
-    return Estimate(theta, np.where(np.isnan(theta[:, 0]), np.nan, heights), curves)
+    logliks = [sample.evaluate(own, k)[0] for k, own in enumerate(theta)]
+    hessians = np.full((len(theta), 3, 3), np.nan)
+    return Estimate(theta, np.where(np.isnan(theta[:, 0]), np.nan, logliks), hessians)
 
 
 def why_unfitted(values: Array, least: int, noun: str) -> str:
@@ -215,7 +215,7 @@ def tell_of_limits(estimate: Estimate, columns: Columns, method: str) -> None:
         "the shape is over 1, a tail so heavy that it has no mean. Unless the record is long, "
         'that is likely an accident of it: compare method="l-moments"': shape > 1,
         "the fitted distribution ends short of a value that was observed. Try "
-        'method="likelihood"': (estimate.height == -np.inf) & (shape > -1),
+        'method="likelihood"': (estimate.loglik == -np.inf) & (shape > -1),
     }
     for text, found in cases.items():
         if count := int(found.sum()):

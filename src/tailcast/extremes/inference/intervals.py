@@ -1,7 +1,8 @@
 """Intervals around any function of the parameters.
 
-A ``Leveller`` takes parameters (columns, draws, size) and variates (columns, k), and gives levels
-(columns, draws, k). A ``Band`` takes variates and a side, -1 or 1, and gives that end for each.
+A ``LevelFunction`` takes parameters (columns, draws, size) and variates (columns, k), and gives
+levels (columns, draws, k). A ``ConfidenceBand`` takes variates and a side, -1 or 1, and gives that
+end for each.
 """
 
 from collections.abc import Callable
@@ -13,39 +14,51 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.extremes.data.scales import quantile
 
-Leveller: TypeAlias = Callable[[Array, Array], Array]
-Band: TypeAlias = Callable[[Array, int], Array]
+LevelFunction: TypeAlias = Callable[[Array, Array], Array]
+ConfidenceBand: TypeAlias = Callable[[Array, int], Array]
 
-_NUDGE = 1e-5  # of standardised parameters, for central differences
+_STEP = 1e-5  # of standardised parameters, for central differences
 
 
-def normal_point(confidence: float) -> float:
+def critical_value(confidence: float) -> float:
     """Return the half-width of a normal interval, in standard errors: 1.96 for 0.95."""
     return NormalDist().inv_cdf((1 + confidence) / 2)
 
 
-def gradient(levels: Leveller, theta: Array, variates: Array) -> tuple[Array, Array]:
+def jacobian(levels: LevelFunction, theta: Array, variates: Array) -> tuple[Array, Array]:
     """Return the levels (columns, k), and their derivatives (columns, size, k)."""
     size = theta.shape[1]
-    nudges = _NUDGE * np.vstack([np.eye(size), -np.eye(size), np.zeros(size)])
-    near = levels(theta[:, None] + nudges, variates)
-    return near[:, -1], (near[:, :size] - near[:, size:-1]) / (2 * _NUDGE)
+    steps = _STEP * np.vstack([np.eye(size), -np.eye(size), np.zeros(size)])
+    near = levels(theta[:, None] + steps, variates)
+    return near[:, -1], (near[:, :size] - near[:, size:-1]) / (2 * _STEP)
 
 
-def delta_band(levels: Leveller, theta: Array, covariance: Array, confidence: float) -> Band:
-    """Return the band ``level ± z √(∇ᵀ V ∇)``."""
+def delta_method(
+    levels: LevelFunction, theta: Array, covariance: Array, variates: Array
+) -> tuple[Array, Array]:
+    """Return the levels (columns, k), and their standard errors ``√(∇ᵀ V ∇)`` (Coles 2001, 2.6)."""
+    level, gradient = jacobian(levels, theta, variates)
+    variance = np.einsum("cik,cij,cjk->ck", gradient, covariance, gradient)
+    return level, np.sqrt(np.abs(variance))
+
+
+def delta_band(
+    levels: LevelFunction, theta: Array, covariance: Array, confidence: float
+) -> ConfidenceBand:
+    """Return the band of so many standard errors on either side of the level."""
 
     def end(variates: Array, side: int) -> Array:
-        level, slope = gradient(levels, theta, variates)
-        variance = np.einsum("cik,cij,cjk->ck", slope, covariance, slope)
-        return level + side * normal_point(confidence) * np.sqrt(np.abs(variance))
+        level, error = delta_method(levels, theta, covariance, variates)
+        return level + side * critical_value(confidence) * error
 
     return end
 
 
-def bootstrap_band(levels: Leveller, plausible: Array, confidence: float) -> Band:
-    """Return the band that holds this share of the plausible parameters' levels."""
-    return lambda variates, side: quantile(levels(plausible, variates), (1 + side * confidence) / 2)
+def bootstrap_band(levels: LevelFunction, replicates: Array, confidence: float) -> ConfidenceBand:
+    """Return the band that holds this share of the bootstrap replicates' levels."""
+    return lambda variates, side: quantile(
+        levels(replicates, variates), (1 + side * confidence) / 2
+    )
 
 
 def reflected(theta: Array, refits: Array, owner: Array) -> Array:
@@ -68,7 +81,8 @@ def solve(
     It strides out, halves, and then takes chords, since each call may be a profile likelihood.
     """
     low, high, under, over = np.full((4, *targets.shape), np.nan)
-    point, lost = np.clip(start, least, most), np.zeros(targets.shape, bool)
+    point = np.clip(start, least, most)
+    lost = np.zeros(targets.shape, bool)
     for turn in range(40):
         miss = rising(point) - targets
         lost |= np.isnan(miss)
@@ -79,7 +93,8 @@ def solve(
             close = (high - low < 0.05) & np.isfinite(over - under)
             inside = low + np.where(close, under / (under - over), 0.5) * (high - low)
         onward = np.clip(point + np.where(short, 0.25, -0.25) * 2.0**turn, least, most)
-        point, before = np.where(np.isnan(inside), onward, inside), point
+        before = point
+        point = np.where(np.isnan(inside), onward, inside)
         if not (np.abs(point - before)[~lost] > 1e-7).any():
             break
     return np.where(lost, np.nan, point)

@@ -1,4 +1,4 @@
-"""One likelihood for every extreme value model, climbed by Newton's method.
+"""One likelihood for every extreme value model, maximised by Newton's method.
 
 With ``y = ln(1 + ξ (x − μ) / σ) / ξ``, a value ``x`` adds
 
@@ -27,18 +27,18 @@ Data: TypeAlias = tuple[Array, Array, Array, Array, Array]
 LEAST_SHAPE, MOST_SHAPE = -0.9999, 5.0
 IRREGULAR_SHAPE = -0.5  # at or under it, estimates are not asymptotically normal (Smith 1985)
 _SMALL = 1e-3  # under this, series replace the formulas that cancel at shape 0
-_GAIN = 1e-9  # a climb ends when Newton's step promises less log-likelihood than this
+_GAIN = 1e-9  # the search ends when Newton's step promises less log-likelihood than this
 _ENDLESS = 1e12  # in scales: an interval that reaches this far has no end
 
 
 @jit
-def evaluate(data: Data, theta: Array, slope: Array, curve: Array) -> float:
+def evaluate(data: Data, theta: Array, gradient: Array, hessian: Array) -> float:
     """Return the log-likelihood, and fill in its gradient and Hessian; -inf off the support."""
     values, event, exposure, design, owner = data
     for j in range(len(theta)):
-        slope[j] = 0.0
+        gradient[j] = 0.0
         for k in range(len(theta)):
-            curve[j, k] = 0.0
+            hessian[j, k] = 0.0
     total, inverse = 0.0, math.exp(-theta[1])
     for i in range(len(values)):
         if math.isnan(values[i]):
@@ -77,19 +77,19 @@ def evaluate(data: Data, theta: Array, slope: Array, curve: Array) -> float:
             (h02, h12, d * y22 - (e * y2 + 2 * a) * y2),
         )
         for j in range(3):
-            slope[j] += first[j]
+            gradient[j] += first[j]
             for k in range(j + 1):
-                curve[j, k] += second[j][k]
+                hessian[j, k] += second[j][k]
         for j in range(len(owner)):
             row = second[owner[j]]
-            slope[3 + j] += first[owner[j]] * design[i, j]
+            gradient[3 + j] += first[owner[j]] * design[i, j]
             for k in range(3):
-                curve[3 + j, k] += row[k] * design[i, j]
+                hessian[3 + j, k] += row[k] * design[i, j]
             for k in range(j + 1):
-                curve[3 + j, 3 + k] += row[owner[k]] * design[i, j] * design[i, k]
+                hessian[3 + j, 3 + k] += row[owner[k]] * design[i, j] * design[i, k]
     for j in range(len(theta)):
         for k in range(j):
-            curve[k, j] = curve[j, k]
+            hessian[k, j] = hessian[j, k]
     return total if math.isfinite(total) else -math.inf
 
 
@@ -103,14 +103,14 @@ def _tied(variate: float) -> int:
 
 
 @jit
-def _evaluate_held(data: Data, held: Array, theta: Array, slope: Array, curve: Array) -> float:
+def _evaluate_held(data: Data, held: Array, theta: Array, gradient: Array, hessian: Array) -> float:
     """Evaluate with the level at the reduced variate ``held[1]`` held at ``held[0]``, if not NaN.
 
     ``held[2]`` receives the derivative by that level.
     """
     level, y, shape = held[0], held[1], theta[2]
     if math.isnan(level):
-        return evaluate(data, theta, slope, curve)
+        return evaluate(data, theta, gradient, hessian)
     v = shape * y
     if abs(v) < _SMALL:
         g = y * (1 + v * (1 / 2 + v * (1 / 6 + v / 24)))
@@ -134,33 +134,33 @@ def _evaluate_held(data: Data, held: Array, theta: Array, slope: Array, curve: A
         theta[0] = level - scale * g
         by_level, o, s = 1.0, -scale * g, -scale * g1
         oo, os, ss = o, s, -scale * g2
-    total = evaluate(data, theta, slope, curve)
-    pull = slope[tied]
+    total = evaluate(data, theta, gradient, hessian)
+    pull = gradient[tied]
     held[2] = pull * by_level
-    slope[other] += pull * o
-    slope[2] += pull * s
+    gradient[other] += pull * o
+    gradient[2] += pull * s
     for j in range(len(theta)):
-        curve[other, j] += o * curve[tied, j]
-        curve[2, j] += s * curve[tied, j]
+        hessian[other, j] += o * hessian[tied, j]
+        hessian[2, j] += s * hessian[tied, j]
     for j in range(len(theta)):
-        curve[j, other] += o * curve[j, tied]
-        curve[j, 2] += s * curve[j, tied]
-    curve[other, other] += pull * oo
-    curve[2, other] += pull * os
-    curve[other, 2] += pull * os
-    curve[2, 2] += pull * ss
+        hessian[j, other] += o * hessian[j, tied]
+        hessian[j, 2] += s * hessian[j, tied]
+    hessian[other, other] += pull * oo
+    hessian[2, other] += pull * os
+    hessian[other, 2] += pull * os
+    hessian[2, 2] += pull * ss
     return total
 
 
 @jit
-def _newton_step(slope: Array, curve: Array, free: Mask, factor: Array, step: Array) -> float:
+def _newton_step(gradient: Array, hessian: Array, free: Mask, factor: Array, step: Array) -> float:
     """Solve for the free parameters' step, damped until it leads uphill. Return the damping."""
-    size, damping = len(slope), 0.0
+    size, damping = len(gradient), 0.0
     while damping < 1e12:
         definite = True
         for j in range(size):
             for k in range(j + 1):
-                entry = -curve[j, k] if free[j] and free[k] else 1.0 * (j == k)
+                entry = -hessian[j, k] if free[j] and free[k] else 1.0 * (j == k)
                 if j == k:
                     entry += damping * (abs(entry) + 1e-3)
                 for m in range(k):
@@ -172,7 +172,7 @@ def _newton_step(slope: Array, curve: Array, free: Mask, factor: Array, step: Ar
             break
         damping = max(4 * damping, 1e-6)
     for j in range(size):
-        step[j] = slope[j] if free[j] else 0.0
+        step[j] = gradient[j] if free[j] else 0.0
         for m in range(j):
             step[j] -= factor[j, m] * step[m]
         step[j] /= factor[j, j]
@@ -184,18 +184,20 @@ def _newton_step(slope: Array, curve: Array, free: Mask, factor: Array, step: Ar
 
 
 @jit
-def _climb(data: Data, held: Array, free: Mask, theta: Array, curve: Array) -> tuple[float, bool]:
+def _newton(
+    data: Data, held: Array, free: Mask, theta: Array, hessian: Array
+) -> tuple[float, bool]:
     """Move ``theta`` to a local maximum. Return the log-likelihood, and whether it got there."""
     size = len(theta)
-    slope, step, start = np.empty(size), np.empty(size), np.empty(size)
+    gradient, step, start = np.empty(size), np.empty(size), np.empty(size)
     factor, moving = np.empty((size, size)), free.copy()
     holding = not math.isnan(held[0])
     if holding:
         moving[_tied(held[1])] = False
-    height = -math.inf
+    loglik = -math.inf
     for attempt in range(40):  # a shape nearer 0, or a wider scale, brings every value in
-        height = _evaluate_held(data, held, theta, slope, curve)
-        if height > -1e3 * len(data[0]):
+        loglik = _evaluate_held(data, held, theta, gradient, hessian)
+        if loglik > -1e3 * len(data[0]):
             break
         change = min(0.5, 0.01 * 2.0**attempt)
         if holding:
@@ -203,20 +205,20 @@ def _climb(data: Data, held: Array, free: Mask, theta: Array, curve: Array) -> t
                 theta[j] *= 1 - change
         else:
             theta[1] += change
-    if height == -math.inf:
-        return height, False
+    if loglik == -math.inf:
+        return loglik, False
     for _ in range(200):
         moving[2] = free[2]
-        damping = _newton_step(slope, curve, moving, factor, step)
+        damping = _newton_step(gradient, hessian, moving, factor, step)
         if (theta[2] <= LEAST_SHAPE and step[2] < 0) or (theta[2] >= MOST_SHAPE and step[2] > 0):
             moving[2] = False
-            damping = _newton_step(slope, curve, moving, factor, step)
+            damping = _newton_step(gradient, hessian, moving, factor, step)
         gain = 0.0
         for j in range(size):
-            gain += slope[j] * step[j]
+            gain += gradient[j] * step[j]
             start[j] = theta[j]
         if gain < _GAIN:
-            return height, damping == 0
+            return loglik, damping == 0
         # Near -1 the shape closes in by degrees, so that no maximum on the way is jumped.
         room = 0.5 if step[2] > 0 else min(0.5, 0.7 * (1 + theta[2]))
         length = min(1.0, room / abs(step[2]), 2 / abs(step[1]))
@@ -225,33 +227,39 @@ def _climb(data: Data, held: Array, free: Mask, theta: Array, curve: Array) -> t
             for j in range(size):
                 theta[j] = start[j] + length * step[j]
             theta[2] = min(max(theta[2], LEAST_SHAPE), MOST_SHAPE)
-            reached = _evaluate_held(data, held, theta, slope, curve)
-            if reached > height:
+            reached = _evaluate_held(data, held, theta, gradient, hessian)
+            if reached > loglik:
                 break
             length /= 2
-        if not reached > height:  # rounding hides what is left to gain
+        if not reached > loglik:  # rounding hides what is left to gain
             for j in range(size):
                 theta[j] = start[j]
-            return _evaluate_held(data, held, theta, slope, curve), gain < 1e-5
-        height = reached
-    return height, False
+            return _evaluate_held(data, held, theta, gradient, hessian), gain < 1e-5
+        loglik = reached
+    return loglik, False
 
 
 @jit
-def maximise(data: Data, free: Mask, thetas: Array, heights: Array, curves: Array) -> None:
-    """Fit each row of values from its row of ``thetas``, in place. A failure's height is NaN."""
+def maximise(data: Data, free: Mask, thetas: Array, logliks: Array, hessians: Array) -> None:
+    """Fit each row of values from its row of ``thetas``, in place. A failure's loglik is NaN."""
     values, event, exposure, design, owner = data
     held = np.empty(3)
     held[0] = math.nan
     for row in range(len(values)):
         one = (values[row], event, exposure[row], design, owner)
-        height, converged = _climb(one, held, free, thetas[row], curves[row])
-        heights[row] = height if converged else math.nan
+        loglik, converged = _newton(one, held, free, thetas[row], hessians[row])
+        logliks[row] = loglik if converged else math.nan
 
 
 @jit
 def profile_ends(
-    data: Data, free: Mask, thetas: Array, heights: Array, tasks: Array, root: float, ends: Array
+    data: Data,
+    free: Mask,
+    thetas: Array,
+    logliks: Array,
+    tasks: Array,
+    critical: float,
+    ends: Array,
 ) -> None:
     """Follow each level away from its estimate, until the log-likelihood is down ``root**2 / 2``.
 
@@ -260,7 +268,7 @@ def profile_ends(
     """
     values, event, exposure, design, owner = data
     size = thetas.shape[1]
-    held, slope, curve = np.empty(3), np.empty(size), np.empty((size, size))
+    held, gradient, hessian = np.empty(3), np.empty(size), np.empty((size, size))
     for row in range(len(values)):
         one = (values[row], event, exposure[row], design, owner)
         for k in range(tasks.shape[1]):
@@ -272,37 +280,37 @@ def profile_ends(
             limit = limit if of_shape else _ENDLESS + 1e3 * abs(estimate)
             inside, outside, distance = 0.0, math.inf, min(abs(first), limit)
             ends[row, k] = math.nan
-            for _ in range(0 if math.isnan(heights[row] + estimate) else 150):
+            for _ in range(0 if math.isnan(logliks[row] + estimate) else 150):
                 theta, at = anchor.copy(), estimate + side * distance
                 held[0], held[1] = math.nan if of_shape else at, variate
                 theta[2] = at if of_shape else theta[2]
-                height, converged = _climb(one, held, moving, theta, curve)
+                loglik, converged = _newton(one, held, moving, theta, hessian)
                 if moving[2] and (theta[2] < -0.9 or not converged):
                     # A shape of -1 is always a local maximum: look for a higher one inside.
                     other, pull = anchor.copy(), held[2]
                     other[2] = max(-0.4, anchor[2] / 2)
-                    higher, arrived = _climb(one, held, moving, other, curve)
-                    if higher > height:
-                        theta, height, converged, pull = other, higher, arrived, held[2]
+                    higher, arrived = _newton(one, held, moving, other, hessian)
+                    if higher > loglik:
+                        theta, loglik, converged, pull = other, higher, arrived, held[2]
                     held[2] = pull
                 if of_shape:
-                    evaluate(one, theta, slope, curve)
-                    held[2] = slope[2]
-                fall = math.sqrt(max(2 * (heights[row] - height), 0.0))
-                if fall < root:
+                    evaluate(one, theta, gradient, hessian)
+                    held[2] = gradient[2]
+                fall = math.sqrt(max(2 * (logliks[row] - loglik), 0.0))
+                if fall < critical:
                     inside, anchor = distance, theta
                 elif converged or distance - inside < 1e-3 * distance:
                     outside = distance
                 else:
                     distance = (inside + distance) / 2
                     continue
-                if abs(fall - root) < 1e-6 or outside - inside < 1e-8 * distance:
+                if abs(fall - critical) < 1e-6 or outside - inside < 1e-8 * distance:
                     ends[row, k] = at
                     break
                 if inside >= limit:
                     ends[row, k] = at if of_shape else side * math.inf
                     break
-                distance -= side * (root - fall) * fall / held[2]  # Newton's step on ``fall``
+                distance -= side * (critical - fall) * fall / held[2]  # Newton's step on ``fall``
                 if not inside < distance < min(outside, 4 * inside if inside else outside):
                     distance = min((inside + outside) / 2, 4 * inside if inside else outside)
                 distance = min(distance, limit)

@@ -49,9 +49,9 @@ def match(sample: Sample) -> Array:
     with np.errstate(all="ignore"):
         if sample.kind == "peaks":
             shape = 2 - mean / spread
-            theta = np.column_stack([0 * mean, np.log(mean * (1 - shape)), shape])
+            theta = np.column_stack([np.zeros_like(mean), np.log(mean * (1 - shape)), shape])
         else:
-            shape = 0 * mean if sample.gumbel else _gev_shape(third / spread)
+            shape = np.zeros_like(mean) if sample.gumbel else _gev_shape(third / spread)
             gamma = np.array([math.gamma(1 - each) for each in shape])
             scale = spread / (growth(_LN2, shape) * gamma)
             offset = np.where(np.abs(shape) < 1e-7, np.euler_gamma, (gamma - 1) / shape)

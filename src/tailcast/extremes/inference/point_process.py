@@ -8,6 +8,7 @@ followed by the intercept and slopes of ln ν.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -24,39 +25,39 @@ PEAKS_A_SLOPE = 10  # a term is tried only if there are this many peaks for each
 
 
 @dataclass(frozen=True)
-class Cells:
+class TimeCells:
     """Observed time in short cells, and the standardised excess and the cell of each peak."""
 
     years: Array
     exposure: Array
     covariates: dict[str, Array]
     excesses: Array
-    homes: Array
+    cell_index: Array
 
 
-class Half(NamedTuple):
-    """A fit of the rate or of the excesses. ``height`` is NaN if it failed."""
+class Submodel(NamedTuple):
+    """A fit of the rate or of the excesses. ``loglik`` is NaN if it failed."""
 
     terms: Terms
     theta: Array
-    height: float
-    curve: Array
+    loglik: float
+    hessian: Array
 
     @property
     def aic(self) -> float:
-        return 2 * len(self.theta) - 2 * self.height
+        return 2 * len(self.theta) - 2 * self.loglik
 
 
 @dataclass(frozen=True)
-class Process:
-    cells: Cells
-    scale: Half
-    rate: Half
+class PointProcess:
+    cells: TimeCells
+    scale: Submodel
+    rate: Submodel
     design: Array  # of the rate, with its intercept
     sample: Sample
 
     @classmethod
-    def of(cls, cells: Cells, scale: Half, rate: Half) -> Self:
+    def of(cls, cells: TimeCells, scale: Submodel, rate: Submodel) -> Self:
         return cls(cells, scale, rate, _rate_design(cells, rate.terms), _sample(cells, scale.terms))
 
     @property
@@ -68,24 +69,21 @@ class Process:
         return len(self.scale.theta)
 
     @property
-    def curve(self) -> Array:
+    def hessian(self) -> Array:
         """The Hessian, with zeros for the location, which is fixed."""
-        curve = np.zeros((len(self.theta), len(self.theta)))
-        curve[1 : self.split, 1 : self.split] = self.scale.curve[1:, 1:]
-        curve[self.split :, self.split :] = self.rate.curve
-        return curve
+        hessian = np.pad(self.rate.hessian, (self.split, 0))
+        hessian[1 : self.split, 1 : self.split] = self.scale.hessian[1:, 1:]
+        return hessian
 
     @property
     def covariance(self) -> Array:
-        return np.pad(np.linalg.inv(-self.curve[1:, 1:]), (1, 0))
+        return np.pad(np.linalg.inv(-self.hessian[1:, 1:]), (1, 0))
 
     def evaluate(self, theta: Array, column: int = 0) -> tuple[float, Array]:
         """Return the log-likelihood and its gradient."""
-        height, slope = self.sample.evaluate(theta[: self.split], column)
-        more, steeper, _ = _poisson(
-            self.design, self.cells.exposure, self.cells.homes, theta[self.split :]
-        )
-        return height + more, np.concatenate([slope, steeper])
+        loglik, gradient = self.sample.evaluate(theta[: self.split], column)
+        rate_loglik, rate_gradient, _ = _poisson(self.design, self.cells, theta[self.split :])
+        return loglik + rate_loglik, np.concatenate([gradient, rate_gradient])
 
     def parts(self, theta: Array, scale_rows: Array, rate_rows: Array) -> Array:
         """Return, at each row of the designs, the (μ, ln σ, ξ) of a year's maximum at that rate."""
@@ -95,10 +93,10 @@ class Process:
         location = np.exp(log_scale) * growth(log_rate, shape)
         return np.stack(np.broadcast_arrays(location, log_scale + shape * log_rate, shape), axis=-1)
 
-    def plausible(self, samples: int, rng: np.random.Generator) -> Array:
+    def replicates(self, samples: int, rng: np.random.Generator) -> Array:
         """Return bootstrap parameters. The excesses are drawn anew at the peaks' own times."""
         theta, cells = self.scale.theta, self.cells
-        draws = rng.standard_exponential((samples, len(cells.homes)))
+        draws = rng.standard_exponential((samples, len(cells.cell_index)))
         refits = self.sample.simulate(theta[None], draws).maximise(theta).theta
         # The rate's likelihood is close to normal, so its parameters need no refits.
         covariance = self.covariance[self.split :, self.split :]
@@ -106,43 +104,42 @@ class Process:
         return np.hstack([intervals.reflected(theta, refits, self.scale.terms.owner), rates])
 
 
-def fit_rate(cells: Cells, names: Sequence[str]) -> Half:
+def fit_rate(cells: TimeCells, names: Sequence[str]) -> Submodel:
     """Fit ln ν by Newton's method, which its concave likelihood allows."""
     terms = Terms.of([names], cells.years, cells.covariates)
     design = _rate_design(cells, terms)
     theta = np.zeros(design.shape[1])
-    theta[0] = np.log(len(cells.homes) / cells.exposure.sum())
+    theta[0] = np.log(len(cells.cell_index) / cells.exposure.sum())
     for _ in range(60):
-        height, slope, expected = _poisson(design, cells.exposure, cells.homes, theta)
-        curve = -(design.T * expected) @ design
-        step = np.linalg.lstsq(-curve, slope)[0]
+        loglik, gradient, expected = _poisson(design, cells, theta)
+        hessian = -(design.T * expected) @ design
+        step = np.linalg.lstsq(-hessian, gradient)[0]
         if np.abs(step).max() < 1e-7:
-            return Half(terms, theta, height, curve)
+            return Submodel(terms, theta, loglik, hessian)
         theta = theta + step / max(1, np.abs(step).max())
-    return Half(terms, theta, np.nan, curve)
+    return Submodel(terms, theta, np.nan, hessian)
 
 
-def fit_scale(cells: Cells, names: Sequence[str]) -> Half:
+def fit_scale(cells: TimeCells, names: Sequence[str]) -> Submodel:
     """Fit ln σ and the shape."""
     terms = Terms.of([(), names], cells.years, cells.covariates)
-    theta, height, curve = _sample(cells, terms).maximise()
-    return Half(terms, theta[0], float(height[0]), curve[0])
+    theta, loglik, hessian = _sample(cells, terms).maximise()
+    return Submodel(terms, theta[0], float(loglik[0]), hessian[0])
 
 
 def select(
-    fit: Callable[[Cells, Sequence[str]], Half], cells: Cells, candidates: Sequence[str]
-) -> list[Half]:
+    fit: Callable[[TimeCells, Sequence[str]], Submodel], cells: TimeCells, candidates: Sequence[str]
+) -> list[Submodel]:
     """Add, one at a time, the term that lowers the AIC most. Return each fit on the way."""
     path = [fit(cells, [])]
     while True:
-        chosen, tried = [name for _, name in path[-1].terms.chosen], []
+        chosen = [name for _, name in path[-1].terms.chosen]
+        tried = []
         for name in candidates:
             if name not in chosen and (name != "season2" or "season" in chosen):
-                try:
+                with suppress(TailcastError):  # it follows from those already chosen
                     tried.append(fit(cells, [*chosen, name]))
-                except TailcastError:  # it follows from those already chosen
-                    continue
-        room = len(cells.homes) / PEAKS_A_SLOPE
+        room = len(cells.cell_index) / PEAKS_A_SLOPE
         better = [
             each for each in tried if each.aic < path[-1].aic and len(each.terms.owner) < room
         ]
@@ -151,22 +148,21 @@ def select(
         path.append(min(better, key=lambda each: each.aic))
 
 
-def _poisson(
-    design: Array, exposure: Array, homes: Array, theta: Array
-) -> tuple[float, Array, Array]:
+def _poisson(design: Array, cells: TimeCells, theta: Array) -> tuple[float, Array, Array]:
+    """Return the rate's log-likelihood, its gradient, and the peaks expected in each cell."""
     log_rate = design @ theta
-    expected = exposure * np.exp(np.minimum(log_rate, 300))
-    slope = design[homes].sum(axis=0) - expected @ design
-    return float(log_rate[homes].sum() - expected.sum()), slope, expected
+    expected = cells.exposure * np.exp(np.minimum(log_rate, 300))
+    gradient = design[cells.cell_index].sum(axis=0) - expected @ design
+    return float(log_rate[cells.cell_index].sum() - expected.sum()), gradient, expected
 
 
-def _rate_design(cells: Cells, terms: Terms) -> Array:
+def _rate_design(cells: TimeCells, terms: Terms) -> Array:
     return np.column_stack([np.ones(len(cells.years)), terms.design(cells.years, cells.covariates)])
 
 
-def _sample(cells: Cells, terms: Terms) -> Sample:
-    at_peaks = {name: values[cells.homes] for name, values in cells.covariates.items()}
-    design = terms.design(cells.years[cells.homes], at_peaks)
+def _sample(cells: TimeCells, terms: Terms) -> Sample:
+    at_peaks = {name: values[cells.cell_index] for name, values in cells.covariates.items()}
+    design = terms.design(cells.years[cells.cell_index], at_peaks)
     return replace(Sample.of("excesses", cells.excesses[None]), design=design, owner=terms.owner)
 
 
@@ -177,12 +173,12 @@ def cells_of(
     covariates: dict[str, Array],
     excesses: Array,
     places: Array,
-) -> Cells:
+) -> TimeCells:
     """Gather ascending observations by the whole part of ``days``; ``places`` are the peaks'."""
     is_first = np.diff(np.floor(days), prepend=-np.inf) > 0
     starts = np.flatnonzero(is_first)
     sizes = np.diff(starts, append=len(days))
     means = {name: np.add.reduceat(each, starts) / sizes for name, each in covariates.items()}
-    homes = np.searchsorted(starts, places, "right") - 1
+    cell_index = np.searchsorted(starts, places, "right") - 1
     middle = np.add.reduceat(years, starts) / sizes
-    return Cells(middle, np.add.reduceat(exposure, starts), means, excesses, homes)
+    return TimeCells(middle, np.add.reduceat(exposure, starts), means, excesses, cell_index)

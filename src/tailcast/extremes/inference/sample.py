@@ -19,8 +19,8 @@ class Estimate(NamedTuple):
     """Each column's parameters, log-likelihood and Hessian; NaN where there is no fit."""
 
     theta: Array
-    height: Array
-    curve: Array
+    loglik: Array
+    hessian: Array
 
 
 @dataclass(frozen=True)
@@ -78,32 +78,32 @@ class Sample:
 
     def evaluate(self, theta: Array, column: int = 0) -> tuple[float, Array]:
         """Return one column's log-likelihood and its gradient."""
-        slope, curve = np.empty(len(theta)), np.empty((len(theta), len(theta)))
-        return likelihood.evaluate(self.data(column), theta, slope, curve), slope
+        gradient, hessian = np.empty(len(theta)), np.empty((len(theta), len(theta)))
+        return likelihood.evaluate(self.data(column), theta, gradient, hessian), gradient
 
     def maximise(self, start: Array | None = None) -> Estimate:
-        """Fit each column; where one climb is not to be trusted, search over the shapes."""
+        """Fit each column; where one local maximum is not to be trusted, search over the shapes."""
         if start is None:
             start = np.zeros(len(self.free))
-        best = self._climb(start, self.free)
-        doubtful = np.isnan(best.height) | (best.theta[:, 2] < -0.9) | (self.counts < _SHORT)
+        best = self._newton(start, self.free)
+        doubtful = np.isnan(best.loglik) | (best.theta[:, 2] < -0.9) | (self.counts < _SHORT)
         doubtful &= self.counts > 0
         if doubtful.any() and not self.gumbel:
             again = self.take(doubtful)._search(Estimate(*(part[doubtful] for part in best)))
             for part, found in zip(best, again, strict=True):
                 part[doubtful] = found
-        best.theta[np.isnan(best.height)] = np.nan
+        best.theta[np.isnan(best.loglik)] = np.nan
         return best
 
-    def profile_ends(self, best: Estimate, tasks: Array, root: float) -> Array:
+    def profile_ends(self, best: Estimate, tasks: Array, critical: float) -> Array:
         """Return the ends that ``likelihood.profile_ends`` finds, shape (columns, tasks)."""
         ends, free = np.empty(tasks.shape[:2]), self.free
         theta, tasks = np.ascontiguousarray(best.theta), np.ascontiguousarray(tasks)
-        heights = self._regular_heights(best)
+        logliks = self._regular_logliks(best)
 
         def work(part: slice) -> None:
-            parts = theta[part], heights[part], tasks[part]
-            likelihood.profile_ends(self.data(part), free, *parts, root, ends[part])
+            parts = theta[part], logliks[part], tasks[part]
+            likelihood.profile_ends(self.data(part), free, *parts, critical, ends[part])
 
         thread_map(work, self._spans(4 * tasks.shape[1]))
         return ends
@@ -126,48 +126,48 @@ class Sample:
         values = location + scale * growth(variates, shape)
         return replace(self, values=values, exposure=np.broadcast_to(self.exposure, values.shape))
 
-    def _climb(self, start: Array, free: Mask) -> Estimate:
+    def _newton(self, start: Array, free: Mask) -> Estimate:
         columns, size = len(self.values), len(free)
         theta = np.array(np.broadcast_to(start, (columns, size)), order="C")
-        height, curve = np.empty(columns), np.empty((columns, size, size))
+        loglik, hessian = np.empty(columns), np.empty((columns, size, size))
 
         def work(part: slice) -> None:
-            likelihood.maximise(self.data(part), free, theta[part], height[part], curve[part])
+            likelihood.maximise(self.data(part), free, theta[part], loglik[part], hessian[part])
 
         thread_map(work, self._spans(1))
-        height[(theta[:, 2] >= likelihood.MOST_SHAPE) | (self.counts == 0)] = np.nan
-        return Estimate(theta, height, curve)
+        loglik[(theta[:, 2] >= likelihood.MOST_SHAPE) | (self.counts == 0)] = np.nan
+        return Estimate(theta, loglik, hessian)
 
-    def _regular_heights(self, best: Estimate) -> Array:
-        """Return the heights that a profile's fall is measured from.
+    def _regular_logliks(self, best: Estimate) -> Array:
+        """Return the log-likelihoods that a profile's fall is measured from.
 
         Under a shape of -0.5 the likelihood has a spike that the ratio test knows nothing of, and
         intervals measured from its top are far too narrow. So those fits count from -0.5.
         """
-        heights, held = best.height.copy(), self.free
+        logliks, held = best.loglik.copy(), self.free
         if (irregular := best.theta[:, 2] < likelihood.IRREGULAR_SHAPE).any():
             start = best.theta[irregular]
             held[2], start[:, 2] = False, likelihood.IRREGULAR_SHAPE
-            edge = self.take(irregular)._climb(start, held).height
-            heights[irregular] = np.fmin(heights[irregular], edge)
-        return heights
+            edge = self.take(irregular)._newton(start, held).loglik
+            logliks[irregular] = np.fmin(logliks[irregular], edge)
+        return logliks
 
     def _search(self, first: Estimate) -> Estimate:
-        """Climb from each peak of the shape's profile. A maximum inside beats the one at -1."""
+        """Start from each peak of the shape's profile. A maximum inside beats the one at -1."""
         held, starts = self.free, np.zeros((len(_SHAPES), len(self.free)))
         held[2], starts[:, 2] = False, _SHAPES
-        scan = [self._climb(start, held) for start in starts]
-        heights = np.nan_to_num([each.height for each in scan], nan=-np.inf)
-        around = np.pad(heights, ((1, 1), (0, 0)), constant_values=-np.inf)
-        peaks = (heights > around[:-2]) & (heights >= around[2:])
+        scan = [self._newton(start, held) for start in starts]
+        logliks = np.nan_to_num([each.loglik for each in scan], nan=-np.inf)
+        around = np.pad(logliks, ((1, 1), (0, 0)), constant_values=-np.inf)
+        peaks = (logliks > around[:-2]) & (logliks >= around[2:])
 
         def merit(estimate: Estimate) -> Array:
             at_limit = estimate.theta[:, 2] <= likelihood.LEAST_SHAPE
-            return np.nan_to_num(estimate.height - 1e6 * at_limit, nan=-np.inf)
+            return np.nan_to_num(estimate.loglik - 1e6 * at_limit, nan=-np.inf)
 
         for each, peak in zip(scan, peaks, strict=True):
             if len(columns := np.flatnonzero(peak)):
-                found = self.take(columns)._climb(each.theta[columns], self.free)
+                found = self.take(columns)._newton(each.theta[columns], self.free)
                 better = merit(found) > merit(first)[columns] + 1e-7
                 for part, new in zip(first, found, strict=True):
                     part[columns[better]] = new[better]

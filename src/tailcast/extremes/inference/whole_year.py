@@ -10,14 +10,14 @@ from functools import partial
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.extremes.inference.intervals import Band, Leveller, gradient
+from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction, jacobian
 from tailcast.extremes.inference.variates import level_at, variate_at
 
 _FARTHEST = 100.0  # in standard errors: a likelihood that has not fallen by here never will
 
 
-def yearly_levels(parts_of: Callable[[Array], Array]) -> Leveller:
-    """Return the leveller of a map from parameters (..., size) to parts (..., parts, 3)."""
+def yearly_levels(parts_of: Callable[[Array], Array]) -> LevelFunction:
+    """Return the level function of a map from parameters (..., size) to parts (..., parts, 3)."""
 
     def levels(theta: Array, variates: Array) -> Array:
         parts, wanted = parts_of(theta), variates[:, None, :]
@@ -41,69 +41,76 @@ def yearly_levels(parts_of: Callable[[Array], Array]) -> Leveller:
 
 
 def profile_band(
-    levels: Leveller,
-    evaluate: Callable[[Array, int], tuple[float, Array]],
+    levels: LevelFunction,
+    evaluate: Callable[..., tuple[float, Array]],
     theta: Array,
-    curves: Array,
-    root: float,
-) -> Band:
+    hessians: Array,
+    critical: float,
+) -> ConfidenceBand:
     """Return the profile band of any levels, given each column's log-likelihood and gradient."""
 
     def end(variates: Array, side: int) -> Array:
         ends = np.full(variates.shape, np.nan)
         for column, k in np.argwhere(~np.isnan(variates + theta[:, :1])):
-            own = partial(lambda column, point: evaluate(point, column), column)
-            task = theta[column], curves[column], variates[column, k], side * root
-            ends[column, k] = _profile_end(levels, own, *task)
+            ends[column, k] = _profile_end(
+                levels,
+                partial(evaluate, column=column),
+                theta[column],
+                hessians[column],
+                variates[column, k],
+                side * critical,
+            )
         return ends
 
     return end
 
 
 def _profile_end(
-    levels: Leveller,
+    levels: LevelFunction,
     evaluate: Callable[[Array], tuple[float, Array]],
     theta: Array,
-    curve: Array,
+    hessian: Array,
     variate: float,
-    root: float,
+    critical: float,
 ) -> float:
     """Return the farthest level on the contour where the log-likelihood is down ``root**2 / 2``.
 
-    The sign of ``root`` is the side. The search runs over directions from ``theta``, in the
-    coordinates that the Hessian ``curve`` makes round; each is followed out to the contour.
+    The sign of ``critical`` is the side. The search runs over directions from ``theta``, in the
+    coordinates that the Hessian ``hessian`` makes round; each is followed out to the contour.
     """
     from scipy.optimize import brentq, minimize
 
-    strengths, vectors = np.linalg.eigh(-curve)
-    kept = np.abs(strengths) > 1e-12 * strengths.max()  # a fixed parameter has no curvature
-    axes = vectors[:, kept] / np.sqrt(np.abs(strengths[kept]))
-    cut, side = evaluate(theta)[0] - root**2 / 2, np.sign(root)
+    eigenvalues, vectors = np.linalg.eigh(-hessian)
+    kept = np.abs(eigenvalues) > 1e-12 * eigenvalues.max()  # a fixed parameter has no curvature
+    axes = vectors[:, kept] / np.sqrt(np.abs(eigenvalues[kept]))
+    cut = evaluate(theta)[0] - critical**2 / 2
+    side = np.sign(critical)
 
-    def level_and_slope(point: Array) -> tuple[float, Array]:
-        level, slope = gradient(levels, point[None], np.array([[variate]]))
-        return level.item(), slope[0, :, 0] @ axes
+    def level_and_gradient(point: Array) -> tuple[float, Array]:
+        level, gradient = jacobian(levels, point[None], np.array([[variate]]))
+        return level.item(), gradient[0, :, 0] @ axes
 
     def reach(direction: Array) -> float:
-        def height(distance: float) -> float:
+        def above_contour(distance: float) -> float:
             return max(evaluate(theta + distance * axes @ direction)[0] - cut, -1e3)
 
-        outside = 1.5 * abs(root)
-        while height(outside) > 0:
+        outside = 1.5 * abs(critical)
+        while above_contour(outside) > 0:
             if (outside := 2 * outside) > _FARTHEST:
                 return outside
-        return brentq(height, 0, outside, xtol=1e-9) - 2e-9
+        return brentq(above_contour, 0, outside, xtol=1e-9) - 2e-9
 
-    estimate, start = level_and_slope(theta)
-    unit = abs(root) * np.linalg.norm(start)
+    estimate, start = level_and_gradient(theta)
+    unit = abs(critical) * np.linalg.norm(start)
 
     def shortfall(vector: Array) -> tuple[float, Array]:
         length = np.linalg.norm(vector)
         direction = vector / length
         distance = reach(direction)
         point = theta + distance * axes @ direction
-        (level, slope), normal = level_and_slope(point), evaluate(point)[1] @ axes
-        along = slope - normal * (slope @ direction) / (normal @ direction)
+        level, gradient = level_and_gradient(point)
+        normal = evaluate(point)[1] @ axes
+        along = gradient - normal * (gradient @ direction) / (normal @ direction)
         gone = side * (level - estimate) / unit
         return -np.arcsinh(gone), -side * along * distance / (length * unit * np.hypot(1, gone))
 

@@ -91,13 +91,13 @@ def nonlinear_pca(
     position *= 1 if fitted[0, position.argmax()] >= fitted[0, position.argmin()] else -1
     index = pd.Index(["low", "high"], name="end")
     return Curve(
-        cloud.patterns(unit(ends[best]), index),
-        pd.Series(position, cloud.times, name="position"),
-        cloud.maps(scale * ends[best], index),
-        float(facts[best, 0]),
-        float(1 - rows[0].var()),
-        table.rename_axis("start"),
-        pd.DataFrame(scale * fitted.T, cloud.times),
+        patterns=cloud.patterns(unit(ends[best]), index),
+        position=pd.Series(position, cloud.times, name="position"),
+        maps=cloud.maps(scale * ends[best], index),
+        error=float(facts[best, 0]),
+        linear_error=float(1 - rows[0].var()),
+        starts=table.rename_axis("start"),
+        fitted=pd.DataFrame(scale * fitted.T, cloud.times),
     )
 
 

@@ -84,34 +84,34 @@ def directions(
     if modulus > _MOST_MODULUS:
         raise TailcastError(f"modulus is {modulus:g}, but the limit is 1,000, and 1 to 4 is usual.")
     found = cumulant.local_maxima(rows, modulus, np.random.default_rng(0))
-    heights, shares = cumulant.tilt(rows, found, modulus)
-    maxima = pd.DataFrame({"cumulant": heights, "effective_rows": 1 / (shares**2).sum(axis=1)})
+    cumulants, shares = cumulant.tilt(rows, found, modulus)
+    maxima = pd.DataFrame({"cumulant": cumulants, "effective_rows": 1 / (shares**2).sum(axis=1)})
     maxima["strongest"] = cloud.times[shares.argmax(axis=1)]
-    maxima = maxima.assign(**_checks(rows, found, heights, modulus, cloud, samples, rng))
+    maxima = maxima.assign(**_checks(rows, found, cumulants, modulus, cloud, samples, rng))
     kept = maxima["reported"].to_numpy()
     index = pd.RangeIndex(kept.sum(), name="pattern")
     projections = cloud.rows @ found[kept].T
     summary = maxima[kept].drop(columns="reported").set_axis(index)
     _tell(summary, maxima)
     return Directions(
-        cloud.patterns(found[kept], index),
-        pd.DataFrame(projections, cloud.times, index),
-        summary.join(_tails(projections / cloud.scale, block, samples, rng)),
-        cloud.maps(shares[kept] @ cloud.rows, index),
-        maxima.rename_axis("maximum"),
-        modulus,
-        cloud.scale,
-        float(memory),
-        block,
-        pd.DataFrame(cloud.rows[:, :2], cloud.times),
-        found[kept][:, :2],
+        patterns=cloud.patterns(found[kept], index),
+        projections=pd.DataFrame(projections, cloud.times, index),
+        summary=summary.join(_tails(projections / cloud.scale, block, samples, rng)),
+        maps=cloud.maps(shares[kept] @ cloud.rows, index),
+        maxima=maxima.rename_axis("maximum"),
+        modulus=modulus,
+        scale=cloud.scale,
+        autocorrelation=float(memory),
+        block=block,
+        plane=pd.DataFrame(cloud.rows[:, :2], cloud.times),
+        arrows=found[kept][:, :2],
     )
 
 
 def _checks(
     rows: Array,
     found: Array,
-    heights: Array,
+    cumulants: Array,
     modulus: float,
     cloud: Cloud,
     samples: int,
@@ -124,7 +124,7 @@ def _checks(
             )
         return {"stability": np.nan, "gaussian_chance": np.nan, "reported": True}
     stability = evidence.stability(rows, found, modulus, samples, rng)
-    chance = evidence.gaussian_chance(rows, heights, modulus, samples, rng)
+    chance = evidence.gaussian_chance(rows, cumulants, modulus, samples, rng)
     beyond_gaussian = (chance <= MOST_CHANCE) & (stability >= LEAST_STABILITY)
     elongated = not evidence.is_round(rows, int(cloud.used.sum()))
     reported = beyond_gaussian | (elongated & (stability >= FIRM_STABILITY))

@@ -49,7 +49,7 @@ def stability(
 
 
 def gaussian_chance(
-    rows: Array, heights: Array, modulus: float, samples: int, rng: np.random.Generator
+    rows: Array, cumulants: Array, modulus: float, samples: int, rng: np.random.Generator
 ) -> Array:
     """Return the chance that Gaussian data of the same spectrum have a maximum as high as each."""
     variances = np.cumsum(rows.var(axis=0))
@@ -64,7 +64,7 @@ def gaussian_chance(
         return float(tilt(surrogate, directions, modulus)[0].max())
 
     null = np.array(thread_map(highest, rng.spawn(samples)))
-    return (1 + np.count_nonzero(null[:, None] >= heights, axis=0)) / (1 + samples)
+    return (1 + np.count_nonzero(null[:, None] >= cumulants, axis=0)) / (1 + samples)
 
 
 def gaussian_series(series: Array, samples: int, rng: np.random.Generator) -> Array:

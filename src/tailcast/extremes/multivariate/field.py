@@ -13,7 +13,7 @@ from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import Columns
-from tailcast.extremes.data.intake import Table, table_of
+from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.inference.terms import as_list
 from tailcast.series.columns.names import listed, plain_name
@@ -114,7 +114,7 @@ def _weights(weights: Any, columns: Columns) -> Array:
     return given / given[given > 0].mean()
 
 
-def _complete(table: Table, wanted: Mask) -> tuple[Array, pd.Index, Mask]:
+def _complete(table: DataMatrix, wanted: Mask) -> tuple[Array, pd.Index, Mask]:
     """Return the rows and columns that are mostly there, in time order."""
     gaps = np.isnan(table.values)
     empty = gaps.all(axis=1).sum()  # rows, which count against no column

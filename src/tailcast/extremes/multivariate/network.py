@@ -54,12 +54,12 @@ def _dot(first: Array, second: Array) -> float:
 
 
 @jit
-def cost(rows: Array, weights: Array, hidden: int, penalty: float, slope: Array) -> float:
+def cost(rows: Array, weights: Array, hidden: int, penalty: float, gradient: Array) -> float:
     """Return the cost that ``nonlinear_pca`` states, and fill in its gradient."""
     d, count = rows.shape
     width, last = 2 * d + 4, len(weights) - 1 - d
     inner, outer = np.empty((hidden, count)), np.empty((hidden, count))
-    miss, work = np.empty((d, count)), np.empty((4, count))
+    errors, work = np.empty((d, count)), np.empty((4, count))
     ones, u, by_u, back = work[0], work[1], work[2], work[3]
     ones.fill(1.0)
     u.fill(weights[last])
@@ -76,32 +76,32 @@ def cost(rows: Array, weights: Array, hidden: int, penalty: float, slope: Array)
     mean, excess, per = _dot(u, ones) / count, _dot(u, u) / count - 1, 2 / count
     total = mean * mean + excess * excess
     for k in range(d):
-        miss[k].fill(weights[last + 1 + k])
-        _add(miss[k], -1.0, rows[k])
+        errors[k].fill(weights[last + 1 + k])
+        _add(errors[k], -1.0, rows[k])
         for h in range(hidden):
-            _add(miss[k], weights[h * width + d + 4 + k], outer[h])
-        total += _dot(miss[k], miss[k]) / count
-        slope[last + 1 + k] = per * _dot(miss[k], ones)
+            _add(errors[k], weights[h * width + d + 4 + k], outer[h])
+        total += _dot(errors[k], errors[k]) / count
+        gradient[last + 1 + k] = per * _dot(errors[k], ones)
     by_u.fill(mean)
     _add(by_u, 2 * excess, u)
     for h in range(hidden):
         at = h * width + d + 2
         back.fill(0.0)
         for k in range(d):
-            slope[at + 2 + k] = per * _dot(miss[k], outer[h])
-            _add(back, weights[at + 2 + k], miss[k])
+            gradient[at + 2 + k] = per * _dot(errors[k], outer[h])
+            _add(back, weights[at + 2 + k], errors[k])
         for i in range(count):
             back[i] *= 1 - outer[h, i] * outer[h, i]
-        slope[at], slope[at + 1] = per * _dot(back, u), per * _dot(back, ones)
+        gradient[at], gradient[at + 1] = per * _dot(back, u), per * _dot(back, ones)
         _add(by_u, weights[at], back)
-    slope[last] = per * _dot(by_u, ones)
+    gradient[last] = per * _dot(by_u, ones)
     for h in range(hidden):
         at, onward = h * width, weights[h * width + d + 1]
         for i in range(count):
             back[i] = onward * by_u[i] * (1 - inner[h, i] * inner[h, i])
-        slope[at + d], slope[at + d + 1] = per * _dot(back, ones), per * _dot(by_u, inner[h])
+        gradient[at + d], gradient[at + d + 1] = per * _dot(back, ones), per * _dot(by_u, inner[h])
         for k in range(d):
-            slope[at + k] = per * _dot(back, rows[k]) + 2 * penalty * weights[at + k]
+            gradient[at + k] = per * _dot(back, rows[k]) + 2 * penalty * weights[at + k]
             total += penalty * weights[at + k] * weights[at + k]
     return total
 
@@ -110,31 +110,31 @@ def cost(rows: Array, weights: Array, hidden: int, penalty: float, slope: Array)
 def train(rows: Array, weights: Array, hidden: int, penalty: float) -> None:
     """Move the weights downhill by BFGS, in place."""
     count = len(weights)
-    inverse, work = np.empty((count, count)), np.empty((4, count))
-    slope, change, step, turned = work[0], work[1], work[2], work[3]
+    inverse_hessian, work = np.empty((count, count)), np.empty((4, count))
+    gradient, change, step, turned = work[0], work[1], work[2], work[3]
     for j in range(count):
-        inverse[j].fill(0.0)
-        inverse[j, j] = 1.0
-    height = cost(rows, weights, hidden, penalty, slope)
+        inverse_hessian[j].fill(0.0)
+        inverse_hessian[j, j] = 1.0
+    current = cost(rows, weights, hidden, penalty, gradient)
     for _ in range(_MOST_STEPS):
         for j in range(count):
-            step[j], change[j] = -_dot(inverse[j], slope), -slope[j]
-        promise, length = _dot(step, slope), 1.0
-        if promise > -1e-12:
+            step[j], change[j] = -_dot(inverse_hessian[j], gradient), -gradient[j]
+        descent, length = _dot(step, gradient), 1.0
+        if descent > -1e-12:
             return
         _add(weights, length, step)
-        reached = cost(rows, weights, hidden, penalty, slope)
-        while not reached <= height + 1e-4 * length * promise and length > 1e-10:
+        reached = cost(rows, weights, hidden, penalty, gradient)
+        while not reached <= current + 1e-4 * length * descent and length > 1e-10:
             length /= 2
             _add(weights, -length, step)
-            reached = cost(rows, weights, hidden, penalty, slope)
-        height = reached
-        _add(change, 1.0, slope)
-        bend = _dot(step, change)
-        if bend > 1e-14:
+            reached = cost(rows, weights, hidden, penalty, gradient)
+        current = reached
+        _add(change, 1.0, gradient)
+        curvature = _dot(step, change)
+        if curvature > 1e-14:
             for j in range(count):
-                turned[j] = _dot(inverse[j], change)
-            stretch = length + _dot(change, turned) / bend
+                turned[j] = _dot(inverse_hessian[j], change)
+            stretch = length + _dot(change, turned) / curvature
             for j in range(count):
-                _add(inverse[j], (stretch * step[j] - turned[j]) / bend, step)
-                _add(inverse[j], -step[j] / bend, turned)
+                _add(inverse_hessian[j], (stretch * step[j] - turned[j]) / curvature, step)
+                _add(inverse_hessian[j], -step[j] / curvature, turned)

@@ -10,8 +10,8 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.extremes.data.intake import Table, table_of
-from tailcast.extremes.data.observed import Clock, Observed
+from tailcast.extremes.data.intake import DataMatrix, table_of
+from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.scales import sign_of
 from tailcast.extremes.picking.clusters import peaks_of
 from tailcast.series.columns.names import listed
@@ -45,9 +45,8 @@ def block_maxima(
     >>> block_maxima([1, 5, 2, 7, 3, 4], block=3).to_dict()
     {1: 5.0, 3: 7.0}
     """
-    return _block_extremes(
-        table_of(data, missing=missing, ordered=True), 1, block, start_month, coverage
-    )
+    table = table_of(data, missing=missing, ordered=True)
+    return _block_extremes(table, 1, block, start_month, coverage)
 
 
 def block_minima(
@@ -102,7 +101,8 @@ def r_largest(
         beaten = np.zeros(len(values), bool)
         for k in np.argsort(-values, kind="stable"):
             if not beaten[k]:
-                row[rank], rank = sign * values[k], rank + 1
+                row[rank] = sign * values[k]
+                rank += 1
                 if rank == r:
                     break
             beaten[max(before[start + k] - start, 0) : after[start + k] - start] = True
@@ -114,7 +114,7 @@ def r_largest(
 
 
 def _block_extremes(
-    table: Table, sign: int, block: str | int, start_month: int, coverage: float
+    table: DataMatrix, sign: int, block: str | int, start_month: int, coverage: float
 ) -> Any:
     blocks = Blocks.of(table, block, start_month, coverage)
     filled, used = np.diff(blocks.edges) > 0, blocks.kept.any(axis=1)
@@ -140,16 +140,16 @@ class Blocks:
     edges: Array
     kept: Mask  # (blocks, columns)
     per_year: float
-    clock: Clock
+    clock: Timeline
 
     @classmethod
-    def of(cls, table: Table, block: str | int, start_month: int, coverage: float) -> "Blocks":
+    def of(cls, table: DataMatrix, block: str | int, start_month: int, coverage: float) -> "Blocks":
         coverage = checked_coverage(coverage)
         if checks.count("start_month", start_month) > 12 or (start_month > 1 and block != "year"):
             raise TailcastError(
                 f'start_month is {start_month}, but must be 1 to 12, and needs block="year".'
             )
-        clock = Clock.of(table.times)
+        clock = Timeline.of(table.times)
         if isinstance(block, str):
             months = 12 if checks.one_of("block", block, ("year", "month")) == "year" else 1
             labels, edges, lengths = _by_calendar(table.times, months, start_month)
@@ -192,17 +192,17 @@ def _by_calendar(times: pd.Index, months: int, start_month: int) -> tuple[pd.Ind
     return labels, edges, np.diff(starts.astype("M8[D]")).astype(float)
 
 
-def _by_count(times: pd.Index, clock: Clock, steps: int) -> tuple[pd.Index, Array, Clock]:
+def _by_count(times: pd.Index, clock: Timeline, steps: int) -> tuple[pd.Index, Array, Timeline]:
     """Cut into runs of steps, and return a clock that counts them. Months count one each."""
     waits, spans = np.diff(clock.positions), clock.spans(slice(None))
     step = float(spans.mean()) or 1.0
     taken = np.where(waits <= spans[:-1], 1, np.maximum(np.rint(waits / step), 1))
-    counting = Clock(np.r_[0, np.cumsum(taken)], "count", clock.year / step)
+    counting = Timeline(np.r_[0, np.cumsum(taken)], "count", clock.year / step)
     _, edges = np.unique(counting.positions // steps, return_index=True)
     return times[edges].rename(times.name or "time"), np.append(edges, len(times)), counting
 
 
-def _covered(values: Array, clock: Clock, edges: Array) -> Array:
+def _covered(values: Array, clock: Timeline, edges: Array) -> Array:
     """Return the observed time in each block and column."""
 
     def of(rows: Array | slice) -> Array:

@@ -11,8 +11,8 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 from tailcast.extremes.data.columns import Columns
-from tailcast.extremes.data.intake import Table, table_of
-from tailcast.extremes.data.observed import Clock, Observed
+from tailcast.extremes.data.intake import DataMatrix, table_of
+from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.scales import sign_of
 from tailcast.extremes.picking.clusters import cluster_peaks, intervals_estimate, peaks_of
 from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, Scan, Thresholds
@@ -47,7 +47,7 @@ def peaks(
     {2: 6.0, 8: 7.0}
     """
     table, side = _one_column(series, missing, "Peaks"), Side.of(above, below, tail)
-    found = Exceedances.of(table, 0, Clock.of(table.times), side, separation)
+    found = Exceedances.of(table, 0, Timeline.of(table.times), side, separation)
     if not len(found.places):
         raise TailcastError(f"There are no peaks of {table.columns.name(0)}: {found.shortfall()}.")
     return found.series(table)
@@ -88,7 +88,7 @@ def thresholds(
     reading of a stability plot (Coles 2001, section 4.3), made by rule.
     """
     table, sign = _one_column(series, missing, "Thresholds"), sign_of(tail)
-    observed = Observed.of(table.values[:, 0], Clock.of(table.times, per_year), sign)
+    observed = Observed.of(table.values[:, 0], Timeline.of(table.times, per_year), sign)
     scan = Scan.of(observed, separation)
     if np.isnan(scan.shape).all():
         raise TailcastError(
@@ -140,7 +140,9 @@ class Exceedances:
     separation: float
 
     @classmethod
-    def of(cls, table: Table, column: int, clock: Clock, side: Side, separation: Any) -> Self:
+    def of(
+        cls, table: DataMatrix, column: int, clock: Timeline, side: Side, separation: Any
+    ) -> Self:
         observed = Observed.of(table.values[:, column], clock, side.sign)
         return cls.beyond(observed, side.sign, side.for_column(table.columns, column), separation)
 
@@ -161,7 +163,7 @@ class Exceedances:
         """The peaks, in the user's sign."""
         return self.sign * self.observed.values[self.places]
 
-    def series(self, table: Table) -> pd.Series:
+    def series(self, table: DataMatrix) -> pd.Series:
         times = table.times[self.observed.rows(self.places)]
         return pd.Series(self.values, times, name=table.columns.labels[0])
 
@@ -185,7 +187,7 @@ class Exceedances:
         )
 
 
-def _one_column(series: Any, missing: Any, what: str) -> Table:
+def _one_column(series: Any, missing: Any, what: str) -> DataMatrix:
     table = table_of(series, missing=missing, ordered=True)
     table.columns.need_one(what)
     return table

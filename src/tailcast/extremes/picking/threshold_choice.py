@@ -121,8 +121,12 @@ class Scan:
         }
         table = {"peaks": count}
         for name, (value, variance) in variances.items():
-            half = 1.96 * np.sqrt(variance / count)
-            table |= {name: value, f"{name}_lower": value - half, f"{name}_upper": value + half}
+            half_width = 1.96 * np.sqrt(variance / count)
+            table |= {
+                name: value,
+                f"{name}_lower": value - half_width,
+                f"{name}_upper": value + half_width,
+            }
         chosen, reason = self.choose()
         index = pd.Index(sign * u, name="threshold")
         return Thresholds(pd.DataFrame(table, index).sort_index(), float(sign * chosen), reason)

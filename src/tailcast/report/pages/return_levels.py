@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tailcast.errors import TailcastError
-from tailcast.extremes.families.gpd import GpdFit
-from tailcast.extremes.families.gpd_poisson import GpdPoissonFit
+from tailcast.extremes.families.gpd import PeaksFit
 from tailcast.extremes.levels import Analysis
 from tailcast.extremes.picking.exceedances import thresholds
 from tailcast.extremes.picking.threshold_choice import Thresholds
@@ -55,7 +54,7 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
     fit = analysis.fit
     caption = "A good fit keeps nearly all points within the band."
     yield Chart(lambda ax: tails.qq(fit, ax=ax), "Observed against fitted", caption)
-    if isinstance(fit, GpdFit | GpdPoissonFit):
+    if isinstance(fit, PeaksFit):
         with suppress(TailcastError):  # too few peaks to compare thresholds
             options: dict[str, Any] = {
                 "separation": analysis.separation,

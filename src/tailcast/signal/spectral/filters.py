@@ -11,14 +11,18 @@ from scipy import fft
 from tailcast._support import checks
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
-from tailcast.signal.sampled import CACHED_VALUES, Reading, bridged, sample
+from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, bridged, sample
 
 _TAIL = 20  # the kernel falls as exp(−ω₀ t / √2): to under 1e-6 at this many times 1 / ω₀
 _SPARE = 200  # steps more, for the ringing of a gain that is not yet 0 at a period of two steps
 
 
 def panteleev(
-    data: Any, *, cutoff: float | str, centre: float | str | None = None, **reading: Unpack[Reading]
+    data: Any,
+    *,
+    cutoff: float | str,
+    centre: float | str | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> pd.Series:
     """Smooth a series, or keep one band of it, with the gain ``ω₀⁴ / ((ω − ω_c)⁴ + ω₀⁴)``.
 

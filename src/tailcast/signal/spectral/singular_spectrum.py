@@ -11,7 +11,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.signal.sampled import Reading, Sampled, bridged, check_size, sample
+from tailcast.signal.sampled import ReadOptions, Sampled, bridged, check_size, sample
 from tailcast.signal.spectral.grouping import Term, described, find_groups, mean_frequency
 from tailcast.signal.spectral.trajectory import elementary_series, leading_vectors, reconstruct
 
@@ -113,7 +113,7 @@ def ssa(
     *,
     window: float | str | None = None,
     components: int | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> Decomposition:
     """Split a series, real or complex, by the SVD of its trajectory matrix ``X[i, j] = x[i + j]``.
 

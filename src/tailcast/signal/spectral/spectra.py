@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tailcast._support import checks
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
-from tailcast.signal.sampled import CACHED_VALUES, Reading, check_size, sample
+from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, check_size, sample
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Spectrogram:
     unit: str
 
 
-def spectrum(data: Any, **reading: Unpack[Reading]) -> Spectrum:
+def spectrum(data: Any, **reading: Unpack[ReadOptions]) -> Spectrum:
     """Return the amplitude spectrum ``2 |FFT(w x)| / Σ w`` of a series less its mean.
 
     ``w`` is a Hann window, and 0 in gaps, so a sinusoid of amplitude A reads A with or without
@@ -74,7 +74,7 @@ def spectrogram(
     *,
     window: int | str | None = None,
     hop: int | str | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> Spectrogram:
     """Return the amplitude spectrum of each of a run of overlapping windows.
 

@@ -12,7 +12,7 @@ from scipy import fft
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.signal.sampled import CACHED_VALUES, Reading, Sampled, bridged, check_size, sample
+from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, Sampled, bridged, check_size, sample
 
 _OMEGA = 6.0  # the wavelet's radians per unit of scale
 _PERIOD_PER_SCALE = 4 * np.pi / (_OMEGA + np.sqrt(2 + _OMEGA**2))
@@ -36,7 +36,7 @@ class Scalogram:
 
 
 def scalogram(
-    data: Any, *, periods: Sequence[float | str] | None = None, **reading: Unpack[Reading]
+    data: Any, *, periods: Sequence[float | str] | None = None, **reading: Unpack[ReadOptions]
 ) -> Scalogram:
     """Return the power ``|W|²`` of the Morlet wavelet transform of a series less its mean.
 
