@@ -16,10 +16,10 @@ from .core.forecast import Forecast as Forecast
 from .errors import TailcastError as TailcastError
 from .errors import TailcastWarning as TailcastWarning
 from .extrapolation.extrapolate import extrapolate as extrapolate
+from .inspection.summary import inspect as inspect
 from .model.fitted import Model as Model
 from .model.fitted import load as load
 from .model.fitting import fit as fit
 from .model.stream import Stream as Stream
-from .model.summary import inspect as inspect
 from .reading.read import read as read
 from .report.writing import report as report

@@ -1,8 +1,9 @@
 """Checks of single arguments, made once, at the door."""
 
 import difflib
+import inspect
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import TypeVar
 
@@ -48,3 +49,11 @@ def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
     near = difflib.get_close_matches(str(value).lower(), choices, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     raise TailcastError(f"{name} is {value!r}, but must be one of: {', '.join(choices)}.{hint}")
+
+
+def keywords(options: Iterable[str], *takers: Callable[..., object]) -> None:
+    """Refuse a misspelt option at once, and not in the name of the function that it goes on to."""
+    parameters = (each for taker in takers for each in inspect.signature(taker).parameters.values())
+    known = dict.fromkeys(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+    for name in options:
+        one_of("An option", name, known)

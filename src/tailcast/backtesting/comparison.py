@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable, with_interval, wrapped
-from tailcast.backtesting.run import BLOCKS, SHARE, check_names
+from tailcast.backtesting.run import BLOCKS, SHARE
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import block_starts, walk, with_method
 from tailcast.core.labels import outcomes
@@ -18,7 +19,7 @@ from tailcast.core.protocols import Method, traits_of
 from tailcast.core.registry import labelled
 from tailcast.errors import TailcastError, notify
 from tailcast.methods import registry
-from tailcast.model.task import Task, pose
+from tailcast.model.fitting import Task, build_task
 from tailcast.scores.bootstrap import Bootstrap
 from tailcast.scores.cases import estimate, why_no_verdict
 from tailcast.scores.proper import brier_losses, log_losses, ratio
@@ -74,9 +75,9 @@ def compare(
     cost_ratio = None if cost is None and loss is None else cost_ratio_of(cost, loss)
     if "method" in options:
         raise TailcastError(f"compare takes methods=[...], not method={options['method']!r}.")
-    check_names(options, pose, compare)
+    checks.keywords(options, build_task, compare)
     # The default method takes every kind of column, so it stands in while the data are prepared.
-    task = pose(data, horizon=horizon, above=above, below=below, **options)
+    task = build_task(data, horizon=horizon, above=above, below=below, **options)
     tasks = {name: with_method(task, method) for name, method in named.items()}
     _tell_of_unused_columns(task, tasks)
     starts = block_starts(task.record, blocks, share)

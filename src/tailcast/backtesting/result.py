@@ -23,7 +23,7 @@ from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.errors import collect_notices
 from tailcast.methods import registry
-from tailcast.model.task import Task
+from tailcast.model.fitting import Task
 from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.calibration import reliability_curve
 from tailcast.scores.ranking import roc_curve

@@ -1,14 +1,12 @@
 """``tc.backtest``."""
 
-import inspect
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from tailcast._support import checks
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.walk import block_starts, walk
 from tailcast.errors import collect_notices
-from tailcast.model.task import pose
+from tailcast.model.fitting import build_task
 
 BLOCKS = 5
 SHARE = 0.6
@@ -38,18 +36,10 @@ def backtest(
     >>> len(check.blocks), len(check.forecast) == len(check.outcomes)
     (5, True)
     """
-    check_names(options, pose, backtest)
+    checks.keywords(options, build_task, backtest)
     with collect_notices() as notices:
-        task = pose(data, horizon=horizon, **options)
+        task = build_task(data, horizon=horizon, **options)
         forecast, starts = walk(task, block_starts(task.record, blocks, share))
     if (blocks, share) != (BLOCKS, SHARE):
         options |= {"blocks": blocks, "share": share}
     return Backtest(task, forecast, starts, {"horizon": horizon, **options}, tuple(notices))
-
-
-def check_names(options: Iterable[str], *takers: Callable[..., Any]) -> None:
-    """Refuse a misspelt option at once, and not in the name of the function that it goes on to."""
-    parameters = (each for taker in takers for each in inspect.signature(taker).parameters.values())
-    known = dict.fromkeys(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
-    for name in options:
-        checks.one_of("An option", name, known)

@@ -13,7 +13,7 @@ from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
 from tailcast.core.protocols import Method, traits_of
 from tailcast.errors import TailcastError, collect_notices, notify
-from tailcast.model.task import Task
+from tailcast.model.fitting import Task
 from tailcast.series.record import Record
 
 MOST_BLOCKS = 1000

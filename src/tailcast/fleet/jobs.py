@@ -8,8 +8,8 @@ from tailcast.errors import TailcastError
 from tailcast.fleet.dispatch import Row
 from tailcast.fleet.members import FILE_OPTIONS, Files
 from tailcast.model.fitted import Model
+from tailcast.model.fitting import build_task
 from tailcast.model.outlook import Outlook
-from tailcast.model.task import pose
 
 ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
 _ALARM_NUMBERS = (
@@ -24,7 +24,7 @@ def forecast_one(
     """Fit the series, unless a model is given, and answer for its last origin."""
     asked, data = _asked(side, value), _table(data, options)
     if model is None:
-        task = pose(data, **_without(options, FILE_OPTIONS), **asked)
+        task = build_task(data, **_without(options, FILE_OPTIONS), **asked)
         model, record = task.fit(), task.record
     else:
         reading = (options.get(name) for name in ("time", "tz", "missing"))

@@ -17,7 +17,7 @@ from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
 from tailcast.fleet.members import READING, Members, members_of
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
-from tailcast.model.task import pose
+from tailcast.model.fitting import build_task
 from tailcast.series.columns.names import match_column
 from tailcast.series.times.durations import as_count, duration
 
@@ -120,7 +120,9 @@ def _side_of(above: Any, below: Any, model: Model | None) -> tuple[Side, Any]:
 def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
     """Refuse, before any work, the mistakes that would fail every series alike."""
     for name in options:
-        checks.one_of("An option", name, [*inspect.signature(pose).parameters, *READING, *others])
+        checks.one_of(
+            "An option", name, [*inspect.signature(build_task).parameters, *READING, *others]
+        )
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
     _check_spans(**{name: options.get(name) for name in ("horizon", "lead", "step", "hold")})

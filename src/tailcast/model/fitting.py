@@ -1,15 +1,80 @@
-"""``tc.fit``."""
+"""``tc.fit``: a user's arguments become a record, a question and a method, and then a model."""
 
-from collections.abc import Sequence
-from typing import Any
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ParamSpec
 
-from tailcast.core.protocols import Method
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.types import Array
+from tailcast._support.words import counted
+from tailcast.core.labels import outcomes
+from tailcast.core.level import Level
+from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
+from tailcast.core.protocols import Method, traits_of
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
-from tailcast.model.task import pose
+from tailcast.series.record import Record, prepare
+
+P = ParamSpec("P")
+
+LEAST_WINDOWS = 30  # of training origins with a known outcome
 
 
-def fit(
+@dataclass(frozen=True)
+class Task:
+    """Everything that a fit needs. A backtest fits one task on several stretches."""
+
+    record: Record
+    question: Question
+    method: Method
+    seed: int
+
+    def __post_init__(self) -> None:
+        traits = traits_of(self.method)
+        for option in ("covariates", "known_ahead"):
+            if (named := getattr(self.record.schema, option)) and not getattr(traits, option):
+                raise TailcastError(
+                    f"{traits.name} takes no {option}, but was given {', '.join(map(str, named))}. "
+                    'Leave them out, or use method="mixture".'
+                )
+        if traits.one_level and not self.question.level:
+            raise TailcastError(
+                f"{traits.name} learns one level: give it as above= or below=. "
+                'Or use method="mixture", which answers every level.'
+            )
+
+    def fit(self, rows: int | None = None) -> Model:
+        """Fit on the first ``rows`` rows of the grid, by default all of them."""
+        past = self.record.grid.reaching(self.question.reach)[:rows]
+        seen = self._range_of(outcomes(past.target, self.question), len(past))
+        predictor = self.method.fit(past, self.question, self.seed)
+        return Model(self.record.schema, self.question, traits_of(self.method), predictor, seen)
+
+    def _range_of(self, labels: Array, rows: int) -> tuple[float, float]:
+        known = int(np.count_nonzero(~np.isnan(labels)))
+        schema = self.record.schema
+        if known < LEAST_WINDOWS:
+            raise TailcastError(
+                f"{schema.target} is too short to learn from: its {counted(rows, 'step')} hold "
+                f"{counted(known, 'window')} of {schema.axis.describe(self.question.horizon)} "
+                f"with {LEAST_COVERAGE:.0%} observed, and {LEAST_WINDOWS} are needed. "
+                "Give more data, a shorter horizon, or a coarser step= if there are many gaps."
+            )
+        least, greatest = float(np.nanmin(labels)), float(np.nanmax(labels))
+        if least == greatest:
+            raise TailcastError(
+                f"In training, {self.question.describe(schema)} is constant, always {least:g}, so "
+                "there is nothing to learn. Check the column, or give data in which it varies."
+            )
+        return least, greatest
+
+
+def build_task(
     data: Any,
     *,
     horizon: int | str,
@@ -27,7 +92,47 @@ def fit(
     tz: str | None = None,
     missing: Any = None,
     seed: int = 0,
-) -> Model:
+) -> Task:
+    """Return the task that the arguments of ``tc.fit`` describe."""
+    checks.one_of("outcome", outcome, OUTCOMES)
+    chosen = registry.resolve(method)
+    level = None if above is None and below is None else Level.of(above, below)
+    record = prepare(
+        data,
+        target=target,
+        covariates=covariates,
+        known_ahead=known_ahead,
+        step=step,
+        binning=OUTCOMES[outcome].binning,
+        time=time,
+        tz=tz,
+        missing=missing,
+    )
+    steps = record.schema.axis.steps
+    question = Question(
+        horizon=steps(horizon),
+        lead=steps(lead, "lead"),
+        outcome=outcome,
+        relative=bool(relative),
+        level=level,
+    )
+    return Task(record, question, chosen, checks.count("seed", seed, least=0))
+
+
+def _with_signature_of(
+    source: Callable[P, Task],
+) -> Callable[[Callable[..., Model]], Callable[P, Model]]:
+    """Show ``help`` and type checkers the arguments that a function hands on to ``source``."""
+
+    def decorate(function: Any) -> Callable[P, Model]:
+        function.__signature__ = inspect.signature(source).replace(return_annotation=Model)
+        return function
+
+    return decorate
+
+
+@_with_signature_of(build_task)
+def fit(data: Any, *, horizon: int | str, **options: Any) -> Model:
     """Learn the distribution of an outcome over the window that follows each origin.
 
     Parameters
@@ -62,4 +167,5 @@ def fit(
     seed
         The same seed gives the same model.
     """
-    return pose(**locals()).fit()
+    checks.keywords(options, build_task)
+    return build_task(data, horizon=horizon, **options).fit()

@@ -34,9 +34,9 @@ def report(
     """
     from dataclasses import replace
 
+    from tailcast._support import checks
     from tailcast.backtesting.result import Backtest
     from tailcast.backtesting.review import Review
-    from tailcast.backtesting.run import check_names
     from tailcast.errors import TailcastError
     from tailcast.report.pages import backtest_page
     from tailcast.report.provenance import python_code
@@ -46,7 +46,7 @@ def report(
             f"A report is made from a backtest, but was given a {type(check).__name__}. "
             "Pass the result of tc.backtest."
         )
-    check_names(alarm, Backtest.alarm)
+    checks.keywords(alarm, Backtest.alarm)
     review = Review.of(check, above, below=below, **alarm)
     code = python_code(check, Path(str(path)).name, {**review.asked, **alarm, "title": title})
     return replace(backtest_page(review), title=title or review.question, command=code).write(path)

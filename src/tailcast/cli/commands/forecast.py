@@ -65,8 +65,8 @@ def run(
 ) -> None:
     """Give the chance of crossing a level, or a quantile, in the window after the last value."""
     from tailcast.core.level import Level
+    from tailcast.model.fitting import build_task
     from tailcast.model.outlook import Outlook, every_origin
-    from tailcast.model.task import pose
 
     cron.check()
     if quantile is not None:
@@ -92,7 +92,7 @@ def run(
     else:
         level = Level.of(**{"above": None, "below": None, **ask.level}) if has_level else None
         data = operating.read_to_fit(source, ask, ahead)
-        task = pose(data, **operating.fit_options(source, ask, method, data.columns))
+        task = build_task(data, **operating.fit_options(source, ask, method, data.columns))
         fitted, record = task.fit(), task.record
     outlook = Outlook.of(fitted, record, level, quantile)
     answer = outlook.to_dict(cron.max_age)

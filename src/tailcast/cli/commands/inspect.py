@@ -12,7 +12,7 @@ from tailcast.cli.options import Json, Source
 from tailcast.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
-    from tailcast.model.summary import Summary
+    from tailcast.inspection.summary import Summary
 
 _MIDNIGHT = " 00:00:00"
 _FIGURES = {

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError, collect_notices
-from tailcast.model.suggestion import suggest
+from tailcast.inspection.suggestion import suggest
 from tailcast.series.axis.spacing import IrregularTimes
 from tailcast.series.columns.missing import Codes, suspected_codes
 from tailcast.series.columns.names import match_column

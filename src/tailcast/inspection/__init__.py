@@ -1,0 +1,1 @@
+"""``tc.inspect``: what a table holds, before any model."""
