@@ -19,7 +19,7 @@ from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.fitting import build_task
 from tailcast.series.columns.names import match_column
-from tailcast.series.times.durations import as_count, duration
+from tailcast.series.times.durations import check_span
 
 
 def forecast(
@@ -65,7 +65,7 @@ def forecast(
     """
     if model is not None and not isinstance(model, Model):
         raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
-    _check_spans(max_age=max_age)
+    check_span(max_age, "max_age")
     side, levels = _side_of(above, below, model)
     if model is None:
         _check(options, side)
@@ -125,16 +125,11 @@ def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
         )
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
-    _check_spans(**{name: options.get(name) for name in ("horizon", "lead", "step", "hold")})
+    for name in ("horizon", "lead", "step", "hold"):
+        check_span(options.get(name), name)
     registry.resolve(options.get("method", registry.DEFAULT))
     outcome, relative = options.get("outcome", "max"), options.get("relative", False)
     Question(1, 0, outcome, relative).check_side(side)
-
-
-def _check_spans(**spans: object) -> None:
-    for name, span in spans.items():
-        if span is not None and as_count(span) is None:
-            duration(span, name)
 
 
 def _jobs(

@@ -34,12 +34,11 @@ class Cron:
 
     def check(self) -> None:
         """Refuse a mistake before any long work."""
-        from tailcast.series.times.durations import as_count, duration
+        from tailcast.series.times.durations import check_span
 
         if self.threshold is not None and self.threshold != 1:
             checks.fraction("--threshold", self.threshold)
-        if self.max_age is not None and as_count(self.max_age) is None:
-            duration(self.max_age, "--max-age")
+        check_span(self.max_age, "--max-age")
 
     def exit(self, chance: float, stale: bool) -> None:
         if self.threshold is not None and chance >= self.threshold:

@@ -77,6 +77,12 @@ def as_count(span: object) -> float | None:
     return None
 
 
+def check_span(span: object, name: str) -> None:
+    """Refuse, before the data's step is known, what is neither None, a count nor a duration."""
+    if span is not None and as_count(span) is None:
+        duration(span, name)
+
+
 def duration(span: object, name: str = "The duration") -> Duration:
     """Return the length of a timedelta, or of text such as "12h", "1h30min" or "3 months".
 
