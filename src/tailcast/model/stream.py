@@ -12,10 +12,9 @@ from tailcast.core.protocols import State
 from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
-from tailcast.series.streaming.clock import Clock
 from tailcast.series.streaming.cursor import Cursor
 from tailcast.series.streaming.future import Future
-from tailcast.series.streaming.observations import Observations
+from tailcast.series.streaming.observations import ValueChecker
 from tailcast.series.streaming.open_step import OpenStep
 from tailcast.series.table import as_frame
 
@@ -39,9 +38,9 @@ class Stream:
         self.probability = self.value = math.nan
         self.slot: int | None = None
         self._origin: Any = None
-        self._observations, self._future = Observations(schema), Future(schema)
-        self._clock = Clock(schema, schema.axis)
-        self._cursor, self._binned = Cursor(self._clock), bool(schema.axis.binning)
+        self._checker, self._future = ValueChecker(schema), Future(schema)
+        self._cursor = Cursor(schema, schema.axis)
+        self._binned = bool(schema.axis.binning)
         self._no_ahead = np.empty((1 + model.question.reach, 0))
         # The open step may yet get rows, so the state from before it is kept too.
         self._step: OpenStep | None = None
@@ -54,7 +53,7 @@ class Stream:
     def origin(self) -> Any:
         """The time of the latest answer; None before the first."""
         if self._origin is None and self.slot is not None:
-            return self._clock.time(self.slot)
+            return self._cursor.time_of(self.slot)
         return self._origin
 
     @property
@@ -62,7 +61,7 @@ class Stream:
         """The latest answer's window: after the first time, up to and including the second."""
         if self.slot is None:
             return None, None
-        question, time = self.model.question, self._clock.time
+        question, time = self.model.question, self._cursor.time_of
         return time(self.slot + question.lead), time(self.slot + question.reach)
 
     @property
@@ -79,15 +78,18 @@ class Stream:
         The answer is NaN if the target is missing, or if a coarser step is not yet finished.
         A late, repeated or unreadable observation is refused, and leaves the stream as it was.
         """
-        row, own_time = self._observations.read(value)
-        cursor, step, chance = self._cursor, self._step, math.nan
+        row, own_time = self._checker.read(value)
+        cursor = self._cursor
+        axis = cursor.axis
+        step = self._step
+        chance = math.nan
         slot, on_grid = cursor.admit(own_time if time is None else time, row[0] == row[0], step)
-        if cursor.clock is not self._clock:  # the first value keeps another phase: start there
-            self._clock, step = cursor.clock, None
+        if cursor.axis is not axis:  # the first value keeps another phase: start there
+            step = None
         if step and slot > step.slot:
             chance = self._leave(step, slot)
         if on_grid:
-            self._clock.passed(slot, cursor.stamp)
+            self._cursor.passed(slot, cursor.stamp)
         if step is None or slot > step.slot:
             step = self._open(slot, first=step is None)
         step.add(row, on_grid)
@@ -100,7 +102,7 @@ class Stream:
             raise TailcastError("This model has no known_ahead columns, so it expects nothing.")
         self._future.add(table)
         if self._step:
-            self._future.settle(self._clock, self._step.slot)
+            self._future.settle(self._cursor, self._step.slot)
 
     def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
@@ -120,8 +122,8 @@ class Stream:
 
     def _open(self, slot: int, *, first: bool) -> OpenStep:
         if first:
-            self._future.settle(self._clock, slot)
-        self._step = OpenStep(self.model.schema, self._clock.axis, slot)
+            self._future.settle(self._cursor, slot)
+        self._step = OpenStep(self.model.schema, self._cursor.axis, slot)
         return self._step
 
     def _answer(self, step: OpenStep) -> float:
@@ -139,7 +141,7 @@ class Stream:
             ahead = self._future.between(step.slot, len(ahead))
             ahead[0] = np.where(np.isnan(ahead[0]), present, ahead[0])
         wanted = wanted and target == target
-        row = self._clock.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
+        row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
         state, distribution = self.model.predictor.advance(self._before, row, np.array([wanted]))
         if not wanted:
             return state, math.nan
@@ -154,7 +156,7 @@ class Stream:
             target = np.full(count, np.nan)
             covariates = np.full((count, len(self.model.schema.covariates)), np.nan)
             ahead = self._future.between(start, count + self.model.question.reach)
-            gap = self._clock.grid(start, target, covariates, ahead)
+            gap = self._cursor.grid(start, target, covariates, ahead)
             state, _ = self.model.predictor.advance(state, gap, np.zeros(count, bool))
         return state
 
@@ -164,9 +166,8 @@ class Stream:
         index, columns = schema.rows_of(history)
         placement = place(schema.axis, index, columns[0], schema.target)
         record = schema.on_axis(index, columns, placement)
-        self._clock, last = Clock(schema, placement.axis), schema.rows_past(columns) - 1
-        self._cursor = Cursor(self._clock)
-        self._cursor.phase_is_set |= bool(placement.kept.any())
+        last = schema.rows_past(columns) - 1
+        self._cursor = Cursor(schema, placement.axis, phase_is_set=bool(placement.kept.any()))
         if schema.known_ahead:
             self._future.keep(index, columns[-len(schema.known_ahead) :])
         if last < 0:
@@ -182,7 +183,7 @@ class Stream:
             self._origin = record.index[np.searchsorted(record.rows, part.rows[0])]
         on_grid = [last] if placement.labelled is None else placement.labelled
         latest = on_grid[max(int(np.searchsorted(on_grid, last, "right")) - 1, 0)]
-        self._clock.passed(placement.first + int(placement.clock_rows[latest]), index[latest])
+        self._cursor.passed(placement.first + int(placement.clock_rows[latest]), index[latest])
         step = self._open(placement.first + row, first=True)
         columns[0] = np.where(placement.kept, columns[0], np.nan)
         for k in np.flatnonzero(placement.rows[: last + 1] == row):

@@ -13,7 +13,8 @@ _DIGITS = 12  # of a total that are kept: the rest is float64's rounding
 
 def target_on_grid(values: Array, placement: Placement) -> Array:
     """Return the target's value at each step. A total needs all of its step's values."""
-    axis, kept = placement.axis, placement.kept
+    axis = placement.axis
+    kept = placement.kept
     if placement.is_one_to_one:
         return _scattered(values, placement)
     rows = placement.rows[kept]

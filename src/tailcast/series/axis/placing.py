@@ -59,7 +59,7 @@ def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     observed = ~np.isnan(target)
     if (first := _first_of_even_rows(axis, index)) is not None:
         rows = np.arange(len(index))
-        return Placement(axis, first, len(rows), rows, rows, observed)
+        return Placement(axis, first, len(rows), rows=rows, clock_rows=rows, kept=observed)
     axis, positions = _positions(axis, index, observed, name)
     _check_size(axis, index, positions)
     by_clock = np.ceil(positions - axis.tolerance)
@@ -67,7 +67,8 @@ def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     first = int(by_clock.min())
     clock_rows = (by_clock - first).astype(np.int64)
     if not axis.binning and on_time.all() and (clock_rows[1:] > clock_rows[:-1]).all():
-        return Placement(axis, first, int(clock_rows[-1]) + 1, clock_rows, clock_rows, observed)
+        length = int(clock_rows[-1]) + 1
+        return Placement(axis, first, length, rows=clock_rows, clock_rows=clock_rows, kept=observed)
     kept = observed if axis.binning else _one_to_a_slot(index, target, on_time, clock_rows, name)
     # The value that is on a step's time closes it: other rows after that belong to the next.
     rows = clock_rows

@@ -111,11 +111,11 @@ def _stands_apart(value: float, count: int, values: Array) -> bool:
     if not len(others):
         return False
     distances = np.abs(others - value)
-    gap, whole_range = distances.min(), np.ptp(distances)
+    gap = distances.min()
     nines = abs(value) >= 99 and set(f"{abs(value):.12g}") <= set("9.")
     # Zero is most often a real floor, and a short record's real extreme may stand alone.
     likely_real = value == 0 or (count < 5 and not nines)
-    if likely_real and (count == 1 or gap <= 3 * whole_range):
+    if likely_real and (count == 1 or gap <= 3 * np.ptp(distances)):
         return False
     sample = distances[:: len(distances) // _SAMPLE + 1]
     distinct = np.unique(sample)

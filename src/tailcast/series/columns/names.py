@@ -50,7 +50,8 @@ def match_column(name: object, columns: Iterable[Hashable], role: str = "column"
             f"The {role} {name!r} could be any of {len(matches)} columns: {listed(matches)}. "
             "Give the exact name, or rename them so that they differ."
         )
-    by_plain, plain = {plain_name(column): column for column in columns}, plain_name(name)
+    by_plain = {plain_name(column): column for column in columns}
+    plain = plain_name(name)
     near = [each for each in by_plain if plain and each.startswith(plain)]
     near = near or difflib.get_close_matches(plain, by_plain, n=1)
     hint = f" Did you mean {str(by_plain[near[0]])!r}?" if near else ""

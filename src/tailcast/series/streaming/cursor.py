@@ -1,82 +1,146 @@
 """Where each of a stream's observations goes: ``placing``'s rules, one row at a time."""
 
 import math
-from datetime import timedelta
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
-from tailcast.series.streaming.clock import Clock
+from tailcast.series.axis.axis import Axis
+from tailcast.series.grid import Grid
+from tailcast.series.record import Schema
 from tailcast.series.streaming.open_step import OpenStep
 from tailcast.series.times.durations import MONTH
-from tailcast.series.times.zones import zone_named
+from tailcast.series.times.zones import instants_of, zone_named
 
 # A stamp so far ahead is more likely mistyped than true.
 LEAP_STEPS = 100_000
 LEAP_DAYS = 20 * 365
 LEAST_LEAP_STEPS = 100
+_BLOCK = 256  # slots whose times are worked out together, to keep pandas off the usual path
 
 
 class Cursor:
-    """Keeps a stream's place on the axis, and refuses the stamps that cannot come next."""
+    """Keeps a stream's place on the axis, and refuses the stamps that cannot come next.
 
-    def __init__(self, clock: Clock) -> None:
-        self.clock = clock
-        self._tolerance = clock.axis.tolerance
-        self._closing_margin = clock.axis.closing_margin
-        self._binned = bool(clock.axis.binning)
-        in_years = max(LEAP_DAYS / clock.axis.step_days, LEAST_LEAP_STEPS)
+    Until ``phase_is_set``, a value off the grid shifts ``axis`` onto itself, as in a table.
+    """
+
+    def __init__(self, schema: Schema, axis: Axis, *, phase_is_set: bool = False) -> None:
+        self.axis = axis
+        self.stamp: Any = None  # of the latest observation, if it came with one
+        self._schema = schema
+        self._calendar = axis.calendar
+        self._phase_is_set = phase_is_set or bool(axis.binning)
+        self._tolerance = axis.tolerance
+        self._closing_margin = axis.closing_margin
+        in_years = max(LEAP_DAYS / axis.step_days, LEAST_LEAP_STEPS)
         self._leap = in_years if in_years < LEAP_STEPS else LEAP_STEPS
         self._position = -math.inf
         self._doubted = math.nan  # the position of a leap that was refused
-        self.stamp: Any = None  # of the latest observation, if it came with one
-        self.phase_is_set = self._binned
+        self._days: dict[int, Array] = {}
+        self._times: dict[int, pd.Index] = {}
 
     @property
     def time(self) -> Any:
         """The time of the latest observation; None before the first."""
         if self.stamp is None and self._position > -math.inf:
-            return self.clock.time(round(self._position))
+            return self.time_of(round(self._position))
         return self.stamp
 
     def admit(self, time: Any, observed: bool, step: OpenStep | None) -> tuple[int, bool]:
         """Move on to an observation. Return its slot, and whether it is on that slot's own time."""
-        clock = self.clock
-        if time is None and step and not self._binned:
-            stamp, position = None, float(math.floor(self._position + self._tolerance) + 1)
+        axis = self.axis
+        if time is None and step and not axis.binning:
+            stamp = None
+            position = float(math.floor(self._position + self._tolerance) + 1)
         else:
-            stamp, position = self._read(self._next_time() if time is None else time, observed)
+            stamp, position = self._read_next(self._next_time() if time is None else time, observed)
         slot = math.ceil(position - self._tolerance)
         on_grid = slot - position <= self._tolerance
-        first_free = step.slot + step.closed if step and clock is self.clock else slot
-        if observed and not self._binned and (not on_grid or slot < first_free):
+        first_free = step.slot + step.closed if step and axis is self.axis else slot
+        if observed and not axis.binning and (not on_grid or slot < first_free):
             fault = "is in the same step as the last value" if on_grid else "lies between two steps"
             raise TailcastError(
-                f"{stamp} {fault}: the model takes one value every {self.clock.axis.describe(1)}, "
-                f"and the stream has reached {self.time}. To gather finer rows, fit with step=."
+                f"{stamp} {fault}: the model takes one value every {axis.describe(1)}, and the "
+                f"stream has reached {self.time}. To gather finer rows, fit with step=."
             )
-        self.stamp, self._position = stamp, position
-        self.phase_is_set |= observed
+        self.stamp = stamp
+        self._position = position
+        self._phase_is_set |= observed
         return slot if observed else max(slot, first_free), on_grid
 
     def recall(self, time: Any, observed: bool, step: OpenStep) -> bool:
         """Move to a row of the history that lies in ``step``. Return whether it is on its time."""
-        self.stamp, self._position = self.clock.read(time, -math.inf, observed)
+        self.stamp, self._position = self._read(time, -math.inf, observed)
         return step.slot - self._position <= self._tolerance
+
+    def passed(self, slot: int, stamp: Any) -> None:
+        """Take note that a slot has come, at this stamp if it is known."""
+        if not self._calendar.is_fixed:
+            known = pd.Index([self.time_of(slot) if stamp is None else stamp])
+            self._calendar = self._calendar.through(known, np.array([slot]))
 
     def has_finished(self, step: OpenStep) -> bool:
         """Return whether a step has a value, and awaits no more rows."""
-        return bool(step.observed) and (
-            step.closed or step.slot - self._position <= self._closing_margin
-        )
+        is_due = step.closed or step.slot - self._position <= self._closing_margin
+        return bool(step.observed) and is_due
 
     def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
-        return self.clock.read(time, self._position, True)[1] <= self._position
+        return self._read(time, self._position, True)[1] <= self._position
 
-    def _read(self, time: Any, observed: bool) -> tuple[Any, float]:
-        stamp, position = self.clock.read(time, self._position, observed)
+    def time_of(self, slot: int) -> Any:
+        """Return a slot's time."""
+        if not self._calendar.is_fixed:
+            return self._times_of(np.array([slot]))[0]
+        block, place = divmod(slot, _BLOCK)
+        if block not in self._times:
+            times = self._times_of(block * _BLOCK + np.arange(_BLOCK))
+            self._times = dict([*self._times.items(), (block, times)][-4:])
+        return self._times[block][place]
+
+    def grid(self, first: int, target: Array, covariates: Array, ahead: Array) -> Grid:
+        """Return the grid of consecutive slots' values."""
+        calendar = self._calendar
+        block, place = divmod(first, _BLOCK)
+        if place + len(target) > _BLOCK or not calendar.is_fixed:
+            days = calendar.days(first + np.arange(len(target)))
+        else:
+            if block not in self._days:
+                self._days = {block: calendar.days(block * _BLOCK + np.arange(_BLOCK))}
+            days = self._days[block][place : place + len(target)]
+        slot = first if calendar.is_fixed else None
+        return Grid(target, covariates, ahead, days, self.axis.step_days, slot)
+
+    def _times_of(self, slots: Array) -> pd.Index:
+        calendar = self._calendar
+        times = calendar.times(slots)
+        if calendar.kind == "count" and (times % 1 == 0).all():
+            return times.astype(np.int64)
+        return times.tz_convert(zone_named(calendar.zone)) if calendar.zone else times
+
+    def _read(self, time: Any, after: float, observed: bool) -> tuple[Any, float]:
+        """Return a user's time as a stamp, and its position. ``after`` is the previous position."""
+        if self._calendar.kind != "dates":
+            stamps = [_as_number(time)]
+        else:
+            given = _as_date(time)
+            tz = self._schema.tz
+            self._schema.check_zone(bool(given.tzinfo or tz))
+            stamps = instants_of(given, tz) if tz and not given.tzinfo else [given]
+        for stamp in stamps:
+            if (position := self._calendar.position(stamp, observed)) > after:
+                break
+        return stamp, position
+
+    def _read_next(self, time: Any, observed: bool) -> tuple[Any, float]:
+        stamp, position = self._read(time, self._position, observed)
         ahead = position - self._position
         if ahead <= 0:
             raise TailcastError(
@@ -89,24 +153,51 @@ class Cursor:
                 f"{stamp} is {ahead:,.0f} steps after {self.time}, so it may be mistyped. "
                 "If the next stamp follows on from it, the stream resumes there."
             )
-        if observed and not self.phase_is_set and abs(position - round(position)) > self._tolerance:
-            self.clock = self.clock.shifted_onto(stamp)  # as a table's stamps would set the phase
-            return self.clock.read(stamp, -math.inf, observed)
-        return stamp, position
+        if self._phase_is_set or not observed or abs(position - round(position)) <= self._tolerance:
+            return stamp, position
+        self._calendar = self._calendar.aligned(pd.Index([stamp]))
+        self.axis = replace(self.axis, calendar=self._calendar)
+        self._days.clear()
+        self._times.clear()
+        return self._read(stamp, -math.inf, observed)
 
     def _next_time(self) -> Any:
         """Return the time of an observation that has none, if it is the first or goes in a bin."""
-        axis = self.clock.axis
-        calendar = axis.calendar
-        dated = calendar.kind == "dates"
+        axis = self.axis
+        zone = axis.calendar.zone
+        dated = axis.calendar.kind == "dates"
         if self.stamp is None and dated:
             notify("The first observation has no time and no history, so it is taken as now.")
-            return pd.Timestamp.now(zone_named(calendar.zone) if calendar.zone else None).floor("s")
+            return pd.Timestamp.now(zone_named(zone) if zone else None).floor("s")
         if self.stamp is None:
-            return self.clock.time(0)
+            return self.time_of(0)
         if not axis.grain or (dated and axis.grain >= MONTH):
             raise TailcastError(
                 f"This model gathers rows into steps of {axis.describe(1)} by their times, so "
                 "each observation needs its time."
             )
         return self.stamp + (timedelta(seconds=axis.grain) if dated else axis.grain)
+
+
+def _as_date(time: Any) -> pd.Timestamp:
+    if type(time) is pd.Timestamp:
+        return time
+    try:
+        given = time.to_timestamp() if isinstance(time, pd.Period) else time
+        given = datetime.fromisoformat(given.strip()) if isinstance(given, str) else given
+        if isinstance(given, date | np.datetime64) and (stamp := pd.Timestamp(given)) is not pd.NaT:
+            return stamp
+    except ValueError:
+        pass
+    raise TailcastError(
+        f'The time is {time!r:.80}, but must be a date, or ISO text such as "2024-03-01 12:00".'
+    )
+
+
+def _as_number(time: Any) -> float:
+    number = time.total_seconds() if hasattr(time, "total_seconds") else time
+    if isinstance(number, Real) and math.isfinite(number):
+        return number  # type: ignore[return-value]
+    raise TailcastError(
+        f"The time is {time!r:.80}, but must be a number: the model's rows were indexed by numbers."
+    )

@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast.series.axis.binning import columns_on_grid
 from tailcast.series.axis.placing import place
 from tailcast.series.record import Schema
-from tailcast.series.streaming.clock import Clock
+from tailcast.series.streaming.cursor import Cursor
 
 
 class Future:
@@ -38,17 +38,17 @@ class Future:
         rows = rows.tz_convert("UTC") if getattr(index, "tz", None) else rows
         self._rows = rows if self._rows is None else rows.combine_first(self._rows)
 
-    def settle(self, clock: Clock, slot: int) -> None:
+    def settle(self, cursor: Cursor, slot: int) -> None:
         """Forget the rows of the steps before ``slot``, and put the rest on the grid."""
         if self._rows is None:
             return
-        ends = pd.Index([clock.time(slot - 1), clock.time(slot)])
-        ends = ends.tz_convert("UTC") if clock.axis.calendar.zone else ends
+        ends = pd.Index([cursor.time_of(slot - 1), cursor.time_of(slot)])
+        ends = ends.tz_convert("UTC") if cursor.axis.calendar.zone else ends
         rows = self._rows[self._rows.index > ends[0]]
         self._rows = rows = rows.reindex(rows.index.union(ends[1:]))
         # The slot's own time stands as the one observed row, which ties the grid to the stream.
         target = np.where(rows.index == ends[1], 0.0, np.nan)
-        placement = place(clock.axis, rows.index, target, self._schema.target)
+        placement = place(cursor.axis, rows.index, target, self._schema.target)
         self._first = slot - int(placement.clock_rows[placement.kept][0])
         self._grid = columns_on_grid(list(np.array(rows).T), placement, placement.clock_rows)
 

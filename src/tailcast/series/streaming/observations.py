@@ -14,7 +14,7 @@ from tailcast.series.columns.values import EMPTY_WORDS, as_number
 from tailcast.series.record import Schema
 
 
-class Observations:
+class ValueChecker:
     """Turns a number, or a mapping from columns to numbers, into the schema's row of floats."""
 
     def __init__(self, schema: Schema) -> None:
@@ -33,7 +33,8 @@ class Observations:
                 self._tell_absent(self._schema.covariates)
             return [self._number(value, 0), *self._unknown], None
         if (keys := tuple(value.keys())) != self._keys:
-            self._matched, self._keys = self._match(keys), keys
+            self._matched = self._match(keys)
+            self._keys = keys
         *cells, time = (None if key is None else value[key] for key in self._matched)
         if time is None and isinstance(value, pd.Series) and isinstance(value.name, date):
             time = value.name
