@@ -17,7 +17,7 @@ PRIOR_WINDOWS = 10  # the weight of the whole record's share in each season's
 
 
 @dataclass(frozen=True)
-class Calendar:
+class SeasonalCells:
     """Cuts time into cells: so many seasons a year, times so many parts of the day."""
 
     seasons: int
@@ -32,7 +32,7 @@ class Calendar:
 
 @dataclass(frozen=True)
 class ClimatologyPredictor:
-    calendar: Calendar
+    calendar: SeasonalCells
     outcomes: Array  # sorted
     members: Array  # sorted: cell × len(outcomes) + rank, for each outcome that informs the cell
     prior_rows: float
@@ -88,7 +88,7 @@ class Climatology:
         span, window = len(past) * past.step_days, question.horizon * past.step_days
         yearly = self.seasonal and span >= LEAST_YEARS * 365 and window < 365
         daily = self.seasonal and span >= LEAST_DAYS and window < 1
-        calendar = Calendar(seasons=24 if yearly else 1, day_parts=8 if daily else 1)
+        calendar = SeasonalCells(seasons=24 if yearly else 1, day_parts=8 if daily else 1)
         members = [
             calendar.cells(past.days[known], shift) * len(known) + np.arange(len(known))
             for shift in (range(-2, 3) if yearly else [0])
