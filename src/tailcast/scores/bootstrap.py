@@ -6,7 +6,6 @@ resample is only a row of weights: its cost does not grow with the record.
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -23,7 +22,7 @@ MOST_BLOCKS = 256  # more would not sharpen an interval, and longer blocks hold 
 LEAST_BLOCKS = 8
 LEAST_MERGED = 16  # a trend keeps neighbours correlated at any length, so merging must stop
 WINDOWS_PER_BLOCK = 4
-_Z = NormalDist().inv_cdf(0.975)
+_UPPER = 0.975  # the chance under a 95% interval's upper end
 
 
 @dataclass(frozen=True)
@@ -91,11 +90,14 @@ class Bootstrap:
         interval has only the degrees of freedom that those blocks give (Satterthwaite 1946), and
         is moved by their skewness (Johnson 1978).
         """
+        from scipy.special import ndtr, ndtri, stdtrit
+
         known = np.flatnonzero(np.isfinite(scores[1:])) + 1
         if self.blocks < LEAST_BLOCKS or np.isnan(scores[0]) or 2 * len(known) < len(scores):
             return math.nan, math.nan
-        resampled, widening = scores[known], math.sqrt(self.blocks / (self.blocks - 1))
-        tail = NormalDist().cdf(-widening * _student(self.blocks - 1))
+        resampled = scores[known]
+        widening = math.sqrt(self.blocks / (self.blocks - 1))
+        tail = ndtr(-widening * stdtrit(self.blocks - 1, _UPPER))
         # The middle 68% gives a standard error that no stray ratio can sway.
         lower, low, middle, high, upper = np.quantile(
             resampled, [tail, 0.1587, 0.5, 0.8413, 1 - tail]
@@ -104,24 +106,20 @@ class Bootstrap:
         departures = np.zeros(len(scores))
         departures[known] = np.clip(resampled - middle, -4 * error, 4 * error)
         skewness, freedom = _shape(departures @ self.weights)
-        centre = scores[0] + widening * error * skewness * (2 * _Z**2 + 1) / 6
-        margin = widening * error * _student(freedom)
+        centre = scores[0] + widening * error * skewness * (2 * ndtri(_UPPER) ** 2 + 1) / 6
+        margin = widening * error * stdtrit(freedom, _UPPER)
         return float(min(lower, centre - margin)), float(max(upper, centre + margin))
 
 
 def _shape(influences: Array) -> tuple[float, float]:
     """Return the skewness of a sum of the blocks' influences, and its degrees of freedom."""
-    most, influences = len(influences) - 1, influences - influences.mean()
+    most = len(influences) - 1
+    influences = influences - influences.mean()
     if not (size := np.linalg.norm(influences)):
         return 0.0, most
     shares = influences / size
     unevenness = np.sum(shares**4) - 1 / len(shares)
     return float(np.sum(shares**3)), 2 / max(unevenness, 2 / most)
-
-
-def _student(freedom: float) -> float:
-    """Return Student's t quantile by Fisher's expansion, which spares importing SciPy."""
-    return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3) / (96 * freedom**2)
 
 
 def _sums(values: Array, edges: Array) -> Array:

@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tailcast._support.jit import jit
-from tailcast._support.types import Array
 from tailcast.scores.pairs import pairs
 from tailcast.scores.proper import brier_losses
 from tailcast.scores.ranking import tally
@@ -30,16 +28,18 @@ def reliability_curve(probability: ArrayLike, event: ArrayLike) -> pd.DataFrame:
     1     0.2      0.3        2       0.5
     2     0.9      0.9        1       1.0
     """
+    from scipy.optimize import isotonic_regression
+
     values, events, others = tally(*pairs(probability, event))
-    edges = np.empty(len(values) + 1, np.int64)
     origins = events + others
-    stairs = _pool(events, origins, edges)
+    fit = isotonic_regression(events / origins, weights=origins)
+    firsts, lasts = fit.blocks[:-1], fit.blocks[1:] - 1
     return pd.DataFrame(
         {
-            "lowest": values[edges[:stairs]],
-            "highest": values[edges[1 : stairs + 1] - 1],
-            "origins": origins[:stairs].copy(),
-            "observed": events[:stairs] / origins[:stairs],
+            "lowest": values[firsts],
+            "highest": values[lasts],
+            "origins": fit.weights.astype(np.int64),
+            "observed": fit.x[firsts],
         }
     )
 
@@ -63,18 +63,3 @@ def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
             "uncertainty": uncertainty,
         }
     )
-
-
-@jit
-def _pool(events: Array, origins: Array, edges: Array) -> int:
-    """Pool adjacent violators in place. Return the number of pools, which begin at ``edges``."""
-    pools = 0
-    for k in range(len(events)):
-        hits, size, first = events[k], origins[k], k
-        while pools and events[pools - 1] * size >= hits * origins[pools - 1]:
-            pools -= 1
-            hits, size, first = hits + events[pools], size + origins[pools], edges[pools]
-        events[pools], origins[pools], edges[pools] = hits, size, first
-        pools += 1
-    edges[pools] = len(events)
-    return pools
