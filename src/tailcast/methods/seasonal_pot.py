@@ -165,7 +165,6 @@ class SeasonalPot:
         log_scale = scale.theta[1] + scale.terms.design(years.ravel(), {}) @ scale.theta[3:]
         errors = _NODES / np.sqrt(len(excesses))  # of ln σ; those of ξ are -(1 + ξ) times these
         levels = np.unique(np.r_[0, np.quantile(excesses, [0.5, 0.8], method="lower") * 0.999999])
-        overlaps = [_overlap(found, excess, question.horizon) for excess in levels]
         signed = replace(past, target=sign * past.target)
         return SeasonalPotPredictor(
             sign,
@@ -175,7 +174,7 @@ class SeasonalPot:
             np.exp(log_rate).reshape(years.shape) * steps,
             np.exp(log_scale).reshape(years.shape) * unit,
             levels,
-            np.minimum.accumulate(overlaps),
+            np.minimum.accumulate(_overlaps(found, levels, question.horizon)),
             Climatology().fit(signed, Question(question.horizon, question.lead), seed),
         )
 
@@ -195,16 +194,18 @@ def _window(question: Question, step_days: float, *, seasonal: bool) -> tuple[Ar
     return starts[:, None] + np.concatenate(offsets), np.concatenate(lengths) / step
 
 
-def _overlap(found: Exceedances, excess: float, horizon: int) -> float:
-    """Return the windows that see a storm pass this excess, over those that hold its peak."""
-    observed, level = found.observed, found.threshold + excess
-    over, everyone = (np.flatnonzero(observed.values > each) for each in (level, found.threshold))
-    storms = np.searchsorted(
-        everyone[cluster_starts(observed, everyone, found.separation)], over, "right"
-    )
-    within = np.diff(storms) == 0
-    extra = np.minimum(np.diff(observed.rows(over))[within], horizon).sum()
-    return float(1 + extra / (horizon * (len(over) - within.sum())))
+def _overlaps(found: Exceedances, excesses: Array, horizon: int) -> Array:
+    """Return the windows that see a storm pass each excess, over those that hold its peak."""
+    observed = found.observed
+    exceeding = np.flatnonzero(observed.values > found.threshold)
+    starts = exceeding[cluster_starts(observed, exceeding, found.separation)]
+    ratios = []
+    for excess in excesses:
+        over = exceeding[observed.values[exceeding] > found.threshold + excess]
+        within = np.diff(np.searchsorted(starts, over, "right")) == 0  # one storm
+        extra = np.minimum(np.diff(observed.rows(over))[within], horizon).sum()
+        ratios.append(1 + extra / (horizon * (len(over) - within.sum())))
+    return np.array(ratios)
 
 
 def _refusal(why: str) -> TailcastError:

@@ -16,6 +16,8 @@ VERSION = 2
 # with enough parents to tell it from other fields: "history.likeness". Lines apply in turn.
 _FIELDS_OF_1: dict[str, str | None] = {
     "traits": None,
+    "predictor.likeness": "predictor.embedding",
+    "predictor.lessons": "predictor.departures",
     "history.likeness": "history.autocorrelation",
     "predictor.reading": "predictor.readout",
 }

@@ -107,7 +107,7 @@ def test_no_look_alike_spans_a_gap_but_an_origin_after_one_is_answered():
 def test_the_search_unfolds_a_chaotic_map():
     series = henon(3500)
     model = tc.fit(series[:3000], horizon=2, outcome="end", method="analogues")
-    assert (model.predictor.likeness.spacing, model.predictor.neighbours) == (1, 12)
+    assert (model.predictor.embedding.spacing, model.predictor.neighbours) == (1, 12)
     chances = model.forecast(series).above(0.5)[3000:-2]
     assert brier_skill(chances, series[3002:] > 0.5) > 0.95
 

@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
 from tailcast.errors import TailcastError
-from tailcast.methods.analogues.library import Ensemble, Library, Search
+from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
 from tailcast.scores.episodes import episode_starts
 from tailcast.series.record import Record
 
@@ -64,24 +64,30 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
             f"look_alikes takes model.forecast(data), not a {type(forecast).__name__}."
         )
     part, place = forecast.part_at(origin)
-    ensemble, record, row = part.distribution, forecast.record, part.rows[place]
-    if isinstance(ensemble, Search):
-        ensemble = ensemble.run()
-    if not isinstance(ensemble, Ensemble):
+    nearest = part.distribution
+    record = forecast.record
+    row = part.rows[place]
+    if isinstance(nearest, DeferredSearch):
+        nearest = nearest.run()
+    if not isinstance(nearest, NearestOutcomes):
         raise TailcastError(
             f'{forecast.traits.name} has no look-alikes. Fit with method="analogues".'
         )
-    library, likeness, block = ensemble.library, ensemble.library.likeness, slice(place, place + 1)
-    exists = np.flatnonzero(ensemble.found[place] >= 0)
-    rows, target = ensemble.found[place, exists], record.grid.target
-    gaps = likeness.states(library.series, rows) - likeness.states(target, np.array([row]))
-    distances = likeness.unit * np.linalg.norm(gaps, np.inf if likeness.norm == "max" else 2, 1)
+    library = nearest.library
+    embedding = library.embedding
+    block = slice(place, place + 1)
+    exists = np.flatnonzero(nearest.found[place] >= 0)
+    rows = nearest.found[place, exists]
+    target = record.grid.target
+    state = embedding.states(embedding.scaled(target), np.array([row]))
+    gaps = embedding.states(embedding.scaled(library.series), rows) - state
+    distances = embedding.unit * np.linalg.norm(gaps, np.inf if embedding.norm == "max" else 2, 1)
     order = np.lexsort([rows, distances])
     times = _times(library, record, rows[order]).rename("time")
-    steps = pd.RangeIndex(-likeness.span, forecast.question.reach + 1, name="step")
-    values = ensemble.values(block, steps.to_numpy(), shifted=ensemble.shifts)[0, exists[order]]
+    steps = pd.RangeIndex(-embedding.span, forecast.question.reach + 1, name="step")
+    values = nearest.values(block, steps.to_numpy(), shifted=nearest.shifts)[0, exists[order]]
     paths = pd.DataFrame(values, times, steps)
-    outcomes = ensemble.members(block).outcomes[0, exists[order]]
+    outcomes = nearest.members(block).outcomes[0, exists[order]]
     return LookAlikes(
         origin=record.times(np.array([row]))[0],
         target=record.schema.target,
@@ -95,7 +101,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     )
 
 
-def _times(library: Library, record: Record, rows: Array) -> pd.Index:
+def _times(library: AnalogueLibrary, record: Record, rows: Array) -> pd.Index:
     """Return the times of training rows; if those cannot be known, the rows' numbers."""
     training = len(library.series)
     if np.array_equal(record.grid.target[:training], library.series, equal_nan=True):

@@ -14,7 +14,7 @@ from tailcast.core.members import Members
 from tailcast.core.paths import blocks
 from tailcast.core.protocols import Distribution
 from tailcast.core.question import Question
-from tailcast.methods.analogues.likeness import Likeness
+from tailcast.methods.analogues.embedding import DelayEmbedding
 from tailcast.methods.analogues.recognition import MEMORY, Fingerprints
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NeighbourTree
@@ -22,17 +22,17 @@ from tailcast.signal.neighbours import NeighbourTree
 MOST_KEPT = 100_000_000  # look-alikes that one forecast holds, at 4 bytes each
 
 
-class Latest(NamedTuple):
+class RecentValues(NamedTuple):
     values: Array
     answered: int  # origins so far
 
 
 @dataclass(frozen=True)
-class Library:
+class AnalogueLibrary:
     """The training series, searchable by state."""
 
     question: Question
-    likeness: Likeness
+    embedding: DelayEmbedding
     neighbours: int
     radius: float | None
     theiler: int
@@ -40,22 +40,24 @@ class Library:
     fingerprints: Fingerprints
     series: Array
     days: Array
-    gain: int  # the share of the present value that is added to a look-alike's lesson
-    in_proportion: bool  # lessons are fractions of the value
-    lessons: Array  # each row's outcome, less ``gain`` times its value; the last is NaN
+    gain: int  # the share of the present value that is added to a look-alike's departure
+    in_proportion: bool  # departures are fractions of the value
+    departures: Array  # each row's outcome, less ``gain`` times its value; the last is NaN
 
     @cached_property
-    def ranked_lessons(self) -> Array:
-        return np.sort(self.lessons[~np.isnan(self.lessons)])
+    def ranked_departures(self) -> Array:
+        return np.sort(self.departures[~np.isnan(self.departures)])
 
-    def start(self) -> Latest:
-        return Latest(np.empty(0), 0)
+    def start(self) -> RecentValues:
+        return RecentValues(np.empty(0), 0)
 
-    def advance(self, state: Latest, rows: Grid, wanted: Mask) -> tuple[Latest, Distribution]:
+    def advance(
+        self, state: RecentValues, rows: Grid, wanted: Mask
+    ) -> tuple[RecentValues, Distribution]:
         recent = np.concatenate([state.values, rows.target])
-        search = Search(self, recent, len(state.values) + np.flatnonzero(wanted))
-        kept = recent[-max(MEMORY, self.likeness.span) :].copy()
-        state = Latest(kept, state.answered + len(search.origins))
+        search = DeferredSearch(self, recent, len(state.values) + np.flatnonzero(wanted))
+        kept = recent[-max(MEMORY, self.embedding.span) :].copy()
+        state = RecentValues(kept, state.answered + len(search.origins))
         return state, search if state.answered * self.neighbours > MOST_KEPT else search.run()
 
     def nearest(self, recent: Array, origins: Array) -> Array:
@@ -63,10 +65,10 @@ class Library:
         if not len(origins):
             return np.empty((0, 1), np.int32)
         return self.tree.nearest(
-            self.likeness.states(recent, origins),
+            self.embedding.states(self.embedding.scaled(recent), origins),
             self.neighbours,
-            norm=self.likeness.norm,
-            radius=None if self.radius is None else self.likeness.reach(self.radius),
+            norm=self.embedding.norm,
+            radius=None if self.radius is None else self.embedding.reach(self.radius),
             times=self.fingerprints.locate(self.series, recent, origins),
             theiler=self.theiler,
             ordered=False,
@@ -74,16 +76,16 @@ class Library:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class DeferredSearch:
     """Origins whose look-alikes are too many to keep, and are found again for each question."""
 
-    library: Library
+    library: AnalogueLibrary
     recent: Array
     origins: Array
 
-    def run(self) -> "Ensemble":
+    def run(self) -> "NearestOutcomes":
         found = self.library.nearest(self.recent, self.origins)
-        return Ensemble(self.library, found, self.recent[self.origins])
+        return NearestOutcomes(self.library, found, self.recent[self.origins])
 
     def above(self, levels: Array) -> Array:
         return _latest(self).above(levels)
@@ -101,18 +103,18 @@ class Search:
         return _latest(self).paths_from_present()
 
 
-_latest = lru_cache(maxsize=1)(Search.run)  # a curve asks one part many questions in a row
+_latest = lru_cache(maxsize=1)(DeferredSearch.run)  # a curve asks one part many questions in a row
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class NearestOutcomes:
     """The outcomes of each origin's k look-alikes, and the whole library as one member more.
 
     So a chance is ``(hits + base rate) / (k + 1)``: an event that no look-alike met is unlikely,
     not impossible, and an empty tube gives the base rate.
     """
 
-    library: Library
+    library: AnalogueLibrary
     found: Array  # (origins, neighbours): rows of the library, or -1
     present: Array
 
@@ -123,7 +125,7 @@ class Ensemble:
         return self._chances("below", levels)
 
     def quantile(self, chance: float) -> Array:
-        levels, everything = np.empty(len(self.found)), self.library.ranked_lessons
+        levels, everything = np.empty(len(self.found)), self.library.ranked_departures
         for block in blocks(*self.found.shape):
             members = self.members(block)
             ranked, origins = np.sort(members.outcomes), np.arange(len(members.sizes))
@@ -139,7 +141,7 @@ class Ensemble:
 
     def members(self, block: slice) -> Members:
         """Return the look-alikes' outcomes at a run of origins."""
-        outcomes = self.library.lessons.take(self.found[block])
+        outcomes = self.library.departures.take(self.found[block])
         if self.library.in_proportion:
             outcomes *= self._sizes[block, None]
         if self.library.gain:
@@ -172,7 +174,7 @@ class Ensemble:
 
     @cached_property
     def _sizes(self) -> Array:
-        """What a lesson of 1 comes to at each origin."""
+        """What a departure of 1 comes to at each origin."""
         return np.where(self.library.in_proportion & (self.present != 0), np.abs(self.present), 1)
 
     def _paths(self, *, shifted: bool) -> Iterator[Array]:
@@ -182,7 +184,9 @@ class Ensemble:
 
     def _chances(self, side: Side, levels: Array) -> Array:
         centres = self.library.gain * self.present / self._sizes
-        chances = getattr(Spread(centres, self.library.ranked_lessons), side)(levels / self._sizes)
+        chances = getattr(Spread(centres, self.library.ranked_departures), side)(
+            levels / self._sizes
+        )
         for block in blocks(*self.found.shape):
             members = self.members(block)
             shares = np.fmax(getattr(members, side)(levels[block]), 0)

@@ -13,11 +13,11 @@ from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
-from tailcast.methods.analogues.library import Library
-from tailcast.methods.analogues.likeness import MATCHES, Likeness, Match, compounds
+from tailcast.methods.analogues.embedding import MATCHES, DelayEmbedding, Match
+from tailcast.methods.analogues.library import AnalogueLibrary
 from tailcast.methods.analogues.recognition import Fingerprints
-from tailcast.methods.analogues.selection import SPACINGS, Trial
-from tailcast.methods.common.character import wanders
+from tailcast.methods.analogues.selection import SPACINGS, EmbeddingTrial
+from tailcast.methods.common.character import compounds, wanders
 from tailcast.methods.common.scaling import Standardiser
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm
@@ -88,40 +88,42 @@ class Analogues:
         if self.match == "shape" and self.delays == 1:
             raise TailcastError('One value has no shape: match="shape" needs delays=2 or more.')
 
-    def fit(self, past: Grid, question: Question, seed: int) -> Library:
+    def fit(self, past: Grid, question: Question, seed: int) -> AnalogueLibrary:
         series = past.target.copy()
         labels = outcomes(series, question)
-        likeness, count = self._choose(series, labels, question)
-        rows = likeness.complete(series)
+        embedding, count = self._choose(series, labels, question)
+        rows = embedding.complete(series)
         rows = rows[~np.isnan(labels[rows])]
         if not len(rows):
             raise TailcastError(
-                f"None of the {len(series):,} training steps has {likeness.delays} observed values "
-                f"{likeness.spacing} apart behind it, and a window ahead. Use fewer delays, a "
-                "smaller spacing or more data."
+                f"None of the {len(series):,} training steps has {embedding.delays} observed "
+                f"values {embedding.spacing} apart behind it, and a window ahead. Use fewer "
+                "delays, a smaller spacing or more data."
             )
-        gain = 0 if likeness.match == "level" else question.gain
-        in_proportion = likeness.relative and likeness.match != "level" and not question.relative
-        return Library(
+        gain = 0 if embedding.match == "level" else question.gain
+        in_proportion = embedding.relative and embedding.match != "level" and not question.relative
+        return AnalogueLibrary(
             question=question,
-            likeness=likeness,
+            embedding=embedding,
             neighbours=min(count, len(rows)),
             radius=self.radius,
-            theiler=max(min(self.theiler, len(series)), likeness.span + question.reach),
-            tree=NeighbourTree.of(likeness.states(series, rows), rows),
+            theiler=max(min(self.theiler, len(series)), embedding.span + question.reach),
+            tree=NeighbourTree.of(embedding.states(embedding.scaled(series), rows), rows),
             fingerprints=Fingerprints.of(series),
             series=series,
             days=past.days.copy(),
             gain=gain,
             in_proportion=in_proportion,
-            lessons=(labels - gain * series) / (np.abs(series) if in_proportion else 1),
+            departures=(labels - gain * series) / (np.abs(series) if in_proportion else 1),
         )
 
-    def _choose(self, series: Array, labels: Array, question: Question) -> tuple[Likeness, int]:
+    def _choose(
+        self, series: Array, labels: Array, question: Question
+    ) -> tuple[DelayEmbedding, int]:
         """Return the embedding and the number of look-alikes: as given, or by held-out skill."""
         usual = min(USUAL_NEIGHBOURS, math.isqrt(8 * int(np.count_nonzero(~np.isnan(labels)))))
         count = self.neighbours or (TUBE_NEIGHBOURS if self.radius else None)
-        given = Likeness(
+        given = DelayEmbedding(
             delays=self.delays or (2 if self.match == "shape" else 1),
             spacing=self.spacing or 1,
             match=self.match or "level",
@@ -132,7 +134,7 @@ class Analogues:
         if self.delays:
             return given, count or usual
         spacings = [self.spacing] if self.spacing else SPACINGS
-        trial = Trial(series, labels, question, self.neighbours or usual)
+        trial = EmbeddingTrial(series, labels, question, self.neighbours or usual)
         best = trial.best(given, spacings, self._matches(series))
         return best, count or trial.best_count(best)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.question import Question
-from tailcast.methods.analogues.likeness import Likeness, Match
+from tailcast.methods.analogues.embedding import DelayEmbedding, Match
 from tailcast.methods.common.scaling import Standardiser
 from tailcast.signal.neighbours import NeighbourTree
 
@@ -20,24 +20,26 @@ LEAST_GAIN = 0.002  # of the error: what a longer state must save to be preferre
 _TIE = 1e-6
 
 
-class Trial:
+class EmbeddingTrial:
     """Forecasts a sample of training origins, each without the fifth of the record around it."""
 
     def __init__(self, series: Array, labels: Array, question: Question, usual: int) -> None:
-        self.series, self.question, self.usual = series, question, usual
+        self.series = series
+        self.question = question
+        self.usual = usual
+        self.scaled: dict[bool, Array] = {}  # the series, scaled once for all embeddings
         self.known = ~np.isnan(labels)
         rows = np.flatnonzero(self.known)
         self.origins = _thinned(rows, MOST_ORIGINS)
-        sign = question.tail
-        scale = Standardiser.of_bulk(labels, sign)
+        scale = Standardiser.of_bulk(labels, question.tail)
         self.labels = scale.apply(labels)
         self.held = scale.apply(question.gain * series)  # if the present value held
         levels = np.unique(np.quantile(self.labels[rows], QUANTILES, method="lower"))
         self.levels = levels + _TIE
 
     def best(
-        self, simplest: Likeness, spacings: Sequence[int], matches: Sequence[Match]
-    ) -> Likeness:
+        self, simplest: DelayEmbedding, spacings: Sequence[int], matches: Sequence[Match]
+    ) -> DelayEmbedding:
         """Return the embedding with the least error. Each spacing gains delays while that helps."""
         by_value: list[Match] = [match for match in matches if match != "shape"]
         best = (np.inf, simplest)
@@ -48,53 +50,58 @@ class Trial:
             ladders.append((spacings[0], ["shape"], np.inf))
         for spacing, kinds, previous in ladders:
             for delays in DELAYS:
-                error, likeness = self._errors(
+                error, embedding = self._errors(
                     replace(simplest, delays=delays, spacing=spacing), kinds
                 )
                 if error < best[0] * (1 - LEAST_GAIN):
-                    best = (error, likeness)
+                    best = (error, embedding)
                 if error >= previous * (1 - LEAST_GAIN) and delays > DELAYS[0]:
                     break
                 previous = error
         return best[1]
 
-    def best_count(self, likeness: Likeness) -> int:
+    def best_count(self, embedding: DelayEmbedding) -> int:
         """Return the number of look-alikes with the least error. Near ties go to the larger."""
         counts = [count for count in COUNTS if count <= 2 * self.usual] or [self.usual]
-        found = self._search(likeness, counts[0], len(self.series), ordered=True)
+        found = self._search(embedding, counts[0], len(self.series), ordered=True)
         if found is None:
             return self.usual
-        shifted = likeness.match != "level"
+        shifted = embedding.match != "level"
         errors = np.array([self._error(found[:, :count], shifted=shifted) for count in counts])
         return counts[int(np.argmax(errors <= errors.min() * (1 + LEAST_GAIN)))]
 
-    def _errors(self, likeness: Likeness, matches: Sequence[Match]) -> tuple[float, Likeness]:
+    def _errors(
+        self, embedding: DelayEmbedding, matches: Sequence[Match]
+    ) -> tuple[float, DelayEmbedding]:
         """Return the least error among matches that share their look-alikes, and whose it is."""
         # A thinned library needs fewer look-alikes to fill as wide a tube.
         share = min(MOST_POINTS / np.count_nonzero(self.known), 1)
         count = max(min(self.usual, 50), int(self.usual * share))
-        found = self._search(replace(likeness, match=matches[0]), count, MOST_POINTS)
+        found = self._search(replace(embedding, match=matches[0]), count, MOST_POINTS)
         if found is None:
-            return np.inf, likeness
+            return np.inf, embedding
         errors = [self._error(found, shifted=match != "level") for match in matches]
-        return min(errors), replace(likeness, match=matches[int(np.argmin(errors))])
+        return min(errors), replace(embedding, match=matches[int(np.argmin(errors))])
 
     def _search(
-        self, likeness: Likeness, count: int, most: int, *, ordered: bool = False
+        self, embedding: DelayEmbedding, count: int, most: int, *, ordered: bool = False
     ) -> Array | None:
         """Return the origins' look-alikes; or None, if gaps cost this embedding half the record."""
-        rows = likeness.complete(self.series)
+        rows = embedding.complete(self.series)
         rows = rows[self.known[rows]]
         if 2 * len(rows) < np.count_nonzero(self.known):
             return None
         rows = _thinned(rows, most)
-        tree = NeighbourTree.of(likeness.states(self.series, rows), rows)
+        if embedding.in_fractions not in self.scaled:
+            self.scaled[embedding.in_fractions] = embedding.scaled(self.series)
+        scaled = self.scaled[embedding.in_fractions]
+        tree = NeighbourTree.of(embedding.states(scaled, rows), rows)
         return tree.nearest(
-            likeness.states(self.series, self.origins),
+            embedding.states(scaled, self.origins),
             count,
-            norm=likeness.norm,
+            norm=embedding.norm,
             times=self.origins,
-            theiler=max(len(self.series) // 10, likeness.span + self.question.reach),
+            theiler=max(len(self.series) // 10, embedding.span + self.question.reach),
             ordered=ordered,
         ).times
 

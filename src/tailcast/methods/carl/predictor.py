@@ -13,7 +13,7 @@ from tailcast.methods.common.one_level import Chance
 from tailcast.series.grid import Grid
 
 
-class Latest(NamedTuple):
+class CarlState(NamedTuple):
     value: float
     filtered: float
     scale: float
@@ -36,10 +36,12 @@ class CarlPredictor:
     logit: Logit
     tail: Tail | None
 
-    def start(self) -> Latest:
-        return Latest(np.nan, 0.0, self.tail.usual if self.tail else np.nan)
+    def start(self) -> CarlState:
+        return CarlState(np.nan, 0.0, self.tail.usual if self.tail else np.nan)
 
-    def advance(self, state: Latest, rows: Grid, wanted: Mask) -> tuple[Latest, ChanceAndTail]:
+    def advance(
+        self, state: CarlState, rows: Grid, wanted: Mask
+    ) -> tuple[CarlState, ChanceAndTail]:
         values = self.driver.values(state.value, rows.target)
         observed, past = ~np.isnan(values), values > self.driver.threshold
         filtered = self.logit.filter(
@@ -57,4 +59,4 @@ class CarlPredictor:
             self.tail,
         )
         last = rows.target[-1] if len(rows) else state.value
-        return Latest(last, filtered[-1], scales[-1]), answer
+        return CarlState(last, filtered[-1], scales[-1]), answer

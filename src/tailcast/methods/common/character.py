@@ -3,6 +3,7 @@
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.methods.common.warp import Warp
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 from tailcast.signal.robust import observed_sample, winsorise
 
@@ -28,6 +29,13 @@ def wanders(values: Array) -> bool:
     slow = max(_variance_of_changes(values, round(lag * share)) for share in (1, 0.87, 0.71))
     walks = slow / lag > _WALKING_PACE * quick / short
     return bool(slow < (_WALKING_RATIO if walks else _STATIONARY_RATIO) * spread)
+
+
+def compounds(values: Array) -> bool:
+    """Return whether a series wanders by steps in proportion to its value, as a price does."""
+    if np.nanmin(values) <= 0 <= np.nanmax(values) or not wanders(values):
+        return False
+    return bool(Warp.of_steps(values).anchor == 0)  # the logarithm
 
 
 def calendar_periods(past: Grid) -> list[float]:

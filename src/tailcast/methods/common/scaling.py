@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.signal.robust import bulk_range
 
 GRAIN = 2.0**-26  # standard deviations: far above float64's noise, far below any sensor's
 _FARTHEST = 1e30  # standard deviations
@@ -32,11 +33,10 @@ class Standardiser:
 
     @classmethod
     def of_bulk(cls, values: Array, sign: int = 1) -> Self:
-        """Like ``of``, but a few wild values cannot squeeze all the others into one grain."""
+        """Like ``of``, but a few outliers cannot squeeze all the others into one grain."""
         ranked = np.sort(values[~np.isnan(values)])
-        wild = len(ranked) // 1000 + 1
-        if len(ranked) > 20 * wild and ranked[wild] < ranked[-1 - wild]:
-            return cls.of(np.clip(values, ranked[wild], ranked[-1 - wild]), sign)
+        if len(ranked) > 20:
+            values = np.clip(values, *bulk_range(ranked, one_in=min(len(ranked), 1_000)))
         return cls.of(values, sign)
 
     def apply(self, values: Array | float) -> Array:
