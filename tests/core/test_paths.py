@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
+from tailcast.core.paths import first_exits
 from tailcast.methods import Analogues
 from tests.methods.simulated import autoregression, noise
 
@@ -104,3 +105,27 @@ def test_what_cannot_be_given_is_refused(method, ask, message):
     forecast = tc.fit(noise(99), horizon=2, outcome="rise", method=method).forecast(noise(99))
     with pytest.raises(tc.TailcastError, match=message):
         ask(forecast)
+
+
+@pytest.mark.parametrize(("stride", "width"), [(1, 5), (4, 4)])
+def test_first_exits_are_those_of_plain_numpy(stride, width):
+    values = np.where(noise(200, seed=1) > 1, np.nan, noise(200).round(1))
+    starts = range(0, len(values), stride)
+    low, high = np.full(len(starts), -1.0), np.abs(noise(len(starts), seed=2)).round(1)
+    expected = []
+    for start, bottom, top in zip(starts, low, high, strict=True):
+        run = values[start : start + width]
+        met = np.flatnonzero((run >= top) | (run <= bottom))
+        stop = met[0] + 1 if len(met) else len(run)
+        side = (1 if run[stop - 1] >= top else -1) if len(met) else 0
+        expected.append((side * stop, np.count_nonzero(~np.isnan(run[:stop]))))
+    np.testing.assert_array_equal(
+        np.transpose(first_exits(values, stride, width, low, high)), expected
+    )
+
+
+def test_a_relative_change_from_zero_has_no_first_crossing():
+    series = 20 + autoregression(0.8, 600)
+    model = tc.fit(series, horizon=3, outcome="rise", relative=True, method="harmonic-ar")
+    series[-1] = 0
+    assert model.forecast(series, origins="last").first_crossing(above=0.1).isna().all(axis=None)
