@@ -1,5 +1,6 @@
-"""Numbers as people type them: 0.05 or 5%."""
+"""Numbers as people type them: 0.05 or 5%, 12 or 12h."""
 
+from contextlib import suppress
 from typing import Any
 
 from typer import BadParameter, Option
@@ -29,6 +30,21 @@ def number(text: str) -> float:
 def number_option(help: str) -> Any:
     """Return an option that takes a number or a percentage."""
     return Option(help=help, parser=number, metavar="NUMBER")
+
+
+def number_or_text(text: str) -> int | float | str:
+    """Return "12" as 12, which counts steps, and "12h" as it is."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
+
+
+def span_option(help: str) -> Any:
+    """Return an option that takes a count of steps or a duration. An empty one is left unset."""
+    return Option(
+        help=help, parser=lambda text: number_or_text(text) if text else None, metavar="TEXT"
+    )
 
 
 def check_percentages(relative: bool, **levels: float | None) -> None:

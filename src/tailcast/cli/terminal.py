@@ -1,15 +1,13 @@
 """Results go to standard output; notices and progress go to standard error."""
 
-import json
-import math
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 from tailcast._support import progress
+from tailcast._support.jsonable import as_json
 from tailcast._support.words import printable
 from tailcast.errors import TailcastWarning
 
@@ -28,27 +26,8 @@ def tell(text: object) -> None:
 
 
 def say_json(value: object) -> None:
-    """Print one line of valid JSON: times in ISO 8601, NaN as null, a table as a list of rows."""
-    print(json.dumps(_plain(value), allow_nan=False), flush=True)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Mapping):
-        return {str(_plain(key)): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if hasattr(value, "columns"):
-        return _plain(value.reset_index().to_dict("records"))
-    if hasattr(value, "isoformat"):
-        return value.isoformat() if value == value else None  # NaT differs from itself
-    for conversion in ("to_dict", "tolist"):
-        if hasattr(value, conversion):
-            return _plain(getattr(value, conversion)())
-    return str(value)
+    """Print a result as one line of JSON."""
+    print(as_json(value), flush=True)
 
 
 @contextmanager

@@ -43,3 +43,12 @@ def dates_of(mjd: Any) -> Any:
 def age_in_days(mjd: float) -> int:
     """Return the whole days from a Modified Julian Date to now."""
     return int((pd.Timestamp.now("UTC").tz_localize(None) - dates_of(mjd)).days)
+
+
+def with_dates(forecast: pd.DataFrame) -> dict[str, Any]:
+    """Return a forecast's origin and its age, and the forecast with a column of dates."""
+    mjd = int(forecast.index[0]) - 1
+    table = forecast.copy()
+    table.insert(0, "date", dates_of(forecast.index).date)
+    date = dates_of(mjd).date()
+    return {"origin": date, "origin_mjd": mjd, "age_days": age_in_days(mjd), "forecast": table}

@@ -47,6 +47,9 @@ class Wobbles:
         summary.insert(0, "period", pd.Series(periods))
         return summary
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"parts": self.summary}
+
     def table(self) -> pd.DataFrame:
         """Return all in flat columns, such as ``chandler_x``, for writing to a file.
 

@@ -61,6 +61,9 @@ class Comparison:
         }
         return pd.DataFrame(columns).sort_values("rmse", kind="stable").rename_axis("method")
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"origins": list(self.origins), "summary": self.summary, "rmse": self.rmse}
+
     def __repr__(self) -> str:
         return f"Leads 1 to {len(self.rmse):,}, from {len(self.origins):,} origins\n{self.summary}"
 

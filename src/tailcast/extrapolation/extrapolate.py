@@ -92,6 +92,18 @@ class Extrapolation:
         """Return ``mean``, ``lower`` and ``upper`` side by side."""
         return pd.concat([self.mean.rename("mean"), self.interval(coverage)], axis=1)
 
+    def to_dict(self, coverage: float = 0.9) -> dict[str, Any]:
+        """Return the ``table`` as ``forecast``, with the models and harmonics behind it."""
+        return {
+            "target": self.record.schema.target,
+            "method": self.method,
+            "origin": self.origin,
+            "coverage": coverage,
+            "models": self.models,
+            "harmonics": self.harmonics.to_dict("records"),
+            "forecast": self.table(coverage).rename_axis("time"),
+        }
+
     def __repr__(self) -> str:
         schema = self.record.schema
         span = f"{schema.axis.describe(len(self.values))} after {self.origin}"

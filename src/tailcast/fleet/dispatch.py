@@ -1,11 +1,13 @@
 """Handing jobs to an executor, a bounded number at a time."""
 
 import queue
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from tailcast._support import checks
+from tailcast._support.extras import require
 from tailcast._support.progress import progress
 from tailcast._support.threads import as_worker, cores
 from tailcast.errors import TailcastError, collect_notices
@@ -41,19 +43,38 @@ def run_jobs(
         threads.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def dask_executor(address: str | None, on_wait: Callable[[str], None]) -> Iterator[Executor | None]:
+    """Yield the executor of the Dask scheduler at an address, once it has a worker."""
+    if address is None:
+        yield None
+        return
+    dask = require("distributed", extra="dask", purpose="--scheduler")
+    try:
+        dask.comm.resolve_address(address)  # Client hangs on an unknown scheme
+        client = dask.Client(address, set_as_default=False)
+    except (OSError, ValueError, AssertionError) as error:
+        raise TailcastError(f"Cannot reach Dask at {address}: {error}.") from error
+    with client:
+        if not client.nthreads():
+            on_wait(f"Waiting for a worker to join {address}")
+            client.wait_for_workers(1)
+        yield client.get_executor(pure=False)
+
+
 def _drain(jobs: Iterable[Job], count: int, executor: Executor, in_flight: int | None) -> list[Row]:
     most = in_flight or JOBS_A_WORKER * _workers_of(executor)
     rows: list[Row] = [{}] * count
-    flying: dict[Future[Row], int] = {}
-    landed: queue.SimpleQueue[Future[Row]] = queue.SimpleQueue()
+    pending: dict[Future[Row], int] = {}
+    done: queue.SimpleQueue[Future[Row]] = queue.SimpleQueue()
 
     def collect() -> None:
-        future = landed.get()
+        future = done.get()
         try:
-            rows[flying[future]] = future.result()
+            rows[pending[future]] = future.result()
         except Exception as error:  # the worker died, or the job could not be sent to it
-            rows[flying[future]] = _failure(error)
-        del flying[future]
+            rows[pending[future]] = _failure(error)
+        del pending[future]
         tick()
 
     with progress("Running the fleet", count) as tick:
@@ -64,14 +85,14 @@ def _drain(jobs: Iterable[Job], count: int, executor: Executor, in_flight: int |
                 except Exception as error:  # a broken pool: the answers so far are still good
                     rows[place] = _failure(error)
                     continue
-                flying[future] = place
-                future.add_done_callback(landed.put)
-                if len(flying) >= most:
+                pending[future] = place
+                future.add_done_callback(done.put)
+                if len(pending) >= most:
                     collect()
-            while flying:
+            while pending:
                 collect()
         finally:
-            for future in flying:
+            for future in pending:
                 future.cancel()
     return rows
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tailcast.core.level import Level, Side
+from tailcast.core.level import Side
 from tailcast.errors import TailcastError
 from tailcast.fleet.dispatch import Row
 from tailcast.fleet.members import FILE_OPTIONS, Files
 from tailcast.model.fitted import Model
-from tailcast.model.fitting import build_task
-from tailcast.model.outlook import Outlook
+from tailcast.model.outlook import outlook
 
 ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
 _ALARM_NUMBERS = (
@@ -19,23 +18,17 @@ _ALARM_NUMBERS = (
 
 
 def forecast_one(
-    data: Any, side: Side, value: Any, options: Mapping[str, Any], model: Model | None, max_age: Any
+    data: Any, value: Any, side: Side, options: Mapping[str, Any], model: Model | None, max_age: Any
 ) -> Row:
     """Fit the series, unless a model is given, and answer for its last origin."""
-    asked, data = _asked(side, value), _table(data, options)
-    if model is None:
-        task = build_task(data, **_without(options, FILE_OPTIONS), **asked)
-        model, record = task.fit(), task.record
-    else:
-        reading = (options.get(name) for name in ("time", "tz", "missing"))
-        record = model.schema.reading(*reading).record(data)
-    level = Level.of(**asked)
-    row = {"level": level.value, **Outlook.of(model, record, level).to_dict(max_age)}
+    asked = _asked(side, value) | _without(options, FILE_OPTIONS)
+    now = outlook(_table(data, options), model=model, **asked)
+    row = {"level": float(value), **now.to_dict(max_age)}
     del row["age_seconds"]  # so that two runs give the same table
     return row
 
 
-def backtest_one(data: Any, side: Side, value: Any, options: Mapping[str, Any]) -> Row:
+def backtest_one(data: Any, value: Any, side: Side, options: Mapping[str, Any]) -> Row:
     """Backtest the series, and replay an alarm if the options describe one."""
     from tailcast.backtesting.run import backtest
 
@@ -54,7 +47,7 @@ def backtest_one(data: Any, side: Side, value: Any, options: Mapping[str, Any]) 
 def _asked(side: Side, value: Any) -> dict[str, Any]:
     if value is None:
         raise TailcastError(f"{side} gives no level for this series. Add one for it.")
-    return {"above": None, "below": None, side: value}
+    return {side: value}
 
 
 def _without(options: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

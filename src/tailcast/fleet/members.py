@@ -35,18 +35,14 @@ class Files:
 
 
 @dataclass(frozen=True)
-class Members:
-    """The names of the series, and each one's data, made only when its turn comes.
-
-    ``columns`` are those of the long table, if that is what they come from.
-    """
+class Fleet:
+    """The names of the series, and each one's data, made only when its turn comes."""
 
     names: pd.Index
     data: Iterator[Any]
-    columns: pd.Index | None = None
 
 
-def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Members:
+def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Fleet:
     """Return the series in a long table, in files, or in a mapping from names to either."""
     if _is_path(data):
         data = _files_in(data)
@@ -56,15 +52,30 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Members:
                 "The fleet has no files. Give a list of them, a folder or a pattern."
             )
         if by is None:
-            return Members(_names_of(data), map(Files.of, data))
-        return _groups(_read(data, options, by), by)
+            return Fleet(_names_of(data), map(Files.of, data))
+        return _groups(_read(data, options, by), by, options.get("target"))
     if isinstance(data, Mapping) and by is None:
         each = (Files.of(value) if _holds_paths(value) else value for value in data.values())
-        return Members(pd.Index(list(data)), each)
-    return _groups(as_frame(data), by)
+        return Fleet(pd.Index(list(data)), each)
+    return _groups(as_frame(data), by, options.get("target"))
 
 
-def _groups(table: pd.DataFrame, by: Any) -> Members:
+def read_levels(path: Path) -> dict[str, Any]:
+    """Return ``above=`` or ``below=`` from a CSV file of each series' name and its level."""
+    try:
+        table = pd.read_csv(path, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
+        table = table.rename(columns=lambda name: name.strip().lower())
+        (side,) = {"above", "below"} & set(table.columns[1:])
+        levels = table[side].str.replace(",", ".").astype(float)
+    except Exception as error:  # pandas and csv each have their own
+        raise TailcastError(
+            f"Cannot read the levels in {path} ({error}). It needs a header, each series' name in "
+            'the first column, and numbers in a column named "above" or "below".'
+        ) from error
+    return {side: dict(zip(table.iloc[:, 0].str.strip(), levels, strict=True))}
+
+
+def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:
     names = list(by) if isinstance(by, list | tuple) else [by]
     if by is None or not names:
         raise TailcastError(
@@ -83,13 +94,15 @@ def _groups(table: pd.DataFrame, by: Any) -> Members:
         raise TailcastError(f"The table holds no series: no row has a {keys[0]}.")
     firsts = table[keys].iloc[order[edges[:-1]]].astype(object).infer_objects()
     ids, ranks = firsts.set_index(keys).index.sort_values(return_indexer=True, key=_sortable)
-    values, row_numbers = table.drop(columns=keys), isinstance(table.index, pd.RangeIndex)
+    values = table.drop(columns=keys)
+    if target is not None:  # a mistake here would fail every series alike
+        match_column(target, values.columns, "target")
 
     def rows_of(group: int) -> pd.DataFrame:
         rows = values.take(order[edges[group] : edges[group + 1]])
-        return rows.reset_index(drop=True) if row_numbers else rows
+        return rows.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else rows
 
-    return Members(ids, map(rows_of, ranks), values.columns)
+    return Fleet(ids, map(rows_of, ranks))
 
 
 def _sortable(ids: pd.Index) -> pd.Index:

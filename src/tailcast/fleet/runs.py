@@ -1,7 +1,7 @@
 """``tc.fleet.forecast`` and ``tc.fleet.backtest``."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -12,13 +12,12 @@ from tailcast._support import checks
 from tailcast.core.level import Level, Side
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
-from tailcast.fleet.dispatch import Job, Row, run_jobs
+from tailcast.fleet.dispatch import Row, run_jobs
 from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
-from tailcast.fleet.members import READING, Members, members_of
+from tailcast.fleet.members import READING, Fleet, members_of
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.fitting import build_task
-from tailcast.series.columns.names import match_column
 from tailcast.series.times.durations import check_span
 
 
@@ -74,11 +73,9 @@ def forecast(
             raise TailcastError(f"A fitted model has its own {', '.join(unused)}. Leave them out.")
         model.question.check_side(side)
         options["tz"] = options.get("tz") or model.schema.tz
-    job = partial(forecast_one, options=options, model=model, max_age=max_age)
+    job = partial(forecast_one, side=side, options=options, model=model, max_age=max_age)
     members = members_of(data, by, options)
-    rows = run_jobs(
-        _jobs(job, members, side, levels, options), len(members.names), executor, in_flight
-    )
+    rows = _run(job, members, levels, executor, in_flight)
     return _table(rows, members, ["probability", "level", "origin", "window_start", "window_end"])
 
 
@@ -101,10 +98,9 @@ def backtest(
     """
     side, levels = _side_of(above, below, None)
     _check(options, side, "blocks", "share", *ALARM_OPTIONS)
-    job, members = partial(backtest_one, options=options), members_of(data, by, options)
-    rows = run_jobs(
-        _jobs(job, members, side, levels, options), len(members.names), executor, in_flight
-    )
+    job = partial(backtest_one, side=side, options=options)
+    members = members_of(data, by, options)
+    rows = _run(job, members, levels, executor, in_flight)
     return _table(rows, members, ["level", "origins", "events", "episodes", "brier_skill"])
 
 
@@ -132,20 +128,24 @@ def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
     Question(1, 0, outcome, relative).check_side(side)
 
 
-def _jobs(
-    job: Callable[..., Row], members: Members, side: Side, levels: Any, options: Mapping[str, Any]
-) -> Iterator[Job]:
-    if members.columns is not None and options.get("target") is not None:
-        match_column(options["target"], members.columns, "target")
+def _run(
+    job: Callable[..., Row],
+    members: Fleet,
+    levels: Any,
+    executor: Executor | None,
+    in_flight: int | None,
+) -> list[Row]:
+    """Return the row of ``job(data, level)`` for each series."""
     if isinstance(levels, dict):  # an id may be the number 7 in one table, and "7" in another
         as_text = {str(name): level for name, level in levels.items()}
         each = [levels.get(name, as_text.get(str(name))) for name in members.names]
     else:
         each = [levels] * len(members.names)
-    return (partial(job, data, side, level) for data, level in zip(members.data, each, strict=True))
+    jobs = (partial(job, data, level) for data, level in zip(members.data, each, strict=True))
+    return run_jobs(jobs, len(members.names), executor, in_flight)
 
 
-def _table(rows: list[Row], members: Members, first: list[str]) -> pd.DataFrame:
+def _table(rows: list[Row], members: Fleet, first: list[str]) -> pd.DataFrame:
     last = ["notices", "error"]
     others = dict.fromkeys(name for row in rows for name in row if name not in (*first, *last))
     table = pd.DataFrame(rows, members.names, [*first, *others, *last])

@@ -56,6 +56,9 @@ class Summary:
     labels: list[str]
     question: dict[str, Any] | None
 
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"gaps": self.gaps.to_dict("records")}
+
 
 @dataclass(frozen=True)
 class _Spacing:

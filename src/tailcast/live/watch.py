@@ -3,12 +3,15 @@
 import math
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from tailcast.errors import TailcastError, notify
 from tailcast.live.feed import Feed
 from tailcast.live.lines import Observation, skip
+from tailcast.model.outlook import seconds_in
 from tailcast.model.stream import Stream
+from tailcast.reading.read import read as read_table
 from tailcast.scores.rule import AlarmRule
 
 Event: TypeAlias = dict[str, Any]
@@ -21,18 +24,20 @@ class Watch:
     """Feeds a stream, and applies the backtest's alarm rule to its answers.
 
     A step with no answer leaves the alarm as it was: missing data never end one. ``max_age`` is
-    the seconds without a value of the target after which the feed is stale.
+    the time without a value of the target after which the feed is stale.
     """
 
     def __init__(
-        self, stream: Stream, feed: Feed, rule: AlarmRule | None, max_age: float | None = None
+        self, stream: Stream, feed: Feed, rule: AlarmRule | None, max_age: object = None
     ) -> None:
         self._stream = stream
         self._feed = feed
         self._rule = rule
         calendar = stream.model.schema.axis.calendar
         usual = max(STALE_STEPS * calendar.step, LEAST_STALE_SECONDS)
-        self._max_age = max_age or (math.inf if calendar.kind == "count" else usual)
+        self._max_age = math.inf if calendar.kind == "count" else usual
+        if max_age is not None:
+            self._max_age = seconds_in(max_age, stream.model.schema.axis)
         self._state = rule.start() if rule else math.inf
         self._on = False
         self._slot = stream.slot  # of the last answer that the rule saw
@@ -112,3 +117,22 @@ class Watch:
             return True
         self._history_end = None
         return False
+
+
+def expecting(
+    stream: Stream, file: str, lines: Iterable[str | None], **reading: Any
+) -> Iterator[str | None]:
+    """Pass the lines on, and hand the stream the file of the future whenever it has changed."""
+    path = Path(file).expanduser()
+    stream.expect(read_table(file, **reading))
+    read_at = path.stat().st_mtime_ns
+    for line in lines:
+        try:
+            if (changed_at := path.stat().st_mtime_ns) != read_at:
+                read_at = changed_at
+                stream.expect(read_table(file, **reading))
+        except FileNotFoundError:  # it is being replaced
+            pass
+        except TailcastError as error:
+            notify(f"Kept the earlier values of {path}. {error}")
+        yield line

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
 from tailcast.model.saving import read_model, write_model
 from tailcast.model.stream import Stream
+from tailcast.series.columns.names import meant_columns
 from tailcast.series.record import Record
 
 
@@ -68,8 +70,35 @@ class Model(ModelContents):
         """Write the model to one file, whole or not at all. ``tc.load`` reads it back."""
         write_model(self, path)
 
+    def describe(self) -> str:
+        """Return what it forecasts, and by which method."""
+        return f"{self.question.describe(self.schema)}, by {self.traits.name}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the method, the columns, and the window in steps."""
+        schema = self.schema
+        columns = {name: getattr(schema, name) for name in ("target", "covariates", "known_ahead")}
+        window = {name: getattr(self.question, name) for name in ("outcome", "horizon", "lead")}
+        return {"method": self.traits.name, **columns, **window, "step": schema.axis.describe(1)}
+
+    def was_fitted_with(self, option: str, value: Any) -> bool:
+        """Return whether an option of ``tc.fit``, as typed, agrees with the model's own.
+
+        Names are separated by commas. An option that no model keeps, such as ``seed``, agrees.
+        """
+        kept = vars(self.schema) | vars(self.question) | {"method": self.traits.name, "step": 1}
+        if option not in kept:
+            return True
+        own = kept[option]
+        if type(own) is int:
+            return self.schema.axis.steps(value, option) == own
+        saved = ",".join(own) if isinstance(own, tuple) else str(own)
+        pairs = zip_longest(str(value).split(","), saved.split(","), fillvalue="")
+        each = all(meant_columns(typed, [name]) for typed, name in pairs)
+        return each or bool(meant_columns(str(value), [saved]))
+
     def __repr__(self) -> str:
-        return printable(f"<Model of {self.question.describe(self.schema)}, by {self.traits.name}>")
+        return printable(f"<Model of {self.describe()}>")
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -12,6 +12,7 @@ from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError
 from tailcast.model.fitted import Model, last_observed
+from tailcast.model.fitting import build_task
 from tailcast.series.axis.axis import Axis
 from tailcast.series.columns.names import listed
 from tailcast.series.record import Record
@@ -28,6 +29,7 @@ class Outlook:
     no zone are compared with this machine's clock.
     """
 
+    model: Model
     forecast: Forecast
     level: Level | None
     quantile: float | None
@@ -62,8 +64,24 @@ class Outlook:
         value = float(record.grid.target[forecast.rows[-1]])
         chance, limit = (last.get(name, math.nan) for name in ("probability", "limit"))
         return cls(
-            forecast, level, quantile, origin, start, end, chance, limit, value, _age_of(origin)
+            model,
+            forecast,
+            level,
+            quantile,
+            origin,
+            start,
+            end,
+            chance,
+            limit,
+            value,
+            _age_of(origin),
         )
+
+    def every_origin(self) -> pd.DataFrame:
+        """Return the window, the chance and the limit at each origin of the record."""
+        forecast = self.model.forecast_at(self.forecast.record, slice(None))
+        answers = _answers(forecast, self.level, self.quantile)
+        return forecast.windows.add_prefix("window_").assign(**answers).rename_axis("origin")
 
     def is_stale(self, max_age: object) -> bool:
         """Return whether the origin is further from now than a duration, or a count of steps."""
@@ -127,13 +145,26 @@ class Outlook:
         return stamp(time, daily=self.forecast.record.grid.step_days >= 1)
 
 
-def every_origin(
-    model: Model, record: Record, level: Level | None, quantile: float | None
-) -> pd.DataFrame:
-    """Return the window, the chance of a level and the quantile at each origin of a record."""
-    forecast = model.forecast_at(record, slice(None))
-    table = forecast.windows.add_prefix("window_")
-    return table.assign(**_answers(forecast, level, quantile)).rename_axis("origin")
+def outlook(
+    data: Any,
+    *,
+    model: Model | None = None,
+    above: float | None = None,
+    below: float | None = None,
+    quantile: float | None = None,
+    **options: Any,
+) -> Outlook:
+    """Return the outlook of a ``model``, or of a fit to the data with the options of ``tc.fit``.
+
+    With a model, the only ``options`` are ``time``, ``tz`` and ``missing``.
+    """
+    if model is None:
+        task = build_task(data, above=above, below=below, **options)
+        return Outlook.of(task.fit(), task.record, task.question.level, quantile)
+    has_level = model.question.level or (above, below) != (None, None)
+    level = model.level(above, below) if has_level else None
+    schema = model.schema.reading(*map(options.get, ("time", "tz", "missing")))
+    return Outlook.of(model, schema.record(data), level, quantile)
 
 
 def _answers(forecast: Forecast, level: Level | None, quantile: float | None) -> dict[str, Any]:

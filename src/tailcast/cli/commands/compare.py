@@ -5,16 +5,19 @@ from typing import Annotated
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.options import Ask, Json, Output, Source, comma_separated, keep_safe
-from tailcast.cli.terminal import say, say_json
-from tailcast.cli.verifying import Costs, Walk
+from tailcast.cli.backtest_options import Costs, WalkOptions
+from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.groups import Without, given
+from tailcast.cli.options import Source, comma_separated
+from tailcast.cli.outputs import Outputs
 
 
 def run(
     source: Source,
-    ask: Ask,
+    fit: Annotated[FitOptions, Without("method")],
     costs: Costs,
-    walk: Walk,
+    walk: WalkOptions,
+    *,
     methods: Annotated[
         list[str] | None,
         Option(
@@ -24,21 +27,15 @@ def run(
             "Default: mixture,persistence,climatology.",
         ),
     ] = None,
-    output: Output = None,
-    json: Json = False,
+    outputs: Annotated[Outputs, Without("plot", "report")],
 ) -> None:
     """Backtest several methods on the same origins, and say which differences are real."""
-    options = ask.level | costs.options | walk.options
+    fit.require_level()
+    costs.ratio()
+    outputs.check(*source.files)
+    options = given(costs, walk)
     if methods:
         options["methods"] = comma_separated(methods)
-    keep_safe(source, output=output)
-    data = source.read()
-    table = tc.compare(data, **ask.for_fit(data.columns) | options, missing=source.codes)
-    if output:
-        from tailcast._support.tables import write_table
-
-        write_table(table, output)
-    if json:
-        say_json({"methods": table, "verdict": table.verdict})
-    else:
-        say(repr(table))
+    table = tc.compare(**fit.read(source), **options)
+    result = {"methods": table, "verdict": table.verdict}
+    outputs.emit(result, text=lambda: repr(table), table=lambda: table)

@@ -1,73 +1,59 @@
 """``tailcast decompose``."""
 
-from typing import TYPE_CHECKING, Annotated
+import math
+from typing import Annotated, Any
 
 from typer import Option
 
 import tailcast as tc
 from tailcast._support.words import counted, percent
-from tailcast.cli.options import Json, Output, Plot, Source, Step, Target, keep_safe, number_or_text
-from tailcast.cli.terminal import say, say_json
-
-if TYPE_CHECKING:
-    from tailcast.signal.spectral.singular_spectrum import Decomposition
+from tailcast.cli.groups import Without
+from tailcast.cli.numbers import span_option
+from tailcast.cli.options import Source, Step, Target
+from tailcast.cli.outputs import Outputs
 
 
 def run(
     source: Source,
+    *,
     target: Target = None,
     window: Annotated[
-        str | None,
-        Option(
-            help="Steps or a duration, longer than the periods. Default: a quarter of the data."
+        Any,
+        span_option(
+            "Steps or a duration, longer than the periods. Default: a quarter of the data."
         ),
     ] = None,
     components: Annotated[
         int | None, Option(help="How many terms to compute; an oscillation takes two. Default: 10.")
     ] = None,
     step: Step = None,
-    output: Output = None,
-    plot: Plot = None,
-    json: Json = False,
+    outputs: Annotated[Outputs, Without("report")],
 ) -> None:
     """Split a series into a trend and oscillations, by singular spectrum analysis."""
-    keep_safe(source, output=output, plot=plot)
+    outputs.check(*source.files)
+    data = source.read()
     parts = tc.signal.ssa(
-        source.read(),
-        window=number_or_text(window) if window else None,
-        components=components,
-        target=target,
-        step=number_or_text(step) if step else None,
-        missing=source.codes,
+        data, window=window, components=components, target=target, step=step, missing=source.codes
     )
-    if output:
-        from tailcast._support.tables import write_table
-
-        write_table(parts.groups, output)
-    if plot:
-        tc.plots.save(tc.plots.decomposition(parts), plot)
-    if json:
-        say_json(
-            {
-                "target": parts.sampled.name,
-                "window": parts.window,
-                "period_unit": parts.unit,
-                "groups": parts.summary,
-                "singular_values": parts.singular_values,
-            }
-        )
-    else:
-        _describe(parts)
+    outputs.emit(
+        parts,
+        text=lambda: _text(parts),
+        table=lambda: parts.groups,
+        figure=lambda: tc.plots.decomposition(parts),
+    )
 
 
-def _describe(parts: "Decomposition") -> None:
+def _text(parts: "tc.signal.Decomposition") -> str:
     series, summary = parts.sampled, parts.summary
     terms = counted(len(parts.singular_values), "component")
     window = series.in_words(parts.window * series.spacing)
-    say(f"{series.name}: {terms}, with a window of {window}.")
-    say(f"\n{'':<15}{'variance':>10}{'period':>18}{'amplitude':>12}")
+    lines = [f"{series.name}: {terms}, with a window of {window}.\n"]
+    lines.append(f"{'':<15}{'variance':>10}{'period':>18}{'amplitude':>12}")
     for name, period, amplitude, share in summary[["period", "amplitude", "share"]].itertuples():
-        wave = f"{series.in_words(period):>18}{amplitude:>12.3g}" if period == period else ""
-        say(f"{name:<15}{percent(share):>10}{wave}")
+        wave = "" if math.isnan(period) else f"{series.in_words(period):>18}{amplitude:>12.3g}"
+        lines.append(f"{name:<15}{percent(share):>10}{wave}")
     if len(summary) == 2:
-        say("\nNo oscillation stands clear of the noise. Try more --components or a new --window.")
+        lines.append(
+            "\nNo oscillation stands clear of the noise. Try more --components or a new --window."
+        )
+    return "\n".join(lines)

@@ -1,23 +1,23 @@
 """``tailcast demo``."""
 
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import tailcast as tc
-from tailcast._support.words import percent
-from tailcast.cli.options import Json
-from tailcast.cli.terminal import say, say_json
-from tailcast.cli.verifying import say_review
+from tailcast._support.words import percent, wrapped
+from tailcast.cli.outputs import Json, Outputs
+from tailcast.report import pages
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tailcast.backtesting.review import Review
-
-HOURS, METRES, COST, LOSS = 12, 4.0, 1, 20
+HOURS = 12
+METRES = 4.0
+COST, LOSS = 1, 20
 TITLE = f"Will the waves top {METRES:g} m in the next {HOURS} hours?"
 AGAIN = (
     "tailcast demo --save-data waves.csv\n"
@@ -38,50 +38,38 @@ def run(
     json: Json = False,
 ) -> None:
     """See a real storm coming, in ten years of wave heights, and write the report."""
-    from tailcast._support.tables import write_table
     from tailcast.backtesting.review import Review
-    from tailcast.report.pages import backtest_page
 
-    waves = tc.datasets.waves()
-    if save_data:
-        write_table(waves, save_data)
-    check = tc.backtest(waves, horizon=f"{HOURS}h")
-    review = Review.of(check, METRES, cost=COST, loss=LOSS)
-    storm, approach = _biggest_storm(review, waves)
-    if not json:
-        _say_storm(storm, approach)
-        say_review(review)
-    page = replace(backtest_page(review), title=TITLE, command=AGAIN, credit=tc.datasets.CREDIT)
-    written = page.write(report).resolve()
-    if json:
-        story = {"crossed": storm.crossed, "peak": storm.peak, "forecasts": approach}
-        say_json(review.to_dict() | {"storm": story, "report": written, "credit": page.credit})
-    else:
-        say(f"\nThe full report, with figures: {written}\n\nTo try it yourself:\n{AGAIN}")
-
-
-def _biggest_storm(review: "Review", waves: "pd.DataFrame") -> tuple["pd.Series", "pd.DataFrame"]:
-    """Return the test's highest storm, however well it was forecast, and the hours before it."""
-    import pandas as pd
-
-    storms = review.alarm.crossings
-    storm = storms.loc[storms.peak.idxmax()]
-    origins = storm.crossed - pd.to_timedelta(HOURS_BEFORE, unit="h")
-    approach = waves.join(review.origins(), how="inner").reindex(origins).dropna()
-    return storm, approach.rename_axis("origin")
+    waves, credit = tc.datasets.waves(), tc.datasets.CREDIT
+    review = Review.of(tc.backtest(waves, horizon=f"{HOURS}h"), METRES, cost=COST, loss=LOSS)
+    storm = review.alarm.crossings.loc[review.worst_episode]
+    origins = [storm.crossed - timedelta(hours=hours) for hours in HOURS_BEFORE]
+    approach = (
+        waves.join(review.origins(), how="inner").reindex(origins).dropna().rename_axis("origin")
+    )
+    story = {"crossed": storm.crossed, "peak": storm.peak, "forecasts": approach}
+    written = report.expanduser().resolve()
+    paragraphs = [TITLE, wrapped(credit), _story(storm, approach), review.summary]
+    paragraphs += [f"The full report, with figures: {written}", f"To try it yourself:\n{AGAIN}"]
+    Outputs(output=save_data, report=report, json=json).emit(
+        review.to_dict() | {"storm": story, "report": written, "credit": credit},
+        text=lambda: "\n\n".join(paragraphs),
+        table=lambda: waves,
+        page=lambda: replace(
+            pages.backtest_page(review), title=TITLE, command=AGAIN, credit=credit
+        ),
+    )
 
 
-def _say_storm(storm: "pd.Series", approach: "pd.DataFrame") -> None:
-    from tailcast._support.words import wrapped
-
-    say(f"{TITLE}\n\n{wrapped(tc.datasets.CREDIT)}\n")
-    say("Before the biggest storm of the test, a model that had not seen it said:\n")
-    say(f"  {'time':<16}  {'waves':>6}  {'chance':>10}")
+def _story(storm: "pd.Series", approach: "pd.DataFrame") -> str:
+    lines = ["Before the biggest storm of the test, a model that had not seen it said:\n"]
+    lines.append(f"  {'time':<16}  {'waves':>6}  {'chance':>10}")
     for hour in approach.itertuples():
         bar = "#" * round(_BAR * hour.probability)
         chance = f"{percent(hour.probability):>10}  {'ALARM' if hour.alarm else '':5}  {bar}"
-        say(f"  {hour.Index:%Y-%m-%d %H:%M}  {hour.hs:4.1f} m  {chance}".rstrip())
-    say(
+        lines.append(f"  {hour.Index:%Y-%m-%d %H:%M}  {hour.hs:4.1f} m  {chance}".rstrip())
+    lines.append(
         f"\nThe waves passed {METRES:g} m at {storm.crossed:%H:%M on %Y-%m-%d}, "
-        f"and peaked at {storm.peak:.1f} m.\n"
+        f"and peaked at {storm.peak:.1f} m."
     )
+    return "\n".join(lines)

@@ -7,24 +7,15 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.command_line import command_line
-from tailcast.cli.options import (
-    Json,
-    Output,
-    Plot,
-    Report,
-    Seed,
-    Source,
-    column_names,
-    comma_separated,
-    keep_safe,
-)
-from tailcast.cli.terminal import say, say_json, tell
+from tailcast.cli.groups import command_line
+from tailcast.cli.options import Seed, Source, column_names, comma_separated
+from tailcast.cli.outputs import Outputs
 from tailcast.errors import collect_notices
+from tailcast.report import pages
 
 
 @dataclass(frozen=True)
-class Part:
+class FieldOptions:
     """Which values to use, and how to prepare them."""
 
     columns: Annotated[
@@ -51,7 +42,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOptions:
     """How far into the tail to look, and how hard to check."""
 
     tolerance: Annotated[float, Option(help="The variance allowed; sets the modulus.")] = 0.1
@@ -66,40 +57,28 @@ class Search:
 
 def run(
     source: Source,
-    part: Part,
-    search: Search,
+    field: FieldOptions,
+    search: SearchOptions,
+    *,
     nonlinear: Annotated[bool, Option("--nonlinear", help="Compare with nonlinear PCA.")] = False,
-    output: Output = None,
-    plot: Plot = None,
-    report: Report = None,
-    json: Json = False,
+    outputs: Outputs,
 ) -> None:
     """Find the patterns of the extremes of a table's columns, or of a NetCDF field."""
-    keep_safe(source, output=output, plot=plot, report=report)
-    remove = comma_separated(part.remove)
-    common: dict[str, Any] = {"weights": part.weights, "remove": remove, "missing": source.codes}
+    outputs.check(*source.files)
+    remove = comma_separated(field.remove)
+    common: dict[str, Any] = {"weights": field.weights, "remove": remove, "missing": source.codes}
     with collect_notices() as notices:
-        data = part.read(source)
+        data = field.read(source)
         found = tc.extremes.directions(data, **common, **vars(search))
         curve = tc.extremes.nonlinear_pca(data, **common, seed=search.seed) if nonlinear else None
-    if output:
-        from tailcast._support.tables import write_table
-
-        write_table(found.projections.add_prefix("pattern_"), output)
-    if plot:
-        tc.plots.save(tc.plots.patterns(found, curve=curve), plot)
-    if report:
-        from tailcast.report.pages import directions_page
-
-        command = command_line(
-            "directions", source, part, search, nonlinear=nonlinear, report=report
-        )
-        replace(directions_page(found, curve), notices=notices, command=command).write(report)
-    if json:
-        say_json(found.to_dict() | ({"nonlinear_pca": curve.to_dict()} if curve else {}))
-    else:
-        say(found)
-        if curve:
-            say(f"\n{curve.describe()}.")
-    for path in filter(None, (output, plot, report)):
-        tell(f"Wrote {path}")
+    command = command_line(
+        "directions", source, field, search, nonlinear=nonlinear, report=outputs.report
+    )
+    outputs.emit(
+        found.to_dict() | ({"nonlinear_pca": curve} if curve else {}),
+        text=lambda: f"{found}\n\n{curve.describe()}." if curve else found,
+        table=lambda: found.projections.add_prefix("pattern_"),
+        figure=lambda: tc.plots.patterns(found, curve=curve),
+        page=lambda: replace(pages.directions_page(found, curve), notices=notices, command=command),
+        announce=True,
+    )

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast._support.words import counted
-from tailcast.cli.command_line import command_line
-from tailcast.cli.options import Json, Source
+from tailcast._support.words import MIDNIGHT, counted, in_columns, significant
+from tailcast.cli.groups import command_line
+from tailcast.cli.options import Source
+from tailcast.cli.outputs import Json
 from tailcast.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
     from tailcast.inspection.summary import Summary
 
-_MIDNIGHT = " 00:00:00"
 _FIGURES = {
     "min": "min",
     "q50": "median",
@@ -35,17 +35,14 @@ def run(
     summary = tc.inspect(data, target=target)
     command = summary.question and _command(source, summary.question)
     if json:
-        gaps = {"gaps": summary.gaps.to_dict("records")}
         told = {key: data.attrs[key] for key in ("source", "notices")}
-        say_json(vars(summary) | gaps | told | {"command": command})
+        say_json(summary.to_dict() | told | {"command": command})
         return
     say(f"Format  {summary.format}")
     say(f"Span    {_span(summary)}")
     say(f"Step    {summary.step}")
     say(f"Gaps    {_gaps(summary)}")
-    say()
-    for line in _table(summary):
-        say(line)
+    say(f"\n{_table(summary)}")
     if summary.labels:
         say(f"Text: {', '.join(summary.labels)}")
     say()
@@ -54,8 +51,8 @@ def run(
 
 def _span(summary: "Summary") -> str:
     ends = [_time(summary.start), _time(summary.end)]
-    if all(end.endswith(_MIDNIGHT) for end in ends):
-        ends = [end.removesuffix(_MIDNIGHT) for end in ends]
+    if all(end.endswith(MIDNIGHT) for end in ends):
+        ends = [end.removesuffix(MIDNIGHT) for end in ends]
     times = " to ".join(ends)
     dated = hasattr(summary.start, "year")
     return f"{times}, {counted(summary.rows, 'row')}{'' if dated else ', no dates'}"
@@ -75,26 +72,17 @@ def _gaps(summary: "Summary") -> str:
     )
 
 
-def _table(summary: "Summary") -> list[str]:
+def _table(summary: "Summary") -> str:
     rows = [["column", "unit", "step", "coverage", *_FIGURES.values(), "codes"]]
     for name, column in summary.columns.iterrows():
-        figures = [_figure(column[key]) if column["observed"] else "" for key in _FIGURES]
+        figures = [significant(column[key], 5) if column["observed"] else "" for key in _FIGURES]
         codes = [f"{code} ({count:,})" for code, count in list(column["codes"].items())[:4]]
         codes += [f"{code} ({count:,}, suspected)" for code, count in column["suspected"].items()]
         coverage = f"{int(column['coverage'] * 100)}%"
         rows.append(
             [str(name), column["unit"], column["step"], coverage, *figures, ", ".join(codes)]
         )
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    sides = "<<<" + ">" * (1 + len(_FIGURES)) + "<"
-    return [
-        "  ".join(f"{c:{side}{w}}" for c, side, w in zip(row, sides, widths, strict=True)).rstrip()
-        for row in rows
-    ]
-
-
-def _figure(value: float) -> str:
-    return f"{value:.0f}" if 1e4 <= abs(value) < 1e11 else f"{value:.5g}"
+    return in_columns(rows, "<<<" + ">" * (1 + len(_FIGURES)) + "<")
 
 
 def _command(source: Source, question: Mapping[str, Any]) -> str:

@@ -2,7 +2,8 @@
 
 from dataclasses import asdict
 
-from tailcast.cli.options import Json
+from tailcast._support.words import in_columns
+from tailcast.cli.outputs import Json
 from tailcast.cli.terminal import say, say_json
 
 
@@ -14,7 +15,5 @@ def run(json: Json = False) -> None:
     methods = [traits_of(registry.resolve(name)) for name in registry.CLASSES]
     if json:
         say_json({"default": registry.DEFAULT, "methods": [asdict(each) for each in methods]})
-        return
-    width = max(len(each.name) for each in methods)
-    for each in methods:
-        say(f"{each.name:{width}}  {each.use}")
+    else:
+        say(in_columns([[each.name, each.use] for each in methods], "<<"))

@@ -2,53 +2,27 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import tailcast as tc
+from tailcast.cli.backtest_options import Costs, Hold
 from tailcast.cli.numbers import check_percentages, number_option
-from tailcast.cli.operating import Ahead, read_for
-from tailcast.cli.options import Source, number_or_text
+from tailcast.cli.options import Ahead, Source, Zone
 from tailcast.cli.terminal import say_json, tell
-from tailcast.cli.verifying import Costs
-from tailcast.errors import TailcastError, collect_notices, notify
-
-if TYPE_CHECKING:
-    from tailcast.scores.rule import AlarmRule
-
-
-@dataclass(frozen=True)
-class Alarm:
-    """When the alarm is on."""
-
-    threshold: Annotated[
-        float | None, number_option("Sound the alarm at this chance (default: cost / loss).")
-    ] = None
-    hold: Annotated[
-        str | None, Option(help="Keep the alarm on this long after the chance falls, such as 3h.")
-    ] = None
-
-    def rule(self, costs: Costs, model: "tc.Model") -> "AlarmRule | None":
-        from tailcast.scores.rule import AlarmRule
-        from tailcast.scores.value import cost_ratio_of
-
-        hold = model.schema.axis.steps(number_or_text(self.hold or "0"), "hold")
-        if self.threshold is not None:
-            return AlarmRule(self.threshold, hold)
-        if (costs.cost, costs.loss) != (None, None):
-            return AlarmRule(cost_ratio_of(costs.cost, costs.loss), hold)
-        if hold:
-            raise TailcastError("--hold needs an alarm: give --threshold, or --cost and --loss.")
-        return None
+from tailcast.errors import TailcastError, collect_notices
 
 
 def run(
+    *,
     model: Annotated[Path, Option(help="A model saved by tailcast fit.")],
-    alarm: Alarm,
+    threshold: Annotated[
+        float | None, number_option("Sound the alarm at this chance (default: cost / loss).")
+    ] = None,
+    hold: Hold = None,
     costs: Costs,
     feed: Annotated[
         str, Argument(metavar="FILE", help="A growing file; by default, standard input.")
@@ -63,7 +37,7 @@ def run(
     ] = None,
     ahead: Ahead = None,
     time: Annotated[str | None, Option(help="The column that holds the times.")] = None,
-    tz: Annotated[str | None, Option(help="The times' zone, such as Europe/Paris.")] = None,
+    tz: Zone = None,
     dates: Annotated[str | None, Option(help="day-first or month-first, if unclear.")] = None,
     json: Annotated[bool, Option("--json", help="The output is JSON lines in any case.")] = False,
 ) -> None:
@@ -71,24 +45,28 @@ def run(
     try:
         from tailcast.live.feed import Feed
         from tailcast.live.follow import follow
-        from tailcast.live.watch import Watch
-        from tailcast.model.outlook import seconds_in
+        from tailcast.live.watch import Watch, expecting
 
         fitted = tc.load(model)
         check_percentages(fitted.question.relative, above=above, below=below)
-        rule = alarm.rule(costs, fitted)
         schema = fitted.schema.reading(time, tz, None)
-        patience = None if max_age is None else seconds_in(max_age, schema.axis)
-        past = read_for(fitted, Source(history, time, tz, dates=dates), ahead) if history else None
+        held = schema.axis.steps(hold or 0, "hold")
+        threshold = costs.ratio() if threshold is None else threshold
+        if held and threshold is None:
+            raise TailcastError("--hold needs an alarm: give --threshold, or --cost and --loss.")
+        rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
+        past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
         stream = replace(fitted, schema=schema).stream(past, above=above, below=below)
         lines = follow(feed)
         if ahead:
-            lines = _expecting(stream, Source([ahead], tz=schema.tz, dates=dates), lines)
+            lines = expecting(stream, ahead, lines, tz=schema.tz, dates=dates)
         columns = [] if past is None else list(map(str, past.columns))
-        parser = Feed(schema, columns, history[-1] if history else None, dates)
+        watch = Watch(
+            stream, Feed(schema, columns, history[-1] if history else None, dates), rule, max_age
+        )
         # Notices are told as they come and then forgotten, since this may run for years.
         with collect_notices(silent=True) as notices:
-            for event in Watch(stream, parser, rule, patience).events(lines):
+            for event in watch.events(lines):
                 while notices:
                     tell(f"Notice: {notices.pop(0)}")
                 if event:
@@ -97,22 +75,3 @@ def run(
         pass
     except BrokenPipeError:  # the reader has gone; Python's last flush must not fail on it too
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _expecting(
-    stream: "tc.Stream", ahead: Source, lines: Iterator[str | None]
-) -> Iterator[str | None]:
-    """Pass the lines on, and hand the stream the file of the future whenever it has changed."""
-    path = Path(ahead.files[0]).expanduser()
-    stream.expect(ahead.read())
-    read_at = path.stat().st_mtime_ns
-    for line in lines:
-        try:
-            if (changed_at := path.stat().st_mtime_ns) != read_at:
-                read_at = changed_at
-                stream.expect(ahead.read())
-        except FileNotFoundError:  # it is being replaced
-            pass
-        except TailcastError as error:
-            notify(f"Kept the earlier values of {path}. {error}")
-        yield line

@@ -75,6 +75,16 @@ class Decomposition:
         summary.iloc[1:-1, 1] = np.sqrt(variances[1:-1] * (1 if np.iscomplexobj(waves) else 2))
         return summary.assign(share=variances / (variances.sum() or 1), terms=terms)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the window, the ``summary`` of the groups, and the singular values."""
+        return {
+            "target": self.sampled.name,
+            "window": self.window,
+            "period_unit": self.unit,
+            "groups": self.summary,
+            "singular_values": self.singular_values,
+        }
+
     def band(self, frequency: float, reach: float) -> Array:
         """Return, step by step, the terms within ``reach`` of a frequency in cycles per unit."""
         span = self.window * self.sampled.spacing

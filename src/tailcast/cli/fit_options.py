@@ -1,0 +1,88 @@
+"""The options of ``tc.fit``, for every command that fits.
+
+A new one is one field of ``FitOptions``, named as the library's argument is.
+"""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import tailcast as tc
+from tailcast.cli.groups import given
+from tailcast.cli.numbers import check_percentages, number_option, span_option
+from tailcast.cli.options import Seed, Source, Step, Target, column_names
+from tailcast.errors import TailcastError
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """The question, the columns that may help to answer it, and the method."""
+
+    target: Target = None
+    horizon: Annotated[
+        Any, span_option("The window's length: 12 is twelve steps, 12h is a duration.")
+    ] = None
+    above: Annotated[
+        float | None,
+        number_option("The event is an outcome above this; with --relative, 0.05 or 5%."),
+    ] = None
+    below: Annotated[
+        float | None, number_option("The event is an outcome below this; implies --outcome min.")
+    ] = None
+    outcome: Annotated[
+        str | None, Option(help="Over the window: max (default), min, end, sum, rise or fall.")
+    ] = None
+    relative: Annotated[
+        bool, Option("--relative", help="Measure rise or fall as a fraction of the present value.")
+    ] = False
+    lead: Annotated[Any, span_option("A delay before the window opens.")] = None
+    step: Step = None
+    covariates: Annotated[
+        list[str] | None, Option(help="Other columns to use: A,B or repeat the option, or 'all'.")
+    ] = None
+    known_ahead: Annotated[
+        list[str] | None, Option(help="Columns whose future is known, such as a tide table.")
+    ] = None
+    seed: Seed = 0
+    method: Annotated[str | None, Option(help="By default mixture. See: tailcast methods.")] = None
+
+    def require_level(self) -> None:
+        if (self.above is None) == (self.below is None):
+            raise TailcastError("Give one level: either --above LEVEL or --below LEVEL.")
+
+    def arguments(self, source: Source, columns: Container[str] = ()) -> dict[str, Any]:
+        """Return those of ``tc.fit`` for a table with these columns, less the table."""
+        if self.horizon is None:
+            raise TailcastError("Give the window's length: --horizon 12h, or 12 for twelve steps.")
+        check_percentages(self.relative, above=self.above, below=self.below)
+        covariates = column_names(self.covariates, columns)
+        return given(self) | {
+            "outcome": self.outcome or ("max" if self.below is None else "min"),
+            "covariates": "all" if covariates == ["all"] else covariates,
+            "known_ahead": column_names(self.known_ahead, columns),
+            "time": source.time,  # a model remembers how its data were read
+            "tz": source.tz,
+            "missing": source.codes,
+        }
+
+    def read(self, source: Source, ahead: str | None = None) -> dict[str, Any]:
+        """Read the data, and return all the arguments of ``tc.fit``."""
+        data = source.read()
+        data = source.with_ahead(data, ahead, column_names(self.known_ahead, data.columns))
+        return {"data": data, **self.arguments(source, data.columns)}
+
+    def load(self, path: Path) -> "tc.Model":
+        """Return a saved model. Refuse options that ask another question than it answers."""
+        model = tc.load(path)
+        check_percentages(model.question.relative, above=self.above, below=self.below)
+        for name, value in given(self).items():
+            text = ",".join(value) if isinstance(value, list) else value
+            if not model.was_fitted_with(name, text):
+                raise TailcastError(
+                    f"--{name.replace('_', '-')} is {text}, but {path} forecasts "
+                    f"{model.describe()}. Leave it out, or fit anew."
+                )
+        return model

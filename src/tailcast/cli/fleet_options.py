@@ -1,0 +1,83 @@
+"""``--by``: many series in one command."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from tailcast._support.words import BLANK, tabulated
+from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.options import Source
+from tailcast.cli.outputs import Outputs
+from tailcast.cli.terminal import tell
+from tailcast.errors import TailcastError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EACH_FILE = "file"
+_MOST_ERRORS_TOLD = 20
+
+
+@dataclass(frozen=True)
+class FleetOptions:
+    """How the data divide into series, and where those run."""
+
+    by: Annotated[
+        str | None,
+        Option(help="Run each series alone: the column that tells them apart, or 'file'."),
+    ] = None
+    levels: Annotated[
+        Path | None,
+        Option(help="With --by: a CSV of each series' name, and its level under above or below."),
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(help="With --by: the address of a Dask scheduler to run on.")
+    ] = None
+
+    def check(self, **alone: object) -> None:
+        """Refuse a fleet's options without ``--by``, and with it those that suit one series."""
+        options = alone if self.by else {"levels": self.levels, "scheduler": self.scheduler}
+        for name in (name for name, value in options.items() if value):
+            raise TailcastError(f"--{name} {'does not go with' if self.by else 'needs'} --by.")
+
+    def level(self, fit: FitOptions) -> dict[str, Any]:
+        """Return the library's ``above=`` and ``below=``."""
+        from tailcast.fleet.members import read_levels
+
+        if self.levels is None:
+            return {"above": fit.above, "below": fit.below}
+        if (fit.above, fit.below) != (None, None):
+            raise TailcastError("Give --levels, or one level for all, but not both.")
+        return read_levels(self.levels)
+
+    def arguments(self, source: Source, fit: FitOptions) -> dict[str, Any]:
+        """Return the library's arguments for a fit to each series."""
+        level = self.level(fit)
+        outcome = fit.outcome or ("max" if level.get("below") is None else "min")
+        return fit.arguments(source) | level | {"outcome": outcome}
+
+    def run(self, job: Callable[..., Any], source: Source, **options: Any) -> "pd.DataFrame":
+        """Return the table of ``tc.fleet.forecast`` or ``tc.fleet.backtest``."""
+        from tailcast.fleet.dispatch import dask_executor
+
+        by = None if self.by == EACH_FILE else self.by
+        files = source.files[0] if by is None and len(source.files) == 1 else source.files
+        with dask_executor(self.scheduler, on_wait=tell) as executor:
+            return job(files, by=by, executor=executor, **source.for_read | options)
+
+
+def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -> None:
+    """Print or write a fleet's results, and tell of the series that failed."""
+    errors = table.error.dropna()
+    if len(errors) == len(table):
+        raise TailcastError(f"Every series failed. The first, {errors.index[0]}: {errors.iloc[0]}")
+    outputs.emit(
+        table, text=lambda: tabulated(shown, ".3g", BLANK), table=lambda: table, announce=True
+    )
+    for name, error in errors.iloc[:_MOST_ERRORS_TOLD].items():
+        tell(f"Failed: {name}: {error}")
+    if len(errors) > _MOST_ERRORS_TOLD:
+        tell(f"In all, {len(errors):,} series failed: see the error column of --json or --output.")
