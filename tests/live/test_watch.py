@@ -149,6 +149,6 @@ def test_each_silence_is_reported_once(monkeypatch):
         for now[0], line in [(1, "5"), (5, None), (12, "nan"), (20, None), (21, "5"), (40, None)]:
             yield from (line, None)
 
-    events, _ = watch(lines(), max_age=10)
+    events, _ = watch(lines(), max_age="10s")
     stale = [(e["silent_seconds"], e["last_value_at"]) for e in events if e["event"] == "stale"]
     assert stale == [(11, TIMES[CUT]), (19, TIMES[CUT + 2])]
