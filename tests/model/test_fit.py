@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -81,3 +82,9 @@ def test_help_imports_nothing_heavy():
     )
     assert "forecast" in done.stdout
     assert not {"pandas", "numba", "numpy"} & set(done.stdout.split())
+
+
+def test_fit_shows_its_options_and_names_a_misspelt_one():
+    assert inspect.signature(tc.fit).parameters["outcome"].default == "max"
+    with pytest.raises(tc.TailcastError, match="Did you mean 'covariates'"):
+        tc.fit(np.arange(100.0), horizon=1, covariate="x")

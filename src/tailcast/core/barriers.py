@@ -50,7 +50,9 @@ class Barriers:
             recent = changes.ewm(span=self.span, min_periods=LEAST_CHANGES)
             volatility = recent.std().to_numpy()
             size = size * np.where(volatility > 0, volatility, np.nan)
-        down, up, touch = self.lower * size, self.upper * size, TIE * (np.abs(series) + size)
+        down = self.lower * size
+        up = self.upper * size
+        touch = TIE * (np.abs(series) + size)
         return series - down + touch, series + up - touch
 
 

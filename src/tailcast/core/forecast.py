@@ -94,8 +94,9 @@ class Forecast:
         part, k = self.part_at(origin)
         origins = int(part.wanted.sum())
         if levels is None:
-            ends = (quantiles.quantile(part.distribution, origins, q)[k] for q in (0.002, 0.998))
-            levels = np.linspace(next(ends), next(ends), 60)
+            low = quantiles.quantile(part.distribution, origins, 0.002)[k]
+            high = quantiles.quantile(part.distribution, origins, 0.998)[k]
+            levels = np.linspace(low, high, 60)
         index = pd.Index([checks.number("A level", level) for level in levels], name="level")
         side = "above" if self.question.tail > 0 else "below"
         chances = [getattr(part.distribution, side)(np.full(origins, u))[k] for u in index]
@@ -112,7 +113,9 @@ class Forecast:
         """
         from tailcast.core.paths import first_crossings
 
-        level, question, target = Level.of(above, below), self.question, self.record.grid.target
+        level = Level.of(above, below)
+        question = self.question
+        target = self.record.grid.target
         steps = pd.RangeIndex(question.lead + 1, question.reach + 1, name="step")
         return self._from_paths(
             lambda part, source: first_crossings(source, target[part.rows], question, level),
@@ -159,7 +162,8 @@ class Forecast:
 
     def gather(self, answer: Callable[[Part], Array]) -> Array:
         """Return what ``answer`` gives for each part's origins, in the order of ``index``."""
-        answers, rows = thread_map(answer, self.parts), self.rows
+        answers = thread_map(answer, self.parts)
+        rows = self.rows
         values = np.full((len(rows), *(answers[0].shape[1:] if answers else ())), np.nan)
         for part, given in zip(self.parts, answers, strict=True):
             values[self._places(part, rows)] = given
@@ -169,19 +173,22 @@ class Forecast:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        index, asked = self.index, self.question.describe(self.record.schema)
+        index = self.index
+        asked = self.question.describe(self.record.schema)
         origins = f"{counted(len(index), 'origin')}, {index[0]} to {index[-1]}"
         return printable(f"<Forecast of {asked}, by {self.traits.name}: {origins}>")
 
     def _chances(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
         self.question.check_side(side)
         if isinstance(level, pd.Series):
-            levels, name = self._aligned(side, level), str(side)
+            levels = self._aligned(side, level)
+            name = str(side)
         elif is_list_like(level, allow_sets=False):
             return self._columns(lambda each: self._chances(side, each), level)
         else:
             value = checks.number(side, level)
-            levels, name = np.broadcast_to(value, len(self)), str(Level(value, side))
+            levels = np.broadcast_to(value, len(self))
+            name = str(Level(value, side))
         self._check_levels(side, levels)
         rows = self.rows
 

@@ -29,7 +29,8 @@ class Part:
 def run(predictor: Predictor, grid: Grid, wanted: Mask) -> tuple[State, list[Part]]:
     """Advance through a whole grid, answering at the wanted rows whose target is observed."""
     wanted = wanted & ~np.isnan(grid.target)
-    state, parts = predictor.start(), []
+    state = predictor.start()
+    parts = []
     starts = range(0, len(grid), CHUNK)
     with progress("Forecasting", len(starts)) as tick:
         for start in starts:

@@ -84,11 +84,12 @@ def first_exits(
     Return the step, from 1, at which each reached ``high``; minus the step at which it reached
     ``low``; or 0. Also return how many values each had observed by then. NaN meets no bound.
     """
-    steps, seen = np.zeros(len(low), np.int64), np.zeros(len(low), np.int64)
+    steps = np.zeros(len(low), np.int64)
+    seen = np.zeros(len(low), np.int64)
     for run in range(len(low)):
         for step in range(min(width, len(values) - run * stride)):
             value = values[run * stride + step]
-            seen[run] += value == value
+            seen[run] += not np.isnan(value)
             if value >= high[run] or value <= low[run]:
                 steps[run] = step + 1 if value >= high[run] else -step - 1
                 break

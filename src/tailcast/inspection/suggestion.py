@@ -21,7 +21,8 @@ def suggest(values: Array, record: Record) -> dict[str, Any]:
 
     A series that wanders may never see a level again, so it is asked how far it falls.
     """
-    horizon, values = _horizon(record), values[~np.isnan(values)]
+    horizon = _horizon(record)
+    values = values[~np.isnan(values)]
     steps = record.axis.steps(horizon)
     if len(values) >= 100 and wanders(values):
         relative = {"relative": True} if values.min() > 0 else {}

@@ -86,7 +86,8 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
     ('1 day', [2])
     """
     given = as_frame(data)
-    frame, about = in_order(by_time(given)), given.attrs
+    frame = in_order(by_time(given))
+    about = given.attrs
     spacings: dict[bytes, _Spacing] = {}
 
     def spacing_of(observed: Mask) -> _Spacing:
@@ -94,7 +95,8 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
             spacings[key] = _spacing(frame.index, observed)
         return spacings[key]
 
-    rows, questions = {}, {}
+    rows = {}
+    questions = {}
     was_read = "source" in about  # what is still text then is meant to be
     typed = frame.select_dtypes("number") if was_read else frame
     numeric = [name for name, column in typed.items() if holds_numbers(column)]
@@ -143,7 +145,8 @@ def _spacing(index: pd.Index, observed: Mask) -> _Spacing:
 
 
 def _figures(values: Array, spacing: _Spacing) -> dict[str, Any]:
-    observed, record = values[~np.isnan(values)], spacing.record
+    observed = values[~np.isnan(values)]
+    record = spacing.record
     shares = {"min": 0, **QUANTILES, "max": 1}
     levels = np.quantile(observed if len(observed) else [np.nan], list(shares.values()))
     return {

@@ -46,8 +46,10 @@ class Outlook:
         cls, model: Model, record: Record, level: Level | None, quantile: float | None = None
     ) -> Self:
         """Return a model's outlook on a record."""
-        forecast, question = model.forecast_at(record, last_observed(record)), model.question
-        origin, answers = forecast.index[-1], _answers(forecast, level, quantile)
+        forecast = model.forecast_at(record, last_observed(record))
+        question = model.question
+        origin = forecast.index[-1]
+        answers = _answers(forecast, level, quantile)
         last = {name: float(answer.iloc[-1]) for name, answer in answers.items()}
         unanswered = any(map(math.isnan, last.values()))
         start, end = record.times(forecast.rows[-1] + np.array([question.lead, question.reach]))
@@ -61,20 +63,18 @@ class Outlook:
                 f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
                 'rows before that. Give a longer history, or use method="mixture".'
             )
-        value = float(record.grid.target[forecast.rows[-1]])
-        chance, limit = (last.get(name, math.nan) for name in ("probability", "limit"))
         return cls(
-            model,
-            forecast,
-            level,
-            quantile,
-            origin,
-            start,
-            end,
-            chance,
-            limit,
-            value,
-            _age_of(origin),
+            model=model,
+            forecast=forecast,
+            level=level,
+            quantile=quantile,
+            origin=origin,
+            window_start=start,
+            window_end=end,
+            probability=last.get("probability", math.nan),
+            limit=last.get("limit", math.nan),
+            value=float(record.grid.target[forecast.rows[-1]]),
+            age_seconds=_age_of(origin),
         )
 
     def every_origin(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.level import Level
-from tailcast.core.protocols import State
+from tailcast.core.protocols import Distribution, State
 from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
@@ -34,11 +34,14 @@ class Stream:
 
     def __init__(self, model: ModelContents, history: Any, level: Level) -> None:
         schema = model.schema
-        self.model, self.level, self._levels = model, level, np.array([level.value])
+        self.model = model
+        self.level = level
+        self._levels = np.array([level.value])
         self.probability = self.value = math.nan
         self.slot: int | None = None
         self._origin: Any = None
-        self._checker, self._future = ValueChecker(schema), Future(schema)
+        self._checker = ValueChecker(schema)
+        self._future = Future(schema)
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
         self._no_ahead = np.empty((1 + model.question.reach, 0))
@@ -61,7 +64,8 @@ class Stream:
         """The latest answer's window: after the first time, up to and including the second."""
         if self.slot is None:
             return None, None
-        question, time = self.model.question, self._cursor.time_of
+        question = self.model.question
+        time = self._cursor.time_of
         return time(self.slot + question.lead), time(self.slot + question.reach)
 
     @property
@@ -83,7 +87,8 @@ class Stream:
         axis = cursor.axis
         step = self._step
         chance = math.nan
-        slot, on_grid = cursor.admit(own_time if time is None else time, row[0] == row[0], step)
+        observed = not math.isnan(row[0])
+        slot, on_grid = cursor.admit(own_time if time is None else time, observed, step)
         if cursor.axis is not axis:  # the first value keeps another phase: start there
             step = None
         if step and slot > step.slot:
@@ -93,7 +98,8 @@ class Stream:
         if step is None or slot > step.slot:
             step = self._open(slot, first=step is None)
         step.add(row, on_grid)
-        self.value, self._after = row[0], []
+        self.value = row[0]
+        self._after = []
         return self._answer(step) if cursor.has_finished(step) else chance
 
     def expect(self, table: Any) -> None:
@@ -129,8 +135,9 @@ class Stream:
     def _answer(self, step: OpenStep) -> float:
         state, chance = self._advance(step, wanted=True)
         self._after = [state]
-        if chance == chance or not self._binned:
-            self.probability, self.slot = chance, step.slot
+        if not (self._binned and math.isnan(chance)):
+            self.probability = chance
+            self.slot = step.slot
             self._origin = None if self._binned else self._cursor.stamp
         return chance
 
@@ -140,12 +147,15 @@ class Stream:
         if present:
             ahead = self._future.between(step.slot, len(ahead))
             ahead[0] = np.where(np.isnan(ahead[0]), present, ahead[0])
-        wanted = wanted and target == target
+        wanted = wanted and not math.isnan(target)
         row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
         state, distribution = self.model.predictor.advance(self._before, row, np.array([wanted]))
         if not wanted:
             return state, math.nan
-        return state, float(getattr(distribution, self.level.side)(self._levels)[0])
+        return state, self._chance(distribution)
+
+    def _chance(self, distribution: Distribution) -> float:
+        return float(getattr(distribution, self.level.side)(self._levels)[0])
 
     def _skip(self, state: State, first: int, stop: int) -> State:
         """Advance through a gap. After a very long one, nothing of the past is worth keeping."""
@@ -178,8 +188,8 @@ class Stream:
         wanted[np.flatnonzero(~np.isnan(past.target))[-1:]] = True
         self._before, answers = parts.run(self.model.predictor, past, wanted)
         for part in answers:
-            chance = getattr(part.distribution, self.level.side)(self._levels)[0]
-            self.probability, self.slot = float(chance), placement.first + int(part.rows[0])
+            self.probability = self._chance(part.distribution)
+            self.slot = placement.first + int(part.rows[0])
             self._origin = record.index[np.searchsorted(record.rows, part.rows[0])]
         on_grid = [last] if placement.labelled is None else placement.labelled
         latest = on_grid[max(int(np.searchsorted(on_grid, last, "right")) - 1, 0)]
