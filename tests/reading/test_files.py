@@ -15,7 +15,7 @@ import pytest
 import tailcast as tc
 from tailcast.reading import limits
 from tailcast.reading.options import Options
-from tailcast.reading.text import parsers
+from tailcast.reading.text import body
 from tailcast.reading.text.delimited import read_more, read_text
 
 DAYS = pd.date_range("2021-01-01", periods=200, name="time", unit="us")
@@ -61,6 +61,14 @@ def test_compressed_files_are_known_by_content(read, pack):
         read(pack(CSV)[:-30])
 
 
+def test_an_archive_inside_an_archive_is_refused(read):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("x.csv.gz", gzip.compress(CSV))
+    with pytest.raises(tc.TailcastError, match=r"another archive, x\.csv\.gz"):
+        read(out.getvalue())
+
+
 def test_paths_patterns_streams_and_standard_input(tmp_path, monkeypatch):
     FRAME[:100].to_csv(tmp_path / "b.csv")
     FRAME[100:].to_csv(tmp_path / "a.csv")
@@ -92,6 +100,27 @@ def test_a_workbook_with_a_title_and_two_sheets(read):
     assert_same(read(out.getvalue(), sheet="extract"), FRAME[:5])
     with pytest.raises(tc.TailcastError, match="Extract, All"):
         read(out.getvalue(), sheet="Other")
+
+
+def as_sheet(rows):
+    out = io.BytesIO()
+    pd.DataFrame([dict(enumerate(row)) for row in rows]).to_excel(out, header=False, index=False)
+    return out.getvalue()
+
+
+def test_a_sheets_cells_keep_their_types(read):
+    rows = [["time", "site_no", "x"], ["# checked", None, None]]
+    rows += [[day, "007", x] for day, x in zip(DAYS, [1.234, 987, "Ice", 2], strict=False)]
+    data = read(as_sheet([*rows, ["Mean", None, 330.1]]))
+    np.testing.assert_array_equal(data["x"], [1.234, 987, np.nan, 2])
+    assert data["site_no"].tolist() == ["007"] * 4
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": "\t"}, {"sep": ";", "decimal": ","}])
+@pytest.mark.parametrize("split_at", [",", "|"])
+def test_a_sheet_of_lines_that_were_split_wrongly_or_not_at_all(read, options, split_at):
+    lines = FRAME.to_csv(**options).splitlines()
+    assert_same(read(as_sheet([line.split(split_at) for line in lines])))
 
 
 def test_parquet_keeps_its_index_zone_and_precision(read):
@@ -193,13 +222,20 @@ def test_the_stated_limits_refuse_before_the_memory_is_spent(read, tmp_path):
 @pytest.mark.parametrize("arrow", [True, False])
 @pytest.mark.parametrize("flaw", ["", "Ice"])
 def test_a_long_file_is_the_same_by_either_parser(read, monkeypatch, arrow, flaw):
-    monkeypatch.setattr(parsers, "_PIECE", 50_000)
-    monkeypatch.setattr(parsers, "find_spec", lambda _: arrow)
+    monkeypatch.setattr(body, "find_spec", lambda _: arrow)
     times = pd.date_range("2021-01-01", periods=9000, freq="min", name="time", tz="UTC")
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=9000), "note": "a,\nb"}, times)
     frame.iloc[8000, 0] = np.nan
     data = read(frame.to_csv(na_rep=flaw))
     pd.testing.assert_frame_equal(data, frame, check_freq=False, check_index_type=False, rtol=1e-15)
+
+
+def test_a_long_file_keeps_its_labels_and_takes_uneven_lines(read):
+    times = pd.date_range("2021-01-01", periods=9000, freq="min", name="time")
+    frame = pd.DataFrame({"land": "NA", "site_no": "007", "x": np.arange(9000) + 0.5}, times)
+    frame.iloc[:5000, 0] = "ZA"
+    for footer in ("", "End of data\n"):
+        assert_same(read(frame.to_csv() + footer), frame)
 
 
 def test_a_dialect_reads_later_lines_as_it_read_the_first():

@@ -1,5 +1,6 @@
 """The tables, values, codes and names that ``tc.fit`` takes."""
 
+import io
 from decimal import Decimal
 
 import numpy as np
@@ -126,7 +127,6 @@ def test_mostly_dry_days():
         (WAVES + 1j, "not real numbers"),
         (pd.Series(TIMES, TIMES), "not real numbers"),
         (DATA, "target=.*Wave Height, wind"),
-        (DATA.reset_index().assign(sent=TIMES), "Several columns hold times: time, sent"),
         (DATA.set_index("wind", append=True), "2 levels"),
         (WAVES.set_axis([pd.NaT] * ROWS), "No row has a time"),
         ("waves.csv", r"tc\.read"),
@@ -164,6 +164,42 @@ def test_other_columns_of_integers_are_dates_as_they_would_be_in_a_file():
     assert prepare(millis, time="date").index.tolist() == days.tz_localize("UTC").tolist()
     counts = packed.assign(date=200_000 + np.arange(len(days)))
     assert prepare(counts, time="date").index.tolist() == counts.date.tolist()
+
+
+DAYS = pd.date_range("2020-01-01", periods=ROWS + 30).delete(slice(100, 130))
+TIME_COLUMNS = {
+    "packed": {"date": DAYS.strftime("%Y%m%d").astype(int)},
+    "parts": {"year": DAYS.year, "month": DAYS.month, "day": DAYS.day},
+    "day of the year": {"Year": DAYS.year, "DOY": DAYS.day_of_year},
+    "MJD": {"MJD": (DAYS - pd.Timestamp("1858-11-17")).days},
+    "German text": {"Datum": DAYS.strftime("%d.%m.%Y")},
+}
+
+
+@pytest.mark.parametrize("columns", TIME_COLUMNS.values(), ids=TIME_COLUMNS)
+def test_a_table_is_dated_as_its_file_is_and_keeps_its_gap(columns):
+    data = pd.DataFrame(columns | {"y": WAVES.to_numpy()})
+    for table in (data, tc.read(io.StringIO(data.to_csv(index=False)))):
+        assert fit(table).forecast(table).index.tolist() == DAYS.tolist()
+        assert np.isnan(target_of(table)).sum() == 30
+
+
+def test_a_part_of_the_date_can_still_be_a_covariate():
+    data = pd.DataFrame(TIME_COLUMNS["parts"] | {"y": WAVES.to_numpy()})
+    record = prepare(data, target="y", known_ahead="Month")
+    assert record.index.tolist() == DAYS.tolist()
+    assert record.schema.known_ahead == ("month",)
+
+
+def test_a_model_fitted_on_row_numbers_keeps_to_them():
+    data = pd.DataFrame(TIME_COLUMNS["packed"] | {"y": WAVES.to_numpy()})
+    assert fit(data[["y"]]).forecast(data).index.tolist() == list(range(ROWS))
+
+
+def test_of_several_columns_of_dates_the_one_in_use_is_named():
+    data = pd.DataFrame({"issued": TIMES, "valid": TIMES + pd.Timedelta("1D"), "y": WAVES.array})
+    with pytest.warns(tc.TailcastWarning, match="'issued' was used"):
+        assert prepare(data, target="y").index[0] == TIMES[0]
 
 
 def test_codes_for_a_mistyped_column_are_refused():

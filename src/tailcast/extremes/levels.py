@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError, notify
-from tailcast.extremes.data.intake import table_of, year_column
+from tailcast.extremes.data.intake import table_of
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.fit import Fit
@@ -202,9 +202,7 @@ def _series(data: Any, target: str | None, missing: Any) -> tuple[pd.Series, str
             f"The data are a field, along {listed(data.dims)}. Select one cell, or fit them all "
             "with fit_gev(block_maxima(field))."
         )
-    frame = by_time(as_frame(data, target))
-    if (year := year_column(frame)) is not None:
-        frame = by_time(frame, year) if frame[year].nunique() > len(frame) / 2 else frame
+    frame = by_time(as_frame(data, target), keep=[target])
     name = choose_columns(frame, target, None, None)[0]
     values, times, _ = table_of(frame[[name]], missing=missing)
     unit = frame.attrs.get("units", {}).get(name) or ""

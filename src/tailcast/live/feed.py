@@ -16,7 +16,7 @@ from tailcast.live.lines import LineParser, Observation, fields_of, is_header, s
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
 from tailcast.reading.sources import contents
-from tailcast.reading.table import Table
+from tailcast.reading.table import FileTable
 from tailcast.reading.text.delimited import read_more, read_text
 from tailcast.series.columns.names import matching_columns
 from tailcast.series.record import Schema
@@ -106,7 +106,7 @@ class Feed:
     def _has_header(self, lines: list[str]) -> bool:
         return any(is_header(line, self._schema.target) for line in lines)
 
-    def _read(self, sample: bytes) -> Table | None:
+    def _read(self, sample: bytes) -> FileTable | None:
         with suppress(TailcastError), collect_notices(silent=True):
             table = read_text(sample, self._options)
             if table.is_timed and matching_columns(self._schema.target, table.frame.columns):
@@ -137,10 +137,10 @@ class Feed:
             yield Observation(values, time, line=f"{time} {values}")
 
 
-def _needs_reader(table: Table) -> bool:
+def _needs_reader(table: FileTable) -> bool:
     """Return whether a line means more than it says alone: codes, a zone, or a local form."""
     dialect = table.dialect
-    stamps = dialect.stamps
+    stamps = dialect.time_columns
     times = table.frame.index
     assert stamps
     return bool(

@@ -1,11 +1,10 @@
 """A line that explains itself: a JSON object, or delimited values with or without a header."""
 
-import csv
 import json
 import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -14,19 +13,18 @@ import pandas as pd
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.live.follow import LONGEST_LINE
+from tailcast.reading.text.rows import SPACES, lone_row
+from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import listed, matching_columns, plain_name
 from tailcast.series.columns.values import as_number
-from tailcast.series.dates.ordering import Order
+from tailcast.series.dates.counts import epoch_unit
+from tailcast.series.dates.fields import Order
 from tailcast.series.dates.parsing import read_dates
 from tailcast.series.record import Schema
+from tailcast.series.time_columns.assembly import TimeColumns
+from tailcast.series.time_columns.finding import find_time_columns
 
-EPOCH_SECONDS = (3e8, 4e9)  # 1979 to 2096
-
-_TIME_NAMES = ("time", "timestamp", "datetime", "date", "seconds", "year")
-_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
-_TIME_PART = re.compile(r"YY(YY)?(MM(DD)?)?|DD|month|day", re.IGNORECASE)
-_CLOCK = re.compile(r"\d\d?:\d\d")
-_SPACES = re.compile(r"(?<!\S)[\d/.-]{8,10} \d\d?:\S+|\"[^\"]*\"|\S+")
+_MOST_REMEMBERED = 100  # sets of keys
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 
 
@@ -47,7 +45,7 @@ class LineParser:
         layouts = filter(None, (columns, self._needed, schema.columns))
         self._layouts = [[schema.time or "time", *names] for names in layouts]
         self._header: list[str] | None = None
-        self._time_keys: dict[tuple[str, ...], list[str]] = {}
+        self._timings: dict[tuple[str, ...], TimeColumns | None] = {}
         self._orders: tuple[Order, ...] = (dates,) if dates else ("day-first", "month-first")
 
     def read(self, line: str, last: Any) -> Observation | None:
@@ -61,10 +59,11 @@ class LineParser:
         row = _from_json(text) if text.startswith("{") else self._from_fields(text)
         if row is None:
             return None
-        if not (keys := self._keys_of_time(row)):
+        if not (timing := self._time_columns(row)):
             return Observation(row, None, line)
-        time = row.pop(keys[0]) if len(keys) == 1 else " ".join(str(row.pop(k)) for k in keys)
-        return Observation(row, self._as_time(time, last), line)
+        first, *clock = (row.pop(key) for key in timing.columns)
+        time = f"{first} {clock[0]}" if clock else first
+        return Observation(row, self._as_time(time, timing, last), line)
 
     def _from_fields(self, text: str) -> dict[str, Any] | None:
         fields = fields_of(text.lstrip("#"))
@@ -73,7 +72,7 @@ class LineParser:
             return None
         if text.startswith("#") or not text.strip():
             return None
-        if self._header is None and len(fields) > 2 and _CLOCK.match(fields[1]):
+        if self._header is None and len(fields) > 2 and kind_of(fields[1]) is Kind.CLOCK:
             fields[:2] = [" ".join(fields[:2])]
         names = self._header or self._names_for(fields)
         if len(fields) < len(names) or any(fields[len(names) :]):
@@ -83,7 +82,7 @@ class LineParser:
         return dict(zip(names, fields, strict=False))
 
     def _names_for(self, fields: list[str]) -> list[str]:
-        untimed = [] if _DATE.match(fields[0]) else [self._needed]
+        untimed = [] if kind_of(fields[0]) is Kind.DATE else [self._needed]
         for names in (*untimed, *self._layouts):
             if len(names) == len(fields):
                 return names
@@ -92,39 +91,43 @@ class LineParser:
             f"one. For other columns, start with a header that names {self._schema.target}."
         )
 
-    def _keys_of_time(self, row: dict[str, Any]) -> list[str]:
+    def _time_columns(self, row: dict[str, Any]) -> TimeColumns | None:
         """Return the key of the time, or those of the date and the clock, if it has any."""
-        if (keys := self._time_keys.get(tuple(row))) is not None:
-            return keys
-        others = [key for key in row if not matching_columns(key, self._schema.columns)]
-        dates = [key for key in others if _DATE.match(str(row[key]))]
-        named = [key for key in others if plain_name(key) in _TIME_NAMES]
-        chosen = [key for key in others if matching_columns(self._schema.time, [key])]
-        keys = (chosen or dates or named or [key for key in others if not key])[:1]
-        if keys and keys[0] in dates and ":" not in row[keys[0]]:
-            keys += [key for key in others if _CLOCK.match(str(row[key]))][:1]
-        if not keys and (parts := [key for key in others if _TIME_PART.fullmatch(key)]):
+        if (keys := tuple(row)) in self._timings:
+            return self._timings[keys]
+        others = {
+            key: str(row[key]) for key in row if not matching_columns(key, self._schema.columns)
+        }
+        named = [key for key in others if plain_name(key) == plain_name(self._schema.time or "")]
+        # The line stands twice, as a date does that needs its time of day.
+        timing = find_time_columns(pd.DataFrame(others, [0, 1]), named, {}) if others else None
+        if timing and "date" in timing.roles:
+            roles = {"date"} if ":" in others[timing.roles["date"]] else {"date", "clock"}
+            timing = replace(
+                timing, roles={r: key for r, key in timing.roles.items() if r in roles}
+            )
+        elif timing and not timing.roles.keys() <= {"count", "clock"}:
             raise TailcastError(
-                f"Its time is in {listed(parts)}, which the lines so far do not explain. "
+                f"Its time is in {listed(timing.columns)}, which the lines so far do not explain. "
                 "Give a file like the feed as --history."
             )
-        if not keys and others and self._schema.axis.calendar.kind == "dates":
+        elif not timing and others and self._schema.axis.calendar.kind == "dates":
             notify("The feed has no column of times (--time), so each line is taken as one step.")
-        # A line of units under the header shows no date, and so must not settle the matter.
-        if dates or any(math.isfinite(as_number(row[key])) for key in keys or row):
-            self._time_keys = {tuple(row): keys}
-        return keys
+        # A line of units under the header shows no time, and so must not settle the matter.
+        is_data = timing or any(math.isfinite(as_number(cell)) for cell in row.values())
+        if is_data and len(self._timings) < _MOST_REMEMBERED:
+            self._timings[keys] = timing
+        return timing
 
-    def _as_time(self, time: Any, last: Any) -> Any:
+    def _as_time(self, time: Any, timing: TimeColumns, last: Any) -> Any:
         calendar = self._schema.axis.calendar
         number = as_number(time)
         if time is None or time == "":
             raise TailcastError("It has no time.")
         if calendar.kind != "dates":
             return time if math.isnan(number) else int(number) if number.is_integer() else number
-        seconds = number / 1000 if number > EPOCH_SECONDS[1] else number
-        if EPOCH_SECONDS[0] < seconds < EPOCH_SECONDS[1]:
-            instant = datetime.fromtimestamp(seconds, UTC)
+        if timing.count.kind != "packed" and (microseconds := epoch_unit(number)):
+            instant = datetime.fromtimestamp(number * microseconds / 1e6, UTC)
             return instant if calendar.zone else instant.replace(tzinfo=None)
         try:
             return datetime.fromisoformat(str(time))
@@ -154,10 +157,8 @@ def skip(line: str, error: TailcastError) -> None:
 
 def is_header(line: str, target: str) -> bool:
     """Return whether a line is the names of columns, the target among them."""
-    with suppress(TailcastError):
-        is_data = line[:1].isdigit() or line.startswith("{")
-        return not is_data and _names(fields_of(line.lstrip("#")), target)
-    return False
+    is_data = line[:1].isdigit() or line.startswith("{")
+    return not is_data and _names(fields_of(line.lstrip("#")), target)
 
 
 def _names(fields: list[str], target: str) -> bool:
@@ -172,14 +173,14 @@ def _from_json(text: str) -> dict[str, Any]:
 
 
 def fields_of(text: str) -> list[str]:
-    """Return the values of a line that tabs, semicolons, commas or spaces split."""
-    delimiter = next((each for each in "\t;," if each in text), None)
-    if delimiter is None:
-        return [field.strip('"') for field in _SPACES.findall(text)]
-    try:
-        fields = [each.strip() for each in next(csv.reader([text], delimiter=delimiter))]
-    except csv.Error as error:
-        raise TailcastError(f"It is not delimited text: {error}.") from error
-    if delimiter == ",":
-        return fields
-    return [each.replace(",", ".") if _DECIMAL_COMMA.fullmatch(each) else each for each in fields]
+    """Return a line's values, with a date and its clock as one and decimal commas as points."""
+    row = lone_row(text)
+    if row.separator == ",":
+        return row.cells
+    if row.separator != SPACES:
+        return [
+            cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in row.cells
+        ]
+    if (at := row.first(Kind.DATE)) is None or row.kind(at + 1) is not Kind.CLOCK:
+        return row.cells
+    return [*row.cells[:at], " ".join(row.cells[at : at + 2]), *row.cells[at + 2 :]]

@@ -27,8 +27,11 @@ def timed_rows(cells: pd.DataFrame, times: pd.Index, time_columns: list[str]) ->
     rows = np.flatnonzero(~timed)
     rows = rows[cells.iloc[rows].notna().any(axis=1)]
     last = np.flatnonzero(timed)[-1] if timed.any() else len(cells)
-    allowed, lost, footer = max(2, _MOST_UNREADABLE * len(cells)), [], 0
-    worded, names = False, [plain_name(name) for name in cells]
+    allowed = max(2, _MOST_UNREADABLE * len(cells))
+    names = [plain_name(name) for name in cells]
+    lost = []
+    footer = 0
+    worded = False
     places = [cells.columns.get_loc(name) for name in time_columns]
     for row, values in zip(rows, cells.iloc[rows].itertuples(index=False, name=None), strict=True):
         texts = ["" if pd.isna(value) else str(value) for value in values]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import notify
 from tailcast.reading.dialect import Dialect
-from tailcast.reading.numbers import Cells, as_cells, looks_like_labels
+from tailcast.reading.numbers import DistinctCells, as_cells, looks_like_labels
 from tailcast.reading.options import Options
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.missing import UNIVERSAL, Codes, blank_codes
@@ -23,18 +23,10 @@ _MOST_CODES = 20  # kept for each column
 _LEAST_CODE = max(UNIVERSAL)
 
 
-@dataclass(frozen=True)
-class Column:
-    """A column's values, and the count of each code that stood among them."""
-
-    values: Array
-    codes: Mapping[str, int]
-
-
 def read_columns(
     cells: pd.DataFrame, dialect: Dialect, options: Options
-) -> tuple[dict[str, Column], Dialect]:
-    """Return each column, and the dialect with the decimal mark, units and labels found."""
+) -> tuple[dict[str, Array], dict[str, dict[str, int]], Dialect]:
+    """Return the columns, the codes counted in each, and the dialect with what was learned."""
     by = matching_columns(options.by, cells) if options.by is not None else []
     named = {name: Codes.of(options.missing, name) | Codes(words=dialect.words) for name in cells}
     texts = [name for name, column in cells.items() if column.dtype.kind == "O"]
@@ -48,26 +40,26 @@ def read_columns(
     decimal = dialect.decimal or (marks.pop() if len(marks) == 1 else None)
 
     columns = {}
+    codes = {}
     for name, column in cells.items():
         if read := parsed.get(name):
             values = read.values(decimal, dialect.separator, insist=options.decimal)
         elif column.dtype.kind in "biuf" and name not in by:
             values = column.to_numpy("f4" if column.dtype == "f4" else float, na_value=np.nan)
         else:
-            columns[name] = Column(_labels(column), {})
+            columns[name] = _labels(column)
             continue
         words = read.words if read else {}
-        columns[name] = _decoded(name, values, words, dialect.codes.get(name, {}), named[name])
+        published = dialect.codes.get(name, {})
+        columns[name], codes[name] = _decoded(name, values, words, published, named[name])
 
-    units = {name: parsed[name].unit if name in parsed else None for name in cells}
-    found = {name: unit for name in cells if (unit := units[name] or unit_in(name))}
+    units = {name: unit for name in cells if (unit := unit_in(name))}
+    units |= {name: read.unit for name, read in parsed.items() if read.unit} | dict(dialect.units)
     labels = dialect.labels | (set(texts) - parsed.keys())
-    return columns, replace(
-        dialect, decimal=decimal, units={**found, **dialect.units}, labels=labels
-    )
+    return columns, codes, replace(dialect, decimal=decimal, units=units, labels=labels)
 
 
-def _numbers(column: pd.Series, named: Codes, *, is_known: bool) -> Cells | None:
+def _numbers(column: pd.Series, named: Codes, *, is_known: bool) -> DistinctCells | None:
     """Read a column of text as numbers, unless it turns out to hold labels."""
     if not is_known and looks_like_labels(column):
         return None
@@ -91,7 +83,7 @@ def _decoded(
     words: Mapping[str, int],
     published: Mapping[float, float],
     named: Codes,
-) -> Column:
+) -> tuple[Array, dict[str, int]]:
     """Replace each code by what it means, and tell of those that nobody has declared."""
     found = Counter(words)
     unasked = {
@@ -104,11 +96,13 @@ def _decoded(
         values = shortest_decimals(values) if values.dtype == np.float32 else values.copy()
         for code, meaning in published.items():
             hits = values == code
-            found[f"{code:.12g}"], values[hits] = int(hits.sum()), meaning
+            found[f"{code:.12g}"] = int(hits.sum())
+            values[hits] = meaning
         for code, count in blank_codes(values, [*named.numbers, np.inf, -np.inf]).items():
             found[f"{code:.12g}"] += count
-            unasked |= {} if code in named.numbers else {f"{code:.12g}": count}
+            if code not in named.numbers:
+                unasked[f"{code:.12g}"] = count
     if unasked:
         shown = ", ".join(list(unasked)[:4]) + (" and others" if len(unasked) > 4 else "")
         notify(f"Read as missing in {name!r}: {shown} ({counted(sum(unasked.values()), 'cell')}).")
-    return Column(values, dict((+found).most_common(_MOST_CODES)))
+    return values, dict((+found).most_common(_MOST_CODES))

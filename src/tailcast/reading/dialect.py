@@ -1,11 +1,11 @@
-"""How one text file is written."""
+"""How one file is written."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from tailcast.series.time_columns.stamps import Stamps
+from tailcast.series.time_columns.assembly import TimeColumns
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Dialect:
     wrapper
         The separator of a spreadsheet that has saved each whole line as one cell.
     repairs
-        Patterns in the data, what replaces each, and the notice, with ``{}`` for the count.
+        Patterns in the time column, what replaces each, and the notice, with ``{}`` for the count.
     codes
         By column, the numbers that the publisher uses as codes, and the value that each means.
     predictions
@@ -48,16 +48,16 @@ class Dialect:
         The zone that the publisher gives times in.
     time
         The time columns that the publisher prescribes.
-    stamps, is_settled
+    time_columns, is_settled
         How the times are read, and whether that and the ``labels`` have been learned from data.
     """
 
-    separator: str
     names: tuple[str, ...]
     headed: int
-    preamble: tuple[str, ...]
-    example: str
     format: str
+    separator: str = ""
+    preamble: tuple[str, ...] = ()
+    example: str = ""
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
     text: frozenset[str] = frozenset()
@@ -65,14 +65,14 @@ class Dialect:
     glued: range = range(0)
     spans: tuple[tuple[int, int], ...] = ()
     wrapper: str | None = None
-    repairs: tuple[tuple[bytes, bytes, str], ...] = ()
+    repairs: tuple[tuple[str, str, str], ...] = ()
     codes: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
     predictions: Mapping[str, str] = field(default_factory=dict)
     synonyms: Mapping[str, str] = field(default_factory=dict)
     words: tuple[str, ...] = ()
     zone: str | None = None
     time: tuple[str, ...] = ()
-    stamps: Stamps | None = None
+    time_columns: TimeColumns | None = None
     is_settled: bool = False
 
     def renamed(self, names: Sequence[str]) -> Self:
@@ -90,7 +90,8 @@ def distinct(names: Sequence[str]) -> tuple[str, ...]:
     >>> distinct(["", "flow", "flow"])
     ('column 1', 'flow (1)', 'flow (2)')
     """
-    counts, seen = Counter(names), Counter[str]()
+    counts = Counter(names)
+    seen = Counter[str]()
 
     def unique(place: int, name: str) -> str:
         seen[name] += 1

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
-from tailcast.reading.table import Table
+from tailcast.reading.table import FileTable
 from tailcast.series.columns.names import listed, match_column, matching_columns, plain_name
 from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.headings import names_station
@@ -14,7 +14,7 @@ from tailcast.series.times.order import in_order
 from tailcast.series.times.zones import in_zone
 
 
-def join(tables: Mapping[str, Table], tz: object, by: str | None) -> pd.DataFrame:
+def join(tables: Mapping[str, FileTable], tz: object, by: str | None) -> pd.DataFrame:
     """Return all the rows in time order: one for each time, or for each time and ``by``."""
     frames = {name: _zoned(table.frame, tz, by) for name, table in tables.items()}
     frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
@@ -53,7 +53,7 @@ def _zoned(frame: pd.DataFrame, tz: object, by: str | None) -> pd.DataFrame:
     return pd.concat(part.set_axis(in_zone(part.index, tz)) for _, part in groups)
 
 
-def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, Table]) -> pd.DataFrame:
+def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -> pd.DataFrame:
     kinds = {_axis_kind(frames[name], table): name for name, table in tables.items()}
     if len(kinds) > 1:
         (one, first), (other, second), *_ = kinds.items()
@@ -75,7 +75,7 @@ def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, Table]) -> pd
 
 
 def _with_same_names(
-    frames: Mapping[str, pd.DataFrame], tables: Mapping[str, Table]
+    frames: Mapping[str, pd.DataFrame], tables: Mapping[str, FileTable]
 ) -> Iterator[pd.DataFrame]:
     """Yield the frames with each column spelled as where it first came. Its unit must agree."""
     differ = len({tuple(frame.columns) for frame in frames.values()}) > 1
@@ -99,7 +99,7 @@ def _widened(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**{name: shortest_decimals(narrow[name].to_numpy()) for name in narrow})
 
 
-def _axis_kind(frame: pd.DataFrame, table: Table) -> str:
+def _axis_kind(frame: pd.DataFrame, table: FileTable) -> str:
     if isinstance(frame.index, pd.DatetimeIndex):
         return "times with no zone" if frame.index.tz is None else "times with a zone"
     return "numbers for times" if table.is_timed else "no times"

@@ -24,7 +24,7 @@ _MOST_FLAGS = 8  # distinct words, in a column that holds more flags than number
 
 
 @dataclass(frozen=True)
-class Cells:
+class DistinctCells:
     """A column's distinct cells, each read with a decimal point and with a decimal comma.
 
     ``places`` gives each row's cell; -1 for an empty one. ``qualified`` are the cells, such as
@@ -114,7 +114,7 @@ def looks_like_labels(column: pd.Series) -> bool:
     return bool(some) and all(kind_of(cell) in (Kind.DATE, Kind.CLOCK) for cell in some)
 
 
-def as_cells(column: pd.Series, declared: tuple[str, ...]) -> Cells:
+def as_cells(column: pd.Series, declared: tuple[str, ...]) -> DistinctCells:
     """Read each distinct cell of a column of text or objects, less those ``declared`` missing."""
     places, distinct = pd.factorize(column)
     items = np.asarray(distinct, object).tolist()
@@ -123,7 +123,8 @@ def as_cells(column: pd.Series, declared: tuple[str, ...]) -> Cells:
     if unit := _shared_unit(cells) if np.isnan(pairs).all() else None:
         cells = [cell.removesuffix(unit).strip() for cell in cells]
         pairs = np.array([readings(cell) for cell in cells])
-    pairs, qualified = pairs.reshape(-1, 2), []
+    pairs = pairs.reshape(-1, 2)
+    qualified = []
     unread = np.isnan(pairs).all(axis=1)
     # Blanking these would bias every chance, since it is the extremes that get qualified.
     for place in np.flatnonzero(unread).tolist() if not unread.all() else ():
@@ -131,10 +132,11 @@ def as_cells(column: pd.Series, declared: tuple[str, ...]) -> Cells:
             pairs[place] = readings(bare)
             if side := _STRICT.match(cells[place]):
                 pairs[place] = np.nextafter(pairs[place], np.inf if side[0] == ">" else -np.inf)
-            qualified += [] if np.isnan(pairs[place]).all() else [place]
+            if not np.isnan(pairs[place]).all():
+                qualified.append(place)
     point, comma = pairs.T
     counts = np.bincount(places + 1, minlength=len(cells) + 1)[1:]
-    return Cells(str(column.name), places, cells, point, comma, unit, counts, qualified)
+    return DistinctCells(str(column.name), places, cells, point, comma, unit, counts, qualified)
 
 
 def _readings(item: object, cell: str) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """The front door: files as one table."""
 
+import codecs
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,22 +9,31 @@ from typing import Any
 
 import pandas as pd
 
-from tailcast.errors import collect_notices
+from tailcast.errors import TailcastError, collect_notices
 from tailcast.reading.formats.typed import read_netcdf, read_parquet
 from tailcast.reading.formats.workbook import read_workbook
 from tailcast.reading.joining import join
 from tailcast.reading.options import Options
 from tailcast.reading.sources import Source, about, contents
-from tailcast.reading.table import Table
+from tailcast.reading.table import FileTable
 from tailcast.reading.text.delimited import read_text
 from tailcast.series.columns.missing import Codes
 from tailcast.series.columns.names import match_column
-from tailcast.series.dates.ordering import AmbiguousDates, Order
+from tailcast.series.dates.fields import Order
+from tailcast.series.dates.ordering import AmbiguousDates
 
 _READERS = {
     (b"PAR1",): read_parquet,
     (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): read_netcdf,
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): read_workbook,
+}
+_NOT_TABLES = {
+    rb"\s*<(?i:!doctype|html|head|body|\?xml|h1|title|table|div|!--)": "a web page or XML",
+    rb'\s*(?:\{\s*["}]|\[\s*[{\[])': "JSON",
+    rb"%PDF": "a PDF document",
+    rb"version https://git-lfs": "a Git LFS pointer (run git lfs pull)",
+    rb'"TOB[123]"': "a Campbell binary table (convert it to TOA5)",
+    rb"[A-Z]{2}\w{9}\d{6}[A-Z]\w{3}[ -]": "a GHCN .dly file, with a month on each line",
 }
 
 
@@ -99,23 +110,25 @@ def read(
         "units": {
             n: unit for dialect in dialects for n, unit in dialect.units.items() if n in frame
         },
-        "codes": {name: dict(counts) for name, counts in codes.items() if name in frame},
+        "codes": {name: dict(counts) for name, counts in codes.items() if counts and name in frame},
         "notices": notices,
     } | ({} if missing is None else {"missing": missing})
     return frame
 
 
-def _tables(files: Iterable[tuple[str, bytes]], options: Options) -> dict[str, Table]:
+def _tables(files: Iterable[tuple[str, bytes]], options: Options) -> dict[str, FileTable]:
     """Read each file. One whose dates are ambiguous takes their order from the others."""
-    tables: dict[str, Table | None] = {}
+    tables: dict[str, FileTable | None] = {}
     undecided = {}
     for name, data in files:
         name += f" ({len(tables) + 1})" if name in tables else ""
         try:
             tables[name] = _table(name, data, options)
         except AmbiguousDates as error:
-            tables[name], undecided[name] = None, (data, error)
-    orders = {t.dialect.stamps.order for t in tables.values() if t and t.dialect.stamps} - {None}
+            tables[name] = None  # keeps its place in the order
+            undecided[name] = (data, error)
+    timings = (table.dialect.time_columns for table in tables.values() if table)
+    orders = {each.order for each in timings if each and each.order}
     for name, (data, refusal) in undecided.items():
         if len(orders) != 1:
             raise refusal
@@ -123,9 +136,12 @@ def _tables(files: Iterable[tuple[str, bytes]], options: Options) -> dict[str, T
     return {name: table for name, table in tables.items() if table}
 
 
-def _table(name: str, data: bytes, options: Options) -> Table:
+def _table(name: str, data: bytes, options: Options) -> FileTable:
     readers = (reader for signatures, reader in _READERS.items() if data.startswith(signatures))
     with about(name):
+        for start, kind in _NOT_TABLES.items():
+            if re.match(start, data[:1000].removeprefix(codecs.BOM_UTF8)):
+                raise TailcastError(f"It is {kind}. Give a table, such as CSV, xlsx or Parquet.")
         return next(readers, read_text)(data, options)
 
 

@@ -8,12 +8,12 @@ import lzma
 import os
 import sys
 import tarfile
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeAlias
+from zipfile import BadZipFile, ZipFile
 
 from tailcast._support.extras import require
 from tailcast.errors import TailcastError
@@ -22,8 +22,16 @@ from tailcast.reading import limits
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 _BLOCK = 1 << 24
-_DEEPEST = 3  # a .csv.gz in a .tar.gz
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+# A zip's password or rare method is a RuntimeError.
+_DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    BadZipFile,
+    tarfile.TarError,
+)
 _OPENERS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -40,8 +48,8 @@ def contents(sources: Source | Iterable[Source]) -> Iterator[tuple[str, bytes]]:
     for source in _listed(sources):
         name = _name(source)
         with about(name):
-            files = list(_unpacked(name, _load(source), _DEEPEST))
-        while files:
+            files = _unpacked(name, _load(source))
+        while files:  # each is let go once it is read
             yield files.pop(0)
 
 
@@ -58,10 +66,8 @@ def _listed(sources: Any) -> list[Source]:
     def is_source(item: object) -> bool:
         return isinstance(item, str | os.PathLike) or hasattr(item, "read")
 
-    many = (
-        isinstance(sources, Iterable) and not is_source(sources) and not hasattr(sources, "shape")
-    )
-    items = list(sources) if many else [sources]
+    is_one = is_source(sources) or hasattr(sources, "shape") or not isinstance(sources, Iterable)
+    items = [sources] if is_one else list(sources)
     if not items or not all(map(is_source, items)):
         raise TailcastError(
             f"tc.read takes a file's path or a list of paths, but was given {sources!r:.60}. "
@@ -109,47 +115,56 @@ def _drain(stream: IO[Any]) -> bytes:
     return whole.getvalue()
 
 
-def _unpacked(name: str, data: bytes, depth: int) -> Iterator[tuple[str, bytes]]:
+def _unpacked(name: str, data: bytes) -> list[tuple[str, bytes]]:
+    """Return the file decompressed or, if it is an archive, the data files in it."""
     try:
-        inner = _members(name, data) if depth else None
-    except (*_DAMAGE, RuntimeError) as error:  # a zip's password or rare method is a RuntimeError
+        for signature, opener in _OPENERS.items():
+            if data.startswith(signature):
+                data = _drain(opener(io.BytesIO(data)))
+                break
+        members = _members(data)
+    except _DAMAGE as error:
         raise TailcastError(
             f"It is compressed, but cut short, damaged or locked ({error}). Fetch it again."
         ) from error
-    if inner is None:
-        yield name, data
-        return
-    if not inner:
+    if members == {}:
         raise TailcastError("The archive holds no data file.")
-    total = 0
-    for member in inner:
-        for file in _unpacked(*member, depth - 1):
-            limits.check("bytes", total := total + len(file[1]))
-            yield file
+    return [(f"{name}/{entry}", members[entry]) for entry in members] if members else [(name, data)]
 
 
-def _members(name: str, data: bytes) -> list[tuple[str, bytes]] | None:
-    """Return the files inside, or None if the data are not compressed or an archive."""
-    for signature, opener in _OPENERS.items():
-        if data.startswith(signature):
-            return [(name, _drain(opener(io.BytesIO(data))))]
+def _members(data: bytes) -> dict[str, bytes] | None:
+    """Return an archive's data files; None if it is no archive."""
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with ZipFile(io.BytesIO(data)) as archive:
             limits.check("bytes", sum(entry.file_size for entry in archive.infolist()))
-            if _WORKBOOK_PARTS & set(archive.namelist()):
-                return None
-            wanted = [entry for entry in archive.namelist() if _is_data(entry)]
-            return [(f"{name}/{entry}", archive.read(entry)) for entry in wanted]
-    if data[257:262] == b"ustar":
+            if not _WORKBOOK_PARTS & set(archive.namelist()):
+                return {
+                    entry: archive.read(entry) for entry in filter(_is_data, archive.namelist())
+                }
+    elif data[257:262] == b"ustar":
         with tarfile.open(fileobj=io.BytesIO(data)) as tar:
             entries = [entry for entry in tar if entry.isfile() and _is_data(entry.name)]
             limits.check("bytes", sum(entry.size for entry in entries))
-            files = {f"{name}/{entry.name}": tar.extractfile(entry) for entry in entries}
-            return [(entry, file.read()) for entry, file in files.items() if file]
+            return {each.name: file.read() for each in entries if (file := tar.extractfile(each))}
     return None
 
 
 def _is_data(entry: str) -> bool:
     name = PurePosixPath(entry).name.lower()
     beside = name.startswith((".", "readme", "licen", "metadat", "citation"))
+    if not beside and name.endswith((".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz")):
+        raise TailcastError(f"It holds another archive, {entry}. Unpack it, and name its files.")
     return not (beside or entry.endswith(("/", ".pdf", ".html", ".xml", ".json", ".md", ".png")))
+
+
+def arrow_stream(*parts: bytes | memoryview) -> Any:
+    """Return a stream over a copy of the bytes that Arrow owns.
+
+    Arrow's threads may let go of their input late. If that is a Python object and the interpreter
+    is already shutting down, the process aborts.
+    """
+    import pyarrow as pa
+
+    copy = pa.allocate_buffer(sum(map(len, parts)))
+    pa.FixedSizeBufferWriter(copy).writelines(parts)
+    return pa.BufferReader(copy)

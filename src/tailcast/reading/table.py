@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import TailcastError, notify
 from tailcast.reading import bad_rows
 from tailcast.reading.columns import read_columns
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
 from tailcast.series.headings import is_unnamed
 from tailcast.series.table import UNNAMED
-from tailcast.series.time_columns.finding import find_stamps
-from tailcast.series.time_columns.stamps import Stamps
+from tailcast.series.time_columns.assembly import TimeColumns
+from tailcast.series.time_columns.finding import find_time_columns
 from tailcast.series.times.zones import in_zone
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     """One file's rows in the order written, and what reading them taught."""
 
     frame: pd.DataFrame
@@ -29,60 +29,68 @@ class Table:
 
     @property
     def is_timed(self) -> bool:
-        return self.dialect.stamps is not None
+        return self.dialect.time_columns is not None
 
 
-def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> Table:
+def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTable:
     """Read the times and the numbers in a table of cells."""
-    if stamps := _stamps(cells, dialect, options):
-        index, stamps = stamps.read(cells)
-        kept = bad_rows.timed_rows(cells, index, stamps.columns)
-        index = _finished(index if kept.all() else index[kept], stamps, dialect.zone)
+    for pattern, replacement, notice in dialect.repairs:
+        dates = cells[dialect.time[0]].astype(str)
+        repaired = dates.str.replace(pattern, replacement, regex=True)
+        if count := (dates.notna() & (repaired != dates)).sum():
+            cells[dialect.time[0]] = repaired
+            notify(notice.format(count))
+    if timing := _time_columns(cells, dialect, options):
+        index, timing = timing.read(cells)
+        kept = bad_rows.timed_rows(cells, index, timing.columns)
+        index = _finished(index if kept.all() else index[kept], timing, dialect.zone)
     else:
         kept = bad_rows.untimed_rows(cells)
         index = pd.RangeIndex(int(kept.sum()))
     cells = cells if kept.all() else cells[kept]
     bad_rows.refuse_surplus(cells, dialect.headed - max(0, len(dialect.glued) - 1))
 
-    others = cells.drop(columns=stamps.columns if stamps else [])
-    columns, dialect = read_columns(others, dialect, options)
+    others = cells.drop(columns=timing.columns if timing else [])
+    columns, codes, dialect = read_columns(others, dialect, options)
     columns = {
-        name: each for name, each in columns.items() if not _is_filler(name, each.values)
+        name: each for name, each in columns.items() if not _is_filler(name, each)
     } or columns
-    if not len(index) or not any(each.values.dtype.kind in "iuf" for each in columns.values()):
+    if not len(index) or not any(each.dtype.kind in "iuf" for each in columns.values()):
         raise TailcastError(
             f"It has no column of numbers. Its first row is "
             f"{bad_rows.quoted(cells, 0) or 'empty'}. Check that the values were exported too."
         )
     if len(columns) == 1 and is_unnamed(*columns):
-        columns = {UNNAMED: columns.popitem()[1]}
-    frame = pd.DataFrame({name: each.values for name, each in columns.items()}, index, copy=False)
+        name, values = columns.popitem()
+        columns, codes = {UNNAMED: values}, {UNNAMED: codes.get(name, {})}
+    frame = pd.DataFrame(columns, index, copy=False)
     for name, flag in dialect.predictions.items():  # nothing may be learned or scored on these
         is_predicted = frame[flag].isin(["P"]).to_numpy()
         frame[f"{name}_predicted"] = frame[name].where(is_predicted)
         frame[name] = frame[name].mask(is_predicted)
-    codes = {name: each.codes for name, each in columns.items() if each.codes}
-    return Table(frame, replace(dialect, stamps=stamps, is_settled=True), codes)
+    return FileTable(frame, replace(dialect, time_columns=timing, is_settled=True), codes)
 
 
-def _stamps(cells: pd.DataFrame, dialect: Dialect, options: Options) -> Stamps | None:
+def _time_columns(cells: pd.DataFrame, dialect: Dialect, options: Options) -> TimeColumns | None:
     if dialect.is_settled:
-        return dialect.stamps
+        return dialect.time_columns
+    if options.time is None and cells.shape[1] == 1:
+        return None
     if options.time is None and dialect.time:  # these columns, and no others
-        stamps = find_stamps(cells[list(dialect.time)], dialect.time, dialect.units)
+        timing = find_time_columns(cells[list(dialect.time)], dialect.time, dialect.units)
     else:
-        stamps = find_stamps(cells, options.time, dialect.units)
-    return stamps and replace(stamps, order=options.dates or stamps.order)
+        timing = find_time_columns(cells, options.time, dialect.units)
+    return timing and replace(timing, order=options.dates or timing.order)
 
 
-def _finished(index: pd.Index, stamps: Stamps, zone: str | None) -> pd.Index:
+def _finished(index: pd.Index, timing: TimeColumns, zone: str | None) -> pd.Index:
     """Return the index named, in the publisher's zone, and as integers if it counts steps."""
     if isinstance(index, pd.DatetimeIndex):
         index = in_zone(index, zone) if zone and index.tz is None else index
-    elif "count" in stamps.roles and stamps.count.kind == "plain":
+    elif "count" in timing.roles and timing.count.kind == "plain":
         is_whole = ((index % 1 == 0) & (np.abs(index) < 2**53)).all()
         index = index.astype(np.int64) if is_whole else index
-    return index.rename(stamps.columns[0] if len(stamps.roles.keys() - {"zone"}) == 1 else "time")
+    return index.rename(timing.columns[0] if len(timing.roles.keys() - {"zone"}) == 1 else "time")
 
 
 def _is_filler(name: str, values: Array) -> bool:

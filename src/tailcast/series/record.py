@@ -62,7 +62,10 @@ class Schema:
         """Return the data's ascending stamps, and the numbers of each of ``columns``."""
         frame = as_frame(data, self.target)
         has_time = self.time is not None and meant_columns(self.time, frame.columns)
-        frame = by_time(frame, self.time if has_time else None)
+        timed = by_time(frame, self.time if has_time else None, keep=self.columns)
+        # A model that was fitted on row numbers keeps to them, though the numbers could be dates.
+        by_rows = self.time is None and self.axis.calendar.kind == "count" != kind_of(timed.index)
+        frame = frame if by_rows and frame.select_dtypes(exclude="number").empty else timed
         if isinstance(frame.index, pd.DatetimeIndex):
             frame = by_time(frame, tz=self.tz)
         self._check_stamps(frame.index)
@@ -170,7 +173,8 @@ def prepare(
     """
     given = as_frame(data, target)
     moved_by_read = "source" in given.attrs and not meant_columns(time, given.columns)
-    frame = by_time(given, None if moved_by_read else time, tz)
+    used = np.hstack([np.array(names, object) for names in (target, covariates, known_ahead)])
+    frame = by_time(given, None if moved_by_read else time, tz, keep=used)
     main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
     for name in missing if isinstance(missing, Mapping) else ():
         match_column(name, frame.columns, "column of missing=")

@@ -1,27 +1,23 @@
 """Whatever a user hands over, as a DataFrame indexed by its times."""
 
 import os
-import re
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tailcast.errors import TailcastError
-from tailcast.series.columns.names import listed, match_column, matching_columns, plain_name
+from tailcast.series.columns.names import listed, matching_columns, meant_columns, plain_name
 from tailcast.series.columns.values import holds_numbers, shortest_decimals
+from tailcast.series.dates.parsing import parse_times, refuse_unread
+from tailcast.series.time_columns.assembly import TimeColumns
+from tailcast.series.time_columns.finding import find_time_columns
 from tailcast.series.times.zones import in_zone
 
 UNNAMED = "value"  # the column of a bare array
 
-_LEAST_DATE = 150_001  # January 1500
-_CLOCK = re.compile(r"\d\d?:\d\d[\d:.]*( ?[APap][Mm])?")
-_NUMERIC_TIMES = ("time", "timestamp", "seconds", "year")
-_DATE = re.compile(
-    r"\s*(\d{4}-\d\d|\d+[-/.]\d+[-/.]\d+|\d+[- ][^\W\d]{3,}\.?[- ]\d+|\w{3,} \d+, \d{4})"
-)
+_PLAIN_TIMES = ("time", "timestamp", "seconds", "year")  # their numbers need not be dates
 
 
 def as_frame(data: Any, name: object = None) -> pd.DataFrame:
@@ -55,18 +51,26 @@ def as_frame(data: Any, name: object = None) -> pd.DataFrame:
     return series.to_frame(next(each for each in (series.name, name, UNNAMED) if each is not None))
 
 
-def by_time(frame: pd.DataFrame, time: object = None, tz: object = None) -> pd.DataFrame:
-    """Return the frame indexed by dates, integers or seconds, in the order that it came."""
+def by_time(
+    frame: pd.DataFrame,
+    time: Any = None,
+    tz: object = None,
+    *,
+    keep: Collection[object] = (),
+    may_repeat: bool = False,
+) -> pd.DataFrame:
+    """Return the frame indexed by dates, integers or seconds, in the order that it came.
+
+    The time columns are found as in a file. Those that ``keep`` names also stay as columns.
+    Years that stand on many rows each are times only if these ``may_repeat``.
+    """
     if not frame.size:
         raise TailcastError(
             f"The data are empty: {len(frame)} rows of {frame.shape[1]} columns. Check the filter."
         )
-    if time is not None and not matching_columns(time, frame.index.names):
-        column = match_column(time, frame.columns, "time column")
-    else:
-        column = _time_column(frame) if time is None else None
-    if column is not None:
-        frame = _indexed_by(frame, column)
+    found = _time_columns(frame, time)
+    if found and (time is not None or may_repeat or not _are_groups(frame, found)):
+        frame = _indexed_by(frame, found, keep, is_named=time is not None)
     index = _as_times(frame.index)
     if tz is not None and not isinstance(index, pd.DatetimeIndex):
         raise TailcastError(f"tz is {tz!r}, but the data have no dates. Name them with time=.")
@@ -75,53 +79,55 @@ def by_time(frame: pd.DataFrame, time: object = None, tz: object = None) -> pd.D
     return frame if index is frame.index else frame.set_axis(index)
 
 
-def _indexed_by(frame: pd.DataFrame, name: object) -> pd.DataFrame:
-    """Move a column to the index: with its time of day, or as dates if its integers are."""
-    frame = frame.set_index(name)
-    index = frame.index
-    if index.dtype.kind in "iu" and (index.dropna() >= _LEAST_DATE).any():
-        return frame.set_axis(_dates_if_any(index))
-    if index.dtype.kind in "biuf" or index.is_unique:
-        return frame
-    clocks = [other for other, column in frame.items() if _CLOCK.fullmatch(str(_first_of(column)))]
-    if len(clocks) != 1 or ":" in str(index.astype(str)[0]):
-        return frame
-    stamps = index.astype(str) + " " + frame[clocks[0]].astype(str).to_numpy()
-    return frame.drop(columns=clocks).set_axis(stamps.rename(name))
-
-
-def _dates_if_any(index: pd.Index) -> pd.Index:
-    """Return integers such as 20240131, or counts from 1970, as the reader of files would."""
-    from tailcast.series.dates.counts import count_of
-
-    values, name = index.to_numpy(float, na_value=np.nan), str(index.name)
-    count = count_of(values[~np.isnan(values)][:: len(values) // 1000 + 1], name, None)
-    return count.index(values, name).rename(index.name) if count.is_dated else index
-
-
-def _time_column(frame: pd.DataFrame) -> object:
-    """Return the one column of times, if the index is only row numbers."""
-    if frame.index.dtype.kind not in "iu":
+def _time_columns(frame: pd.DataFrame, time: Any) -> TimeColumns | None:
+    """Return the columns of times, unless the index holds them."""
+    if time is not None:
+        is_index = matching_columns(time, frame.index.names)
+        return None if is_index else find_time_columns(_with_text_labels(frame), time, {})
+    if frame.index.dtype.kind not in "iu" or frame.shape[1] == 1:
         return None
-    others = [k for k, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
-    found = [frame.columns[k] for k in others if _holds_dates(frame.iloc[:, k])]
-    if len(found) > 1:
-        raise TailcastError(f"Several columns hold times: {listed(found)}. Name one with time=.")
-    if not found and frame.index.name is None and frame.shape[1] > 1:
-        named = [name for name in frame.columns if plain_name(name) in _NUMERIC_TIMES]
-        found = [name for name in named if plain_name(name) != "year" or frame[name].is_unique]
-    return found[0] if found else None
+    # Numbers are no times under a label such as 0, nor beside an index that has a name.
+    has_headings = frame.index.name is None and frame.columns.inferred_type == "string"
+    if not has_headings and frame.select_dtypes(exclude="number").empty:
+        return None
+    found = find_time_columns(_with_text_labels(frame), None, {})
+    return found if found and (has_headings or "date" in found.roles) else None
 
 
-def _holds_dates(column: pd.Series) -> bool:
-    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
-        return True
-    first = _first_of(column)
-    return isinstance(first, date) or (isinstance(first, str) and bool(_DATE.match(first)))
+def _with_text_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    frame = frame.set_axis([str(label) for label in frame], axis=1)
+    return frame if frame.columns.is_unique else frame.loc[:, ~frame.columns.duplicated()]
 
 
-def _first_of(column: pd.Series) -> object:
-    return next(iter(column.iloc[:100].dropna()), None)
+def _indexed_by(
+    frame: pd.DataFrame, found: TimeColumns, keep: Collection[object], *, is_named: bool
+) -> pd.DataFrame:
+    """Move the time columns to the index. A column that is a time as it stands keeps its type."""
+    labels = [label for label in frame if str(label) in found.columns]
+    kept = [label for name in keep for label in meant_columns(name, labels)]
+    cells = _with_text_labels(frame[labels])
+    first = cells[found.columns[0]]
+    if "date" in found.roles:
+        stands_alone = len(found.roles) == 1 or first.is_unique
+    elif len(found.roles) == 1 and not is_named and kept:
+        return frame
+    else:
+        is_whole_date = found.count.kind in ("packed", "epoch") and first.dtype.kind in "iu"
+        is_plain = is_named or plain_name(first.name) in _PLAIN_TIMES or first.dtype.kind == "m"
+        is_plain |= found.count.kind == "years" and first.dtype.kind in "iu"
+        stands_alone = list(found.roles) == ["count"] and is_plain and not is_whole_date
+    if stands_alone:
+        return frame.set_index(next(label for label in labels if str(label) == first.name))
+    index, _ = found.read(cells)
+    refuse_unread(cells[index.isna()])
+    return frame.drop(columns=[label for label in labels if label not in kept]).set_axis(
+        index.rename("time" if "year" in found.roles else first.name)
+    )
+
+
+def _are_groups(frame: pd.DataFrame, found: TimeColumns) -> bool:
+    is_years = found.count.kind == "years"
+    return is_years and len(frame[found.columns].drop_duplicates()) <= len(frame) / 2
 
 
 def _as_times(index: pd.Index) -> pd.Index:
@@ -138,11 +144,7 @@ def _as_times(index: pd.Index) -> pd.Index:
         return index
     column = index.to_series()
     if not holds_numbers(column):
-        from tailcast.series.dates import parse_times
-
-        return parse_times(column.reset_index(drop=True).rename(index.name or "index")).rename(
-            index.name
-        )
+        return parse_times(column.rename(index.name or "index")).rename(index.name)
     values = pd.to_numeric(column, errors="coerce")
     if values.dtype.kind in "iu" and not values.hasnans:
         return pd.Index(values.to_numpy(np.int64), name=index.name)

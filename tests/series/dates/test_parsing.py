@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.series.dates import parse_times
+from tailcast.series.dates.parsing import parse_times
 
 
 def parsed(*cells, **options):

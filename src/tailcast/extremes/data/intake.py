@@ -42,7 +42,7 @@ def table_of(
         frame = by_time(frame)
     elif find_time and not bare:
         with suppress(TailcastError):
-            frame = by_time(frame, year_column(frame))
+            frame = by_time(frame, may_repeat=True)
     if isinstance(frame.index, pd.PeriodIndex):
         frame = frame.set_axis(frame.index.to_timestamp())
     frame = _numeric(frame)
@@ -53,14 +53,6 @@ def table_of(
         tidy = in_order(pd.DataFrame(values, times, copy=False))
         values, times = tidy.to_numpy(), tidy.index
     return DataMatrix(values, times, columns)
-
-
-def year_column(frame: pd.DataFrame) -> object:
-    """Return the column that labels rows of maxima by year, even if a year comes twice."""
-    if frame.shape[1] > 1 and frame.index.name is None and frame.index.dtype.kind == "i":
-        names = frame.columns[:_FEW]
-        return next((name for name in names if plain_name(name) in ("year", "wateryear")), None)
-    return None
 
 
 def _numeric(frame: pd.DataFrame) -> pd.DataFrame:

@@ -13,20 +13,21 @@ from tailcast.errors import TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
-from tailcast.reading.table import Table, interpret
+from tailcast.reading.sources import arrow_stream
+from tailcast.reading.table import FileTable, interpret
 from tailcast.series.columns.names import listed
 
 _NETCDF_FILL = 9.96e36  # and above: where nothing was ever written
 _netcdf_lock = threading.Lock()  # the C library crashes if two threads enter it
 
 
-def read_parquet(data: bytes, options: Options) -> Table:
+def read_parquet(data: bytes, options: Options) -> FileTable:
     """Read a Parquet file's flat columns, and the index that pandas stored with them."""
     pa = require("pyarrow", extra="parquet", purpose="Reading Parquet")
     from pyarrow import parquet
 
     try:
-        file = parquet.ParquetFile(pa.BufferReader(data))
+        file = parquet.ParquetFile(arrow_stream(data))
         limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         threaded = cores() > 1
@@ -43,7 +44,7 @@ def read_parquet(data: bytes, options: Options) -> Table:
     return _interpreted(frame, "Parquet", {}, options, time_first=holds_times)
 
 
-def read_netcdf(data: bytes, options: Options) -> Table:
+def read_netcdf(data: bytes, options: Options) -> FileTable:
     """Read the variables that run along time, at one station or at several."""
     dataset = _dataset(data)
     time = _time_variable(dataset, options)
@@ -81,7 +82,8 @@ def _dataset(data: bytes) -> Any:
 
 def _series(dataset: Any, time: str) -> list[str]:
     """Return the variables along time, or along time and station, and those that label them."""
-    (along,), beside = dataset[time].dims, (time, dataset[time].attrs.get("bounds"))
+    (along,) = dataset[time].dims
+    beside = (time, dataset[time].attrs.get("bounds"))
     spans = {name: set(variable.dims) for name, variable in dataset.variables.items()}
     timed = [name for name in dataset.data_vars if along in spans[name] and name not in beside]
     least = min((spans[name] for name in timed), key=len, default=set())
@@ -107,15 +109,16 @@ def _time_variable(dataset: Any, options: Options) -> str:
 
 def _interpreted(
     frame: pd.DataFrame, kind: str, units: dict[str, str], options: Options, *, time_first: bool
-) -> Table:
+) -> FileTable:
     if frame.empty:
         raise TailcastError("It holds no rows. Check the download or the export.")
-    frame.columns, frame.attrs = distinct([str(name).strip() for name in frame]), {}
+    frame.columns = names = distinct([str(name).strip() for name in frame])
+    frame.attrs = {}
     for name, column in frame.items():
         if isinstance(column.dtype, pd.PeriodDtype):
             frame[name] = column.dt.to_timestamp()
         elif column.dtype.kind == "m":
-            frame[name], units[name] = column / np.timedelta64(1, "s"), "s"
-    names = tuple(frame.columns)
-    time = names[:1] if time_first else ()
-    return interpret(frame, Dialect("", names, len(names), (), "", kind, units, time=time), options)
+            frame[name] = column / np.timedelta64(1, "s")
+            units[name] = "s"
+    dialect = Dialect(names, len(names), kind, units=units, time=names[:1] if time_first else ())
+    return interpret(frame, dialect, options)

@@ -1,6 +1,5 @@
 """Spreadsheets: xlsx, xlsb, xls and ods."""
 
-import csv
 import io
 import re
 import zipfile
@@ -8,74 +7,91 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
+import pandas as pd
+
 from tailcast.errors import TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.options import Options
-from tailcast.reading.table import Table
+from tailcast.reading.table import FileTable, interpret
 from tailcast.reading.text.delimited import read_text
+from tailcast.reading.text.layout import Layout, find_layout
+from tailcast.reading.text.rows import COMMENTED, Row
+from tailcast.reading.text.separators import sampled
+from tailcast.reading.text.sniffing import HEAD_LINES, dialect_of
 from tailcast.series.columns.names import listed, matching_columns
 
 _AFTER_DAY_ZERO = datetime(1900, 1, 2)
 
 
-def read_workbook(data: bytes, options: Options) -> Table:
+def read_workbook(data: bytes, options: Options) -> FileTable:
     """Read the sheet that is named, or else the one with the most numbers.
 
-    A sheet has the same titles, units and notes as a text file, so it is read as one.
+    Its titles, units and notes are found by the rules for text, and its cells keep their types.
     """
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    _check_extent(data)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = book.sheet_names
-        if options.sheet is not None:
-            names = [str(name) for name in matching_columns(options.sheet, names)]
-        if not names:
-            raise TailcastError(
-                f"It has no sheet {options.sheet!r}. Its sheets are: {listed(book.sheet_names)}."
-            )
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in names
-        }
-    except CalamineError as error:
-        raise TailcastError(
-            f"It is a damaged or locked workbook ({error}). Save it again."
-        ) from error
-    name = _fullest(sheets) if len(sheets) > 1 else names[0]
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_written, row) for row in sheets[name])
-    table = read_text(text.getvalue().encode(), replace(options, encoding="utf-8"))
+    name, sheet = _sheet(data, options.sheet)
+    cells = [[_plain(cell) for cell in row] for row in sheet]
+    head = [_as_row(row) for row in cells[:HEAD_LINES]]
+    sample = set(sampled([row.line for row in head]))
+    layout = find_layout(head, [row for row in head if row.line in sample])
+    if layout is None or _is_unsplit(layout):
+        text = "".join(f"{_as_row(row).line.rstrip(',')}\n" for row in cells)
+        table = read_text(text.encode(), replace(options, encoding="utf-8"))
+    else:
+        dialect = dialect_of(layout, [row.line for row in head], options)
+        rows = [row for row in cells[layout.start :] if not COMMENTED.match(str(row[0]))]
+        frame = pd.DataFrame(rows, columns=dialect.names, dtype=object)
+        frame = frame.assign(**frame.drop(columns=list(dialect.labels)).infer_objects())
+        table = interpret(frame, dialect, options)
     kind = re.sub(r".*(separated table|single column)", "table", table.dialect.format)
     return replace(table, dialect=replace(table.dialect, format=f"{kind} in sheet {name!r}"))
 
 
-def _fullest(sheets: dict[str, list[list[Any]]]) -> str:
+def _sheet(data: bytes, wanted: str | None) -> tuple[str, list[list[Any]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _check_extent(data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = book.sheet_names if wanted is None else matching_columns(wanted, book.sheet_names)
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in map(str, names)
+        }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise TailcastError(f"It is a damaged or locked workbook ({error}).") from error
+    if not sheets:
+        raise TailcastError(f"It has no sheet {wanted!r}, only {listed(book.sheet_names)}.")
     sizes = {name: sum(map(_holds_number, rows)) for name, rows in sheets.items()}
     name = max(sizes, key=sizes.__getitem__)
     if others := [other for other in sizes if other != name and sizes[other] > 2]:
         notify(f"Read the sheet {name!r}, not {listed(others)}. sheet= (--sheet) names another.")
-    return name
+    return name, sheets[name]
 
 
 def _holds_number(row: list[Any]) -> bool:
     return any(not isinstance(cell, str) or cell[:1].isdigit() for cell in row)
 
 
-def _written(cell: Any) -> Any:
-    """Return a cell as it should stand in text."""
+def _plain(cell: Any) -> Any:
+    """Return a cell as the sheet shows it; None if it is empty."""
     if isinstance(cell, float):
-        if cell.is_integer():
-            return int(cell)
-        # A fourth decimal keeps 1.234 from looking like a thousand.
-        return f"{text}0" if (text := repr(cell))[-4:-3] == "." and "e" not in text else text
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     if isinstance(cell, datetime) and cell < _AFTER_DAY_ZERO:
         return cell.time() if cell.time() != time() else cell  # a time of day, on day zero
-    return " ".join(cell.splitlines()) if isinstance(cell, str) else cell
+    return (" ".join(cell.splitlines()) or None) if isinstance(cell, str) else cell
+
+
+def _as_row(cells: list[Any]) -> Row:
+    texts = ["" if cell is None else str(cell) for cell in cells]
+    return Row(",".join(texts), ",", given=tuple(map(str.strip, texts)))
+
+
+def _is_unsplit(layout: Layout) -> bool:
+    """Tell whether a text file was opened with the wrong separator, which is still in its cells."""
+    return all(re.search(r"\d\s*[;\t]", row.cells[0]) for row in layout.typical)
 
 
 def _check_extent(data: bytes) -> None:
@@ -83,6 +99,7 @@ def _check_extent(data: bytes) -> None:
     if not data.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check("bytes", sum(entry.file_size for entry in archive.infolist()))
         for entry in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
             with archive.open(entry) as sheet:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(2000))

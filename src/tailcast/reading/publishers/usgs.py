@@ -12,8 +12,8 @@ from tailcast.reading.dialect import Dialect
 
 _PEAK_UNITS = {"peak_va": "ft3/s", "gage_ht": "ft", "ag_gage_ht": "ft"}
 _PARTIAL_DATES = (
-    (rb"\b(\d{4})-00-00\b", rb"\1-01-01", "Peaks of an unknown month, stamped 1 January: {}."),
-    (rb"\b(\d{4}-\d\d)-00\b", rb"\1-01", "Peaks of an unknown day, stamped on the 1st: {}."),
+    (r"\b(\d{4})-00-00\b", r"\1-01-01", "Peaks of an unknown month, stamped 1 January: {}."),
+    (r"\b(\d{4}-\d\d)-00\b", r"\1-01", "Peaks of an unknown day, stamped on the 1st: {}."),
 )
 # A series in the legend: "#  69928  00060  00003  Discharge, cubic feet per second (Mean)".
 _LEGEND = re.compile(r"#\s+(\d+)\s+(\d{5})\s+(?:(\d{5})\s+)?[^,]+,(?:.*,)?\s*([^,(]*[^,(\s])")

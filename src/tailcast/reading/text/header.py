@@ -10,8 +10,7 @@ import numpy as np
 from tailcast.reading.text.rows import SPACES, Row
 from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
-from tailcast.series.dates.fields import NAT, split
-from tailcast.series.dates.ordering import ORDERS, times_in
+from tailcast.series.dates.fields import ORDERS, split_dates
 from tailcast.series.dates.shapes import shape_of
 
 CONVINCING = 0.9  # the merit of a line that names every column
@@ -84,8 +83,8 @@ def _is_date(text: str) -> bool:
     """Tell a date from what only has the shape of one, such as a station's number and a year."""
     if not (shape := shape_of(text)) or not shape.has_date:
         return False
-    fields = split(np.array([text], object))
-    return any(times_in(order, fields)[0] != NAT for order in ORDERS)
+    fields = split_dates(np.array([text], object))
+    return not all(np.isnat(fields.times(order)[0]) for order in ORDERS)
 
 
 def _has_row_names(row: Row, typical: Sequence[Row]) -> bool:

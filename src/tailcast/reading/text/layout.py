@@ -47,12 +47,11 @@ class Layout:
         return bool(self.names) and Kind.NUMBER not in self.kinds[len(self.names) :]
 
 
-def find_layout(lines: Sequence[str], sample: Sequence[Row]) -> Layout | None:
+def find_layout(rows: Sequence[Row], sample: Sequence[Row]) -> Layout | None:
     """Return the layout of the table that most of the sampled rows belong to, if there is one."""
     if not (typical := _typical(sample)):
         return None
     kinds = [_column_kind(typical, place) for place in range(max(row.width for row in typical))]
-    rows = [Row(line, typical[0].separator) for line in lines]
     start = _first_data_row(rows, typical, kinds)
     above = _headers_above(start, rows, typical, kinds)
     if (best := _best(above)) is None:
@@ -127,13 +126,12 @@ def _first_data_row(rows: Sequence[Row], typical: Sequence[Row], kinds: Sequence
 
     for start in (n for n, row in enumerate(rows) if _is_data(row, kinds)):
         ahead = rows[start : start + _REACH]
-        if _is_labelled(rows[max(0, start - _REACH) : start][::-1], kinds) and _is_labelled(
-            ahead, kinds
-        ):
+        behind = rows[max(0, start - _REACH) : start]
+        if _is_labelled(behind[::-1], kinds) and _is_labelled(ahead, kinds):
             continue
         if len(kinds) == 1 or all(_is_data(row, kinds) for row in ahead[:4]):
             return start
-        if best_merit(ahead) <= max(CONVINCING, best_merit(rows[max(0, start - _REACH) : start])):
+        if best_merit(ahead) <= max(CONVINCING, best_merit(behind)):
             return start
     return next(n for n, row in enumerate(rows) if row in typical)
 
@@ -157,7 +155,8 @@ def _headers_above(
 
 def _best(headers: dict[int, Header]) -> int | None:
     """Return the place of the header. A convincing line counts against those above it."""
-    merits, rivals = {}, 0
+    merits = {}
+    rivals = 0
     for place, header in reversed(headers.items()):
         if header.merit > 0:
             merits[place] = header.merit - 0.3 * rivals

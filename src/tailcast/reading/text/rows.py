@@ -10,23 +10,27 @@ from tailcast.series.cells import SPREADSHEET_ERRORS, Kind, kind_of
 SPACES = " "  # the separator that stands for any run of spaces and tabs
 NO_SEPARATOR = "\x1f"  # for a single column
 COMMENT = rf"(?!{SPREADSHEET_ERRORS})(?:#|//|%(?![,;\t])|```)"
-_COMMENTED = re.compile(rf'\s*"?{COMMENT}')
+COMMENTED = re.compile(rf'\s*"?{COMMENT}')
 
 
 @dataclass(frozen=True)
 class Row:
-    """One line, split. A comment's marker is left out of its cells."""
+    """One line, split, or a sheet's row of ``given`` cells. A comment's marker is no cell."""
 
     line: str
     separator: str
+    given: tuple[str, ...] = ()
 
     @cached_property
     def is_comment(self) -> bool:
-        return bool(_COMMENTED.match(self.line))
+        return bool(COMMENTED.match(self.line))
 
     @cached_property
     def cells(self) -> list[str]:
-        line = re.sub(r'^\s*("?)(?:#+|//|%) *', r"\1", self.line) if self.is_comment else self.line
+        line = self.given[0] if self.given else self.line
+        line = re.sub(r'^\s*("?)(?:#+|//|%) *', r"\1", line) if self.is_comment else line
+        if self.given:
+            return [line, *self.given[1:]]
         if self.separator == SPACES:
             return [cell.strip('"') for cell in re.findall(r'"[^"]+"(?!\S)|[^ \t]+', line)]
         if '"' not in line or len(line) > csv.field_size_limit():
@@ -48,6 +52,11 @@ class Row:
 
     def first(self, *kinds: Kind) -> int | None:
         return next((place for place, kind in enumerate(self.kinds) if kind in kinds), None)
+
+
+def lone_row(line: str) -> Row:
+    """Split a line that has no others to go by: at tabs, or else semicolons, commas or spaces."""
+    return Row(line, next((mark for mark in "\t;," if mark in line), SPACES))
 
 
 def unwrapped(line: str, wrapper: str) -> str:

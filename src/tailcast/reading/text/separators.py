@@ -25,7 +25,9 @@ def best_layout(lines: Sequence[str], decimal: str | None) -> Layout | None:
     scores = {mark: _digits_in_values(rows) for mark, rows in split.items()}
     likely = [mark for mark in split if scores[mark] > 0.6 * max(scores.values())]
     unnamed = []
-    for layout in filter(None, (find_layout(lines, split[mark]) for mark in likely)):
+    for mark in likely:
+        if not (layout := find_layout([Row(line, mark) for line in lines], split[mark])):
+            continue
         if (layout.is_named or layout.separator in "\t;|") and not _tabs_only_align(layout):
             return layout
         unnamed.append(layout)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tailcast.errors import TailcastError
 from tailcast.reading.dialect import Dialect, distinct
@@ -16,7 +17,8 @@ from tailcast.series import headings
 from tailcast.series.cells import Kind, decimal_mark, kind_of
 from tailcast.series.columns.names import matching_columns
 
-_HEAD_BYTES, _HEAD_LINES = 1 << 21, 1500
+HEAD_LINES = 1500  # within which the table starts
+_HEAD_BYTES = 1 << 21
 _FORMATS = {
     ",": "comma-separated table",
     ";": "semicolon-separated table",
@@ -30,16 +32,19 @@ _FORMATS = {
 def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     """Return the dialect of UTF-8 text, and the place where its data start."""
     raw = _first_lines(text)
-    lines = [line.decode(errors="replace").replace("\r", "") for line in raw]
-    lines = [line.replace("\n", " ") for line in lines]
+    lines = [line.decode().replace("\r", "").replace("\n", " ") for line in raw]
     if wrapper := _wrapper(lines):
         lines = [unwrapped(line, wrapper) for line in lines]
-    layout = best_layout(lines, options.decimal)
-    if layout is None:
+    if (layout := best_layout(lines, options.decimal)) is None:
         first = next((line.strip() for line in lines if line.strip()), None)
         found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
         raise TailcastError(f"{found}. Check the download or the export.")
+    start = sum(len(line) + 1 for line in raw[: layout.start])
+    return replace(dialect_of(layout, lines, options), wrapper=wrapper), start
 
+
+def dialect_of(layout: Layout, lines: Sequence[str], options: Options) -> Dialect:
+    """Return the dialect of a table that is laid out so, with what its publisher defines."""
     separator = layout.separator
     names = _names(layout)
     columns = {
@@ -64,19 +69,18 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
         text=frozenset(names) - plain,
         labels=frozenset(labels),
         glued=layout.glued,
-        wrapper=wrapper,
     )
-    return as_published(dialect), sum(len(line) + 1 for line in raw[: layout.start])
+    return as_published(dialect)
 
 
 def _first_lines(text: bytes) -> list[bytes]:
     """Return the first lines. A heading in quotes that runs over several counts as one."""
-    *lines, rest = text[:_HEAD_BYTES].split(b"\n", _HEAD_LINES)
+    *lines, rest = text[:_HEAD_BYTES].split(b"\n", HEAD_LINES)
     if not lines and len(text) > _HEAD_BYTES:
         raise TailcastError(
             f"Its first line is over {_HEAD_BYTES:,} bytes long. Give each time a line of its own."
         )
-    if len(text) <= _HEAD_BYTES and len(lines) < _HEAD_LINES:
+    if len(text) <= _HEAD_BYTES and len(lines) < HEAD_LINES:
         lines.append(rest)
     odd = [n for n, line in enumerate(lines[:80]) if line.count(b'"') % 2 and line[:1] != b"#"]
     for start, end in reversed(list(zip(odd[::2], odd[1::2], strict=False))):

@@ -8,9 +8,9 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
+from tailcast.series.cells import BLANK_WORDS
 from tailcast.series.columns.missing import Codes, blank_codes
 
-EMPTY_WORDS = frozenset({"", "na", "n/a", "nan", "null", "none"})
 _CHUNK = 1 << 14  # values: the working arrays stay in the cache
 _POWERS = 10.0 ** np.arange(23)  # those that float64 holds exactly
 
@@ -81,7 +81,7 @@ def _as_floats(column: pd.Series, name: str, codes: Codes) -> Array:
     cells = column.astype(object)
     parsed = _parsed(cells)
     words = cells[parsed.isna().to_numpy() & cells.notna().to_numpy()].map(str).str.strip()
-    words = words[~words.str.lower().isin(EMPTY_WORDS) & ~words.isin(codes.words)]
+    words = words[~words.str.lower().isin(BLANK_WORDS) & ~words.isin(codes.words)]
     if len(words):
         raise TailcastError(
             f"{name} is not numeric: it holds text in {counted(len(words), 'row')}, first "

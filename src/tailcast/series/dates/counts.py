@@ -10,11 +10,15 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
-from tailcast.series.dates.fields import DAY, NAT, SECOND, midnights
-from tailcast.series.dates.parsing import read_dates
+from tailcast.series.dates.fields import midnights, split_dates
 from tailcast.series.headings import names_year, unit_in, words
 
-_SPREADSHEET_ZERO, _MJD_ZERO, _JD_ZERO = -25_569, -40_587, -2_440_587.5  # days since 1970
+_US_PER_SECOND = 1_000_000
+_US_PER_DAY = 86_400 * _US_PER_SECOND
+# Day zero of each count, in microseconds since 1970.
+_SPREADSHEET_ZERO = -25_569 * _US_PER_DAY
+_MJD_ZERO = -40_587 * _US_PER_DAY
+_JD_ZERO = -2_440_587.5 * _US_PER_DAY
 _MICROSECONDS = {
     **dict.fromkeys(["ns", "nanoseconds"], 1e-3),
     **dict.fromkeys(["us", "µs", "μs", "microseconds"], 1.0),
@@ -27,7 +31,7 @@ _MICROSECONDS = {
 
 
 @dataclass(frozen=True)
-class Count:
+class TimeCount:
     """How a column's numbers stand for times.
 
     A "calendar" or "epoch" count runs from ``zero``, and an "elapsed" one from an unknown time,
@@ -44,22 +48,25 @@ class Count:
 
     def index(self, values: Array, name: str) -> pd.Index:
         """Return the numbers as times, as seconds, or as they are."""
-        if self.kind == "plain":
+        if not self.is_dated and "date" in words(name) and (large := values[values > 9999]).size:
+            raise TailcastError(
+                f"Column {name!r} holds {large[0]:.15g}, which is not a date. "
+                "Write dates like 2024-01-31 or 20240131."
+            )
+        if self.kind == "plain" or (self.kind == "elapsed" and self.unit == _US_PER_SECOND):
             return pd.Index(values)
         if self.kind == "elapsed":
-            return pd.Index(values * self.unit / SECOND if self.unit != SECOND else values)
-        if self.kind == "packed":
-            return pd.DatetimeIndex(_unpacked(values).view("M8[us]"))
-        if self.kind == "years":
-            return pd.DatetimeIndex(_years(values).view("M8[us]"))
+            return pd.Index(values * self.unit / _US_PER_SECOND)
+        if self.kind in ("packed", "years"):
+            return pd.DatetimeIndex(_unpacked(values) if self.kind == "packed" else _years(values))
         # Fractions of days are written to a few decimals: they are good to the second at best.
         fine = len(values) > 1 and 0 < np.median(np.abs(np.diff(values[:1000]))) * self.unit < 9e6
-        grain = 1 if self.unit <= SECOND else 1000 if fine else SECOND
-        times = np.round((values + self.zero / self.unit) * (self.unit / grain))
-        known = np.abs(times) * grain < 2e17  # years 1 to 9999, roughly
-        stamps = np.where(known, np.where(known, times, 0).astype(np.int64) * grain, NAT)
-        index = pd.DatetimeIndex(stamps.view("M8[us]"), tz=UTC if self.kind == "epoch" else None)
-        if self.zero == _SPREADSHEET_ZERO * DAY:
+        grain = 1 if self.unit <= _US_PER_SECOND else 1000 if fine else _US_PER_SECOND
+        grains = np.round((values + self.zero / self.unit) * (self.unit / grain))
+        known = np.abs(grains) * grain < 2e17  # years 1 to 9999, roughly
+        times = np.datetime64(0, "us") + np.where(known, grains, np.nan).astype("m8[us]") * grain
+        index = pd.DatetimeIndex(times, tz=UTC if self.kind == "epoch" else None)
+        if self.zero == _SPREADSHEET_ZERO:
             notify(
                 f"Column {name!r} was read as a spreadsheet's day numbers: "
                 f"{values[known.argmax()]:.10g} is {index[known.argmax()]}. "
@@ -68,10 +75,10 @@ class Count:
         return index
 
 
-PLAIN = Count("plain")
+PLAIN = TimeCount("plain")
 
 
-def count_of(values: Array, name: str, unit: str | None) -> Count:
+def count_of(values: Array, name: str, unit: str | None) -> TimeCount:
     """Tell what a column counts, from its heading, its unit and some of its finite values."""
     if not len(values):
         return PLAIN
@@ -84,36 +91,31 @@ def count_of(values: Array, name: str, unit: str | None) -> Count:
     dated = bool(said & {"date", "datum", "datetime", "dt", "fecha", "dato"})
     first_year = 1 if names_year(name) else 1000 if dated else 1600
     if not length and _like_packed(values, low, high):
-        return Count("packed")
+        return TimeCount("packed")
     if not length and first_year <= low and 1000 <= high <= 2300:
-        return Count("years")
-    for tick in (SECOND, 1e3, 1, 1e-3):  # seconds from 1973 to 2100, then finer units
-        if 1e14 <= max(high, -low) * tick <= 4.2e15 and length in (None, tick):
-            return Count("epoch", tick)
+        return TimeCount("years")
+    if (tick := epoch_unit(max(high, -low))) and length in (None, tick):
+        return TimeCount("epoch", tick)
     if said & {"epoch", "unix", "unixtime", "posix"} and high > 1e6:
-        return Count("epoch", SECOND)
+        return TimeCount("epoch", _US_PER_SECOND)
     if not length and low >= 1 and high < 80_000 and _like_spreadsheet_days(values, dated):
-        return Count("calendar", DAY, _SPREADSHEET_ZERO * DAY)
-    return Count("elapsed", length) if length else PLAIN
+        return TimeCount("calendar", _US_PER_DAY, _SPREADSHEET_ZERO)
+    return TimeCount("elapsed", length) if length else PLAIN
 
 
-def refuse_undated(values: Array, name: str) -> None:
-    """Refuse large numbers under the heading "date", since they are no count of steps."""
-    if "date" in words(name) and (large := values[values > 9999]).size:
-        raise TailcastError(
-            f"Column {name!r} holds {large[0]:.15g}, which is not a date. "
-            "Write dates like 2024-01-31 or 20240131."
-        )
+def epoch_unit(number: float) -> float | None:
+    """Return the unit, in microseconds, that makes a count since 1970 a time from 1973 to 2100."""
+    return next((unit for unit in (1e6, 1e3, 1, 1e-3) if 1e14 <= number * unit <= 4.2e15), None)
 
 
-def _stated(heading: str, said: set[str], low: float) -> Count | None:
+def _stated(heading: str, said: set[str], low: float) -> TimeCount | None:
     """Return the count that a heading spells out: "days since 1900-01-01", or a Julian Date."""
     since = re.search(r"(\w+) since ([\d\-:T ]*\d)", heading)
-    if since and since[1] in _MICROSECONDS:
-        zero, _ = read_dates(pd.Series([since[2]]), None)
-        return None if zero.hasnans else Count("calendar", _MICROSECONDS[since[1]], zero.asi8[0])
+    if since and (unit := _MICROSECONDS.get(since[1])):
+        (zero,) = split_dates(np.array([since[2]])).times()
+        return None if np.isnat(zero) else TimeCount("calendar", unit, int(zero.astype(np.int64)))
     if "mjd" in said or ("jd" in said and low > 2e6):
-        return Count("calendar", DAY, (_MJD_ZERO if low < 2e6 else _JD_ZERO) * DAY)
+        return TimeCount("calendar", _US_PER_DAY, _MJD_ZERO if low < 2e6 else _JD_ZERO)
     return None
 
 
@@ -121,7 +123,7 @@ def _like_packed(values: Array, low: float, high: float) -> bool:
     digits = f"{low:.0f}"
     if low < 1e5 or len(digits) != len(f"{high:.0f}") or not 15 <= int(digits[:2]) <= 22:
         return False
-    return bool((values % 1 == 0).all() and (_unpacked(values) != NAT).mean() >= 0.95)
+    return bool((values % 1 == 0).all() and np.isnat(_unpacked(values)).mean() <= 0.05)
 
 
 def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
@@ -146,28 +148,21 @@ def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
 
 
 def _unpacked(values: Array) -> Array:
-    """Return numbers such as 202401 or 202401311230 as microseconds since 1970."""
-    digits = np.where((values >= 1e5) & (values < 1e14), values, 0).astype(np.int64)
-    for below, padding in ((10**6, 1), (10**8, 0), (10**10, 0), (10**12, 0)):
-        digits = np.where(digits < below, digits * 100 + padding, digits)
-    second, minute, hour, day, month = (digits // 100**place % 100 for place in range(5))
-    days = midnights(digits // 10**10, month, day)
-    valid = (days != NAT) & (hour <= 24) & (minute < 60) & (second < 60)
-    return np.where(valid, days + ((hour * 60 + minute) * 60 + second) * SECOND, NAT)
+    """Return numbers such as 202401 or 202401311230 as times."""
+    return split_dates(np.where((values >= 1e5) & (values < 1e14), values, 0).astype(int)).times()
 
 
 def _years(values: Array) -> Array:
     """Return 1990 as its first day, 1990.5 as its middle, and 1990.01 to 1990.12 as months."""
-    years = np.where((values >= 1) & (values < 9999), values, 0)
-    whole, ones = years.astype(np.int64), np.ones(len(years), np.int64)
-    hundredths = np.round((years - whole) * 100, 6)
-    if np.isin(hundredths[whole > 0], np.arange(1, 13)).all() and len(np.unique(hundredths)) > 2:
-        return midnights(whole, hundredths.astype(np.int64), ones)
-    twelfths = (years - whole) * 12
-    for shift in (0, 0.5):  # months, stamped at their start or their middle
-        if (np.abs(twelfths - shift - np.round(twelfths - shift))[whole > 0] < 0.07).all():
-            month = np.round(twelfths - shift).astype(np.int64)
-            return midnights(whole + month // 12, month % 12 + 1, ones * (15 if shift else 1))
-    start, end = midnights(whole, ones, ones), midnights(whole + 1, ones, ones)
-    seconds = np.round((years - whole) * np.where(whole > 0, end - start, 0) / SECOND)
-    return start + seconds.astype(np.int64) * SECOND
+    fraction, whole = np.modf(np.where((values >= 1) & (values < 9999), values, 0))
+    year = whole.astype(int)
+    hundredths = np.round(fraction * 100, 6)
+    if np.isin(hundredths[year > 0], np.arange(1, 13)).all() and len(np.unique(hundredths)) > 2:
+        return midnights(year, hundredths.astype(int))
+    for shift, day in ((0, 1), (0.5, 15)):  # months, stamped at their start or their middle
+        months = np.round(fraction * 12 - shift).astype(int)
+        if (np.abs(fraction * 12 - shift - months)[year > 0] < 0.07).all():
+            return midnights(year + months // 12, months % 12 + 1, day)
+    start = midnights(year)
+    year_seconds = (midnights(year + 1) - start) / np.timedelta64(1, "s")
+    return start + np.round(fraction * year_seconds).astype("m8[s]")

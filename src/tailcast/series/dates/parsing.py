@@ -1,16 +1,17 @@
 """From a column of text to a time index."""
 
-from datetime import UTC, timedelta, timezone
+from datetime import UTC, timezone
 
 import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
-from tailcast.series.dates.fields import NAT, NO_ZONE, SECOND, Fields, Form, split
-from tailcast.series.dates.ordering import Order, decide, times_in
-from tailcast.series.dates.shapes import shape_of
+from tailcast.series.dates.fields import DateFields, Order, split_dates
+from tailcast.series.dates.ordering import choose_order
 from tailcast.series.times.zones import on_clock_change_nights
+
+_LARGEST_OFFSET = np.timedelta64(18, "h")
 
 
 def parse_times(column: pd.Series, *, dates: Order | None = None) -> pd.DatetimeIndex:
@@ -25,13 +26,18 @@ def parse_times(column: pd.Series, *, dates: Order | None = None) -> pd.Datetime
     ['2024-02-01 00:00:00', '2024-02-01 13:30:00']
     """
     times, _ = read_dates(column, dates)
-    unread = column[times.isna()].dropna().astype(str).str.strip()
-    if len(unread := unread[unread != ""]):
-        raise TailcastError(
-            f"Column {column.name!r} holds {unread.iloc[0]!r}, which is not a date. "
-            "Write dates like 2024-01-31 or 2024-01-31 14:30."
-        )
+    refuse_unread(column[times.isna()].to_frame())
     return times
+
+
+def refuse_unread(cells: pd.DataFrame) -> None:
+    """Refuse the time cells of rows that got no time, unless one of a row's cells is empty."""
+    for row in cells.dropna().astype(str).itertuples(index=False):
+        if all(map(str.strip, row)):
+            raise TailcastError(
+                f"Column {cells.columns[0]!r} holds {' '.join(row).strip()!r}, which is not a "
+                "date. Write dates like 2024-01-31 or 2024-01-31 14:30."
+            )
 
 
 def read_dates(
@@ -44,64 +50,60 @@ def read_dates(
     if column.dtype.kind == "M" and "date32" not in str(column.dtype):
         index = pd.DatetimeIndex(column)
         return (index if clock is None else index.normalize() + clock), order
-    cells, name = np.asarray(column.array, object), str(column.name)
-    fields = split(cells)
+    cells = np.asarray(column.array, object)
+    name = str(column.name)
+    fields = split_dates(cells)
     if _are_seasons(fields):
         fields.month[:] = 1
     if clock is not None:
-        fields.clock[:], fields.form[np.isnat(clock)] = clock.view(np.int64), Form.UNREADABLE
-    if order is None and (fields.form == Form.EITHER).any():
-        order, times = decide(fields, cells, name)
+        fields.clock[:] = clock
+    if order is None and fields.is_ambiguous.any():
+        order, times = choose_order(fields, cells, name)
     else:
-        times = times_in(order, fields)
-    index = with_offsets(times, fields.zone, name).rename(column.name)
-    if (short := fields.short_year & (times != NAT)).any():
-        _check_has_years(fields, cells[short.argmax()], name)
+        times = fields.times(order)
+    index = with_offsets(times, fields.utc_offset, name).rename(column.name)
+    if (short := fields.has_short_year & index.notna()).any():
+        _refuse_yearless(fields, cells[short.argmax()], name)
         years = " to ".join(map(str, sorted({index[short].min().year, index[short].max().year})))
         notify(f"The two-digit years of {name!r} were read as {years}.")
     zones = {getattr(cell, "tzinfo", None) for cell in cells[:: max(1, len(cells) // 100)]} - {None}
     return (index.tz_convert(*zones) if len(zones) == 1 and index.tz else index), order
 
 
-def with_offsets(times: Array, minutes: Array, name: str) -> pd.DatetimeIndex:
-    """Return clock times as an index, each with its offset from UTC or with ``NO_ZONE``."""
-    known = times != NAT
-    given = minutes[known]
-    if not len(given) or given.max() == NO_ZONE or _mark_clock_changes(times[known], given):
-        return pd.DatetimeIndex(times.view("M8[us]"))
-    if given.min() == NO_ZONE or np.abs(given).max() > 18 * 60:
-        odd = times[known][(given == NO_ZONE) | (np.abs(given) > 18 * 60)][0]
+def with_offsets(times: Array, utc_offsets: Array, name: str) -> pd.DatetimeIndex:
+    """Return local times as an index, each with its offset from UTC or with NaT for none."""
+    index = pd.DatetimeIndex(times)
+    has_zone = index.notna() & (np.abs(utc_offsets) <= _LARGEST_OFFSET)
+    if np.isnat(utc_offsets[index.notna()]).all() or _only_at_clock_changes(index, has_zone):
+        return index
+    if len(odd := index[index.notna() & ~has_zone]):
         raise TailcastError(
-            f"Some times of column {name!r} have a zone, but {pd.Timestamp(odd, unit='us')} has "
-            "none that is known. Give every time its offset from UTC, or none."
+            f"Some times of column {name!r} have a zone, but {odd[0]} has none that is known. "
+            "Give every time its offset from UTC, or none."
         )
-    instants = np.where(known, times - minutes.astype(np.int64) * 60 * SECOND, NAT)
-    zone = timezone(timedelta(minutes=int(given[0]))) if given.min() == given.max() else UTC
-    return pd.DatetimeIndex(instants.view("M8[us]"), tz=UTC).tz_convert(zone)
+    given = utc_offsets[has_zone]
+    zone = timezone(given[0].item()) if (given == given[0]).all() else UTC
+    return pd.DatetimeIndex(times - utc_offsets, tz=UTC).tz_convert(zone)
 
 
-def _are_seasons(fields: Fields) -> bool:
+def _only_at_clock_changes(times: pd.DatetimeIndex, has_zone: Array) -> bool:
+    """Tell whether local times name their zone only on the nights when the clocks change."""
+    return 0 < has_zone.mean() <= 0.25 and on_clock_change_nights(times[has_zone])
+
+
+def _are_seasons(fields: DateFields) -> bool:
     """Tell whether each "month" is the following year, as in the water year 1950/51."""
     if fields.day.max(initial=0) > 1:
         return False
-    dated = fields.form == Form.DATE
-    year, month = fields.year[dated], fields.month[dated]
+    year, month = fields.year[fields.year > 0], fields.month[fields.year > 0]
     return len(np.unique(year)) > 2 and bool((month == (year + 1) % 100).all())
 
 
-def _mark_clock_changes(times: Array, minutes: Array) -> bool:
-    """Tell whether local times name their zone only on the nights when the clocks change."""
-    if (minutes != NO_ZONE).mean() > 0.25:
-        return False
-    return on_clock_change_nights(pd.DatetimeIndex(times[minutes != NO_ZONE].view("M8[us]")))
-
-
-def _check_has_years(fields: Fields, example: str, name: str) -> None:
+def _refuse_yearless(fields: DateFields, example: str, name: str) -> None:
     """Refuse "Jan-21" where it counts days, not months."""
-    shape = shape_of(str(example))
-    if shape is None or {"day", "first"} & set(shape.digits):
-        return
-    if np.count_nonzero(np.diff(fields.year)) > np.count_nonzero(np.diff(fields.month)):
+    has_days = fields.day.max() > 1 or sum(map(str.isdigit, str(example))) > 2
+    year_changes, month_changes = np.count_nonzero(np.diff([fields.year, fields.month]), axis=1)
+    if not has_days and year_changes > month_changes:
         raise TailcastError(
             f"The dates of column {name!r}, such as {example!r}, seem to have no year. "
             "Save them in full, like 2024-01-31."

@@ -34,7 +34,7 @@ _LETTERS = dict.fromkeys(MORNING + AFTERNOON, "P") | {"q": "Q", "h": "H", "時":
 _GAP = "[-/., ]*"
 _DATES = [
     rf"(?P<year>4){_GAP}(?P<month>[12M]){_GAP}(?P<day>[12])\.?",
-    r"(?P<first>[12])(?P<mark>[-/. ]) ?(?P<middle>[12])(?P=mark) ?(?P<year>[24])\.?",
+    r"(?P<day>[12])(?P<either_order>[-/. ]) ?(?P<month>[12])(?P=either_order) ?(?P<year>[24])\.?",
     f"(?P<day>[12]){_GAP}(?P<month>M){_GAP}(?P<year>[24])",
     f"(?P<month>M){_GAP}(?P<day>[12]){_GAP}(?P<year>[24])",
     "(?P<packed>8)",
@@ -76,10 +76,7 @@ _PACKED = {
 
 @dataclass(frozen=True)
 class Shape:
-    """Where a date's digits stand, and what its words say.
-
-    ``first`` and ``middle`` are the day and the month in an order yet to be decided.
-    """
+    """Where a date's digits stand, and what its words say."""
 
     digits: dict[str, range]
     words: dict[str, str]

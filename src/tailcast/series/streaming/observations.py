@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
+from tailcast.series.cells import BLANK_WORDS
 from tailcast.series.columns.missing import UNIVERSAL
 from tailcast.series.columns.names import listed, match_column, matching_columns
-from tailcast.series.columns.values import EMPTY_WORDS, as_number
+from tailcast.series.columns.values import as_number
 from tailcast.series.record import Schema
 
 
@@ -58,7 +59,7 @@ class ValueChecker:
         if math.isfinite(number) or cell is None:
             return number
         text = str(cell).strip()
-        if cell is pd.NA or text.lower() in EMPTY_WORDS or text in self._schema.codes[column].words:
+        if cell is pd.NA or text.lower() in BLANK_WORDS or text in self._schema.codes[column].words:
             return math.nan
         raise TailcastError(
             f"{self._names[column]} is {cell!r:.60}, but must be a finite number, or empty or NaN "

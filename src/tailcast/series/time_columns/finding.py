@@ -12,11 +12,11 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import match_column, matching_columns
-from tailcast.series.dates.counts import Count, count_of, refuse_undated
-from tailcast.series.dates.ordering import Order
+from tailcast.series.dates.counts import TimeCount, count_of
+from tailcast.series.dates.fields import Order
 from tailcast.series.dates.words import ZONE_HOURS
+from tailcast.series.time_columns.assembly import TimeColumns, time_numbers
 from tailcast.series.time_columns.parts import date_parts, is_dotted_clock, time_of_day
-from tailcast.series.time_columns.stamps import Stamps, numbers
 from tailcast.series.time_columns.survey import Survey
 
 _LEADING = 8  # columns, among which times are looked for under any heading
@@ -28,33 +28,31 @@ _PATTERNS: dict[str, Order] = {
 }
 
 
-def find_stamps(
+def find_time_columns(
     frame: pd.DataFrame, named: str | Sequence[str] | None, units: Mapping[str, str]
-) -> Stamps | None:
+) -> TimeColumns | None:
     """Return how the table tells its times; None if it has none. ``named`` is ``time=``."""
     if named is not None and (isinstance(named, str) or not isinstance(named, Sequence)):
         named = [named] if matching_columns(named, frame) else str(named).split(",")
     chosen = [str(match_column(name, frame, "time column")) for name in named or ()]
     chosen = list(dict.fromkeys(chosen))
     survey = Survey(frame[chosen] if len(chosen) > 1 else frame, chosen)
-    if len(survey.kinds) == 1 and not chosen:
-        return None
-    if (stamps := _best(survey, units)) is None:
+    if (found := _best(survey, units)) is None:
         _explain(survey)
         return None
-    if unused := [name for name in chosen if name not in stamps.columns]:
+    if unused := [name for name in chosen if name not in found.columns]:
         raise TailcastError(
             f"time= names {unused[0]!r}, which does not hold dates, times or their parts. "
             "Name a date and a time of day, or year, month, day and hour in that order."
         )
-    said = " ".join(f"{name} {units.get(name, '')}" for name in stamps.columns).lower()
+    said = " ".join(f"{name} {units.get(name, '')}" for name in found.columns).lower()
     order = next((order for form, order in _PATTERNS.items() if re.search(form, said)), None)
     zone = (stated[1] or "UTC") if (stated := _UTC.search(said)) else None
-    roles = {**stamps.roles, **_zone_column(frame, survey, stamps)}
-    return replace(stamps, roles=roles, order=order, zone=zone)
+    roles = {**found.roles, **_zone_column(frame, survey, found)}
+    return replace(found, roles=roles, order=order, zone=zone)
 
 
-def _best(survey: Survey, units: Mapping[str, str]) -> Stamps | None:
+def _best(survey: Survey, units: Mapping[str, str]) -> TimeColumns | None:
     """Prefer written dates, then numbers that are dates, then parts, then mere counts."""
     written = _written(survey)
     if written and (survey.chosen or headings.hints_at_time(written.columns[0])):
@@ -65,14 +63,16 @@ def _best(survey: Survey, units: Mapping[str, str]) -> Stamps | None:
     if dated := [each for each in counts if each.count.is_dated and each.count.kind != "years"]:
         return dated[0]
     parts = date_parts(survey)
-    if len(parts) > 1 and set(survey.chosen) <= set(parts.values()):
-        return Stamps(parts)
+    if parts and set(survey.chosen) <= set(parts.values()):
+        return TimeColumns(parts)
     counts.sort(key=lambda each: survey.repeats(*each.columns))
     clocks = [name for name in survey.of_kind(Kind.CLOCK) if name in (survey.chosen or [name])]
-    return next(filter(None, [written, *counts, *(Stamps({"clock": c}) for c in clocks)]), None)
+    return next(
+        filter(None, [written, *counts, *(TimeColumns({"clock": c}) for c in clocks)]), None
+    )
 
 
-def _written(survey: Survey) -> Stamps | None:
+def _written(survey: Survey) -> TimeColumns | None:
     """Find the column of dates that tells most rows apart, and its time of day."""
     dates = survey.of_kind(Kind.DATE)
     if survey.chosen and survey.kinds[survey.chosen[0]] is not Kind.CLOCK:
@@ -88,34 +88,33 @@ def _written(survey: Survey) -> Stamps | None:
     named = [roles for roles in found if headings.names_time(roles["date"])]
     if len(found) > 1 and len(named) != 1:
         notify(f"Several columns hold times: {found[0]['date']!r} was used. time= names another.")
-    return Stamps(found[0]) if found else None
+    return TimeColumns(found[0]) if found else None
 
 
-def _counted(survey: Survey, units: Mapping[str, str]) -> list[Stamps]:
+def _counted(survey: Survey, units: Mapping[str, str]) -> list[TimeColumns]:
     """Find the columns of numbers that count time, the likeliest first."""
-    numeric, found = survey.of_kind(Kind.NUMBER), []
+    numeric = survey.of_kind(Kind.NUMBER)
     hinted = [n for n in numeric if headings.hints_at_time(n) or headings.names_part(n, "year")]
     hinted.sort(key=lambda name: (not headings.names_time(name), headings.names_end(name)))
+    found = []
     for name in dict.fromkeys(survey.chosen[:1] or hinted + numeric[:_LEADING]):
         if name not in numeric:
             continue
         values = survey.numbers(name)
         count = count_of(values, name, units.get(name))
-        is_sure = name in survey.chosen or headings.names_time(name)
+        is_sure = name in survey.chosen or headings.names_time(name) or name.lower() == "seconds"
         is_sure |= name in hinted and count.kind == "packed"
         is_sure |= count.kind == "years" and headings.names_year(name)
         is_first = name == numeric[0] and count.is_dated and "record" not in name.lower()
         is_likely = name in hinted or count.kind == "packed" or is_first
-        if is_sure or (is_likely and _is_steady(numbers(survey.frame[name]), count)):
-            if not count.is_dated:
-                refuse_undated(values, name)
+        if is_sure or (is_likely and _is_steady(time_numbers(survey.frame[name]), count)):
             daily = count.kind in ("packed", "calendar") and (values % 1 == 0).all()
             clock = time_of_day(survey, [name]) if daily and values.max() < 1e8 else {}
-            found.append(Stamps({"count": name} | clock, count))
+            found.append(TimeColumns({"count": name} | clock, count))
     return found
 
 
-def _is_steady(values: Array, count: Count) -> bool:
+def _is_steady(values: Array, count: TimeCount) -> bool:
     """Tell whether numbers rise or fall throughout, mostly by one step. Days may repeat."""
     steps = np.diff(values[np.isfinite(values)][:10_000])
     if count.kind == "packed" and np.nanmedian(values) > 1e7:
@@ -125,12 +124,12 @@ def _is_steady(values: Array, count: Count) -> bool:
     return bool((steps * step > 0).mean() >= 0.99 and (abs(steps / step - 1) < 0.15).mean() > 0.6)
 
 
-def _zone_column(frame: pd.DataFrame, survey: Survey, stamps: Stamps) -> dict[str, str]:
+def _zone_column(frame: pd.DataFrame, survey: Survey, found: TimeColumns) -> dict[str, str]:
     for name in frame:
         is_named = bool({"tz", "timezone", "zone", "zeitzone"} & set(headings.words(name)))
         if is_named and frame[name].dtype.kind == "O":
             zones = frame[name].iloc[:100].astype(str).str.strip().str.lower()
-            timed = len(stamps.roles) > 1 or survey.has_clock(stamps.columns[0])
+            timed = len(found.roles) > 1 or survey.has_clock(found.columns[0])
             if timed and zones.isin(list(ZONE_HOURS)).mean() > 0.5:
                 return {"zone": name}
     return {}

@@ -26,18 +26,17 @@ _DOTTED_CLOCK = re.compile(r"[012]?\d\.[0-5]\d\.[0-5]\d")
 
 def date_parts(survey: Survey) -> dict[str, str]:
     """Return the column of the year and of each finer part; none if there is no year."""
-    roles: dict[str, str] = {}
-    for parts in (["year"], ["month", "quarter", "yearday"], ["day"]):
-        found = ((part, _part(survey, part, [*roles.values()])) for part in parts)
-        part, name = next(((part, name) for part, name in found if name), (None, None))
-        if part is None or name is None:
-            break
-        roles[part] = name
-        if part in ("day", "yearday"):
-            return roles | time_of_day(survey, [*roles.values()])
-        if part == "quarter":
-            break
-    return roles
+    if not (year := _part(survey, "year", [])):
+        return {}
+    if month := _part(survey, "month", [year]):
+        if not (day := _part(survey, "day", [year, month])):
+            return {"year": year, "month": month}
+        return {"year": year, "month": month, "day": day} | time_of_day(survey, [year, month, day])
+    if quarter := _part(survey, "quarter", [year]):
+        return {"year": year, "quarter": quarter}
+    if yearday := _part(survey, "yearday", [year]):
+        return {"year": year, "yearday": yearday} | time_of_day(survey, [year, yearday])
+    return {}
 
 
 def time_of_day(survey: Survey, date: list[str]) -> dict[str, str]:
@@ -127,7 +126,8 @@ def _counts_days(survey: Survey, name: str) -> bool:
 def _is_in_range(survey: Survey, name: str, part: str, *, short_years: bool) -> bool:
     if survey.kinds[name] not in (Kind.NUMBER, Kind.TEXT):
         return False
-    values, (least, most) = survey.numbers(name), _RANGES[part]
+    values = survey.numbers(name)
+    least, most = _RANGES[part]
     least = 1000 if part == "year" and not short_years else least
     fits = (values >= least) & (values <= most) & ((values % 1 == 0) | (part == "second"))
     return len(values) > survey.sample[name].count() / 2 and bool(fits.mean() >= 0.98)

@@ -1,14 +1,12 @@
 """A sample of a table's rows, in which to look for the times."""
 
-from collections.abc import Hashable
-
 import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.dates.shapes import shape_of
-from tailcast.series.time_columns.stamps import numbers
+from tailcast.series.time_columns.assembly import time_numbers
 
 _ROWS = 300  # from the top, and as many from all over
 
@@ -21,7 +19,8 @@ class Survey:
 
     def __init__(self, frame: pd.DataFrame, chosen: list[str]) -> None:
         rows = np.arange(0, len(frame), len(frame) // _ROWS + 1)
-        self.frame, self.chosen = frame, chosen
+        self.frame = frame
+        self.chosen = chosen
         self.sample = frame.iloc[np.union1d(np.arange(min(_ROWS, len(frame))), rows)]
         self.kinds = {str(name): _kind(column) for name, column in self.sample.items()}
 
@@ -34,10 +33,10 @@ class Survey:
 
     def numbers(self, name: str) -> Array:
         """Return a column's sampled numbers, less what is no number."""
-        values = numbers(self.sample[name])
+        values = time_numbers(self.sample[name])
         return values[np.isfinite(values)]
 
-    def distinct(self, *names: Hashable) -> int:
+    def distinct(self, *names: str) -> int:
         """Count the different stamps that some columns give."""
         return len(set(zip(*(self.sample[name].array for name in names), strict=True)))
 
@@ -57,9 +56,12 @@ class Survey:
 
 
 def _kind(column: pd.Series) -> Kind:
-    if column.dtype.kind in "iufM":
-        typed = Kind.DATE if column.dtype.kind == "M" else Kind.NUMBER
-        return Kind.EMPTY if pd.isna(column.array).all() else typed
+    if pd.isna(column.array).all():
+        return Kind.EMPTY
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
+        return Kind.DATE
+    if column.dtype.kind in "iufm":
+        return Kind.NUMBER
     cells = column.dropna().tolist()
     kinds = [kind_of(str(cell)) for cell in cells[:: len(cells) // 40 + 1]]
     commonest = max((Kind.DATE, Kind.CLOCK, Kind.NUMBER, Kind.TEXT), key=kinds.count)
