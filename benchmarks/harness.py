@@ -1,5 +1,6 @@
 """What every benchmark shares: a row of the table, and ways to measure one."""
 
+import os
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SHARED = Path(__file__).parents[2] / "shared"
+SEED = int(os.environ.get("SEED", 0))  # of the made-up series whose answers are known
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmarks.arena import arena, rivals, skills
-from benchmarks.harness import SHARED, duration
+from benchmarks import arena, rivals
+from benchmarks.harness import duration
 
 
 def rows() -> Iterator[dict[str, str]]:
-    tasks = arena.load_tasks(SHARED / "arena")
+    tasks = arena.load_tasks()
     forecasters = {
-        "tailcast": arena.tailcast_forecaster(),
+        "tailcast": arena.forecaster(),
         "LightGBM": rivals.lightgbm,
         "quantile forest": rivals.quantile_forest,
     }
@@ -30,7 +30,7 @@ def rows() -> Iterator[dict[str, str]]:
 
 def summary(name: str, scores: pd.DataFrame) -> dict[str, str]:
     seconds = scores.groupby(["method", "task"]).seconds.first().groupby("method").sum()
-    means = skills(scores).groupby(scores.method.to_numpy()).mean()
+    means = arena.floored(scores).groupby(scores.method.to_numpy()).mean()
     ours, peers = seconds["tailcast"], ["LightGBM", "quantile forest"]
     return {
         "Series": name,

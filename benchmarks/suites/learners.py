@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import tailcast as tc
-from benchmarks.arena import arena, rivals
-from benchmarks.harness import SHARED, Timing, timed, timed_command
-from benchmarks.suites.every_method import forecaster
+from benchmarks import arena, rivals
+from benchmarks.harness import Timing, timed, timed_command
 from tests.methods.simulated import garch
 
 PEERS = {
@@ -22,9 +21,9 @@ PEERS = {
 
 
 def rows() -> Iterator[Timing]:
-    for task in arena.load_tasks(SHARED / "arena", ["river_odet_daily", "no2_london"]):
+    for task in arena.load_tasks("river_odet_daily", "no2_london"):
         for name, (peer, rival) in PEERS.items():
-            ours = timed(partial(forecaster(name), task), repeats=2)
+            ours = timed(partial(arena.forecaster(name), task), repeats=2)
             theirs = timed(partial(rival, task), repeats=1 if name != "logistic" else 2)
             yield Timing(f"`{name}`, {len(task.data):,} rows", ours, peer, theirs)
     for size in (2_500, 100_000):
