@@ -1,5 +1,7 @@
 """Write api.md and commands.md from the code's own signatures and help texts."""
 
+import dataclasses
+import importlib
 import inspect
 import re
 from collections.abc import Iterator
@@ -20,34 +22,93 @@ PAGES = {
     "eop": "earth-orientation.md",
     "fleet": "fleets.md",
 }
+# What a method of one's own is written against, by module.
+FOR_METHODS = {
+    "tailcast.core.protocols": [
+        "Method",
+        "Predictor",
+        "Distribution",
+        "HasQuantiles",
+        "HasPaths",
+        "Traits",
+    ],
+    "tailcast.core.question": ["Question"],
+    "tailcast.core.level": ["Level"],
+    "tailcast.core.labels": ["outcomes", "path_outcomes"],
+    "tailcast.series.grid": ["Grid"],
+}
+# Members that only the package's own layers call.
+INTERNAL = {
+    "Analysis": {"rounded"},
+    "Backtest": {"level", "trial"},
+    "Forecast": {"chance", "gather", "part_at", "rows"},
+    "Model": {"forecast_at", "level", "was_fitted_with"},
+    "Panteleev": {"apply"},
+    "Stream": {"has_passed"},
+    "Tikhonov": {"apply"},
+}
+LONGEST_DEFAULT = 45  # characters
 
 
 def api() -> Iterator[str]:
     yield "# API\n\nEvery public name. `help(name)` gives its options, formulas and sources."
-    yield from names(tc, "tc")
-    for name in tc.__all__:
-        if isinstance(package := getattr(tc, name), ModuleType):
-            yield from names(package, f"tc.{name}", PAGES.get(name))
+    top = public(tc)
+    yield from section("tc", top)
+    for name, package in top.items():
+        if isinstance(package, ModuleType):
+            page = PAGES.get(name)
+            yield from section(f"tc.{name}", public(package), page and f"See [{page}]({page}).")
+    needed = {
+        f"{module}.{name}": getattr(importlib.import_module(module), name)
+        for module, names in FOR_METHODS.items()
+        for name in names
+    }
+    guide = "See [architecture.md](architecture.md#adding-a-method)."
+    yield from section("For writing a method", needed, guide)
 
 
-def names(package: ModuleType, title: str, page: str | None = None) -> Iterator[str]:
-    yield f"\n## {title}\n" + (f"\nSee [{page}]({page}).\n" if page else "")
+def public(package: ModuleType) -> dict[str, object]:
+    names = sorted(package.__all__, key=lambda name: (name[0].isupper(), name))
+    return {name: getattr(package, name) for name in names}
+
+
+def section(title: str, things: dict[str, object], note: str | None = None) -> Iterator[str]:
+    yield f"\n## {title}\n" + (f"\n{note}\n" if note else "")
     yield "| Name | Summary |\n|---|---|"
-    for name in sorted(package.__all__, key=lambda name: (name[0].isupper(), name)):
-        if inspect.isclass(thing := getattr(package, name)) and not hasattr(thing, "traits"):
+    for name, thing in things.items():
+        if inspect.isclass(thing) and not hasattr(thing, "traits"):
             yield row(f"`{name}`", summary(thing) + members(thing))
         elif callable(thing):
-            yield row(f"`{name}({arguments(thing)})`", summary(thing))
+            yield row(f"`{name}({arguments(thing)})`", summary(thing) + result(thing))
+        elif not isinstance(thing, ModuleType):
+            yield row(f"`{name}`", f"“{thing}”")
+
+
+def result(function: object) -> str:
+    """List the members of a result whose class has no public name of its own."""
+    kind = inspect.signature(function).return_annotation
+    packages = [tc, *(each for each in public(tc).values() if isinstance(each, ModuleType))]
+    if not inspect.isclass(kind) or any(kind.__name__ in each.__all__ for each in packages):
+        return ""
+    return members(kind, every_field=True).replace(" Has ", " The result has ")
 
 
 def summary(thing: object) -> str:
     return " ".join(inspect.getdoc(thing).split("\n\n")[0].split()).replace("``", "`")
 
 
-def members(kind: type) -> str:
+def members(kind: type, every_field: bool = False) -> str:
+    """List the methods and properties, and the fields that are described or that a method reads."""
     own = {name for base in kind.__mro__ if "tailcast" in base.__module__ for name in vars(base)}
-    public = sorted(name for name in own if not name.startswith("_"))
-    return " Has " + ", ".join(f"`.{name}`" for name in public) + "." if public else ""
+    if dataclasses.is_dataclass(kind):
+        fields = {field.name for field in dataclasses.fields(kind)}
+        quoted_or_listed = re.findall(
+            r"``(\w+)|^([\w, ]+)\n    ", inspect.getdoc(kind), re.MULTILINE
+        )
+        described = set(re.findall(r"\w+", str(quoted_or_listed)))
+        own |= fields if every_field or kind.__module__ in FOR_METHODS else fields & described
+    names = sorted(name for name in own - INTERNAL.get(kind.__name__, set()) if name[0] != "_")
+    return " Has " + ", ".join(f"`.{name}`" for name in names) + "." if names else ""
 
 
 def arguments(function: object) -> str:
@@ -56,7 +117,8 @@ def arguments(function: object) -> str:
             return "..."
         if each.default is each.empty or each.default is None:
             return each.name + ("=" if each.kind == each.KEYWORD_ONLY or not each.default else "")
-        return f"{each.name}={each.default!r}"
+        default = repr(each.default)
+        return f"{each.name}={default if len(default) <= LONGEST_DEFAULT else '…'}"
 
     return ", ".join(map(shown, inspect.signature(function).parameters.values()))
 

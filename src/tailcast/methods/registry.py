@@ -1,7 +1,7 @@
 """The built-in methods, by the names that ``method=`` takes."""
 
 from tailcast import methods
-from tailcast.core.protocols import Method
+from tailcast.core.protocols import Method, Traits, traits_of
 from tailcast.core.registry import instance
 from tailcast.errors import TailcastError
 
@@ -38,3 +38,8 @@ def resolve(method: str | Method) -> Method:
             "or a forest or list of regressors as tc.methods.ForestVote(estimator)."
         )
     return instance(method, Method, CLASSES, lambda name: getattr(methods, CLASSES[name]))
+
+
+def catalogue() -> list[Traits]:
+    """Return the traits of every method that has a name."""
+    return [traits_of(resolve(name)) for name in CLASSES]
