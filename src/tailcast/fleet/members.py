@@ -62,17 +62,22 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Fleet:
 
 def read_levels(path: Path) -> dict[str, Any]:
     """Return ``above=`` or ``below=`` from a CSV file of each series' name and its level."""
+    from tailcast.reading.sources import contents
+    from tailcast.reading.text.delimited import as_utf8
+    from tailcast.reading.text.rows import lone_row
+
+    lines = as_utf8(next(contents(path))[1]).decode().splitlines()
     try:
-        table = pd.read_csv(path, sep=None, engine="python", dtype=str, encoding="utf-8-sig")
-        table = table.rename(columns=lambda name: name.strip().lower())
-        (side,) = {"above", "below"} & set(table.columns[1:])
-        levels = table[side].str.replace(",", ".").astype(float)
-    except Exception as error:  # pandas and csv each have their own
+        header, *rows = (row.cells for row in map(lone_row, lines) if row.width)
+        names = [name.lower() for name in header]
+        (side,) = {"above", "below"} & set(names[1:])
+        levels = {row[0]: row[names.index(side)].replace(",", ".") for row in rows}
+        return {side: {name: float(level or "nan") for name, level in levels.items()}}
+    except (ValueError, IndexError) as error:
         raise TailcastError(
             f"Cannot read the levels in {path} ({error}). It needs a header, each series' name in "
             'the first column, and numbers in a column named "above" or "below".'
         ) from error
-    return {side: dict(zip(table.iloc[:, 0].str.strip(), levels, strict=True))}
 
 
 def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:

@@ -14,9 +14,8 @@ from tailcast.reading import limits
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret
 from tailcast.reading.text.delimited import read_text
-from tailcast.reading.text.layout import Layout, find_layout
+from tailcast.reading.text.layout import Layout, find_layout, sampled
 from tailcast.reading.text.rows import COMMENTED, Row
-from tailcast.reading.text.separators import sampled
 from tailcast.reading.text.sniffing import HEAD_LINES, dialect_of
 from tailcast.series.columns.names import listed, matching_columns
 
@@ -38,7 +37,7 @@ def read_workbook(data: bytes, options: Options) -> FileTable:
         table = read_text(text.encode(), replace(options, encoding="utf-8"))
     else:
         dialect = dialect_of(layout, [row.line for row in head], options)
-        rows = [row for row in cells[layout.start :] if not COMMENTED.match(str(row[0]))]
+        rows = [row for row in cells[layout.start :] if not _is_comment(row[0])]
         frame = pd.DataFrame(rows, columns=dialect.names, dtype=object)
         frame = frame.assign(**frame.drop(columns=list(dialect.labels)).infer_objects())
         table = interpret(frame, dialect, options)
@@ -82,6 +81,10 @@ def _plain(cell: Any) -> Any:
     if isinstance(cell, datetime) and cell < _AFTER_DAY_ZERO:
         return cell.time() if cell.time() != time() else cell  # a time of day, on day zero
     return (" ".join(cell.splitlines()) or None) if isinstance(cell, str) else cell
+
+
+def _is_comment(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(COMMENTED.match(cell))
 
 
 def _as_row(cells: list[Any]) -> Row:

@@ -12,7 +12,8 @@ _CELL = re.compile(rb'"[^"]*"|\S+')
 def cut(body: bytes, spans: Sequence[tuple[int, int]]) -> bytes:
     """Return fixed-width lines as tab-separated ones."""
     slices = [slice(*span) for span in spans]
-    return b"\n".join(b"\t".join([line[s].strip() for s in slices]) for line in body.splitlines())
+    lines = body.decode().splitlines()
+    return "\n".join("\t".join([line[s].strip() for s in slices]) for line in lines).encode()
 
 
 def filled(body: bytes, width: int) -> bytes:

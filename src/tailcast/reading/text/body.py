@@ -20,6 +20,7 @@ _LONG = 200_000  # bytes; below this, loading PyArrow's parser costs more than i
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?")
 # Before 3.1, pandas lets PyArrow turn 007 into 7 although it was asked for text.
 _ARROW_KEEPS_TEXT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_C_OPTIONS = {"skipinitialspace": True, "low_memory": False, "index_col": False}
 
 
 def read_body(text: bytes, start: int, dialect: Dialect) -> pd.DataFrame:
@@ -94,7 +95,7 @@ def _read_csv(
         keep_default_na=False,
         decimal=dialect.decimal or ".",
         skip_blank_lines=dialect.separator != NO_SEPARATOR,
-        **({"skipinitialspace": True, "low_memory": False} if engine == "c" else {}),
+        **(_C_OPTIONS if engine == "c" else {}),
     ).rename(columns=names)
     for name in frame.columns[[dtype.kind == "M" for dtype in frame.dtypes]]:
         frame[name] = frame[name].dt.as_unit("us")

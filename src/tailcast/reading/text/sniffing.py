@@ -10,9 +10,8 @@ from tailcast.errors import TailcastError
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.reading.publishers.registry import as_published
-from tailcast.reading.text.layout import Layout
+from tailcast.reading.text.layout import Layout, best_layout, sampled
 from tailcast.reading.text.rows import NO_SEPARATOR, SPACES, Row, unwrapped
-from tailcast.reading.text.separators import best_layout, sampled
 from tailcast.series import headings
 from tailcast.series.cells import Kind, decimal_mark, kind_of
 from tailcast.series.columns.names import matching_columns
