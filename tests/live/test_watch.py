@@ -53,6 +53,8 @@ FEEDS = {
     "german": LATER.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").splitlines(),
     "american": [f"{t.month}/{t.day}/{t.year} {t.hour}:00\t{v}" for t, v in PAIRS],
     "date and clock": ["Date,Time,Wave height", *(f"{t:%Y-%m-%d,%H:%M},{v}" for t, v in PAIRS)],
+    "spaced date and clock": ["Date Time Wave_height", *(f"{t} {v}" for t, v in PAIRS)],
+    "spaced time": ["time Wave_height", *(f"{t} {v}" for t, v in PAIRS)],
     "month names": [f"{t:%d %b %Y %I:%M %p},{v}" for t, v in PAIRS],
     "parts": ["year,month,day,hour,Wave height", *(f"{t:%Y,%m,%d,%H},{v}" for t, v in PAIRS)],
     "logger": ['"TIMESTAMP","Wave height"', '"TS","m"', *(f'"{t}",{v}' for t, v in PAIRS)],

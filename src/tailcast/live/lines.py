@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -66,7 +67,7 @@ class LineParser:
         return Observation(row, self._as_time(time, timing, last), line)
 
     def _from_fields(self, text: str) -> dict[str, Any] | None:
-        fields = fields_of(text.lstrip("#"))
+        fields = fields_of(text.lstrip("#"), len(self._header or ()))
         if _names(fields, self._schema.target):
             self._header = fields
             return None
@@ -136,9 +137,9 @@ class LineParser:
 
     def _as_local_date(self, text: str, last: Any) -> datetime:
         """Read 03/04/2024 in the order that the feed has shown, or else the nearer to ``last``."""
-        cell, orders = pd.Series([text], name="time"), self._orders
-        readings = {order: read_dates(cell, order)[0][0] for order in orders}
-        readings = {order: each.to_pydatetime() for order, each in readings.items() if each == each}
+        cell = pd.Series([text], name="time")
+        tried = {order: read_dates(cell, order)[0][0] for order in self._orders}
+        readings = {order: each.to_pydatetime() for order, each in tried.items() if pd.notna(each)}
         if len(readings) == 1:
             self._orders = tuple(readings)
         if len(set(readings.values())) == 1:
@@ -172,15 +173,19 @@ def _from_json(text: str) -> dict[str, Any]:
         raise TailcastError(f"It is not valid JSON: {error}.") from error
 
 
-def fields_of(text: str) -> list[str]:
-    """Return a line's values, with a date and its clock as one and decimal commas as points."""
+def fields_of(text: str, width: int = 0) -> list[str]:
+    """Return a line's values, with decimal commas as points.
+
+    Where spaces split it, a date and its clock are one value, unless it has ``width`` already.
+    """
     row = lone_row(text)
-    if row.separator == ",":
-        return row.cells
-    if row.separator != SPACES:
+    cells = row.cells
+    if row.separator in "\t;":
         return [
-            cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in row.cells
+            each.replace(",", ".") if _DECIMAL_COMMA.fullmatch(each) else each for each in cells
         ]
-    if (at := row.first(Kind.DATE)) is None or row.kind(at + 1) is not Kind.CLOCK:
-        return row.cells
-    return [*row.cells[:at], " ".join(row.cells[at : at + 2]), *row.cells[at + 2 :]]
+    if row.separator == SPACES and len(cells) != width:
+        for at, (first, second) in enumerate(pairwise(cells)):
+            if kind_of(second) is Kind.CLOCK and kind_of(first) is Kind.DATE:
+                return [*cells[:at], f"{first} {second}", *cells[at + 2 :]]
+    return cells

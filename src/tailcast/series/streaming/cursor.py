@@ -44,7 +44,7 @@ class Cursor:
         self._position = -math.inf
         self._doubted = math.nan  # the position of a leap that was refused
         self._days: dict[int, Array] = {}
-        self._times: dict[int, pd.Index] = {}
+        self._times: dict[int, list[Any]] = {}
 
     @property
     def time(self) -> Any:
@@ -101,7 +101,7 @@ class Cursor:
             return self._times_of(np.array([slot]))[0]
         block, place = divmod(slot, _BLOCK)
         if block not in self._times:
-            times = self._times_of(block * _BLOCK + np.arange(_BLOCK))
+            times = self._times_of(block * _BLOCK + np.arange(_BLOCK)).tolist()
             self._times = dict([*self._times.items(), (block, times)][-4:])
         return self._times[block][place]
 
