@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import signal
+from scipy.optimize import minimize
 
 import tailcast as tc
 from tailcast.extrapolation.engine.fitting import MODELS
-from tailcast.extrapolation.models.ensemble import weigh
+from tailcast.extrapolation.models.ensemble import _least_variance, weigh
 
 HOURS = pd.date_range("2024-03-01", periods=624, freq="h", tz="Europe/Paris")
 TRUTH = pd.Series(5 + np.cos(2 * np.pi * np.arange(624) / 12.42), HOURS, name="level")
@@ -142,3 +143,13 @@ def test_a_model_too_large_to_hold_anything_out_says_so():
 def test_refusals(call, words):
     with pytest.raises(tc.TailcastError, match=words):
         call()
+
+
+def test_weights_have_the_least_variance_on_the_simplex():
+    rng = np.random.default_rng(0)
+    errors = rng.normal(size=(5, 40)) + rng.normal(size=40) * np.arange(5)[:, None]
+    products = errors @ errors.T / 40
+    options = {"bounds": [(0, 1)] * 5, "constraints": {"type": "eq", "fun": lambda w: w.sum() - 1}}
+    expected = minimize(lambda w: w @ products @ w, np.full(5, 0.2), **options).x
+    assert (expected < 1e-9).any()
+    np.testing.assert_allclose(_least_variance(products), expected, atol=0.005)

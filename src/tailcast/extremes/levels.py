@@ -94,7 +94,17 @@ def return_levels(
     options = {"at": at, "interval": interval, "confidence": confidence}
     options |= {"samples": samples, "seed": seed}
     levels = fit.return_level(periods, **options)
-    return Analysis(series, unit, fit, levels, reason, options, request.whole, separation, per_year)
+    return Analysis(
+        series=series,
+        unit=unit,
+        fit=fit,
+        levels=levels,
+        reason=reason,
+        options=options,
+        whole=request.whole,
+        separation=separation,
+        per_year=per_year,
+    )
 
 
 @dataclass(frozen=True)

@@ -67,10 +67,8 @@ def _false_share(values: Array, delays: int, spacing: int, theiler: int) -> floa
     states = longer[rows, 1:]
     found = NeighbourTree.of(states, rows).nearest(states, times=rows, theiler=theiler)
     paired = found.times[:, 0] >= 0
-    now, later = (
-        found.distances[paired, 0],
-        np.abs(values[rows] - values[found.times[:, 0]])[paired],
-    )
+    now = found.distances[paired, 0]
+    later = np.abs(values[rows] - values[found.times[:, 0]])[paired]
     spread = np.nanstd(values)
     stretched = later > _STRETCH * now + 1e-9 * spread  # an exact repeat is no false neighbour
     false = stretched | (np.hypot(now, later) > _LONELINESS * spread)

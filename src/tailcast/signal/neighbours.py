@@ -98,7 +98,9 @@ class NeighbourTree:
         if np.isinf(table).any():
             raise TailcastError("A query holds infinity, which is near nothing. Make it NaN.")
         squared = checks.one_of("norm", norm, NORMS) == "euclidean"
-        limit = np.inf if radius is None else checks.positive("radius", radius) ** (1 + squared)
+        limit = (
+            np.inf if radius is None else checks.positive("radius", radius) ** (2 if squared else 1)
+        )
         own = np.full(len(table), NO_TIME) if times is None else _as_times(times, len(table))
         rules = (squared, np.nextafter(limit, np.inf), checks.count("theiler", theiler, least=0))
         found = np.empty((len(table), count), np.int32)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
 
 from tailcast import TailcastError, extremes
 from tailcast.extremes.multivariate import network
@@ -30,6 +30,22 @@ def test_the_networks_cost_and_gradient_match_numpy(rng):
     gradient = np.empty(len(weights))
     assert network.cost(rows, weights, 4, 0.3, gradient) == approx(cost(weights), rel=1e-9)
     np.testing.assert_allclose(gradient, approx_fprime(weights, cost), atol=1e-4, rtol=1e-5)
+
+
+def test_the_best_of_a_few_starts_is_as_low_as_by_scipys_bfgs(rng):
+    """The cost has many local minima, so single starts need not agree."""
+    t = rng.uniform(-1, 1, 100)
+    rows = np.array([t, t**2]) + rng.normal(0, 0.05, (2, 100))
+
+    def cost(weights):
+        gradient = np.empty(len(weights))
+        return network.cost(rows, weights, 2, 0.1, gradient), gradient
+
+    starts = rng.normal(0, 0.5, (8, network.size(2, 2)))
+    theirs = min(minimize(cost, start, jac=True, method="BFGS").fun for start in starts)
+    for start in starts:
+        network.train(rows, start, 2, 0.1)
+    assert min(cost(start)[0] for start in starts) == approx(theirs, rel=0.02)
 
 
 @pytest.mark.parametrize("penalty", [0, 0.01, 0.1, 1])

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -21,6 +20,14 @@ _MOST_MEMBERS = 8
 _BLOCKS, _RESAMPLES = 10, 60
 _KNOT_RATIO = 6
 _LEAST_WEIGHT = 0.05
+_USUAL = (
+    HarmonicARModel(),
+    ArmaModel(),
+    ArmaModel(degree=0, periods=(), differences=1),
+    CollocationModel(),
+    SsaModel(),
+    NetworkModel(hidden=(5,), starts=1, epochs=30),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +46,7 @@ class EnsembleModel:
     Bates and Granger (1969), Oper. Res. Q. 20, 451-468.
     """
 
-    members: Sequence[Extrapolator] = (
-        HarmonicARModel(),
-        ArmaModel(),
-        ArmaModel(degree=0, periods=(), differences=1),
-        CollocationModel(),
-        SsaModel(),
-        NetworkModel(hidden=(5,), starts=1, epochs=30),
-    )
+    members: Sequence[Extrapolator] = field(default_factory=lambda: _USUAL)
 
     name: ClassVar = "ensemble"
 
@@ -82,22 +82,18 @@ def weigh(errors: Array, steps: int) -> Array:
     products = np.array([block @ block.transpose(0, 2, 1) for block in blocks])
     emphasis = np.random.default_rng(0).exponential(size=(_RESAMPLES, _BLOCKS))
     resampled = np.tensordot(emphasis, np.tensordot(tents[:, :leads], products, (1, 1)), (1, 1))
-    weights = _least_variance(resampled.reshape(-1, models, models))
-    weights = weights.reshape(_RESAMPLES, len(knots), models).mean(axis=0)
+    weights = np.mean(
+        [[_least_variance(at_knot) for at_knot in draw] for draw in resampled], axis=0
+    )
     weights[weights < _LEAST_WEIGHT] = 0
     return (weights / weights.sum(axis=1, keepdims=True)).T @ tents
 
 
 def _least_variance(products: Array) -> Array:
-    """Minimise ``wᵀ M w`` over the simplex for each matrix M, by trying every set of members."""
-    count, members = products.shape[:2]
-    products = products * (1 + 1e-3 * np.eye(members)) + 1e-12 * np.eye(members)
-    best, greatest = np.zeros((count, members)), np.zeros(count)
-    for size in range(1, members + 1):
-        for chosen in map(list, combinations(range(members), size)):
-            weights = np.zeros_like(best)
-            weights[:, chosen] = np.linalg.solve(products[:, chosen][:, :, chosen], np.ones(size))
-            precision = weights.sum(axis=1)
-            better = (weights >= 0).all(axis=1) & (precision > greatest)
-            best[better], greatest[better] = weights[better], precision[better]
-    return best / greatest[:, None]
+    """Minimise ``wᵀ M w`` over the simplex: w ∝ the x ≥ 0 that minimises ``xᵀ M x − 2 Σ x``."""
+    from scipy.optimize import nnls
+
+    identity = np.eye(len(products))
+    factor = np.linalg.cholesky(products * (1 + 1e-3 * identity) + 1e-12 * identity)
+    weights = nnls(factor.T, np.linalg.solve(factor, np.ones(len(products))))[0]
+    return weights / weights.sum()

@@ -78,7 +78,7 @@ def solve(
 ) -> Array:
     """Return where a function first meets each target, going out from ``start``; or a limit.
 
-    It strides out, halves, and then takes chords, since each call may be a profile likelihood.
+    It brackets, bisects, and then takes secants, since each call may be a profile likelihood.
     """
     low, high, under, over = np.full((4, *targets.shape), np.nan)
     point = np.clip(start, least, most)

@@ -261,7 +261,7 @@ def profile_ends(
     critical: float,
     ends: Array,
 ) -> None:
-    """Follow each level away from its estimate, until the log-likelihood is down ``root**2 / 2``.
+    """Follow each level away from its estimate, until the log-likelihood is down ``critical² / 2``.
 
     ``tasks[row, k]`` is a reduced variate, the level there, and a signed first step. A NaN variate
     asks for the shape's own interval. An end is infinite if the likelihood never falls so far.

@@ -72,7 +72,7 @@ def _sample_moments(values: Array) -> Array:
 
 
 def _gev_shape(skewness: Array) -> Array:
-    """Solve ``τ₃ = 2 (3^ξ − 1) / (2^ξ − 1) − 3``, by halving."""
+    """Solve ``τ₃ = 2 (3^ξ − 1) / (2^ξ − 1) − 3`` by bisection: SciPy's set-up takes longer."""
     low, width = np.full(len(skewness), -15.0), 16.0
     for _ in range(45):
         width /= 2

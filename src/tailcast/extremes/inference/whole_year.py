@@ -73,10 +73,10 @@ def _profile_end(
     variate: float,
     critical: float,
 ) -> float:
-    """Return the farthest level on the contour where the log-likelihood is down ``root**2 / 2``.
+    """Return the farthest level on the contour where the log-likelihood is down ``critical² / 2``.
 
     The sign of ``critical`` is the side. The search runs over directions from ``theta``, in the
-    coordinates that the Hessian ``hessian`` makes round; each is followed out to the contour.
+    coordinates that the ``hessian`` makes round; each is followed out to the contour.
     """
     from scipy.optimize import brentq, minimize
 

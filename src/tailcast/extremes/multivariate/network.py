@@ -108,7 +108,10 @@ def cost(rows: Array, weights: Array, hidden: int, penalty: float, gradient: Arr
 
 @jit
 def train(rows: Array, weights: Array, hidden: int, penalty: float) -> None:
-    """Move the weights downhill by BFGS, in place."""
+    """Minimise the cost in place, by BFGS with Armijo backtracking (Nocedal and Wright 2006, 6.1).
+
+    A step takes microseconds, so the overhead of SciPy's BFGS would be ten times the work.
+    """
     count = len(weights)
     inverse_hessian, work = np.empty((count, count)), np.empty((4, count))
     gradient, change, step, turned = work[0], work[1], work[2], work[3]
