@@ -152,4 +152,4 @@ def test_weights_have_the_least_variance_on_the_simplex():
     options = {"bounds": [(0, 1)] * 5, "constraints": {"type": "eq", "fun": lambda w: w.sum() - 1}}
     expected = minimize(lambda w: w @ products @ w, np.full(5, 0.2), **options).x
     assert (expected < 1e-9).any()
-    np.testing.assert_allclose(_least_variance(products), expected, atol=0.005)
+    np.testing.assert_allclose(_least_variance(products[None])[0], expected, atol=0.005)

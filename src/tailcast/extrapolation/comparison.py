@@ -91,7 +91,8 @@ def compare(
     seed = checks.count("seed", seed, least=0)
     coverage = checks.fraction("The coverage", coverage)
     record = prepare(data, **reading)
-    values, steps = record.grid.target, record.schema.axis.steps(horizon)
+    values = record.grid.target
+    steps = record.schema.axis.steps(horizon)
     rows = _origins(values, steps, checks.count("origins", origins))
     truth = sliding_window_view(values, steps)[rows + 1]
     errors: dict[str, Array] = {}

@@ -72,7 +72,8 @@ class ErrorModel:
 
     def draw(self, group: int, count: int, rng: np.random.Generator) -> Array:
         """Return ``count`` paths, for a forecast whose level lies in this group of ``edges``."""
-        steps, replayed = len(self.response), rng.binomial(count, self.replayed)
+        steps = len(self.response)
+        replayed = rng.binomial(count, self.replayed)
         paths = np.empty((count, steps))
         if replayed:
             pool = self.held_out[np.searchsorted(self.edges, self.levels) == group]
@@ -80,7 +81,8 @@ class ErrorModel:
             bias = self.bias * rng.choice([0, 2], (replayed, 1))
             paths[:replayed] = pool[np.resize(rng.permutation(len(pool)), replayed)] - bias
         size = 1 << int(2 * steps - 1).bit_length()
-        gain, batch = np.fft.rfft(self.response, size), max(_BATCH_CELLS // size, 1)
+        gain = np.fft.rfft(self.response, size)
+        batch = max(_BATCH_CELLS // size, 1)
         for start in range(replayed, count, batch):
             shocks = rng.choice(self.shocks, (min(batch, count - start), steps))
             runs = np.fft.irfft(np.fft.rfft(shocks, size) * gain, size)

@@ -51,8 +51,11 @@ def spectral_lines(x: Array, known: Array) -> Array:
     once the slope of red noise is divided out, and that the record can separate from the ``known``
     ones. Lines that a stronger one's leakage could mimic are left for a call on the residual.
     """
-    rows, is_complex = len(x), np.iscomplexobj(x)
-    red, gaps, taper = burg(tame := _tamed(x.real), 1), np.isnan(x), np.hanning(rows + 2)[1:-1]
+    rows = len(x)
+    is_complex = np.iscomplexobj(x)
+    red = burg(tame := _tamed(x.real), 1)
+    gaps = np.isnan(x)
+    taper = np.hanning(rows + 2)[1:-1]
     filled = red.fill(tame)
     if is_complex:
         filled = filled + 1j * red.fill(_tamed(np.where(gaps, np.nan, x.imag)))
@@ -115,7 +118,8 @@ def seasonal_lines(
     Returns the suspect within three standard errors of each known line (NaN if there is none),
     and the other suspects that pass an F test. The noise is taken to be a short autoregression.
     """
-    count, resolution = int(np.count_nonzero(~np.isnan(x))), 2 * np.pi / len(x)
+    count = int(np.count_nonzero(~np.isnan(x)))
+    resolution = 2 * np.pi / len(x)
     apart = np.abs(known[:, None] - suspects)
     new = suspects[(apart >= 0.9 * resolution).all(axis=0)]
     waves = Waves(new, 0, len(x))

@@ -59,7 +59,8 @@ class Refinement:
             self.refine_all()
 
     def try_seasons(self, suspects: Array, most: int) -> None:
-        rest, found = self._rest(self.model), self.model.frequencies
+        rest = self._rest(self.model)
+        found = self.model.frequencies
         if not len(suspects) or np.nanstd(rest) <= self.floor:
             return
         held, new = seasonal_lines(rest.real, suspects, found, self.model.amplitudes)
@@ -92,13 +93,15 @@ class Refinement:
 
     def refine_all(self) -> None:
         leeway = self.leeway
-        model, terms = self.model, len(self.model.polynomial)
+        model = self.model
+        terms = len(self.model.polynomial)
         linear = np.append(model.polynomial, model.phasors)
         start = np.concatenate([linear.real, linear.imag, model.frequencies])
         # Of a real series, the trend and a wave of two steps have no imaginary part.
         whole = np.append(np.zeros(terms, bool), self.starts != np.pi) | self.is_complex
         free = np.concatenate([np.ones(len(linear), bool), whole, leeway > 0])
-        hessian, calls = np.empty(0), 0
+        hessian = np.empty(0)
+        calls = 0
 
         def unpack(parameters: Array) -> Harmonics:
             real, imaginary, moved = np.split(parameters, [len(linear), 2 * len(linear)])
@@ -140,10 +143,12 @@ class Refinement:
         return np.concatenate([linear.real, linear.imag, turning.imag])
 
     def _hessian(self, model: Harmonics, waves: Waves) -> Array:
-        rows, enough = self.observed, max(_SKETCH * 3 * len(self.starts), 2000)
+        rows = self.observed
+        enough = max(_SKETCH * 3 * len(self.starts), 2000)
         if len(rows) > enough:
             rows = np.random.default_rng(0).choice(rows, enough, replace=False)
-        time, table = self.time[rows], waves.at(rows)
+        time = self.time[rows]
+        table = waves.at(rows)
         linear = np.hstack([np.vander(time, len(model.polynomial), increasing=True), table])
         turning = table * (1j * model.centre * model.phasors) * time[:, None]
         jacobian = np.hstack([linear.real, -linear.imag, turning.real])

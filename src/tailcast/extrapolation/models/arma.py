@@ -137,7 +137,8 @@ def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array
     shocks = long.whiten(filled)
     table = np.hstack([embed(filled, ps[-1] + 1), -embed(shocks, qs[-1] + 1)[:, 1:]])
     table = table[~np.isnan(x + table.sum(axis=1))]
-    gram, rows = table.T @ table + 1e-10 * count * np.eye(table.shape[1]), max(len(table), 2)
+    gram = table.T @ table + 1e-10 * count * np.eye(table.shape[1])
+    rows = max(len(table), 2)
 
     def fitted(p: int, q: int) -> tuple[float, Array, Array]:
         columns = [*range(1, p + 1), *range(ps[-1] + 1, ps[-1] + q + 1)]
@@ -179,7 +180,8 @@ def _stabilised(coefficients: Array) -> Array:
 @jit
 def _shocks(x: Array, ar: Array, ma: Array) -> Array:
     """Return each value's shock. A gap takes its prediction, with no shock."""
-    values, shocks = x.copy(), np.zeros(len(x))
+    values = x.copy()
+    shocks = np.zeros(len(x))
     for t in range(len(x)):
         expected = 0.0
         for j in range(min(t, len(ar))):

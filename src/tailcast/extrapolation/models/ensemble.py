@@ -82,18 +82,18 @@ def weigh(errors: Array, steps: int) -> Array:
     products = np.array([block @ block.transpose(0, 2, 1) for block in blocks])
     emphasis = np.random.default_rng(0).exponential(size=(_RESAMPLES, _BLOCKS))
     resampled = np.tensordot(emphasis, np.tensordot(tents[:, :leads], products, (1, 1)), (1, 1))
-    weights = np.mean(
-        [[_least_variance(at_knot) for at_knot in draw] for draw in resampled], axis=0
-    )
+    weights = _least_variance(resampled.reshape(-1, models, models))
+    weights = weights.reshape(_RESAMPLES, len(knots), models).mean(axis=0)
     weights[weights < _LEAST_WEIGHT] = 0
     return (weights / weights.sum(axis=1, keepdims=True)).T @ tents
 
 
 def _least_variance(products: Array) -> Array:
-    """Minimise ``wᵀ M w`` over the simplex: w ∝ the x ≥ 0 that minimises ``xᵀ M x − 2 Σ x``."""
+    """Minimise ``wᵀ M w`` over the simplex, for each M: w ∝ the x ≥ 0 of least ``xᵀMx − 2 Σx``."""
     from scipy.optimize import nnls
 
-    identity = np.eye(len(products))
-    factor = np.linalg.cholesky(products * (1 + 1e-3 * identity) + 1e-12 * identity)
-    weights = nnls(factor.T, np.linalg.solve(factor, np.ones(len(products))))[0]
-    return weights / weights.sum()
+    identity = np.eye(products.shape[1])
+    factors = np.linalg.cholesky(products * (1 + 1e-3 * identity) + 1e-12 * identity)
+    targets = np.linalg.solve(factors, np.ones(len(identity)))
+    weights = np.array([nnls(*pair)[0] for pair in zip(factors.mT, targets, strict=True)])
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -149,7 +149,8 @@ def _fit_maxima(
 def _finish(
     family: str, given: Maxima, method: str, units: Units, terms: Terms, sample: Sample, least: int
 ) -> "GevFit":
-    estimate, columns = estimate_of(sample, method), given.columns
+    estimate = estimate_of(sample, method)
+    columns = given.columns
 
     def why(k: int) -> str:
         if least <= given.counts[k] > given.at_limit[k] > 0:

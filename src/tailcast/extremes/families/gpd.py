@@ -64,7 +64,8 @@ def fit_gpd(
     method = checks.one_of("method", method, METHODS)
     side = Side.of(above, below, tail)
     table = table_of(data, missing=missing, ordered=True)
-    clock, columns = Timeline.of(table.times, per_year), table.columns
+    clock = Timeline.of(table.times, per_year)
+    columns = table.columns
     rows, facts, reasons = [], [], []
     for k in range(len(columns.labels)):  # one at a time: a field's columns would fill the memory
         each = Exceedances.of(table, k, clock, side, separation)
@@ -143,7 +144,7 @@ class PeaksFit(Fit):
     def _unless_short(self, asked: Array, short: Mask, limit: Callable[[int], str]) -> Array:
         """Refuse questions (columns, k) short of the threshold; among many columns, blank them."""
         self.columns.refuse_or_tell(
-            short.any(axis=1),
+            short.sum(axis=1) > 0,
             lambda k: (
                 f"peaks say nothing of levels short of their threshold, so {limit(k)}. Ask about "
                 "something rarer, or choose a less extreme threshold"

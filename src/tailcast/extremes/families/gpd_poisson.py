@@ -66,7 +66,8 @@ def fit_gpd_poisson(
     """
     table = table_of(series, missing=missing, ordered=True)
     side = Side.of(above, below, tail)
-    columns, clock = table.columns, Timeline.of(table.times)
+    columns = table.columns
+    clock = Timeline.of(table.times)
     columns.need_one("GPD-Poisson fits")
     if clock.kind != "dates" or clock.events:
         raise TailcastError(
@@ -131,7 +132,8 @@ def _path(
 ) -> list[Submodel]:
     """Return the fits from no terms to those named, or to those that the AIC keeps."""
     if names is not None:
-        plain, named = fit(cells, []), as_list(names)
+        plain = fit(cells, [])
+        named = as_list(names)
         return [plain, fit(cells, named)] if named else [plain]
     tried = [name for name in (*SEASONS, TREND) if np.ptp(cells.years) >= _YEARS_FOR[name]]
     return point_process.select(fit, cells, [*tried, *cells.covariates])

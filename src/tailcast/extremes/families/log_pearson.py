@@ -107,7 +107,9 @@ class LogPearsonFit(Fit):
     @property
     def parameters(self) -> Any:
         """Each moment's ``estimate``, and its large-sample ``standard_error``."""
-        count, units, skew = np.maximum(self._wet_counts, 1), self.units, self.theta[:, 2]
+        count = np.maximum(self._wet_counts, 1)
+        units = self.units
+        skew = self.theta[:, 2]
         precision = 1 / skew_error(skew, count) + (1 / self.regional[1] if self.regional else 0)
         variances = [units.spread**2 / count, units.spread**2 * (4 + 3 * skew**2) / (8 * count)]
         found = {
@@ -127,7 +129,8 @@ class LogPearsonFit(Fit):
 
     def _level_function(self, at: Any) -> LevelFunction:
         def levels(theta: Array, variates: Array) -> Array:
-            chance, dry = -np.expm1(-np.exp(-variates[:, None])), theta[..., 3:]
+            chance = -np.expm1(-np.exp(-variates[:, None]))
+            dry = theta[..., 3:]
             if_wet = (chance - dry if self.tail == "lower" else chance) / (1 - dry)
             factor = frequency_factor(theta[..., 2:3], if_wet.clip(0, 1))
             is_dry = (dry > 0) & ((if_wet if self.tail == "lower" else 1 - if_wet) < 1e-12)
@@ -161,7 +164,8 @@ def frequency_factor(skew: Array, chance: Array) -> Array:
     from scipy.special import gammainccinv, gammaincinv
 
     skew, chance = np.broadcast_arrays(np.copysign(np.maximum(abs(skew), _NORMAL), skew), chance)
-    gamma, rising = np.empty(skew.shape), skew > 0
+    gamma = np.empty(skew.shape)
+    rising = skew > 0
     gamma[rising] = gammainccinv(4 / skew[rising] ** 2, chance[rising])
     gamma[~rising] = gammaincinv(4 / skew[~rising] ** 2, chance[~rising])
     return gamma * skew / 2 - 2 / skew

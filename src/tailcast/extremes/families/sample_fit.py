@@ -74,8 +74,10 @@ class SampleFit(Fit):
         """Return a table of the shape's ``estimate``, ``lower`` and ``upper``."""
         if self.sample.gumbel or 2 in self.terms.owner:
             raise TailcastError("This fit has no one shape to estimate: see its parameters.")
-        kind, confidence = self._kind(interval), checks.fraction("confidence", confidence)
-        shape, sides = self.theta[:, 2:3], np.array([-1, 1])
+        kind = self._kind(interval)
+        confidence = checks.fraction("confidence", confidence)
+        shape = self.theta[:, 2:3]
+        sides = np.array([-1, 1])
         critical = intervals.critical_value(confidence)
         if kind == "profile":
             tasks = np.stack(np.broadcast_arrays(np.nan, shape, 0.1 * sides), axis=-1)
@@ -107,7 +109,8 @@ class SampleFit(Fit):
 
     @cached_property
     def _covariance(self) -> Array:
-        free, covariance = np.flatnonzero(self.sample.free), np.zeros_like(self.estimate.hessian)
+        free = np.flatnonzero(self.sample.free)
+        covariance = np.zeros_like(self.estimate.hessian)
         regular = (self.theta[:, 2] > IRREGULAR_SHAPE) & (self.method == "likelihood")
         block = np.ix_(np.flatnonzero(regular), free, free)
         covariance[block] = np.linalg.inv(-self.estimate.hessian[block])
@@ -155,7 +158,8 @@ class SampleFit(Fit):
         return end
 
     def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
-        theta, own = self.theta[column], self.sample.only(column)
+        theta = self.theta[column]
+        own = self.sample.only(column)
         count, refits = own.values.shape[1], []
         for part in spans(samples, least=samples, most=1 + _MOST_VALUES // count):
             draws = rng.standard_exponential((part.stop - part.start, count))
@@ -196,7 +200,8 @@ def why_unfitted(values: Array, least: int, noun: str) -> str:
         return (
             f"its {counted(len(values), noun)} are constant, all {distinct[0]:g}. Check the column"
         )
-    most, commonest = repeats.max(), distinct[repeats.argmax()]
+    most = repeats.max()
+    commonest = distinct[repeats.argmax()]
     ties = f", {most} of them equal to {commonest:g}" if most > 1 else ""
     return (
         f"the fit to its {counted(len(values), noun)} ({len(distinct):,} distinct{ties}) does not "

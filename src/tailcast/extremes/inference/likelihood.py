@@ -39,7 +39,8 @@ def evaluate(data: Data, theta: Array, gradient: Array, hessian: Array) -> float
         gradient[j] = 0.0
         for k in range(len(theta)):
             hessian[j, k] = 0.0
-    total, inverse = 0.0, math.exp(-theta[1])
+    total = 0.0
+    inverse = math.exp(-theta[1])
     for i in range(len(values)):
         if math.isnan(values[i]):
             continue
@@ -63,7 +64,8 @@ def evaluate(data: Data, theta: Array, gradient: Array, hessian: Array) -> float
             y = math.log1p(w) / shape
             y2 = (z * q - y) / shape
             y22 = -(z * z * q * q + 2 * y2) / shape
-        a, e = event[i], exposure[i] * math.exp(-y) if exposure[i] else 0.0
+        a = event[i]
+        e = exposure[i] * math.exp(-y) if exposure[i] else 0.0
         total -= a * (log_scale + (1 + shape) * y) + e
         # y0, y1, y2 are the derivatives of y by μ, ln σ and ξ; d is that of the term by y.
         y0, y1, d = -q * per, -q * z, e - a * (1 + shape)
@@ -155,7 +157,8 @@ def _evaluate_held(data: Data, held: Array, theta: Array, gradient: Array, hessi
 @jit
 def _newton_step(gradient: Array, hessian: Array, free: Mask, factor: Array, step: Array) -> float:
     """Solve for the free parameters' step, damped until it leads uphill. Return the damping."""
-    size, damping = len(gradient), 0.0
+    size = len(gradient)
+    damping = 0.0
     while damping < 1e12:
         definite = True
         for j in range(size):
@@ -190,7 +193,8 @@ def _newton(
     """Move ``theta`` to a local maximum. Return the log-likelihood, and whether it got there."""
     size = len(theta)
     gradient, step, start = np.empty(size), np.empty(size), np.empty(size)
-    factor, moving = np.empty((size, size)), free.copy()
+    factor = np.empty((size, size))
+    moving = free.copy()
     holding = not math.isnan(held[0])
     if holding:
         moving[_tied(held[1])] = False
@@ -273,21 +277,28 @@ def profile_ends(
         one = (values[row], event, exposure[row], design, owner)
         for k in range(tasks.shape[1]):
             variate, estimate, first = tasks[row, k, 0], tasks[row, k, 1], tasks[row, k, 2]
-            side, of_shape = math.copysign(1.0, first), math.isnan(variate)
-            moving, anchor = free.copy(), thetas[row].copy()
+            side = math.copysign(1.0, first)
+            of_shape = math.isnan(variate)
+            moving = free.copy()
+            anchor = thetas[row].copy()
             moving[2] = free[2] and not of_shape
             limit = abs((MOST_SHAPE if side > 0 else LEAST_SHAPE) - estimate)
             limit = limit if of_shape else _ENDLESS + 1e3 * abs(estimate)
-            inside, outside, distance = 0.0, math.inf, min(abs(first), limit)
+            inside = 0.0
+            outside = math.inf
+            distance = min(abs(first), limit)
             ends[row, k] = math.nan
             for _ in range(0 if math.isnan(logliks[row] + estimate) else 150):
-                theta, at = anchor.copy(), estimate + side * distance
-                held[0], held[1] = math.nan if of_shape else at, variate
+                theta = anchor.copy()
+                at = estimate + side * distance
+                held[0] = math.nan if of_shape else at
+                held[1] = variate
                 theta[2] = at if of_shape else theta[2]
                 loglik, converged = _newton(one, held, moving, theta, hessian)
                 if moving[2] and (theta[2] < -0.9 or not converged):
                     # A shape of -1 is always a local maximum: look for a higher one inside.
-                    other, pull = anchor.copy(), held[2]
+                    other = anchor.copy()
+                    pull = held[2]
                     other[2] = max(-0.4, anchor[2] / 2)
                     higher, arrived = _newton(one, held, moving, other, hessian)
                     if higher > loglik:

@@ -64,7 +64,8 @@ def _sample_moments(values: Array) -> Array:
     ranked = np.sort(values, axis=1)
     gaps = np.isnan(ranked)
     ranked[gaps] = 0
-    count, rank = ranked.shape[1] - gaps.sum(axis=1), np.arange(ranked.shape[1], dtype=float)
+    count = ranked.shape[1] - gaps.sum(axis=1)
+    rank = np.arange(ranked.shape[1], dtype=float)
     weights = np.cumprod([np.ones(len(rank)), rank, rank - 1, rank - 2], axis=0)
     totals = np.cumprod(count - np.arange(4.0)[:, None], axis=0)
     with np.errstate(all="ignore"):
@@ -73,7 +74,8 @@ def _sample_moments(values: Array) -> Array:
 
 def _gev_shape(skewness: Array) -> Array:
     """Solve ``τ₃ = 2 (3^ξ − 1) / (2^ξ − 1) − 3`` by bisection: SciPy's set-up takes longer."""
-    low, width = np.full(len(skewness), -15.0), 16.0
+    low = np.full(len(skewness), -15.0)
+    width = 16.0
     for _ in range(45):
         width /= 2
         middle = low + width

@@ -47,7 +47,8 @@ class Sample:
         exposure = np.full(values.shape, float(kind == "maxima"))
         if kind == "peaks":
             exposure = np.column_stack([exposure, np.count_nonzero(~np.isnan(values), axis=1)])
-            values, event = np.pad(values, ((0, 0), (0, 1))), np.append(event, 0)
+            values = np.pad(values, ((0, 0), (0, 1)))
+            event = np.append(event, 0)
         return cls(kind, values, event, exposure, np.empty((len(event), 0)), np.empty(0, np.int64))
 
     @property
@@ -97,7 +98,8 @@ class Sample:
 
     def profile_ends(self, best: Estimate, tasks: Array, critical: float) -> Array:
         """Return the ends that ``likelihood.profile_ends`` finds, shape (columns, tasks)."""
-        ends, free = np.empty(tasks.shape[:2]), self.free
+        ends = np.empty(tasks.shape[:2])
+        free = self.free
         theta, tasks = np.ascontiguousarray(best.theta), np.ascontiguousarray(tasks)
         logliks = self._regular_logliks(best)
 
@@ -144,7 +146,8 @@ class Sample:
         Under a shape of -0.5 the likelihood has a spike that the ratio test knows nothing of, and
         intervals measured from its top are far too narrow. So those fits count from -0.5.
         """
-        logliks, held = best.loglik.copy(), self.free
+        logliks = best.loglik.copy()
+        held = self.free
         if (irregular := best.theta[:, 2] < likelihood.IRREGULAR_SHAPE).any():
             start = best.theta[irregular]
             held[2], start[:, 2] = False, likelihood.IRREGULAR_SHAPE
@@ -154,7 +157,8 @@ class Sample:
 
     def _search(self, first: Estimate) -> Estimate:
         """Start from each peak of the shape's profile. A maximum inside beats the one at -1."""
-        held, starts = self.free, np.zeros((len(_SHAPES), len(self.free)))
+        held = self.free
+        starts = np.zeros((len(_SHAPES), len(self.free)))
         held[2], starts[:, 2] = False, _SHAPES
         scan = [self._newton(start, held) for start in starts]
         logliks = np.nan_to_num([each.loglik for each in scan], nan=-np.inf)

@@ -42,7 +42,8 @@ class Terms:
             return cls()
         raw = cls(chosen, float(years.max()))
         design = raw._columns(years, covariates)
-        centre, spread = design.mean(axis=0), design.std(axis=0)
+        centre = design.mean(axis=0)
+        spread = design.std(axis=0)
         harmonic = np.array([name in SEASONS for _, name in chosen for _ in _parts(name)])
         for parameter in set(raw.owner):
             own = raw.owner == parameter

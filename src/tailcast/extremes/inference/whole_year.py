@@ -20,9 +20,11 @@ def yearly_levels(parts_of: Callable[[Array], Array]) -> LevelFunction:
     """Return the level function of a map from parameters (..., size) to parts (..., parts, 3)."""
 
     def levels(theta: Array, variates: Array) -> Array:
-        parts, wanted = parts_of(theta), variates[:, None, :]
+        parts = parts_of(theta)
+        wanted = variates[:, None, :]
         own = level_at(parts, wanted[:, :, None])
-        low, high = own.min(axis=2), own.max(axis=2)
+        low = own.min(axis=2)
+        high = own.max(axis=2)
         level = (low + high) / 2
         with np.errstate(all="ignore"):
             for _ in range(60):  # Newton's method on the log of the rate, kept within a bracket

@@ -213,7 +213,8 @@ class Directions:
 
     def describe(self, pattern: int) -> str:
         """Return a pattern and its evidence in sentences."""
-        row, weights = self.summary.iloc[pattern], self.patterns.iloc[pattern].dropna()
+        row = self.summary.iloc[pattern]
+        weights = self.patterns.iloc[pattern].dropna()
         largest = weights.iloc[np.argsort(-weights.abs().to_numpy(), kind="stable")[:3]]
         names = ", ".join(f"{label_text(name)} {weight:+.2f}" for name, weight in largest.items())
         said = [

@@ -21,7 +21,8 @@ def size(components: int, hidden: int) -> int:
 def apply(rows: Array, weights: Array, hidden: int) -> tuple[Array, Array]:
     """Return each row's position on the curve, and its point there."""
     d = len(rows)
-    units, biases = weights[: -1 - d].reshape(hidden, -1), weights[-1 - d :]
+    units = weights[: -1 - d].reshape(hidden, -1)
+    biases = weights[-1 - d :]
     position = units[:, d + 1] @ np.tanh(units[:, :d] @ rows + units[:, d, None]) + biases[0]
     decoded = np.tanh(units[:, d + 2, None] * position + units[:, d + 3, None])
     return position, units[:, d + 4 :].T @ decoded + biases[1:, None]
@@ -122,7 +123,8 @@ def train(rows: Array, weights: Array, hidden: int, penalty: float) -> None:
     for _ in range(_MOST_STEPS):
         for j in range(count):
             step[j], change[j] = -_dot(inverse_hessian[j], gradient), -gradient[j]
-        descent, length = _dot(step, gradient), 1.0
+        descent = _dot(step, gradient)
+        length = 1.0
         if descent > -1e-12:
             return
         _add(weights, length, step)

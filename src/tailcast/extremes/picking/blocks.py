@@ -84,7 +84,8 @@ def r_largest(
     steps, on either side. By default that is the separation that ``peaks`` finds for the top 2% of
     the values. A block with fewer events ends in NaN. The other options are ``block_maxima``'s.
     """
-    table, sign = table_of(series, missing=missing, ordered=True), sign_of(tail)
+    table = table_of(series, missing=missing, ordered=True)
+    sign = sign_of(tail)
     table.columns.need_one("The r largest")
     blocks = Blocks.of(table, block, start_month, coverage)
     observed = Observed.of(table.values[:, 0], blocks.clock, sign)
@@ -117,7 +118,8 @@ def _block_extremes(
     table: DataMatrix, sign: int, block: str | int, start_month: int, coverage: float
 ) -> Any:
     blocks = Blocks.of(table, block, start_month, coverage)
-    filled, used = np.diff(blocks.edges) > 0, blocks.kept.any(axis=1)
+    filled = np.diff(blocks.edges) > 0
+    used = blocks.kept.any(axis=1)
     extremes = np.full(blocks.kept.shape, np.nan)
     extreme = np.fmax if sign > 0 else np.fmin
     extremes[filled] = extreme.reduceat(table.values, blocks.edges[:-1][filled])
@@ -194,7 +196,8 @@ def _by_calendar(times: pd.Index, months: int, start_month: int) -> tuple[pd.Ind
 
 def _by_count(times: pd.Index, clock: Timeline, steps: int) -> tuple[pd.Index, Array, Timeline]:
     """Cut into runs of steps, and return a clock that counts them. Months count one each."""
-    waits, spans = np.diff(clock.positions), clock.spans(slice(None))
+    waits = np.diff(clock.positions)
+    spans = clock.spans(slice(None))
     step = float(spans.mean()) or 1.0
     taken = np.where(waits <= spans[:-1], 1, np.maximum(np.rint(waits / step), 1))
     counting = Timeline(np.r_[0, np.cumsum(taken)], "count", clock.year / step)
@@ -207,12 +210,14 @@ def _covered(values: Array, clock: Timeline, edges: Array) -> Array:
 
     def of(rows: Array | slice) -> Array:
         cuts = edges if isinstance(rows, slice) else np.searchsorted(rows, edges)
-        filled, total = np.diff(cuts) > 0, np.zeros(len(edges) - 1)
+        filled = np.diff(cuts) > 0
+        total = np.zeros(len(edges) - 1)
         if filled.any():
             total[filled] = np.add.reduceat(clock.spans(rows), cuts[:-1][filled])
         return total
 
-    gaps, covered = np.isnan(values), np.empty((len(edges) - 1, values.shape[1]))
+    gaps = np.isnan(values)
+    covered = np.empty((len(edges) - 1, values.shape[1]))
     whole = ~gaps.any(axis=0)
     if whole.any():
         covered[:, whole] = of(slice(None))[:, None]
