@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.optimize import approx_fprime, minimize
+from scipy.optimize import approx_fprime
 
 from tailcast import TailcastError, extremes
 from tailcast.extremes.multivariate import network
@@ -32,20 +32,28 @@ def test_the_networks_cost_and_gradient_match_numpy(rng):
     np.testing.assert_allclose(gradient, approx_fprime(weights, cost), atol=1e-4, rtol=1e-5)
 
 
-def test_the_best_of_a_few_starts_is_as_low_as_by_scipys_bfgs(rng):
-    """The cost has many local minima, so single starts need not agree."""
-    t = rng.uniform(-1, 1, 100)
-    rows = np.array([t, t**2]) + rng.normal(0, 0.05, (2, 100))
+def test_training_takes_the_textbooks_bfgs_steps(rng):
+    """Nocedal and Wright (2006), equation 6.17 and algorithm 3.1."""
+    rows, start = rng.normal(size=(2, 100)), rng.normal(0, 0.5, network.size(2, 2))
 
     def cost(weights):
         gradient = np.empty(len(weights))
         return network.cost(rows, weights, 2, 0.1, gradient), gradient
 
-    starts = rng.normal(0, 0.5, (8, network.size(2, 2)))
-    theirs = min(minimize(cost, start, jac=True, method="BFGS").fun for start in starts)
-    for start in starts:
-        network.train(rows, start, 2, 0.1)
-    assert min(cost(start)[0] for start in starts) == approx(theirs, rel=0.02)
+    weights, identity = start.copy(), np.eye(len(start))
+    inverse = identity
+    for _ in range(15):
+        value, gradient = cost(weights)
+        step = -inverse @ gradient
+        while cost(weights + step)[0] > value + 1e-4 * step @ gradient:
+            step /= 2
+        weights += step
+        change = cost(weights)[1] - gradient
+        if (curvature := step @ change) > 0:
+            left = identity - np.outer(step, change) / curvature
+            inverse = left @ inverse @ left.T + np.outer(step, step) / curvature
+    network.train(rows, start, 2, 0.1, 15)
+    np.testing.assert_allclose(start, weights, atol=1e-7)
 
 
 @pytest.mark.parametrize("penalty", [0, 0.01, 0.1, 1])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -20,14 +20,6 @@ _MOST_MEMBERS = 8
 _BLOCKS, _RESAMPLES = 10, 60
 _KNOT_RATIO = 6
 _LEAST_WEIGHT = 0.05
-_USUAL = (
-    HarmonicARModel(),
-    ArmaModel(),
-    ArmaModel(degree=0, periods=(), differences=1),
-    CollocationModel(),
-    SsaModel(),
-    NetworkModel(hidden=(5,), starts=1, epochs=30),
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +38,14 @@ class EnsembleModel:
     Bates and Granger (1969), Oper. Res. Q. 20, 451-468.
     """
 
-    members: Sequence[Extrapolator] = field(default_factory=lambda: _USUAL)
+    members: Sequence[Extrapolator] = (
+        HarmonicARModel(),
+        ArmaModel(),
+        ArmaModel(degree=0, periods=(), differences=1),
+        CollocationModel(),
+        SsaModel(),
+        NetworkModel(hidden=(5,), starts=1, epochs=30),
+    )
 
     name: ClassVar = "ensemble"
 

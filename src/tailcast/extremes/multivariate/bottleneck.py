@@ -20,6 +20,7 @@ _HELD_OUT = 0.2
 _LEAST_ROWS = 20
 _MOST_TRAINING_ROWS = 4000  # a curve of a few dozen weights learns no more from more
 _MOST_WEIGHTS = 2000
+_STEPS = 400  # of BFGS, at most
 
 
 def nonlinear_pca(
@@ -72,7 +73,7 @@ def nonlinear_pca(
     def train(own: np.random.Generator) -> tuple[Array, Array]:
         held, used = np.split(own.permutation(len(leading)), [round(_HELD_OUT * len(leading))])
         used, found = used[:_MOST_TRAINING_ROWS], own.normal(0, 0.5, size)
-        network.train(np.ascontiguousarray(rows[:, used]), found, hidden, float(penalty))
+        network.train(np.ascontiguousarray(rows[:, used]), found, hidden, float(penalty), _STEPS)
         position, fitted = network.apply(rows, found, hidden)
         errors = ((fitted - rows) ** 2).sum(axis=0)
         ends = fitted[:, [position.argmin(), position.argmax()]].T

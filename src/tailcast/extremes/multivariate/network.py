@@ -10,8 +10,6 @@ import numpy as np
 from tailcast._support.jit import fast_jit, jit
 from tailcast._support.types import Array
 
-_MOST_STEPS = 400
-
 
 def size(components: int, hidden: int) -> int:
     """Return the number of weights."""
@@ -108,7 +106,7 @@ def cost(rows: Array, weights: Array, hidden: int, penalty: float, gradient: Arr
 
 
 @jit
-def train(rows: Array, weights: Array, hidden: int, penalty: float) -> None:
+def train(rows: Array, weights: Array, hidden: int, penalty: float, steps: int) -> None:
     """Minimise the cost in place, by BFGS with Armijo backtracking (Nocedal and Wright 2006, 6.1).
 
     A step takes microseconds, so the overhead of SciPy's BFGS would be ten times the work.
@@ -120,7 +118,7 @@ def train(rows: Array, weights: Array, hidden: int, penalty: float) -> None:
         inverse_hessian[j].fill(0.0)
         inverse_hessian[j, j] = 1.0
     current = cost(rows, weights, hidden, penalty, gradient)
-    for _ in range(_MOST_STEPS):
+    for _ in range(steps):
         for j in range(count):
             step[j], change[j] = -_dot(inverse_hessian[j], gradient), -gradient[j]
         descent = _dot(step, gradient)
