@@ -184,6 +184,19 @@ def test_a_table_is_dated_as_its_file_is_and_keeps_its_gap(columns):
         assert np.isnan(target_of(table)).sum() == 30
 
 
+def test_a_duration_beside_repeating_dates_is_the_time_of_day():
+    data = pd.DataFrame({"date": TIMES.normalize(), "time": TIMES - TIMES.normalize()})
+    assert prepare(data.assign(y=WAVES.array)).index.tolist() == TIMES.tolist()
+
+
+def test_a_column_that_counts_steps_stays_whole_beside_one_of_lists():
+    data = pd.DataFrame({"tags": [["a"]] * ROWS, "step": 5 * np.arange(ROWS), "y": WAVES.array})
+    index = prepare(data, target="y").index
+    assert index.dtype == np.int64
+    assert index.tolist() == data["step"].tolist()
+    assert prepare(data.drop(columns="step"), target="y").index[-1] == ROWS - 1
+
+
 def test_a_part_of_the_date_can_still_be_a_covariate():
     data = pd.DataFrame(TIME_COLUMNS["parts"] | {"y": WAVES.to_numpy()})
     record = prepare(data, target="y", known_ahead="Month")

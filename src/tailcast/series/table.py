@@ -11,6 +11,7 @@ from tailcast.errors import TailcastError
 from tailcast.series.columns.names import listed, matching_columns, meant_columns, plain_name
 from tailcast.series.columns.values import holds_numbers, shortest_decimals
 from tailcast.series.dates.parsing import parse_times, refuse_unread
+from tailcast.series.headings import words
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns
 from tailcast.series.times.zones import in_zone
@@ -102,27 +103,34 @@ def _with_text_labels(frame: pd.DataFrame) -> pd.DataFrame:
 def _indexed_by(
     frame: pd.DataFrame, found: TimeColumns, keep: Collection[object], *, is_named: bool
 ) -> pd.DataFrame:
-    """Move the time columns to the index. A column that is a time as it stands keeps its type."""
+    """Move the time columns to the index."""
     labels = [label for label in frame if str(label) in found.columns]
     kept = [label for name in keep for label in meant_columns(name, labels)]
     cells = _with_text_labels(frame[labels])
     first = cells[found.columns[0]]
-    if "date" in found.roles:
-        stands_alone = len(found.roles) == 1 or first.is_unique
-    elif len(found.roles) == 1 and not is_named and kept:
+    if list(found.roles) == ["count"] and kept and not is_named:
         return frame
-    else:
-        is_whole_date = found.count.kind in ("packed", "epoch") and first.dtype.kind in "iu"
-        is_plain = is_named or plain_name(first.name) in _PLAIN_TIMES or first.dtype.kind == "m"
-        is_plain |= found.count.kind == "years" and first.dtype.kind in "iu"
-        stands_alone = list(found.roles) == ["count"] and is_plain and not is_whole_date
-    if stands_alone:
+    if _stands_alone(first, found, is_named=is_named):
         return frame.set_index(next(label for label in labels if str(label) == first.name))
     index, _ = found.read(cells)
     refuse_unread(cells[index.isna()])
-    return frame.drop(columns=[label for label in labels if label not in kept]).set_axis(
-        index.rename("time" if "year" in found.roles else first.name)
-    )
+    others = frame.drop(columns=[label for label in labels if label not in kept])
+    return others.set_axis(index.rename("time" if "year" in found.roles else first.name))
+
+
+def _stands_alone(column: pd.Series, found: TimeColumns, *, is_named: bool) -> bool:
+    """Tell whether the first time column is the index as it is: dates, steps or seconds."""
+    if "date" in found.roles:
+        return len(found.roles) == 1 or column.is_unique
+    if list(found.roles) != ["count"]:
+        return False
+    kind = found.count.kind
+    is_whole = column.dtype.kind in "iu"
+    if is_whole and kind in ("packed", "epoch"):
+        return False
+    counts_steps = is_whole and kind in ("years", "plain") and "date" not in words(column.name)
+    is_plain = plain_name(column.name) in _PLAIN_TIMES or column.dtype.kind == "m"
+    return is_named or is_plain or counts_steps
 
 
 def _are_groups(frame: pd.DataFrame, found: TimeColumns) -> bool:

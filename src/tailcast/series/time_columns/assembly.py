@@ -116,6 +116,8 @@ def _time_of_day(columns: Mapping[str, pd.Series]) -> Array | None:
 
 def _written_clock(column: pd.Series) -> tuple[Array, Array]:
     """Return the time since midnight, and the offset from UTC; NaT where a cell has none."""
+    if column.dtype.kind == "m":
+        return column.to_numpy("m8[us]"), np.full(len(column), "NaT", "m8[us]")
     places, cells = pd.factorize(column, use_na_sentinel=False)
     texts = [str(cell).strip() for cell in cells]
     if len({text.partition("-")[2] for text in texts}) > 3:  # 06:00-07:00: no offset, but an end

@@ -44,7 +44,8 @@ def time_of_day(survey: Survey, date: list[str]) -> dict[str, str]:
     if survey.kinds[date[0]] is Kind.DATE and survey.has_clock(date[0]):
         return {}
     dotted = [n for n in survey.of_kind(Kind.DATE) if n not in date and is_dotted_clock(survey, n)]
-    clocks = survey.of_kind(Kind.CLOCK) + dotted
+    durations = [name for name, dtype in survey.sample.dtypes.items() if dtype.kind == "m"]
+    clocks = survey.of_kind(Kind.CLOCK) + dotted + durations
     for name in sorted(clocks, key=lambda name: not headings.names_time(name)):
         # Beside dates that do not repeat, a clock may be a value, such as the time of sunrise.
         is_stamp = name in survey.chosen or headings.names_time(name) or headings.is_unnamed(name)

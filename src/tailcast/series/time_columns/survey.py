@@ -38,7 +38,9 @@ class Survey:
 
     def distinct(self, *names: str) -> int:
         """Count the different stamps that some columns give."""
-        return len(set(zip(*(self.sample[name].array for name in names), strict=True)))
+        columns = (self.sample[name] for name in names)
+        cells = (map(str, each) if each.dtype.kind == "O" else each.array for each in columns)
+        return len(set(zip(*cells, strict=True)))
 
     def repeats(self, *names: str) -> bool:
         """Tell whether many rows agree in these columns: the time then has finer parts."""
