@@ -38,7 +38,7 @@ def test_the_threshold_plots_mark_the_choice(ax):
 
 def test_other_things_are_refused():
     for plot in (tc.plots.qq, tc.plots.mean_excess, tc.plots.pattern, tc.plots.directions):
-        with pytest.raises(tc.TailcastError, match="not a ndarray"):
+        with pytest.raises(tc.TailcastError, match="Cannot draw a ndarray"):
             plot(VALUES)
     with pytest.raises(tc.TailcastError, match="one column"):
         tc.plots.return_levels(tc.extremes.fit_gev(VALUES.reshape(-1, 2)))

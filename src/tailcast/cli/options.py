@@ -50,8 +50,8 @@ class Source:
     @property
     def for_read(self) -> dict[str, Any]:
         """The options of ``tc.read``."""
-        names = ("time", "tz", "dates", "decimal", "sheet", "encoding")
-        return {name: getattr(self, name) for name in names} | {"missing": self.codes}
+        options = {name: value for name, value in vars(self).items() if name != "files"}
+        return options | {"missing": self.codes}
 
     def read(self) -> "pd.DataFrame":
         return tc.read(self.files, **self.for_read)

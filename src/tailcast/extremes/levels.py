@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast._support.words import counted, printable
+from tailcast._support.words import counted, decimals, printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.intake import table_of
 from tailcast.extremes.data.observed import Observed, Timeline
@@ -288,8 +288,8 @@ class Analysis:
         """Return levels as text, to two figures of the shortest reach of an interval."""
         reaches = np.abs(table[["lower", "upper"]].to_numpy() - table[["level"]].to_numpy())
         width = 2 * reaches.min(initial=np.inf, where=reaches > 0)
-        decimals = 1 - int(np.floor(np.log10(width))) if 0 < width < np.inf else 3
-        style = f",.{max(decimals, 0)}f" if -9 < decimals < 9 else ".4g"
+        places = decimals(width, 2) if 0 < width < np.inf else 3
+        style = f",.{max(places, 0)}f" if -9 < places < 9 else ".4g"
         return table.map(lambda value: format(value, style if abs(value) < 1e15 else ".3g"))
 
     def __repr__(self) -> str:

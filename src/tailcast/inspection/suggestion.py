@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast._support.words import decimals
 from tailcast.core.labels import outcomes
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
@@ -52,8 +53,8 @@ def _tested(values: Array) -> Array:
 
 def _rounded(level: float, low: float, high: float) -> float:
     level = level if level < high else (low + high) / 2
-    decimals = 1 - int(np.floor(np.log10(high - low)))
-    rounded = (round(level, decimals + more) for more in range(17))
+    places = decimals(high - low, 2)
+    rounded = (round(level, places + more) for more in range(17))
     return next((each for each in rounded if low <= each < high), low)
 
 

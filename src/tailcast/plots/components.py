@@ -60,7 +60,7 @@ def filtered(
     if isinstance(result, Filtered):
         low, high = result.estimate - 2 * result.sd, result.estimate + 2 * result.sd
         times = positions(low.index)
-        ax.fill_between(times, low, high, color=style.BLUE, alpha=style.BAND, lw=0, label="±2 sd")
+        style.band(ax, times, low, high, label="±2 sd")
         result, observed = result.estimate, result.observed if observed is None else observed
     if observed is not None:
         expect(observed, pd.Series, "selecting one column of the data")

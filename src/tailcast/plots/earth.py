@@ -32,8 +32,7 @@ def earth_orientation(forecast: pd.DataFrame, history: Any = None) -> Figure:
             trace(ax, _dated(recent), color=style.INK, lw=1.2, label="observed")
         mean, reach = forecast[name], _NINETY * forecast[f"{name}_sd"]
         trace(ax, _dated(mean), color=style.BLUE, lw=1.4, label="forecast")
-        band = ax.fill_between(dates, mean - reach, mean + reach, label="90% interval")
-        band.set(color=style.BLUE, alpha=style.BAND, linewidth=0)
+        style.band(ax, dates, mean - reach, mean + reach, label="90% interval")
         ax.set_ylabel(_LABELS[name])
     style.legend(axes[0])
     return figure

@@ -48,18 +48,11 @@ def extrapolation(
         for _, path in result.simulate(paths).items():
             ax.plot(x, joined(path), color=style.BLUE, lw=0.5, alpha=0.4)
     ax.plot(x, joined(table["mean"]), color=style.BLUE, lw=1.6, label=result.method)
-    ax.fill_between(
-        x,
-        joined(table["lower"]),
-        joined(table["upper"]),
-        color=style.BLUE,
-        alpha=style.BAND,
-        lw=0,
-        label=f"{100 * coverage:g}% interval",
+    style.band(
+        ax, x, joined(table["lower"]), joined(table["upper"]), label=f"{100 * coverage:g}% interval"
     )
     ax.set(xlim=(past[0], x[-1]), ylabel=style.literal(record.schema.target))
-    if x.dtype.kind == "M":
-        style.date_ticks(ax)
+    style.date_ticks(ax, x)
     style.legend(ax)
     return ax
 

@@ -19,7 +19,8 @@ _PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 def spectrum(result: Spectrum, *, peaks: int = 3, ax: Axes | None = None) -> Axes:
     """Draw amplitude against period, and write the periods of the highest ``peaks``."""
     expect(result, Spectrum, "tc.signal.spectrum")
-    ax, amplitude = style.axes(ax), result.amplitude
+    ax = style.axes(ax)
+    amplitude = result.amplitude
     forward, backward = amplitude[amplitude.index > 0], amplitude[amplitude.index < 0]
     if len(backward):
         ax.plot(-1 / backward.index, backward, color=style.GREY, lw=0.8, label="retrograde")
@@ -78,13 +79,8 @@ def _map(table: pd.DataFrame, label: str, depth: float, ax: Axes | None) -> Axes
     mesh = ax.pcolormesh(
         times, heights, values.clip(depth * top), norm=LogNorm(depth * top, top), rasterized=True
     )
-    bar = ax.figure.colorbar(mesh, ax=ax, pad=0.015)
-    bar.set_label(style.literal(label), color=style.INK, fontsize=9.5)
-    bar.ax.tick_params(which="both", labelsize=9, labelcolor=style.INK, color=style.GREY)
-    bar.outline.set_visible(False)
-    ax.grid(visible=False)
-    if times.dtype.kind == "M":
-        style.date_ticks(ax)
+    style.colour_bar(ax, mesh, label)
+    style.date_ticks(ax, times)
     return ax
 
 

@@ -61,7 +61,7 @@ def timeline(
     level = trial.level.value
     label = f"level {100 * level:g}%" if question.relative else f"level {level:g}"
     ax.axhline(level, color=style.RED, lw=1.2, label=label)
-    strip.fill_between(x, chance, color=style.BLUE, alpha=style.BAND, lw=0)
+    style.band(strip, x, chance)
     strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)
     ax.plot([], [], color=style.BLUE, label="chance")
     if alarm:
@@ -82,8 +82,7 @@ def timeline(
     strip.xaxis.get_offset_text().set_alpha(0)
     if len(x) > 1:
         ax.set_xlim(x[0], x[-1])
-    if x.dtype.kind == "M":
-        style.date_ticks(ax)
+    style.date_ticks(ax, x)
     style.legend(ax)
     return ax
 

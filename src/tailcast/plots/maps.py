@@ -13,6 +13,7 @@ from tailcast.extremes.multivariate.bottleneck import Curve
 from tailcast.extremes.multivariate.components import Components
 from tailcast.extremes.multivariate.directions import Directions
 from tailcast.plots import style
+from tailcast.plots.traces import expect
 
 _MOST_BARS = 30
 _MOST_PANELS = 6
@@ -25,14 +26,12 @@ def pattern(
 
     All patterns of a result share one scale.
     """
-    if not isinstance(result, Directions | Components | Curve):
-        raise TailcastError(
-            f"A pattern comes from directions, pca or nonlinear_pca, not a {type(result).__name__}."
-        )
+    expect(result, Directions | Components | Curve, "directions, pca or nonlinear_pca")
     if checks.count("which", which, least=0) >= len(result.maps):
         raise TailcastError(f"which is {which}, but there are {len(result.maps)} patterns, from 0.")
-    ax, reach = style.axes(ax), float(np.nanmax(np.abs(result.maps)))
+    ax = style.axes(ax)
     maps = result.maps
+    reach = float(np.nanmax(np.abs(maps)))
     if hasattr(maps, "dims") and (field := maps[which].squeeze()).ndim == 2:
         _draw_map(ax, field, reach)
         return ax
@@ -54,15 +53,9 @@ def directions(result: Directions, *, curve: Curve | None = None, ax: Axes | Non
 
     ``curve`` adds the result of ``nonlinear_pca`` on the same data.
     """
-    if not isinstance(result, Directions):
-        raise TailcastError(
-            f"This plot takes the result of directions, not a {type(result).__name__}."
-        )
-    ax, points, arrows = (
-        style.axes(ax, size=style.SQUARE),
-        _flat(result.plane),
-        _flat(result.arrows),
-    )
+    expect(result, Directions, "tc.extremes.directions")
+    ax = style.axes(ax, size=style.SQUARE)
+    points, arrows = _flat(result.plane), _flat(result.arrows)
     opacity = min(0.6, 0.05 + 300 / len(points))
     ax.plot(*points.T, ".", color=style.GREY, ms=4.5, alpha=opacity, mew=0, rasterized=True)
     for k, (arrow, reach) in enumerate(zip(arrows, result.projections.max(), strict=True)):
@@ -101,15 +94,10 @@ def _draw_map(ax: Axes, field: Any, reach: float) -> None:
     x, y = (each if each.dtype.kind in "iuf" else np.arange(len(each)) for each in (x, y))
     if str(across).lower().startswith("lon"):
         x = np.unwrap(x, period=360)
-    ax.grid(False)
     ax.set_facecolor(style.FAINT)  # masked cells
     mesh = ax.pcolormesh(x, y, field, cmap="RdBu_r", vmin=-reach, vmax=reach, rasterized=True)
-    bar = ax.figure.colorbar(mesh, ax=ax, pad=0.02)
     unit = field.attrs.get("units")
-    bar.set_label(
-        style.literal(f"anomaly ({unit})" if unit else "anomaly"), color=style.INK, size=9
-    )
-    bar.ax.tick_params(labelsize=9, labelcolor=style.INK)
+    style.colour_bar(ax, mesh, f"anomaly ({unit})" if unit else "anomaly")
     ax.set(xlabel=style.literal(across), ylabel=style.literal(up))
 
 

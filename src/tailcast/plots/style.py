@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
@@ -21,7 +22,7 @@ PURPLE = "#a8599a"
 GREY = "#74818c"  # references: the diagonal, zero, a baseline
 FAINT = "#e3e8ec"  # grid lines
 CYCLE = (BLUE, RED, GREEN, AMBER, PURPLE, GREY)
-BAND = 0.18  # the opacity of an interval
+_BAND_OPACITY = 0.18
 
 WIDE = (8.6, 3.8)  # inches
 SQUARE = (4.2, 3.8)
@@ -74,13 +75,29 @@ def legend(ax: Axes, columns: int = 4) -> None:
     )
 
 
-def date_ticks(ax: Axes) -> None:
-    """Label an axis of times briefly, with no more ticks than its width holds."""
+def date_ticks(ax: Axes, x: Any) -> None:
+    """If ``x`` holds dates, label them briefly, with no more ticks than the axis's width holds."""
+    if x.dtype.kind != "M":
+        return
     inches = ax.bbox.width / ax.figure.dpi
     most = max(6, round(1.5 * inches))
     locator = AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def band(ax: Axes, x: Any, low: Any, high: Any = 0, label: str | None = None) -> None:
+    """Shade an interval, or the area under a curve."""
+    ax.fill_between(x, low, high, color=BLUE, alpha=_BAND_OPACITY, lw=0, label=label)
+
+
+def colour_bar(ax: Axes, mesh: Any, label: str) -> None:
+    """Put a map's scale beside it. A map has no grid."""
+    bar = ax.figure.colorbar(mesh, ax=ax, pad=0.015)
+    bar.set_label(literal(label), color=INK, fontsize=9.5)
+    bar.ax.tick_params(which="both", labelsize=9, labelcolor=INK, color=GREY)
+    bar.outline.set_visible(False)
+    ax.grid(visible=False)
 
 
 def save(figure: Figure | Axes, path: str | os.PathLike[str]) -> None:

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from tailcast._support import checks
-from tailcast.errors import TailcastError
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.picking.threshold_choice import Thresholds
 from tailcast.plots import style
+from tailcast.plots.traces import expect
 
 _STRIPS = 1200  # of time, to draw a series in
 
@@ -36,9 +36,7 @@ def return_levels(
     kind = options.get("interval") or fit.intervals[0]
     band = f"{100 * options.get('confidence', 0.95):g}% {kind} interval"
     ax.plot(periods, curve["level"], color=style.BLUE, label=fit.family)
-    ax.fill_between(
-        periods, *ends.T.to_numpy(), color=style.BLUE, alpha=style.BAND, lw=0, label=band
-    )
+    style.band(ax, periods, *ends.T.to_numpy(), label=band)
     if len(seen := ranked[ranked["period"] >= shortest]):
         ax.plot(seen["period"], seen["observed"], "o", color=style.INK, ms=3, label="observed")
     ax.set(xscale="log", xlabel="return period (years)", ylabel=_name(fit), xlim=(shortest, None))
@@ -54,12 +52,13 @@ def return_levels(
 
 def qq(fit: Fit, *, ax: Axes | None = None) -> Axes:
     """Draw the extremes against the fit's quantiles. A good fit keeps them near the diagonal."""
-    table, ax = _diagnostics(fit), style.axes(ax, size=style.SQUARE)
-    fitted, name = table["fitted"], "residual" if fit.varies else _name(fit)
+    table = _diagnostics(fit)
+    ax = style.axes(ax, size=style.SQUARE)
+    fitted = table["fitted"]
+    name = "residual" if fit.varies else _name(fit)
     ax.plot(fitted, table["observed"], "o", color=style.INK, ms=3, label="extremes", zorder=3)
     ax.plot(fitted, fitted, color=style.BLUE, lw=1)
-    limits = table["lower"], table["upper"]
-    ax.fill_between(fitted, *limits, color=style.BLUE, alpha=style.BAND, lw=0, label="95% range")
+    style.band(ax, fitted, table["lower"], table["upper"], label="95% range")
     ax.set(xlabel=f"fitted {name}", ylabel=f"observed {name}")
     style.legend(ax)
     return ax
@@ -74,9 +73,8 @@ def parameter_stability(
     scan: Thresholds, *, parameter: str = "shape", ax: Axes | None = None
 ) -> Axes:
     """Draw ``"shape"`` or ``"modified_scale"`` by threshold. Where the GPD holds, it is level."""
-    return _by_threshold(
-        scan, checks.one_of("parameter", parameter, ("shape", "modified_scale")), ax
-    )
+    checks.one_of("parameter", parameter, ("shape", "modified_scale"))
+    return _by_threshold(scan, parameter, ax)
 
 
 def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = None) -> Axes:
@@ -88,8 +86,7 @@ def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = Non
     ax.plot(fit.extremes.index, fit.extremes, "o", color=style.RED, ms=3.5, label="extremes")
     if (threshold := getattr(fit, "threshold", None)) is not None:
         ax.axhline(np.ravel(threshold)[0], color=style.RED, lw=0.8, ls="--", label="threshold")
-    if isinstance(fit.extremes.index, pd.DatetimeIndex):
-        style.date_ticks(ax)
+    style.date_ticks(ax, fit.extremes.index)
     ax.set_ylabel(_name(fit))
     style.legend(ax)
     return ax
@@ -107,16 +104,12 @@ def _draw_series(ax: Axes, series: pd.Series) -> None:
 
 
 def _by_threshold(scan: Thresholds, column: str, ax: Axes | None) -> Axes:
-    if not isinstance(scan, Thresholds):
-        raise TailcastError(
-            f"This plot takes the result of tc.extremes.thresholds, not a {type(scan).__name__}."
-        )
-    table, ax = scan.table, style.axes(ax, size=style.SQUARE)
+    expect(scan, Thresholds, "tc.extremes.thresholds")
+    table = scan.table
+    ax = style.axes(ax, size=style.SQUARE)
     limits = table[f"{column}_lower"], table[f"{column}_upper"]
     ax.plot(table.index, table[column], "o-", color=style.BLUE, ms=3, lw=1)
-    ax.fill_between(
-        table.index, *limits, color=style.BLUE, alpha=style.BAND, lw=0, label="95% interval"
-    )
+    style.band(ax, table.index, *limits, label="95% interval")
     ax.axvline(scan.chosen, color=style.RED, lw=1, ls="--", label=f"threshold {scan.chosen:.5g}")
     ax.set(xlabel="threshold", ylabel=column.replace("_", " "))
     style.legend(ax)
@@ -124,10 +117,7 @@ def _by_threshold(scan: Thresholds, column: str, ax: Axes | None) -> Axes:
 
 
 def _diagnostics(fit: Fit) -> pd.DataFrame:
-    if not isinstance(fit, Fit):
-        raise TailcastError(
-            f"This plot takes a fit, as from tc.extremes.fit_gev, not a {type(fit).__name__}."
-        )
+    expect(fit, Fit, "a fit, such as tc.extremes.fit_gev")
     return fit.diagnostics()
 
 

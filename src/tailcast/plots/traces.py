@@ -37,8 +37,7 @@ def trace(ax: Axes, series: pd.Series, *, lw: float = 0.7, **look: Any) -> None:
         np.insert(times, breaks, times[breaks]), np.insert(values, breaks, np.nan), lw=lw, **look
     )
     ax.margins(x=0)
-    if times.dtype.kind == "M":
-        style.date_ticks(ax)
+    style.date_ticks(ax, times)
 
 
 def positions(times: pd.Index) -> Array:

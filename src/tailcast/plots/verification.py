@@ -56,8 +56,7 @@ def value(
     ratios = table.index.to_numpy()
     ax.axhline(0, color=style.GREY, lw=1)
     if "value_lower" in table:
-        bounds = table.value_lower, table.value_upper
-        ax.fill_between(ratios, *bounds, color=style.BLUE, alpha=style.BAND, lw=0)
+        style.band(ax, ratios, table.value_lower, table.value_upper)
     ax.plot(ratios, table.value, color=style.BLUE, lw=1.8, label="forecast", zorder=3)
     if "persistence" in table:
         ax.plot(ratios, table.persistence, "--", color=style.GREY, lw=1.2, label="present value")
@@ -77,7 +76,7 @@ def exceedance(curve: pd.Series, *, level: float | None = None, ax: Axes | None 
     """Draw ``forecast.curve(origin)``, the chance of crossing each level; mark one ``level``."""
     expect(curve, pd.Series, "forecast.curve(origin)")
     ax = style.axes(ax, size=style.SQUARE)
-    ax.fill_between(curve.index, curve, color=style.BLUE, alpha=style.BAND, lw=0)
+    style.band(ax, curve.index, curve)
     ax.plot(curve.index, curve, color=style.BLUE, lw=1.8)
     if level is not None:
         ax.axvline(checks.number("level", level), color=style.RED, lw=1.2)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast._support.words import counted, printable
+from tailcast._support.words import MIDNIGHT, counted, printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import label_text
 from tailcast.extremes.data.maxima import LEAST_MAXIMA
@@ -209,7 +209,7 @@ class Directions:
 
     def strongest(self, pattern: int) -> str:
         """Return the time at which a pattern was strongest, as text."""
-        return str(self.summary["strongest"][pattern]).removesuffix(" 00:00:00")
+        return str(self.summary["strongest"][pattern]).removesuffix(MIDNIGHT)
 
     def describe(self, pattern: int) -> str:
         """Return a pattern and its evidence in sentences."""
