@@ -63,7 +63,7 @@ def command_line(name: str, *groups: Any, **options: object) -> str:
     >>> print(command_line("backtest", above=4.0, known_ahead=["tide"], report="my page.html"))
     tailcast backtest --above 4 --known-ahead tide --report 'my page.html'
     """
-    typed = given(*groups) | options
+    typed: dict[str, Any] = given(*groups) | options
     words = ["tailcast", name, *map(str, typed.pop("files", []))]
     for option, value in typed.items():
         flag = f"--{option.replace('_', '-')}"

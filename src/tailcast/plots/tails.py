@@ -36,7 +36,7 @@ def return_levels(
     kind = options.get("interval") or fit.intervals[0]
     band = f"{100 * options.get('confidence', 0.95):g}% {kind} interval"
     ax.plot(periods, curve["level"], color=style.BLUE, label=fit.family)
-    style.band(ax, periods, *ends.T.to_numpy(), label=band)
+    style.band(ax, periods, ends["lower"], ends["upper"], label=band)
     if len(seen := ranked[ranked["period"] >= shortest]):
         ax.plot(seen["period"], seen["observed"], "o", color=style.INK, ms=3, label="observed")
     ax.set(xscale="log", xlabel="return period (years)", ylabel=_name(fit), xlim=(shortest, None))
