@@ -19,7 +19,8 @@ def join(tables: Mapping[str, FileTable], tz: object, by: str | None) -> pd.Data
     frames = {name: _zoned(table.frame, tz, by) for name, table in tables.items()}
     frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
     if by is None:
-        _refuse_stations(frame)
+        if not isinstance(frame.index, pd.RangeIndex):
+            _refuse_stations(frame)
         return in_order(frame)
     frame = frame[frame.index.notna()].sort_index(kind="stable")
     series = frame[match_column(by, frame, "by column")]
@@ -82,7 +83,8 @@ def _with_same_names(
     known: dict[str, None] = {}
     units: dict[str, tuple[str, str]] = {}
     for file, frame in frames.items():
-        names, dialect = {}, tables[file].dialect
+        dialect = tables[file].dialect
+        names = {}
         for column in frame:
             name = dialect.synonyms.get(column, column) if differ else column
             found = [name] if name in known else matching_columns(name, known)
@@ -118,10 +120,7 @@ def _check_unit(column: str, *statements: tuple[str, str]) -> None:
 def _refuse_stations(frame: pd.DataFrame) -> None:
     """Refuse stations that report over the same period, even if never at the same time."""
     for name in filter(names_station, frame.columns):
-        if (
-            isinstance(frame.index, pd.RangeIndex)
-            or not 1 < frame[name].nunique() <= len(frame) / 3
-        ):
+        if not 1 < frame[name].nunique() <= len(frame) / 3:
             continue
         groups = frame.index.to_series().groupby(frame[name].to_numpy())
         spans = groups.agg(["min", "max", "size"]).query("size > 2").sort_values("min")

@@ -52,17 +52,17 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
 
     others = cells.drop(columns=timing.columns if timing else [])
     columns, codes, dialect = read_columns(others, dialect, options)
-    columns = {
-        name: each for name, each in columns.items() if not _is_filler(name, each)
-    } or columns
+    filled = {name: values for name, values in columns.items() if not _is_filler(name, values)}
+    columns = filled or columns
     if not len(index) or not any(each.dtype.kind in "iuf" for each in columns.values()):
         raise TailcastError(
-            f"It has no column of numbers. Its first row is "
+            "It has no column of numbers. Its first row is "
             f"{bad_rows.quoted(cells, 0) or 'empty'}. Check that the values were exported too."
         )
     if len(columns) == 1 and is_unnamed(*columns):
         name, values = columns.popitem()
-        columns, codes = {UNNAMED: values}, {UNNAMED: codes.get(name, {})}
+        columns[UNNAMED] = values
+        codes[UNNAMED] = codes.pop(name, {})
     frame = pd.DataFrame(columns, index, copy=False)
     for name, flag in dialect.predictions.items():  # nothing may be learned or scored on these
         is_predicted = frame[flag].isin(["P"]).to_numpy()

@@ -111,7 +111,8 @@ def _indexed_by(
     if list(found.roles) == ["count"] and kept and not is_named:
         return frame
     if _stands_alone(first, found, is_named=is_named):
-        return frame.set_index(next(label for label in labels if str(label) == first.name))
+        label = next(label for label in labels if str(label) == first.name)
+        return frame.drop(columns=[label]).set_axis(pd.Index(first.infer_objects(), name=label))
     index, _ = found.read(cells)
     refuse_unread(cells[index.isna()])
     others = frame.drop(columns=[label for label in labels if label not in kept])

@@ -35,7 +35,8 @@ class Header:
 
 def as_header(row: Row, typical: Sequence[Row], kinds: Sequence[Kind]) -> Header:
     """Try a line over ``typical`` rows of data, whose columns hold ``kinds``."""
-    names, glued = row.cells, range(0)
+    names = row.cells
+    glued = range(0)
     if len(names) == len(kinds) - 1 and _has_row_names(row, typical):
         names = ["", *names]
     elif row.separator == SPACES:
