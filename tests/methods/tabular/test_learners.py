@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from tailcast.core.question import Question
+from tailcast.methods.common import ridge
 from tailcast.methods.tabular import linear, logistic
 from tailcast.methods.tabular.features import LagFeatures
 from tailcast.methods.tabular.growing import Binned
@@ -15,6 +16,8 @@ from tests.methods.simulated import autoregression, noise
 
 INPUTS = noise((2000, 5)).round(1).astype(np.float32)
 VALUES = INPUTS[:, 0] + INPUTS[:, 1] * INPUTS[:, 2] - 0.5 * INPUTS[:, 3] + noise(2000, 1)
+FOLDS = ridge.blocked_folds(np.arange(2000), reach=1)
+LEFT, _, KEPT = FOLDS[0]
 
 
 def test_a_tree_is_scikit_learns_on_the_same_bins():
@@ -29,12 +32,13 @@ def test_a_tree_is_scikit_learns_on_the_same_bins():
 
 
 def test_the_ridge_and_its_held_out_forecasts_are_scikit_learns(monkeypatch):
-    monkeypatch.setattr(linear, "PENALTIES", np.full(3, 30.0))
-    monkeypatch.setattr(linear, "_LEAD_PENALTY", 30.0)
-    fit, held_out = linear.fit_ridge(INPUTS, VALUES)
-    np.testing.assert_allclose(fit.weights, Ridge(30).fit(INPUTS, VALUES).coef_, atol=1e-5)
-    blind = Ridge(30).fit(INPUTS[500:], VALUES[500:])
-    np.testing.assert_allclose(held_out[:500], blind.predict(INPUTS[:500]), atol=1e-4)
+    monkeypatch.setattr(ridge, "_PENALTIES", np.array([0.02]))  # per row
+    monkeypatch.setattr(linear, "_LEAD_TRUST", 1)
+    table = np.column_stack([np.ones(2000, np.float32), INPUTS])
+    fit, held_out = linear.Linear.ridge(table, VALUES, FOLDS, horizon=1)
+    np.testing.assert_allclose(fit.weights, Ridge(40).fit(INPUTS, VALUES).coef_, atol=1e-5)
+    blind = Ridge(0.02 * len(KEPT)).fit(INPUTS[KEPT], VALUES[KEPT])
+    np.testing.assert_allclose(held_out[LEFT], blind.predict(INPUTS[LEFT]), atol=1e-4)
 
 
 def test_the_logistic_regression_is_scikit_learns(monkeypatch):
@@ -43,10 +47,12 @@ def test_the_logistic_regression_is_scikit_learns(monkeypatch):
     monkeypatch.setattr(logistic, "_SHIFT_PENALTY", 0)
     monkeypatch.setattr(logistic, "_STRETCH_PENALTY", 30e-12)
     events = VALUES > 1
-    fit, held_out = logistic.fit_logistic(INPUTS, events, logistic.Guess(level=0, slope=1e-6))
-    whole, blind = (LogisticRegression(C=1 / 30).fit(INPUTS[k:], events[k:]) for k in (0, 500))
+    fit, held_out = logistic.fit_logistic(
+        INPUTS, events, logistic.Guess(level=0, slope=1e-6), FOLDS
+    )
+    whole, blind = (LogisticRegression(C=1 / 30).fit(INPUTS[k], events[k]) for k in (..., KEPT))
     np.testing.assert_allclose(fit.weights, whole.coef_[0], atol=0.005)
-    np.testing.assert_allclose(held_out[:500], blind.decision_function(INPUTS[:500]), atol=0.03)
+    np.testing.assert_allclose(held_out[LEFT], blind.decision_function(INPUTS[LEFT]), atol=0.03)
 
 
 def test_a_tree_adds_to_its_training_rows_what_a_walk_finds():
@@ -68,4 +74,4 @@ def test_the_targets_features_are_those_of_pandas():
     for width in (4, 12, 48, 168):
         window, roughness = x.rolling(width), x.diff().abs().rolling(width).mean() ** 0.5
         expected += [window.mean() - x, window.max() - x, window.min() - x, roughness]
-    np.testing.assert_allclose(table, np.column_stack(expected)[wanted], atol=1e-6)
+    np.testing.assert_allclose(table[:, 1:], np.column_stack(expected)[wanted], atol=1e-6)

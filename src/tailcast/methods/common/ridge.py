@@ -24,11 +24,11 @@ class Fold(NamedTuple):
     training: Array
 
 
-def blocked_folds(origins: Array, reach: int) -> list[Fold]:
+def blocked_folds(origins: Array, reach: int, most_blocks: int = _MOST_BLOCKS) -> list[Fold]:
     """Split the origins (grid rows), so that no training window overlaps a held-out one."""
     count = len(origins)
     windows = (origins[-1] - origins[0]) // reach
-    blocks = FOLDS * int(np.clip(min(count, windows) // (FOLDS * _LEAST_WINDOWS), 1, _MOST_BLOCKS))
+    blocks = FOLDS * int(np.clip(min(count, windows) // (FOLDS * _LEAST_WINDOWS), 1, most_blocks))
     edges = np.arange(blocks + 1) * count // blocks
     widest = count // blocks  # on a record of very few windows, something must be left to train on
     folds = []

@@ -1,5 +1,6 @@
 """Small trees that correct a linear model, for as long as that helps on held-out blocks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
+from tailcast.methods.common.ridge import Fold
 from tailcast.methods.tabular.growing import Binned
-from tailcast.methods.tabular.linear import Linear, folds
+from tailcast.methods.tabular.linear import Linear
 from tailcast.methods.tabular.logistic import log_loss, sigmoid
 from tailcast.methods.tabular.trees import Trees
 
@@ -31,26 +33,29 @@ class Corrected:
 
 
 def boost(
-    inputs: Array, targets: Array, start: Array, *, logistic: bool, seed: int
+    inputs: Array, targets: Array, start: Array, folds: Sequence[Fold], *, logistic: bool, seed: int
 ) -> tuple[Trees, Array]:
     """Return trees to add to the held-out forecasts ``start``, and those forecasts as corrected.
 
-    Each block of time has its own run of boosting (Friedman 2001), which does not see it. The runs
-    stop together when their blocks stop gaining, and the result is their mean.
+    Each fold has its own run of boosting (Friedman 2001), which does not see it. The runs
+    stop together when their folds stop gaining, and the result is their mean.
     """
-    binned, blocks = Binned.of(inputs), folds(len(targets))
-    seeds = np.random.default_rng(seed).spawn(len(blocks))
+    binned = Binned.of(inputs)
+    seeds = np.random.default_rng(seed).spawn(len(folds))
     targets = targets.astype(np.float32)
     runs = [
-        _Run(binned, targets, logistic, block, start.astype(np.float32), rng)
-        for block, rng in zip(blocks, seeds, strict=True)
+        _Run(binned, targets, logistic, fold, start.astype(np.float32), rng)
+        for fold, rng in zip(folds, seeds, strict=True)
     ]
-    losses, rounds, held_out = [sum(run.loss() for run in runs)], 0, start
+    losses = [sum(run.loss() for run in runs)]
+    rounds = 0
+    held_out = start.copy()
     while len(runs[0].trees) < MOST_ROUNDS:
         losses.append(sum(run.loss() for run in thread_map(_Run.extend, runs)))
         if losses[-1] == min(losses):
             rounds = len(runs[0].trees)
-            held_out = np.concatenate([run.scores[run.block] for run in runs])
+            for run in runs:
+                held_out[run.fold.held_out] = run.scores[run.fold.held_out]
         if len(losses) > 2 and min(losses[-2:]) > min(losses[:-2]) * (1 - LEAST_GAIN):
             break
     trees = Trees.join([tree for run in runs for tree in run.trees[:rounds]])
@@ -62,13 +67,13 @@ class _Run:
     binned: Binned
     targets: Array
     logistic: bool
-    block: slice  # held out
+    fold: Fold
     scores: Array
     rng: np.random.Generator
     trees: list[Trees] = field(default_factory=list)
 
     def loss(self) -> float:
-        scores, targets = self.scores[self.block], self.targets[self.block]
+        scores, targets = self.scores[self.fold.held_out], self.targets[self.fold.held_out]
         if self.logistic:
             return log_loss(scores, targets)
         return float(np.sum((scores - targets) ** 2, dtype=float))
@@ -98,7 +103,7 @@ class _Run:
         """Return training rows, the ill-fitted likelier, and how many rows each stands for."""
         errors, curvatures = self._slopes(self.scores, self.targets)
         need = np.abs(errors) + curvatures + np.float32(1e-6)
-        need[self.block] = 0
+        need[self.fold.held_out] = need[self.fold.margin] = 0
         chances = np.minimum(need * (2 * MOST_ROWS / need.sum()), 1)
         rows = np.flatnonzero(self.rng.random(len(need), np.float32) < chances)
         return rows, 1 / chances[rows]

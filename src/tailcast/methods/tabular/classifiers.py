@@ -77,7 +77,8 @@ class Logistic(TableOptions):
         return ClassifierPredictor(table.inputs, learner)
 
     def _learn(self, table: TrainingTable, level: Level, seed: int) -> Linear | Corrected:
-        return fit_logistic(table.rows, level.crossed(table.outcomes), table.guess(level))[0]
+        events = level.crossed(table.outcomes)
+        return fit_logistic(table.rows, events, table.guess(level), table.folds)[0]
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,8 @@ class Boosted(Logistic):
 
     def _learn(self, table: TrainingTable, level: Level, seed: int) -> Corrected:
         events = level.crossed(table.outcomes)
-        linear, logits = fit_logistic(table.rows, events, table.guess(level))
-        trees, _ = boost(table.rows, events, logits, logistic=True, seed=seed)
+        linear, logits = fit_logistic(table.rows, events, table.guess(level), table.folds)
+        trees, _ = boost(table.rows, events, logits, table.folds, logistic=True, seed=seed)
         return Corrected(linear, trees)
 
 

@@ -8,21 +8,25 @@ from typing import Any, Self
 
 import numpy as np
 
+from tailcast._support.extras import require
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 
 
 def check_estimator(estimator: Any, *, classifier: bool) -> None:
     """Refuse what is not an estimator of the right kind."""
-    from sklearn.base import is_classifier
-
+    base = require("sklearn.base", extra="sklearn", purpose="An estimator of your own")
     example = "RandomForestClassifier()" if classifier else "Ridge()"
     answers = ("predict_proba", "decision_function") if classifier else ("predict",)
     if (
         isinstance(estimator, type)
         or not (hasattr(estimator, "fit") and hasattr(estimator, "get_params"))
         or not any(hasattr(estimator, name) for name in answers)
-        or (not classifier and hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator))
+        or (
+            not classifier
+            and hasattr(estimator, "__sklearn_tags__")
+            and base.is_classifier(estimator)
+        )
     ):
         raise TailcastError(
             f"The estimator is {estimator!r}, but must be a scikit-learn "

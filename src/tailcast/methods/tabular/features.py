@@ -34,7 +34,8 @@ class LagFeatures:
 
     A column, once warped, gives its value, its changes over several lags, and for each of some
     windows its mean, maximum, minimum and roughness. A known-ahead column is described from the
-    end of the forecast window. The state is the latest rows of the other columns, warped.
+    end of the forecast window. The state is the latest rows of the other columns, warped. A row
+    starts with a constant.
     """
 
     question: Question
@@ -79,7 +80,9 @@ class LagFeatures:
 
     def _table(self, plans: list[_Plan], origins: Array, days: Array) -> Array:
         sizes = [1 + len(plan.lags) + _PER_WINDOW * len(plan.widths) for plan in plans]
-        table, first = np.empty((len(origins), sum(sizes) + 2 * len(self.periods)), np.float32), 0
+        table = np.empty((len(origins), 1 + sum(sizes) + 2 * len(self.periods)), np.float32)
+        table[:, 0] = 1
+        first = 1
         for plan, size in zip(plans, sizes, strict=True):
             lags, widths = np.array(plan.lags, np.int64), np.array(plan.widths, np.int64)
             _describe(plan.grains, origins + plan.offset, lags, widths, table, first)

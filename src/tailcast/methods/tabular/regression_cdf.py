@@ -10,10 +10,11 @@ from tailcast.core import quantiles
 from tailcast.core.empirical import Spread
 from tailcast.core.level import Level, Side
 from tailcast.core.question import Question
+from tailcast.methods.common.ridge import Fold
 from tailcast.methods.tabular.boosting import Corrected, boost
 from tailcast.methods.tabular.estimators import Fitted
 from tailcast.methods.tabular.inputs import Inputs, TrainingTable
-from tailcast.methods.tabular.linear import Linear, fit_ridge, folds
+from tailcast.methods.tabular.linear import Linear, quarters
 from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
 from tailcast.methods.tabular.options import TableOptions, table_traits
 from tailcast.methods.tabular.repeats import Repeats
@@ -100,26 +101,37 @@ class RegressionCDF(TableOptions):
     def fit(self, past: Grid, question: Question, seed: int) -> RegressionPredictor:
         table = TrainingTable.of(past, question, self.lags)
         repeats = Repeats.of(table.outcomes, question.horizon)
-        inputs, targets, resting = table.rows, table.warped, None
+        inputs, targets, folds = table.rows, table.warped, table.folds
+        resting = None
         if repeats.has_pile:
             piled = table.outcomes == repeats.pile
             edge = Level(repeats.pile, "below" if repeats.pile_is_floor else "above")
-            resting, _ = fit_logistic(inputs, piled, table.guess(edge))
+            resting, _ = fit_logistic(inputs, piled, table.guess(edge), folds)
             inputs, targets = inputs[~piled], targets[~piled]
-        learn = _boosted_ridge if self.estimator is None else self._own
-        learner, held_out = learn(inputs, targets, seed)
+            folds = quarters(table.origins[~piled], question.reach)
+        learner: Corrected | Fitted
+        if self.estimator is None:
+            learner, held_out = _boosted_ridge(inputs, targets, folds, question.horizon, seed)
+        else:
+            learner, held_out = self._own(inputs, targets, folds, seed)
         residuals = np.sort(table.warp.sign * (targets - held_out))
         return RegressionPredictor(table.inputs, table.warp, learner, residuals, repeats, resting)
 
-    def _own(self, inputs: Array, targets: Array, seed: int) -> tuple[Fitted, Array]:
+    def _own(
+        self, inputs: Array, targets: Array, folds: list[Fold], seed: int
+    ) -> tuple[Fitted, Array]:
         held_out = np.empty(len(targets))
-        for block in folds(len(targets)):
-            others = np.delete(inputs, block, axis=0), np.delete(targets, block)
-            held_out[block] = Fitted.of(self.estimator, *others, seed).predict(inputs[block])
+        for fold in folds:
+            blind = Fitted.of(self.estimator, inputs[fold.training], targets[fold.training], seed)
+            held_out[fold.held_out] = blind.predict(inputs[fold.held_out])
         return Fitted.of(self.estimator, inputs, targets, seed), held_out
 
 
-def _boosted_ridge(inputs: Array, targets: Array, seed: int) -> tuple[Corrected, Array]:
-    ridge, start = fit_ridge(inputs[:, 1:], targets)  # the guide again, but for these rows only
-    trees, held_out = boost(inputs, targets, start, logistic=False, seed=seed)
+def _boosted_ridge(
+    inputs: Array, targets: Array, folds: list[Fold], horizon: int, seed: int
+) -> tuple[Corrected, Array]:
+    table = inputs.copy()
+    table[:, 0] = 1  # fit the guide again, for these rows only
+    ridge, start = Linear.ridge(table, targets, folds, horizon)
+    trees, held_out = boost(inputs, targets, start, folds, logistic=False, seed=seed)
     return Corrected(Linear(ridge.intercept, np.append(0, ridge.weights)), trees), held_out

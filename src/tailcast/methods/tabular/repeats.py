@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.signal.limits import floor_and_ceiling
 
-LEAST_PILE = 0.02  # of the outcomes, at one end of their range
 MOST_VALUES = 100  # of an outcome that takes only a few
 
 
@@ -25,8 +25,8 @@ class Repeats:
         # One extreme value is the outcome of a horizon's worth of windows: that is no repeat.
         few = len(values) <= min(MOST_VALUES, len(outcomes) / (10 * horizon))
         end = 0 if counts[0] >= counts[-1] else -1
-        piled = counts[end] >= max(LEAST_PILE * len(outcomes), 3 * horizon, 10)
-        piled &= len(outcomes) - counts[end] >= 10 and len(values) > 1
+        piled = values[end] in floor_and_ceiling(outcomes)
+        piled &= 3 * horizon <= counts[end] <= len(outcomes) - 10  # and some others to regress
         return cls(values if few else values[:0], float(values[end]) if piled else np.nan, end == 0)
 
     @property

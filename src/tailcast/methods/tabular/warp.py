@@ -1,4 +1,7 @@
-"""A monotone change of scale under which a series' steps are most nearly alike in size."""
+"""A monotone change of scale under which a series' steps are most nearly alike in size.
+
+The bends of ``Warp.likeliest`` are too sharp for these methods, whose errors have one spread.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.common.character import wanders
+from tailcast.methods.common.character import compounds
 from tailcast.methods.common.scaling import Standardiser, rounded
 
 GRAIN = 2.0**-16  # of a warped value: sums of these are exact, and float32 holds them whole
@@ -45,7 +48,7 @@ class RoundedWarp:
         ends = np.quantile(later, [0.001, 0.999]).tolist()
         shapes = [(0.0, _STRAIGHT), *((end, bend) for end in ends for bend in _BENDS)]
         zero = float(straight.before.apply(0.0))
-        if not np.nanmin(scaled) <= zero <= np.nanmax(scaled) and wanders(scaled):
+        if compounds(scaled - zero):
             shapes.append((zero, np.abs(later - zero).min() / 100))  # a logarithm, as for a price
         anchor, bend = min(shapes, key=lambda shape: cost(shape) + _TOLL * (shape != shapes[0]))
         after = Standardiser.of_bulk(np.arcsinh((later - anchor) / bend))
