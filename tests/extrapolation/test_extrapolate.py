@@ -153,3 +153,10 @@ def test_weights_have_the_least_variance_on_the_simplex():
     expected = minimize(lambda w: w @ products @ w, np.full(5, 0.2), **options).x
     assert (expected < 1e-9).any()
     np.testing.assert_allclose(_least_variance(products[None])[0], expected, atol=0.005)
+
+
+def test_a_dozen_dry_months_make_a_floor():
+    wave = 40 + 50 * np.sin(np.arange(72) * np.pi / 6)
+    rain = np.maximum(wave + np.random.default_rng(0).normal(0, 15, 72), 0)
+    assert 5 < np.count_nonzero(rain == 0) < 20
+    assert tc.extrapolate(rain, horizon=12, method="harmonic-ar").interval(0.9).min(axis=None) == 0

@@ -11,7 +11,7 @@ from tailcast.core.registry import instance
 from tailcast.errors import TailcastError, notify
 from tailcast.extrapolation.engine.component import Blend, Component
 from tailcast.extrapolation.engine.held_out import hold_out
-from tailcast.extrapolation.engine.uncertainty import ErrorModel, bounds_of
+from tailcast.extrapolation.engine.uncertainty import ErrorModel
 from tailcast.extrapolation.models.arma import ArmaModel
 from tailcast.extrapolation.models.base import Extrapolator
 from tailcast.extrapolation.models.collocation import CollocationModel
@@ -21,6 +21,7 @@ from tailcast.extrapolation.models.local_global import LocalGlobalModel
 from tailcast.extrapolation.models.network import NetworkModel
 from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.extrapolation.models.ssa import SsaModel
+from tailcast.signal.limits import LEAST_PILE, floor_and_ceiling
 
 Model: TypeAlias = Extrapolator | EnsembleModel
 
@@ -67,7 +68,9 @@ def fit(model: Model, sample: TrainingSeries, steps: int, seed: int) -> FittedBl
                 f"The series is too short to test {model.name} on values that it has not seen, so "
                 "its intervals come from an autoregression and may be too narrow."
             )
-        bounds = bounds_of(sample.values)
+        # A few years of months can show a floor, with a pile of only five.
+        least_pile = min(max(len(sample.values) // 50, 5), LEAST_PILE)
+        bounds = floor_and_ceiling(sample.values, least_pile)
         measured = weights[:, None, : held.truth.shape[1]]
         forecasts = np.clip(np.sum(measured * held.forecasts, axis=0), *bounds)
         residual = held.models[ranked[0]].residual(sample)

@@ -18,7 +18,6 @@ _MOST_GROUPS = 9
 _TRUST = 2.0  # the autoregression's own error variance counts as this many held-out paths
 _EXACT = 1e-40  # of the largest variance: it stands in for none at all
 _BATCH_CELLS = 1 << 20
-_BOUND_SHARE, _BOUND_VISITS = 0.02, 5
 _LEAN = 1.5
 
 
@@ -90,22 +89,6 @@ class ErrorModel:
         if 0 < replayed < count:
             rng.shuffle(paths)
         return paths
-
-
-def bounds_of(values: Array) -> Bounds:
-    """Return the least and the greatest value if the series keeps coming back to rest on them.
-
-    Rain does so at 0, and humidity at 100. An end with no such pile is infinite.
-    """
-    observed = values[~np.isnan(values)]
-
-    def piled(end: float) -> bool:
-        there = observed == end
-        visits = np.count_nonzero(there[1:] > there[:-1])
-        return bool(there.mean() >= _BOUND_SHARE and visits >= _BOUND_VISITS)
-
-    low, high = float(observed.min()), float(observed.max())
-    return low if piled(low) else -math.inf, high if piled(high) else math.inf
 
 
 def sign_bounds(values: Array) -> Bounds:

@@ -8,10 +8,12 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.extrapolation.harmonics.waves import Waves
 from tailcast.signal.autoregression import burg
+from tailcast.signal.robust import winsorise
 
 _LEAST_CYCLES = 2.5  # in the record: a slower wave cannot be told from a trend
 _SIDE = 24  # the bins on each side of a peak that show its background
 _CANDIDATES = 600
+_SPIKES = 50  # one value in so many may be a spike, which would lift the whole spectrum
 _SIDELOBE = 4e-3  # of a peak's power: five times what the Hann window leaks
 _LEAST_SEASONS = 1.5
 _OVERTONES = 12
@@ -53,12 +55,13 @@ def spectral_lines(x: Array, known: Array) -> Array:
     """
     rows = len(x)
     is_complex = np.iscomplexobj(x)
-    red = burg(tame := _tamed(x.real), 1)
     gaps = np.isnan(x)
     taper = np.hanning(rows + 2)[1:-1]
-    filled = red.fill(tame)
+    clipped = winsorise(x.real, _SPIKES)
+    red = burg(clipped, 1)
+    filled = red.fill(clipped)
     if is_complex:
-        filled = filled + 1j * red.fill(_tamed(np.where(gaps, np.nan, x.imag)))
+        filled = filled + 1j * red.fill(winsorise(np.where(gaps, np.nan, x.imag), _SPIKES))
     size = 2 << (rows - 1).bit_length()
     power = np.abs(_transform(filled * taper, size)) ** 2 + 1e-300
     frequency, resolution = 2 * np.pi * np.fft.fftfreq(size), 2 * np.pi / rows
@@ -79,15 +82,6 @@ def spectral_lines(x: Array, known: Array) -> Array:
     if gaps.any():
         new[new] = ~_echoes(peaks[new], power, _transform(taper * ~gaps, size))
     return lines[new][np.argsort(-at[new])]
-
-
-def _tamed(x: Array) -> Array:
-    """Cut off spikes, each of which would lift the whole spectrum."""
-    ranked = np.sort(x[~np.isnan(x)][:: len(x) // 5000 + 1])
-    if not len(ranked):
-        return x
-    low, high = ranked[len(ranked) // 50], ranked[-1 - len(ranked) // 50]
-    return x if low == high else np.clip(x, 2 * low - high, 2 * high - low)
 
 
 def _echoes(peaks: Array, power: Array, window: Array) -> Array:

@@ -14,9 +14,9 @@ from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.intake import table_of
 from tailcast.extremes.data.scales import Periods, sign_of
 from tailcast.extremes.data.years import years_of
+from tailcast.signal.limits import pile_of_maxima
 
 LEAST_MAXIMA = 8
-_PILE = 5  # this many equal values, if they are also one in this many
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,7 @@ class Maxima:
 
         They are a limit, such as a dry bed or the top of a gauge, which no smooth tail describes.
         """
-        extreme = (np.fmax if self.sign > 0 else np.fmin).reduce(self.values, axis=1)
-        equal = np.count_nonzero(self.values == extreme[:, None], axis=1)
-        return np.where(equal >= np.maximum(_PILE, self.counts / _PILE), equal, 0)
+        return pile_of_maxima(self.sign * self.values)
 
     def labelled(self) -> Any:
         if len(self.values) == 1:
