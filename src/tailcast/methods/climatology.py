@@ -59,7 +59,9 @@ class SeasonalShares:
         return self._share(0, np.searchsorted(self.past.outcomes, levels))
 
     def _share(self, first: Array | int, last: Array | int) -> Array:
-        members, total, prior = self.past.members, len(self.past.outcomes), self.past.prior_rows
+        members = self.past.members
+        total = len(self.past.outcomes)
+        prior = self.past.prior_rows
         edges = np.searchsorted(members, np.arange(self.cells.max(initial=0) + 2) * total)
         start = self.cells * total
         hits = np.searchsorted(members, start + last) - np.searchsorted(members, start + first)

@@ -79,7 +79,8 @@ class ErrorPaths:
 
     @cached_property
     def _kept(self) -> Array:
-        kept, done = np.empty((len(self.origins), min(self.noise.paths.shape[1:]))), 0
+        kept = np.empty((len(self.origins), min(self.noise.paths.shape[1:])))
+        done = 0
         for forecasts in self._forecasts():
             rows = slice(done, done := done + len(forecasts))
             kept[rows] = (

@@ -147,7 +147,8 @@ class SeasonalPot:
         if len(found.places) < LEAST_PEAKS:
             raise _refusal(f"it needs {LEAST_PEAKS} peaks, but {found.shortfall()}")
         excesses = observed.values[found.places] - found.threshold
-        unit, days = excesses.mean(), np.nan_to_num(past.days[observed.seen])
+        unit = excesses.mean()
+        days = np.nan_to_num(past.days[observed.seen])
         cells = point_process.cells_of(
             days, years_from(days), observed.spans, {}, excesses / unit, found.places
         )

@@ -52,9 +52,11 @@ def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
     ``s``, whose own score is the ``uncertainty``, ``s (1 - s)``.
     """
     chances, happened = pairs(probability, event)
-    stairs, base_rate = reliability_curve(chances, happened), happened.mean()
+    stairs = reliability_curve(chances, happened)
+    base_rate = happened.mean()
     recalibrated = np.average(stairs.observed * (1 - stairs.observed), weights=stairs.origins)
-    score, uncertainty = brier_losses(chances, happened).mean(), base_rate * (1 - base_rate)
+    score = brier_losses(chances, happened).mean()
+    uncertainty = base_rate * (1 - base_rate)
     return pd.Series(
         {
             "brier": score,

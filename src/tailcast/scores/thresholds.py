@@ -38,7 +38,8 @@ def within_budget(cases: Cases, false_alarms: float, hold: int) -> float:
     Far lower, alarms merge and their count falls again, to one that never ends. That keeps no
     budget in spirit, so the search also stops where the alarm would be on most of the quiet time.
     """
-    chosen, quiet = CANDIDATES[0], ~cases.event
+    chosen = CANDIDATES[0]
+    quiet = ~cases.event
     for threshold, on in _trials(cases, hold):
         first, _ = alarm_runs(cases, on, hold)
         if np.count_nonzero(~any_from(first, on & cases.event)) > false_alarms:

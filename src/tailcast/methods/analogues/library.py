@@ -125,10 +125,12 @@ class NearestOutcomes:
         return self._chances("below", levels)
 
     def quantile(self, chance: float) -> Array:
-        levels, everything = np.empty(len(self.found)), self.library.ranked_departures
+        levels = np.empty(len(self.found))
+        everything = self.library.ranked_departures
         for block in blocks(*self.found.shape):
             members = self.members(block)
-            ranked, origins = np.sort(members.outcomes), np.arange(len(members.sizes))
+            ranked = np.sort(members.outcomes)
+            origins = np.arange(len(members.sizes))
             # The level lies between two look-alikes, where the extra member makes up the rest.
             needed = chance * (members.sizes + 1) * (1 - 1e-12)
             under = needed.astype(np.int64)

@@ -39,7 +39,8 @@ class Fingerprints:
         ``recent`` starts where its stretch does, or ``MEMORY`` values before the first row asked.
         A row that is new gets ``NO_TIME``.
         """
-        times, bits = np.full(len(recent), NO_TIME), _bits(recent)
+        times = np.full(len(recent), NO_TIME)
+        bits = _bits(recent)
         for length, runs in _hashes(bits):
             asked = rows[rows >= length - 1]
             hashes = runs[asked - (length - 1)]
@@ -54,7 +55,8 @@ class Fingerprints:
 
 def _follow(series: Array, opening: Array) -> list[int]:
     """Return a row of the series for each value of a stretch's opening, while they agree."""
-    found, rows = [], np.flatnonzero(series == opening[0]) - 1
+    found = []
+    rows = np.flatnonzero(series == opening[0]) - 1
     for value in opening:
         rows = rows[rows < len(series) - 1] + 1
         rows = rows[series[rows] == value]
@@ -73,6 +75,7 @@ def _hashes(bits: Array) -> Iterator[tuple[int, Array]]:
     length = 1
     while length < MEMORY:
         mixed = (bits ^ (bits >> np.uint64(32))) * _MIXER
-        bits, length = mixed[:-length] * _MIXER + mixed[length:], 2 * length
+        bits = mixed[:-length] * _MIXER + mixed[length:]
+        length *= 2
         if length == MEMORY or length in _SHORT_RUNS:
             yield length, bits

@@ -109,7 +109,8 @@ class EmbeddingTrial:
         """Return the Brier score over that of the base rate, summed over the levels."""
         outcomes = (self.labels - self.held if shifted else self.labels).take(found)
         shift = self.held[self.origins] if shifted else np.zeros(len(found))
-        sizes, total = np.count_nonzero(found >= 0, axis=1), 0.0
+        sizes = np.count_nonzero(found >= 0, axis=1)
+        total = 0.0
         for level in self.levels:
             events = self.labels[self.origins] > level
             base = (events.sum() + 0.5) / (len(events) + 1)

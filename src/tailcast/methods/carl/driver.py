@@ -34,7 +34,8 @@ class Driver:
         step = Question(1, 0, question.outcome if question.is_change else "end", question.relative)
         raw = _raw(np.append(np.nan, series), step)
         scale = Standardiser.of(raw, level.sign)
-        values, zero = scale.apply(raw), float(scale.apply(0.0))
+        values = scale.apply(raw)
+        zero = float(scale.apply(0.0))
         products = values[1:] * values[:-1]
         correlation = np.nansum(products) / max(np.count_nonzero(~np.isnan(products)), 1)
         is_returns = question.is_change or bool(

@@ -75,13 +75,15 @@ class Problem:
 
     def _loss_of(self, sigmoids: Array) -> tuple[float, Array]:
         """Return the loss, and its derivative by each origin's logit."""
-        p, events = self.shape.floor + self.shape.room * sigmoids, self.events
+        p = self.shape.floor + self.shape.room * sigmoids
+        events = self.events
         if self.distances is None:
             soft = self.softened
             loss = -np.mean(soft * np.log(p) + (1 - soft) * np.log(1 - p))
             by_chance = (p - soft) / (p * (1 - p))
         else:
-            tilt, surplus = 1 - 2 * p, p.mean() - events.mean()
+            tilt = 1 - 2 * p
+            surplus = p.mean() - events.mean()
             missed = np.where(events, -p, 1 - p)
             losses = self.distances * tilt / missed - np.log(np.abs(tilt))
             loss = losses.mean() + COVERAGE_PENALTY * surplus**2
@@ -118,7 +120,8 @@ class Problem:
         return [np.array(theta) for theta in product([self._base()], _BETAS, *others)]
 
     def _bounds(self) -> list[tuple[float, float]]:
-        columns, wide = self.shocks.shape[1], (-_MOST_LOGIT, _MOST_LOGIT)
+        columns = self.shocks.shape[1]
+        wide = (-_MOST_LOGIT, _MOST_LOGIT)
         if self.shape.volatility:
             # A normal variable's slope is about twice its logit. Far past that, a steep slope and
             # tiny alphas can follow any slow drift of luck.

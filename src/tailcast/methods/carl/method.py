@@ -64,7 +64,8 @@ class CARL:
         checks.one_of("likelihood", self.likelihood, ("bernoulli", "laplace"))
 
     def fit(self, past: Grid, question: Question, seed: int) -> CarlPredictor:
-        level, labels = level_of(question), outcomes(past.target, question)
+        level = level_of(question)
+        labels = outcomes(past.target, question)
         known = ~np.isnan(labels)
         events = level.crossed(labels[known])
         driver = Driver.of(past.target, question, events.mean())
@@ -83,9 +84,13 @@ class CARL:
         floor = 0.5 * (capped and driver.threshold < driver.zero)
         if not self.link and not floor < events.mean() < floor + 0.5:
             capped, floor = False, 0.0
-        volatility, columns = recursion.endswith("vol"), news.shape[1]
+        volatility = recursion.endswith("vol")
+        columns = news.shape[1]
         centres = np.full(columns, 1 / columns) if volatility else news.mean(axis=0)
-        shape = Logit(volatility, centres, floor, 0.5 if capped else 1.0, 0, 0, 0 * centres, 0.0)
+        room = 0.5 if capped else 1.0
+        shape = Logit(
+            volatility, centres, floor, room, base=0, beta=0, alphas=np.zeros(columns), slope=0.0
+        )
         beyond = driver.scale.apply(labels[known]) - driver.scale.apply(level.value)
         distances = _distances(beyond, shape) if self.likelihood == "laplace" else None
         logit = Problem(shape, news, np.cumsum(observed)[known], events, distances).solve()

@@ -21,7 +21,8 @@ def wanders(values: Array) -> bool:
     By chance one random walk in five moves more. It is known by its changes, whose variance still
     grows in step with the lag.
     """
-    values, lag = winsorise(values), max(len(values) // 20, 10)
+    values = winsorise(values)
+    lag = max(len(values) // 20, 10)
     short = max(lag // 30, 1)
     spread = observed_sample(values).var()
     quick = _variance_of_changes(values, short)

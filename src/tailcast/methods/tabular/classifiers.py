@@ -62,7 +62,8 @@ class Logistic(TableOptions):
     )
 
     def fit(self, past: Grid, question: Question, seed: int) -> ClassifierPredictor:
-        table, level = TrainingTable.of(past, question, self.lags), level_of(question)
+        table = TrainingTable.of(past, question, self.lags)
+        level = level_of(question)
         if self.estimator is None:
             doubt = 0.5 / (len(table.rows) + 1)
             return ClassifierPredictor(table.inputs, self._learn(table, level, seed), doubt)

@@ -63,7 +63,8 @@ class LagFeatures:
         """Return the new state, a row for each wanted origin, and which of them are covered."""
         columns = zip(self.warps, (rows.target, *rows.covariates.T), strict=True)
         recent = np.hstack([state, np.array([warp.apply(column) for warp, column in columns])])
-        origins, memory = np.flatnonzero(wanted), state.shape[1]
+        origins = np.flatnonzero(wanted)
+        memory = state.shape[1]
         widths = [self._stretch * width for width in WIDTHS]
         plans = [_Plan(_filled(recent[0], 0), memory, range(1, self.lags), widths)]
         for column in recent[1:]:
@@ -108,12 +109,15 @@ def _filled(column: Array, patience: int) -> Array:
 
     With no patience a gap takes the value after it. That is known, if the last row is observed.
     """
-    grains, held, age = np.empty(len(column), np.int32), 0.0, 0
+    grains = np.empty(len(column), np.int32)
+    held = 0.0
+    age = 0
     for k in range(len(column)):
         i = k if patience else len(column) - 1 - k
         age += 1
         if column[i] == column[i]:
-            held, age = min(max(column[i], -WILDEST), WILDEST) / GRAIN, 0
+            held = min(max(column[i], -WILDEST), WILDEST) / GRAIN
+            age = 0
         grains[i] = held if age <= patience or not patience else 0.0
     return grains
 
@@ -128,12 +132,15 @@ def _describe(
         totals[i] = totals[i - 1] + grains[i]
         travels[i] = travels[i - 1] + abs(grains[i] - grains[i - 1])
     for row in range(len(ends)):
-        end, at = ends[row], first + 1 + len(lags)
+        end = ends[row]
+        at = first + 1 + len(lags)
         value = grains[end]
         table[row, first] = value * GRAIN
         for k in range(len(lags)):
             table[row, first + 1 + k] = (value - grains[end - lags[k]]) * GRAIN
-        highest, lowest, done = value, value, 0
+        highest = value
+        lowest = value
+        done = 0
         for width in widths:
             for i in range(np.uint64(end - width + 1), np.uint64(end - done + 1)):
                 highest, lowest = max(highest, grains[i]), min(lowest, grains[i])
@@ -141,4 +148,5 @@ def _describe(
             table[row, at + 1] = (highest - value) * GRAIN
             table[row, at + 2] = (lowest - value) * GRAIN
             table[row, at + 3] = np.sqrt((travels[end] - travels[end - width]) / width * GRAIN)
-            at, done = at + _PER_WINDOW, width
+            at += _PER_WINDOW
+            done = width

@@ -117,7 +117,8 @@ class ForestVote(TableOptions):
 
     def fit(self, past: Grid, question: Question, seed: int) -> VotePredictor:
         table = TrainingTable.of(past, question, self.lags)
-        inputs, warp, none = table.inputs, table.warp, np.empty(0)
+        inputs, warp = table.inputs, table.warp
+        none = np.empty(0)
         if self.estimator is not None:
             voters = tuple(Fitted.of(e, table.rows, table.warped, seed) for e in self._estimators())
             return VotePredictor(inputs, warp, voters, guided=False, values=none)

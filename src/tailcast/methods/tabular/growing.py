@@ -87,12 +87,10 @@ def _add(
     """Show every row to every split. In a small tree that beats a walk, since it vectorises."""
     at = np.zeros(len(scores), np.uint8)
     for node in range(len(lefts)):
-        here, left, cut, codes = (
-            np.uint8(node),
-            np.uint8(lefts[node]),
-            cuts[node],
-            columns[features[node]],
-        )
+        here = np.uint8(node)
+        left = np.uint8(lefts[node])
+        cut = cuts[node]
+        codes = columns[features[node]]
         for i in range(len(at) if left != here else 0):
             child = np.uint8(left + np.uint8(codes[i] > cut))
             at[i] = child if at[i] == here else at[i]
@@ -104,7 +102,8 @@ def _add(
 def _encode(inputs: Array, edges: Array, codes: Array) -> None:
     for i in range(len(inputs)):
         for j in range(len(edges)):
-            value, code = inputs[i, j], 0
+            value = inputs[i, j]
+            code = 0
             for step in (32, 16, 8, 4, 2, 1):
                 code += step * (edges[j, np.uint64(code + step - 1)] < value)
             codes[i, j] = code
@@ -130,7 +129,8 @@ def _grow(
     """Split the nodes in the order of their birth, and return how many there are."""
     runs = np.empty((len(values), 3), np.int64)  # each node's first row, last row and depth
     runs[0, 0], runs[0, 1], runs[0, 2] = 0, len(rows), 0
-    tried, sums = np.empty(len(edges), np.uint32), np.zeros((tries, BINS, 2))
+    tried = np.empty(len(edges), np.uint32)
+    sums = np.zeros((tries, BINS, 2))
     running = np.empty((2, BINS))
     for j in range(len(edges)):
         tried[j] = j
@@ -140,7 +140,8 @@ def _grow(
         start, stop = np.uint64(runs[node, 0]), np.uint64(runs[node, 1])
         total = weight = 0.0
         for i in range(start, stop):
-            total, weight = total + totals[i], weight + weights[i]
+            total += totals[i]
+            weight += weights[i]
         features[node], thresholds[node], lefts[node] = 0, np.inf, node
         values[node] = total / (weight + penalty)
         if runs[node, 2] >= depth or weight < 2 * least:
@@ -155,7 +156,9 @@ def _grow(
                 code = codes[row, tried[k]]
                 sums[k, code, 0] += own_total
                 sums[k, code, 1] += own_weight
-        best, choice, cut = total * total / (weight + penalty) * (1 + 1e-9) + 1e-12, -1, 0
+        best = total * total / (weight + penalty) * (1 + 1e-9) + 1e-12
+        choice = -1
+        cut = 0
         for k in range(tries):
             left_total = left_weight = 0.0
             for code in range(BINS):
@@ -175,7 +178,8 @@ def _grow(
                     best, choice, cut = running[0, code] * (1 + 1e-9), k, code
         if choice < 0:
             continue
-        edge, feature = start, tried[choice]
+        edge = start
+        feature = tried[choice]
         for i in range(start, stop):
             goes_left = codes[rows[i], feature] <= cut
             rows[i], rows[edge] = rows[edge], rows[i]

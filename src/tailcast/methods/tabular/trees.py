@@ -70,9 +70,11 @@ def _walk(
 ) -> None:
     at = np.empty(_ROWS_AT_ONCE, np.uint32)
     for tree in range(len(roots)):
-        root, column = np.uint32(roots[tree]), tree % sums.shape[1]
+        root = np.uint32(roots[tree])
+        column = tree % sums.shape[1]
         for first in range(0, len(inputs), _ROWS_AT_ONCE):
-            count, moved = min(_ROWS_AT_ONCE, len(inputs) - first), True
+            count = min(_ROWS_AT_ONCE, len(inputs) - first)
+            moved = True
             for i in range(count):
                 at[i] = root
             while moved:
