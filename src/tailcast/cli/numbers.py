@@ -43,7 +43,7 @@ def number_or_text(text: str) -> int | float | str:
 def span_option(help: str) -> Any:
     """Return an option that takes a count of steps or a duration. An empty one is left unset."""
     return Option(
-        help=help, parser=lambda text: number_or_text(text) if text else None, metavar="TEXT"
+        help=help, parser=lambda text: number_or_text(text) if text else None, metavar="<str>"
     )
 
 

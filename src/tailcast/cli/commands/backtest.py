@@ -33,7 +33,7 @@ class AlarmOptions:
         Option(
             help="The chance to act at (default: cost / loss), or 'learn' from earlier blocks.",
             parser=_chance_or_word,
-            metavar="TEXT",
+            metavar="<str>",
         ),
     ] = None
     budget: Annotated[
