@@ -140,6 +140,16 @@ def test_peaks_are_stamped_by_date_alone_even_a_partial_one(read):
     assert len(data.attrs["notices"]) == 2
 
 
+def test_historic_peaks_are_no_ordinary_years(read):
+    rows = ["agency_cd site_no peak_dt peak_va peak_cd", "USGS 012 1889-06-00 900 7,Bd"]
+    rows += ["USGS 012 2001-06-08 70 ", "USGS 012 2002-06-08 80 2,8"]
+    data = read("\n".join([*rows, ""]).replace(" ", "\t"))
+    np.testing.assert_array_equal(data["peak_va"], [NAN, 70, 80])
+    np.testing.assert_array_equal(data["peak_va_historic"], [900, NAN, NAN])
+    assert data["peak_cd"].dropna().tolist() == ["7,Bd", "2,8"]
+    assert re.search(r"1 historic peak.*more than given", " ".join(data.attrs["notices"]))
+
+
 @pytest.mark.parametrize("separator", [None, ",", ";"])
 def test_reference_files(shared, read, separator):
     folder = shared / "data" / "raw"

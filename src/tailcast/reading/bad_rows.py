@@ -10,6 +10,7 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import plain_name
+from tailcast.series.headings import is_unnamed
 
 _MOST_UNREADABLE = 0.01  # of the rows; two are never too many
 _LONGEST_FOOTER = 12  # rows that hold numbers
@@ -84,7 +85,7 @@ def untimed_rows(cells: pd.DataFrame) -> Mask:
 
 def refuse_surplus(cells: pd.DataFrame, headed: int) -> None:
     """Refuse numbers beyond the last heading: the cells before them may have shifted."""
-    for _, column in cells.iloc[:, headed:].items():
+    for column in (cells[name] for name in cells.columns[headed:] if is_unnamed(name)):
         numbers = (cell for cell in column.dropna().unique() if kind_of(str(cell)) is Kind.NUMBER)
         if (number := next(numbers, None)) is not None:
             raise TailcastError(

@@ -1,9 +1,11 @@
 """How one file is written."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
+
+import pandas as pd
 
 from tailcast.series.time_columns.assembly import TimeColumns
 
@@ -34,12 +36,10 @@ class Dialect:
         Each column's characters, where their place alone tells the columns apart.
     wrapper
         The separator of a spreadsheet that has saved each whole line as one cell.
-    repairs
-        Patterns in the time column, what replaces each, and the notice, with ``{}`` for the count.
+    amend
+        What the publisher's flags do to the cells, before they are read.
     codes
         By column, the numbers that the publisher uses as codes, and the value that each means.
-    predictions
-        For each column that runs on into forecasts, the column that flags those with a P.
     synonyms
         What the publisher's other files call a column.
     words
@@ -65,9 +65,8 @@ class Dialect:
     glued: range = range(0)
     spans: tuple[tuple[int, int], ...] = ()
     wrapper: str | None = None
-    repairs: tuple[tuple[str, str, str], ...] = ()
+    amend: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     codes: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
-    predictions: Mapping[str, str] = field(default_factory=dict)
     synonyms: Mapping[str, str] = field(default_factory=dict)
     words: tuple[str, ...] = ()
     zone: str | None = None
@@ -82,6 +81,13 @@ class Dialect:
         text, labels = (frozenset(new[name] for name in old) for old in (self.text, self.labels))
         units = {new[name]: unit for name, unit in self.units.items() if name in new}
         return replace(self, names=names, headed=len(names), text=text, labels=labels, units=units)
+
+
+def set_apart(cells: pd.DataFrame, names: Sequence[str], rows: pd.Series, kind: str) -> None:
+    """Move some rows' values to columns such as ``x_predicted``, so that nothing is fit to them."""
+    for name in cells.columns.intersection(names):
+        cells[f"{name}_{kind}"] = cells[name].where(rows)
+        cells[name] = cells[name].mask(rows)
 
 
 def distinct(names: Sequence[str]) -> tuple[str, ...]:

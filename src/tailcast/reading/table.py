@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import TailcastError
 from tailcast.reading import bad_rows
 from tailcast.reading.columns import read_columns
 from tailcast.reading.dialect import Dialect
@@ -34,12 +34,7 @@ class FileTable:
 
 def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTable:
     """Read the times and the numbers in a table of cells."""
-    for pattern, replacement, notice in dialect.repairs:
-        dates = cells[dialect.time[0]].astype(str)
-        repaired = dates.str.replace(pattern, replacement, regex=True)
-        if count := (dates.notna() & (repaired != dates)).sum():
-            cells[dialect.time[0]] = repaired
-            notify(notice.format(count))
+    cells = dialect.amend(cells) if dialect.amend else cells
     if timing := _time_columns(cells, dialect, options):
         index, timing = timing.read(cells)
         kept = bad_rows.timed_rows(cells, index, timing.columns)
@@ -64,10 +59,6 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
         columns[UNNAMED] = values
         codes[UNNAMED] = codes.pop(name, {})
     frame = pd.DataFrame(columns, index, copy=False)
-    for name, flag in dialect.predictions.items():  # nothing may be learned or scored on these
-        is_predicted = frame[flag].isin(["P"]).to_numpy()
-        frame[f"{name}_predicted"] = frame[name].where(is_predicted)
-        frame[name] = frame[name].mask(is_predicted)
     return FileTable(frame, replace(dialect, time_columns=timing, is_settled=True), codes)
 
 

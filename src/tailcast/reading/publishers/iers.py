@@ -9,7 +9,9 @@ See https://hpiers.obspm.fr/eoppc/eop/ and, for finals, readme.finals2000A.
 import re
 from dataclasses import replace
 
-from tailcast.reading.dialect import Dialect
+import pandas as pd
+
+from tailcast.reading.dialect import Dialect, set_apart
 from tailcast.reading.text.rows import Row
 
 _C04_2014 = ["x", "y", "ut1_utc", "lod", "dx", "dy"]
@@ -37,17 +39,16 @@ _FINALS = {
     "dy": (117, 125),
     "dy_error": (126, 134),
 }
-_FLAGS = {"x": "pole", "y": "pole", "ut1_utc": "ut1", "dx": "nutation", "dy": "nutation"}
+_FLAGS = {"pole_flag": ["x", "y"], "ut1_flag": ["ut1_utc"], "nutation_flag": ["dx", "dy"]}
 _FINALS_LINE = re.compile(r"[ \d]{6} \d{5}\.\d\d [IP] [ -]\d?\.\d{6}")
 
 
 def recognise(dialect: Dialect) -> Dialect | None:
     if _FINALS_LINE.match(dialect.example):
-        predictions = {name: f"{flag}_flag" for name, flag in _FLAGS.items()}
-        flags = frozenset(predictions.values())
+        flags = frozenset(_FLAGS)
         spans = tuple((first - 1, last) for first, last in _FINALS.values())
         dialect = replace(dialect, names=tuple(_FINALS), spans=spans, text=flags, labels=flags)
-        dialect = replace(dialect, predictions=predictions)
+        dialect = replace(dialect, amend=_without_predictions)
         return _named(dialect, "finals", list(_FINALS), {"lod": "ms", "dx": "mas", "dy": "mas"})
     heading = " ".join(dialect.preamble)
     if not re.search(r"EOP\W*(IERS|C01)", heading):
@@ -64,6 +65,12 @@ def recognise(dialect: Dialect) -> Dialect | None:
     series, names = layouts[width]
     names = [re.sub("d[xy]", lambda found: celestial.get(found[0], found[0]), n) for n in names]
     return _named(dialect, series, names, {})
+
+
+def _without_predictions(cells: pd.DataFrame) -> pd.DataFrame:
+    for flag, names in _FLAGS.items():
+        set_apart(cells, names, cells[flag].isin(["P"]), "predicted")
+    return cells
 
 
 def _with_errors(names: list[str]) -> list[str]:
