@@ -282,6 +282,14 @@ def test_a_suspected_code_is_refused_until_the_user_decides(code):
     assert fit(DATA.wind).forecast(coded).record.grid.target[9] == code  # never guessed later
 
 
+@pytest.mark.parametrize(("high", "usual"), [(200, 40), (30_000, 120)])
+def test_a_cap_or_a_timeout_is_kept_with_a_notice(high, usual):
+    values = with_code(usual + 5 * NORMAL[:600], high, every=100)
+    with pytest.warns(tc.TailcastWarning, match=rf"is {high} in 6 of .*missing=\[{high}\]"):
+        assert np.array_equal(target_of(values), values)
+    assert np.array_equal(target_of(values, missing=[]), values)
+
+
 def test_missing_given_to_read_is_honoured():
     coded = WAVES.mask(np.arange(ROWS) % 100 == 9, 9999).to_frame()
     coded.attrs = {"missing": [], "units": {"Wave Height": "m"}}
@@ -304,6 +312,10 @@ NORMAL = rng.normal(size=5000)
         (with_code(with_code(NORMAL, -99), 999, 70), [-99, 999]),
         (with_code(NORMAL[:100], 9999, 100), [9999]),
         (with_code(NORMAL, 9999, 5000), []),
+        (with_code(NORMAL, 200), []),
+        (with_code(NORMAL, 65535), [65535]),
+        (with_code(NORMAL, 3276.7), [3276.7]),
+        (with_code(NORMAL, 3.4028235e38), [3.4028235e38]),
         (np.maximum(NORMAL - 1, 0) ** 2, []),
         (np.where(NORMAL > 1, 0.2 + NORMAL, 0), []),
         (np.minimum(90 + 8 * NORMAL, 100), []),

@@ -18,7 +18,7 @@ from tailcast.series.axis.spacing import find_axis, paced_by_rows
 from tailcast.series.columns.missing import Codes, refuse_suspected
 from tailcast.series.columns.names import match_column, meant_columns
 from tailcast.series.columns.roles import choose_columns
-from tailcast.series.columns.values import numbers
+from tailcast.series.columns.values import numbers, refuse_huge
 from tailcast.series.grid import Grid
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.times.order import in_order, is_in_order
@@ -189,6 +189,7 @@ def prepare(
             f"{counted(len(index), 'row')}. Name another column, or give more data."
         )
     for name, values, its_codes in zip(names, columns, codes, strict=True):
+        refuse_huge(values, str(name), index)
         refuse_suspected(values, str(name), its_codes)
     named_zone = None if tz is None else name_of(zone_named(tz))
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")

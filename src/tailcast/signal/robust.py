@@ -12,6 +12,23 @@ def thinned(values: Array, most: int) -> Array:
     return values[np.arange(most) * len(values) // most]
 
 
+def latest(values: Array, most: int, longest_gap: int) -> Array:
+    """Return at most so many rows, up to the last observed one.
+
+    If rows must go, long gaps are shortened first, so that one cannot crowd out the values.
+
+    >>> latest(np.array([1, 2, np.nan, np.nan, np.nan, 3, np.nan]), most=4, longest_gap=1)
+    array([ 1.,  2., nan,  3.])
+    """
+    seen = np.flatnonzero(~np.isnan(values))[-most:]
+    if seen[-1] < most:
+        return values[: seen[-1] + 1]
+    rows = np.cumsum(np.minimum(np.diff(seen, prepend=seen[0]), longest_gap + 1))
+    packed = np.full(rows[-1] + 1, np.nan)
+    packed[rows] = values[seen]
+    return packed[-most:]
+
+
 def observed_sample(values: Array, most: int = 10_000) -> Array:
     """Return observed values from all over a record, sorted."""
     return np.sort(thinned(values[~np.isnan(values)], most))

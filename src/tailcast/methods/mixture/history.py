@@ -11,7 +11,7 @@ from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
 from tailcast.signal.autoregression import Autoregression, autocovariance, burg
-from tailcast.signal.robust import observed_sample, winsorise
+from tailcast.signal.robust import latest, observed_sample, winsorise
 
 MOST_ORDER = 400
 MOST_LEADS = 512  # the autoregression has forgotten the present long before
@@ -71,7 +71,7 @@ class History:
     @classmethod
     def of(cls, warped: Array, question: Question, wanders: bool) -> Self:
         """Fit to the warped series; if it wanders, to its differences."""
-        warped = warped[: np.flatnonzero(~np.isnan(warped))[-1] + 1][-_MOST_ROWS:]
+        warped = latest(warped, _MOST_ROWS, longest_gap=MOST_ORDER)
         steps = np.diff(warped[~np.isnan(warped)])
         usual_step = np.abs(winsorise(steps)).mean() or 1.0
         if wanders:

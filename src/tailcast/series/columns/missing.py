@@ -9,12 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import TailcastError, notify
 from tailcast.series.columns.names import plain_name, without_unit
 
 # -999, -9999, -999.9 and their longer kin.
 UNIVERSAL = frozenset(
     float(f"-{'9' * whole}.{'9' * decimals}") for whole in range(3, 13) for decimals in range(5)
+)
+# The most that a type holds: integers, a Campbell logger's two bytes, floats, and NetCDF's fill.
+_TYPE_LIMITS = np.array(
+    [2.0**bits - 1 for bits in (7, 8, 15, 16, 31, 32, 63, 64)]
+    + [3276.7, 327.67, 6553.5, 655.35]  # two bytes, in tenths and hundredths
+    + [7999, float(np.finfo(np.float32).max), float(np.finfo(np.float64).max), 9.96921e36]
 )
 LEAST_SHARE = 0.005  # of a column's values, that a suspected code fills
 _SAMPLE = 20_000  # values: enough to measure a spread
@@ -73,24 +79,33 @@ def blank_codes(values: Array, named: Iterable[float] = ()) -> dict[float, int]:
 def suspected_codes(values: Array) -> dict[float, int]:
     """Return the smallest or largest value, with its count, if it looks like a code.
 
-    It does if it fills 0.5% of the observed values, and stands far from all the others.
+    It does if it fills 0.5% of the observed values, and stands far from all the others. High
+    values are what users ask about, so the largest must also be all nines, or a type's limit.
 
-    >>> suspected_codes(np.r_[np.arange(300) / 10, -200, -200])
-    {-200.0: 2}
+    >>> suspected_codes(np.r_[np.arange(300) / 10, [-200, 200] * 5])
+    {-200.0: 5}
     """
-    observed = len(values) - np.count_nonzero(np.isnan(values))
-    suspects = {}
-    for extreme in (np.fmin, np.fmax) if observed else ():
-        value = float(extreme.reduce(values))
-        count = int(np.count_nonzero(values == value))
-        if count >= LEAST_SHARE * observed and _stands_apart(value, count, values):
-            suspects[value] = count
-    return suspects
+    high = _far_pile(values, np.fmax)
+    return _far_pile(values, np.fmin) | {code: n for code, n in high.items() if _is_filler(code)}
 
 
 def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
-    """Refuse a column that holds a suspected code, unless the user vouches for it."""
-    if codes.trusted or not (suspects := suspected_codes(values)):
+    """Refuse a column that holds a suspected code, unless the user vouches for it.
+
+    Any other far pile of high values, such as a price's cap or a timeout, is kept with a notice.
+    """
+    if codes.trusted:
+        return
+    suspects = _far_pile(values, np.fmin)
+    for high, count in _far_pile(values, np.fmax).items():
+        if _is_filler(high):
+            suspects[high] = count
+        else:
+            notify(
+                f"{column} is {high:.12g} in {count:,} of its rows, far above its other values. "
+                f"That is taken as real. If it marks a missing value, pass missing=[{high:.12g}]."
+            )
+    if not suspects:
         return
     others = values[~np.isin(values, list(suspects))]
     found = " and ".join(
@@ -106,13 +121,33 @@ def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
     )
 
 
+def _far_pile(values: Array, extreme: np.ufunc) -> dict[float, int]:
+    """Return the extreme value with its count, if it is common and stands apart; else nothing."""
+    observed = len(values) - np.count_nonzero(np.isnan(values))
+    if not observed:
+        return {}
+    value = float(extreme.reduce(values))
+    count = int(np.count_nonzero(values == value))
+    is_pile = count >= LEAST_SHARE * observed and _stands_apart(value, count, values)
+    return {value: count} if is_pile else {}
+
+
+def _is_filler(value: float) -> bool:
+    return _is_nines(value) or bool(np.isclose(abs(value), _TYPE_LIMITS, rtol=1e-6, atol=0).any())
+
+
+def _is_nines(value: float) -> bool:
+    return abs(value) >= 99 and set(f"{abs(value):.12g}") <= set("9.")
+
+
 def _stands_apart(value: float, count: int, values: Array) -> bool:
     others = values[(values < value) | (values > value)]
     if not len(others):
         return False
-    distances = np.abs(others - value)
-    gap = distances.min()
-    nines = abs(value) >= 99 and set(f"{abs(value):.12g}") <= set("9.")
+    nearest = others.max() if value > others[0] else others.min()
+    distances = np.abs(others - nearest)  # from a huge code, they would all round to one
+    gap = abs(value - nearest)
+    nines = _is_nines(value)
     # Zero is most often a real floor, and a short record's real extreme may stand alone.
     likely_real = value == 0 or (count < 5 and not nines)
     if likely_real and (count == 1 or gap <= 3 * np.ptp(distances)):

@@ -11,6 +11,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import BLANK_WORDS
 from tailcast.series.columns.missing import Codes, blank_codes
 
+LARGEST = 1e100  # in size: the squares and cubes of larger values overflow
 _CHUNK = 1 << 14  # values: the working arrays stay in the cache
 _POWERS = 10.0 ** np.arange(23)  # those that float64 holds exactly
 
@@ -27,6 +28,17 @@ def numbers(column: pd.Series, name: str, codes: Codes) -> Array:
         listed = ", ".join(f"{code:.12g} in {counted(n, 'row')}" for code, n in found.items())
         notify(f"{name} holds a code for a missing value, read as missing: {listed}.")
     return values
+
+
+def refuse_huge(values: Array, name: str, index: pd.Index) -> None:
+    """Refuse values too large to be fitted, and name the first one's stamp."""
+    if (huge := (values > LARGEST) | (values < -LARGEST)).any():
+        first = huge.argmax()
+        raise TailcastError(
+            f"{name} is {values[first]:.6g} at {index[first]}, and nothing beyond ±{LARGEST:g} can "
+            f"be fitted. If that marks a missing value, pass missing=[{float(values[first])!r}]; "
+            "otherwise change the units."
+        )
 
 
 def holds_numbers(column: pd.Series) -> bool:
