@@ -15,17 +15,21 @@ class TailcastWarning(UserWarning):
     """Data were dropped or repaired, or an answer needs care."""
 
 
+class CaveatWarning(TailcastWarning):
+    """Something unusual in the present bears on the answer. The result's ``caveats`` hold it."""
+
+
 _listeners: ContextVar[tuple[list[str], ...]] = ContextVar("listeners", default=())
 _silent: ContextVar[bool] = ContextVar("silent", default=False)
 
 
-def notify(message: str) -> None:
+def notify(message: str, kind: type[TailcastWarning] = TailcastWarning) -> None:
     """Issue a ``TailcastWarning`` that points at the user's own line."""
     for notices in _listeners.get():
         if message not in notices:
             notices.append(message)
     if not _silent.get():
-        warnings.warn(message, TailcastWarning, stacklevel=_depth_of_caller())
+        warnings.warn(message, kind, stacklevel=_depth_of_caller())
 
 
 @contextmanager

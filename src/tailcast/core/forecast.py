@@ -13,6 +13,8 @@ from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core import quantiles
+from tailcast.core.caveats import CROSSED, Caveat, Monitor
+from tailcast.core.habits import Habits
 from tailcast.core.level import Level, Side
 from tailcast.core.parts import Part
 from tailcast.core.protocols import HasPaths, Traits
@@ -36,6 +38,7 @@ class Forecast:
     positions: slice | Array  # of the origins, in the record's index
     parts: Sequence[Part]
     seen: tuple[float, float]  # the least and greatest outcome in training
+    habits: Habits | None = None
 
     @property
     def index(self) -> pd.Index:
@@ -60,15 +63,29 @@ class Forecast:
         A number gives a Series, and a list gives a DataFrame with one column a level. A Series,
         indexed like the origins, gives each origin its own level.
         """
-        return self._chances("above", level)
+        return self._asked("above", level)
 
     def below(self, level: float | Sequence[float] | pd.Series) -> pd.Series | pd.DataFrame:
         """Return the chance that the outcome is strictly below a level, given as for ``above``."""
-        return self._chances("below", level)
+        return self._asked("below", level)
 
     def chance(self, level: Level) -> pd.Series:
         """Return the chance of a level on its own side."""
         return self._chances(level.side, level.value)
+
+    def caveats(
+        self, *, above: float | None = None, below: float | None = None
+    ) -> tuple[Caveat, ...]:
+        """Return what the last answer rests on, such as a stuck sensor; usually nothing.
+
+        Each has a ``code``, a ``column`` and a ``sentence``. Give a level to learn also whether
+        it is already crossed.
+        """
+        level = None if above is None and below is None else Level.of(above, below)
+        monitor = Monitor(self.record.schema, self.question, self.seen, self.habits, level)
+        if self.parts:
+            monitor.catch_up(self.record.grid[: self.parts[-1].rows[-1] + 1])
+        return monitor.caveats
 
     def quantile(self, chance: float | Sequence[float]) -> pd.Series | pd.DataFrame:
         """Return the level that the outcome stays at or under with this chance.
@@ -177,6 +194,15 @@ class Forecast:
         asked = self.question.describe(self.record.schema)
         origins = f"{counted(len(index), 'origin')}, {index[0]} to {index[-1]}"
         return printable(f"<Forecast of {asked}, by {self.traits.name}: {origins}>")
+
+    def _asked(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
+        """Return the chances, and warn if the one level asked of one origin is already crossed."""
+        chances = self._chances(side, level)
+        if len(self) == 1 and not is_list_like(level):
+            for caveat in self.caveats(**{side: level}):
+                if caveat.code == CROSSED:
+                    caveat.warn()
+        return chances
 
     def _chances(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
         self.question.check_side(side)

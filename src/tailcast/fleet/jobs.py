@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tailcast.core.caveats import CROSSED
 from tailcast.core.level import Side
 from tailcast.errors import TailcastError
 from tailcast.fleet.dispatch import Row
@@ -25,6 +26,10 @@ def forecast_one(
     now = outlook(_table(data, options), model=model, **asked)
     row = {"level": float(value), **now.to_dict(max_age)}
     del row["age_seconds"]  # so that two runs give the same table
+    row["caveats"] = " ".join(dict.fromkeys(caveat.code for caveat in now.caveats)) or None
+    for caveat in now.caveats:
+        if caveat.code != CROSSED:  # the row's value and level say that
+            caveat.warn()
     return row
 
 

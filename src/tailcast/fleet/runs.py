@@ -59,8 +59,8 @@ def forecast(
     -------
     pandas.DataFrame
         One row a series: ``probability``, ``level``, ``origin``, ``window_start``, ``window_end``,
-        the last ``value``, ``notices`` and ``error``. A bad series fills its ``error`` cell, and
-        stops nothing.
+        the last ``value``, the codes of its ``caveats``, ``notices`` and ``error``. A bad series
+        fills its ``error`` cell, and stops nothing.
     """
     if model is not None and not isinstance(model, Model):
         raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
@@ -76,7 +76,8 @@ def forecast(
     job = partial(forecast_one, side=side, options=options, model=model, max_age=max_age)
     members = members_of(data, by, options)
     rows = _run(job, members, levels, executor, in_flight)
-    return _table(rows, members, ["probability", "level", "origin", "window_start", "window_end"])
+    first = ["probability", "level", "origin", "window_start", "window_end"]
+    return _table(rows, members, first, "caveats")
 
 
 def backtest(
@@ -145,8 +146,8 @@ def _run(
     return run_jobs(jobs, len(members.names), executor, in_flight)
 
 
-def _table(rows: list[Row], members: Fleet, first: list[str]) -> pd.DataFrame:
-    last = ["notices", "error"]
+def _table(rows: list[Row], members: Fleet, first: list[str], *texts: str) -> pd.DataFrame:
+    last = [*texts, "notices", "error"]
     others = dict.fromkeys(name for row in rows for name in row if name not in (*first, *last))
     table = pd.DataFrame(rows, members.names, [*first, *others, *last])
     for name in last:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from tailcast.core.caveats import Caveat
 from tailcast.errors import TailcastError, notify
 from tailcast.live.feed import Feed
 from tailcast.live.lines import Observation, skip
@@ -44,6 +45,7 @@ class Watch:
         self._history_end = stream.time
         self._told_of_history = False
         self._covered = True
+        self._caveats: dict[tuple[str, str], Caveat] = {}  # those that have started
         self._hear(stream.origin)
 
     def _hear(self, value_at: Any) -> None:
@@ -88,7 +90,8 @@ class Watch:
         origin, start, end = (stream.origin, *stream.window) if answered else (None, None, None)
         answer = {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
         seen = {"event": "observation", "time": stream.time, "value": stream.value}
-        yield seen | answer | ({"alarm": self._on} if self._rule else {})
+        caveats = self._changed_caveats() if answered else {}
+        yield seen | answer | ({"alarm": self._on} if self._rule else {}) | caveats
         if self._rule and self._on != was_on:
             change = "alarm_start" if self._on else "alarm_end"
             yield {
@@ -97,6 +100,16 @@ class Watch:
                 **answer,
                 "threshold": self._rule.threshold,
             }
+
+    def _changed_caveats(self) -> Event:
+        """Return the keys for the caveats that have started or ended since the last answer."""
+        before = self._caveats
+        now = self._caveats = {(each.code, each.column): each for each in self._stream.caveats}
+        changes = {
+            "caveats_started": [now[key].to_dict() for key in now if key not in before],
+            "caveats_ended": [before[key].to_dict() for key in before if key not in now],
+        }
+        return {name: caveats for name, caveats in changes.items() if caveats}
 
     def _check_future(self) -> None:
         """Tell, once each time, when the columns known ahead no longer cover the window."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tailcast.core.habits import Habits
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
 from tailcast.series.record import Schema
@@ -16,3 +17,4 @@ class ModelContents:
     traits: Traits
     predictor: Predictor
     seen: tuple[float, float]  # the least and greatest outcome in training
+    habits: Habits | None = None  # files of format version 1 have none

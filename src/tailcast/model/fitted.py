@@ -29,14 +29,18 @@ class Model(ModelContents):
 
         ``data`` is any stretch with the model's columns, the training part included.
         ``origins`` limits the work to a time, a list of times, or ``"last"``: the last origin
-        whose target is observed.
+        whose target is observed. It warns of the last answer's ``Forecast.caveats``.
         """
         record = self.schema.record(data)
-        if origins is None:
-            return self.forecast_at(record, slice(None))
+        positions: slice | Array = slice(None)
         if isinstance(origins, str) and origins == "last":
-            return self.forecast_at(record, last_observed(record))
-        return self.forecast_at(record, np.unique(record.locate(origins)))
+            positions = last_observed(record)
+        elif origins is not None:
+            positions = np.unique(record.locate(origins))
+        forecast = self.forecast_at(record, positions)
+        for caveat in forecast.caveats():
+            caveat.warn()
+        return forecast
 
     def forecast_at(self, record: Record, positions: slice | Array) -> Forecast:
         """Return the forecast at these ascending positions of a record's index."""
@@ -45,7 +49,9 @@ class Model(ModelContents):
         wanted = np.zeros(len(grid), bool)
         wanted[rows] = True
         _, answers = parts.run(self.predictor, grid, wanted)
-        return Forecast(record, self.question, self.traits, positions, answers, self.seen)
+        return Forecast(
+            record, self.question, self.traits, positions, answers, self.seen, self.habits
+        )
 
     def stream(
         self, history: Any = None, *, above: float | None = None, below: float | None = None

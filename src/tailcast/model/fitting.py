@@ -10,6 +10,7 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
+from tailcast.core.habits import Habits
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
@@ -18,6 +19,7 @@ from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
+from tailcast.model.gaps import warn_of_gaps
 from tailcast.series.record import Record, prepare
 
 P = ParamSpec("P")
@@ -53,7 +55,9 @@ class Task:
         past = self.record.grid.reaching(self.question.reach)[:rows]
         seen = self._range_of(outcomes(past.target, self.question), len(past))
         predictor = self.method.fit(past, self.question, self.seed)
-        return Model(self.record.schema, self.question, traits_of(self.method), predictor, seen)
+        habits = Habits.of(past, self.question)
+        traits = traits_of(self.method)
+        return Model(self.record.schema, self.question, traits, predictor, seen, habits)
 
     def _range_of(self, labels: Array, rows: int) -> tuple[float, float]:
         known = int(np.count_nonzero(~np.isnan(labels)))
@@ -116,6 +120,7 @@ def build_task(
         relative=bool(relative),
         level=level,
     )
+    warn_of_gaps(record, question)
     return Task(record, question, chosen, checks.count("seed", seed, least=0))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.words import after_number, percent, stamp
+from tailcast.core.caveats import Caveat
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError
@@ -40,6 +41,7 @@ class Outlook:
     limit: float
     value: float
     age_seconds: float
+    caveats: tuple[Caveat, ...]
 
     @classmethod
     def of(
@@ -75,6 +77,7 @@ class Outlook:
             limit=last.get("limit", math.nan),
             value=float(record.grid.target[forecast.rows[-1]]),
             age_seconds=_age_of(origin),
+            caveats=forecast.caveats(**({level.side: level.value} if level else {})),
         )
 
     def every_origin(self) -> pd.DataFrame:
@@ -127,11 +130,13 @@ class Outlook:
         return about | level | {"unit": unit, "method": forecast.traits.name}
 
     def to_dict(self, max_age: object = None) -> dict[str, Any]:
-        """Return the answer, its times, and the last value. Stale data have no answer."""
+        """Return the answer, its times, the last value and any caveats. It is NaN if stale."""
         asked = {"probability": self.level, "limit": self.quantile}
         given = [name for name, question in asked.items() if question is not None]
         names = (*given, "origin", "window_start", "window_end", "value", "age_seconds")
         answer = {name: getattr(self, name) for name in names}
+        if self.caveats:
+            answer["caveats"] = [caveat.to_dict() for caveat in self.caveats]
         if max_age is None:
             return answer
         stale = self.is_stale(max_age)

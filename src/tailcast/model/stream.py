@@ -7,6 +7,7 @@ import numpy as np
 
 from tailcast._support.words import printable
 from tailcast.core import parts
+from tailcast.core.caveats import Caveat, Monitor
 from tailcast.core.level import Level
 from tailcast.core.protocols import Distribution, State
 from tailcast.errors import TailcastError
@@ -42,6 +43,7 @@ class Stream:
         self._origin: Any = None
         self._checker = ValueChecker(schema)
         self._future = Future(schema)
+        self._monitor = Monitor(schema, model.question, model.seen, model.habits, level)
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
         self._no_ahead = np.empty((1 + model.question.reach, 0))
@@ -67,6 +69,11 @@ class Stream:
         question = self.model.question
         time = self._cursor.time_of
         return time(self.slot + question.lead), time(self.slot + question.reach)
+
+    @property
+    def caveats(self) -> tuple[Caveat, ...]:
+        """What the latest answer rests on, as in ``Forecast.caveats``."""
+        return self._monitor.caveats
 
     @property
     def time(self) -> Any:
@@ -143,6 +150,7 @@ class Stream:
 
     def _advance(self, step: OpenStep, *, wanted: bool) -> tuple[State, float]:
         target, covariates, present = step.values()
+        self._monitor.take(step.slot, target, covariates)
         ahead = self._no_ahead
         if present:
             ahead = self._future.between(step.slot, len(ahead))
@@ -184,6 +192,7 @@ class Stream:
             return
         row = int(placement.rows[last])
         past = record.grid.reaching(self.model.question.reach)[:row]
+        self._monitor.catch_up(past, placement.first)
         wanted = np.zeros(row, bool)
         wanted[np.flatnonzero(~np.isnan(past.target))[-1:]] = True
         self._before, answers = parts.run(self.model.predictor, past, wanted)

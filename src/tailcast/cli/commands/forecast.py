@@ -94,7 +94,8 @@ def run(
     answer = now.asked | now.to_dict(status.max_age)
     stale = answer.get("stale", False)
     refusal = f"No forecast: the data are stale (--max-age {status.max_age})."
-    text = f"{refusal if stale else now.sentence}\n{now.freshness}"
+    caveats = [] if stale else [caveat.sentence for caveat in now.caveats]
+    text = "\n".join([refusal if stale else now.sentence, now.freshness, *caveats])
     outputs.emit(answer, text=lambda: text, table=now.every_origin, announce=True)
     status.exit(answer.get("probability", 0), stale)
 
@@ -102,4 +103,5 @@ def run(
 def _shown(table: Any) -> Any:
     chances = table.probability.map(lambda chance: percent(chance) if chance >= 0 else "stale")
     times = table[["level", "window_start", "window_end"]].astype(object).fillna(BLANK)
-    return times.assign(chance=chances.where(table.error.isna(), "failed"))
+    shown = times.assign(chance=chances.where(table.error.isna(), "failed"))
+    return shown.assign(caveats=table.caveats.fillna(BLANK)) if table.caveats.any() else shown

@@ -1,0 +1,199 @@
+"""What an answer rests on. A new caveat is a line of SENTENCES, and a test in ``Monitor._find``."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast._support.words import after_number
+from tailcast.core.habits import RECENT_ROWS, Habits, run_lengths
+from tailcast.core.level import Level
+from tailcast.core.question import Question
+from tailcast.errors import CaveatWarning, notify
+from tailcast.series.grid import Grid
+from tailcast.series.record import Schema
+
+MARGIN = 0.1  # of the training range: a new record by less than this is ordinary
+CROSSED = "already_crossed"
+
+# Programs read the codes, so they never change.
+SENTENCES = {
+    "outside_range": "{column} is {value}, {beyond} anything that the model learnt from "
+    "({number:.6g} at {extreme}), so the answer is an extrapolation.",
+    CROSSED: "{column} is already {level}, so this is the chance that it stays there or returns.",
+    "stuck": "{column} has been exactly {value} for {number:,} values in a row, which is unlike "
+    "it. If the sensor is stuck, the answer means nothing.",
+    "late_covariate": "{column} is late: its last value is {span} before the origin. The answer "
+    "misses whatever it has done since.",
+    "empty_covariate": "{column} is empty, so the answer does without it.",
+    "unlearnt_covariate": "{column} was empty in training, so the answer does without it.",
+}
+
+Finding: TypeAlias = tuple[str, str, float]  # a code, a column, and its sentence's number
+
+_REFRESH_ROWS = (32, 64, 128, 256, 512, 1024, 2048)  # when a stream infers habits anew
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """Something that an answer rests on: a ``code`` for programs, and a ``sentence`` for people."""
+
+    code: str
+    column: str
+    sentence: str
+
+    def to_dict(self) -> dict[str, str]:
+        """Return the three fields."""
+        return asdict(self)
+
+    def warn(self) -> None:
+        """Issue the sentence as a ``CaveatWarning``."""
+        notify(self.sentence, CaveatWarning)
+
+
+class Monitor:
+    """Follows a series, by whole grids or step by step, and knows its latest answer's caveats.
+
+    It sees only the data, so it serves every method. A model that saved no ``habits`` has them
+    inferred from the rows that the monitor is given.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        question: Question,
+        seen: tuple[float, float],
+        habits: Habits | None,
+        level: Level | None,
+    ) -> None:
+        self._schema = schema
+        self._question = question
+        self._seen = seen
+        self._level = level if question.gain == 1 else None  # else it is no level of the series
+        self._found: list[Finding] = []
+        self._told = {(CROSSED, schema.target)}  # in a feed, a crossing is no cause for a warning
+        self._slot = -math.inf  # of the latest value of the target
+        self._value = math.nan
+        self._run = 0  # of values equal to it
+        self._before = (math.nan, 0)  # those two a step earlier, since a step may be revised
+        self._reported = [-math.inf] * len(schema.covariates)  # each one's latest slot
+        self._inferring = habits is None
+        self._sample: dict[int, list[float]] = {}  # a stream's first rows, by slot, if inferring
+        if habits is None:
+            self._infer(np.empty((0, len(self._reported) + 1)))
+        else:
+            self._adopt(habits)
+
+    @property
+    def caveats(self) -> tuple[Caveat, ...]:
+        """Those of the latest step whose target is observed."""
+        return tuple(self._worded(*finding) for finding in self._found)
+
+    def catch_up(self, grid: Grid, first: int = 0) -> None:
+        """Start from a whole grid, whose first row is the slot ``first``."""
+        if self._inferring:
+            self._adopt(Habits.inferred(grid, self._question, self._seen))
+            self._inferring = len(grid) < _REFRESH_ROWS[-1]
+        if self._inferring:
+            rows = np.column_stack([grid.target, grid.covariates])
+            self._sample = dict(enumerate(rows.tolist(), first))
+        if (last := _last_observed(grid.target)) >= 0:
+            past = grid[: int(last) + 1]
+            recent = past.target[-RECENT_ROWS:]
+            self._slot = first + last
+            self._value = float(recent[-1])
+            self._run = int(run_lengths(recent[~np.isnan(recent)])[-1])
+            self._reported = [first + _last_observed(column) for column in past.covariates.T]
+            self._found = self._find()
+        self._reported = [first + _last_observed(column) for column in grid.covariates.T]
+
+    def take(self, slot: int, value: float, covariates: list[float]) -> None:
+        """Take in the next step, or the latest one anew. Warn of each caveat the first time."""
+        if self._inferring:
+            self._learn(slot, [value, *covariates])
+        if covariates:
+            for k, covariate in enumerate(covariates):
+                if covariate == covariate:
+                    self._reported[k] = slot
+        if value != value:
+            return
+        if slot != self._slot:
+            self._slot = slot
+            self._before = (self._value, self._run)
+        previous, run = self._before
+        self._value = value
+        self._run = run + 1 if value == previous else 1
+        self._found = self._find()
+        for finding in self._found:
+            if finding[:2] not in self._told:
+                self._told.add(finding[:2])
+                self._worded(*finding).warn()
+
+    def _find(self) -> list[Finding]:
+        """Return the present's caveats, unworded: this runs at each update of a stream."""
+        found: list[Finding] = []
+        habits = self._habits
+        target = self._schema.target
+        value = self._value
+        if not self._least <= value <= self._most:
+            found.append(("outside_range", target, min(max(value, habits.low), habits.high)))
+        if self._level and self._level.crossed(value):  # type: ignore[arg-type]
+            found.append((CROSSED, target, value))
+        if self._run >= habits.stuck_after and value not in habits.rests:
+            found.append(("stuck", target, self._run))
+        for k, name, spacing in self._covariates:
+            age = self._slot - self._reported[k]
+            if spacing == math.inf:
+                found.append(("unlearnt_covariate", name, 0))
+            elif age >= spacing:
+                found.append(
+                    ("late_covariate", name, age)
+                    if age < math.inf
+                    else ("empty_covariate", name, 0)
+                )
+        return found
+
+    def _worded(self, code: str, column: str, number: float) -> Caveat:
+        schema = self._schema
+        is_high = self._value > number
+        sentence = SENTENCES[code].format(
+            column=column,
+            number=number,
+            value=f"{self._value:.6g}{after_number(schema.unit)}",
+            beyond="above" if is_high else "below",
+            extreme="most" if is_high else "least",
+            level=self._level and self._question.describe_level(self._level, schema),
+            span=schema.axis.describe(int(number)) if "{span}" in SENTENCES[code] else "",
+        )
+        return Caveat(code, column, sentence)
+
+    def _adopt(self, habits: Habits) -> None:
+        self._habits = habits
+        width = habits.high - habits.low
+        margin = MARGIN * (width if math.isfinite(width) else self._seen[1] - self._seen[0])
+        if self._question.relative:  # it is asked of prices, which leave any range
+            margin = math.inf
+        self._least = habits.low - margin
+        self._most = habits.high + margin
+        names = self._schema.covariates
+        self._covariates = [(k, name, habits.spacings[k]) for k, name in enumerate(names)]
+
+    def _learn(self, slot: int, row: list[float]) -> None:
+        self._sample[slot] = row
+        if len(self._sample) in _REFRESH_ROWS:
+            self._infer(np.array(list(self._sample.values())))
+        if len(self._sample) >= _REFRESH_ROWS[-1]:
+            self._inferring = False
+            self._sample = {}
+
+    def _infer(self, rows: Array) -> None:
+        grid = replace(Grid.of(rows[:, 0]), covariates=rows[:, 1:])
+        self._adopt(Habits.inferred(grid, self._question, self._seen))
+
+
+def _last_observed(column: Array) -> float:
+    """Return the last row that has a value; minus infinity if none has."""
+    missing = np.isnan(column[::-1])
+    return -math.inf if missing.all() else len(column) - 1 - int(missing.argmin())
