@@ -134,6 +134,16 @@ def test_parquet_keeps_its_index_zone_and_precision(read):
         read(FRAME.to_parquet()[:-20])
 
 
+@pytest.mark.parametrize("name", ["time", "hour"])
+def test_a_parquet_duration_beside_repeating_dates_is_their_time_of_day(read, name):
+    times = pd.date_range("2024-01-01", periods=72, freq="h")
+    waits = pd.to_timedelta(np.arange(72) + 0.5, "s")
+    table = pd.DataFrame({"date": times.date, "wait": waits, name: times - times.normalize()})
+    data = read(table.to_parquet())
+    assert list(data.index) == list(times)
+    assert data.to_dict("list") == {"wait": list(np.arange(72) + 0.5)}
+
+
 @pytest.mark.filterwarnings("ignore:numpy.ndarray size changed", "ignore::DeprecationWarning")
 def test_netcdf_stations_but_no_grids(read, tmp_path):
     xarray = pytest.importorskip("xarray")

@@ -35,7 +35,11 @@ class FileTable:
 def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTable:
     """Read the times and the numbers in a table of cells."""
     cells = dialect.amend(cells) if dialect.amend else cells
-    if timing := _time_columns(cells, dialect, options):
+    timing = _time_columns(cells, dialect, options)
+    for name in cells.select_dtypes("timedelta"):
+        if not (timing and name in timing.columns):
+            cells = cells.assign(**{name: cells[name].dt.total_seconds()})
+    if timing:
         index, timing = timing.read(cells)
         kept = bad_rows.timed_rows(cells, index, timing.columns)
         index = _finished(index if kept.all() else index[kept], timing, dialect.zone)

@@ -4,7 +4,6 @@ import threading
 import warnings
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tailcast._support.extras import require
@@ -118,7 +117,6 @@ def _interpreted(
         if isinstance(column.dtype, pd.PeriodDtype):
             frame[name] = column.dt.to_timestamp()
         elif column.dtype.kind == "m":
-            frame[name] = column / np.timedelta64(1, "s")
             units[name] = "s"
     dialect = Dialect(names, len(names), kind, units=units, time=names[:1] if time_first else ())
     return interpret(frame, dialect, options)

@@ -44,7 +44,7 @@ def time_of_day(survey: Survey, date: list[str]) -> dict[str, str]:
     if survey.kinds[date[0]] is Kind.DATE and survey.has_clock(date[0]):
         return {}
     dotted = [n for n in survey.of_kind(Kind.DATE) if n not in date and is_dotted_clock(survey, n)]
-    durations = [name for name, dtype in survey.sample.dtypes.items() if dtype.kind == "m"]
+    durations = [name for name in survey.kinds if _is_clock_duration(survey, name)]
     clocks = survey.of_kind(Kind.CLOCK) + dotted + durations
     for name in sorted(clocks, key=lambda name: not headings.names_time(name)):
         # Beside dates that do not repeat, a clock may be a value, such as the time of sunrise.
@@ -63,6 +63,14 @@ def is_dotted_clock(survey: Survey, name: str) -> bool:
     """Tell whether a column may hold times of day such as 18.00.00, which look like dates."""
     cells = survey.cells(name) if survey.sample[name].dtype.kind != "M" else []
     return sum(bool(_DOTTED_CLOCK.fullmatch(cell)) for cell in cells) > 0.9 * len(cells) > 0
+
+
+def _is_clock_duration(survey: Survey, name: str) -> bool:
+    """Tell whether a column of durations is said to hold times of day, and so no values."""
+    if survey.sample[name].dtype.kind != "m":
+        return False
+    is_named = headings.names_time(name) or headings.names_part(name, "hour")
+    return is_named or name in survey.chosen
 
 
 def _odd_clock(survey: Survey, date: list[str]) -> dict[str, str]:
