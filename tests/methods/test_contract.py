@@ -1,6 +1,6 @@
 """The laws that every method obeys, for every outcome."""
 
-import copy
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -42,12 +42,12 @@ def labels(question):
     return pd.Series(outcomes(series().y.to_numpy(), question), series().index)
 
 
-def delayed(outcome, relative=False):
+def delayed(outcome, relative=False, **rule):
     """Return a question with a lead, and a level that one window in five crosses."""
-    bare = Question(HORIZON, 2, outcome, relative)
+    bare = Question(HORIZON, 2, outcome, relative, **rule)
     share, side = (0.8, "above") if bare.tail > 0 else (0.2, "below")
     level = Level(round(labels(bare).quantile(share), 3), side)
-    return Question(HORIZON, 2, outcome, relative, level)
+    return replace(bare, level=level)
 
 
 def traits(name):
@@ -60,6 +60,8 @@ def gives(name, outcome):
 
 QUESTIONS = {"plain": PLAIN, "relative": delayed("fall", relative=True)}
 QUESTIONS |= {outcome: delayed(outcome) for outcome in OUTCOMES}
+# No method sees a rule, so one question holds them all.
+QUESTIONS["rule"] = delayed("min", rolling=4, lasting=2, coverage=0.6)
 
 every_method = pytest.mark.parametrize("name", registry.CLASSES)
 every_question = pytest.mark.parametrize(
@@ -82,6 +84,9 @@ def fit(name, data, question):
         lead=question.lead,
         outcome=question.outcome,
         relative=question.relative,
+        rolling=question.rolling,
+        lasting=question.lasting,
+        coverage=question.coverage,
         covariates=["driver"] if traits(name).covariates else [],
         known_ahead=["plan"] if traits(name).known_ahead and question.lead else [],
         method=name,
@@ -161,12 +166,12 @@ def test_any_chunking_gives_the_same_answers(name, question):
     fitted, level = model(name, question), question.level
     grid = fitted.schema.record(series()).grid.reaching(question.reach)
     cuts = [0, 1, 2, 40, 510, 520, 700, *range(1305, 1316), 1328, 1355, 1499, ROWS]
-    state, chances = fitted.predictor.start(), np.full(ROWS, np.nan)
+    state, chances = fitted.runner.start(), np.full(ROWS, np.nan)
     for start, stop in pairwise(cuts):
         rows = grid[start:stop]
         wanted = ~np.isnan(rows.target) & (start != 40)
-        fitted.predictor.advance(state, rows, wanted)  # must leave the state as it was
-        state, distribution = fitted.predictor.advance(state, rows, wanted)
+        fitted.runner.advance(state, rows, wanted)  # must leave the state as it was
+        state, distribution = fitted.runner.advance(state, rows, wanted)
         levels = np.full(wanted.sum(), level.value)
         chances[start:stop][wanted] = getattr(distribution, level.side)(levels)
     expected = answers(name, question).to_numpy(copy=True)
@@ -179,8 +184,7 @@ def test_a_predictor_turned_into_arrays_and_back_answers_alike(name, question):
     predictor = model(name, question).predictor
     arrays = to_arrays(predictor)
     assert all(array.dtype != object for array in arrays.values())
-    rebuilt = copy.copy(model(name, question))
-    object.__setattr__(rebuilt, "predictor", from_arrays(type(predictor), arrays))
+    rebuilt = replace(model(name, question), predictor=from_arrays(type(predictor), arrays))
     chances = rebuilt.forecast(series()).chance(question.level)
     pd.testing.assert_series_equal(chances, answers(name, question))
 

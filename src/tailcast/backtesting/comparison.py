@@ -10,6 +10,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable, with_interval, wrapped
+from tailcast.backtesting.decisions import decided_at
 from tailcast.backtesting.run import BLOCKS, SHARE
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import block_starts, walk, with_method
@@ -48,6 +49,7 @@ def compare(
     loss: float | None = None,
     blocks: int = BLOCKS,
     share: float = SHARE,
+    decide_at: Any = None,
     **options: Any,
 ) -> "SkillComparison":
     """Backtest several methods, and score them on the origins that all of them answered.
@@ -59,7 +61,7 @@ def compare(
         ``covariates`` and ``known_ahead`` only if it takes them, and a notice says which did not.
     cost, loss
         If given, each method's alarm is valued too.
-    data, horizon, above, below, blocks, share, **options
+    data, horizon, above, below, blocks, share, decide_at, **options
         As for ``tc.backtest``.
 
     Returns
@@ -70,7 +72,6 @@ def compare(
     if that is the first. These intervals are paired. The first is the yardstick, not the best:
     a winner picked on the same data would look better than it is.
     """
-    level = Level.of(above, below)
     named = labelled(methods, registry.resolve, lambda method: traits_of(method).name)
     cost_ratio = None if cost is None and loss is None else cost_ratio_of(cost, loss)
     if "method" in options:
@@ -78,6 +79,8 @@ def compare(
     checks.keywords(options, build_task, compare)
     # The default method takes every kind of column, so it stands in while the data are prepared.
     task = build_task(data, horizon=horizon, above=above, below=below, **options)
+    task = decided_at(task, decide_at)
+    level = task.question.level or Level.of(above, below)
     tasks = {name: with_method(task, method) for name, method in named.items()}
     _tell_of_unused_columns(task, tasks)
     starts = block_starts(task.record, blocks, share)

@@ -83,7 +83,7 @@ class Policy:
 
     def _choose(self, past: Cases) -> float:
         if self.budget is not None:
-            return within_budget(past, self.budget * len(past), self.hold) if len(past) else np.nan
+            return within_budget(past, self.budget * past.steps, self.hold) if len(past) else np.nan
         if len(past.episodes[0]) < LEAST_EPISODES:
             return self.cost_ratio
         return cheapest(past, self.cost_ratio, self.hold)

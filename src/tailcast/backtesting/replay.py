@@ -39,7 +39,7 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
     warning = float(warnings.quantile(0.5, interpolation="lower"))
     false_alarms = int((~alarms.event).sum())
     step_days = days_per_step(record.schema.axis)
-    per = fitting_span(origins, step_days) if policy.per is None else policy.per
+    per = fitting_span(round(cases.steps), step_days) if policy.per is None else policy.per
     span_name, span_steps = span(per, step_days)
 
     cost_ratio = policy.cost_ratio
@@ -65,8 +65,8 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
         caught=len(warnings),
         missed=len(crossings) - len(warnings),
         false_alarms=false_alarms,
-        false_alarms_per_year=false_alarms * DAYS_PER_YEAR / (origins * step_days),
-        false_alarms_per_span=false_alarms * span_steps / origins,
+        false_alarms_per_year=false_alarms * DAYS_PER_YEAR / (cases.steps * step_days),
+        false_alarms_per_span=false_alarms * span_steps / cases.steps,
         span=span_name,
         warning_steps=warning,
         median_warning=_duration(warning, step_days),

@@ -7,8 +7,10 @@ from typing import Any, Self
 import pandas as pd
 
 from tailcast._support.words import stamps, wrapped
+from tailcast.backtesting import decisions
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
+from tailcast.core.events import query
 from tailcast.core.level import Level
 from tailcast.scores.scorecard import Scores, Verdict
 
@@ -43,8 +45,7 @@ class Review:
     @property
     def question(self) -> str:
         """Such as "Will the highest hs in the next 12 hours be above 4 m?"."""
-        question, schema = self.check.task.question, self.check.task.record.schema
-        return f"Will {question.describe(schema)} be {question.describe_level(self.level, schema)}?"
+        return query(self.check.task.question, self.level, self.check.task.record.schema)
 
     @property
     def basis(self) -> str:
@@ -55,9 +56,12 @@ class Review:
         first, last = [f"{end.day} {end:%B %Y}" for end in ends] if long else stamps(ends)
         ahead = ", ".join(map(str, forecast.record.schema.known_ahead))
         exception = f", except {ahead}, taken as known in advance" if ahead else ""
+        times = self.check.options.get("decide_at")
+        daily = f", at {decisions.describe(times)} each day" if times else ""
         return (
             f"A test of {self.scores.origins:,.0f} forecasts by the {forecast.traits.name} method, "
-            f"from {first} to {last}. Each was made without seeing what followed{exception}."
+            f"from {first} to {last}{daily}. "
+            f"Each was made without seeing what followed{exception}."
         )
 
     @property
@@ -109,6 +113,7 @@ class Review:
         return {
             "target": check.task.record.schema.target,
             "method": check.forecast.traits.name,
+            **check.task.question.rule(check.task.record.schema),
             **self.asked,
             "first_origin": check.forecast.index[0],
             "last_origin": check.forecast.index[-1],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.forecast import Forecast
-from tailcast.core.labels import onsets, path_outcomes
+from tailcast.core.labels import followed, onsets, path_outcomes
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.scores.cases import Cases
@@ -44,8 +44,15 @@ class Trial:
     def cases_at(self, origins: Mask) -> Cases:
         """Return some of the origins as cases."""
         rows, question = self.forecast.rows[origins], self.forecast.question
-        event = self.level.crossed(self.labels[rows])
-        return Cases(self.probability[origins], event, rows, question.horizon, question.lead)
+        return Cases(
+            probability=self.probability[origins],
+            event=self.level.crossed(self.labels[rows]),
+            rows=rows,
+            horizon=question.horizon,
+            lead=question.lead,
+            stride=self.forecast.record.stride,
+            longest_stride=self.forecast.record.longest_stride,
+        )
 
     @cached_property
     def onsets(self) -> Mask:
@@ -55,14 +62,17 @@ class Trial:
 
     @cached_property
     def base_rates(self) -> Array:
-        """At each case, the base rate of its block's training part.
+        """At each case, the base rate of its block's training part, at the times of decisions.
 
         A part with no event counts as holding half of one (and likewise with no non-event): a
         reference of exactly 0 would be so easily beaten that log skill would mean nothing.
         """
         last_trained = self.starts - self.forecast.question.reach
-        windows = np.cumsum(~np.isnan(self.labels))[last_trained]
-        events = np.cumsum(self.level.crossed(self.labels))[last_trained]
+        origins = self.forecast.record.rows
+        trained = np.searchsorted(origins, last_trained, "right")
+        labels = np.append(np.nan, self.labels[origins])
+        windows = np.maximum(np.cumsum(~np.isnan(labels))[trained], 1)
+        events = np.cumsum(self.level.crossed(labels))[trained]
         rates = np.clip(events, 0.5, windows - 0.5) / windows
         return rates[np.searchsorted(self.starts, self.cases.rows, "right") - 1]
 
@@ -74,10 +84,13 @@ class Trial:
     def crossings(self) -> Array:
         """The grid row at which each episode first crossed the level.
 
-        For ``end`` and ``sum`` that is the end of its first window. An episode that began in a
-        gap, and was under way when first seen, crossed at its first origin.
+        For ``end``, ``sum`` and ``mean`` that is the end of its first window, and for a rolling
+        mean or a lasting run its last step. An episode that was under way when first seen crossed
+        at its first origin.
         """
-        question, target = self.forecast.question, self.forecast.record.grid.target
+        asked = self.forecast.question
+        question = asked.plain
+        target = followed(self.forecast.record.grid.target, asked)
         first = self.cases.episodes[0]
         rows = self.cases.rows[first]
         if not question.is_extreme:
@@ -85,7 +98,7 @@ class Trial:
         ahead = question.lead + np.arange(1, question.horizon + 1)
         one_step = replace(question, horizon=1, lead=0)
         reached = path_outcomes(target[rows, None], target[rows[:, None] + ahead, None], one_step)
-        under_way = ~self.onsets[first] & (question.lead == 0 and not question.is_change)
+        under_way = ~self.onsets[first] & (asked.lead == 0 and not question.is_change)
         return np.where(under_way, rows, rows + ahead[self.level.crossed(reached).argmax(axis=1)])
 
     @cached_property

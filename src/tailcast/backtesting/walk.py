@@ -81,7 +81,7 @@ def with_method(task: Task, method: Method) -> Task:
     traits, schema, grid = traits_of(method), task.record.schema, task.record.grid
     if not traits.covariates:
         schema = replace(schema, covariates=())
-        grid = replace(grid, covariates=grid.covariates[:, :0])
+        grid = replace(grid, covariates=grid.covariates[:, : len(schema.limits)])
     if not traits.known_ahead:
         schema = replace(schema, known_ahead=())
         grid = replace(grid, ahead=grid.ahead[:, :0])

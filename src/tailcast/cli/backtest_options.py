@@ -35,3 +35,6 @@ class WalkOptions:
     share: Annotated[
         float | None, Option(help="The part of the record, at its end, to test (default: 0.6).")
     ] = None
+    decide_at: Annotated[
+        str | None, Option(help="Test only the forecasts made at these times of day: 06:00,18:00.")
+    ] = None

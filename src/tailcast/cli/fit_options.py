@@ -12,7 +12,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.groups import given
-from tailcast.cli.numbers import check_percentages, number_option, span_option
+from tailcast.cli.numbers import check_percentages, limits, number_option, span_option
 from tailcast.cli.options import Seed, Source, Step, Target, column_names
 from tailcast.errors import TailcastError
 
@@ -33,11 +33,26 @@ class FitOptions:
         float | None, number_option("The event is an outcome below this; implies --outcome min.")
     ] = None
     outcome: Annotated[
-        str | None, Option(help="Over the window: max (default), min, end, sum, rise or fall.")
+        str | None,
+        Option(help="Over the window: max (default), min, end, sum, mean, rise or fall."),
     ] = None
     relative: Annotated[
         bool, Option("--relative", help="Measure rise or fall as a fraction of the present value.")
     ] = False
+    rolling: Annotated[
+        Any, span_option("Take the max or min of rolling means of this length, such as 8h.")
+    ] = None
+    lasting: Annotated[
+        Any, span_option("The series must stay past the level this long, such as 15min.")
+    ] = None
+    coverage: Annotated[
+        float | None,
+        number_option("The share of a window or rolling mean to be observed (default: 0.8)."),
+    ] = None
+    limit: Annotated[
+        list[str] | None,
+        Option(help="In place of --target: hs=1.5, or LOW:HIGH as in vis=1000: . Repeat for more."),
+    ] = None
     lead: Annotated[Any, span_option("A delay before the window opens.")] = None
     step: Step = None
     covariates: Annotated[
@@ -50,7 +65,8 @@ class FitOptions:
     method: Annotated[str | None, Option(help="By default mixture. See: tailcast methods.")] = None
 
     def require_level(self) -> None:
-        if (self.above is None) == (self.below is None):
+        levels = (self.above is not None) + (self.below is not None)
+        if levels > 1 or not (levels or self.limit):
             raise TailcastError("Give one level: either --above LEVEL or --below LEVEL.")
 
     def arguments(self, source: Source, columns: Container[str] = ()) -> dict[str, Any]:
@@ -59,7 +75,7 @@ class FitOptions:
             raise TailcastError("Give the window's length: --horizon 12h, or 12 for twelve steps.")
         check_percentages(self.relative, above=self.above, below=self.below)
         covariates = column_names(self.covariates, columns)
-        return given(self) | {
+        return self._given() | {
             "outcome": self.outcome or ("max" if self.below is None else "min"),
             "covariates": "all" if covariates == ["all"] else covariates,
             "known_ahead": column_names(self.known_ahead, columns),
@@ -78,11 +94,19 @@ class FitOptions:
         """Return a saved model. Refuse options that ask another question than it answers."""
         model = tc.load(path)
         check_percentages(model.question.relative, above=self.above, below=self.below)
-        for name, value in given(self).items():
+        for name, value in self._given().items():
             text = ",".join(value) if isinstance(value, list) else value
             if not model.was_fitted_with(name, text):
+                typed = f"--{name.replace('_', '-')} is {text}"
+                if name == "limits":
+                    typed = f"--limit is {' and '.join(self.limit or ())}"
                 raise TailcastError(
-                    f"--{name.replace('_', '-')} is {text}, but {path} forecasts "
-                    f"{model.describe()}. Leave it out, or fit anew."
+                    f"{typed}, but {path} forecasts {model.describe()}. Leave it out, or fit anew."
                 )
         return model
+
+    def _given(self) -> dict[str, Any]:
+        options = given(self)
+        if typed := options.pop("limit", None):
+            options["limits"] = limits(typed)
+        return options

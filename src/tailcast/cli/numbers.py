@@ -47,6 +47,29 @@ def span_option(help: str) -> Any:
     )
 
 
+def limits(typed: list[str]) -> dict[str, tuple[float | None, float | None]]:
+    """Return the library's ``limits=``.
+
+    >>> limits(["hs=1.5", "visibility=1000:", "air=-5:30"])
+    {'hs': (None, 1.5), 'visibility': (1000.0, None), 'air': (-5.0, 30.0)}
+    """
+    found = {}
+    for text in typed:
+        name, _, ends = (part.strip() for part in text.rpartition("="))
+        low, _, high = (part.strip() for part in ends.rpartition(":"))
+        try:
+            pair = float(low) if low else None, float(high) if high else None
+        except ValueError:
+            pair = None, None
+        if not name or name in found or pair == (None, None):
+            raise TailcastError(
+                f"Cannot use --limit {text}. Name each column once: hs=1.5 is an upper limit, "
+                "visibility=1000: a lower one, and air=-5:30 both."
+            )
+        found[name] = pair
+    return found
+
+
 def check_percentages(relative: bool, **levels: float | None) -> None:
     """Refuse a percentage for a level in the data's own units, where 90% could be 90 or 0.9."""
     for name, level in levels.items():

@@ -119,6 +119,24 @@ class Forecast:
         chances = [getattr(part.distribution, side)(np.full(origins, u))[k] for u in index]
         return pd.Series(chances, index, name=side)
 
+    def by_limit(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
+        """Return the chance that each of the model's ``limits`` is broken: one column a limit.
+
+        ``.idxmax(axis=1)`` names the likeliest. With the outcome ``min``, it is the chance that
+        this limit alone rules the event out. The level is by default the model's own.
+        """
+        names = [limit.column for limit in self.record.schema.limits]
+        if not names:
+            raise TailcastError(
+                "This model has no limits. Fit it with limits=, in place of target=."
+            )
+        own = self.question.level
+        level = own if own and above is None and below is None else Level.of(above, below)
+        self.question.check_side(level.side)
+        self._check_levels(level.side, np.array([level.value]))
+        values = self.gather(lambda part: part.joint.breaches(level, int(part.wanted.sum())))
+        return pd.DataFrame(values if self.parts else np.nan, self.index, names)
+
     def first_crossing(
         self, *, above: float | None = None, below: float | None = None
     ) -> pd.DataFrame:
@@ -126,12 +144,13 @@ class Forecast:
 
         There is one column a step, counted from the origin. A row's sum is the share of the
         method's paths that cross at all. What crosses is the value itself; for ``sum`` the running
-        total; for ``rise`` and ``fall`` the change since the origin.
+        total; for ``rise`` and ``fall`` the change since the origin. A mean or a lasting run
+        crosses at its last step.
         """
         from tailcast.core.paths import first_crossings
 
         level = Level.of(above, below)
-        question = self.question
+        question = self.question.plain
         target = self.record.grid.target
         steps = pd.RangeIndex(question.lead + 1, question.reach + 1, name="step")
         return self._from_paths(
@@ -155,6 +174,10 @@ class Forecast:
         """
         from tailcast.core.barriers import ENDINGS, Barriers, barrier_chances
 
+        if self.question.memory:
+            raise TailcastError(
+                "Barriers need the series' own paths. Fit without rolling or lasting."
+            )
         fractions = self.question.relative if relative is None else relative
         low, high = Barriers(upper, lower, fractions, scaled, span).bounds(self.record.grid.target)
         return self._from_paths(

@@ -1,27 +1,63 @@
 """What happened in each window of a series, or of a path."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.level import Level
-from tailcast.core.outcomes import tidy
+from tailcast.core.outcomes import OUTCOMES, Outcome, tidy, well_observed
 from tailcast.core.question import Question
+
+_ANY = 1e-9  # a coverage that one value meets
 
 
 def outcomes(target: Array, question: Question) -> Array:
     """Return the outcome of each row's window.
 
     It is NaN where the row's own value is missing, where the window runs past the end, and where
-    under 80% of the window was observed (``sum``: not all of it; ``end``: not its last value).
+    under the question's ``coverage`` of it was observed (``sum``: not all of it; ``end``: not its
+    last value).
 
     >>> outcomes(np.array([1.0, 3.0, 2.0, 5.0, 4.0]), Question(horizon=2, outcome="rise"))
     array([ 2.,  2.,  3., nan, nan])
+    >>> outcomes(np.array([1.0, 3.0, 2.0, 5.0, 4.0]), Question(horizon=3, lasting=2))
+    array([ 2.,  4., nan, nan, nan])
     """
     result = np.full(len(target), np.nan)
     origins = len(target) - question.reach
-    if origins > 0:
-        result[:origins] = _measure(target[:origins], target[1:], question)
+    if origins <= 0:
+        return result
+    means = _means(target, question)
+    if question.lasting == 1:
+        result[:origins] = _measure(target[:origins], means[1:], question)
+        return result
+    # One gap can hide many runs, so coverage counts the window's values and not its runs.
+    any_run = replace(question.plain, coverage=_ANY)
+    best = _measure(target[:origins], _runs(means, question)[1:], any_run)
+    known = well_observed(means[1 + question.lead :], question.horizon, question.coverage)
+    result[:origins] = np.where(known, best, np.nan)
     return result
+
+
+def followed(target: Array, question: Question) -> Array:
+    """Return the series whose highest or lowest value in ``question.plain`` is the outcome.
+
+    Each step holds the ``rolling`` mean that ends there, or the level that has been held for
+    ``lasting`` steps. Where too little was observed for that, but the step itself was, it is
+    taken from the few values that there are: every observed origin then has a forecast.
+
+    >>> followed(np.array([1.0, 3.0, 2.0, 5.0, 4.0]), Question(horizon=3, lasting=2))
+    array([1., 1., 2., 2., 4.])
+    """
+    if not question.memory:
+        return target
+    whole = _runs(_means(target, question), question)
+    wanting = np.isnan(whole) & ~np.isnan(target)
+    if not wanting.any():
+        return whole
+    lenient = replace(question, coverage=_ANY)
+    return np.where(wanting, _runs(_means(target, lenient), lenient), whole)
 
 
 def path_outcomes(present: Array, paths: Array, question: Question) -> Array:
@@ -35,11 +71,12 @@ def path_outcomes(present: Array, paths: Array, question: Question) -> Array:
 def onsets(target: Array, question: Question, level: Level) -> Mask:
     """Return the origins at which the series has not yet crossed the level.
 
+    With ``rolling`` or ``lasting``, that is the mean or the run that ends at the origin.
     For an outcome that is no value of the series, such as ``sum``, that means that the latest
     finished window held no event.
     """
     if question.is_value:
-        return ~level.crossed(target)
+        return ~level.crossed(followed(target, question))
     under_way = np.zeros(len(target), bool)
     under_way[question.reach :] = level.crossed(outcomes(target, question))[: -question.reach]
     return ~under_way
@@ -52,6 +89,23 @@ def covered(ahead: Array, question: Question) -> Mask:
     """
     gaps = np.cumsum(np.isnan(ahead).any(axis=1))
     return gaps[question.reach :] == gaps[question.lead : -question.horizon]
+
+
+def _means(target: Array, question: Question) -> Array:
+    return _trailing(OUTCOMES["mean"], target, question.rolling, question.coverage)
+
+
+def _runs(series: Array, question: Question) -> Array:
+    worst = OUTCOMES["min" if question.direction > 0 else "max"]
+    return _trailing(worst, series, question.lasting, question.coverage)
+
+
+def _trailing(measure: Outcome, series: Array, width: int, coverage: float) -> Array:
+    """Return a statistic of the ``width`` steps that end at each step."""
+    if width == 1:
+        return series
+    padded = np.append(np.full(width - 1, np.nan), series)
+    return replace(measure, coverage=coverage).statistic(padded, width)
 
 
 def _measure(present: Array, later: Array, question: Question) -> Array:

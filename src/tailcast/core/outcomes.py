@@ -1,12 +1,13 @@
 """The outcomes: what can be measured over a window. A new one is a class and a line of OUTCOMES."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
 from tailcast.series.axis.axis import Binning
 from tailcast.signal.rolling import rolling
 
@@ -29,13 +30,18 @@ class Outcome(ABC):
     fold
         ``np.fmax``, ``np.fmin`` or ``np.add``, if that alone gives the statistic from the
         ``last_steps`` of an unbroken window. Compiled code can then do without whole paths.
+        A sum is then scaled to the outcome's ``gain``.
+    coverage
+        The share of the window that must be observed, if the statistic ``allows_gaps``.
     """
 
     phrase: str
     binning: Binning
     direction: int = 1
     fold: np.ufunc | None = None
+    coverage: float = LEAST_COVERAGE
 
+    allows_gaps: ClassVar[bool] = False  # it is taken from the values that were observed
     is_value: ClassVar[bool] = False  # it is one of the series' own values
     is_extreme: ClassVar[bool] = False  # one step can settle it, and only one tail is of interest
     is_change: ClassVar[bool] = False  # it is the statistic's distance from the origin's value
@@ -58,17 +64,17 @@ class Outcome(ABC):
 
 
 class Extreme(Outcome):
-    """The window's maximum or minimum, if 80% of it was observed."""
+    """The window's maximum or minimum, if enough of it was observed."""
 
+    allows_gaps = True
     is_value: ClassVar[bool] = True
     is_extreme = True
 
     def statistic(self, values: Array, width: int) -> Array:
         extremes = rolling(np.fmax if self.direction > 0 else np.fmin, values, width)
-        if not (gaps := np.isnan(values)).any():
+        if not np.isnan(values).any():
             return extremes
-        observed = 1 - rolling(np.add, gaps.astype(np.int32), width) / width
-        return np.where(observed >= LEAST_COVERAGE, extremes, np.nan)
+        return np.where(well_observed(values, width, self.coverage), extremes, np.nan)
 
 
 class Excursion(Extreme):
@@ -103,14 +109,45 @@ class Total(Outcome):
         return np.cumsum(paths, axis=-1)
 
 
+class Mean(Outcome):
+    """The mean of the window's observed values, if they are enough."""
+
+    allows_gaps = True
+
+    def statistic(self, values: Array, width: int) -> Array:
+        total = rolling(np.add, np.where(np.isnan(values), 0.0, values), width)
+        count = _observed(values, width)
+        mean = total / np.where(count >= _needed(width, self.coverage), count, np.nan)
+        return tidy(mean, rolling(np.fmax, np.abs(values), width))
+
+    def running(self, paths: Array) -> Array:
+        settled = np.full(paths.shape, np.nan)  # any step can still undo a mean
+        settled[..., -1] = paths.mean(axis=-1)
+        return settled
+
+
 OUTCOMES: dict[str, Outcome] = {
     "max": Extreme("the highest {target} in", "max", fold=np.fmax),
     "min": Extreme("the lowest {target} in", "min", direction=-1, fold=np.fmin),
     "end": Last("{target} at the end of", "last", fold=np.fmax),
     "sum": Total("the total {target} over", "sum", fold=np.add),
+    "mean": Mean("the mean {target} over", "mean", fold=np.add),
     "rise": Excursion("the {relative}rise of {target} in", "max", fold=np.fmax),
     "fall": Excursion("the {relative}fall of {target} in", "min", direction=-1, fold=np.fmin),
 }
+
+
+def well_observed(values: Array, width: int, coverage: float) -> Mask:
+    """Return the runs of ``width`` values of which at least this share was observed."""
+    return _observed(values, width) >= _needed(width, coverage)
+
+
+def _observed(values: Array, width: int) -> Array:
+    return rolling(np.add, (~np.isnan(values)).astype(np.int32), width)
+
+
+def _needed(width: int, coverage: float) -> int:
+    return max(math.ceil(round(coverage * width, 9)), 1)
 
 
 def tidy(values: Array, magnitude: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tailcast._support.progress import progress
 from tailcast._support.types import Array, Mask
+from tailcast.core.derived import Joint
 from tailcast.core.protocols import Distribution, Predictor, State
 from tailcast.series.grid import Grid
 
@@ -19,6 +20,11 @@ class Part:
     distribution: Distribution
     start: int
     wanted: Mask
+    limits: tuple[Distribution | None, ...] = ()  # of each limit alone, if there are several
+
+    @property
+    def joint(self) -> Joint:
+        return Joint(self.distribution, self.limits)
 
     @property
     def rows(self) -> Array:
@@ -37,6 +43,7 @@ def run(predictor: Predictor, grid: Grid, wanted: Mask) -> tuple[State, list[Par
             chunk = slice(start, start + CHUNK)
             state, distribution = predictor.advance(state, grid[chunk], wanted[chunk])
             if wanted[chunk].any():
-                parts.append(Part(distribution, start, wanted[chunk]))
+                whole, each = Joint.of(distribution)
+                parts.append(Part(whole, start, wanted[chunk], each))
             tick()
     return state, parts

@@ -1,6 +1,7 @@
 """What is asked of a series: which outcome, over which window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import after_number
 from tailcast.core.level import Level, Side
-from tailcast.core.outcomes import OUTCOMES, Outcome
+from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES, Outcome
 from tailcast.errors import TailcastError
+from tailcast.series.axis.axis import Binning
 from tailcast.series.record import Schema
 
 MOST_STEPS_AHEAD = 1_000_000
@@ -19,7 +21,8 @@ MOST_STEPS_AHEAD = 1_000_000
 class Question:
     """An outcome over the window ``(origin + lead, origin + lead + horizon]``, in steps.
 
-    ``level`` is read only by the methods that learn one level.
+    ``level`` is read only by the methods that learn one level. ``rolling`` and ``lasting`` are
+    steps too, and 1 changes nothing. No method sees them: it is asked the ``plain`` question.
     """
 
     horizon: int
@@ -27,6 +30,9 @@ class Question:
     outcome: str = "max"
     relative: bool = False
     level: Level | None = None
+    rolling: int = 1
+    lasting: int = 1
+    coverage: float = LEAST_COVERAGE
 
     def __post_init__(self) -> None:
         checks.count("horizon", self.horizon)
@@ -42,8 +48,47 @@ class Question:
                 f'relative=True needs outcome="rise" or "fall"; the outcome is "{self.outcome}". '
                 'A drop of over 5% is outcome="fall" with above=0.05.'
             )
+        self._check_rule()
         if self.level:
             self.check_side(self.level.side)
+
+    def _check_rule(self) -> None:
+        if not 0 < checks.number("coverage", self.coverage) <= 1:
+            raise TailcastError(
+                f"coverage is {self.coverage:g}, but must be above 0 and at most 1: 0.75 means 75%."
+            )
+        if self.coverage != LEAST_COVERAGE and not self.measure.allows_gaps:
+            raise TailcastError(
+                f'coverage does not go with the outcome "{self.outcome}", which needs every value '
+                'that it reads. Leave it out, or use outcome="mean".'
+            )
+        for name, steps in (("rolling", self.rolling), ("lasting", self.lasting)):
+            if checks.count(name, steps) > MOST_STEPS_AHEAD:
+                raise TailcastError(
+                    f"{name} is {steps:,} steps; the limit is {MOST_STEPS_AHEAD:,}."
+                )
+            if steps > 1 and not (self.is_extreme and self.is_value):
+                raise TailcastError(
+                    f'{name} needs outcome="max" or "min"; the outcome is "{self.outcome}".'
+                )
+        if self.lasting > self.horizon:
+            raise TailcastError(
+                f"lasting is {self.lasting:,} steps, but must fit inside the window, whose horizon "
+                f"is {self.horizon:,}. Use a longer horizon."
+            )
+
+    @property
+    def memory(self) -> int:
+        """How many earlier values enter each step of the series that the outcome follows."""
+        return (self.rolling - 1) + (self.lasting - 1)
+
+    @property
+    def plain(self) -> Self:
+        """The same question, asked of ``labels.followed``. No run ends in its first steps."""
+        wait = self.lasting - 1
+        return replace(
+            self, lead=self.lead + wait, horizon=self.horizon - wait, rolling=1, lasting=1
+        )
 
     @property
     def reach(self) -> int:
@@ -53,7 +98,8 @@ class Question:
     @property
     def measure(self) -> Outcome:
         """How the outcome is computed. Code asks this, or the properties below, never its name."""
-        return OUTCOMES[self.outcome]
+        usual = OUTCOMES[self.outcome]
+        return usual if usual.coverage == self.coverage else replace(usual, coverage=self.coverage)
 
     @property
     def is_value(self) -> bool:
@@ -90,14 +136,52 @@ class Question:
         size = np.where(present == 0, np.nan, np.abs(present)) if self.relative else 1.0
         return np.asarray(self.direction * size)
 
+    def rule(self, schema: Schema) -> dict[str, Any]:
+        """Return those of ``rolling``, ``lasting``, ``coverage`` and ``limits`` that are set."""
+        usual = {"rolling": 1, "lasting": 1, "coverage": LEAST_COVERAGE}
+        rule = {name: own for name in usual if (own := getattr(self, name)) != usual[name]}
+        limits = {limit.column: limit.pair for limit in schema.limits}
+        return rule | ({"limits": limits} if limits else {})
+
     def describe(self, schema: Schema) -> str:
         """Return the question in words, such as "the highest WVHT in the next 12 hours"."""
+        window = self.describe_window(schema)
+        series = self.describe_series(schema)
+        if self.lasts(schema):
+            extreme, side = ("highest", "over") if self.direction > 0 else ("lowest", "under")
+            subject = self.describe_subject(schema)
+            span = schema.axis.describe(self.lasting)
+            return f"the {extreme} level that {subject} stays {side} for {span} in {window}"
         relative = "relative " if self.relative else ""
-        what = self.measure.phrase.format(target=schema.target, relative=relative)
+        what = self.measure.phrase.format(target=series, relative=relative)
+        return f"{'the ' if schema.limits and not self.is_extreme else ''}{what} {window}"
+
+    def describe_series(self, schema: Schema) -> str:
+        """Return the target's name, or such as "8-hour mean of ozone"."""
+        if schema.limits:
+            each = ", ".join(f"{limit.column} {limit.words()}" for limit in schema.limits)
+            return f"{schema.target} ({each})"
+        if self.rolling == 1 and not (self.is_extreme and schema.axis.binning == "mean"):
+            return schema.target
+        span = schema.axis.describe(self.rolling).removesuffix("s").replace(" ", "-")
+        return f"{span} mean of {schema.target}"
+
+    def describe_subject(self, schema: Schema) -> str:
+        """Return the same with any article that it needs."""
+        series = self.describe_series(schema)
+        return series if series in schema.measured else f"the {series}"
+
+    def lasts(self, schema: Schema) -> bool:
+        """Return whether a level must be held, if only through the finer rows of one step."""
+        held = "min" if self.direction > 0 else "max"
+        return self.lasting > 1 or schema.axis.binning == held
+
+    def describe_window(self, schema: Schema) -> str:
+        """Return the window in words, such as "the next 12 hours"."""
         span = schema.axis.describe(self.horizon)
         if self.lead:
-            return f"{what} the {span} starting {schema.axis.describe(self.lead)} ahead"
-        return f"{what} the next {span.removeprefix('1 ')}"
+            return f"the {span} starting {schema.axis.describe(self.lead)} ahead"
+        return f"the next {span.removeprefix('1 ')}"
 
     def describe_level(self, level: Level, schema: Schema) -> str:
         """Return a level in words, such as "above 4 m", or "above 5%" for a relative change."""
@@ -123,3 +207,15 @@ class Question:
                 'above on the outcome "min" would mean "stays above for the whole window". '
                 'For "rises above", use outcome="max". For "stays at or above", take 1 minus below.'
             )
+
+
+def binning_for(outcome: str, *, rolling: bool, lasting: bool) -> Binning:
+    """Return what a coarser step keeps. A step stays over a level only if its lowest value does."""
+    measure = OUTCOMES[checks.one_of("outcome", outcome, OUTCOMES)]
+    if not measure.is_extreme:
+        return measure.binning
+    if rolling:
+        return "mean"
+    if lasting:
+        return "min" if measure.direction > 0 else "max"
+    return measure.binning

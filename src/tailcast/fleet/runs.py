@@ -17,7 +17,8 @@ from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
 from tailcast.fleet.members import READING, Fleet, members_of
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
-from tailcast.model.fitting import build_task
+from tailcast.model.fitting import build_task, level_of_limits
+from tailcast.series.columns.limits import limits_of
 from tailcast.series.times.durations import check_span
 
 
@@ -65,7 +66,7 @@ def forecast(
     if model is not None and not isinstance(model, Model):
         raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
     check_span(max_age, "max_age")
-    side, levels = _side_of(above, below, model)
+    side, levels = _side_of(above, below, model, options)
     if model is None:
         _check(options, side)
     else:
@@ -97,20 +98,27 @@ def backtest(
     the alarm's numbers if ``cost`` and ``loss`` or a ``threshold`` are given, and ``notices`` and
     ``error``.
     """
-    side, levels = _side_of(above, below, None)
-    _check(options, side, "blocks", "share", *ALARM_OPTIONS)
+    side, levels = _side_of(above, below, None, options)
+    _check(options, side, "blocks", "share", "decide_at", *ALARM_OPTIONS)
     job = partial(backtest_one, side=side, options=options)
     members = members_of(data, by, options)
     rows = _run(job, members, levels, executor, in_flight)
     return _table(rows, members, ["level", "origins", "events", "episodes", "brier_skill"])
 
 
-def _side_of(above: Any, below: Any, model: Model | None) -> tuple[Side, Any]:
+def _side_of(
+    above: Any, below: Any, model: Model | None, options: Mapping[str, Any]
+) -> tuple[Side, Any]:
     """Return the side, and one level or a dict of them."""
     given = [levels for levels in (above, below) if levels is not None]
     if len(given) == 1 and isinstance(given[0], Mapping | pd.Series):
         return "above" if below is None else "below", dict(given[0].items())
-    level = model.level(above, below) if model else Level.of(above, below)
+    if model:
+        level = model.level(above, below)
+    elif not given and limits_of(options.get("limits")):
+        level = level_of_limits(options.get("outcome", "max"))
+    else:
+        level = Level.of(above, below)
     return level.side, level.value
 
 
@@ -122,7 +130,7 @@ def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
         )
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
-    for name in ("horizon", "lead", "step", "hold"):
+    for name in ("horizon", "lead", "step", "hold", "rolling", "lasting"):
         check_span(options.get(name), name)
     registry.resolve(options.get("method", registry.DEFAULT))
     outcome, relative = options.get("outcome", "max"), options.get("relative", False)

@@ -104,12 +104,12 @@ class Feed:
         return self._dialect is not None
 
     def _has_header(self, lines: list[str]) -> bool:
-        return any(is_header(line, self._schema.target) for line in lines)
+        return any(is_header(line, self._schema.columns[0]) for line in lines)
 
     def _read(self, sample: bytes) -> FileTable | None:
         with suppress(TailcastError), collect_notices(silent=True):
             table = read_text(sample, self._options)
-            if table.is_timed and matching_columns(self._schema.target, table.frame.columns):
+            if table.is_timed and matching_columns(self._schema.columns[0], table.frame.columns):
                 return table
         return None
 

@@ -42,7 +42,7 @@ class LineParser:
 
     def __init__(self, schema: Schema, columns: Sequence[str], dates: Order | None) -> None:
         self._schema = schema
-        self._needed = [schema.target, *schema.covariates]
+        self._needed = [*schema.measured, *schema.covariates]
         layouts = filter(None, (columns, self._needed, schema.columns))
         self._layouts = [[schema.time or "time", *names] for names in layouts]
         self._header: list[str] | None = None
@@ -68,7 +68,7 @@ class LineParser:
 
     def _from_fields(self, text: str) -> dict[str, Any] | None:
         fields = fields_of(text.lstrip("#"), len(self._header or ()))
-        if _names(fields, self._schema.target):
+        if _names(fields, self._needed[0]):
             self._header = fields
             return None
         if text.startswith("#") or not text.strip():
@@ -89,7 +89,7 @@ class LineParser:
                 return names
         raise TailcastError(
             f"With no header, a line holds {listed(self._needed)}, after its time if it has "
-            f"one. For other columns, start with a header that names {self._schema.target}."
+            f"one. For other columns, start with a header that names {self._needed[0]}."
         )
 
     def _time_columns(self, row: dict[str, Any]) -> TimeColumns | None:

@@ -89,6 +89,8 @@ class Watch:
             self._slot = stream.slot
         origin, start, end = (stream.origin, *stream.window) if answered else (None, None, None)
         answer = {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
+        if stream.model.schema.limits:
+            answer["likeliest_limit"] = stream.likeliest_limit if answered else None
         seen = {"event": "observation", "time": stream.time, "value": stream.value}
         caveats = self._changed_caveats() if answered else {}
         yield seen | answer | ({"alarm": self._on} if self._rule else {}) | caveats

@@ -40,13 +40,16 @@ class Noise:
         present = present[:, None]
         if (fold := question.measure.fold) is None:
             return path_outcomes(present, self.futures(forecasts), question)
-        first = question.reach - question.measure.last_steps(question.horizon)
+        steps = question.measure.last_steps(question.horizon)
+        first = question.reach - steps
         sign = -1.0 if fold is np.fmin else 1.0
         values = np.empty((len(forecasts), self.paths.shape[2]))
         rules = (first, sign, fold is np.add, *self.bounds)
         _measure(
             np.ascontiguousarray(forecasts), self.groups(forecasts), self.paths, *rules, values
         )
+        if fold is np.add:
+            values /= steps / question.gain
         return (values - present) / question.change_unit(present) if question.is_change else values
 
 

@@ -16,6 +16,7 @@ from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
 from tailcast.model.saving import read_model, write_model
 from tailcast.model.stream import Stream
+from tailcast.series.columns.limits import are_same, limits_of
 from tailcast.series.columns.names import meant_columns
 from tailcast.series.record import Record
 
@@ -48,7 +49,7 @@ class Model(ModelContents):
         grid = record.grid.reaching(self.question.reach)[: rows[-1] + 1]
         wanted = np.zeros(len(grid), bool)
         wanted[rows] = True
-        _, answers = parts.run(self.predictor, grid, wanted)
+        _, answers = parts.run(self.runner, grid, wanted)
         return Forecast(
             record, self.question, self.traits, positions, answers, self.seen, self.habits
         )
@@ -85,7 +86,9 @@ class Model(ModelContents):
         schema = self.schema
         columns = {name: getattr(schema, name) for name in ("target", "covariates", "known_ahead")}
         window = {name: getattr(self.question, name) for name in ("outcome", "horizon", "lead")}
-        return {"method": self.traits.name, **columns, **window, "step": schema.axis.describe(1)}
+        step = schema.axis.describe(1)
+        rule = self.question.rule(schema)
+        return {"method": self.traits.name, **columns, **window, **rule, "step": step}
 
     def was_fitted_with(self, option: str, value: Any) -> bool:
         """Return whether an option of ``tc.fit``, as typed, agrees with the model's own.
@@ -96,6 +99,10 @@ class Model(ModelContents):
         if option not in kept:
             return True
         own = kept[option]
+        if option == "limits":
+            return are_same(limits_of(value), own)
+        if type(own) is float:
+            return bool(value == own)
         if type(own) is int:
             return self.schema.axis.steps(value, option) == own
         saved = ",".join(own) if isinstance(own, tuple) else str(own)

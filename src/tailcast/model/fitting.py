@@ -1,8 +1,9 @@
 """``tc.fit``: a user's arguments become a record, a question and a method, and then a model."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ParamSpec
 
 import numpy as np
@@ -11,15 +12,17 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.core.habits import Habits
+from tailcast.core.derived import derivation_for
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
 from tailcast.core.protocols import Method, traits_of
-from tailcast.core.question import Question
+from tailcast.core.question import Question, binning_for
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.gaps import warn_of_gaps
+from tailcast.series.columns.limits import AT_LIMIT, limits_of
 from tailcast.series.record import Record, prepare
 
 P = ParamSpec("P")
@@ -54,10 +57,17 @@ class Task:
         """Fit on the first ``rows`` rows of the grid, by default all of them."""
         past = self.record.grid.reaching(self.question.reach)[:rows]
         seen = self._range_of(outcomes(past.target, self.question), len(past))
-        predictor = self.method.fit(past, self.question, self.seed)
         habits = Habits.of(past, self.question)
-        traits = traits_of(self.method)
-        return Model(self.record.schema, self.question, traits, predictor, seen, habits)
+        schema, method = self.record.schema, self.method
+        model = partial(Model, schema, self.question, traits_of(method), seen=seen, habits=habits)
+        derivation = derivation_for(self.question, method, len(schema.limits))
+        if derivation is None:
+            return model(method.fit(past, self.question, self.seed))
+        return model(
+            derivation.fit(method, past, past.target, self.seed),
+            derivation=derivation,
+            limit_predictors=derivation.fit_each_limit(method, past, len(schema.limits), self.seed),
+        )
 
     def _range_of(self, labels: Array, rows: int) -> tuple[float, float]:
         known = int(np.count_nonzero(~np.isnan(labels)))
@@ -66,7 +76,7 @@ class Task:
             raise TailcastError(
                 f"{schema.target} is too short to learn from: its {counted(rows, 'step')} hold "
                 f"{counted(known, 'window')} of {schema.axis.describe(self.question.horizon)} "
-                f"with {LEAST_COVERAGE:.0%} observed, and {LEAST_WINDOWS} are needed. "
+                f"with {self.question.coverage:.0%} observed, and {LEAST_WINDOWS} are needed. "
                 "Give more data, a shorter horizon, or a coarser step= if there are many gaps."
             )
         least, greatest = float(np.nanmin(labels)), float(np.nanmax(labels))
@@ -85,6 +95,10 @@ def build_task(
     target: str | None = None,
     outcome: str = "max",
     relative: bool = False,
+    rolling: int | str | None = None,
+    lasting: int | str | None = None,
+    coverage: float = LEAST_COVERAGE,
+    limits: Mapping[str, Any] | None = None,
     lead: int | str = 0,
     step: int | float | str | None = None,
     covariates: Sequence[str] | str | None = None,
@@ -98,16 +112,21 @@ def build_task(
     seed: int = 0,
 ) -> Task:
     """Return the task that the arguments of ``tc.fit`` describe."""
-    checks.one_of("outcome", outcome, OUTCOMES)
+    binning = binning_for(outcome, rolling=rolling is not None, lasting=lasting is not None)
     chosen = registry.resolve(method)
     level = None if above is None and below is None else Level.of(above, below)
+    if limits is not None:
+        _check_limits(outcome, target=target, rolling=rolling)
+        level = level or level_of_limits(outcome)
     record = prepare(
         data,
         target=target,
         covariates=covariates,
         known_ahead=known_ahead,
         step=step,
-        binning=OUTCOMES[outcome].binning,
+        binning=binning,
+        coverage=checks.number("coverage", coverage),
+        limits=limits_of(limits),
         time=time,
         tz=tz,
         missing=missing,
@@ -119,9 +138,31 @@ def build_task(
         outcome=outcome,
         relative=bool(relative),
         level=level,
+        rolling=1 if rolling is None else steps(rolling, "rolling"),
+        lasting=1 if lasting is None else steps(lasting, "lasting"),
+        coverage=float(coverage),
     )
     warn_of_gaps(record, question)
     return Task(record, question, chosen, checks.count("seed", seed, least=0))
+
+
+def level_of_limits(outcome: str) -> Level:
+    """Return the event of ``limits``: that one is broken or, for ``min``, that all are kept."""
+    measure = OUTCOMES[checks.one_of("outcome", outcome, OUTCOMES)]
+    return Level(AT_LIMIT, "above" if measure.direction > 0 else "below")
+
+
+def _check_limits(outcome: str, *, target: object, rolling: object) -> None:
+    if target is not None:
+        raise TailcastError(f"Give limits or target, not both; the target is {target!r}.")
+    if rolling is not None:
+        raise TailcastError(
+            "rolling does not go with limits. Add each rolling mean as a column, and limit that."
+        )
+    if not OUTCOMES[outcome].is_value:
+        raise TailcastError(
+            f'limits need outcome="max", "min" or "end"; the outcome is "{outcome}".'
+        )
 
 
 def _with_signature_of(
@@ -151,10 +192,20 @@ def fit(data: Any, *, horizon: int | str, **options: Any) -> Model:
         The column to forecast; optional if there is only one.
     outcome
         What is measured over the window: ``"max"``, ``"min"``, ``"end"`` (its last value),
-        ``"sum"``, ``"rise"`` (its maximum minus the value at the origin) or ``"fall"`` (the value
-        at the origin minus its minimum).
+        ``"sum"``, ``"mean"``, ``"rise"`` (its maximum minus the value at the origin) or ``"fall"``
+        (the value at the origin minus its minimum).
     relative
         Measure ``rise`` or ``fall`` as a fraction of the value at the origin.
+    rolling
+        With ``max`` or ``min``: take it of the rolling means of this length that end in the window.
+    lasting
+        With ``max``: the highest level that the series stays over for this long, inside the
+        window. With ``min``: the lowest that it stays under.
+    coverage
+        The share of a window, a rolling mean or a lasting run that must be observed.
+    limits
+        In place of ``target``: each column's upper limit, or its pair (low, high). The series is
+        then the nearest approach to any of them, 1 at the limit, and the level is by default 1.
     lead
         A delay before the window opens, as a count or a duration.
     step

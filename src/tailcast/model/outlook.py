@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 
 from tailcast._support.words import after_number, percent, stamp
 from tailcast.core.caveats import Caveat
+from tailcast.core.derived import likeliest
+from tailcast.core.events import claim
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
-from tailcast.errors import TailcastError
+from tailcast.errors import TailcastError, collect_notices
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import build_task
 from tailcast.series.axis.axis import Axis
@@ -99,17 +102,34 @@ class Outlook:
     def sentence(self) -> str:
         """A line for the level and one for the quantile, with the window's real times."""
         question = self.forecast.question
-        asked = question.describe(self.forecast.record.schema)
+        schema = self.forecast.record.schema
         window = f"{self._stamp(self.window_start)} to {self._stamp(self.window_end)}"
-        claims = []
+        lines = []
         if self.level:
-            level = question.describe_level(self.level, self.forecast.record.schema)
-            claims.append((percent(self.probability).capitalize(), level))
+            event = claim(question, self.level, schema, window)
+            lines.append(f"{percent(self.probability).capitalize()} chance that {event}.")
+        if len(self.by_limit) > 1 and (name := self.likeliest_limit):
+            each = ", ".join(f"{n} {percent(p)}" for n, p in self.by_limit.dropna().items())
+            lines.append(f"The limit likeliest to be broken is that of {name} ({each}).")
         if self.quantile is not None:
             limit = f"{self.limit:.6g}{self._unit}"
             limit = f"{100 * self.limit:.3g}%" if question.relative else limit
-            claims.append((f"{100 * self.quantile:.12g}%", f"at most {limit}"))
-        return "\n".join(f"{odds} chance that {asked} ({window}) is {so}." for odds, so in claims)
+            asked = f"{question.describe(schema)} ({window})"
+            lines.append(f"{100 * self.quantile:.12g}% chance that {asked} is at most {limit}.")
+        return "\n".join(lines)
+
+    @cached_property
+    def by_limit(self) -> pd.Series:
+        """The chance that each of the model's ``limits`` is broken; empty if it has none."""
+        if not (self.level and self.model.schema.limits):
+            return pd.Series(dtype=float)
+        with collect_notices(silent=True):  # the chance itself gave them
+            return self.forecast.by_limit(**{self.level.side: self.level.value}).iloc[-1]
+
+    @property
+    def likeliest_limit(self) -> str | None:
+        """The column whose limit is likeliest to be broken."""
+        return likeliest(self.by_limit.to_numpy(), list(self.by_limit.index))
 
     @property
     def freshness(self) -> str:
@@ -126,6 +146,7 @@ class Outlook:
         level: dict[str, Any] = {self.level.side: self.level.value} if self.level else {}
         level |= {} if self.quantile is None else {"quantile": self.quantile}
         about = {"target": forecast.record.schema.target, "outcome": forecast.question.outcome}
+        about |= forecast.question.rule(forecast.record.schema)
         unit = forecast.record.schema.unit or None
         return about | level | {"unit": unit, "method": forecast.traits.name}
 
@@ -133,6 +154,7 @@ class Outlook:
         """Return the answer, its times, the last value and any caveats. It is NaN if stale."""
         asked = {"probability": self.level, "limit": self.quantile}
         given = [name for name, question in asked.items() if question is not None]
+        given += ["likeliest_limit"] if self.model.schema.limits else []
         names = (*given, "origin", "window_start", "window_end", "value", "age_seconds")
         answer = {name: getattr(self, name) for name in names}
         if self.caveats:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import field, fields, make_dataclass
-from types import UnionType
+from types import GenericAlias, UnionType
 from typing import Any, get_type_hints
 
 from tailcast.core.arrays import UnknownField, from_arrays, to_arrays
@@ -59,7 +59,9 @@ def _predictor_class(method: str) -> type | UnionType:
 
 def _layout(method: str) -> Any:
     """Return the saved fields as a class. The code decides the predictor's, and not the file."""
-    hints = get_type_hints(ModelContents) | {"predictor": _predictor_class(method)}
+    predictor = _predictor_class(method)
+    hints = get_type_hints(ModelContents) | {"predictor": predictor}
+    hints["limit_predictors"] = GenericAlias(tuple, (predictor | None, ...))
     named = [(each.name, hints[each.name], field(default=each.default)) for each in _SAVED]
     return make_dataclass("Saved", named)
 

@@ -8,6 +8,7 @@ import numpy as np
 from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.caveats import Caveat, Monitor
+from tailcast.core.derived import Joint, likeliest
 from tailcast.core.level import Level
 from tailcast.core.protocols import Distribution, State
 from tailcast.errors import TailcastError
@@ -41,6 +42,7 @@ class Stream:
         self.probability = self.value = math.nan
         self.slot: int | None = None
         self._origin: Any = None
+        self._latest: Distribution | None = None  # behind the latest chance
         self._checker = ValueChecker(schema)
         self._future = Future(schema)
         self._monitor = Monitor(schema, model.question, model.seen, model.habits, level)
@@ -49,7 +51,7 @@ class Stream:
         self._no_ahead = np.empty((1 + model.question.reach, 0))
         # The open step may yet get rows, so the state from before it is kept too.
         self._step: OpenStep | None = None
-        self._before: State = model.predictor.start()
+        self._before: State = model.runner.start()
         self._after: list[State] = []  # the state after the open step, if that is up to date
         if history is not None and len(past := as_frame(history, schema.target)):
             self._warm_up(past)
@@ -74,6 +76,14 @@ class Stream:
     def caveats(self) -> tuple[Caveat, ...]:
         """What the latest answer rests on, as in ``Forecast.caveats``."""
         return self._monitor.caveats
+
+    @property
+    def likeliest_limit(self) -> str | None:
+        """The column whose limit the latest answer finds likeliest to be broken, if it has any."""
+        names = [limit.column for limit in self.model.schema.limits]
+        if not names or self._latest is None or math.isnan(self.probability):
+            return None
+        return likeliest(Joint.of(self._latest).breaches(self.level, 1)[0], names)
 
     @property
     def time(self) -> Any:
@@ -157,25 +167,26 @@ class Stream:
             ahead[0] = np.where(np.isnan(ahead[0]), present, ahead[0])
         wanted = wanted and not math.isnan(target)
         row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
-        state, distribution = self.model.predictor.advance(self._before, row, np.array([wanted]))
+        state, distribution = self.model.runner.advance(self._before, row, np.array([wanted]))
         if not wanted:
             return state, math.nan
         return state, self._chance(distribution)
 
     def _chance(self, distribution: Distribution) -> float:
+        self._latest = distribution
         return float(getattr(distribution, self.level.side)(self._levels)[0])
 
     def _skip(self, state: State, first: int, stop: int) -> State:
         """Advance through a gap. After a very long one, nothing of the past is worth keeping."""
         if stop - first > MOST_SPARSE_STEPS:
-            return self.model.predictor.start()
+            return self.model.runner.start()
         for start in range(first, stop, parts.CHUNK):
             count = min(parts.CHUNK, stop - start)
             target = np.full(count, np.nan)
-            covariates = np.full((count, len(self.model.schema.covariates)), np.nan)
+            covariates = np.full((count, self.model.schema.width), np.nan)
             ahead = self._future.between(start, count + self.model.question.reach)
             gap = self._cursor.grid(start, target, covariates, ahead)
-            state, _ = self.model.predictor.advance(state, gap, np.zeros(count, bool))
+            state, _ = self.model.runner.advance(state, gap, np.zeros(count, bool))
         return state
 
     def _warm_up(self, history: Any) -> None:
@@ -195,9 +206,9 @@ class Stream:
         self._monitor.catch_up(past, placement.first)
         wanted = np.zeros(row, bool)
         wanted[np.flatnonzero(~np.isnan(past.target))[-1:]] = True
-        self._before, answers = parts.run(self.model.predictor, past, wanted)
+        self._before, answers = parts.run(self.model.runner, past, wanted)
         for part in answers:
-            self.probability = self._chance(part.distribution)
+            self.probability = self._chance(part.joint)
             self.slot = placement.first + int(part.rows[0])
             self._origin = record.index[np.searchsorted(record.rows, part.rows[0])]
         on_grid = [last] if placement.labelled is None else placement.labelled

@@ -10,9 +10,12 @@ from tailcast._support.types import Array
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
 from tailcast.core.forecast import Forecast
+from tailcast.core.labels import followed
+from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.plots import style
 from tailcast.plots.traces import expect, positions
+from tailcast.series.record import Schema
 
 _COLUMNS = 900  # about a figure's width in pixels: a longer stretch is drawn as its envelope
 _STRIP = 0.3  # of the height, for the chances
@@ -32,7 +35,8 @@ def timeline(
     """Draw the series and the level over the forecast chance, from ``start`` to ``end``.
 
     With an ``alarm`` from ``check.alarm``, its level is used, and the times it was on are shaded.
-    For ``sum``, ``rise`` and ``fall`` the curve is each window's outcome, which the level is about.
+    The curve is what the level is about: for ``sum``, ``mean``, ``rise`` and ``fall`` each window's
+    outcome, and with ``rolling`` or ``lasting`` the mean or the level held up to each time.
     """
     expect(check, Backtest, "tc.backtest")
     expect(alarm, Alarm | None, "check.alarm(...)")
@@ -46,14 +50,19 @@ def timeline(
     x = positions(record.times(rows[0] + edges))
 
     def envelope(values: Array) -> tuple[Array, Array]:
-        spread = np.full(rows[-1] - rows[0] + 1, np.nan)
-        spread[rows - rows[0]] = values
-        return np.fmin.reduceat(spread, edges), np.fmax.reduceat(spread, edges)
+        return np.fmin.reduceat(values, edges), np.fmax.reduceat(values, edges)
+
+    def held(values: Array) -> Array:
+        """Return at each step the value of the latest origin, until the next one is due."""
+        steps = np.arange(rows[0], rows[-1] + 1)
+        latest = np.searchsorted(rows, steps, "right") - 1
+        return np.where(steps - rows[latest] < record.longest_stride, values[latest], np.nan)
 
     ax = style.axes(ax)
     strip = style.axes(ax.inset_axes((0, 0, 1, _STRIP), sharex=ax))
-    low, high = envelope((record.grid.target if own_values else trial.labels)[rows])
-    _, chance = envelope(trial.probability[origins])
+    curve = followed(record.grid.target, question) if own_values else trial.labels
+    low, high = envelope(curve[rows[0] : rows[-1] + 1])
+    _, chance = envelope(held(trial.probability[origins]))
     long = len(edges) <= rows[-1] - rows[0]
     ax.plot(x, high, color=style.INK, lw=0.5 if long else 1.4, label="observed")
     if long:
@@ -65,15 +74,14 @@ def timeline(
     strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)
     ax.plot([], [], color=style.BLUE, label="chance")
     if alarm:
-        on = envelope(alarm.on.to_numpy()[origins])[1] > 0
+        on = envelope(held(alarm.on.to_numpy()[origins]))[1] > 0
         if long:  # a column holds many origins, so a full-height shade would overstate
             _shade(ax, x, on, (_STRIP + 0.015, _STRIP + _GAP - 0.01), alpha=1, label="alarm")
         else:
             _shade(ax, x, on, (0, 1), alpha=0.28, label="alarm")
             _shade(strip, x, on, (0, 1), alpha=0.28)
 
-    name = record.schema.target if own_values else f"{question.outcome} of {record.schema.target}"
-    _make_room(ax, np.r_[low, high, level], name)
+    _make_room(ax, np.r_[low, high, level], _curve_name(question, record.schema))
     if question.relative:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     strip.set(ylim=(0, 1.04), yticks=(0, 0.5, 1), ylabel="chance")
@@ -85,6 +93,15 @@ def timeline(
     style.date_ticks(ax, x)
     style.legend(ax)
     return ax
+
+
+def _curve_name(question: Question, schema: Schema) -> str:
+    if not question.is_value:
+        return f"{question.outcome} of {schema.target}"
+    name = schema.target if schema.limits else question.describe_series(schema)
+    if question.lasts(schema):
+        return f"{name}, held {schema.axis.describe(question.lasting)}"
+    return name
 
 
 def _between(forecast: Forecast, start: Any, end: Any) -> slice:

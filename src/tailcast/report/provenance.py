@@ -18,12 +18,13 @@ def handling(review: Review) -> list[str]:
     schema = record.schema
     first, last = stamps(record.index[[0, -1]])
     zone = f" ({tz})" if (tz := getattr(record.index, "tz", None)) else ""
-    span = (
-        f"{schema.target} runs from {first} to {last}{zone}, in steps of {schema.axis.describe(1)}."
-    )
+    series = f"The {schema.target}" if schema.limits else schema.target
+    span = f"{series} runs from {first} to {last}{zone}, in steps of {schema.axis.describe(1)}."
     empty = int(np.isnan(record.grid.target).sum())
     gaps = f"Of its {len(record.grid):,} steps, {empty:,} had no value; none was filled in."
     said = [f"{span} {gaps if empty else 'It has no gaps.'}", *check.notices]
+    if schema.limits:
+        said.append("It is 1 at the nearest limit, and known where every limit's column is.")
     if schema.covariates:
         said.append(f"The forecast also used, up to each time: {_names(schema.covariates)}.")
     if schema.known_ahead:

@@ -1,6 +1,7 @@
 """Forecasts in time order beside what happened, and how much evidence they are."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,13 +27,28 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class Cases:
-    """Complete pairs of probability and event; ``rows`` gives each one's time, in steps."""
+    """Complete pairs of probability and event; ``rows`` gives each one's time, in steps.
+
+    ``stride`` and ``longest_stride`` are the steps from one decision to the next, as in a record.
+    """
 
     probability: Array
     event: Mask
     rows: Array
     horizon: int
     lead: int = 0
+    stride: float = 1.0
+    longest_stride: int = 1
+
+    @property
+    def steps(self) -> float:
+        """The length of time that the cases stand for."""
+        return len(self) * self.stride
+
+    @property
+    def near(self) -> int:
+        """The most steps between two events of one episode: a horizon, or the next decision."""
+        return max(self.horizon, self.longest_stride)
 
     @cached_property
     def gaps(self) -> Array:
@@ -41,22 +57,23 @@ class Cases:
 
     @cached_property
     def episodes(self) -> tuple[Array, Array]:
-        """The first and last case of each run of events at most one horizon apart."""
+        """The first and last case of each run of events that are ``near`` each other."""
         places = np.flatnonzero(self.event)
-        starts = episode_starts(self.rows[places], self.horizon)
+        starts = episode_starts(self.rows[places], self.near)
         return places[starts], places[np.roll(starts, -1) - 1]  # each ends before the next
 
     def bootstrap(self, *losses: Array, samples: int = SAMPLES, seed: int = 0) -> Bootstrap:
         """Return blocks that hold the dependence of the events, and of these losses."""
-        reach = self.lead + self.horizon
+        reach = math.ceil((self.lead + self.horizon) / self.stride)
         return Bootstrap.of(self.event, *losses, reach=reach, samples=samples, seed=seed)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, some: slice | Mask) -> "Cases":
-        parts = self.probability[some], self.event[some], self.rows[some]
-        return Cases(*parts, self.horizon, self.lead)
+        return replace(
+            self, probability=self.probability[some], event=self.event[some], rows=self.rows[some]
+        )
 
 
 def cases_of(

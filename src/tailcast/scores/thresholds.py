@@ -66,7 +66,7 @@ def sounded(cases: Cases, rule: AlarmRule) -> Mask:
 
 def alarm_runs(cases: Cases, on: Mask, hold: int) -> tuple[Array, Array]:
     """Return the first and last case of each alarm. A short gap in the data does not end one."""
-    joined = on[1:] & on[:-1] & (cases.gaps <= max(cases.horizon, hold))
+    joined = on[1:] & on[:-1] & (cases.gaps <= max(cases.near, hold))
     first, last = on.copy(), on.copy()
     first[1:] &= ~joined
     last[:-1] &= ~joined

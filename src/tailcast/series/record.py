@@ -15,9 +15,10 @@ from tailcast.series.axis.binning import columns_on_grid, target_on_grid, unfini
 from tailcast.series.axis.locating import locate
 from tailcast.series.axis.placing import Placement, labels_of, place
 from tailcast.series.axis.spacing import find_axis, paced_by_rows
+from tailcast.series.columns.limits import APPROACH, Limit, tell_of_uncounted, with_approach
 from tailcast.series.columns.missing import Codes, refuse_suspected
 from tailcast.series.columns.names import match_column, meant_columns
-from tailcast.series.columns.roles import choose_columns
+from tailcast.series.columns.roles import choose_for_several
 from tailcast.series.columns.values import numbers, refuse_huge
 from tailcast.series.grid import Grid
 from tailcast.series.table import UNNAMED, as_frame, by_time
@@ -31,6 +32,8 @@ class Schema:
     """The columns and the axis that a model was fitted on, and how its data were read.
 
     ``codes`` has one entry for each of ``columns``. ``unit`` is the target's, if a file gave it.
+    With ``limits`` the target is no column but the nearest approach to any of them, and each one's
+    own approach goes before the covariates in a grid.
     """
 
     target: str
@@ -41,11 +44,22 @@ class Schema:
     time: str | None = None
     tz: str | None = None
     unit: str = ""
+    limits: tuple[Limit, ...] = ()
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        """The columns that the target comes from."""
+        return tuple(limit.column for limit in self.limits) or (self.target,)
+
+    @property
+    def width(self) -> int:
+        """The number of a grid's covariates."""
+        return len(self.limits) + len(self.covariates)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The target, the covariates, and the columns known ahead."""
-        return (self.target, *self.covariates, *self.known_ahead)
+        return (*self.measured, *self.covariates, *self.known_ahead)
 
     def reading(self, time: str | None, tz: str | None, missing: Any) -> Self:
         """Return the schema for data with another column of times, zone, or further codes."""
@@ -59,8 +73,8 @@ class Schema:
         return self.on_axis(*self.rows_of(data))
 
     def rows_of(self, data: Any) -> tuple[pd.Index, list[Array]]:
-        """Return the data's ascending stamps, and the numbers of each of ``columns``."""
-        frame = as_frame(data, self.target)
+        """Return the data's ascending stamps, and the numbers of the target and the others."""
+        frame = as_frame(data, self.measured[0])
         has_time = self.time is not None and meant_columns(self.time, frame.columns)
         timed = by_time(frame, self.time if has_time else None, keep=self.columns)
         # A model that was fitted on row numbers keeps to them, though the numbers could be dates.
@@ -73,16 +87,19 @@ class Schema:
             names = list(frame.columns)
         else:
             names = [match_column(name, frame.columns, "model's column") for name in self.columns]
-        return _ordered_numbers(frame, names, self.codes)
+        index, columns = _ordered_numbers(frame, names, self.codes)
+        return index, with_approach(self.limits, columns)
 
     def on_axis(
         self, index: pd.Index, columns: list[Array], placement: Placement | None = None
     ) -> "Record":
         """Return the record of rows as ``rows_of`` gives them."""
         placement = placement or place(self.axis, index, columns[0], self.target)
-        split = 1 + len(self.covariates)
+        split = 1 + self.width
         target = target_on_grid(columns[0], placement)
         covariates = columns_on_grid(columns[1:split], placement, placement.rows)
+        for k in range(len(self.limits)):
+            covariates[:, k] = target_on_grid(columns[1 + k], placement)
         ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
         labels, rows = labels_of(placement, index)
         latest = index[: self.rows_past(columns)][-1:]
@@ -135,7 +152,8 @@ class Record:
     """A grid, with the labels that results carry and the ascending grid row of each label.
 
     ``axis`` is the schema's, shifted if these data keep another phase. Grid row 0 is its slot
-    ``first``.
+    ``first``. If only some steps are origins, ``stride`` is the mean count of steps from one to the
+    next, and ``longest_stride`` the greatest.
     """
 
     schema: Schema
@@ -144,6 +162,8 @@ class Record:
     rows: Array
     axis: Axis
     first: int
+    stride: float = 1.0
+    longest_stride: int = 1
 
     def times(self, rows: Array) -> pd.Index:
         """Return the times of grid rows, those past the end included."""
@@ -163,37 +183,49 @@ def prepare(
     known_ahead: Sequence[str] | str | None = None,
     step: int | float | str | None = None,
     binning: Binning = "mean",
+    coverage: float = 0.0,
+    limits: Sequence[Limit] = (),
     time: str | None = None,
     tz: str | None = None,
     missing: Any = None,
 ) -> Record:
     """Work out a table's schema, and put the table on its axis.
 
-    The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target.
+    The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target,
+    and a step's mean needs ``coverage`` of its values.
     """
-    given = as_frame(data, target)
+    measured = [limit.column for limit in limits] or [target]
+    given = as_frame(data, measured[0])
     moved_by_read = "source" in given.attrs and not meant_columns(time, given.columns)
-    used = np.hstack([np.array(names, object) for names in (target, covariates, known_ahead)])
+    used = np.hstack([np.array(names, object) for names in (measured, covariates, known_ahead)])
     frame = by_time(given, None if moved_by_read else time, tz, keep=used)
-    main, others, ahead = choose_columns(frame, target, covariates, known_ahead)
+    mains, others, ahead = choose_for_several(frame, measured, covariates, known_ahead)
     for name in missing if isinstance(missing, Mapping) else ():
         match_column(name, frame.columns, "column of missing=")
-    names = [main, *others, *ahead]
+    names = [*mains, *others, *ahead]
     read_with = given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
-    index, columns = _ordered_numbers(frame, names, codes)
+    index, read = _ordered_numbers(frame, names, codes)
+    units = {name: str(given.attrs.get("units", {}).get(name) or "") for name in mains}
+    pairs = zip(limits, mains, strict=False)
+    limits = tuple(replace(limit, column=str(name), unit=units[name]) for limit, name in pairs)
+    main = APPROACH if limits else mains[0]
+    columns = with_approach(limits, read)
     observed = ~np.isnan(columns[0])
     if (count := int(np.count_nonzero(observed))) < 2:
         raise TailcastError(
-            f"{main} is empty or too short: it has {counted(count, 'observed value')} in "
+            f"{' with '.join(map(str, mains))} is empty or too short: it has {counted(count, 'observed value')} in "
             f"{counted(len(index), 'row')}. Name another column, or give more data."
         )
-    for name, values, its_codes in zip(names, columns, codes, strict=True):
+    for name, values, its_codes in zip(names, read, codes, strict=True):
         refuse_huge(values, str(name), index)
         refuse_suspected(values, str(name), its_codes)
+    if limits:
+        tell_of_uncounted(columns[0], columns[1 : 1 + len(limits)])
     named_zone = None if tz is None else name_of(zone_named(tz))
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
     axis = find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main))
+    axis = replace(axis, coverage=coverage) if axis.binning == "mean" else axis
     schema = Schema(
         target=str(main),
         covariates=tuple(map(str, others)),
@@ -202,7 +234,8 @@ def prepare(
         codes=codes,
         time=None if time is None else str(time),
         tz=named_zone,
-        unit=str(given.attrs.get("units", {}).get(main) or ""),
+        unit=units.get(main, ""),
+        limits=limits,
     )
     return schema.on_axis(index, columns)
 

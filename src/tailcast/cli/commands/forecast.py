@@ -79,7 +79,7 @@ def run(
         return
     if (fit.above, fit.below) != (None, None):
         fit.require_level()
-    elif not (saved and saved.question.level):
+    elif not (fit.limit or (saved and saved.question.level)):
         if status.threshold is not None:
             raise TailcastError("--threshold needs a level: give --above LEVEL or --below LEVEL.")
         if quantile is None:
@@ -104,4 +104,5 @@ def _shown(table: Any) -> Any:
     chances = table.probability.map(lambda chance: percent(chance) if chance >= 0 else "stale")
     times = table[["level", "window_start", "window_end"]].astype(object).fillna(BLANK)
     shown = times.assign(chance=chances.where(table.error.isna(), "failed"))
+    shown = shown.join(table.filter(["likeliest_limit"]).fillna(BLANK))
     return shown.assign(caveats=table.caveats.fillna(BLANK)) if table.caveats.any() else shown

@@ -9,6 +9,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
+from tailcast.core.labels import followed
 from tailcast.errors import TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
 from tailcast.scores.episodes import episode_starts
@@ -78,12 +79,12 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     block = slice(place, place + 1)
     exists = np.flatnonzero(nearest.found[place] >= 0)
     rows = nearest.found[place, exists]
-    target = record.grid.target
+    target = followed(record.grid.target, forecast.question)
     state = embedding.states(embedding.scaled(target), np.array([row]))
     gaps = embedding.states(embedding.scaled(library.series), rows) - state
     distances = embedding.unit * np.linalg.norm(gaps, np.inf if embedding.norm == "max" else 2, 1)
     order = np.lexsort([rows, distances])
-    times = _times(library, record, rows[order]).rename("time")
+    times = _times(library, record, target, rows[order]).rename("time")
     steps = pd.RangeIndex(-embedding.span, forecast.question.reach + 1, name="step")
     values = nearest.values(block, steps.to_numpy(), shifted=nearest.shifts)[0, exists[order]]
     paths = pd.DataFrame(values, times, steps)
@@ -101,10 +102,10 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     )
 
 
-def _times(library: AnalogueLibrary, record: Record, rows: Array) -> pd.Index:
+def _times(library: AnalogueLibrary, record: Record, target: Array, rows: Array) -> pd.Index:
     """Return the times of training rows; if those cannot be known, the rows' numbers."""
     training = len(library.series)
-    if np.array_equal(record.grid.target[:training], library.series, equal_nan=True):
+    if np.array_equal(target[:training], library.series, equal_nan=True):
         return record.times(rows)
     if np.isnan(library.days[0]):
         return pd.Index(rows)

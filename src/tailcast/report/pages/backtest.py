@@ -59,7 +59,7 @@ def _close_up(review: Review) -> Chart:
     """Return the chart of the most extreme episode, however well it was forecast."""
     check = review.check
     crossing = check.trial(review.level).crossings[review.worst_episode]
-    side = max(3 * check.task.question.reach, _LEAST_CLOSE_UP)
+    side = max(3 * check.task.question.reach, 3 * check.task.record.longest_stride, _LEAST_CLOSE_UP)
     first, stop = check.forecast.rows.searchsorted(np.add([-side, side + 1], crossing))
     start, end = check.forecast.index[[first, stop - 1]]
     if not check.task.question.is_value:

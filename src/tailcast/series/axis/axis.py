@@ -26,12 +26,15 @@ class Axis:
         The spacing of those values, in the calendar's units; 0 if they come irregularly.
     pace
         The same for the rows, whose covariates may come more often.
+    coverage
+        The share of a step's values that its mean needs.
     """
 
     calendar: AnyCalendar
     binning: Binning | None = None
     grain: float = 0.0
     pace: float = 0.0
+    coverage: float = 0.0
 
     @property
     def step_days(self) -> float:

@@ -12,14 +12,16 @@ _DIGITS = 12  # of a total that are kept: the rest is float64's rounding
 
 
 def target_on_grid(values: Array, placement: Placement) -> Array:
-    """Return the target's value at each step. A total needs all of its step's values."""
+    """Return the target's value at each step. A total or a mean needs its ``values_due``."""
     axis = placement.axis
     kept = placement.kept
     if placement.is_one_to_one:
         return _scattered(values, placement)
     rows = placement.rows[kept]
     target = _gathered(values[kept], rows, placement.length, axis.binning or "last")
-    if axis.binning == "sum":
+    if axis.coverage:  # a mean that a level is set against
+        target = tidy_total(target)
+    if axis.binning == "sum" or axis.coverage:
         slots = placement.first + np.arange(placement.length)
         target[np.bincount(rows, minlength=len(target)) < values_due(axis, slots)] = np.nan
     return target
@@ -38,11 +40,12 @@ def columns_on_grid(columns: list[Array], placement: Placement, rows: Array) -> 
 
 
 def values_due(axis: Axis, slots: Array) -> Array:
-    """Return how many values make each of these consecutive bins whole."""
+    """Return how many values each of these consecutive bins needs: for a total, all."""
     if not axis.grain:
         return np.ones(len(slots))
     edges = since(axis.calendar.times(np.append(slots[0] - 1, slots)), 0)
-    return np.floor(np.diff(edges) / axis.grain + 0.1)
+    whole = np.floor(np.diff(edges) / axis.grain + 0.1)
+    return np.ceil(np.round(axis.coverage * whole, 9)) if axis.coverage else whole
 
 
 def unfinished_row(placement: Placement, latest: pd.Index) -> int | None:

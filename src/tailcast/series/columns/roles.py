@@ -1,6 +1,6 @@
 """Which columns play which part: the target, covariates, and columns known ahead."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,18 @@ def choose_columns(
             "If they were only observed later, keep it in covariates."
         )
     return main, [name for name in others if name != main], ahead
+
+
+def choose_for_several(
+    frame: pd.DataFrame, targets: Sequence[object], covariates: Any, known_ahead: Any
+) -> tuple[list[Hashable], list[Hashable], list[Hashable]]:
+    """Return the same where each of several columns, such as those of ``limits``, is a target."""
+    chosen = [choose_columns(frame, target, covariates, known_ahead) for target in targets]
+    mains = [main for main, _, _ in chosen]
+    if len(set(mains)) < len(mains):
+        raise TailcastError(f"Two of {listed(targets)} are one column. Give it a pair (low, high).")
+    _, others, ahead = chosen[0]
+    return mains, [name for name in others if name not in mains], ahead
 
 
 def with_ahead(data: pd.DataFrame, ahead: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -28,7 +28,7 @@ class Future:
         names = schema.known_ahead
         codes = schema.codes[-len(names) :]
         only = replace(schema, target=names[0], covariates=names[1:], known_ahead=(), codes=codes)
-        self.keep(*only.rows_of(table))
+        self.keep(*replace(only, limits=()).rows_of(table))
 
     def keep(self, index: pd.Index, columns: list[Array]) -> None:
         """Take in rows as ``Schema.rows_of`` gives them."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import BLANK_WORDS
+from tailcast.series.columns.limits import with_approach
 from tailcast.series.columns.missing import UNIVERSAL
 from tailcast.series.columns.names import listed, match_column, matching_columns
 from tailcast.series.columns.values import as_number
@@ -21,6 +22,7 @@ class ValueChecker:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._names = schema.columns
+        self._needed = (*schema.measured, *schema.covariates)
         self._codes = [UNIVERSAL | set(codes.numbers) for codes in schema.codes]
         self._unknown = [math.nan] * (len(self._names) - 1)
         self._keys: tuple[Any, ...] | None = None  # of the latest mapping
@@ -30,23 +32,27 @@ class ValueChecker:
     def read(self, value: Any) -> tuple[list[float], Any]:
         """Return the value of each of the schema's columns, and the time if one came with them."""
         if type(value) is float or not isinstance(value, dict | Mapping | pd.Series):
-            if self._schema.covariates:
-                self._tell_absent(self._schema.covariates)
-            return [self._number(value, 0), *self._unknown], None
+            if len(self._needed) > 1:
+                self._tell_absent(self._needed[1:])
+            return self._row([self._number(value, 0), *self._unknown]), None
         if (keys := tuple(value.keys())) != self._keys:
             self._matched = self._match(keys)
             self._keys = keys
         *cells, time = (None if key is None else value[key] for key in self._matched)
         if time is None and isinstance(value, pd.Series) and isinstance(value.name, date):
             time = value.name
-        return [self._number(cell, k) for k, cell in enumerate(cells)], time
+        return self._row([self._number(cell, k) for k, cell in enumerate(cells)]), time
+
+    def _row(self, numbers: list[float]) -> list[float]:
+        limits = self._schema.limits
+        return list(map(float, with_approach(limits, numbers))) if limits else numbers
 
     def _match(self, keys: tuple[Any, ...]) -> list[Any]:
         names = [*self._names, self._schema.time or "time"]
         found = [match_column(n, keys) if matching_columns(n, keys) else None for n in names]
         if all(key is None for key in found[:-1]):
-            match_column(self._schema.target, keys, "target")  # refuses, and names the nearest
-        needed = zip((self._schema.target, *self._schema.covariates), found, strict=False)
+            match_column(self._names[0], keys, "target")  # refuses, and names the nearest
+        needed = zip(self._needed, found, strict=False)
         if absent := tuple(name for name, key in needed if key is None):
             self._tell_absent(absent)
         return found

@@ -10,7 +10,12 @@ from tailcast.series.axis.axis import Axis
 from tailcast.series.axis.binning import tidy_total, values_due
 from tailcast.series.record import Schema
 
-_COMBINE: dict[str | None, Callable[[float, float], float]] = {"max": max, "min": min, "sum": add}
+_COMBINE: dict[str | None, Callable[[float, float], float]] = {
+    "max": max,
+    "min": min,
+    "sum": add,
+    "mean": add,
+}
 
 
 class OpenStep:
@@ -20,7 +25,7 @@ class OpenStep:
     step's own time.
     """
 
-    __slots__ = ("_axis", "_counts", "_split", "_target", "_totals", "closed", "observed", "slot")
+    __slots__ = ("_axis", "_counts", "_split", "_targets", "_totals", "closed", "observed", "slot")
 
     def __init__(self, schema: Schema, axis: Axis, slot: int) -> None:
         self.slot = slot
@@ -28,28 +33,29 @@ class OpenStep:
         self.closed = False
         self._axis = axis
         self._split = len(schema.covariates)
-        self._target = math.nan
+        self._targets = [math.nan] * (1 + len(schema.limits))  # and each limit's approach
         self._totals = [0.0] * (self._split + len(schema.known_ahead))
         self._counts = [0] * len(self._totals)
 
     def add(self, row: list[float], on_grid: bool) -> None:
         """Take in the values of the schema's columns."""
-        target = row[0]
-        if not math.isnan(target):
+        targets = row[: len(self._targets)]
+        if not math.isnan(row[0]):
             combine = _COMBINE.get(self._axis.binning) if self.observed else None
-            self._target = combine(self._target, target) if combine else target
+            self._targets = list(map(combine, self._targets, targets)) if combine else targets
             self.observed += 1
             self.closed = on_grid
-        for k, value in enumerate(row[1:]):
+        for k, value in enumerate(row[len(targets) :]):
             if not math.isnan(value):
                 self._totals[k] += value
                 self._counts[k] += 1
 
     def values(self) -> tuple[float, list[float], list[float]]:
         """Return the step's target, its covariates, and its columns known ahead."""
-        target = self._target
-        if self._axis.binning == "sum":
+        target, *approaches = self._targets
+        if self._axis.binning in ("sum", "mean"):
+            target /= (self.observed or 1) if self._axis.binning == "mean" else 1
             whole = self.observed >= values_due(self._axis, np.array([self.slot]))[0]
             target = float(tidy_total(np.array(target))) if whole else math.nan
         means = [t / n if n else math.nan for t, n in zip(self._totals, self._counts, strict=True)]
-        return target, means[: self._split], means[self._split :]
+        return target, approaches + means[: self._split], means[self._split :]

@@ -1,0 +1,129 @@
+"""Rules, kept out of the methods: each is handed a derived series and a plain question."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tailcast._support.types import Array, Mask
+from tailcast.core.labels import followed
+from tailcast.core.level import Level
+from tailcast.core.protocols import Distribution, Method, Predictor, State, traits_of
+from tailcast.core.question import Question
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.series.grid import Grid
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """From a record's rows to those that a method sees.
+
+    Its target is the series that the question follows. If it ``takes_covariates``, the series
+    that this came from is one more of them.
+    """
+
+    question: Question
+    takes_covariates: bool
+
+    def grid(self, rows: Grid, series: Array, earlier: Array) -> Grid:
+        """Return the rows for one ``series``, whose values before them were ``earlier``."""
+        target = followed(np.append(earlier, series), self.question)[len(earlier) :]
+        if not self.takes_covariates:
+            return replace(rows, target=target, covariates=rows.covariates[:, :0])
+        source = [series] if self.question.memory else []
+        return replace(rows, target=target, covariates=np.column_stack([*source, rows.covariates]))
+
+    def fit(self, method: Method, past: Grid, series: Array, seed: int) -> Predictor:
+        return method.fit(self.grid(past, series, np.empty(0)), self.question.plain, seed)
+
+    def fit_each_limit(
+        self, method: Method, past: Grid, limits: int, seed: int
+    ) -> tuple[Predictor | None, ...]:
+        """Fit to each limit's own approach; None where the method finds nothing to learn from."""
+
+        def attempt(approach: Array) -> Predictor | None:
+            try:
+                with collect_notices(silent=True):
+                    return self.fit(method, past, approach, seed)
+            except TailcastError:
+                return None
+
+        return tuple(map(attempt, past.covariates.T[:limits])) if limits > 1 else ()
+
+
+class Joint(NamedTuple):
+    """The outcome's distribution, and the same for each of several limits alone."""
+
+    whole: Distribution
+    each: tuple[Distribution | None, ...] = ()
+
+    @classmethod
+    def of(cls, distribution: Distribution) -> "Joint":
+        return distribution if isinstance(distribution, Joint) else cls(distribution)
+
+    def above(self, levels: Array) -> Array:
+        return self.whole.above(levels)
+
+    def below(self, levels: Array) -> Array:
+        return self.whole.below(levels)
+
+    def breaches(self, level: Level, origins: int) -> Array:
+        """Return each limit's chance of being past the level, shape (origins, limits).
+
+        They come from separate fits, so all are scaled down if one exceeds the chance of any.
+        """
+        levels = np.full(origins, level.value)
+
+        def past(distribution: Distribution | None) -> Array:
+            if distribution is None:
+                return np.full(origins, np.nan)
+            return distribution.above(levels) if level.sign > 0 else 1 - distribution.below(levels)
+
+        of_any = past(self.whole)[:, None]
+        if not self.each:
+            return of_any
+        chances = np.column_stack([past(each) for each in self.each])
+        highest = np.fmax.reduce(chances, axis=1, keepdims=True)
+        scale = np.divide(of_any, highest, out=np.ones_like(of_any), where=highest > of_any)
+        return chances * scale
+
+
+@dataclass(frozen=True)
+class DerivedPredictor:
+    """Runs ``predictors``: the target's, and then those of the limits, which lead the covariates.
+
+    For each, the state holds the values that the next mean or run needs, and the predictor's own.
+    """
+
+    derivation: Derivation
+    predictors: tuple[Predictor | None, ...]
+
+    def start(self) -> State:
+        return [(np.empty(0), each.start() if each else None) for each in self.predictors]
+
+    def advance(self, state: State, rows: Grid, wanted: Mask) -> tuple[State, Joint]:
+        memory = self.derivation.question.memory
+        sources = [rows.target, *rows.covariates.T]
+        after: list[State] = []
+        answers: list[Distribution | None] = []
+        for predictor, series, (earlier, own) in zip(self.predictors, sources, state, strict=False):
+            grid = self.derivation.grid(rows, series, earlier)
+            advanced, answer = predictor.advance(own, grid, wanted) if predictor else (None, None)
+            latest = np.append(earlier, series)[-memory:].copy() if memory else earlier
+            after.append((latest, advanced))
+            answers.append(answer)
+        whole, *each = answers
+        assert whole is not None
+        return after, Joint(whole, tuple(each))
+
+
+def derivation_for(question: Question, method: Method, limits: int) -> Derivation | None:
+    """Return what stands between the record and the method; None if nothing needs to."""
+    if not (question.memory or limits):
+        return None
+    return Derivation(question, traits_of(method).covariates)
+
+
+def likeliest(chances: Array, names: list[str]) -> str | None:
+    """Return the name of the limit with the highest of one origin's chances."""
+    return None if np.isnan(chances).all() else names[int(np.nanargmax(chances))]
