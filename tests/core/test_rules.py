@@ -134,10 +134,10 @@ def test_the_answer_names_the_likeliest_limit(last, name, cli, tmp_path):
     said = cli("forecast", path, *words).out
     assert "that hs is above 2.5 or visibility below 1000 at some time in the next 3 hours" in said
     assert f"likeliest to be broken is that of {name}" in said
-    assert json.loads(cli("forecast", path, *words, "--json").out)["likeliest_limit"] == name
+    assert cli("forecast", path, *words, "--json").json["likeliest_limit"] == name
 
 
-def test_a_saved_rule_is_checked_and_watched(cli, tmp_path):
+def test_a_saved_rule_is_checked_and_watched(cli, tmp_path, monkeypatch):
     site().to_csv(path := tmp_path / "site.csv")
     model = tmp_path / "model"
     rule = ["--limit", "hs=2.5", "--limit", "visibility=1000:", "--lasting", "2h", "--coverage", "75%"]
@@ -148,7 +148,10 @@ def test_a_saved_rule_is_checked_and_watched(cli, tmp_path):
             f"{other.split()[0]} is" in cli("forecast", path, "--model", model, *other.split()).err
         )
     feed = "time,visibility,hs\n2021-01-01 00:00,3000,2.9\n2021-01-01 01:00,500,1.5\n"
-    lines = cli("watch", "--model", model, stdin=feed).out.splitlines()
+    path.write_text(feed)
+    with path.open() as source:
+        monkeypatch.setattr("sys.stdin", source)
+        lines = cli("watch", "--model", model).out.splitlines()
     assert [json.loads(line)["likeliest_limit"] for line in lines] == ["hs", "visibility"]
 
 

@@ -99,7 +99,8 @@ class Schema:
         target = target_on_grid(columns[0], placement)
         covariates = columns_on_grid(columns[1:split], placement, placement.rows)
         for k in range(len(self.limits)):
-            covariates[:, k] = target_on_grid(columns[1 + k], placement)
+            approach = np.where(np.isnan(columns[0]), np.nan, columns[1 + k])
+            covariates[:, k] = target_on_grid(approach, placement)
         ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
         labels, rows = labels_of(placement, index)
         latest = index[: self.rows_past(columns)][-1:]
@@ -214,7 +215,8 @@ def prepare(
     observed = ~np.isnan(columns[0])
     if (count := int(np.count_nonzero(observed))) < 2:
         raise TailcastError(
-            f"{' with '.join(map(str, mains))} is empty or too short: it has {counted(count, 'observed value')} in "
+            f"{' with '.join(map(str, mains))} is empty or too short: it has "
+            f"{counted(count, 'observed value')} in "
             f"{counted(len(index), 'row')}. Name another column, or give more data."
         )
     for name, values, its_codes in zip(names, read, codes, strict=True):
