@@ -52,7 +52,16 @@ def test_the_time_of_day_alone_earns_no_skill():
 
 def test_the_commands_say_when(cli, tmp_path):
     breeze().to_csv(path := tmp_path / "wind.csv")
-    words = ["--horizon", "6h", "--above", "1.5", "--method", "persistence", "--decide-at", "06:00,18:00"]
+    words = [
+        "--horizon",
+        "6h",
+        "--above",
+        "1.5",
+        "--method",
+        "persistence",
+        "--decide-at",
+        "06:00,18:00",
+    ]
     assert "at 06:00 and 18:00 each day" in " ".join(cli("backtest", path, *words).out.split())
     methods = cli("compare", path, *words, "--json").json["methods"]
     assert methods[0]["origins"] == pytest.approx(0.6 * 2 * 730, abs=2)

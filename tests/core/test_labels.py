@@ -22,7 +22,8 @@ def plainly(present, window, question):
     if 5 * np.count_nonzero(~np.isnan(window)) < 4 * len(window):
         return np.nan
     high, low = np.nanmax(window), np.nanmin(window)
-    value = {"max": high, "min": low, "rise": high - present, "fall": present - low}[
+    mean = np.nanmean(window)
+    value = {"max": high, "min": low, "mean": mean, "rise": high - present, "fall": present - low}[
         question.outcome
     ]
     return value / abs(present) if question.relative else value

@@ -140,7 +140,7 @@ def test_the_answer_names_the_likeliest_limit(last, name, cli, tmp_path):
 def test_a_saved_rule_is_checked_and_watched(cli, tmp_path, monkeypatch):
     site().to_csv(path := tmp_path / "site.csv")
     model = tmp_path / "model"
-    rule = ["--limit", "hs=2.5", "--limit", "visibility=1000:", "--lasting", "2h", "--coverage", "75%"]
+    rule = ["--limit=hs=2.5", "--limit=visibility=1000:", "--lasting=2h", "--coverage=75%"]
     assert cli("fit", path, "--horizon", "6h", *rule, "--output", model).status == 0
     assert cli("forecast", path, "--model", model, *rule).status == 0
     for other in ("--limit hs=2", "--lasting 3h", "--rolling 2h", "--coverage 0.5"):

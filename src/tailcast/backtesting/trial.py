@@ -8,7 +8,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.forecast import Forecast
-from tailcast.core.labels import followed, onsets, path_outcomes
+from tailcast.core.labels import onsets, path_outcomes, trailing
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.scores.cases import Cases
@@ -90,14 +90,15 @@ class Trial:
         """
         asked = self.forecast.question
         question = asked.plain
-        target = followed(self.forecast.record.grid.target, asked)
+        target = self.forecast.record.grid.target
         first = self.cases.episodes[0]
         rows = self.cases.rows[first]
         if not question.is_extreme:
             return rows + question.reach
         ahead = question.lead + np.arange(1, question.horizon + 1)
         one_step = replace(question, horizon=1, lead=0)
-        reached = path_outcomes(target[rows, None], target[rows[:, None] + ahead, None], one_step)
+        later = trailing(target, asked)[rows[:, None] + ahead, None]
+        reached = path_outcomes(target[rows, None], later, one_step)
         under_way = ~self.onsets[first] & (asked.lead == 0 and not question.is_change)
         return np.where(under_way, rows, rows + ahead[self.level.crossed(reached).argmax(axis=1)])
 

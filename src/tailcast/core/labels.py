@@ -40,24 +40,29 @@ def outcomes(target: Array, question: Question) -> Array:
     return result
 
 
+def trailing(target: Array, question: Question) -> Array:
+    """Return the ``rolling`` mean that ends at each step, or the level held for ``lasting`` steps.
+
+    Its highest or lowest value in the window of ``question.plain`` is the outcome.
+
+    >>> trailing(np.array([1.0, 3.0, 2.0, 5.0, 4.0]), Question(horizon=3, lasting=2))
+    array([nan,  1.,  2.,  2.,  4.])
+    """
+    return _runs(_means(target, question), question)
+
+
 def followed(target: Array, question: Question) -> Array:
-    """Return the series whose highest or lowest value in ``question.plain`` is the outcome.
+    """Return ``trailing`` with a value at every observed step, so that each has a forecast.
 
-    Each step holds the ``rolling`` mean that ends there, or the level that has been held for
-    ``lasting`` steps. Where too little was observed for that, but the step itself was, it is
-    taken from the few values that there are: every observed origin then has a forecast.
-
-    >>> followed(np.array([1.0, 3.0, 2.0, 5.0, 4.0]), Question(horizon=3, lasting=2))
-    array([1., 1., 2., 2., 4.])
+    Where too little was observed, it is taken from the few values that there are.
     """
     if not question.memory:
         return target
-    whole = _runs(_means(target, question), question)
+    whole = trailing(target, question)
     wanting = np.isnan(whole) & ~np.isnan(target)
     if not wanting.any():
         return whole
-    lenient = replace(question, coverage=_ANY)
-    return np.where(wanting, _runs(_means(target, lenient), lenient), whole)
+    return np.where(wanting, trailing(target, replace(question, coverage=_ANY)), whole)
 
 
 def path_outcomes(present: Array, paths: Array, question: Question) -> Array:
@@ -92,15 +97,15 @@ def covered(ahead: Array, question: Question) -> Mask:
 
 
 def _means(target: Array, question: Question) -> Array:
-    return _trailing(OUTCOMES["mean"], target, question.rolling, question.coverage)
+    return _statistics(OUTCOMES["mean"], target, question.rolling, question.coverage)
 
 
 def _runs(series: Array, question: Question) -> Array:
     worst = OUTCOMES["min" if question.direction > 0 else "max"]
-    return _trailing(worst, series, question.lasting, question.coverage)
+    return _statistics(worst, series, question.lasting, question.coverage)
 
 
-def _trailing(measure: Outcome, series: Array, width: int, coverage: float) -> Array:
+def _statistics(measure: Outcome, series: Array, width: int, coverage: float) -> Array:
     """Return a statistic of the ``width`` steps that end at each step."""
     if width == 1:
         return series

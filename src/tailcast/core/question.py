@@ -79,7 +79,7 @@ class Question:
 
     @property
     def memory(self) -> int:
-        """How many earlier values enter each step of the series that the outcome follows."""
+        """How many earlier values enter each step of ``labels.trailing``."""
         return (self.rolling - 1) + (self.lasting - 1)
 
     @property

@@ -100,7 +100,7 @@ class Model(ModelContents):
             return True
         own = kept[option]
         if option == "limits":
-            return are_same(limits_of(value), own)
+            return are_same(limits_of(value), self.schema.limits)
         if type(own) is float:
             return bool(value == own)
         if type(own) is int:

@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
 from tailcast.core.forecast import Forecast
-from tailcast.core.labels import followed
+from tailcast.core.labels import trailing
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.plots import style
@@ -60,7 +60,7 @@ def timeline(
 
     ax = style.axes(ax)
     strip = style.axes(ax.inset_axes((0, 0, 1, _STRIP), sharex=ax))
-    curve = followed(record.grid.target, question) if own_values else trial.labels
+    curve = trailing(record.grid.target, question) if own_values else trial.labels
     low, high = envelope(curve[rows[0] : rows[-1] + 1])
     _, chance = envelope(held(trial.probability[origins]))
     long = len(edges) <= rows[-1] - rows[0]

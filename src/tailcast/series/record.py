@@ -195,7 +195,7 @@ def prepare(
     The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target,
     and a step's mean needs ``coverage`` of its values.
     """
-    measured = [limit.column for limit in limits] or [target]
+    measured: list[Any] = [limit.column for limit in limits] or [target]
     given = as_frame(data, measured[0])
     moved_by_read = "source" in given.attrs and not meant_columns(time, given.columns)
     used = np.hstack([np.array(names, object) for names in (measured, covariates, known_ahead)])
