@@ -71,14 +71,14 @@ class Monitor:
         self._schema = schema
         self._question = question
         self._seen = seen
-        self._level = level if question.gain == 1 else None  # else it is no level of the series
+        self._level = level if question.one_value_decides else None
         self._found: list[Finding] = []
         self._told = {(CROSSED, schema.target)}  # in a feed, a crossing is no cause for a warning
         self._slot = -math.inf  # of the latest value of the target
         self._value = math.nan
         self._run = 0  # of values equal to it
         self._before = (math.nan, 0)  # those two a step earlier, since a step may be revised
-        self._reported = [-math.inf] * len(schema.covariates)  # each one's latest slot
+        self._reported = [-math.inf] * schema.width  # each one's latest slot
         self._inferring = habits is None
         self._sample: dict[int, list[float]] = {}  # a stream's first rows, by slot, if inferring
         if habits is None:
@@ -177,8 +177,8 @@ class Monitor:
             margin = math.inf
         self._least = habits.low - margin
         self._most = habits.high + margin
-        names = self._schema.covariates
-        self._covariates = [(k, name, habits.spacings[k]) for k, name in enumerate(names)]
+        names = enumerate(self._schema.covariates, start=len(self._schema.limits))
+        self._covariates = [(k, name, habits.spacings[k]) for k, name in names]
 
     def _learn(self, slot: int, row: list[float]) -> None:
         self._sample[slot] = row

@@ -131,6 +131,12 @@ class Question:
         """The outcome of a series that stays at 1."""
         return self.measure.gain(self.horizon)
 
+    @property
+    def one_value_decides(self) -> bool:
+        """Whether a single value past a level can be the event."""
+        alone = self.is_value or (self.horizon == 1 and not self.is_change)
+        return alone and not self.memory
+
     def change_unit(self, present: Array) -> Array:
         """Return how far the series moves, with its sign, for a rise or fall of 1."""
         size = np.where(present == 0, np.nan, np.abs(present)) if self.relative else 1.0

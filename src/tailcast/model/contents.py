@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tailcast.core.habits import Habits
 from tailcast.core.derived import Derivation, DerivedPredictor
+from tailcast.core.habits import Habits
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
 from tailcast.series.record import Schema

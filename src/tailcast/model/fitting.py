@@ -11,8 +11,8 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.core.habits import Habits
 from tailcast.core.derived import derivation_for
+from tailcast.core.habits import Habits
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES

@@ -17,7 +17,8 @@ BY_CHANCE = 1e-4  # the most that gaps at random may be taken for gaps that foll
 def warn_of_gaps(record: Record, question: Question) -> None:
     """Say so if a covariate is empty, or if the target tends to go missing after extremes."""
     grid = record.grid
-    for name, column in zip(record.schema.covariates, grid.covariates.T, strict=True):
+    columns = grid.covariates.T[len(record.schema.limits) :]
+    for name, column in zip(record.schema.covariates, columns, strict=True):
         if np.isnan(column).all():
             notify(f"The covariate {name} is empty, so nothing is learnt from it.")
     missing = np.isnan(grid.target)
