@@ -15,7 +15,6 @@ import pytest
 import tailcast as tc
 from tailcast.reading import limits
 from tailcast.reading.options import Options
-from tailcast.reading.text import body
 from tailcast.reading.text.delimited import read_more, read_text
 
 DAYS = pd.date_range("2021-01-01", periods=200, name="time", unit="us")
@@ -229,10 +228,8 @@ def test_the_stated_limits_refuse_before_the_memory_is_spent(read, tmp_path):
         read(("1," * 99 + "1\n") * 5 + "\n" * 5_000_000)
 
 
-@pytest.mark.parametrize("arrow", [True, False])
 @pytest.mark.parametrize("flaw", ["", "Ice"])
-def test_a_long_file_is_the_same_by_either_parser(read, monkeypatch, arrow, flaw):
-    monkeypatch.setattr(body, "find_spec", lambda _: arrow)
+def test_a_long_file_with_a_late_flaw(read, flaw):
     times = pd.date_range("2021-01-01", periods=9000, freq="min", name="time", tz="UTC")
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=9000), "note": "a,\nb"}, times)
     frame.iloc[8000, 0] = np.nan

@@ -19,8 +19,8 @@ from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import listed, matching_columns, plain_name
 from tailcast.series.columns.values import as_number
 from tailcast.series.dates.counts import epoch_unit
-from tailcast.series.dates.fields import Order
 from tailcast.series.dates.parsing import read_dates
+from tailcast.series.dates.written import Order
 from tailcast.series.record import Schema
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns

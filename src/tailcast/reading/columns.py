@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from numbers import Number
 
 import numpy as np
@@ -21,56 +20,47 @@ from tailcast.series.columns.names import matching_columns
 from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.headings import is_unit, unit_in
 
-_WITH_UNIT = re.compile(r"(.*\d)\s*(\D\S*)")
-# A value beyond the instrument's range, or marked as estimated, provisional, revised or suspect.
-_QUALIFIED = re.compile(r"[<>≤≥~]=? ?(.*\d)|(.*\d) ?[*#AEePpRs]")
-_STRICT = re.compile("[<>](?!=)")
-_TRACES = ("t", "tr", "trace")  # of rain
+_WITH_UNIT = re.compile(r".*\d\s*(\D\S*)")
+# A value beyond the instrument's range, or marked as estimated, provisional, revised or suspect;
+# or a trace of rain. Blanking these would bias every chance: it is the extremes that get qualified.
+_QUALIFIED = re.compile(r"[<>≤≥~]=? ?(.{0,30}\d)|(.{0,30}\d) ?[*#AEePpRs]|(?i:t|tr|trace)")
 _MOST_FLAGS = 8  # distinct words, in a column that holds more flags than numbers
 _MOST_CODES = 20  # kept for each column
 _LEAST_CODE = max(UNIVERSAL)
 
 
-@dataclass(frozen=True)
 class DistinctCells:
-    """A column's distinct cells, each read with a decimal point and with a decimal comma.
+    """A column of text, each distinct cell read with a decimal ``point`` and with a ``comma``.
 
-    ``places`` gives each row's cell; -1 for an empty one. ``qualified`` are the cells, such as
-    <0.5, that were read without their mark. A bound then lies the least bit beyond its number, so
-    that >100 is above 100.
+    ``words`` counts the cells that are no numbers, and ``marks`` are the decimal marks that the
+    cells prove. A bound lies the least bit beyond its number, so that >100 is above 100.
     """
 
-    name: str
-    places: Array
-    cells: list[str]
-    point: Array
-    comma: Array
-    unit: str | None
-    counts: Array
-    qualified: list[int]
-
-    @cached_property
-    def marks(self) -> set[str]:
-        """The decimal marks that the cells prove."""
-        point, comma = ~np.isnan(self.point), ~np.isnan(self.comma)
-        proofs = {".": point & ~comma, ",": comma & ~point}
-        return {mark for mark, proof in proofs.items() if proof.any()}
-
-    @cached_property
-    def words(self) -> dict[str, int]:
-        """The cells that are no numbers, and their counts."""
-        words: Counter[str] = Counter()
-        for place in np.flatnonzero(np.isnan(self.point) & np.isnan(self.comma)):
-            words[self.cells[place]] += int(self.counts[place])
-        return {word: count for word, count in words.most_common() if word not in BLANKS}
-
-    def is_numeric(self, declared: tuple[str, ...]) -> bool:
-        """Tell whether the words are flags among numbers, rather than labels."""
-        is_number = ~(np.isnan(self.point) & np.isnan(self.comma))
-        words = (word for word in self.words if word not in declared)
-        flags = [self.words[word] for word in words if kind_of(word) is not Kind.ABSENT]
-        few_flags = len(flags) <= _MOST_FLAGS and len(flags) < is_number.sum()
-        return bool(few_flags or sum(flags) <= self.counts[is_number].sum())
+    def __init__(self, column: pd.Series, declared: tuple[str, ...]) -> None:
+        self.name = str(column.name)
+        self.places, items = pd.factorize(np.asarray(column.array, object))
+        self.cells = [str(item).strip() for item in items]
+        self.counts = np.bincount(self.places + 1, minlength=len(items) + 1)[1:]
+        pairs = np.array([_readings(item) for item in items]).reshape(-1, 2)
+        self.unit = _shared_unit(self.cells) if np.isnan(pairs).all() else None
+        if self.unit:
+            pairs = np.array([readings(c.removesuffix(self.unit).strip()) for c in self.cells])
+        unread = np.isnan(pairs).all(axis=1)
+        for place in np.flatnonzero(unread) if not unread.all() else ():
+            if self.cells[place] not in declared:
+                pairs[place] = _unqualified(self.cells[place])
+        is_number = ~np.isnan(pairs).all(axis=1)
+        self.qualified = np.flatnonzero(unread & is_number)
+        self.point, self.comma = pairs.T
+        refuted = np.isnan(pairs[is_number]).any(axis=0)
+        self.marks = {mark for mark, other in zip(",.", refuted, strict=True) if other}
+        self.words = Counter[str]()
+        for place in np.flatnonzero(~is_number):
+            if self.cells[place] not in BLANKS:
+                self.words[self.cells[place]] += int(self.counts[place])
+        flags = [n for word, n in self.words.items() if _is_news(word, declared)]
+        are_few = len(flags) <= _MOST_FLAGS and len(flags) < is_number.sum()
+        self.is_numeric = are_few or sum(flags) <= self.counts[is_number].sum()
 
     def values(self, decimal: str | None, separator: str, *, insist: str | None) -> Array:
         """Return the column as floats.
@@ -79,17 +69,16 @@ class DistinctCells:
         cells, or else by ``decimal``, that of the file.
         """
         doubtful = (self.point < self.comma) | (self.point > self.comma)
-        mark = insist
+        mark = insist or (min(self.marks) if len(self.marks) == 1 else None)
         if not mark and doubtful.any():
-            own = self.marks
-            mark = min(own) if len(own) == 1 else self._unproven(doubtful, decimal, separator)
+            mark = self._unproven(doubtful, decimal, separator)
         first, second = (self.point, self.comma) if mark == "." else (self.comma, self.point)
         values = np.where(np.isnan(first), second, first)
-        if self.qualified:
+        for place in self.qualified[:1]:
+            count = counted(self.counts[self.qualified].sum(), "cell")
             notify(
-                f"Read as plain numbers in {self.name!r}: {self.cells[self.qualified[0]]!r} as "
-                f"{values[self.qualified[0]]:g}, and the like "
-                f"({counted(int(self.counts[self.qualified].sum()), 'cell')})."
+                f"Read as plain numbers in {self.name!r}: {self.cells[place]!r} as "
+                f"{values[place]:g}, and the like ({count})."
             )
         return np.append(values, np.nan)[self.places]
 
@@ -114,49 +103,27 @@ class DistinctCells:
         )
 
 
-def _distinct_cells(column: pd.Series, declared: tuple[str, ...]) -> DistinctCells:
-    """Read each distinct cell of a column of text or objects, less those ``declared`` missing."""
-    places, distinct = pd.factorize(column)
-    items = np.asarray(distinct, object).tolist()
-    cells = [str(item).strip() for item in items]
-    pairs = np.array([_readings(item, cell) for item, cell in zip(items, cells, strict=True)])
-    if unit := _shared_unit(cells) if np.isnan(pairs).all() else None:
-        cells = [cell.removesuffix(unit).strip() for cell in cells]
-        pairs = np.array([readings(cell) for cell in cells])
-    pairs = pairs.reshape(-1, 2)
-    qualified = []
-    unread = np.isnan(pairs).all(axis=1)
-    # Blanking these would bias every chance, since it is the extremes that get qualified.
-    for place in np.flatnonzero(unread).tolist() if not unread.all() else ():
-        if cells[place] not in declared and (bare := _unqualified(cells[place])):
-            pairs[place] = readings(bare)
-            if side := _STRICT.match(cells[place]):
-                pairs[place] = np.nextafter(pairs[place], np.inf if side[0] == ">" else -np.inf)
-            if not np.isnan(pairs[place]).all():
-                qualified.append(place)
-    point, comma = pairs.T
-    counts = np.bincount(places + 1, minlength=len(cells) + 1)[1:]
-    return DistinctCells(str(column.name), places, cells, point, comma, unit, counts, qualified)
-
-
-def _readings(item: object, cell: str) -> tuple[float, float]:
+def _readings(item: object) -> tuple[float, float]:
     if isinstance(item, Number | np.bool_):
         return float(item), float(item)  # type: ignore[arg-type]
-    return readings(cell)
+    return readings(str(item).strip())
 
 
-def _unqualified(cell: str) -> str:
-    if match := len(cell) < 40 and _QUALIFIED.fullmatch(cell):
-        return match[1] or match[2]
-    return "0" if cell.lower() in _TRACES else ""
+def _unqualified(cell: str) -> Array:
+    match = _QUALIFIED.fullmatch(cell)
+    pair = np.array(readings((match[1] or match[2] or "0") if match else ""))
+    is_bound = re.match("[<>](?!=)", cell)
+    return np.nextafter(pair, np.inf if cell[0] == ">" else -np.inf) if is_bound else pair
 
 
 def _shared_unit(cells: list[str]) -> str | None:
     """Return the unit that follows every number, as in "12.5 °C"."""
-    units = {
-        match[2] for match in map(_WITH_UNIT.fullmatch, (cell[-40:] for cell in cells)) if match
-    }
+    units = {match[1] for cell in cells if (match := _WITH_UNIT.fullmatch(cell[-40:]))}
     return units.pop() if len(units) == 1 and is_unit(min(units)) else None
+
+
+def _is_news(word: str, declared: tuple[str, ...]) -> bool:
+    return word not in declared and kind_of(word) is not Kind.ABSENT
 
 
 def read_columns(
@@ -165,27 +132,26 @@ def read_columns(
     """Return the columns, the codes counted in each, and the dialect with what was learned."""
     by = matching_columns(options.by, cells) if options.by is not None else []
     named = {name: Codes.of(options.missing, name) | Codes(words=dialect.words) for name in cells}
-    texts = [name for name, column in cells.items() if column.dtype.kind == "O"]
-    parsed = {
-        name: read
-        for name in texts
-        if name not in dialect.labels and name not in by
-        if (read := _numbers(cells[name], named[name], is_known=dialect.is_settled))
-    }
+    texts = [name for name, dtype in cells.dtypes.items() if dtype.kind == "O"]
+    parsed = {}
+    for name in (name for name in texts if name not in dialect.labels and name not in by):
+        if dialect.is_settled or not _holds_labels(cells[name]):
+            read = DistinctCells(cells[name], named[name].words)
+            parsed |= {name: read} if dialect.is_settled or read.is_numeric else {}
     marks = {mark for read in parsed.values() for mark in read.marks}
     decimal = dialect.decimal or (marks.pop() if len(marks) == 1 else None)
 
     columns = {}
     codes = {}
     for name, column in cells.items():
-        if read := parsed.get(name):
-            values = read.values(decimal, dialect.separator, insist=options.decimal)
+        if name in parsed:
+            values = parsed[name].values(decimal, dialect.separator, insist=options.decimal)
         elif column.dtype.kind in "biuf" and name not in by:
             values = column.to_numpy("f4" if column.dtype == "f4" else float, na_value=np.nan)
         else:
             columns[name] = _labels(column)
             continue
-        words = read.words if read else {}
+        words = parsed[name].words if name in parsed else Counter[str]()
         published = dialect.codes.get(name, {})
         columns[name], codes[name] = _decoded(name, values, words, published, named[name])
 
@@ -195,15 +161,11 @@ def read_columns(
     return columns, codes, replace(dialect, decimal=decimal, units=units, labels=labels)
 
 
-def _numbers(column: pd.Series, named: Codes, *, is_known: bool) -> DistinctCells | None:
-    """Read a column of text as numbers, unless a sample or all its cells show it to hold labels."""
+def _holds_labels(column: pd.Series) -> bool:
+    """Tell from a sample whether a column holds names or times, which saves reading them all."""
     some = [str(cell) for cell in column.iloc[:: len(column) // 500 + 1].dropna().unique()]
     are_names = len(some) > 20 and not any(re.match(r"\W*\d", cell) for cell in some)
-    are_times = some and all(kind_of(cell) in (Kind.DATE, Kind.CLOCK) for cell in some)
-    if (are_names or are_times) and not is_known:
-        return None
-    read = _distinct_cells(column, named.words)
-    return read if is_known or read.is_numeric(named.words) else None
+    return are_names or (bool(some) and all(kind_of(c) in (Kind.DATE, Kind.CLOCK) for c in some))
 
 
 def _labels(column: pd.Series) -> Array:
@@ -217,31 +179,20 @@ def _labels(column: pd.Series) -> Array:
 
 
 def _decoded(
-    name: str,
-    values: Array,
-    words: Mapping[str, int],
-    published: Mapping[float, float],
-    named: Codes,
+    name: str, values: Array, words: Counter[str], published: Mapping[float, float], named: Codes
 ) -> tuple[Array, dict[str, int]]:
     """Replace each code by what it means, and tell of those that nobody has declared."""
-    found = Counter(words)
-    unasked = {
-        repr(word[:30]): count
-        for word, count in words.items()
-        if word not in named.words and kind_of(word) is not Kind.ABSENT
-    }
-    least, most = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    if published or named.numbers or least <= _LEAST_CODE or most == np.inf:
+    found = words.copy()
+    news = {repr(word[:30]): n for word, n in words.most_common() if _is_news(word, named.words)}
+    if published or named.numbers or (values <= _LEAST_CODE).any() or (values == np.inf).any():
         values = shortest_decimals(values) if values.dtype == np.float32 else values.copy()
         for code, meaning in published.items():
-            hits = values == code
-            found[f"{code:.12g}"] = int(hits.sum())
-            values[hits] = meaning
+            found[f"{code:.12g}"] = int((values == code).sum())
+            values[values == code] = meaning
         for code, count in blank_codes(values, [*named.numbers, np.inf, -np.inf]).items():
             found[f"{code:.12g}"] += count
-            if code not in named.numbers:
-                unasked[f"{code:.12g}"] = count
-    if unasked:
-        shown = ", ".join(list(unasked)[:4]) + (" and others" if len(unasked) > 4 else "")
-        notify(f"Read as missing in {name!r}: {shown} ({counted(sum(unasked.values()), 'cell')}).")
+            news |= {} if code in named.numbers else {f"{code:.12g}": count}
+    if news:
+        shown = ", ".join(list(news)[:4]) + (" and others" if len(news) > 4 else "")
+        notify(f"Read as missing in {name!r}: {shown} ({counted(sum(news.values()), 'cell')}).")
     return values, dict((+found).most_common(_MOST_CODES))

@@ -7,7 +7,7 @@ from typing import Any
 
 from tailcast._support import checks
 from tailcast.errors import TailcastError
-from tailcast.series.dates.fields import ORDERS, Order
+from tailcast.series.dates.written import ORDERS, Order
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from tailcast.reading.table import FileTable
 from tailcast.reading.text.delimited import read_text
 from tailcast.series.columns.missing import Codes
 from tailcast.series.columns.names import match_column
-from tailcast.series.dates.fields import Order
 from tailcast.series.dates.parsing import AmbiguousDates
+from tailcast.series.dates.written import Order
 
 _READERS = {
     (b"PAR1",): read_parquet,

@@ -155,16 +155,3 @@ def _is_data(entry: str) -> bool:
     if not beside and name.endswith((".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz")):
         raise TailcastError(f"It holds another archive, {entry}. Unpack it, and name its files.")
     return not (beside or entry.endswith(("/", ".pdf", ".html", ".xml", ".json", ".md", ".png")))
-
-
-def arrow_stream(*parts: bytes | memoryview) -> Any:
-    """Return a stream over a copy of the bytes that Arrow owns.
-
-    Arrow's threads may let go of their input late. If that is a Python object and the interpreter
-    is already shutting down, the process aborts.
-    """
-    import pyarrow as pa
-
-    copy = pa.allocate_buffer(sum(map(len, parts)))
-    pa.FixedSizeBufferWriter(copy).writelines(parts)
-    return pa.BufferReader(copy)

@@ -47,7 +47,7 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
         kept = bad_rows.untimed_rows(cells)
         index = pd.RangeIndex(int(kept.sum()))
     cells = cells if kept.all() else cells[kept]
-    bad_rows.refuse_surplus(cells, dialect.headed - max(0, len(dialect.glued) - 1))
+    bad_rows.refuse_surplus(cells, dialect.headed)
 
     others = cells.drop(columns=timing.columns if timing else [])
     columns, codes, dialect = read_columns(others, dialect, options)

@@ -6,7 +6,7 @@ import unicodedata
 from enum import Enum, auto
 from functools import lru_cache
 
-from tailcast.series.dates.shapes import LONGEST, shape_of
+from tailcast.series.dates.formats import LONGEST, ZEROED, format_of
 
 # What programs write for a value that they do not have. These are not counted as codes.
 BLANKS = ("", "NaN", "nan", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "NaT")
@@ -18,7 +18,6 @@ _ABSENT = re.compile(
     re.IGNORECASE,
 )
 _CURRENCY = re.compile(r"\s*(?:R?\$|[€£¥₹%])\s*")
-_ZEROED = str.maketrans("123456789", "000000000")
 
 
 def _number(decimal: str, group: str) -> re.Pattern[str]:
@@ -48,7 +47,7 @@ VALUES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
 
 def kind_of(cell: str) -> Kind:
     """Tell what a cell looks like, whatever its digits are."""
-    return _kind_of_shape(cell.translate(_ZEROED))
+    return _kind_of_shape(cell.translate(ZEROED))
 
 
 @lru_cache(maxsize=4096)
@@ -57,8 +56,8 @@ def _kind_of_shape(zeroed: str) -> Kind:
         return Kind.EMPTY
     if not all(map(math.isnan, readings(text.replace("0", "1")))):
         return Kind.NUMBER
-    if shape := shape_of(text):
-        return Kind.DATE if shape.has_date else Kind.CLOCK
+    if form := format_of(text):
+        return Kind.DATE if form.date else Kind.CLOCK
     return Kind.ABSENT if _ABSENT.fullmatch(text) else Kind.TEXT
 
 

@@ -12,7 +12,6 @@ from tailcast.errors import TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
-from tailcast.reading.sources import arrow_stream
 from tailcast.reading.table import FileTable, interpret
 from tailcast.series.columns.names import listed
 
@@ -25,8 +24,11 @@ def read_parquet(data: bytes, options: Options) -> FileTable:
     pa = require("pyarrow", extra="parquet", purpose="Reading Parquet")
     from pyarrow import parquet
 
+    # Arrow's threads may let go of their input late, which aborts Python at exit if it owns that.
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
     try:
-        file = parquet.ParquetFile(arrow_stream(data))
+        file = parquet.ParquetFile(pa.BufferReader(copy))
         limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         threaded = cores() > 1

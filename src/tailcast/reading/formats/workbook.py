@@ -14,7 +14,7 @@ from tailcast.reading import limits
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret
 from tailcast.reading.text.delimited import read_text
-from tailcast.reading.text.layout import Layout, find_layout, sampled
+from tailcast.reading.text.layout import Layout, find_layout
 from tailcast.reading.text.rows import COMMENTED, Row
 from tailcast.reading.text.sniffing import HEAD_LINES, dialect_of
 from tailcast.series.columns.names import listed, matching_columns
@@ -30,8 +30,7 @@ def read_workbook(data: bytes, options: Options) -> FileTable:
     name, sheet = _sheet(data, options.sheet)
     cells = [[_plain(cell) for cell in row] for row in sheet]
     head = [_as_row(row) for row in cells[:HEAD_LINES]]
-    sample = set(sampled([row.line for row in head]))
-    layout = find_layout(head, [row for row in head if row.line in sample])
+    layout = find_layout(head)
     if layout is None or _is_unsplit(layout):
         text = "".join(f"{_as_row(row).line.rstrip(',')}\n" for row in cells)
         table = read_text(text.encode(), replace(options, encoding="utf-8"))

@@ -46,9 +46,8 @@ _FINALS_LINE = re.compile(r"[ \d]{6} \d{5}\.\d\d [IP] [ -]\d?\.\d{6}")
 def recognise(dialect: Dialect) -> Dialect | None:
     if _FINALS_LINE.match(dialect.example):
         flags = frozenset(_FLAGS)
-        spans = tuple((first - 1, last) for first, last in _FINALS.values())
-        dialect = replace(dialect, names=tuple(_FINALS), spans=spans, text=flags, labels=flags)
-        dialect = replace(dialect, amend=_without_predictions)
+        dialect = replace(dialect, names=tuple(_FINALS), text=flags, labels=flags, separator="\t")
+        dialect = replace(dialect, rewrites=(_cut,), amend=_without_predictions)
         return _named(dialect, "finals", list(_FINALS), {"lod": "ms", "dx": "mas", "dy": "mas"})
     heading = " ".join(dialect.preamble)
     if not re.search(r"EOP\W*(IERS|C01)", heading):
@@ -65,6 +64,10 @@ def recognise(dialect: Dialect) -> Dialect | None:
     series, names = layouts[width]
     names = [re.sub("d[xy]", lambda found: celestial.get(found[0], found[0]), n) for n in names]
     return _named(dialect, series, names, {})
+
+
+def _cut(line: str) -> str:
+    return "\t".join([line[first - 1 : last].strip(" ,;\r") for first, last in _FINALS.values()])
 
 
 def _without_predictions(cells: pd.DataFrame) -> pd.DataFrame:
@@ -87,6 +90,5 @@ def _named(dialect: Dialect, series: str, names: list[str], units: dict[str, str
         units={
             name + end: unit for name, unit in usual.items() for end in ("", "_error", "_predicted")
         },
-        glued=range(0),
         time=tuple(name for name in names if name in ("year", "month", "day", "hour")) or ("mjd",),
     )

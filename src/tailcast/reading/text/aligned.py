@@ -1,26 +1,21 @@
 """Tables whose columns are told apart by their place on the line."""
 
 import re
-from collections.abc import Sequence
 
 from tailcast.errors import TailcastError
+from tailcast.reading import limits
 from tailcast.series.cells import VALUES, Kind, kind_of
 
 _CELL = re.compile(rb'"[^"]*"|\S+')
 
 
-def cut(body: bytes, spans: Sequence[tuple[int, int]]) -> bytes:
-    """Return fixed-width lines as tab-separated ones."""
-    slices = [slice(*span) for span in spans]
-    lines = body.decode().splitlines()
-    return "\n".join("\t".join([line[s].strip() for s in slices]) for line in lines).encode()
-
-
-def filled(body: bytes, width: int) -> bytes:
-    """Return space-separated lines with "" in the blanks, so that no value shifts its column."""
+def filled(body: bytes, width: int) -> tuple[bytes, int]:
+    """Return lines with "" in the blanks, so that no value shifts; and the most cells in one."""
     lines = body.splitlines()
     counts = [len(_CELL.findall(line) if b'"' in line else line.split()) for line in lines]
-    full = [line for line, count in zip(lines, counts, strict=True) if count == width]
+    limits.check_table(len(lines), max([width, *counts]))
+    short = [n for n, count in enumerate(counts) if 1 < count < width]
+    full = [line for line, count in zip(lines, counts, strict=True) if short and count == width]
     columns = list(zip(*map(_places, full[:: len(full) // 200 + 1]), strict=True))
     # A column is aligned if all its cells end, or all start, at the same place.
     edges = {
@@ -29,10 +24,9 @@ def filled(body: bytes, width: int) -> bytes:
         for side in (0, 1)
         if len({place[side] for place in places}) == 1
     }
-    for n, count in enumerate(counts):
-        if 1 < count < width and full:
-            lines[n] = _spread(lines[n], edges, width)
-    return b"\n".join(lines)
+    for n in short if full else ():
+        lines[n] = _spread(lines[n], edges, width)
+    return b"\n".join(lines), max(counts, default=0)
 
 
 def _places(line: bytes) -> list[tuple[int, int]]:

@@ -17,7 +17,7 @@ def read_text(data: bytes, options: Options) -> FileTable:
     """Read a file's bytes. The result's ``dialect`` serves to read lines that follow them."""
     text = as_utf8(data, options.encoding)
     dialect, start = sniff(text, options)
-    return interpret(read_body(text, start, dialect), dialect, options)
+    return interpret(read_body(text[start:], dialect), dialect, options)
 
 
 def read_more(lines: bytes, dialect: Dialect, options: Options) -> FileTable:
@@ -25,7 +25,7 @@ def read_more(lines: bytes, dialect: Dialect, options: Options) -> FileTable:
 
     A call costs a few milliseconds however few the lines, so pass all that have arrived.
     """
-    return interpret(read_body(as_utf8(lines, options.encoding), 0, dialect), dialect, options)
+    return interpret(read_body(as_utf8(lines, options.encoding), dialect), dialect, options)
 
 
 def as_utf8(data: bytes, encoding: str | None = None) -> bytes:

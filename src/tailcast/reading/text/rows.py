@@ -57,10 +57,3 @@ class Row:
 def lone_row(line: str) -> Row:
     """Split a line that has no others to go by: at tabs, or else semicolons, commas or spaces."""
     return Row(line, next((mark for mark in "\t;," if mark in line), SPACES))
-
-
-def unwrapped(line: str, wrapper: str) -> str:
-    """Return the line as it was before a spreadsheet quoted it and padded it with separators."""
-    line = line.rstrip("\r").rstrip(wrapper)
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
-    return quoted[1].replace('""', '"') if quoted else line

@@ -3,71 +3,80 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 from tailcast.errors import TailcastError
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.reading.publishers.registry import as_published
-from tailcast.reading.text.layout import Layout, best_layout, sampled
-from tailcast.reading.text.rows import NO_SEPARATOR, SPACES, Row, unwrapped
+from tailcast.reading.text.layout import Layout
+from tailcast.reading.text.rows import NO_SEPARATOR, SPACES
+from tailcast.reading.text.separators import best_layout, date_quoter, unwrapper
 from tailcast.series import headings
 from tailcast.series.cells import Kind, decimal_mark, kind_of
 from tailcast.series.columns.names import matching_columns
 
 HEAD_LINES = 1500  # within which the table starts
 _HEAD_BYTES = 1 << 21
-_FORMATS = {
-    ",": "comma-separated table",
-    ";": "semicolon-separated table",
-    "\t": "tab-separated table",
-    "|": "bar-separated table",
-    SPACES: "space-separated table",
-    NO_SEPARATOR: "single column",
-}
+_MARKS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", SPACES: "space"}
 
 
 def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     """Return the dialect of UTF-8 text, and the place where its data start."""
     raw = _first_lines(text)
     lines = [line.decode().replace("\r", "").replace("\n", " ") for line in raw]
-    if wrapper := _wrapper(lines):
-        lines = [unwrapped(line, wrapper) for line in lines]
+    rewrites = []
+    if unwrap := unwrapper(lines):
+        lines = list(map(unwrap, lines))
+        rewrites.append(unwrap)
     if (layout := best_layout(lines, options.decimal)) is None:
         first = next((line.strip() for line in lines if line.strip()), None)
         found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
         raise TailcastError(f"{found}. Check the download or the export.")
+    if quote := date_quoter(layout.typical[0]):
+        other = best_layout(list(map(quote, lines)), options.decimal) or layout
+        has_fewer_words = other.kinds.count(Kind.TEXT) < layout.kinds.count(Kind.TEXT)
+        if (other.merit > layout.merit and other.names != layout.names) or has_fewer_words:
+            layout = other
+            rewrites.append(quote)
     start = sum(len(line) + 1 for line in raw[: layout.start])
-    return replace(dialect_of(layout, lines, options), wrapper=wrapper), start
+    return dialect_of(layout, lines, options, rewrites), start
 
 
-def dialect_of(layout: Layout, lines: Sequence[str], options: Options) -> Dialect:
+def dialect_of(
+    layout: Layout,
+    lines: Sequence[str],
+    options: Options,
+    rewrites: Sequence[Callable[[str], str]] = (),
+) -> Dialect:
     """Return the dialect of a table that is laid out so, with what its publisher defines."""
-    separator = layout.separator
-    names = _names(layout)
-    columns = {
+    mark = layout.separator
+    width = max(len(layout.names), *(len(row.cells) for row in layout.typical))
+    given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in layout.names]
+    names = distinct([name if name.strip(",;") else "" for name in given], width)
+    numeric = {
         name: [row.cells[place] for row in layout.typical if place < len(row.cells)]
         for place, name in enumerate(names)
+        if place >= len(layout.kinds) or layout.kinds[place] in (Kind.NUMBER, Kind.EMPTY)
     }
-    kinds = dict(zip(names, layout.kinds, strict=False))
-    numeric = [name for name in names if kinds.get(name, Kind.EMPTY) in (Kind.NUMBER, Kind.EMPTY)]
-    decimal = options.decimal or _decimal([columns[name] for name in numeric])
-    labels = {name for name in numeric if _is_padded_id(name, columns[name], options.by)}
-    plain = {name for name in numeric if _is_plain(columns[name], decimal, separator)}
+    shown = (next(filter(None, map(decimal_mark, c)), None) for c in [*numeric.values()][:50])
+    votes = Counter(filter(None, shown))
+    decimal = options.decimal or max(sorted(votes), key=votes.__getitem__, default=None)
+    labels = {name for name, cells in numeric.items() if _is_padded_id(name, cells, options.by)}
+    plain = {name for name, cells in numeric.items() if _is_plain(cells, decimal, mark)}
     units = {name: unit.strip("()[]") for name, unit in zip(names, layout.units, strict=False)}
     dialect = Dialect(
-        separator=separator,
+        separator=mark,
         names=names,
         headed=len(layout.names) or len(names),
         preamble=tuple(lines[: layout.start]),
         example=max(layout.typical, key=lambda row: row.width).line,
-        format=_FORMATS[separator],
+        format="single column" if mark == NO_SEPARATOR else f"{_MARKS[mark]}-separated table",
         units={name: unit for name, unit in units.items() if unit.strip("-–")},
         decimal=decimal,
         text=frozenset(names) - plain,
         labels=frozenset(labels),
-        glued=layout.glued,
+        rewrites=tuple(rewrites),
     )
     return as_published(dialect)
 
@@ -86,32 +95,6 @@ def _first_lines(text: bytes) -> list[bytes]:
         if re.search(rb'(^|[,;\t])"[^"]+$', lines[start]):
             lines[start : end + 1] = [b"\n".join(lines[start : end + 1])]
     return lines
-
-
-def _wrapper(lines: Sequence[str]) -> str | None:
-    """Return the separator of a spreadsheet that took each line for a single cell."""
-    sample = sampled(lines)
-    for mark in ",;\t":
-        changed = [line for line in sample if unwrapped(line, mark) != line]
-        whole = [unwrapped(line, mark) for line in changed if Row(line, mark).width == 1]
-        is_whole_row = sum(kind_of(line) is Kind.TEXT for line in whole) > 0.6 * len(sample)
-        if is_whole_row and not any(line.endswith((";", "\t")) for line in whole):
-            return mark
-    return None
-
-
-def _names(layout: Layout) -> tuple[str, ...]:
-    width = max(len(layout.names), *(len(row.cells) for row in layout.typical))
-    given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in layout.names]
-    given = [name if name.strip(",;") else "" for name in given]
-    return distinct(given + [""] * (width - len(given)))
-
-
-def _decimal(columns: Sequence[Sequence[str]]) -> str | None:
-    """Return the decimal mark of most of the columns that show theirs."""
-    shown = (next(filter(None, map(decimal_mark, cells)), None) for cells in columns[:50])
-    marks = Counter(filter(None, shown))
-    return max(sorted(marks), key=marks.__getitem__, default=None)
 
 
 def _is_plain(cells: Sequence[str], decimal: str | None, separator: str) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
-from tailcast.series.dates.fields import midnights, split_dates
+from tailcast.series.dates.written import WrittenTimes, midnights
 from tailcast.series.headings import names_year, unit_in, words
 
 _US_PER_SECOND = 1_000_000
@@ -112,7 +112,7 @@ def _stated(heading: str, said: set[str], low: float) -> TimeCount | None:
     """Return the count that a heading spells out: "days since 1900-01-01", or a Julian Date."""
     since = re.search(r"(\w+) since ([\d\-:T ]*\d)", heading)
     if since and (unit := _MICROSECONDS.get(since[1])):
-        (zero,) = split_dates(np.array([since[2]])).times()
+        (zero,) = WrittenTimes(np.array([since[2]])).times()
         return None if np.isnat(zero) else TimeCount("calendar", unit, int(zero.astype(np.int64)))
     if "mjd" in said or ("jd" in said and low > 2e6):
         return TimeCount("calendar", _US_PER_DAY, _MJD_ZERO if low < 2e6 else _JD_ZERO)
@@ -149,7 +149,7 @@ def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
 
 def _unpacked(values: Array) -> Array:
     """Return numbers such as 202401 or 202401311230 as times."""
-    return split_dates(np.where((values >= 1e5) & (values < 1e14), values, 0).astype(int)).times()
+    return WrittenTimes(np.where((values >= 1e5) & (values < 1e14), values, 0).astype(int)).times()
 
 
 def _years(values: Array) -> Array:

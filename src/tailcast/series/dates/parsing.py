@@ -1,6 +1,6 @@
 """From a column of text to a time index. The whole column decides which number is the day."""
 
-from dataclasses import replace
+import re
 from datetime import UTC, timezone
 
 import numpy as np
@@ -8,10 +8,15 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
-from tailcast.series.dates.fields import ORDERS, DateFields, Order, split_dates
+from tailcast.series.dates.written import ORDERS, Order, WrittenTimes, midnights
 from tailcast.series.times.zones import on_clock_change_nights
 
 _LARGEST_OFFSET = np.timedelta64(18, "h")
+_SEASON = re.compile(r"\s*(\d{4})[-/](?:\d\d)?(\d\d)\s*")
+
+
+class AmbiguousDates(TailcastError):
+    """A column's dates make as much sense in one order as in another."""
 
 
 def parse_times(column: pd.Series, *, dates: Order | None = None) -> pd.DatetimeIndex:
@@ -20,8 +25,6 @@ def parse_times(column: pd.Series, *, dates: Order | None = None) -> pd.Datetime
     Cells may be written in different ways. One UTC offset throughout becomes the zone; several
     give UTC. Text that is no date is refused.
 
-    Examples
-    --------
     >>> parse_times(pd.Series(["31.1.2024 24:00", "1 févr. 2024 1:30 PM"])).astype(str).tolist()
     ['2024-02-01 00:00:00', '2024-02-01 13:30:00']
     """
@@ -50,22 +53,19 @@ def read_dates(
     if column.dtype.kind == "M" and "date32" not in str(column.dtype):
         index = pd.DatetimeIndex(column)
         return (index if clock is None else index.normalize() + clock), order
-    cells = np.asarray(column.array, object)
+    cells = _seasons_as_years(np.asarray(column.array, object))
     name = str(column.name)
-    fields = split_dates(cells)
-    if _are_seasons(fields):
-        fields.month[:] = 1
+    written = WrittenTimes(cells)
     if clock is not None:
-        fields.clock[:] = clock
-    if order is None and fields.is_ambiguous.any():
-        order, times = choose_order(fields, cells, name)
+        written.clock = clock
+    if order is None and written.is_ambiguous.any():
+        order = _choose_order(written, cells, name)
+        times = _unswapped(written, order, name)
     else:
-        times = fields.times(order)
-    index = with_offsets(times, fields.utc_offset, name).rename(column.name)
-    if (short := fields.has_short_year & index.notna()).any():
-        _refuse_yearless(fields, cells[short.argmax()], name)
-        years = " to ".join(map(str, sorted({index[short].min().year, index[short].max().year})))
-        notify(f"The two-digit years of {name!r} were read as {years}.")
+        times = written.times(order)
+    index = with_offsets(times, written.utc_offset, name).rename(column.name)
+    if (short := written.has_short_year & index.notna()).any():
+        _check_short_years(index[short], str(cells[short.argmax()]))
     zones = {getattr(cell, "tzinfo", None) for cell in cells[:: max(1, len(cells) // 100)]} - {None}
     return (index.tz_convert(*zones) if len(zones) == 1 and index.tz else index), order
 
@@ -73,9 +73,11 @@ def read_dates(
 def with_offsets(times: Array, utc_offsets: Array, name: str) -> pd.DatetimeIndex:
     """Return local times as an index, each with its offset from UTC or with NaT for none."""
     index = pd.DatetimeIndex(times)
-    has_zone = index.notna() & (np.abs(utc_offsets) <= _LARGEST_OFFSET)
-    if np.isnat(utc_offsets[index.notna()]).all() or _only_at_clock_changes(index, has_zone):
+    if np.isnat(utc_offsets[index.notna()]).all():
         return index
+    has_zone = index.notna() & (np.abs(utc_offsets) <= _LARGEST_OFFSET)
+    if 0 < has_zone.mean() <= 0.25 and on_clock_change_nights(index[has_zone]):
+        return index  # local times, which name their zone only in the hour that repeats
     if len(odd := index[index.notna() & ~has_zone]):
         raise TailcastError(
             f"Some times of column {name!r} have a zone, but {odd[0]} has none that is known. "
@@ -86,73 +88,64 @@ def with_offsets(times: Array, utc_offsets: Array, name: str) -> pd.DatetimeInde
     return pd.DatetimeIndex(times - utc_offsets, tz=UTC).tz_convert(zone)
 
 
-def _only_at_clock_changes(times: pd.DatetimeIndex, has_zone: Array) -> bool:
-    """Tell whether local times name their zone only on the nights when the clocks change."""
-    return 0 < has_zone.mean() <= 0.25 and on_clock_change_nights(times[has_zone])
+def _seasons_as_years(cells: Array) -> Array:
+    """Return water years such as 1950/51 as their first year. 2011/12 alone may be a month."""
+    found = [match for cell in cells[:20] if (match := _SEASON.fullmatch(str(cell)))]
+    if len(found) < 3 or any((int(each[1]) + 1) % 100 != int(each[2]) for each in found):
+        return cells
+    return np.array([_SEASON.sub(r"\1", str(cell)) for cell in cells], object)
 
 
-def _are_seasons(fields: DateFields) -> bool:
-    """Tell whether each "month" is the following year, as in the water year 1950/51."""
-    if fields.day.max(initial=0) > 1:
-        return False
-    year, month = fields.year[fields.year > 0], fields.month[fields.year > 0]
-    return len(np.unique(year)) > 2 and bool((month == (year + 1) % 100).all())
-
-
-def _refuse_yearless(fields: DateFields, example: str, name: str) -> None:
-    """Refuse "Jan-21" where it counts days, not months."""
-    has_days = fields.day.max() > 1 or sum(map(str.isdigit, str(example))) > 2
-    year_changes, month_changes = np.count_nonzero(np.diff([fields.year, fields.month]), axis=1)
-    if not has_days and year_changes > month_changes:
+def _check_short_years(times: pd.DatetimeIndex, example: str) -> None:
+    """Tell of two-digit years, and refuse "Jan-21" where it counts days, not months."""
+    year_changes, month_changes = np.count_nonzero(np.diff([times.year, times.month]), axis=1)
+    if sum(map(str.isdigit, example)) == 2 and year_changes > month_changes:
         raise TailcastError(
-            f"The dates of column {name!r}, such as {example!r}, seem to have no year. "
+            f"The dates of column {times.name!r}, such as {example!r}, seem to have no year. "
             "Save them in full, like 2024-01-31."
         )
+    years = " to ".join(map(str, sorted({times.min().year, times.max().year})))
+    notify(f"The two-digit years of {times.name!r} were read as {years}.")
 
 
-class AmbiguousDates(TailcastError):
-    """A column's dates make as much sense in one order as in another."""
-
-
-def choose_order(fields: DateFields, cells: Array, name: str) -> tuple[Order, Array]:
-    """Return the order of a column that holds dates such as 01/02/2024, and its times."""
-    orders = ORDERS if fields.has_short_year[fields.is_ambiguous].all() else ORDERS[:2]
-    times = {order: fields.times(order) for order in orders}
-    fits = {order: ~np.isnat(times[order]) for order in orders}
-    counts = {order: int(fits[order].sum()) for order in orders}
+def _choose_order(written: WrittenTimes, cells: Array, name: str) -> Order:
+    """Return the order in which most dates such as 01/02/2024 exist, or else the unbroken one."""
+    days = written.days
+    fits = {order: ~np.isnat(days[order]) for order in ORDERS}
+    counts = {order: fits[order].sum() for order in ORDERS}
     # One mistyped day can be a valid year, so year-first never wins by a few cells.
     most = max(counts["day-first"], counts["month-first"])
     left = [order for order in ORDERS[:2] if counts[order] == most >= 0.9 * max(counts.values())]
-    if len(left) == 2 and np.array_equal(times["day-first"], times["month-first"], equal_nan=True):
-        left.pop()
-    if counts.get("year-first", -1) >= most:
+    differ = (days["day-first"] != days["month-first"]) & fits["day-first"]
+    left = left if differ.any() else left[:1]
+    if counts["year-first"] >= most and written.has_short_year.any():
         left.append("year-first")
     order = left[0]
     if len(left) > 1 and most:
-        example = str(cells[np.argmax(fields.is_ambiguous & (fields.day != fields.month))]).strip()
-        order = _unbroken({order: times[order] for order in left}, example, name)
-    if order == "year-first":
-        return order, times[order]
+        example = str(cells[differ.argmax()]).strip()
+        order = _unbroken({order: written.times(order) for order in left}, example, name)
     only_day = fits["day-first"] & ~fits["month-first"]
     only_month = fits["month-first"] & ~fits["day-first"]
-    if only_day.any() and only_month.any():
+    if order != "year-first" and only_day.any() and only_month.any():
         raise TailcastError(
             f"Column {name!r} mixes day-first dates, such as {cells[only_day.argmax()]!r}, with "
             f"month-first ones, such as {cells[only_month.argmax()]!r}. Write them all one way."
         )
-    return order, _unswapped(times[order], fields, order, name)
+    return order
 
 
-def _unswapped(times: Array, fields: DateFields, order: Order, name: str) -> Array:
+def _unswapped(written: WrittenTimes, order: Order, name: str) -> Array:
     """Undo a spreadsheet's misreading of dates that were written for another locale.
 
     It converts those up to the 12th, with day and month swapped, and leaves the rest as text.
     """
-    converted = ~fields.is_ambiguous & ~np.isnat(times)
-    if not converted.any() or fields.day[converted].max() > 12:
+    times = written.times(order)
+    converted = ~written.is_ambiguous & ~np.isnat(times)
+    days = pd.DatetimeIndex(written.days[order][converted])
+    if days.empty or days.day.max() > 12:
         return times
-    month, day = np.where(converted, [fields.day, fields.month], [fields.month, fields.day])
-    swapped = replace(fields, month=month, day=day).times(order)
+    swapped = times.copy()
+    swapped[converted] = midnights(days.year, days.day, days.month) + written.clock[converted]
     if _reversals(swapped) >= _reversals(times):
         return times
     notify(f"A spreadsheet had swapped day and month in part of column {name!r}: that was undone.")

@@ -1,7 +1,10 @@
 """The words that stand in dates: months, weekdays and zones."""
 
+import re
 import unicodedata
 from functools import lru_cache
+
+import numpy as np
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Scandinavian, Polish and Russian.
 _MONTHS = (
@@ -31,32 +34,23 @@ _FILLERS = "t st nd rd th er of at de del a um om kl uhr m 年 月 日 년 월 �
 MORNING, AFTERNOON = ["am", "fm", "上午", "午前", "오전"], ["pm", "em", "下午", "午後", "오후"]
 
 # Hours east of Greenwich. CST is taken as American; IST, which has three meanings, is left out.
-_ZONES = {
-    -11: "sst",
-    -10: "hst hast",
-    -9: "akst hdt",
-    -8: "pst akdt",
-    -7: "mst pdt",
-    -6: "cst mdt",
-    -5: "est cdt",
-    -4: "ast edt",
-    -3.5: "nst",
-    -3: "adt",
-    -2.5: "ndt",
-    0: "z ut utc gmt wet",
-    1: "bst west cet mez",
-    2: "cest mesz eet",
-    3: "eest msk",
-    8: "awst",
-    9: "jst kst",
-    9.5: "acst",
-    10: "aest chst",
-    10.5: "acdt",
-    11: "aedt",
-    12: "nzst",
-    13: "nzdt",
+_ZONES = """
+    sst -11, hst hast -10, akst hdt -9, pst akdt -8, mst pdt -7, cst mdt -6, est cdt -5, ast edt -4,
+    nst -3.5, adt -3, ndt -2.5, z ut utc gmt wet 0, bst west cet mez 1, cest mesz eet 2, eest msk 3,
+    awst 8, jst kst 9, acst 9.5, aest chst 10, acdt 10.5, aedt 11, nzst 12, nzdt 13
+"""
+ZONE_HOURS = {
+    name: float(hours) for *names, hours in map(str.split, _ZONES.split(",")) for name in names
 }
-ZONE_HOURS = {name: hours for hours, names in _ZONES.items() for name in names.split()}
+
+
+def utc_offset(text: str) -> np.timedelta64:
+    """Return the offset of a zone such as "CEST", "-0330" or "GMT+1"; NaT for other text."""
+    if signed := re.search(r"([-+])(\d\d?):?(\d\d)?", text):
+        hours = int(f"{signed[1]}1") * (int(signed[2]) + int(signed[3] or 0) / 60)
+    elif (hours := ZONE_HOURS.get(text.strip(" ()").lower())) is None:
+        return np.timedelta64("NaT", "m")
+    return np.timedelta64(round(hours * 60), "m")
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,31 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import readings
 from tailcast.series.dates.counts import PLAIN, TimeCount
-from tailcast.series.dates.fields import Order, midnights, split_dates, with_centuries
 from tailcast.series.dates.parsing import read_dates, with_offsets
-from tailcast.series.dates.words import ZONE_HOURS, month_number
+from tailcast.series.dates.words import month_number, utc_offset
+from tailcast.series.dates.written import Order, WrittenTimes, midnights, with_centuries
 from tailcast.series.times.zones import zone_named
 
-# Numbers that give the time of day: the seconds that one stands for, and the largest value.
-_CLOCK_PARTS = {
-    "hour": (3600, 24.99),
-    "minute": (60, 60),
-    "second": (1, 61),
-    "day fraction": (86_400, 1),
-    "hhmm": (60, 2400),
-    "hhmmss": (1, 240_000),
+RANGES = {
+    "year": (0, 2300),
+    "quarter": (1, 4),
+    "month": (1, 12),
+    "day": (1, 31),
+    "yearday": (1, 366),
+    "hour": (0, 24),
+    "minute": (0, 60),
+    "second": (0, 61),
+    "day fraction": (0, 1),
+    "hhmm": (0, 2400),
+    "hhmmss": (0, 240_000),
+}
+_SECONDS = {
+    "day fraction": 86_400,
+    "hour": 3600,
+    "minute": 60,
+    "hhmm": 60,
+    "hhmmss": 1,
+    "second": 1,
 }
 
 
@@ -34,8 +46,8 @@ class TimeColumns:
     Attributes
     ----------
     roles
-        The column that plays each role: "date" (text), "count" (a number); "year", "quarter",
-        "month", "day", "yearday"; "clock" (text), the keys of ``_CLOCK_PARTS``; and "zone".
+        The column that plays each role: "date" and "clock" (text), "count" (a number), the keys of
+        ``RANGES``, and "zone".
     zone
         The zone that the heading states.
     """
@@ -52,23 +64,28 @@ class TimeColumns:
     def read(self, frame: pd.DataFrame) -> tuple[pd.Index, Self]:
         """Return each row's time, missing where it is unreadable; and what reading them taught."""
         columns = {role: frame[name] for role, name in self.roles.items()}
-        if list(columns) == ["clock"]:
-            return _seconds_since_midnight(columns["clock"]), self
-        clock = _time_of_day(columns)
+        parts = {role: _part(columns[role], role) for role in columns.keys() & RANGES.keys()}
+        clock, offsets = _time_of_day(parts), None
+        if "clock" in columns:
+            clock, offsets = _written_clock(columns["clock"])
+        if "zone" in columns:
+            places, zones = pd.factorize(columns["zone"], use_na_sentinel=False)
+            offsets = np.array([utc_offset(str(zone)) for zone in zones])[places]
         order = self.order
         if "date" in columns:
             index, order = read_dates(_filled_down(columns["date"], clock), order, clock)
+        elif "count" in columns:
+            index = self.count.index(time_numbers(columns["count"]), self.roles["count"])
+        elif "year" in columns:
+            index = pd.DatetimeIndex(_days(parts))
         else:
-            if "count" in columns:
-                index = self.count.index(time_numbers(columns["count"]), self.roles["count"])
-            else:
-                index = pd.DatetimeIndex(_days(columns))
-            index = index if clock is None else index + clock
-        if isinstance(index, pd.DatetimeIndex) and index.tz is None:
-            if (offsets := _utc_offsets(columns)) is not None:
-                index = with_offsets(index.to_numpy("M8[us]"), offsets, self.columns[-1])
-            if self.zone and index.tz is None:
-                index = index.tz_localize(zone_named(self.zone))
+            return _seconds_since_midnight(clock, self.columns[0]), self
+        if clock is not None and "date" not in columns:
+            index = index + clock
+        if offsets is not None and _is_local(index):
+            index = with_offsets(index.to_numpy("M8[us]"), offsets, self.columns[-1])
+        if self.zone and _is_local(index):
+            index = index.tz_localize(zone_named(self.zone))
         return index, replace(self, order=order)
 
 
@@ -88,29 +105,29 @@ def time_numbers(column: pd.Series) -> Array:
     return np.array([*(number(str(cell).strip()) for cell in cells), np.nan])[places]
 
 
-def _days(columns: Mapping[str, pd.Series]) -> Array:
-    parts = {}
-    for role in columns.keys() & {"year", "quarter", "month", "day", "yearday"}:
-        values = time_numbers(columns[role])
-        parts[role] = np.where((values >= 0) & (values <= 9999), values, -1).astype(int)
-    parts["year"] = with_centuries(parts["year"], (parts["year"] >= 0) & (parts["year"] < 100))
-    if "quarter" in parts:
-        parts["month"] = 3 * parts.pop("quarter") - 2
-    return midnights(**parts)
+def _is_local(index: pd.Index) -> bool:
+    return isinstance(index, pd.DatetimeIndex) and index.tz is None
 
 
-def _time_of_day(columns: Mapping[str, pd.Series]) -> Array | None:
-    """Return the time since midnight, if it has columns of its own."""
-    if "clock" in columns:
-        return _written_clock(columns["clock"])[0]
-    seconds = []
-    for role in _CLOCK_PARTS.keys() & columns.keys():
-        unit, most = _CLOCK_PARTS[role]
-        values = time_numbers(columns[role])
-        values = np.where((values >= 0) & (values <= most), values, np.nan)
-        if role.startswith("hhmm"):  # two digits for each place in base 60
-            values = values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100
-        seconds.append(np.round(values * unit, 6 if role == "second" else 0))
+def _part(column: pd.Series, role: str) -> Array:
+    values = time_numbers(column)
+    least, most = RANGES[role]
+    values = np.where((values >= least) & (values < most + 1), values, np.nan)
+    if role.startswith("hhmm"):  # two digits for each place in base 60
+        return values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100
+    return values
+
+
+def _days(parts: Mapping[str, Array]) -> Array:
+    month = 3 * parts["quarter"] - 2 if "quarter" in parts else parts.get("month", 1)
+    days = midnights(with_centuries(parts["year"]), month, parts.get("day", 1))
+    return days + (parts["yearday"] - 1).astype("m8[D]") if "yearday" in parts else days
+
+
+def _time_of_day(parts: Mapping[str, Array]) -> Array | None:
+    """Return the time since midnight, if numbers give it. Only seconds have exact fractions."""
+    roles = parts.keys() & _SECONDS.keys()
+    seconds = [np.round(parts[r] * _SECONDS[r], 6 if r == "second" else 0) for r in roles]
     return np.round(sum(seconds) * 1e6).astype("m8[us]") if seconds else None
 
 
@@ -123,9 +140,8 @@ def _written_clock(column: pd.Series) -> tuple[Array, Array]:
     if len({text.partition("-")[2] for text in texts}) > 3:  # 06:00-07:00: no offset, but an end
         texts = [text.partition("-")[0] for text in texts]
     # Behind a date, 18.30 and 1830 can only be times of day.
-    fields = split_dates(np.array([f"2000-01-01 {text}" for text in texts], object))
-    clock = np.where(fields.month > 0, fields.clock, np.timedelta64("NaT", "us"))
-    return clock[places], fields.utc_offset[places]
+    written = WrittenTimes(np.array([f"2000-01-01 {text}" for text in texts], object))
+    return written.clock[places], written.utc_offset[places]
 
 
 def _filled_down(dates: pd.Series, clock: Array | None) -> pd.Series:
@@ -138,17 +154,10 @@ def _filled_down(dates: pd.Series, clock: Array | None) -> pd.Series:
     return dates.ffill()
 
 
-def _utc_offsets(columns: Mapping[str, pd.Series]) -> Array | None:
-    if "zone" in columns:
-        hours = columns["zone"].astype(str).str.strip().str.lower().map(ZONE_HOURS)
-        return (hours.to_numpy(float) * 60).astype("m8[m]")
-    return _written_clock(columns["clock"])[1] if "clock" in columns else None
-
-
-def _seconds_since_midnight(column: pd.Series) -> pd.Index:
+def _seconds_since_midnight(clock: Any, name: str) -> pd.Index:
     """Return times of day with no date as seconds, which run on past midnight."""
-    seconds = pd.Series(_written_clock(column)[0] / np.timedelta64(1, "s"))
+    seconds = pd.Series(clock / np.timedelta64(1, "s"))
     steps = seconds.ffill().diff()
     if (steps < 0).sum() > (steps > 0).sum():
-        raise TailcastError(f"Column {column.name!r} has times of day, but no dates. Add them.")
+        raise TailcastError(f"Column {name!r} has times of day, but no dates. Add them.")
     return pd.Index(seconds + 86_400 * (steps < -43_200).cumsum())

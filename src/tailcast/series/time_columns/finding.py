@@ -13,10 +13,10 @@ from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import match_column, matching_columns
 from tailcast.series.dates.counts import TimeCount, count_of
-from tailcast.series.dates.fields import Order
 from tailcast.series.dates.words import ZONE_HOURS
+from tailcast.series.dates.written import Order
 from tailcast.series.time_columns.assembly import TimeColumns, time_numbers
-from tailcast.series.time_columns.parts import date_parts, is_dotted_clock, time_of_day
+from tailcast.series.time_columns.parts import is_dotted_clock, with_finer_parts
 from tailcast.series.time_columns.survey import Survey
 
 _LEADING = 8  # columns, among which times are looked for under any heading
@@ -62,8 +62,8 @@ def _best(survey: Survey, units: Mapping[str, str]) -> TimeColumns | None:
     counts = _counted(survey, units)
     if dated := [each for each in counts if each.count.is_dated and each.count.kind != "years"]:
         return dated[0]
-    parts = date_parts(survey)
-    if parts and set(survey.chosen) <= set(parts.values()):
+    parts = with_finer_parts(survey, {})
+    if len(parts) > 1 and set(survey.chosen) <= set(parts.values()):
         return TimeColumns(parts)
     counts.sort(key=lambda each: survey.repeats(*each.columns))
     clocks = [name for name in survey.of_kind(Kind.CLOCK) if name in (survey.chosen or [name])]
@@ -79,7 +79,8 @@ def _written(survey: Survey) -> TimeColumns | None:
         dates = [name for name in dates if name in survey.chosen]
     if len(dates) > 1:
         dates = [name for name in dates if not is_dotted_clock(survey, name)] or dates[:1]
-    found = [{"date": name} | time_of_day(survey, [name]) for name in dates]
+    found = [{"date": name} for name in dates]
+    found = [r if survey.has_clock(r["date"]) else with_finer_parts(survey, r) for r in found]
     if len(found) > 1:
         counts = [survey.distinct(*roles.values()) for roles in found]
         found = [roles for roles, n in zip(found, counts, strict=True) if n >= 0.9 * max(counts)]
@@ -109,8 +110,9 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[TimeColumns]:
         is_likely = name in hinted or count.kind == "packed" or is_first
         if is_sure or (is_likely and _is_steady(time_numbers(survey.frame[name]), count)):
             daily = count.kind in ("packed", "calendar") and (values % 1 == 0).all()
-            clock = time_of_day(survey, [name]) if daily and values.max() < 1e8 else {}
-            found.append(TimeColumns({"count": name} | clock, count))
+            roles = {"count": name}
+            roles = with_finer_parts(survey, roles) if daily and values.max() < 1e8 else roles
+            found.append(TimeColumns(roles, count))
     return found
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.series.cells import Kind, kind_of
-from tailcast.series.dates.shapes import shape_of
+from tailcast.series.dates.written import WrittenTimes
 from tailcast.series.time_columns.assembly import time_numbers
 
 _ROWS = 300  # from the top, and as many from all over
@@ -48,13 +48,13 @@ class Survey:
 
     def has_clock(self, name: str) -> bool:
         """Tell whether a column of dates holds times of day that differ."""
-        if self.sample[name].dtype.kind == "M":
-            wall = pd.DatetimeIndex(self.sample[name]).dropna().tz_localize(None).to_numpy()
-            return len(np.unique(wall - wall.astype("M8[D]"))) > 1
-        shapes = ((cell.encode(), shape_of(cell)) for cell in self.cells(name))
-        clocks = (cell[s.digits["hour"].start :] for cell, s in shapes if s and s.has_clock)
-        first = next(clocks, None)
-        return any(clock != first for clock in clocks)
+        column = self.sample[name].dropna()
+        if column.dtype.kind != "M":
+            clocks = WrittenTimes(np.asarray(column.array, object)).clock
+        else:
+            wall = pd.DatetimeIndex(column).tz_localize(None).to_numpy()
+            clocks = wall - wall.astype("M8[D]")
+        return len(np.unique(clocks[~np.isnat(clocks)])) > 1
 
 
 def _kind(column: pd.Series) -> Kind:
