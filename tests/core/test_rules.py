@@ -188,6 +188,48 @@ def test_a_run_crosses_when_it_has_lasted_and_a_lone_spike_never():
     assert set(trial.cases.rows[~trial.onsets] % 40) == {38, 39}
 
 
+@pytest.mark.parametrize("rule", ["mean", "rolling", "lasting"])
+def test_first_crossings_come_once_the_rule_can_be_met(rule):
+    data = site()
+    model = tc.fit(data, horizon=6, method="arma", **RULES[rule])
+    forecast = model.forecast(data[2500:2700])
+    level = model.question.level
+    steps = forecast.first_crossing(**{level.side: level.value}).dropna()
+    assert steps.columns[steps.any()][0] == {"mean": 6, "rolling": 1, "lasting": 3}[rule]
+    np.testing.assert_allclose(steps.sum(axis=1), forecast.chance(level)[steps.index], atol=0.01)
+
+
+def test_look_alikes_are_of_the_rolling_mean():
+    hs = site().hs.interpolate()
+    found = tc.methods.look_alikes(
+        tc.fit(hs, horizon=3, rolling=4, method="analogues").forecast(hs)
+    )
+    assert found.observed[0] == pytest.approx(hs[-4:].mean())
+
+
+def test_limits_go_with_other_columns_and_one_that_never_moves(tmp_path):
+    data = site().assign(depth=9.0, tide=np.sin(np.arange(3000) / 2), late=np.nan)
+    data.iloc[:2800, -1] = data.hs[:2800].shift(1)
+    others = {"covariates": "late", "known_ahead": "tide", "method": "logistic"}
+    limits = LIMITS | {"depth": (5, None)}
+    tc.fit(data[:2800], horizon=3, limits=limits, **others).save(tmp_path / "model")
+    model = tc.load(tmp_path / "model")
+    stream = model.stream(data[:2900])
+    stream.expect(data[["tide"]])
+    chance = stream.update(data.iloc[2900])
+    forecast = model.forecast(data, origins=data.index[2900])
+    assert chance == pytest.approx(forecast.above(1).item(), abs=1e-5)
+    assert stream.likeliest_limit in LIMITS
+    assert "late" in [caveat.column for caveat in stream.caveats]
+
+
+def test_values_in_bursts_have_a_mean():
+    hs = site(6000, "10min").hs.interpolate()
+    hs = hs[hs.index.minute.isin([10, 20])]
+    model = tc.fit(hs, horizon=3, outcome="mean", method="persistence")
+    assert model.forecast(hs).above(2).notna().mean() > 0.95
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -152,15 +152,15 @@ class Question:
     def describe(self, schema: Schema) -> str:
         """Return the question in words, such as "the highest WVHT in the next 12 hours"."""
         window = self.describe_window(schema)
-        series = self.describe_series(schema)
+        subject = self.describe_subject(schema)
         if self.lasts(schema):
             extreme, side = ("highest", "over") if self.direction > 0 else ("lowest", "under")
-            subject = self.describe_subject(schema)
             span = schema.axis.describe(self.lasting)
             return f"the {extreme} level that {subject} stays {side} for {span} in {window}"
         relative = "relative " if self.relative else ""
-        what = self.measure.phrase.format(target=series, relative=relative)
-        return f"{'the ' if schema.limits and not self.is_extreme else ''}{what} {window}"
+        phrase = self.measure.phrase
+        series = subject if phrase.startswith("{target}") else self.describe_series(schema)
+        return f"{phrase.format(target=series, relative=relative)} {window}"
 
     def describe_series(self, schema: Schema) -> str:
         """Return the target's name, or such as "8-hour mean of ozone"."""

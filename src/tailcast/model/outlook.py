@@ -134,7 +134,9 @@ class Outlook:
     @property
     def freshness(self) -> str:
         """The last observation, and its age."""
-        last = f"The last value is {self.value:.6g}{self._unit}, at {self._stamp(self.origin)}"
+        schema = self.model.schema
+        what = schema.target if schema.limits else "value"
+        last = f"The last {what} is {self.value:.6g}{self._unit}, at {self._stamp(self.origin)}"
         if math.isnan(age := self.age_seconds):
             return f"{last}."
         return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'})."

@@ -100,7 +100,7 @@ def _curve_name(question: Question, schema: Schema) -> str:
         return f"{question.outcome} of {schema.target}"
     name = schema.target if schema.limits else question.describe_series(schema)
     if question.lasts(schema):
-        return f"{name}, held {schema.axis.describe(question.lasting)}"
+        return f"{name}\nheld for {schema.axis.describe(question.lasting)}"
     return name
 
 
@@ -142,4 +142,5 @@ def _make_room(ax: Axes, values: Array, name: str) -> None:
     ax.set_yticks(ticks[(ticks >= least) & (ticks <= greatest)])
     ax.set_ylim(least - (greatest - least) * floor / (1 - floor), greatest)
     ax.spines["left"].set_bounds(least, greatest)
-    ax.set_ylabel(style.literal(name if len(name) <= 32 else f"{name[:31]}…"), y=(1 + floor) / 2)
+    lines = (line if len(line) <= 32 else f"{line[:31]}…" for line in name.split("\n")[:2])
+    ax.set_ylabel("\n".join(map(style.literal, lines)), y=(1 + floor) / 2)

@@ -53,8 +53,9 @@ class OpenStep:
     def values(self) -> tuple[float, list[float], list[float]]:
         """Return the step's target, its covariates, and its columns known ahead."""
         target, *approaches = self._targets
+        if self._axis.binning == "mean" and self.observed:
+            target /= self.observed
         if self._axis.binning in ("sum", "mean"):
-            target /= (self.observed or 1) if self._axis.binning == "mean" else 1
             whole = self.observed >= values_due(self._axis, np.array([self.slot]))[0]
             target = float(tidy_total(np.array(target))) if whole else math.nan
         means = [t / n if n else math.nan for t, n in zip(self._totals, self._counts, strict=True)]
