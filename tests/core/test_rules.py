@@ -223,6 +223,13 @@ def test_limits_go_with_other_columns_and_one_that_never_moves(tmp_path):
     assert "late" in [caveat.column for caveat in stream.caveats]
 
 
+def test_steps_too_thin_for_a_mean_are_counted():
+    hs = site(6001, "10min").hs.interpolate().iloc[1:]
+    hs = pd.concat([hs.iloc[5:1800:6], hs.iloc[1800:]])
+    with pytest.warns(tc.TailcastWarning, match="300 of 1,000 steps hold under 80%"):
+        tc.fit(hs, step="1h", horizon=3, outcome="mean", method="persistence")
+
+
 def test_values_in_bursts_have_a_mean():
     hs = site(6000, "10min").hs.interpolate()
     hs = hs[hs.index.minute.isin([10, 20])]

@@ -11,7 +11,12 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 from tailcast.series.axis.axis import Axis, Binning
-from tailcast.series.axis.binning import columns_on_grid, target_on_grid, unfinished_row
+from tailcast.series.axis.binning import (
+    columns_on_grid,
+    target_on_grid,
+    tell_of_thin_steps,
+    unfinished_row,
+)
 from tailcast.series.axis.locating import locate
 from tailcast.series.axis.placing import Placement, labels_of, place
 from tailcast.series.axis.spacing import find_axis, paced_by_rows
@@ -239,7 +244,10 @@ def prepare(
         unit=units.get(main, ""),
         limits=limits,
     )
-    return schema.on_axis(index, columns)
+    placement = place(schema.axis, index, columns[0], schema.target)
+    record = schema.on_axis(index, columns, placement)
+    tell_of_thin_steps(record.grid.target, placement)
+    return record
 
 
 def _ordered_numbers(

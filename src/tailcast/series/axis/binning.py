@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
+from tailcast.errors import notify
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.placing import Placement
 from tailcast.series.times.stamps import since
 
+_MOST_THIN = 0.1  # the share of steps that ordinary gaps may leave with no mean
 _DIGITS = 12  # of a total that are kept: the rest is float64's rounding
 
 
@@ -25,6 +27,20 @@ def target_on_grid(values: Array, placement: Placement) -> Array:
         slots = placement.first + np.arange(placement.length)
         target[np.bincount(rows, minlength=len(target)) < values_due(axis, slots)] = np.nan
     return target
+
+
+def tell_of_thin_steps(target: Array, placement: Placement) -> None:
+    """Say so if many steps had values, but too few for a mean, as when a logger's pace changed."""
+    coverage = placement.axis.coverage
+    if not coverage:
+        return
+    rows = np.unique(placement.rows[placement.kept])
+    thin = int(np.isnan(target[rows]).sum())
+    if thin > _MOST_THIN * len(rows):
+        notify(
+            f"{thin:,} of {len(rows):,} steps hold under {coverage:.0%} of their values, so they "
+            "have no mean and are gaps. To count them, give a lower coverage= (--coverage)."
+        )
 
 
 def columns_on_grid(columns: list[Array], placement: Placement, rows: Array) -> Array:
