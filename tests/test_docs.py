@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import tailcast as tc
+from tailcast._support.tables import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,8 +21,11 @@ BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(scope="module")
-def waves_csv():
-    return tc.datasets.waves().to_csv()
+def waves_csv(tmp_path_factory):
+    """The file that ``tailcast demo --save-data`` writes."""
+    waves, path = tc.datasets.waves(), tmp_path_factory.mktemp("demo") / "waves.csv"
+    write_table(waves, path, waves.attrs["units"])
+    return path.read_text()
 
 
 @pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")

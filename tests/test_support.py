@@ -3,6 +3,7 @@ import threading
 import pandas as pd
 import pytest
 
+from tailcast._support import threads
 from tailcast._support.files import whole_file
 from tailcast._support.tables import write_table
 from tailcast._support.threads import cores, spans, thread_map
@@ -34,6 +35,27 @@ def test_workers_keep_order_and_start_no_threads_of_their_own():
         return item, cores(), len(set(thread_map(lambda _: threading.get_ident(), range(4))))
 
     assert thread_map(work, range(5)) == [(item, 1, 1) for item in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("files", "asked", "expected"),
+    [
+        ({"cpu.max": "max 100000"}, "", 8),
+        ({"cpu.max": "150000 100000"}, "4", 2),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, "0", 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, "many", 8),
+        ({}, "1", 1),
+        ({}, "4,2", 4),
+    ],
+)
+def test_cores_keep_to_the_quota_and_to_omp(files, asked, expected, tmp_path, monkeypatch):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(threads, "_CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    assert cores() == expected
 
 
 def test_spans_cover_everything_once():

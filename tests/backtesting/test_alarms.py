@@ -56,6 +56,26 @@ def test_a_spike_is_dated_whatever_the_question(scripted, outcome, lead):
     assert check.alarm(threshold=0.5).warning_steps == 4 + lead
 
 
+def test_an_alarm_with_less_warning_than_the_lead_is_late(scripted):
+    values, chances = np.random.default_rng(0).random(600), np.zeros(600)
+    for start, warning in [(300, 8), (400, 6), (500, 2)]:
+        values[start : start + 10] = 9
+        chances[start - warning : start + 5] = 0.9
+    check = scripted(values, chances, horizon=4, lead=6, above=4)
+    alarm = check.alarm(threshold=0.5)
+    assert (alarm.caught, alarm.missed, alarm.late) == (2, 1, 1)
+    assert alarm.crossings.warning_steps.tolist() == [8, 6, 2]
+    assert check.episodes().chance.tolist() == [0.9, 0.9, 0]
+    assert "For 1 more it came late" in alarm.record
+
+
+def test_an_episode_first_seen_under_way_was_not_caught_in_time(scripted):
+    values = np.random.default_rng(0).random(500)
+    values[290:300], values[300:305] = np.nan, 9
+    alarm = scripted(values, (values > 4) * 0.9, horizon=4, above=4).alarm(threshold=0.5)
+    assert (alarm.episodes, alarm.caught) == (1, 0)
+
+
 def test_the_rule_runs_on_across_blocks_and_gaps(series):
     check = tc.backtest(series.dropna(), horizon=5, method="persistence", above=3, blocks=40)
     reached = (check.forecast.above(3) >= 0.3).astype(float)
@@ -95,7 +115,9 @@ def test_a_budget_holds_on_later_blocks(series):
 def test_the_value_curve_is_the_alarm_at_each_ratio(series):
     check = tc.backtest(series, horizon=5, method="persistence", above=3)
     curve = check.value_curve(cost_ratios=[0.1, 0.5], hold=2)
-    assert curve.value.tolist() == [check.alarm(cost=1, loss=n, hold=2).value for n in (10, 2)]
+    alarms = [check.alarm(cost=1, loss=n, hold=2) for n in (10, 2)]
+    for name in ("value", "value_lower", "value_upper"):
+        assert curve[name].tolist() == [getattr(alarm, name) for alarm in alarms]
     assert curve.persistence.equals(curve.value)
 
 

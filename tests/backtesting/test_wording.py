@@ -1,5 +1,7 @@
 """The sentences suit the outcome, the side and the alarm that they are about."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,6 +62,15 @@ def test_a_learnt_threshold_is_named_and_so_is_the_stretch_that_chose_it(series)
     assert "first stretch" in review.record
     assert review.alarm.advice in str(backtest_page(review).verdict)
     assert "From now on" not in Review.of(check, 3, cost=1, loss=5).record
+
+
+@pytest.mark.parametrize("level", [2, 3, 4])
+def test_the_costs_that_are_said_to_pay_get_a_yes(series, level):
+    check = tc.backtest(series, horizon=5, method="persistence")
+    _, worth = Review.of(check, level).verdicts.values()
+    for cost in re.findall(r"([\d.]+)%", worth.reason):
+        assert check.alarm(level, cost=float(cost), loss=100).verdict.answer == "Yes"
+    assert worth.answer == "It depends"
 
 
 def test_the_reason_for_no_verdict_is_given_once(falls):

@@ -8,7 +8,8 @@ import pytest
 import tailcast as tc
 
 ASK = ("--horizon", "3h", "--above", 1)
-QUICK = (*ASK, "--method", "persistence")
+QUESTION = ("--horizon", "3h", "--method", "persistence")
+QUICK = (*QUESTION, "--above", 1)
 
 
 @pytest.fixture
@@ -47,7 +48,9 @@ def test_the_reports_command_runs_and_the_readers_notices_are_in_it(cli, file, t
 
 
 def test_a_level_never_crossed_gives_valid_json(cli, file):
-    printed = cli("backtest", file, *QUICK, "--above", 99, "--cost", 1, "--loss", 9, "--json").json
+    printed = cli(
+        "backtest", file, *QUESTION, "--above", 99, "--cost", 1, "--loss", 9, "--json"
+    ).json
     assert (printed["events"], printed["auc"], printed["worthwhile"]) == (0, None, False)
 
 
@@ -91,5 +94,5 @@ def test_the_demo_is_worthwhile_and_saves_its_data(cli, tmp_path, monkeypatch):
     waves, storm = tc.datasets.waves().hs, printed["storm"]
     assert storm["peak"] == waves[printed["first_origin"] :].max()
     assert waves[storm["forecasts"][-1]["origin"]] <= 4 < waves[storm["crossed"]]
-    assert pd.read_csv("waves.csv").hs.tolist() == waves.tolist()
+    assert tc.read("waves.csv").hs.tolist() == waves.tolist()
     assert tc.datasets.CREDIT in (tmp_path / "tailcast-demo.html").read_text("utf-8")

@@ -55,3 +55,9 @@ def test_an_onset_is_an_origin_that_has_not_yet_crossed():
     assert onsets(values, Question(1), Level(4)).tolist() == [True, False, True, True, True]
     rises = onsets(values, Question(1, outcome="rise"), Level(2))
     assert rises.tolist() == [True, False, True, True, True]
+
+
+def test_a_total_that_is_building_up_or_hidden_by_a_gap_is_no_onset():
+    values = np.array([1.0, 1, 1, 6, 1, 1, np.nan, 1, 1, 1])
+    found = onsets(values, Question(2, outcome="sum"), Level(10))
+    assert np.flatnonzero(~found).tolist() == [3, 6, 7, 8]  # 6 + 6 is over 10; the rest are unknown

@@ -59,7 +59,39 @@ def test_its_code_makes_the_same_page_whatever_the_users_theme(data, path, tmp_p
     assert (tmp_path / "r.html").read_bytes() == path.read_bytes()
 
 
-def test_in_a_browser(path):
+def test_the_worst_miss_the_savings_and_the_alarm_are_named(check, tmp_path):
+    text = tc.report(check, tmp_path / "r.html", 1.3, unit="ft", title="Surf").read_text("utf-8")
+    episodes = check.alarm(1.3, threshold=0.5).crossings
+    worst = episodes.crossed[episodes.peak[~episodes.caught].idxmax()]
+    assert f"worst miss, close up</h3> The level was crossed at {worst:%Y-%m-%d %H:%M}" in text
+    assert "caught in time by the 50% alarm" in text
+    assert f"<td>20%</td><td>{check.alarm(1.3, cost=1, loss=5).saving:.0%}</td>" in text
+    assert "<h1>Surf</h1>" in text
+    assert "above 1.3 ft?" in text
+    assert "Peak (ft)" in text
+    assert "Not shown" not in text
+
+
+@pytest.fixture(scope="module")
+def directions_path(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(600, 3)) * [3, 1, 1]
+    table = pd.DataFrame(rows, pd.date_range("2020", periods=600), [NAME, "b", "c"])
+    found = tc.extremes.directions(table, modulus=1, samples=50)
+    return tc.report(found, tmp_path_factory.mktemp("report") / "d.html", title=NAME, unit="K")
+
+
+def test_patterns_that_gaussian_data_match_are_not_proven(directions_path):
+    text = directions_path.read_text("utf-8")
+    assert "Not proven" in text
+    assert "<td>Stable only</td>" in text
+    assert "<td>True</td>" not in text
+    assert "00:00:00" not in text
+
+
+@pytest.mark.parametrize(("written", "figures"), [("path", 6), ("directions_path", 3)])
+def test_in_a_browser(written, figures, request):
+    path = request.getfixturevalue(written)
     if not (chromium := shutil.which("chromium")):
         pytest.skip("no chromium on PATH")
     from playwright.sync_api import sync_playwright
@@ -69,13 +101,15 @@ def test_in_a_browser(path):
         complaints, requests = [], []
         for kind in ("console", "pageerror", "dialog"):
             page.on(kind, lambda event: complaints.append(event))
-        page.on("request", lambda request: requests.append(request.url))
+        page.on("request", lambda sent: requests.append(sent.url))
         for width in (390, 1200):
             page.set_viewport_size({"width": width, "height": 800})
             page.goto(path.as_uri())
             boxes = "[document.documentElement, ...document.querySelectorAll('.table, pre')]"
             assert page.evaluate(f"{boxes}.every(box => box.scrollWidth <= box.clientWidth)")
-            assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 5
+            assert (
+                page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == figures
+            )
         assert NAME in page.inner_text("h1")
         assert page.locator("script").count() == 0
     assert complaints == []

@@ -9,7 +9,9 @@ function's name, by which Numba files it: an edit or an upgrade then compiles wh
 """
 
 import hashlib
+import pickle
 import re
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -17,7 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event, serialize
 
 from tailcast._support.progress import on_compile
 
@@ -37,15 +39,47 @@ def fast_jit(function: F) -> F:
 
 
 def _compile(function: F, **options: Any) -> F:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     source = Path(function.__code__.co_filename)
     if source.is_file():  # otherwise Numba caches nothing
         root = source.parents[function.__module__.count(".")]
         function.__qualname__ += f"_{_digest(source, root)}"
     compiled = numba.njit(function, **options)
-    with suppress(RuntimeError):  # no folder is writable: compile anew in each process
-        compiled.enable_caching()
+    # If no folder is writable, or Numba's cache is built otherwise, each process compiles anew.
+    with suppress(RuntimeError, AttributeError):
+        store = caching.FunctionCache(function)
+        store._cache_file = _CheckedFiles(store._cache_file)
+        compiled._cache = store
     return cast(F, compiled)
+
+
+class _CheckedFiles:
+    """A function's files in Numba's cache. What cannot be read is compiled anew, and written over.
+
+    Damaged machine code would crash the process, so it is kept with a checksum.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self.files = files
+        self.flush = files.flush
+
+    def load(self, key: object) -> Any:
+        try:
+            if (entry := self.files.load(key)) is None:
+                return None
+            checksum, code = entry
+            return pickle.loads(code) if zlib.crc32(code) == checksum else None
+        except Exception:  # bad bytes can make pickle raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save(self, key: object, compiled: object) -> None:
+        code = serialize.dumps(compiled)
+        with suppress(Exception):  # a full disk, or a bad index that could not be flushed
+            self.files.save(key, (zlib.crc32(code), code))
 
 
 @cache

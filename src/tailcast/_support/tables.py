@@ -1,6 +1,7 @@
 """Writing a table of results."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -12,8 +13,13 @@ from tailcast.errors import TailcastError
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write CSV (compressed, if the name says so) or Parquet, whole or not at all."""
+def write_table(
+    table: pd.DataFrame, path: str | os.PathLike[str], units: Mapping[str, str] | None = None
+) -> None:
+    """Write CSV (compressed, if the name says so) or Parquet, whole or not at all.
+
+    In CSV, ``units`` make a second row of headings, which ``tc.read`` understands.
+    """
     suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]]
     if ".csv" not in suffixes and suffixes[-1:] != [".parquet"]:
         raise TailcastError(f"Cannot write {path}: its name must end in .csv or .parquet.")
@@ -25,6 +31,8 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
             flat = table.reset_index().rename(columns=_as_text)
             for name in flat.select_dtypes(["object", "string", "category"]):
                 flat[name] = flat[name].map(_as_text)
+            if units:
+                flat.columns = [flat.columns, [units.get(name, "") for name in flat]]
             flat.to_csv(draft, index=False)
 
 

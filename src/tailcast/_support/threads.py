@@ -1,5 +1,6 @@
 """Spreading work over the cores, with threads only."""
 
+import math
 import os
 import threading
 from collections import deque
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -17,13 +19,33 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+# The files that hold a container's quota of processor time and its period: cgroups 2, then 1.
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 
 def cores() -> int:
-    """Return the cores that this work may use: one, if it is already one worker of many."""
+    """Return the cores that this work may use: one, if it is already one worker of many.
+
+    They are no more than ``OMP_NUM_THREADS``, or than a container's quota.
+    """
     if _in_worker.get():
         return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    limits = (own, int(asked) if asked.isdecimal() else None, _quota(_CGROUP))
+    return min(filter(None, limits), default=1)
+
+
+@cache
+def _quota(cgroup: Path) -> int | None:
+    """Return the cores' worth of time that a container has. Without a quota it is "max" or -1."""
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = " ".join((cgroup / name).read_text() for name in names).split()
+            if int(quota) > 0:
+                return math.ceil(int(quota) / int(period))
+    return None
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -99,6 +99,16 @@ def after_number(unit: str) -> str:
     return f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
 
 
+def with_unit(name: object, unit: str) -> str:
+    """Return a name with its unit in brackets, unless it has it already.
+
+    >>> with_unit("hs", "m"), with_unit("hs [m]", "m"), with_unit("hs", "")
+    ('hs (m)', 'hs [m]', 'hs')
+    """
+    has_it = any(form in str(name) for form in (f"({unit})", f"[{unit}]"))
+    return f"{name} ({unit})" if unit and not has_it else str(name)
+
+
 def stamp(time: Any, *, daily: bool = False) -> str:
     """Return a time as a person would type it. In ``daily`` data, midnight is just its date."""
     if not isinstance(time, datetime):

@@ -41,8 +41,9 @@ class Alarm:
     hit_rate, false_alarm_rate, false_alarm_ratio
         Of events, the share with the alarm on; of non-events, the share with it on; of origins
         with it on, the share with no event.
-    caught, missed
-        Episodes with the alarm on before the crossing, and the rest.
+    caught, missed, late
+        Episodes with the alarm on before the crossing, by at least the ``lead``; the rest; and
+        those of the rest in which it came on with less warning than that.
     false_alarms, false_alarms_per_year, false_alarms_per_span
         Unbroken alarms of which no event came, and their rate per observed year and per ``span``.
     warning_steps, median_warning
@@ -72,6 +73,7 @@ class Alarm:
     episodes: int
     caught: int
     missed: int
+    late: int
     false_alarms: int
     false_alarms_per_year: float
     false_alarms_per_span: float
@@ -120,6 +122,13 @@ class Alarm:
         return f"at a chance {when}{held}"
 
     @property
+    def name(self) -> str:
+        """A short name, such as "the 5% alarm"."""
+        if self.thresholds.nunique() > 1:
+            return "the alarm with a learnt threshold"
+        return f"the {100 * self.thresholds.iloc[0]:.3g}% alarm"
+
+    @property
     def advice(self) -> str:
         """The threshold to use from now on, in a sentence; empty if ``rule`` already names it."""
         if (self.thresholds == self.threshold).all():
@@ -139,6 +148,7 @@ class Alarm:
             return f"An alarm {self.rule} was never on{missed}. {self.advice}".strip()
         ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
         caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
+        late = f" For {self.late:,} more it came late, with less warning than the lead asked for."
         false = (
             f"{counted(self.false_alarms, 'false alarm')}: {self.false_alarm_pace} per {self.span}"
         )
@@ -146,7 +156,7 @@ class Alarm:
         quiet = f" Under alarm, {percent(self.false_alarm_ratio)} of the windows stayed quiet."
         return (
             f"An alarm {self.rule} {caught if self.episodes else ''}"
-            f"was on {percent(self.time_on)} of the time. It gave "
+            f"was on {percent(self.time_on)} of the time.{late if self.late else ''} It gave "
             f"{false if self.false_alarms else 'no false alarm'}."
             f"{quiet if self.false_alarm_ratio else ''} {self.advice}"
         ).strip()

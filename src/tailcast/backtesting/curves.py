@@ -5,12 +5,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from tailcast._support.types import Mask
 from tailcast.backtesting.replay import alarm_states
 from tailcast.backtesting.trial import Trial
-from tailcast.scores.bootstrap import Bootstrap
 from tailcast.scores.cases import any_from, estimate
 from tailcast.scores.proper import ratio
-from tailcast.scores.value import resampled_value
+from tailcast.scores.value import counted_value, estimated_value
 
 BANDS = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 1)
 
@@ -32,13 +32,20 @@ def reliability_bands(trial: Trial, seed: int) -> pd.DataFrame:
     return pd.DataFrame(bands).rename_axis("band")
 
 
-def value_curve(trial: Trial, ratios: pd.Index, hold: int, bootstrap: Bootstrap) -> pd.DataFrame:
-    """Return the value of acting at each cost ratio, with its interval."""
-    episodes = len(trial.cases.episodes[0])
+def value_curve(
+    trial: Trial, rival: Trial, ratios: pd.Index, *, hold: int, samples: int, seed: int
+) -> pd.DataFrame:
+    """Return the value of acting at each cost ratio, with its interval, and the rival's value."""
+    event = trial.cases.event
+
+    def alarm(of: Trial, threshold: float) -> Mask:
+        return alarm_states(of, np.full(len(of.starts), threshold), hold)[trial.scored]
 
     def at(cost_ratio: float) -> dict[str, float]:
-        on = alarm_states(trial, np.full(len(trial.starts), cost_ratio), hold)[trial.scored]
-        resampled = resampled_value(on, trial.cases.event, cost_ratio, bootstrap)
-        return estimate("value", resampled, bootstrap, episodes)
+        own = estimated_value(trial.cases, alarm(trial, cost_ratio), cost_ratio, samples, seed)
+        on = alarm(rival, cost_ratio)
+        theirs = counted_value(len(on), event.sum(), (on & event).sum(), on.sum(), cost_ratio)
+        return own | {"persistence": float(theirs)}
 
-    return pd.DataFrame(map(at, ratios), ratios, ["value", "value_lower", "value_upper"])
+    columns = ["value", "value_lower", "value_upper", "persistence"]
+    return pd.DataFrame(map(at, ratios), ratios, columns)

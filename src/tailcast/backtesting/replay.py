@@ -10,11 +10,11 @@ from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.policy import Policy
 from tailcast.backtesting.spans import days_per_step, fitting_span, span
 from tailcast.backtesting.trial import Trial, farthest_from
-from tailcast.scores.cases import any_from, estimate
+from tailcast.scores.cases import any_from
 from tailcast.scores.proper import ratio
 from tailcast.scores.rule import AlarmRule
 from tailcast.scores.thresholds import alarm_runs
-from tailcast.scores.value import resampled_value
+from tailcast.scores.value import estimated_value
 from tailcast.series.grid import DAYS_PER_YEAR
 
 
@@ -43,9 +43,7 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
     span_name, span_steps = span(per, step_days)
 
     cost_ratio = policy.cost_ratio
-    expense = np.where(on, np.nan_to_num(cost_ratio), cases.event)
-    bootstrap = cases.bootstrap(on, expense, samples=samples, seed=seed)
-    values = resampled_value(on, cases.event, cost_ratio, bootstrap)
+    value = estimated_value(cases, on, cost_ratio, samples, seed)
     blind = np.minimum(cost_ratio * origins, events)
     return Alarm(
         level=trial.level,
@@ -55,8 +53,8 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
         loss=policy.loss,
         origins=origins,
         events=events,
-        **estimate("value", values, bootstrap, len(crossings)),
-        saving=float(values[0] * ratio(blind - cost_ratio * events, blind)),
+        **value,
+        saving=float(value["value"] * ratio(blind - cost_ratio * events, blind)),
         hit_rate=float(ratio(hits, events)),
         false_alarm_rate=float(ratio(acted - hits, origins - events)),
         false_alarm_ratio=float(ratio(acted - hits, acted)),
@@ -64,6 +62,7 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
         episodes=len(crossings),
         caught=len(warnings),
         missed=len(crossings) - len(warnings),
+        late=int(crossings.late.sum()),
         false_alarms=false_alarms,
         false_alarms_per_year=false_alarms * DAYS_PER_YEAR / (cases.steps * step_days),
         false_alarms_per_span=false_alarms * span_steps / cases.steps,
@@ -96,10 +95,11 @@ def alarm_states(trial: Trial, thresholds: Array, hold: int) -> Mask:
 
 
 def _crossings(trial: Trial, on: Mask) -> pd.DataFrame:
-    cases = trial.cases
-    warned = np.where(on & trial.in_time, cases.rows, np.nan)
-    warning = trial.crossings - farthest_from(cases.episodes[0], warned, sign=-1)
-    return trial.episodes().assign(caught=~np.isnan(warning), warning_steps=warning)
+    warned = np.where(on & (trial.warnings > 0), trial.warnings, np.nan)
+    warning = farthest_from(trial.cases.episodes[0], warned)
+    caught = warning >= trial.least_warning
+    late = ~caught & ~np.isnan(warning)
+    return trial.episodes().assign(caught=caught, late=late, warning_steps=warning)
 
 
 def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:

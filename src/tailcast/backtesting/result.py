@@ -2,9 +2,9 @@
 
 import html
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -130,15 +130,15 @@ class Backtest:
         below: float | None = None,
         hold: int | str = 0,
         cost_ratios: ArrayLike = COST_RATIOS,
+        samples: int = SAMPLES,
     ) -> pd.DataFrame:
         """Return the alarm's value and interval at each cost ratio, and that of ``persistence``."""
         trial = self.trial(self.level(above, below))
         ratios = checked_ratios(cost_ratios)
         held = self.task.record.schema.axis.steps(hold, "hold")
-        bootstrap = trial.cases.bootstrap(trial.cases.probability, seed=self.task.seed)
-        rival = self._trial(self._baselines["persistence"], trial.level).only(trial.scored)
-        own, theirs = (curves.value_curve(each, ratios, held, bootstrap) for each in (trial, rival))
-        return own.assign(persistence=theirs.value)
+        rival = self._trial(self._baselines["persistence"], trial.level)
+        seed = self.task.seed
+        return curves.value_curve(trial, rival, ratios, hold=held, samples=samples, seed=seed)
 
     def episodes(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
         """Return when each episode ``crossed``, its ``peak``, and the best ``chance`` before."""
@@ -159,6 +159,14 @@ class Backtest:
         """Return the ROC curve, as ``tc.scores.roc_curve`` does."""
         cases = self.trial(self.level(above, below)).cases
         return roc_curve(cases.probability, cases.event)
+
+    def in_unit(self, unit: str | None) -> Self:
+        """Return the backtest with the target's unit named, for its sentences and figures."""
+        if not unit:
+            return self
+        record = replace(self.task.record, schema=replace(self.task.record.schema, unit=unit))
+        task = replace(self.task, record=record)
+        return replace(self, task=task, forecast=replace(self.forecast, record=record))
 
     def level(self, above: float | None, below: float | None) -> Level:
         """Return the level of a question: its own, or else the backtest's."""

@@ -12,10 +12,13 @@ from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
 from tailcast.core.events import query
 from tailcast.core.level import Level
+from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.scorecard import Scores, Verdict
+from tailcast.scores.value import COST_RATIOS
 
 _EVEN_ODDS = 0.5  # the threshold shown when nothing says which to use
-_LEAST_RUN = 3  # of neighbouring cost ratios that pay: among forty, a lone one may be luck
+_LEAST_RUN = 3  # of neighbouring cost ratios that pay: among so many, a lone one may be luck
+_COMMON_LOSSES = (100, 50, 20, 10, 5, 2)  # for a cost of 1; each is among COST_RATIOS
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,7 @@ class Review:
     level: Level
     scores: Scores
     alarm: Alarm
+    samples: int
 
     @classmethod
     def of(
@@ -35,7 +39,9 @@ class Review:
         if all(rule.get(name) is None for name in ("cost", "loss", "threshold", "budget")):
             rule["threshold"] = _EVEN_ODDS
         alarm = check.alarm(above, below=below, **rule)
-        return cls(check, alarm.level, check.scores(above, below=below), alarm)
+        samples = rule.get("samples", SAMPLES)
+        scores = check.scores(above, below=below, samples=samples)
+        return cls(check, alarm.level, scores, alarm, samples)
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -75,7 +81,20 @@ class Review:
 
     @cached_property
     def value_curve(self) -> pd.DataFrame:
-        return self.check.value_curve(**self.asked, hold=self.alarm.hold)
+        """The value at the usual cost ratios, and at the alarm's own."""
+        alarm = self.alarm
+        own = [alarm.cost / alarm.loss] if alarm.cost and alarm.loss else []
+        ratios = sorted({*COST_RATIOS, *own})
+        return self.check.value_curve(**self._alike, cost_ratios=ratios)
+
+    @property
+    def common_alarms(self) -> dict[float, Alarm]:
+        """The alarms for some common ratios of cost to loss."""
+        return {1 / n: self.check.alarm(**self._alike, cost=1, loss=n) for n in _COMMON_LOSSES}
+
+    @property
+    def _alike(self) -> dict[str, Any]:
+        return {**self.asked, "hold": self.alarm.hold, "samples": self.samples}
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -96,6 +115,17 @@ class Review:
     def worst_episode(self) -> int:
         """The number of the most extreme episode, however well it was forecast."""
         return int((self.level.sign * self.check.episodes(**self.asked).peak).argmax())
+
+    @property
+    def worst_miss(self) -> int | None:
+        """The number of the most extreme episode that was missed, or else of the least warned of.
+
+        None if every episode had all the warning that the window allows.
+        """
+        episodes = self.alarm.crossings
+        worst_first = episodes.sort_values("peak", ascending=self.level.sign < 0, kind="stable")
+        warning = worst_first.warning_steps.where(worst_first.caught, 0)
+        return int(warning.idxmin()) if warning.min() < self.check.task.question.reach else None
 
     def origins(self) -> pd.DataFrame:
         """Return each origin's ``probability`` and ``outcome``, and if the ``alarm`` was on."""
@@ -135,5 +165,5 @@ class Review:
             least, most = (f"{100 * r:.2g}%" for r in runs[runs == runs.mode()[0]].index[[0, -1]])
             reason = f"Alarms would have paid where acting costs {least} to {most} of the loss."
             return Verdict("It depends", f"{reason} {invitation}")
-        reason = "Alarms were not shown to pay over any range of costs."
+        reason = "There was no range of costs over which alarms clearly paid."
         return Verdict("Not shown", f"{reason} {invitation}")

@@ -102,26 +102,31 @@ class Trial:
         under_way = ~self.onsets[first] & (asked.lead == 0 and not question.is_change)
         return np.where(under_way, rows, rows + ahead[self.level.crossed(reached).argmax(axis=1)])
 
+    @property
+    def least_warning(self) -> int:
+        """The steps of warning that make an alarm timely: the lead that was asked for, or one."""
+        return max(self.forecast.question.lead, 1)
+
     @cached_property
-    def in_time(self) -> Mask:
-        """The cases whose alarm would warn of an episode: its events before its crossing."""
+    def warnings(self) -> Array:
+        """At each event, the steps left until its episode's crossing; NaN at other cases."""
         cases, (first, _) = self.cases, self.cases.episodes
         places = np.flatnonzero(cases.event)
         episode = np.searchsorted(first, places, "right") - 1
-        in_time = np.zeros(len(cases), bool)
-        in_time[places] = cases.rows[places] < self.crossings[episode]
-        in_time[first] = True
-        return in_time
+        steps = np.full(len(cases), np.nan)
+        steps[places] = self.crossings[episode] - cases.rows[places]
+        return steps
 
     def episodes(self) -> pd.DataFrame:
         """Return each episode's crossing, its peak outcome, and the best chance given in time."""
         cases, (first, _) = self.cases, self.cases.episodes
         outcomes = np.where(cases.event, self.labels[cases.rows], np.nan)
+        in_time = np.where(self.warnings >= self.least_warning, cases.probability, np.nan)
         return pd.DataFrame(
             {
                 "crossed": self.forecast.record.times(self.crossings),
                 "peak": farthest_from(first, outcomes, self.level.sign),
-                "chance": farthest_from(first, np.where(self.in_time, cases.probability, np.nan)),
+                "chance": farthest_from(first, in_time),
             }
         ).rename_axis("episode")
 

@@ -1,10 +1,12 @@
 """The list of commands, and how a run starts and ends."""
 
 import atexit
+import errno
 import gc
 import importlib
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import typer
@@ -42,14 +44,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
     named = [name for name in COMMANDS if name in arguments[:1]]
-    spelling = terminal.spelling.set(
-        lambda text: as_options(text, _flags(named), arguments) if "=" in text else text
-    )
+    spelling = terminal.spelling.set(lambda text: _respelt(text, named, arguments))
     try:
         with terminal.notices_and_progress():
             build(named or COMMANDS)(list(arguments), prog_name="tailcast")
     except TailcastError as error:
         terminal.tell(f"Error: {error}")
+        sys.exit(USER_ERROR)
+    except OSError as error:  # a named file's own failure is a TailcastError
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        with suppress(OSError):  # or Python's last flush would fail on it again
+            sys.stdout.close()
+        with suppress(OSError):
+            terminal.tell(f"Error: Cannot write the output: {error.strerror}.")
         sys.exit(USER_ERROR)
     finally:
         terminal.spelling.reset(spelling)
@@ -70,11 +78,17 @@ def build(names: Sequence[str]) -> typer.Typer:
     return app
 
 
-def _flags(names: list[str]) -> set[str]:
-    """Return these commands' options. Advice on a watched model names those of ``fit`` too."""
-    program: Any = typer.main.get_command(build([*names, "fit"] if "watch" in names else names))
+def flags_of(names: Sequence[str]) -> set[str]:
+    """Return these commands' options."""
+    program: Any = typer.main.get_command(build(names))
     options = (option for command in program.commands.values() for option in command.params)
     return {flag for option in options for flag in option.opts}
+
+
+def _respelt(text: str, named: list[str], typed: Sequence[str]) -> str:
+    if "=" not in text and "--" not in text:
+        return text
+    return as_options(text, flags_of(named), typed, of_fit=flags_of(["fit"]))
 
 
 def _print_version(asked: bool) -> None:

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.groups import given
+from tailcast.cli.groups import NotWith, flag, given
 from tailcast.cli.numbers import check_percentages, limits, number_option, span_option
 from tailcast.cli.options import Seed, Source, Step, Target, column_names
 from tailcast.errors import TailcastError
@@ -61,7 +61,7 @@ class FitOptions:
     known_ahead: Annotated[
         list[str] | None, Option(help="Columns whose future is known, such as a tide table.")
     ] = None
-    seed: Seed = 0
+    seed: Annotated[Seed, NotWith("model")] = 0
     method: Annotated[str | None, Option(help="By default mixture. See: tailcast methods.")] = None
 
     def require_level(self) -> None:
@@ -97,7 +97,7 @@ class FitOptions:
         for name, value in self._given().items():
             text = ",".join(value) if isinstance(value, list) else value
             if not model.was_fitted_with(name, text):
-                typed = f"--{name.replace('_', '-')} is {text}"
+                typed = f"{flag(name)} is {text}"
                 if name == "limits":
                     typed = f"--limit is {' and '.join(self.limit or ())}"
                 raise TailcastError(

@@ -9,6 +9,7 @@ from typer import Option
 
 from tailcast._support.words import BLANK, tabulated
 from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.groups import Needs, NotWith
 from tailcast.cli.options import Source
 from tailcast.cli.outputs import Outputs
 from tailcast.cli.terminal import tell
@@ -32,16 +33,14 @@ class FleetOptions:
     levels: Annotated[
         Path | None,
         Option(help="With --by: a CSV of each series' name, and its level under above or below."),
+        Needs("by"),
+        NotWith("above", "below"),
     ] = None
     scheduler: Annotated[
-        str | None, Option(help="With --by: the address of a Dask scheduler to run on.")
+        str | None,
+        Option(help="With --by: the address of a Dask scheduler to run on."),
+        Needs("by"),
     ] = None
-
-    def check(self, **alone: object) -> None:
-        """Refuse a fleet's options without ``--by``, and with it those that suit one series."""
-        options = alone if self.by else {"levels": self.levels, "scheduler": self.scheduler}
-        for name in (name for name, value in options.items() if value):
-            raise TailcastError(f"--{name} {'does not go with' if self.by else 'needs'} --by.")
 
     def level(self, fit: FitOptions) -> dict[str, Any]:
         """Return the library's ``above=`` and ``below=``."""
@@ -49,8 +48,6 @@ class FleetOptions:
 
         if self.levels is None:
             return {"above": fit.above, "below": fit.below}
-        if (fit.above, fit.below) != (None, None):
-            raise TailcastError("Give --levels, or one level for all, but not both.")
         return read_levels(self.levels)
 
     def arguments(self, source: Source, fit: FitOptions) -> dict[str, Any]:

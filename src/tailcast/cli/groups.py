@@ -1,22 +1,40 @@
-"""Options that several commands share are declared once, as the fields of a dataclass.
+"""How commands declare their options, so that none is ever dropped in silence.
 
-A command's parameter of that type stands for all of them, and ``Annotated[Group, Without("a")]``
-for all but ``--a``.
+Options that several commands share are declared once, as the fields of a dataclass. A command's
+parameter of that type stands for all of them, and ``Annotated[Group, Without("a")]`` for all but
+``--a``. An option may be repeated if its type is a list; any other is refused if it is given two
+values. One that has an effect only in some modes says so with ``Needs`` or ``NotWith``.
 """
 
+import copy
 import functools
 import inspect
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields, is_dataclass
-from typing import Any, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from typer.models import OptionInfo
+
+from tailcast.errors import TailcastError
 
 
-class Without:
-    """The options of a group that a command does not offer."""
-
+class _Names:
     def __init__(self, *names: str) -> None:
         self.names = names
+
+
+class Without(_Names):
+    """The options of a group that a command does not offer."""
+
+
+class Needs(_Names):
+    """Marks an option that has no effect without one of these."""
+
+
+class NotWith(_Names):
+    """Marks an option that has no effect beside any of these."""
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,7 +51,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         else:
             flat.append(parameter)
 
-    def run(**values: Any) -> None:
+    def run(**typed: Any) -> None:
+        values = {each.name: _value(each, typed[each.name]) for each in flat}
+        chosen = [each for each in flat if typed[each.name] and values[each.name] is not None]
+        for each in chosen:
+            _check_mode(each, [other.name for other in chosen], values)
         built = {
             name: group(**{option: values.pop(option) for option in offered})
             for name, (group, offered) in groups.items()
@@ -41,10 +63,66 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         command(**built, **values)
 
     functools.update_wrapper(run, command, assigned=("__name__", "__doc__"))
-    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
-    run.__dict__["__signature__"] = signature
-    run.__annotations__ = {each.name: each.annotation for each in flat}
+    shown = [_as_shown(each).replace(kind=each.KEYWORD_ONLY) for each in flat]
+    run.__dict__["__signature__"] = inspect.Signature(shown)
+    run.__annotations__ = {each.name: each.annotation for each in shown}
     return run
+
+
+def flag(name: str) -> str:
+    """Return the option that stands for an argument of the library."""
+    return f"--{name.replace('_', '-')}"
+
+
+def _single_type(option: inspect.Parameter) -> Any:
+    """Return the type of an option that takes one value; None for any other parameter."""
+    kind, info = get_args(option.annotation)[:2]
+    if get_origin(kind) in (Union, UnionType):
+        (kind,) = set(get_args(kind)) - {NoneType}
+    is_single = isinstance(info, OptionInfo) and kind is not bool and get_origin(kind) is not list
+    return kind if is_single else None
+
+
+def _as_shown(option: inspect.Parameter) -> inspect.Parameter:
+    """Have Typer keep every value of a single option, where it would keep only the last."""
+    if (kind := _single_type(option)) is None:
+        return option
+    info = copy.copy(get_args(option.annotation)[1])
+    info.metavar = info.metavar or f"<{kind.__name__}>"
+    shown: Any = Annotated[list[kind] | None, info]  # type: ignore[valid-type]
+    if option.default is option.empty:
+        return option.replace(annotation=shown)
+    if option.default is not None:
+        info.help += f" Default: {option.default}."
+    return option.replace(annotation=shown, default=None)
+
+
+def _value(option: inspect.Parameter, typed: Any) -> Any:
+    if _single_type(option) is None:
+        return typed
+    values = list(dict.fromkeys(typed or [option.default]))
+    if len(values) > 1:
+        raise TailcastError(
+            f"{flag(option.name)} takes one value, but was given "
+            f"{' and '.join(map(_spelt, values))}. Keep one, or run the command once for each."
+        )
+    return values[0]
+
+
+def _check_mode(
+    option: inspect.Parameter, chosen: Collection[str], offered: Collection[str]
+) -> None:
+    for rule in get_args(option.annotation)[2:]:
+        others = [flag(name) for name in rule.names if name in chosen]
+        if isinstance(rule, NotWith) and others:
+            raise TailcastError(f"{flag(option.name)} does not go with {others[0]}. Leave one out.")
+        if isinstance(rule, Needs) and not others:
+            needed = " or ".join(flag(name) for name in rule.names if name in offered)
+            raise TailcastError(f"{flag(option.name)} needs {needed}, and has no effect without.")
+
+
+def _spelt(value: object) -> str:
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def given(*groups: Any) -> dict[str, Any]:
@@ -66,11 +144,9 @@ def command_line(name: str, *groups: Any, **options: object) -> str:
     typed: dict[str, Any] = given(*groups) | options
     words = ["tailcast", name, *map(str, typed.pop("files", []))]
     for option, value in typed.items():
-        flag = f"--{option.replace('_', '-')}"
         for each in value if isinstance(value, list) else [value]:
             if each is True:
-                words.append(flag)
+                words.append(flag(option))
             elif each is not None and each is not False:
-                text = repr(each).removesuffix(".0") if isinstance(each, float) else str(each)
-                words += [flag, text]
+                words += [flag(option), _spelt(each)]
     return shlex.join(words)

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import tailcast as tc
+from tailcast.cli.groups import NotWith, flag, given
 from tailcast.cli.numbers import number_or_text, span_option
+from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +19,12 @@ Step = Annotated[Any, span_option("A coarser spacing to bin the rows to, such as
 Seed = Annotated[int, Option(help="The same seed gives the same answer.")]
 Time = Annotated[str | None, Option(help="The column that holds the times, or DATE,TIME.")]
 Zone = Annotated[str | None, Option(help="The times' zone, such as Europe/Paris.")]
-Ahead = Annotated[str | None, Option(help="A file with the future of the known-ahead columns.")]
+Ahead = Annotated[
+    str | None, Option(help="A file with the future of the known-ahead columns."), NotWith("by")
+]
+Unit = Annotated[
+    str | None, Option(help="The values' unit, such as m, to show beside them."), NotWith("by")
+]
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,12 @@ class Source:
     def read(self) -> "pd.DataFrame":
         return tc.read(self.files, **self.for_read)
 
+    def refuse_options(self, what: str, *, but: Container[str] = ()) -> None:
+        """Refuse the options of reading a table, for files that are something else."""
+        for name in given(self):
+            if name != "files" and name not in but:
+                raise TailcastError(f"{flag(name)} has no effect on {what}. Leave it out.")
+
     def read_for(self, model: "tc.Model", ahead: str | None) -> "pd.DataFrame":
         """Return the data for a saved model, read as its own were unless the options differ."""
         schema = model.schema
@@ -73,12 +86,12 @@ class Source:
         return with_ahead(data, replace(self, files=[file], time=None).read(), names)
 
 
-def comma_separated(given: list[str] | None) -> list[str]:
+def comma_separated(typed: list[str] | None) -> list[str]:
     """Return the names in an option that takes A,B and may be repeated."""
-    return [name.strip() for each in given or [] for name in each.split(",")]
+    return [name.strip() for each in typed or [] for name in each.split(",")]
 
 
-def column_names(given: list[str] | None, columns: Container[str]) -> list[str]:
+def column_names(typed: list[str] | None, columns: Container[str]) -> list[str]:
     """Split each name at its commas, unless the commas belong to a column's own name."""
-    parts = ([name] if name in columns else name.split(",") for name in given or [])
+    parts = ([name] if name in columns else name.split(",") for name in typed or [])
     return [name.strip() for part in parts for name in part]

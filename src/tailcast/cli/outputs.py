@@ -1,6 +1,6 @@
 """Where a command's results go: to files, and to standard output as sentences or as JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailcast as tc
+from tailcast.cli.groups import Needs, NotWith
 from tailcast.cli.terminal import say, say_json, tell
 from tailcast.errors import TailcastError
 
@@ -23,12 +24,20 @@ class Outputs:
         Path | None, Option(help="Write the full table to this CSV or Parquet file.")
     ] = None
     plot: Annotated[Path | None, Option(help="Write a figure to this PNG, SVG or PDF file.")] = None
-    report: Annotated[Path | None, Option(help="Write a report to this HTML file.")] = None
+    report: Annotated[
+        Path | None, Option(help="Write a report to this HTML file."), NotWith("by")
+    ] = None
+    title: Annotated[str | None, Option(help="The report's heading."), Needs("report")] = None
     json: Json = False
 
     @property
     def files(self) -> dict[str, Path]:
         return {name: path for name, path in vars(self).items() if isinstance(path, Path)}
+
+    @property
+    def for_page(self) -> dict[str, Any]:
+        """The options that make the report again."""
+        return {"title": self.title, "report": self.report}
 
     def check(self, *read: str | Path | None) -> None:
         """Refuse, before any work, to write over a file that is ``read``, or a misnamed report."""
@@ -55,20 +64,22 @@ class Outputs:
         table: Maker,
         figure: Maker | None = None,
         page: Maker | None = None,
+        units: Mapping[str, str] | None = None,
         announce: bool = False,
     ) -> None:
         """Write the files, and print the ``result`` as JSON or else the ``text``.
 
         Each part is made only if it was asked for. ``announce`` tells of each file written.
+        ``units`` are those of the table's columns.
         """
         if self.output:
             from tailcast._support.tables import write_table
 
-            write_table(table(), self.output)
+            write_table(table(), self.output, units)
         if self.plot and figure:
             tc.plots.save(figure(), self.plot)
         if self.report and page:
-            page().write(self.report)
+            page().titled(self.title).write(self.report)
         if self.json:
             say_json(result)
         else:

@@ -77,13 +77,17 @@ def onsets(target: Array, question: Question, level: Level) -> Mask:
     """Return the origins at which the series has not yet crossed the level.
 
     With ``rolling`` or ``lasting``, that is the mean or the run that ends at the origin.
-    For an outcome that is no value of the series, such as ``sum``, that means that the latest
-    finished window held no event.
+    For an outcome that is no value of the series, such as ``sum``, the event must plainly not be
+    under way: the latest finished window is known to have held none, and none would follow if the
+    series stayed where it is.
     """
     if question.is_value:
         return ~level.crossed(followed(target, question))
+    latest = outcomes(target, question)[: -question.reach]
     under_way = np.zeros(len(target), bool)
-    under_way[question.reach :] = level.crossed(outcomes(target, question))[: -question.reach]
+    under_way[question.reach :] = level.crossed(latest) | np.isnan(latest)
+    if not question.is_change:
+        under_way |= level.crossed(question.gain * target)
     return ~under_way
 
 

@@ -1,4 +1,4 @@
-"""The distribution of a few equally likely outcomes at each origin."""
+"""The distribution of a few outcomes at each origin."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from tailcast.core.quantiles import rank
 class Members:
     """``outcomes`` has the shape (origins, members). A member that does not exist is NaN.
 
-    An origin without members has no answer.
+    An origin without members has no answer. Members count alike, unless they have ``weights``.
 
     >>> members = Members(np.array([[1.0, 2.0, 3.0, 4.0], [5.0, 1.0, np.nan, np.nan]]))
     >>> members.above(np.array([3.0, 3.0])), members.quantile(0.5)
@@ -22,6 +22,7 @@ class Members:
     """
 
     outcomes: Array
+    weights: Array | None = None
 
     @cached_property
     def sizes(self) -> Array:
@@ -35,13 +36,21 @@ class Members:
         return self._share(self.outcomes < (levels - self._tie(levels))[:, None])
 
     def quantile(self, chance: float) -> Array:
-        ranks = rank(chance, self.sizes)
+        if self.weights is None:
+            ranks = rank(chance, self.sizes)
+        else:
+            weights = self.weights[np.argsort(self.outcomes, axis=1)]
+            wanted = chance * (~np.isnan(self.outcomes) @ self.weights) * (1 - TIE)
+            ranks = _count(weights.cumsum(axis=1) < wanted[:, None])
         return np.sort(self.outcomes, axis=1)[np.arange(len(ranks)), ranks].astype(float)
 
     def _tie(self, levels: Array) -> Array:
         return TIE * np.fmax(np.abs(levels), np.abs(self.outcomes[:, 0]))
 
     def _share(self, crossed: Array) -> Array:
+        if self.weights is not None:
+            whole = ~np.isnan(self.outcomes) @ self.weights
+            return crossed @ self.weights / np.where(whole, whole, np.nan)
         return _count(crossed) / np.where(self.sizes, self.sizes, np.nan)
 
 

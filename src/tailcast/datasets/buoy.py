@@ -16,4 +16,6 @@ def waves() -> pd.DataFrame:
     The source is named in ``tc.datasets.CREDIT``.
     """
     with as_file(files("tailcast.datasets") / "waves_ndbc_a.csv.xz") as path:
-        return pd.read_csv(path, index_col=0, parse_dates=True)
+        table = pd.read_csv(path, index_col=0, parse_dates=True)
+    table.attrs["units"] = {"hs": "m"}
+    return table

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast._support.words import counted, decimals, printable
+from tailcast._support.words import counted, decimals, printable, with_unit
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.intake import table_of
 from tailcast.extremes.data.observed import Observed, Timeline
@@ -293,8 +293,8 @@ class Analysis:
         return table.map(lambda value: format(value, style if abs(value) < 1e15 else ".3g"))
 
     def __repr__(self) -> str:
-        unit = f" ({self.unit})" if self.unit else ""
-        head = f"Return levels of {self.series.name}{unit}, with {self.interval} intervals:"
+        name = with_unit(self.series.name, self.unit)
+        head = f"Return levels of {name}, with {self.interval} intervals:"
         levels = self.rounded(self.levels).rename_axis("years").reset_index().to_string(index=False)
         fitted = ", ".join(f"{name} {x:.5g}" for name, x in self.fit.parameters["estimate"].items())
         return printable("\n".join([head, "", levels, "", *self.basis, f"Parameters: {fitted}."]))

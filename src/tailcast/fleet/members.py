@@ -71,13 +71,19 @@ def read_levels(path: Path) -> dict[str, Any]:
         header, *rows = (row.cells for row in map(lone_row, lines) if row.width)
         names = [name.lower() for name in header]
         (side,) = {"above", "below"} & set(names[1:])
-        levels = {row[0]: row[names.index(side)].replace(",", ".") for row in rows}
-        return {side: {name: float(level or "nan") for name, level in levels.items()}}
+        cells = [(row[0], row[names.index(side)].replace(",", ".")) for row in rows]
+        levels = {name: float(level or "nan") for name, level in cells}
     except (ValueError, IndexError) as error:
         raise TailcastError(
             f"Cannot read the levels in {path} ({error}). It needs a header, each series' name in "
             'the first column, and numbers in a column named "above" or "below".'
         ) from error
+    if names.count(side) > 1:
+        raise TailcastError(f'{path} has several columns named "{side}". Keep one.')
+    for name, level in cells:
+        if not np.array_equal(float(level or "nan"), levels[name], equal_nan=True):
+            raise TailcastError(f"{path} gives {name!r} more than one level. Keep one row for it.")
+    return {side: levels}
 
 
 def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:

@@ -6,6 +6,7 @@ import math
 import os
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ _HEADER = "model.json"
 _MOST_HEADER_BYTES = 20_000_000
 _MOST_INFLATION = 100  # of a re-compressed file; tailcast's own are not compressed
 _ZIP_START = b"PK\x03\x04"
+_FIRST_NAME = 30  # the byte at which a zip file names its first entry
 
 
 class Archive(NamedTuple):
@@ -63,6 +65,17 @@ def read_archive(path: str | os.PathLike[str]) -> Archive:
             return _read(path, file, size)
     except OSError as error:
         raise TailcastError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+
+
+def is_archive(path: str | os.PathLike[str]) -> bool:
+    """Tell whether a file starts as a model's does, even if it is damaged further on."""
+    file = Path(path).expanduser()
+    with suppress(OSError):
+        if file.is_file():  # what is read from a pipe would be gone
+            with file.open("rb") as opened:
+                start = opened.read(_FIRST_NAME + len(_HEADER))
+            return start.startswith(_ZIP_START) and start.endswith(_HEADER.encode())
+    return False
 
 
 def damaged(path: object, cause: object) -> TailcastError:

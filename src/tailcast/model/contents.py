@@ -22,6 +22,7 @@ class ModelContents:
     habits: Habits | None = None  # files of format version 1 have none
     derivation: Derivation | None = None  # of the series that the predictor was fitted on
     limit_predictors: tuple[Predictor | None, ...] = ()
+    trained: tuple[str, ...] = ()  # the times of the first and last value; unknown in version 1
 
     @cached_property
     def runner(self) -> Predictor:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast._support.words import counted
+from tailcast._support.words import counted, stamps
 from tailcast.core.derived import derivation_for
 from tailcast.core.habits import Habits
 from tailcast.core.labels import outcomes
@@ -59,7 +59,12 @@ class Task:
         seen = self._range_of(outcomes(past.target, self.question), len(past))
         habits = Habits.of(past, self.question)
         schema, method = self.record.schema, self.method
-        model = partial(Model, schema, self.question, traits_of(method), seen=seen, habits=habits)
+        ends = np.flatnonzero(~np.isnan(past.target))[[0, -1]]
+        trained = tuple(stamps(self.record.times(ends)))
+        traits = traits_of(method)
+        model = partial(
+            Model, schema, self.question, traits, seen=seen, habits=habits, trained=trained
+        )
         derivation = derivation_for(self.question, method, len(schema.limits))
         if derivation is None:
             return model(method.fit(past, self.question, self.seed))

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tailcast._support.types import Array
+from tailcast._support.words import after_number, with_unit
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
 from tailcast.core.forecast import Forecast
@@ -68,8 +69,9 @@ def timeline(
     if long:
         ax.fill_between(x, low, high, color=style.INK, alpha=0.6, lw=0)
     level = trial.level.value
-    label = f"level {100 * level:g}%" if question.relative else f"level {level:g}"
-    ax.axhline(level, color=style.RED, lw=1.2, label=label)
+    unit = "" if question.relative else record.schema.unit
+    shown = f"{100 * level:g}%" if question.relative else f"{level:g}{after_number(unit)}"
+    ax.axhline(level, color=style.RED, lw=1.2, label=style.literal(f"level {shown}"))
     style.band(strip, x, chance)
     strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)
     ax.plot([], [], color=style.BLUE, label="chance")
@@ -81,7 +83,7 @@ def timeline(
             _shade(ax, x, on, (0, 1), alpha=0.28, label="alarm")
             _shade(strip, x, on, (0, 1), alpha=0.28)
 
-    _make_room(ax, np.r_[low, high, level], _curve_name(question, record.schema))
+    _make_room(ax, np.r_[low, high, level], with_unit(_curve_name(question, record.schema), unit))
     if question.relative:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     strip.set(ylim=(0, 1.04), yticks=(0, 0.5, 1), ylabel="chance")
@@ -142,5 +144,4 @@ def _make_room(ax: Axes, values: Array, name: str) -> None:
     ax.set_yticks(ticks[(ticks >= least) & (ticks <= greatest)])
     ax.set_ylim(least - (greatest - least) * floor / (1 - floor), greatest)
     ax.spines["left"].set_bounds(least, greatest)
-    lines = (line if len(line) <= 32 else f"{line[:31]}…" for line in name.split("\n")[:2])
-    ax.set_ylabel("\n".join(map(style.literal, lines)), y=(1 + floor) / 2)
+    ax.set_ylabel("\n".join(map(style.brief, name.split("\n")[:2])), y=(1 + floor) / 2)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tailcast._support import checks
+from tailcast._support.words import with_unit
 from tailcast.errors import TailcastError
 from tailcast.extremes.data.columns import label_text
 from tailcast.extremes.multivariate.bottleneck import Curve
@@ -17,6 +18,11 @@ from tailcast.plots.traces import expect
 
 _MOST_BARS = 30
 _MOST_PANELS = 6
+_MASKED = "#b4bcc3"
+_GEOGRAPHIC = {
+    **dict.fromkeys(["lat", "latitude"], "latitude (°N)"),
+    **dict.fromkeys(["lon", "longitude"], "longitude (°E)"),
+}
 
 
 def pattern(
@@ -41,10 +47,13 @@ def pattern(
         ax.set_xlabel("column")
     else:
         ax.bar(range(len(values)), values, color=np.where(values > 0, style.RED, style.BLUE))
-        names = [style.literal(label_text(name)) for name in labels]
+        names = [style.brief(label_text(name), 16) for name in labels]
         ax.set_xticks(range(len(values)), names, rotation=90 if len(values) > 6 else 0)
     ax.axhline(0, color=style.GREY, lw=0.6)
-    ax.set(ylabel="anomaly", ylim=(-1.1 * reach, 1.1 * reach))
+    ax.set(
+        ylabel=style.literal(with_unit("anomaly", maps.attrs.get("units", ""))),
+        ylim=(-1.1 * reach, 1.1 * reach),
+    )
     return ax
 
 
@@ -94,11 +103,21 @@ def _draw_map(ax: Axes, field: Any, reach: float) -> None:
     x, y = (each if each.dtype.kind in "iuf" else np.arange(len(each)) for each in (x, y))
     if str(across).lower().startswith("lon"):
         x = np.unwrap(x, period=360)
-    ax.set_facecolor(style.FAINT)  # masked cells
+    if field.isnull().any():  # masked cells; a grey that no anomaly has
+        ax.set_facecolor(_MASKED)
+        ax.fill([], [], color=_MASKED, label="no data")
+        style.legend(ax)
     mesh = ax.pcolormesh(x, y, field, cmap="RdBu_r", vmin=-reach, vmax=reach, rasterized=True)
-    unit = field.attrs.get("units")
-    style.colour_bar(ax, mesh, f"anomaly ({unit})" if unit else "anomaly")
-    ax.set(xlabel=style.literal(across), ylabel=style.literal(up))
+    style.colour_bar(ax, mesh, with_unit("anomaly", field.attrs.get("units", "")))
+    ax.set(xlabel=_axis_label(field[across]), ylabel=_axis_label(field[up]))
+
+
+def _axis_label(coordinate: Any) -> str:
+    unit = coordinate.attrs.get("units", "")
+    usual = _GEOGRAPHIC.get(str(coordinate.name).lower())
+    if usual and (not unit or unit.lower().startswith("deg")):
+        return usual
+    return style.literal(with_unit(coordinate.attrs.get("long_name", coordinate.name), unit))
 
 
 def _flat(points: Any) -> Any:

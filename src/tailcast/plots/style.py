@@ -58,6 +58,11 @@ def literal(text: object) -> str:
     return printable(text).replace("$", r"\$")
 
 
+def brief(text: str, most: int = 32) -> str:
+    """Return users' text as ``literal`` does, cut to ``most`` characters so that it fits."""
+    return literal(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
 def legend(ax: Axes, columns: int = 4) -> None:
     """Name the labelled marks in a row above the axes, where no data can hide them."""
     ax.yaxis.get_offset_text().set_horizontalalignment("right")  # a factor such as 1e6 makes way

@@ -5,12 +5,12 @@ All text is escaped. The page holds no script and asks the network for nothing.
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import jinja2
 import pandas as pd
@@ -76,6 +76,13 @@ class Page:
     notices: Sequence[str] = ()  # what was done to the data
     command: str = ""
     credit: str = ""
+
+    def titled(self, title: str | None) -> Self:
+        """Return the page under a user's heading. Its own then opens the subtitle."""
+        if not title:
+            return self
+        own = self.title if self.title.endswith("?") else f"{self.title}."
+        return replace(self, title=title, subtitle=f"{own} {self.subtitle}".strip())
 
     def html(self) -> str:
         """Return the page's text."""

@@ -6,6 +6,7 @@ resample is only a row of weights: its cost does not grow with the record.
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -56,10 +57,7 @@ class Bootstrap:
             if blocks <= LEAST_MERGED or not any(_persists(each, edges) for each in series):
                 break
             blocks = max(blocks // 2, LEAST_MERGED)
-        rng = np.random.default_rng(checks.count("seed", seed, least=0))
-        draws = rng.integers(blocks, size=(samples, blocks)) + blocks * np.arange(samples)[:, None]
-        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
-        return cls(edges, np.vstack([np.ones(blocks), counts]))
+        return cls(edges, _weights(blocks, samples, checks.count("seed", seed, least=0)))
 
     @property
     def blocks(self) -> int:
@@ -109,6 +107,16 @@ class Bootstrap:
         centre = scores[0] + widening * error * skewness * (2 * ndtri(_UPPER) ** 2 + 1) / 6
         margin = widening * error * stdtrit(freedom, _UPPER)
         return float(min(lower, centre - margin)), float(max(upper, centre + margin))
+
+
+@lru_cache(maxsize=5)  # a curve of values asks for the same few, again and again
+def _weights(blocks: int, samples: int, seed: int) -> Array:
+    draws = np.random.default_rng(seed).integers(blocks, size=(samples, blocks))
+    draws += blocks * np.arange(samples)[:, None]
+    counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+    weights = np.vstack([np.ones(blocks), counts])
+    weights.flags.writeable = False
+    return weights
 
 
 def _shape(influences: Array) -> tuple[float, float]:

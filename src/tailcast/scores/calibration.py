@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from tailcast._support.jit import jit
+from tailcast._support.types import Array
 from tailcast.scores.pairs import pairs
 from tailcast.scores.proper import brier_losses
 from tailcast.scores.ranking import tally
@@ -28,18 +30,16 @@ def reliability_curve(probability: ArrayLike, event: ArrayLike) -> pd.DataFrame:
     1     0.2      0.3        2       0.5
     2     0.9      0.9        1       1.0
     """
-    from scipy.optimize import isotonic_regression
-
     values, events, others = tally(*pairs(probability, event))
     origins = events + others
-    fit = isotonic_regression(events / origins, weights=origins)
-    firsts, lasts = fit.blocks[:-1], fit.blocks[1:] - 1
+    edges = np.empty(len(values) + 1, np.int64)
+    stairs = _pool(events, origins, edges)
     return pd.DataFrame(
         {
-            "lowest": values[firsts],
-            "highest": values[lasts],
-            "origins": fit.weights.astype(np.int64),
-            "observed": fit.x[firsts],
+            "lowest": values[edges[:stairs]],
+            "highest": values[edges[1 : stairs + 1] - 1],
+            "origins": origins[:stairs].copy(),
+            "observed": events[:stairs] / origins[:stairs],
         }
     )
 
@@ -65,3 +65,23 @@ def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
             "uncertainty": uncertainty,
         }
     )
+
+
+@jit
+def _pool(events: Array, origins: Array, edges: Array) -> int:
+    """Pool adjacent violators in place. Return the number of pools, which begin at ``edges``.
+
+    SciPy has this too, but importing its ``optimize`` would slow the start of every backtest.
+    """
+    pools = 0
+    for k in range(len(events)):
+        events[pools] = events[k]
+        origins[pools] = origins[k]
+        edges[pools] = k
+        while pools and events[pools - 1] * origins[pools] >= events[pools] * origins[pools - 1]:
+            pools -= 1
+            events[pools] += events[pools + 1]
+            origins[pools] += origins[pools + 1]
+        pools += 1
+    edges[pools] = len(events)
+    return pools

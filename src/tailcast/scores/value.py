@@ -8,10 +8,13 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError
 from tailcast.scores.bootstrap import Bootstrap
+from tailcast.scores.cases import Cases, estimate
 from tailcast.scores.pairs import one_probability, pairs
 from tailcast.scores.proper import ratio
 
-COST_RATIOS = 1 / (1 + np.geomspace(999, 1 / 19, 41))  # 0.001 to 0.95, even in the log of the odds
+# Round numbers from 0.001 to 0.95, so that a ratio which is quoted is the one that was tested.
+_DECADE = (10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)
+COST_RATIOS = np.array([*(n / scale for scale in (10_000, 1000, 100) for n in _DECADE), 0.95])
 
 
 def alarm_value(
@@ -56,6 +59,16 @@ def value_curve(
     )
     values = counted_value(len(chances), happened.sum(), hits, acted, ratios.to_numpy())
     return pd.Series(values, ratios, name="value")
+
+
+def estimated_value(
+    cases: Cases, on: Mask, cost_ratio: float, samples: int, seed: int
+) -> dict[str, float]:
+    """Return an alarm's ``value`` and its interval: the one that verdicts and charts both give."""
+    expense = np.where(on, np.nan_to_num(cost_ratio), cases.event)
+    bootstrap = cases.bootstrap(on, expense, samples=samples, seed=seed)
+    values = resampled_value(on, cases.event, cost_ratio, bootstrap)
+    return estimate("value", values, bootstrap, len(cases.episodes[0]))
 
 
 def resampled_value(on: Mask, event: Mask, cost_ratio: float, bootstrap: Bootstrap) -> Array:

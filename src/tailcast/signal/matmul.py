@@ -51,6 +51,8 @@ def _compiled_multiply(out: Any, a: Any, b: Any, transpose_a: Any, add: Any) -> 
 
 @cache
 def _kernel() -> Callable[..., None]:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _interpreted
     try:
         out, a, b = np.zeros((3, 16, 16), np.float32)
         _tiled(out, a, b, NO, NO)
@@ -58,6 +60,11 @@ def _kernel() -> Callable[..., None]:
         notify(f"Numba {numba.__version__} cannot build the fast product: networks will be slower.")
         return _plain
     return _tiled
+
+
+def _interpreted(out: Array, a: Array, b: Array, transpose_a: np.bool_, add: np.bool_) -> None:
+    left = a.T if transpose_a else a
+    out[:] = left[: len(out), : len(b)] @ b + (out if add else 0)
 
 
 @fast_jit

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import norm, poisson
 from sklearn.dummy import DummyRegressor
-from sklearn.ensemble import BaggingRegressor, RandomForestRegressor
+from sklearn.ensemble import BaggingRegressor, RandomForestRegressor, VotingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
@@ -174,6 +174,14 @@ def test_each_estimator_of_a_list_has_one_vote():
     forecast = tc.fit(noise(2000), horizon=1, method=ForestVote(voters)).forecast(noise(5))
     assert forecast.curve(levels=[-2, -1, 0, 1, 2]).tolist() == [1, 0.75, 0.5, 0.25, 0]
     assert not hasattr(voters[0], "constant_")
+
+
+def test_a_committees_members_vote_by_its_weights():
+    low, high = (DummyRegressor(strategy="quantile", quantile=q) for q in (0.1, 0.9))
+    committee = VotingRegressor([("a", low), ("b", "drop"), ("c", high)], weights=[1, 50, 3])
+    forecast = tc.fit(noise(2000), horizon=1, method=ForestVote(committee)).forecast(noise(5))
+    assert forecast.curve(levels=[-2, 0, 2]).tolist() == [1, 0.75, 0]
+    assert forecast.quantile(0.25).iloc[-1] < 0 < forecast.quantile(0.26).iloc[-1]
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from tailcast.cli.fit_options import FitOptions
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import Without, command_line, given
 from tailcast.cli.numbers import number, number_or_text, span_option
-from tailcast.cli.options import Source
+from tailcast.cli.options import Source, Unit
 from tailcast.cli.outputs import Outputs
-from tailcast.errors import collect_notices
+from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
 _FLEET_COLUMNS = ["level", "episodes", "brier_skill", "auc", "trusted", "value", "worthwhile"]
@@ -52,14 +52,19 @@ def run(
     walk: WalkOptions,
     fleet: FleetOptions,
     outputs: Annotated[Outputs, Without("plot")],
+    unit: Unit = None,
 ) -> None:
     """Replay the past, and say whether the forecast can be trusted and is worth acting on."""
     from tailcast.backtesting.review import Review
 
     costs.ratio()
-    fleet.check(report=outputs.report)
     outputs.check(*source.files, fleet.levels)
     if fleet.by:
+        if not given(costs) and alarm.threshold is None and alarm.budget is None:
+            for name in given(alarm):
+                raise TailcastError(
+                    f"--{name} with --by needs an alarm: give costs or a --threshold."
+                )
         options = fleet.arguments(source, fit) | given(walk, costs, alarm)
         table = fleet.run(tc.fleet.backtest, source, **options)
         emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS))
@@ -67,10 +72,10 @@ def run(
     fit.require_level()
     with collect_notices() as notices:
         check = tc.backtest(**fit.read(source), **given(walk))
-    review = Review.of(replace(check, notices=tuple(notices)), **given(costs, alarm))
+    review = Review.of(replace(check, notices=tuple(notices)).in_unit(unit), **given(costs, alarm))
     groups = source, fit, costs, alarm, walk
     method = check.forecast.traits.name
-    command = command_line("backtest", *groups, method=method, report=outputs.report)
+    command = command_line("backtest", *groups, method=method, unit=unit, **outputs.for_page)
     outputs.emit(
         review,
         text=lambda: "\n\n".join(

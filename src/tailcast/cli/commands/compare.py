@@ -27,7 +27,7 @@ def run(
             "Default: mixture,persistence,climatology.",
         ),
     ] = None,
-    outputs: Annotated[Outputs, Without("plot", "report")],
+    outputs: Annotated[Outputs, Without("plot", "report", "title")],
 ) -> None:
     """Backtest several methods on the same origins, and say which differences are real."""
     fit.require_level()

@@ -27,7 +27,7 @@ def run(
         int | None, Option(help="How many terms to compute; an oscillation takes two. Default: 10.")
     ] = None,
     step: Step = None,
-    outputs: Annotated[Outputs, Without("report")],
+    outputs: Annotated[Outputs, Without("report", "title")],
 ) -> None:
     """Split a series into a trend and oscillations, by singular spectrum analysis."""
     outputs.check(*source.files)

@@ -55,6 +55,7 @@ def run(
         review.to_dict() | {"storm": story, "report": written, "credit": credit},
         text=lambda: "\n\n".join(paragraphs),
         table=lambda: waves,
+        units=waves.attrs["units"],
         page=lambda: replace(
             pages.backtest_page(review), title=TITLE, command=AGAIN, credit=credit
         ),

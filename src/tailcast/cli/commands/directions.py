@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.groups import command_line
-from tailcast.cli.options import Seed, Source, column_names, comma_separated
+from tailcast.cli.groups import Needs, NotWith, command_line
+from tailcast.cli.options import Seed, Source, Unit, column_names, comma_separated
 from tailcast.cli.outputs import Outputs
 from tailcast.errors import collect_notices
 from tailcast.report import pages
@@ -33,6 +33,7 @@ class FieldOptions:
         from tailcast.series.columns.names import match_column
 
         if Path(source.files[0]).suffix.lower() in selection.SUFFIXES:
+            source.refuse_options("a NetCDF field", but=["missing"])
             data = selection.open_field(source.files, ",".join(self.columns or []) or None)
         else:
             data = source.read()
@@ -45,9 +46,13 @@ class FieldOptions:
 class SearchOptions:
     """How far into the tail to look, and how hard to check."""
 
-    tolerance: Annotated[float, Option(help="The variance allowed; sets the modulus.")] = 0.1
+    tolerance: Annotated[
+        float, Option(help="The variance allowed; sets the modulus."), NotWith("modulus")
+    ] = 0.1
     autocorrelation: Annotated[
-        float | None, Option(help="At lag 1 (default: measured); 0 for independent rows.")
+        float | None,
+        Option(help="At lag 1 (default: measured); 0 for independent rows."),
+        NotWith("modulus"),
     ] = None
     modulus: Annotated[float | None, Option(help="The modulus itself, in standard units.")] = None
     block: Annotated[int | None, Option(help="Rows to a block, for the GEV fits.")] = None
@@ -61,6 +66,7 @@ def run(
     search: SearchOptions,
     *,
     nonlinear: Annotated[bool, Option("--nonlinear", help="Compare with nonlinear PCA.")] = False,
+    unit: Annotated[Unit, Needs("report", "plot")] = None,
     outputs: Outputs,
 ) -> None:
     """Find the patterns of the extremes of a table's columns, or of a NetCDF field."""
@@ -69,10 +75,10 @@ def run(
     common: dict[str, Any] = {"weights": field.weights, "remove": remove, "missing": source.codes}
     with collect_notices() as notices:
         data = field.read(source)
-        found = tc.extremes.directions(data, **common, **vars(search))
+        found = tc.extremes.directions(data, **common, **vars(search)).in_unit(unit)
         curve = tc.extremes.nonlinear_pca(data, **common, seed=search.seed) if nonlinear else None
     command = command_line(
-        "directions", source, field, search, nonlinear=nonlinear, report=outputs.report
+        "directions", source, field, search, nonlinear=nonlinear, unit=unit, **outputs.for_page
     )
     outputs.emit(
         found.to_dict() | ({"nonlinear_pca": curve} if curve else {}),

@@ -7,10 +7,9 @@ from typer import Argument, Option
 
 import tailcast as tc
 from tailcast._support.words import counted
-from tailcast.cli.groups import Without
+from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.options import Source
 from tailcast.cli.outputs import Outputs
-from tailcast.errors import TailcastError
 
 _LEADS = (1, 10, 30, 90, 180, 365)
 _HEADINGS = {"x": "x (arcsec)", "y": "y (arcsec)", "ut1_utc": "UT1-UTC (s)"}
@@ -26,21 +25,23 @@ def run(
             "Default: the data in astropy-iers-data.",
         ),
     ] = None,
-    days: Annotated[int | None, Option(help="How far to forecast. Default: 365.")] = None,
-    method: Annotated[str | None, Option(help="kalman (default) or excitation.")] = None,
+    days: Annotated[
+        int | None, Option(help="How far to forecast. Default: 365."), NotWith("wobbles")
+    ] = None,
+    method: Annotated[
+        str | None, Option(help="kalman (default) or excitation."), NotWith("wobbles")
+    ] = None,
     wobbles: Annotated[
         bool,
         Option("--wobbles", help="Do not forecast: split the pole's motion, with its excitation."),
     ] = False,
-    outputs: Annotated[Outputs, Without("report")],
+    outputs: Annotated[Outputs, Without("report", "title")],
 ) -> None:
     """Forecast the Earth's pole and UT1, or split the pole's motion into its wobbles."""
     from tailcast.eop.dates import with_dates
 
     given: dict[str, Any] = {"days": days, "method": method}
     options = {name: value for name, value in given.items() if value is not None}
-    if wobbles and options:
-        raise TailcastError("--wobbles makes no forecast: leave out --days and --method.")
     outputs.check(*files or [])
     history = Source(files).read() if files else tc.eop.latest()
     if wobbles:

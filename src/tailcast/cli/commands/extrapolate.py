@@ -6,7 +6,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast._support.words import counted, decimals, percent, tabulated
-from tailcast.cli.groups import Without
+from tailcast.cli.groups import Needs, Without
 from tailcast.cli.numbers import span_option
 from tailcast.cli.options import Seed, Source, Step, Target, comma_separated
 from tailcast.cli.outputs import Outputs
@@ -35,10 +35,12 @@ def run(
     compare: Annotated[
         bool, Option("--compare", help="Score methods from past origins, by lead, instead.")
     ] = False,
-    origins: Annotated[int, Option(help="How many past origins --compare uses.")] = 20,
+    origins: Annotated[
+        int, Option(help="How many past origins --compare uses."), Needs("compare")
+    ] = 20,
     step: Step = None,
     seed: Seed = 0,
-    outputs: Annotated[Outputs, Without("report")],
+    outputs: Annotated[Outputs, Without("report", "title")],
 ) -> None:
     """Continue a series past its last value, with intervals."""
     names = comma_separated(method)

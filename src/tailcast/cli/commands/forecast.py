@@ -11,7 +11,7 @@ from tailcast._support import checks
 from tailcast._support.words import BLANK, percent
 from tailcast.cli.fit_options import FitOptions
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
-from tailcast.cli.groups import Without
+from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.numbers import number_option
 from tailcast.cli.options import Ahead, Source
 from tailcast.cli.outputs import Outputs
@@ -57,10 +57,11 @@ def run(
     quantile: Annotated[
         float | None,
         number_option("Give the limit that the outcome stays at or under with this chance: 0.99."),
+        NotWith("by"),
     ] = None,
     model: Annotated[Path | None, Option(help="Use this saved model in place of a fit.")] = None,
     ahead: Ahead = None,
-    outputs: Annotated[Outputs, Without("plot", "report")],
+    outputs: Annotated[Outputs, Without("plot", "report", "title")],
 ) -> None:
     """Give the chance of crossing a level, or a quantile, in the window after the last value."""
     from tailcast.model.outlook import outlook
@@ -68,7 +69,6 @@ def run(
     status.check()
     if quantile is not None:
         checks.fraction("--quantile", quantile)
-    fleet.check(ahead=ahead, quantile=quantile)
     outputs.check(*source.files, ahead, model, fleet.levels)
     saved = fit.load(model) if model else None
     if fleet.by:

@@ -11,6 +11,7 @@ from tailcast.cli.groups import command_line
 from tailcast.cli.options import Source
 from tailcast.cli.outputs import Json
 from tailcast.cli.terminal import say, say_json
+from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:
     from tailcast.inspection.summary import Summary
@@ -30,7 +31,19 @@ def run(
     target: Annotated[str | None, Option(help="The column to suggest a forecast for.")] = None,
     json: Json = False,
 ) -> None:
-    """Show what files hold: format, span, step, gaps and columns; and a forecast to try."""
+    """Show what files hold: format, span, step, gaps and columns; and a forecast to try.
+
+    For a saved model, show its question and the span that it was trained on.
+    """
+    from tailcast.model.archive import is_archive
+
+    if all(map(is_archive, source.files)):
+        source.refuse_options("a saved model")
+        if target is not None:
+            raise TailcastError("--target has no effect on a saved model. Leave it out.")
+        for file in source.files:
+            _show_model(tc.load(file), json)
+        return
     data = source.read()
     summary = tc.inspect(data, target=target)
     command = summary.question and _command(source, summary.question)
@@ -47,6 +60,27 @@ def run(
         say(f"Text: {', '.join(summary.labels)}")
     say()
     say(f"Try:\n  {command}" if command else "No column both varies and has a step to forecast by.")
+
+
+def _show_model(model: "tc.Model", json: bool) -> None:
+    question, schema = model.question, model.schema
+    if json:
+        level = {question.level.side: question.level.value} if question.level else {}
+        start, end = model.trained or (None, None)
+        say_json(
+            {"format": "tailcast model", **model.to_dict(), **level, "start": start, "end": end}
+        )
+        return
+    facts = {
+        "Format": "tailcast model",
+        "Question": model.describe(),
+        "Level": question.describe_level(question.level, schema) if question.level else "",
+        "Trained": " to ".join(model.trained) or "on a span that this older file does not record",
+        "Step": schema.axis.describe(1),
+        "Covariates": ", ".join(schema.covariates),
+        "Known ahead": ", ".join(schema.known_ahead),
+    }
+    say(in_columns([[name, fact] for name, fact in facts.items() if fact], "<<"))
 
 
 def _span(summary: "Summary") -> str:

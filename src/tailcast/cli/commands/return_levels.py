@@ -9,7 +9,7 @@ import tailcast as tc
 from tailcast._support.words import tabulated
 from tailcast.cli.groups import command_line, given
 from tailcast.cli.numbers import check_percentages, number_option, number_or_text, span_option
-from tailcast.cli.options import Seed, Source, Target, comma_separated
+from tailcast.cli.options import Seed, Source, Target, Unit, comma_separated
 from tailcast.cli.outputs import Outputs
 from tailcast.errors import collect_notices
 from tailcast.report import pages
@@ -51,6 +51,7 @@ def run(
     level: Annotated[
         list[float] | None, Option(help="Also give this level's return period; repeat for more.")
     ] = None,
+    unit: Unit = None,
     outputs: Outputs,
 ) -> None:
     """Give the 10-year and 100-year levels, and others, with intervals."""
@@ -60,13 +61,16 @@ def run(
     with collect_notices() as notices:
         data = source.read()
         found = tc.extremes.return_levels(data, years, **given(options), missing=source.codes)
+        found = replace(found, unit=unit or found.unit)
         result = found.to_dict()
         text = str(found)
         if level:
             result["return_periods"] = found.fit.return_period(level, **found.options)
             text += f"\n\nReturn periods, in years:\n\n{tabulated(result['return_periods'])}"
     longest = 2 * max(found.levels.index)
-    command = command_line("return-levels", source, options, periods=periods, report=outputs.report)
+    command = command_line(
+        "return-levels", source, options, periods=periods, unit=unit, **outputs.for_page
+    )
     outputs.emit(
         result,
         text=lambda: text,

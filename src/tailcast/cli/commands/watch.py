@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import tailcast as tc
 from tailcast.cli.backtest_options import Costs, Hold
+from tailcast.cli.groups import NotWith
 from tailcast.cli.numbers import check_percentages, number_option
 from tailcast.cli.options import Ahead, Source, Zone
 from tailcast.cli.terminal import say_json, tell
@@ -20,7 +21,9 @@ def run(
     *,
     model: Annotated[Path, Option(help="A model saved by tailcast fit.")],
     threshold: Annotated[
-        float | None, number_option("Sound the alarm at this chance (default: cost / loss).")
+        float | None,
+        number_option("Sound the alarm at this chance (default: cost / loss)."),
+        NotWith("cost", "loss"),
     ] = None,
     hold: Hold = None,
     costs: Costs,

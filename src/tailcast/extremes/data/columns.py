@@ -1,7 +1,8 @@
 """One series, a table or a field comes in as a matrix; results go out in the same form."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.columns.names import listed
 
 
-def label_text(label: Any) -> str:
+def label_text(label: Any, dimensions: Sequence[Any] = ()) -> str:
     """Return a column's label, a cell's coordinates, or words for a column with no label."""
     if isinstance(label, tuple):
-        return f"({', '.join(map(str, label))})"
+        named = (f"{name or ''} {part}".strip() for name, part in zip_longest(dimensions, label))
+        return f"({', '.join(named)})"
     return "the series" if label is None else str(label)
 
 

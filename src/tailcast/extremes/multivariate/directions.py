@@ -1,8 +1,8 @@
 """The directions in which a cloud of points reaches farthest."""
 
 import textwrap
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -207,6 +207,12 @@ class Directions:
     plane: pd.DataFrame
     arrows: Array
 
+    def in_unit(self, unit: str | None) -> Self:
+        """Return the result with the data's unit named, for its figures."""
+        maps = self.maps.copy()
+        maps.attrs |= {"units": unit} if unit else {}
+        return replace(self, maps=maps)
+
     def strongest(self, pattern: int) -> str:
         """Return the time at which a pattern was strongest, as text."""
         return str(self.summary["strongest"][pattern]).removesuffix(MIDNIGHT)
@@ -216,7 +222,10 @@ class Directions:
         row = self.summary.iloc[pattern]
         weights = self.patterns.iloc[pattern].dropna()
         largest = weights.iloc[np.argsort(-weights.abs().to_numpy(), kind="stable")[:3]]
-        names = ", ".join(f"{label_text(name)} {weight:+.2f}" for name, weight in largest.items())
+        names = ", ".join(
+            f"{label_text(name, largest.index.names)} {weight:+.2f}"
+            for name, weight in largest.items()
+        )
         said = [
             f"Strongest at {self.strongest(pattern)}; its largest weights are {names}.",
             f"It rests on {row['effective_rows']:,.0f} effective rows.",

@@ -73,6 +73,22 @@ class Fitted:
         pairs = zip(whole.estimators_, columns, strict=True)
         return [Fitted(member).predict(inputs[:, own]) for member, own in pairs]
 
+    def weights(self) -> Array:
+        """Return what each of the ``votes`` counts for: 1, or a committee's weights, of mean 1."""
+        whole: Any = self.estimator
+        if not has_voters(whole):
+            return np.ones(1)
+        if getattr(whole, "weights", None) is None:
+            return np.ones(len(whole.estimators_))
+        pairs = zip(whole.estimators, whole.weights, strict=True)
+        kept = np.array([weight for (_, member), weight in pairs if member != "drop"], float)
+        if kept.min() < 0 or not kept.any():
+            raise TailcastError(
+                f"The committee's weights are {whole.weights}, but a share of votes needs weights "
+                "of 0 or more, and some above 0."
+            )
+        return kept / kept.mean()
+
 
 def has_voters(estimator: object) -> bool:
     """Whether each of an ensemble's members forecasts the outcome, as a boosted tree does not."""

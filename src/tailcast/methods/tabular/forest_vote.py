@@ -1,6 +1,6 @@
 """The share of an ensemble's members whose forecast crosses the level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,12 +41,14 @@ class VotePredictor:
         state, inputs, covered = self.inputs.advance(state, rows, wanted)
         if isinstance(self.voters, Trees):
             votes = self.voters.each(inputs)
+            weights = None
         else:
             votes = np.column_stack([v for voter in self.voters for v in voter.votes(inputs)])
+            weights = np.concatenate([voter.weights() for voter in self.voters])
         if self.guided:
             votes += inputs[:, :1]
         votes[~covered] = np.nan
-        return state, Votes(self.warp, Members(votes), self.values)
+        return state, Votes(self.warp, Members(votes, weights), self.values)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,9 @@ class Votes:
 
     def quantile(self, chance: float) -> Array:
         sign = self.warp.sign
-        ordered = self.members if sign > 0 else Members(-self.members.outcomes)
+        ordered = (
+            self.members if sign > 0 else replace(self.members, outcomes=-self.members.outcomes)
+        )
         votes = ordered.quantile(chance)
         if not len(self.values):
             return self.warp.undo(sign * votes)
@@ -86,7 +90,8 @@ class ForestVote(TableOptions):
     ----------
     estimator
         Scikit-learn regressors to vote in its place: a list, or one forest, bag or committee,
-        whose members then vote. A model that holds them cannot be saved.
+        whose members then vote, by its ``weights``.
+        A model that holds them cannot be saved.
     trees, leaf
         The number of trees, and the fewest rows in a leaf: by default 3, since larger leaves make
         the trees agree and the chances too sure; or 30 where a tree votes for one outcome.

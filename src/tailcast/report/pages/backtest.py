@@ -5,16 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import BLANK, aligned, counted, decimals, percent, stamps
+from tailcast._support.words import (
+    BLANK,
+    aligned,
+    counted,
+    decimals,
+    percent,
+    share,
+    stamps,
+    with_unit,
+)
 from tailcast.backtesting.review import Review
 from tailcast.plots import verification
 from tailcast.plots.history import timeline
 from tailcast.report.charts import Chart
 from tailcast.report.layout import Block, Fact, Finding, Page, Section, TextTable, Tone
 from tailcast.report.provenance import handling
-from tailcast.scores.scorecard import Scores
+from tailcast.scores.scorecard import Scores, Verdict
 
 _TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}
+_ANSWERS = {"Not shown": "Not proven"}  # on a page, the former reads as "hidden"
 _LEAST_CLOSE_UP = 20  # steps on each side of a crossing
 _WORST = 5
 _SCORES = {
@@ -37,14 +47,14 @@ _SCORES = {
 def backtest_page(review: Review) -> Page:
     """Return the page of a review. The caller adds the command that made it."""
     findings = [
-        Finding(question, verdict.answer, verdict.reason, _TONES.get(verdict.answer, "unsure"))
+        Finding(question, _answer(verdict), verdict.reason, _TONES.get(verdict.answer, "unsure"))
         for question, verdict in review.verdicts.items()
     ]
     sections = [Section("What happened", list(_history(review)))]
     if 0 < review.scores.events < review.scores.origins:
         sections.append(Section("Do the chances mean what they say?", list(_trust(review))))
         sections.append(Section("For whom does an alarm pay?", list(_worth(review))))
-    sections.append(Section("Where it went wrong", _mistakes(review)))
+    sections.append(Section("Where it went wrong", [*_worst_miss(review), *_mistakes(review)]))
     sections.append(Section("The scores", _scores(review.scores)))
     return Page(
         review.question,
@@ -55,47 +65,72 @@ def backtest_page(review: Review) -> Page:
     )
 
 
-def _close_up(review: Review) -> Chart:
-    """Return the chart of the most extreme episode, however well it was forecast."""
+def _answer(verdict: Verdict) -> str:
+    return _ANSWERS.get(verdict.answer, verdict.answer)
+
+
+def _close_up(review: Review, episode: int, title: str, caption: str) -> Chart:
     check = review.check
-    crossing = check.trial(review.level).crossings[review.worst_episode]
+    crossing = check.trial(review.level).crossings[episode]
     side = max(3 * check.task.question.reach, 3 * check.task.record.longest_stride, _LEAST_CLOSE_UP)
     first, stop = check.forecast.rows.searchsorted(np.add([-side, side + 1], crossing))
     start, end = check.forecast.index[[first, stop - 1]]
-    if not check.task.question.is_value:
-        caption = (
-            "Both curves are about the window ahead, so a good forecast moves with the outcome."
-        )
-    else:
-        move = "does" if review.level.sign > 0 else "drops"
-        caption = f"The chance is for the window ahead, so it should rise before the series {move}."
     return Chart(
         lambda ax: timeline(check, alarm=review.alarm, start=start, end=end, ax=ax),
-        "The most extreme episode, close up",
+        title,
         caption,
         wide=True,
         height=3.4,
     )
 
 
+def _most_extreme(review: Review) -> Chart:
+    """Return the chart of the most extreme episode, however well it was forecast."""
+    move = "does" if review.level.sign > 0 else "drops"
+    caption = f"The chance is for the window ahead, so it should rise before the series {move}."
+    if not review.check.task.question.is_value:
+        caption = (
+            "Both curves are about the window ahead, so a good forecast moves with the outcome."
+        )
+    return _close_up(review, review.worst_episode, "The most extreme episode, close up", caption)
+
+
+def _worst_miss(review: Review) -> Iterator[Chart]:
+    if (number := review.worst_miss) is None:
+        return
+    alarm = review.alarm
+    episode = alarm.crossings.loc[number]
+    warning = "no warning"
+    if episode.warning_steps > 0:
+        warning = f"only {alarm.axis.describe(int(episode.warning_steps))} of warning"
+    kind = "Nothing was missed, but this came nearest." if episode.caught else ""
+    (when,) = stamps([episode.crossed])
+    caption = f"{kind} The level was crossed at {when}, with {warning} from {alarm.name}."
+    yield _close_up(review, number, "The worst miss, close up", caption.strip())
+
+
 def _facts(review: Review) -> Iterator[Block]:
     alarm = review.alarm
     if alarm.episodes:
-        yield Fact(f"{alarm.caught:,} of {alarm.episodes:,}", "episodes caught in time")
+        caught = f"{alarm.caught:,} of {alarm.episodes:,}"
+        late = f"; {alarm.late:,} more late" if alarm.late else ""
+        yield Fact(caught, f"episodes caught in time by {alarm.name}{late}")
     if alarm.caught:
-        yield Fact(alarm.warning, "of warning, typically")
-    yield Fact(alarm.false_alarm_pace, f"false alarms per {alarm.span}")
-    yield Fact(percent(alarm.time_on), "of the time under alarm")
-    yield (
-        f"These figures are for an alarm {alarm.rule}. An episode is one run of crossings, "
-        f"such as one storm. {alarm.advice}"
+        yield Fact(alarm.warning, f"of warning, typically, from {alarm.name}")
+    yield Fact(alarm.false_alarm_pace, f"false alarms per {alarm.span} from {alarm.name}")
+    yield Fact(percent(alarm.time_on), f"of the time under {alarm.name}")
+    said = [f"This alarm sounds {alarm.rule}."]
+    if lead := review.check.task.question.lead:
+        said.append(f"In time means at least {alarm.axis.describe(lead)} before the crossing.")
+    yield " ".join(
+        [*said, "An episode is one run of crossings, such as one storm.", alarm.advice]
     ).strip()
 
 
 def _history(review: Review) -> Iterator[Block]:
     scores = review.scores
     if scores.episodes:
-        yield _close_up(review)
+        yield _most_extreme(review)
     yield Chart(
         lambda ax: timeline(review.check, alarm=review.alarm, ax=ax),
         "The whole test",
@@ -141,6 +176,22 @@ def _worth(review: Review) -> Iterator[Block]:
         wide=True,
         height=3.3,
     )
+    yield _savings(review)
+
+
+def _savings(review: Review) -> TextTable:
+    """Give what the alarm for each common ratio of cost to loss would have done."""
+    rows = [
+        {
+            "Cost, as a share of the loss": f"{cost_ratio:.0%}",
+            "Expense saved": share(alarm.saving),
+            "Episodes caught": f"{alarm.caught:,} of {alarm.episodes:,}",
+            f"False alarms per {alarm.span}": alarm.false_alarm_pace,
+            "Worth acting on?": _answer(alarm.verdict),
+        }
+        for cost_ratio, alarm in review.common_alarms.items()
+    ]
+    return TextTable(pd.DataFrame(rows), "Savings at common costs, against always or never acting")
 
 
 def _bands(table: pd.DataFrame) -> TextTable:
@@ -166,25 +217,25 @@ def _mistakes(review: Review) -> list[Block]:
     """List the worst misses, the shortest warnings and the most confident false alarms."""
     alarm = review.alarm
     sign = review.level.sign
-    peak = "Peak" if sign > 0 else "Low"
-    figures = _percentages if review.check.task.question.relative else aligned
+    task = review.check.task
+    unit = "" if task.question.relative else task.record.schema.unit
+    peak = with_unit("Peak" if sign > 0 else "Low", unit)
+    figures = _percentages if task.question.relative else aligned
     episodes = alarm.crossings.sort_values("peak", ascending=sign < 0, kind="stable")
     missed = episodes[~episodes.caught].head(_WORST)
-    late = episodes[episodes.caught].nsmallest(_WORST - len(missed), "warning_steps")
+    short = episodes[episodes.caught].nsmallest(_WORST - len(missed), "warning_steps")
     false = alarm.alarms[~alarm.alarms.event.fillna(True)].nlargest(_WORST, "chance")
     blocks: list[Block] = []
     if len(missed):
         cells = {"Crossed at": stamps(missed.crossed), peak: figures(missed.peak)}
-        cells["Highest chance before"] = missed.chance.map(percent)
+        cells["Highest chance in time"] = missed.chance.map(percent, na_action="ignore")
         caption = _some_of(alarm.missed, "worst", "missed episode")
         blocks.append(TextTable(pd.DataFrame(cells), caption))
     elif alarm.episodes:
         blocks.append("No episode was missed altogether.")
-    if len(late := late[late.warning_steps < review.check.task.question.reach]):
-        cells = {"Crossed at": stamps(late.crossed), peak: figures(late.peak)}
-        cells["Warning"] = [
-            alarm.axis.describe(int(n)) if n else "none" for n in late.warning_steps
-        ]
+    if len(short := short[short.warning_steps < task.question.reach]):
+        cells = {"Crossed at": stamps(short.crossed), peak: figures(short.peak)}
+        cells["Warning"] = [alarm.axis.describe(int(steps)) for steps in short.warning_steps]
         blocks.append(TextTable(pd.DataFrame(cells), "The shortest warnings"))
     if len(false):
         ends = stamps(pd.concat([false.start, false.end]))
@@ -204,7 +255,7 @@ def _mistakes(review: Review) -> list[Block]:
 def _scores(found: Scores) -> list[Block]:
     """Give every score, for the reader who wants them."""
     table = found.table().map(_unbroken).rename(index=_SCORES).reset_index()
-    table.columns = ["Score", "All times", "Before a crossing"]
+    table.columns = ["Score", "All times", "When not already crossed"]
     return [
         "Skill is 1 for a perfect forecast, and 0 for one no better than the base rate of its "
         "training data. The Brier score, the “error” of the verdict, is the mean squared gap "
