@@ -9,7 +9,7 @@ import pytest
 from tailcast.series.calendars.registry import AnyCalendar, calendar_of
 
 ZONE = "Europe/Paris"
-FREQUENCIES = {"Even": ["10min", "D", "30D"], "Months": ["ME", "QS"], "Trading": ["B"]}
+FREQUENCIES = {"Even": ["10min", "D", "30D"], "Months": ["ME", "QS"], "Timetable": ["B", "bh"]}
 CASES = [(kind, each) for kind in get_args(AnyCalendar) for each in FREQUENCIES[kind.__name__]]
 
 
@@ -26,6 +26,6 @@ def test_a_calendar_found_in_the_past_continues_as_pandas_does(kind, frequency, 
 
     calendar = calendar.through(past, slots[:60])
     assert calendar.times(slots).tolist() == stamps.tolist()
-    assert calendar.position(stamps[60], observed=True) == pytest.approx(slots[60])
+    assert calendar.position(stamps[60], True, slots[59]) == pytest.approx(slots[60])
     assert calendar.is_open(stamps).all()
     assert not calendar.steps_from_slot(stamps, stamps).round(6).any()

@@ -21,6 +21,7 @@ from tailcast.series.columns.values import as_number
 from tailcast.series.dates.counts import epoch_unit
 from tailcast.series.dates.parsing import read_dates
 from tailcast.series.dates.written import Order
+from tailcast.series.headings import hints_at_time
 from tailcast.series.record import Schema
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns
@@ -46,6 +47,7 @@ class LineParser:
         layouts = filter(None, (columns, self._needed, schema.columns))
         self._layouts = [[schema.time or "time", *names] for names in layouts]
         self._header: list[str] | None = None
+        self._is_timed = False
         self._timings: dict[tuple[str, ...], TimeColumns | None] = {}
         self._orders: tuple[Order, ...] = (dates,) if dates else ("day-first", "month-first")
 
@@ -61,15 +63,20 @@ class LineParser:
         if row is None:
             return None
         if not (timing := self._time_columns(row)):
+            if self._is_timed:
+                raise TailcastError("It has no time, though the lines before it have.")
             return Observation(row, None, line)
         first, *clock = (row.pop(key) for key in timing.columns)
         time = f"{first} {clock[0]}" if clock else first
-        return Observation(row, self._as_time(time, timing, last), line)
+        observation = Observation(row, self._as_time(time, timing, last), line)
+        self._is_timed = True
+        return observation
 
     def _from_fields(self, text: str) -> dict[str, Any] | None:
         fields = fields_of(text.lstrip("#"), len(self._header or ()))
         if _names(fields, self._needed[0]):
             self._header = fields
+            self._is_timed = False
             return None
         if text.startswith("#") or not text.strip():
             return None
@@ -100,8 +107,13 @@ class LineParser:
             key: str(row[key]) for key in row if not matching_columns(key, self._schema.columns)
         }
         named = [key for key in others if plain_name(key) == plain_name(self._schema.time or "")]
+        # One line cannot show that a count rises, so its key and its size must tell.
+        epochs = [key for key in others if hints_at_time(key) and epoch_unit(as_number(row[key]))]
         # The line stands twice, as a date does that needs its time of day.
-        timing = find_time_columns(pd.DataFrame(others, [0, 1]), named, {}) if others else None
+        table = pd.DataFrame(others, [0, 1])
+        timing = find_time_columns(table, named, {}) if others else None
+        if epochs and not timing:
+            timing = find_time_columns(table, epochs[:1], {})
         if timing and "date" in timing.roles:
             roles = {"date"} if ":" in others[timing.roles["date"]] else {"date", "clock"}
             timing = replace(

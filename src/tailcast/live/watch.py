@@ -14,6 +14,7 @@ from tailcast.model.outlook import seconds_in
 from tailcast.model.stream import Stream
 from tailcast.reading.read import read as read_table
 from tailcast.scores.rule import AlarmRule
+from tailcast.series.calendars.timetable import Timetable
 
 Event: TypeAlias = dict[str, Any]
 
@@ -35,13 +36,17 @@ class Watch:
         self._feed = feed
         self._rule = rule
         calendar = stream.model.schema.axis.calendar
-        usual = max(STALE_STEPS * calendar.step, LEAST_STALE_SECONDS)
+        usual = max(STALE_STEPS * calendar.spacing, LEAST_STALE_SECONDS)
         self._max_age = math.inf if calendar.kind == "count" else usual
         if max_age is not None:
             self._max_age = seconds_in(max_age, stream.model.schema.axis)
         self._state = rule.start() if rule else math.inf
         self._on = False
-        self._slot = stream.slot  # of the last answer that the rule saw
+        self._slot: int | None = None  # of the last answer that the rule saw
+        for slot, chance in stream.recent:
+            self._apply_rule(slot, chance)
+        if self._on:
+            notify(f"The alarm is on where the history ends, at {stream.time}.")
         self._history_end = stream.time
         self._told_of_history = False
         self._covered = True
@@ -62,7 +67,8 @@ class Watch:
                 except TailcastError as error:
                     skip(observation.line, error)
             silence = time.monotonic() - self._heard
-            if silence > self._max_age and not self._stale:
+            overdue = silence - self._max_age
+            if overdue > 0 and not self._stale and overdue > self._closed_seconds():
                 self._stale = True
                 yield {
                     "event": "stale",
@@ -82,11 +88,8 @@ class Watch:
         was_on = self._on
         if stream.model.schema.known_ahead:
             self._check_future()
-        if answered and self._rule and stream.slot is not None:
-            steps = 1 if self._slot is None else stream.slot - self._slot
-            self._state, (on,) = self._rule.advance(self._state, chance, steps)
-            self._on = bool(on)
-            self._slot = stream.slot
+        if stream.slot is not None:
+            self._apply_rule(stream.slot, chance)
         origin, start, end = (stream.origin, *stream.window) if answered else (None, None, None)
         answer = {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
         if stream.model.schema.limits:
@@ -112,6 +115,25 @@ class Watch:
             "caveats_ended": [before[key].to_dict() for key in before if key not in now],
         }
         return {name: caveats for name, caveats in changes.items() if caveats}
+
+    def _apply_rule(self, slot: int, chance: float) -> None:
+        if not self._rule or math.isnan(chance):
+            return
+        steps = 1 if self._slot is None else slot - self._slot
+        # After a jump that was taken back, the steps are negative.
+        quiet = max(self._state + steps - 1, 0)
+        self._state, (on,) = self._rule.advance(quiet, chance)
+        self._on = bool(on)
+        self._slot = slot
+
+    def _closed_seconds(self) -> float:
+        """Return how long regular closures put off the values that are due within ``max_age``."""
+        axis = self._stream.model.schema.axis
+        rows = axis.timetable or axis.calendar
+        if not isinstance(rows, Timetable) or (last := self._last_value_at) is None:
+            return 0.0
+        steps = math.ceil(self._max_age / rows.spacing)
+        return (rows.after(last, steps) - last).total_seconds() - steps * rows.spacing
 
     def _check_future(self) -> None:
         """Tell, once each time, when the columns known ahead no longer cover the window."""

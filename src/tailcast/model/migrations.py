@@ -23,7 +23,9 @@ _FIELDS_OF_1: dict[str, str | None] = {
 }
 
 # Each class that is a member of a union in version 1, and its name now.
-_CLASSES_OF_1: dict[str, str] = {}
+_CLASSES_OF_1: dict[str, str] = {
+    "Trading": "Timetable",
+}
 
 
 def migrated(arrays: Mapping[str, Array], version: int) -> dict[str, Array]:

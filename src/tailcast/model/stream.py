@@ -1,5 +1,6 @@
 """A model fed one observation at a time."""
 
+import copy
 import math
 from typing import Any
 
@@ -11,10 +12,10 @@ from tailcast.core.caveats import Caveat, Monitor
 from tailcast.core.derived import Joint, likeliest
 from tailcast.core.level import Level
 from tailcast.core.protocols import Distribution, State
-from tailcast.errors import TailcastError
+from tailcast.errors import TailcastError, notify
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
-from tailcast.series.streaming.cursor import Cursor
+from tailcast.series.streaming.cursor import LEAST_JUMP, Cursor
 from tailcast.series.streaming.future import Future
 from tailcast.series.streaming.observations import ValueChecker
 from tailcast.series.streaming.open_step import OpenStep
@@ -32,15 +33,18 @@ class Stream:
         The target in the latest update.
     slot
         The answer's origin as a count of steps, for measuring how far apart two answers are.
+    recent
+        The slot and chance of the history's last answers: ``recall`` of them, and the latest.
     """
 
-    def __init__(self, model: ModelContents, history: Any, level: Level) -> None:
+    def __init__(self, model: ModelContents, history: Any, level: Level, recall: int = 0) -> None:
         schema = model.schema
         self.model = model
         self.level = level
         self._levels = np.array([level.value])
         self.probability = self.value = math.nan
         self.slot: int | None = None
+        self.recent: list[tuple[int, float]] = []
         self._origin: Any = None
         self._latest: Distribution | None = None  # behind the latest chance
         self._checker = ValueChecker(schema)
@@ -48,13 +52,15 @@ class Stream:
         self._monitor = Monitor(schema, model.question, model.seen, model.habits, level)
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
+        self._is_fixed = schema.axis.calendar.is_fixed
         self._no_ahead = np.empty((1 + model.question.reach, 0))
         # The open step may yet get rows, so the state from before it is kept too.
         self._step: OpenStep | None = None
         self._before: State = model.runner.start()
         self._after: list[State] = []  # the state after the open step, if that is up to date
+        self._jump: tuple[int, Stream] | None = None  # where it landed, and the stream before it
         if history is not None and len(past := as_frame(history, schema.target)):
-            self._warm_up(past)
+            self._warm_up(past, recall)
 
     @property
     def origin(self) -> Any:
@@ -105,13 +111,23 @@ class Stream:
         step = self._step
         chance = math.nan
         observed = not math.isnan(row[0])
-        slot, on_grid = cursor.admit(own_time if time is None else time, observed, step)
+        time = own_time if time is None else time
+        if not observed and time is not None and axis.skips_empty_rows and np.isnan(row).all():
+            cursor.pass_over(time)
+            self.value = math.nan
+            return chance
+        try:
+            slot, on_grid = cursor.admit(time, observed, step)
+        except TailcastError:
+            if not self._takes_back_jump(time):
+                raise
+            return self.update(value, time)
         if cursor.axis is not axis:  # the first value keeps another phase: start there
             step = None
         if step and slot > step.slot:
             chance = self._leave(step, slot)
-        if on_grid:
-            self._cursor.passed(slot, cursor.stamp)
+        if not self._is_fixed:
+            cursor.learn(observed)
         if step is None or slot > step.slot:
             step = self._open(slot, first=step is None)
         step.add(row, on_grid)
@@ -138,10 +154,35 @@ class Stream:
 
     def _leave(self, step: OpenStep, slot: int) -> float:
         """Finish a step and the gap up to ``slot``. Return any answer that was waiting on that."""
+        if slot - step.slot >= LEAST_JUMP:
+            self._remember_jump(step, slot)
         chance = self._answer(step) if step.observed and not self._after else math.nan
         state = self._after[0] if self._after else self._advance(step, wanted=False)[0]
         self._before = state if slot == step.slot + 1 else self._skip(state, step.slot + 1, slot)
         return chance
+
+    def _remember_jump(self, step: OpenStep, slot: int) -> None:
+        """Keep the stream as it was. Jumps in a row count as one."""
+        if self._jump and self._jump[0] == step.slot:
+            self._jump = slot, self._jump[1]
+            return
+        self._jump = None
+        earlier = copy.copy(self)
+        earlier._future = copy.copy(self._future)
+        earlier._cursor = self._cursor.before_jump or self._cursor
+        self._jump = slot, earlier
+
+    def _takes_back_jump(self, time: Any) -> bool:
+        """Go back to before the last jump, if this late time follows on from there."""
+        if not (self._jump and self._step) or time is None or not self.has_passed(time):
+            return False
+        slot, earlier = self._jump
+        if not earlier._cursor.is_followed_by(time, slot, at_once=self._step.slot == slot):
+            return False
+        notify(f"{time} follows on from {earlier.time}, so the jump to {self.time} is taken back.")
+        for name, value in vars(earlier).items():
+            setattr(self, name, value)
+        return True
 
     def _open(self, slot: int, *, first: bool) -> OpenStep:
         if first:
@@ -189,7 +230,7 @@ class Stream:
             state, _ = self.model.runner.advance(state, gap, np.zeros(count, bool))
         return state
 
-    def _warm_up(self, history: Any) -> None:
+    def _warm_up(self, history: Any, recall: int) -> None:
         """Run the history as a batch, up to its last step, which is left open."""
         schema = self.model.schema
         index, columns = schema.rows_of(history)
@@ -205,19 +246,21 @@ class Stream:
         past = record.grid.reaching(self.model.question.reach)[:row]
         self._monitor.catch_up(past, placement.first)
         wanted = np.zeros(row, bool)
-        wanted[np.flatnonzero(~np.isnan(past.target))[-1:]] = True
+        wanted[np.flatnonzero(~np.isnan(past.target))[-1 - recall :]] = True
         self._before, answers = parts.run(self.model.runner, past, wanted)
         for part in answers:
-            self.probability = self._chance(part.joint)
-            self.slot = placement.first + int(part.rows[0])
-            self._origin = record.index[np.searchsorted(record.rows, part.rows[0])]
-        on_grid = [last] if placement.labelled is None else placement.labelled
-        latest = on_grid[max(int(np.searchsorted(on_grid, last, "right")) - 1, 0)]
-        self._cursor.passed(placement.first + int(placement.clock_rows[latest]), index[latest])
+            levels = np.repeat(self._levels, len(part.rows))
+            chances = getattr(part.distribution, self.level.side)(levels)
+            self.recent += zip(
+                (placement.first + part.rows).tolist(), chances.tolist(), strict=True
+            )
+            self.slot, self.probability = self.recent[-1]
+            self._origin = record.index[np.searchsorted(record.rows, part.rows[-1])]
+        self._cursor.resume(placement, index[: last + 1])
         step = self._open(placement.first + row, first=True)
         columns[0] = np.where(placement.kept, columns[0], np.nan)
         for k in np.flatnonzero(placement.rows[: last + 1] == row):
-            values = [float(column[k]) for column in columns]
-            step.add(values, self._cursor.recall(index[k], bool(placement.kept[k]), step))
+            is_on_time = placement.kept[k] and placement.early[k] <= placement.axis.tolerance
+            step.add([float(column[k]) for column in columns], is_on_time)
         if self._cursor.has_finished(step):
-            self._answer(step)
+            self.recent.append((step.slot, self._answer(step)))

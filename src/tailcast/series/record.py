@@ -28,8 +28,10 @@ from tailcast.series.columns.values import numbers, refuse_huge
 from tailcast.series.grid import Grid
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.times.order import in_order, is_in_order
-from tailcast.series.times.stamps import kind_of, like_index
+from tailcast.series.times.stamps import kind_of, like_index, since
 from tailcast.series.times.zones import name_of, zone_named
+
+_LEAD_IN = 10_000  # steps before the target's first value, whose rows a forecast still labels
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Schema:
         else:
             names = [match_column(name, frame.columns, "model's column") for name in self.columns]
         index, columns = _ordered_numbers(frame, names, self.codes)
-        return index, with_approach(self.limits, columns)
+        return _rows_that_count(index, with_approach(self.limits, columns), self.axis, _LEAD_IN)
 
     def on_axis(
         self, index: pd.Index, columns: list[Array], placement: Placement | None = None
@@ -108,18 +110,18 @@ class Schema:
             covariates[:, k] = target_on_grid(approach, placement)
         ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
         labels, rows = labels_of(placement, index)
-        latest = index[: self.rows_past(columns)][-1:]
-        if (unfinished := unfinished_row(placement, latest)) is not None:
+        latest = self.rows_past(columns) - 1
+        if (unfinished := unfinished_row(placement, index, latest)) is not None:
             target[unfinished] = np.nan
             if 0 < unfinished == rows[-1]:
                 labels, rows = labels[:-1], rows[:-1]
         first = placement.first
-        calendar = placement.axis.calendar.through(labels, rows)
+        calendar = placement.axis.calendar
         steps = rows if len(rows) == len(target) else np.arange(len(target))
         days = calendar.days(steps + first if first else steps)
         slot = first if calendar.is_fixed else None
         grid = Grid(target, covariates, ahead, days, self.axis.step_days, slot)
-        return Record(self, grid, labels, rows, replace(placement.axis, calendar=calendar), first)
+        return Record(self, grid, labels, rows, placement.axis, first)
 
     def rows_past(self, columns: list[Array]) -> int:
         """Return how many rows' times have come. Later ones only carry what is known ahead."""
@@ -233,6 +235,7 @@ def prepare(
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
     axis = find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main))
     axis = replace(axis, coverage=coverage) if axis.binning == "mean" else axis
+    index, columns = _rows_that_count(index, columns, axis, 1)
     schema = Schema(
         target=str(main),
         covariates=tuple(map(str, others)),
@@ -248,6 +251,19 @@ def prepare(
     record = schema.on_axis(index, columns, placement)
     tell_of_thin_steps(record.grid.target, placement)
     return record
+
+
+def _rows_that_count(
+    index: pd.Index, columns: list[Array], axis: Axis, lead_in: int
+) -> tuple[pd.Index, list[Array]]:
+    """Drop rows from ``lead_in`` steps before the target's first value, and a timetable's empty."""
+    if not axis.skips_empty_rows and not np.isnan(columns[0][0]):
+        return index, columns
+    times = since(index, 0)
+    kept = times > times[np.isnan(columns[0]).argmin()] - lead_in * axis.calendar.spacing
+    if axis.skips_empty_rows and not (empty := np.isnan(columns).all(axis=0)).all():
+        kept &= ~empty
+    return index[kept], [column[kept] for column in columns]
 
 
 def _ordered_numbers(

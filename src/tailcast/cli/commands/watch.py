@@ -49,6 +49,7 @@ def run(
         from tailcast.live.feed import Feed
         from tailcast.live.follow import follow
         from tailcast.live.watch import Watch, expecting
+        from tailcast.model.stream import Stream
 
         fitted = tc.load(model)
         check_percentages(fitted.question.relative, above=above, below=below)
@@ -59,7 +60,7 @@ def run(
             raise TailcastError("--hold needs an alarm: give --threshold, or --cost and --loss.")
         rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
         past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
-        stream = replace(fitted, schema=schema).stream(past, above=above, below=below)
+        stream = Stream(replace(fitted, schema=schema), past, fitted.level(above, below), held)
         lines = follow(feed)
         if ahead:
             lines = expecting(stream, ahead, lines, tz=schema.tz, dates=dates)

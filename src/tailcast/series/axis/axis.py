@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
 
 from tailcast._support import checks
 from tailcast.errors import TailcastError
 from tailcast.series.calendars.base import EXACT, TOLERANCE
 from tailcast.series.calendars.registry import AnyCalendar
+from tailcast.series.calendars.timetable import Timetable
 from tailcast.series.times.durations import DAY, MONTH, as_count, duration
 
 Binning: TypeAlias = Literal["max", "min", "sum", "last", "mean"]
@@ -28,6 +31,10 @@ class Axis:
         The same for the rows, whose covariates may come more often.
     coverage
         The share of a step's values that its mean needs.
+    timetable
+        The open times of those values, if they have regular closures.
+    grains
+        Where their spacing changes: each stretch's start, as ``since`` counts, and its spacing.
     """
 
     calendar: AnyCalendar
@@ -35,6 +42,8 @@ class Axis:
     grain: float = 0.0
     pace: float = 0.0
     coverage: float = 0.0
+    timetable: Timetable | None = None
+    grains: tuple[tuple[float, float], ...] = ()
 
     @property
     def step_days(self) -> float:
@@ -46,12 +55,25 @@ class Axis:
         """How far from the grid, in steps, a stamp is still on it."""
         if self.binning is None:
             return self.calendar.tolerance
-        return _jitter(self.grain) / self.calendar.step or EXACT
+        return _jitter(self.grain) / self.calendar.spacing or EXACT
 
     @property
     def closing_margin(self) -> float:
         """How far before a bin's end, in steps, its last row may come."""
-        return (self.pace - _jitter(self.pace)) / self.calendar.step or EXACT
+        return (self.pace - _jitter(self.pace)) / self.calendar.spacing or EXACT
+
+    @property
+    def skips_empty_rows(self) -> bool:
+        """Whether a row with no value at all is no row, as on a timetable of hours."""
+        rows = self.timetable or self.calendar
+        return rows.has_closures and rows.spacing < DAY
+
+    def is_closed_between(self, stamp: Any, end: Any) -> bool:
+        """Return whether the timetable lets no row follow this stamp, up to a bin's end."""
+        if not self.timetable or self.pace != self.grain:
+            return False
+        opened = [self.timetable.count_until(pd.Index([time])) for time in (stamp, end)]
+        return bool(opened[0] == opened[1])
 
     def steps(self, span: object, name: str = "horizon") -> int:
         """Return a count or a duration as a whole number of steps. Only a horizon cannot be 0."""

@@ -59,22 +59,36 @@ def values_due(axis: Axis, slots: Array) -> Array:
     """Return how many values each of these consecutive bins needs: for a total, all."""
     if not axis.grain:
         return np.ones(len(slots))
-    edges = since(axis.calendar.times(np.append(slots[0] - 1, slots)), 0)
-    whole = np.floor(np.diff(edges) / axis.grain + 0.1)
+    whole = _values_in(axis, axis.calendar.times(np.append(slots[0] - 1, slots)))
     return np.ceil(np.round(axis.coverage * whole, 9)) if axis.coverage else whole
 
 
-def unfinished_row(placement: Placement, latest: pd.Index) -> int | None:
-    """Return the grid row of the bin that holds the latest stamp, if it awaits more values."""
+def _values_in(axis: Axis, times: pd.Index) -> Array:
+    """Return how many values there are between each bin's end and the next, if none is lost."""
+    if (timetable := axis.timetable) and axis.calendar.has_closures:  # holidays lie between bins
+        start = timetable.count_until(times[1:], less=axis.calendar.spacing)
+        return np.where((due := timetable.count_until(times[1:]) - start) > 0, due, np.inf)
+    if timetable:
+        return np.diff(timetable.count_until(times))
+    edges = since(times, 0)
+    starts, grains = np.transpose(axis.grains or [(0, axis.grain)])
+    first = grains[np.searchsorted(starts[1:], edges[:-1], "right")]
+    last = grains[np.searchsorted(starts[1:], edges[1:], "left")]
+    return np.floor(np.diff(edges) / np.minimum(first, last) + 0.1)
+
+
+def unfinished_row(placement: Placement, index: pd.Index, latest: int) -> int | None:
+    """Return the grid row of the bin that holds the table's latest row, if it awaits more."""
     axis = placement.axis
-    if not axis.binning or not len(latest):
+    if not axis.binning or latest < 0:
         return None
-    position = float(axis.calendar.positions(latest)[0])
-    slot = int(np.ceil(position - axis.tolerance))
-    row = slot - placement.first
+    row = int(placement.clock_rows[latest])
     if row == placement.closed:  # rows since then have begun the next
         return row + 1 if row + 1 < placement.length else None
-    return row if slot - position > axis.closing_margin else None
+    if placement.early[latest] <= axis.closing_margin:
+        return None
+    end = axis.calendar.times(np.array([placement.first + row]))[0]
+    return None if axis.is_closed_between(index[latest], end) else row
 
 
 def tidy_total(total: Array) -> Array:

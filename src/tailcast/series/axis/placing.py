@@ -11,7 +11,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.axis.axis import Axis
 from tailcast.series.calendars.base import EXACT, Calendar, on_grid
 from tailcast.series.calendars.even import Even
-from tailcast.series.calendars.registry import calendar_of
+from tailcast.series.calendars.registry import AnyCalendar, calendar_of
 from tailcast.series.times.durations import DAY
 from tailcast.series.times.order import merge_repeats
 from tailcast.series.times.stamps import even_spacing, like_index, since
@@ -33,6 +33,8 @@ class Placement:
         The same by the clock alone, whenever the target came: for columns known ahead.
     kept
         The table rows whose target is used.
+    early
+        How long before the time of its row by the clock each table row came, in steps.
     labelled
         The table rows that label results; None if each has a grid row to itself, or in bins.
     closed
@@ -45,6 +47,7 @@ class Placement:
     rows: Array
     clock_rows: Array
     kept: Mask
+    early: Array
     labelled: Array | None = None
     closed: int = -1
 
@@ -59,27 +62,31 @@ def place(axis: Axis, index: pd.Index, target: Array, name: str) -> Placement:
     observed = ~np.isnan(target)
     if (first := _first_of_even_rows(axis, index)) is not None:
         rows = np.arange(len(index))
-        return Placement(axis, first, len(rows), rows=rows, clock_rows=rows, kept=observed)
+        early = np.broadcast_to(0.0, len(rows))
+        return Placement(axis, first, len(rows), rows, clock_rows=rows, kept=observed, early=early)
     axis, positions = _positions(axis, index, observed, name)
     _check_size(axis, index, positions)
     by_clock = np.ceil(positions - axis.tolerance)
-    on_time = by_clock - positions <= axis.tolerance
+    early = by_clock - positions
+    on_time = early <= axis.tolerance
     first = int(by_clock.min())
     clock_rows = (by_clock - first).astype(np.int64)
+    if not axis.calendar.is_fixed:
+        axis = replace(axis, calendar=_through_rows(axis.calendar, index, observed, by_clock))
     if not axis.binning and on_time.all() and (clock_rows[1:] > clock_rows[:-1]).all():
         length = int(clock_rows[-1]) + 1
-        return Placement(axis, first, length, rows=clock_rows, clock_rows=clock_rows, kept=observed)
+        return Placement(axis, first, length, clock_rows, clock_rows, kept=observed, early=early)
     kept = observed if axis.binning else _one_to_a_slot(index, target, on_time, clock_rows, name)
     # The value that is on a step's time closes it: other rows after that belong to the next.
     rows = clock_rows
     if not kept.all():
         so_far = np.maximum.accumulate(np.where(kept & on_time, clock_rows, -1))
         rows = np.where(kept, clock_rows, np.maximum(clock_rows, so_far + 1))
-    placement = Placement(axis, first, int(rows.max()) + 1, rows, clock_rows, kept)
+    placement = Placement(axis, first, int(rows.max()) + 1, rows, clock_rows, kept, early)
     if axis.binning:
         return replace(placement, closed=int(clock_rows[kept & on_time].max(initial=-1)))
     near = np.flatnonzero(on_time)
-    near = near[np.lexsort((np.abs(by_clock - positions)[near], ~kept[near], clock_rows[near]))]
+    near = near[np.lexsort((np.abs(early)[near], ~kept[near], clock_rows[near]))]
     return replace(placement, labelled=near[np.diff(clock_rows[near], prepend=-1) > 0])
 
 
@@ -110,7 +117,10 @@ def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[
     if calendar.has_closures:
         while_closed = np.count_nonzero(~calendar.is_open(index[observed]))
         if while_closed > max(2, 0.1 * np.count_nonzero(observed)):
-            raise _other_step(calendar, index[observed], name)
+            raise TailcastError(
+                f"The step is {calendar.describe_spacing()}, but {while_closed:,} values of {name} "
+                "come at times that were closed in the model's data. Fit on data like these."
+            )
     positions = calendar.positions(index, observed)
     if not axis.binning and not on_grid(positions[observed], axis.tolerance):
         stamps = _first_of_bursts(index[observed], positions[observed])
@@ -123,6 +133,15 @@ def _positions(axis: Axis, index: pd.Index, observed: Mask, name: str) -> tuple[
         fitted = Even(axis.grain, kind=calendar.kind, zone=calendar.zone) if totals else calendar
         raise _other_step(fitted, index[observed], name)
     return axis, positions
+
+
+def _through_rows(
+    calendar: AnyCalendar, index: pd.Index, observed: Mask, slots: Array
+) -> AnyCalendar:
+    """Return the calendar that knows each slot's time: from its value, or else an open row."""
+    known = np.flatnonzero(observed | calendar.is_open(index))
+    known = known[np.lexsort((observed[known], slots[known]))] if len(known) else np.array([0])
+    return calendar.through(index[known], slots[known].astype(np.int64))
 
 
 def _first_of_bursts(stamps: pd.Index, positions: Array) -> pd.Index:
@@ -142,7 +161,7 @@ def _are_coarser(axis: Axis, positions: Array) -> bool:
         return False
     gaps = np.diff(positions)
     if axis.binning == "sum" and axis.grain:
-        return bool(gaps.min() > 1.5 * axis.grain / axis.calendar.step)
+        return bool(gaps.min() > 1.5 * axis.grain / axis.calendar.spacing)
     return bool(gaps.min() > 1.5 and np.gcd.reduce(np.rint(gaps).astype(np.int64)) > 1)
 
 

@@ -10,18 +10,19 @@ from tailcast._support import checks
 from tailcast._support.types import Mask
 from tailcast.errors import TailcastError, notify
 from tailcast.series.axis.axis import Axis, Binning
+from tailcast.series.axis.changing import changing_axis
 from tailcast.series.calendars.base import EXACT
 from tailcast.series.calendars.even import Even
 from tailcast.series.calendars.months import Months
 from tailcast.series.calendars.registry import AnyCalendar, calendar_of
-from tailcast.series.times.durations import DAY, MONTH, Duration, as_count, duration
-from tailcast.series.times.stamps import even_spacing, kind_of, since, usual_gap
+from tailcast.series.calendars.timetable import Timetable
+from tailcast.series.times.durations import DAY, MONTH, WEEK, Duration, as_count, duration
+from tailcast.series.times.stamps import MONDAY, even_spacing, kind_of, since, usual_gap
 from tailcast.series.times.zones import wall_clock
 
 _ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6h 12h 1D 2D 7D 14D"
 _ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
 _LONGEST_STEP = 1200 * MONTH
-_MONDAY = 4 * DAY  # the first of 1970
 
 
 class IrregularTimes(TailcastError):
@@ -34,12 +35,25 @@ def find_axis(
     index: pd.Index, observed: Mask, *, step: object, binning: Binning, zone: str, target: str
 ) -> Axis:
     """Return the axis of a target that is ``observed`` at two or more ascending stamps."""
-    if step is None and (plain := _plainly_even(index, observed, zone)):
-        return Axis(plain)
     stamps = index if observed.all() else index[observed]
+    if step is None and (plain := _plainly_even(index, observed, zone)):
+        may_close = len(stamps) < 0.95 * len(index)
+        return Axis((may_close and Timetable.find(stamps, zone)) or plain)
     own = calendar_of(stamps, zone)
-    if step is not None:
-        return _with_step(_length_of(step, stamps, own), stamps, own, binning, zone)
+    length = None if step is None else _length_of(step, stamps, own)
+    if not (own and own.has_closures) and (changing := changing_axis(stamps, binning, zone)):
+        coarse = changing.calendar
+        if length is None:
+            notify(
+                f"The spacing of {target} changes within the record, so the step is the coarser: "
+                f"{coarse.describe(1)}. Each step keeps its {binning} value. step= chooses another."
+            )
+        if length is None or abs(length.seconds / coarse.step - 1) < 0.001:
+            return changing
+        if length.seconds > coarse.step:
+            return replace(changing, calendar=_bins(length, stamps, None, zone))
+    if length:
+        return _with_step(length, stamps, own, binning, zone)
     if bursts := _bursts(stamps, zone):
         axis = Axis(bursts, binning)
         notify(
@@ -63,7 +77,9 @@ def paced_by_rows(axis: Axis, index: pd.Index) -> Axis:
     if not axis.pace:
         return axis
     rows = calendar_of(index, axis.calendar.zone)
-    return replace(axis, pace=min(rows.step, axis.pace) if rows else 0.0)
+    if not rows or rows.has_closures != bool(axis.timetable):
+        return replace(axis, pace=0.0)
+    return replace(axis, pace=min(rows.spacing, axis.pace))
 
 
 def _plainly_even(index: pd.Index, observed: Mask, zone: str) -> Even | None:
@@ -80,7 +96,7 @@ def _bursts(stamps: pd.Index, zone: str) -> Even | None:
     for size in (2, 3) if len(readings) > 30 else ():
         periods = readings[size:] - readings[:-size]
         period = float(np.median(periods))
-        sparse = period >= 2 * size * usual_gap(stamps[:5000])
+        sparse = period >= 2 * size * usual_gap(stamps[:5000]) and period != WEEK
         ends = readings[:-1][np.diff(readings) > period / 2]
         if sparse and np.mean(periods == period) > 0.8 and len(ends) > 0.8 * len(readings) / size:
             return replace(blank, step=period, phase=float(np.median(ends % period)))
@@ -105,7 +121,7 @@ def _length_of(step: object, stamps: pd.Index, own: AnyCalendar | None) -> Durat
         return length
     if kind != "dates":
         return Duration(checks.positive("step", count))
-    if own is None or own.has_closures or not count.is_integer():
+    if own is None or (own.has_closures and own.spacing == DAY) or not count.is_integer():
         raise TailcastError(f'step is {step!r}, but here it needs a unit, as in "1h" or "7D".')
     return own.length(int(checks.positive("step", count)))
 
@@ -122,11 +138,16 @@ def _with_step(
             f"step is finer than the target, which has one value every {own.describe_spacing()}, "
             "and no values are made up. Leave step= out, or give a coarser one."
         )
-    if length.seconds < 1.001 * own.spacing and not own.has_closures:
-        return Axis(own)
-    bins = own.coarsened(length) or _bins(length, stamps, own, zone)
-    grain = 0.0 if own.has_closures else own.step
-    return Axis(bins, binning, grain=grain, pace=grain)
+    # A step of "1D" asks for every day of the calendar, where some are closed.
+    if length.seconds < 1.001 * own.spacing and not (own.has_closures and own.spacing == DAY):
+        positions = own.positions(stamps)
+        if (np.abs(positions - np.rint(positions)) <= own.tolerance).all():
+            return Axis(own)
+        bins = own
+    else:
+        bins = own.coarsened(length) or _bins(length, stamps, own, zone)
+    timetable = own if isinstance(own, Timetable) else None
+    return Axis(bins, binning, grain=own.spacing, pace=own.spacing, timetable=timetable)
 
 
 def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str) -> Even | Months:
@@ -138,13 +159,15 @@ def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str
     if blank.kind != "dates":
         return replace(blank, step=length.seconds, phase=float(-blank.anchor % length.seconds))
     wall = float(since(wall_clock(stamps[:1], zone), 0)[0])
-    whole_days = own is not None and own.spacing >= DAY
+    whole_days = (
+        own.spacing >= DAY if own else length.months and wall_clock(stamps, zone).is_normalized
+    )
     if length.months:
         anchor, phase = (-1, 30 * DAY + wall % DAY) if whole_days else (0, 0.0)
         return Months(int(length.months), anchor, phase, zone)
     if length.seconds % DAY == 0:
-        days_early = 7 - own.last_weekday if own else 0
-        phase = _MONDAY + (wall % DAY - days_early * DAY if whole_days else 0)
+        last_day = MONDAY - DAY * (7 - own.last_weekday if isinstance(own, Timetable) else 1)
+        phase = last_day + (wall % DAY if whole_days else DAY)
         return Even(length.seconds, phase=phase % length.seconds, zone=zone, clock="wall")
     east = round(wall - float(since(stamps[:1], 0)[0]))
     return replace(blank, step=length.seconds, phase=float(-east % length.seconds))
@@ -154,6 +177,12 @@ def _step_that_works(stamps: pd.Index, zone: str) -> str | float:
     """Return the finest round step at which 95% of the filled bins follow a filled one."""
     usual = float(np.median(np.diff(Even.anchored(stamps, zone).readings(stamps))))
     dated = kind_of(stamps) == "dates"
+    if (
+        dated
+        and usual > 4 * DAY
+        and wall_clock(stamps, zone).day.nunique() < min(10, len(stamps) / 3)
+    ):
+        usual = max(usual, MONTH)  # such as the 1st, 11th and 21st
     for length in _round_steps(usual, dated):
         slots = np.unique(np.ceil(_bins(length, stamps, None, zone).positions(stamps) - EXACT))
         if len(slots) < 2 or np.mean(np.diff(slots) == 1) >= 0.95:

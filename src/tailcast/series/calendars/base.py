@@ -38,8 +38,6 @@ class Calendar(ABC):
     is_fixed
         Whether a slot alone gives its time. If not, slots count from the first row given, and
         ``through`` tells the calendar their times.
-    last_weekday
-        The day on which a week of rows ends; Monday is 0.
     """
 
     if TYPE_CHECKING:  # a field in one calendar, and a property in another
@@ -52,7 +50,6 @@ class Calendar(ABC):
     zone: str
     has_closures: ClassVar = False
     is_fixed: ClassVar = True
-    last_weekday: ClassVar[int] = 6
 
     @classmethod
     @abstractmethod
@@ -67,8 +64,8 @@ class Calendar(ABC):
     def times(self, slots: Array) -> pd.Index:
         """Return each slot's time."""
 
-    def position(self, stamp: Any, observed: bool) -> float:
-        """Return the position of a stream's next stamp."""
+    def position(self, stamp: Any, observed: bool, reached: int | None) -> float:
+        """Return the position of a stream's next stamp. ``reached`` is its latest slot."""
         return float(self.positions(pd.Index([stamp]))[0])
 
     def days(self, slots: Array) -> Array:
@@ -112,7 +109,7 @@ class Calendar(ABC):
 
     def length(self, steps: int) -> Duration:
         """Return how long so many steps last."""
-        return Duration(steps * self.step)
+        return Duration(steps * self.spacing)
 
     def describe(self, steps: int) -> str:
         """Return a number of steps in words, such as "12 hours"."""
@@ -124,7 +121,7 @@ class Calendar(ABC):
 
     def steps_in(self, length: Duration, asked: str) -> int:
         """Return a duration as a whole number of steps. ``asked`` names it in a refusal."""
-        steps = length.seconds / self.step
+        steps = length.seconds / self.spacing
         nearest = max(round(steps), 1)
         if self.kind == "count":
             raise TailcastError(

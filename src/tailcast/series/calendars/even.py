@@ -80,10 +80,10 @@ class Even(Calendar):
         positions /= self.step
         return positions
 
-    def position(self, stamp: Any, observed: bool) -> float:
+    def position(self, stamp: Any, observed: bool, reached: int | None) -> float:
         """Return ``positions`` for one stamp, with no index built on a stream's usual path."""
         if self.zone and self.clock == "wall":
-            return super().position(stamp, observed)
+            return super().position(stamp, observed, reached)
         if self.kind != "dates":
             return (stamp - self.anchor - self.phase) / self.step
         per_second = PER_SECOND[stamp.unit]
@@ -113,7 +113,7 @@ class Even(Calendar):
         return days
 
     def aligned(self, stamps: pd.Index) -> Self:
-        return replace(self, phase=_phase(self.readings(stamps), self.step))
+        return replace(self, phase=phase_of(self.readings(stamps), self.step))
 
     def _with_roundest_step(self, stamps: pd.Index) -> Self:
         """Return the calendar of the roundest step that fits about as well as any."""
@@ -125,7 +125,7 @@ class Even(Calendar):
         tried = []
         for step in _steps_near(rough, sample):
             if abs(step / rough - 1) < 0.05:
-                phase = _phase(sample, step)
+                phase = phase_of(sample, step)
                 misfit = np.minimum(np.abs(_off_grid(sample, step, phase)), 2 * TOLERANCE).mean()
                 tried.append((misfit, replace(self, step=step, phase=phase)))
                 if misfit < EXACT:
@@ -150,7 +150,7 @@ def _steps_near(rough: float, readings: Array) -> list[float]:
     return list(dict.fromkeys([*chosen, rough, line]))
 
 
-def _phase(readings: Array, step: float) -> float:
+def phase_of(readings: Array, step: float) -> float:
     """Return where in the step the stamps gather; the roundest such place, if they jitter."""
     sample = readings[:: len(readings) // _SAMPLE + 1]
     centre = np.angle(np.exp(2j * np.pi * (sample / step % 1)).sum()) / (2 * np.pi) * step

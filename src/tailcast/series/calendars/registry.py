@@ -6,9 +6,9 @@ import pandas as pd
 
 from tailcast.series.calendars.even import Even
 from tailcast.series.calendars.months import Months
-from tailcast.series.calendars.trading import Trading
+from tailcast.series.calendars.timetable import Timetable
 
-AnyCalendar: TypeAlias = Trading | Months | Even
+AnyCalendar: TypeAlias = Timetable | Months | Even
 
 
 def calendar_of(stamps: pd.Index, zone: str) -> AnyCalendar | None:

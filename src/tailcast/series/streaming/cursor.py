@@ -1,10 +1,11 @@
 """Where each of a stream's observations goes: ``placing``'s rules, one row at a time."""
 
+import copy
 import math
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
 from tailcast.series.axis.axis import Axis
+from tailcast.series.axis.placing import Placement
+from tailcast.series.calendars.registry import AnyCalendar
 from tailcast.series.grid import Grid
 from tailcast.series.record import Schema
 from tailcast.series.streaming.open_step import OpenStep
@@ -22,6 +25,7 @@ from tailcast.series.times.zones import instants_of, zone_named
 LEAP_STEPS = 100_000
 LEAP_DAYS = 20 * 365
 LEAST_LEAP_STEPS = 100
+LEAST_JUMP = 5  # steps: a stamp so far ahead can be taken back
 _BLOCK = 256  # slots whose times are worked out together, to keep pandas off the usual path
 
 
@@ -34,6 +38,8 @@ class Cursor:
     def __init__(self, schema: Schema, axis: Axis, *, phase_is_set: bool = False) -> None:
         self.axis = axis
         self.stamp: Any = None  # of the latest observation, if it came with one
+        self.before_jump: Self | None = None
+        self._idle: Any = None  # the stamp of a later row that took no step
         self._schema = schema
         self._calendar = axis.calendar
         self._phase_is_set = phase_is_set or bool(axis.binning)
@@ -42,13 +48,18 @@ class Cursor:
         in_years = max(LEAP_DAYS / axis.step_days, LEAST_LEAP_STEPS)
         self._leap = in_years if in_years < LEAP_STEPS else LEAP_STEPS
         self._position = -math.inf
-        self._doubted = math.nan  # the position of a leap that was refused
+        self._reached: int | None = None  # the latest slot, if the calendar is not fixed
+        self._doubted = math.nan  # the position of a stamp that was refused
         self._days: dict[int, Array] = {}
         self._times: dict[int, list[Any]] = {}
 
     @property
     def time(self) -> Any:
         """The time of the latest observation; None before the first."""
+        return self._idle or self._stepped
+
+    @property
+    def _stepped(self) -> Any:
         if self.stamp is None and self._position > -math.inf:
             return self.time_of(round(self._position))
         return self.stamp
@@ -70,35 +81,67 @@ class Cursor:
                 f"{stamp} {fault}: the model takes one value every {axis.describe(1)}, and the "
                 f"stream has reached {self.time}. To gather finer rows, fit with step=."
             )
+        if step and slot - step.slot >= LEAST_JUMP:
+            self.before_jump = None
+            self.before_jump = copy.copy(self)
         self.stamp = stamp
+        self._idle = None
         self._position = position
         self._phase_is_set |= observed
         return slot if observed else max(slot, first_free), on_grid
 
-    def recall(self, time: Any, observed: bool, step: OpenStep) -> bool:
-        """Move to a row of the history that lies in ``step``. Return whether it is on its time."""
-        self.stamp, self._position = self._read(time, -math.inf, observed)
-        return step.slot - self._position <= self._tolerance
-
-    def passed(self, slot: int, stamp: Any) -> None:
-        """Take note that a slot has come, at this stamp if it is known."""
+    def resume(self, placement: Placement, stamps: pd.Index) -> None:
+        """Move to the last of these first rows of a history."""
+        slots = placement.first + placement.clock_rows[: len(stamps)]
+        self.stamp = self._read(stamps[-1], -math.inf, True)[0]
+        self._position = float(slots[-1] - placement.early[len(stamps) - 1])
         if not self._calendar.is_fixed:
-            known = pd.Index([self.time_of(slot) if stamp is None else stamp])
-            self._calendar = self._calendar.through(known, np.array([slot]))
+            is_step = placement.kept[: len(stamps)] | self._calendar.is_open(stamps)
+            self._reached = int(slots[is_step].max(initial=slots[0] - 1))
+
+    def pass_over(self, time: Any) -> None:
+        """Take note of a row that takes no step."""
+        self._idle = self._read_next(time, False)[0]
+
+    def learn(self, observed: bool) -> None:
+        """Tell a calendar that is not fixed of the latest row, if it did not foresee its slot."""
+        slot = math.ceil(self._position - self._tolerance)
+        reached = self._reached
+        if reached is not None and slot <= reached:
+            return
+        if reached is None or self.stamp not in (None, self.time_of(slot)):
+            stamps = pd.Index([self.stamp])
+            if reached is not None and not (observed or self._calendar.is_open(stamps)[0]):
+                return
+            self._use(self._calendar.through(stamps, np.array([slot])))
+        self._reached = slot
 
     def has_finished(self, step: OpenStep) -> bool:
         """Return whether a step has a value, and awaits no more rows."""
-        is_due = step.closed or step.slot - self._position <= self._closing_margin
-        return bool(step.observed) and is_due
+        if step.closed or step.slot - self._position <= self._closing_margin:
+            return bool(step.observed)
+        if not (step.observed and self.axis.timetable):
+            return False
+        return self.axis.is_closed_between(self.stamp, self.time_of(step.slot))
 
     def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
-        return self._read(time, self._position, True)[1] <= self._position
+        return self._is_late(*self._read(time, self._position, True))
+
+    def is_followed_by(self, time: Any, jump: int, *, at_once: bool) -> bool:
+        """Return whether a time is next, and nearer than halfway to the slot ``jump``.
+
+        Unless ``at_once``, it takes two such times in a row.
+        """
+        stamp, position = self._read(time, self._position, True)
+        if self._is_late(stamp, position) or position > (self._position + jump) / 2:
+            return False
+        is_second = 0 < position - self._doubted < LEAST_JUMP
+        self._doubted = position
+        return at_once or is_second
 
     def time_of(self, slot: int) -> Any:
         """Return a slot's time."""
-        if not self._calendar.is_fixed:
-            return self._times_of(np.array([slot]))[0]
         block, place = divmod(slot, _BLOCK)
         if block not in self._times:
             times = self._times_of(block * _BLOCK + np.arange(_BLOCK)).tolist()
@@ -109,7 +152,7 @@ class Cursor:
         """Return the grid of consecutive slots' values."""
         calendar = self._calendar
         block, place = divmod(first, _BLOCK)
-        if place + len(target) > _BLOCK or not calendar.is_fixed:
+        if place + len(target) > _BLOCK:
             days = calendar.days(first + np.arange(len(target)))
         else:
             if block not in self._days:
@@ -134,15 +177,27 @@ class Cursor:
             tz = self._schema.tz
             self._schema.check_zone(bool(given.tzinfo or tz))
             stamps = instants_of(given, tz) if tz and not given.tzinfo else [given]
+        reached = self._reached
         for stamp in stamps:
-            if (position := self._calendar.position(stamp, observed)) > after:
+            if reached is not None and stamp == self.time_of(reached + 1):
+                return stamp, reached + 1
+            if (position := self._calendar.position(stamp, observed, reached)) > after:
                 break
         return stamp, position
+
+    def _is_late(self, stamp: Any, position: float) -> bool:
+        """Closed times share a position, so there the stamps themselves are compared."""
+        return position <= self._position if self._reached is None else stamp <= self._stepped
+
+    def _use(self, calendar: AnyCalendar) -> None:
+        self._calendar = calendar
+        self._days = {}
+        self._times = {}
 
     def _read_next(self, time: Any, observed: bool) -> tuple[Any, float]:
         stamp, position = self._read(time, self._position, observed)
         ahead = position - self._position
-        if ahead <= 0:
+        if (ahead <= 0 or self._reached is not None) and self._is_late(stamp, position):
             raise TailcastError(
                 f"{stamp} is late or repeated: the stream has reached {self.time}. "
                 "Give observations in time order, once each."
@@ -155,10 +210,8 @@ class Cursor:
             )
         if self._phase_is_set or not observed or abs(position - round(position)) <= self._tolerance:
             return stamp, position
-        self._calendar = self._calendar.aligned(pd.Index([stamp]))
+        self._use(self._calendar.aligned(pd.Index([stamp])))
         self.axis = replace(self.axis, calendar=self._calendar)
-        self._days.clear()
-        self._times.clear()
         return self._read(stamp, -math.inf, observed)
 
     def _next_time(self) -> Any:
@@ -176,6 +229,8 @@ class Cursor:
                 f"This model gathers rows into steps of {axis.describe(1)} by their times, so "
                 "each observation needs its time."
             )
+        if axis.timetable:
+            return axis.timetable.after(self.stamp, 1)
         return self.stamp + (timedelta(seconds=axis.grain) if dated else axis.grain)
 
 

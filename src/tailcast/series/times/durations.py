@@ -13,6 +13,7 @@ from tailcast.errors import TailcastError
 from tailcast.series.grid import DAYS_PER_YEAR
 
 DAY = 86_400
+WEEK = 7 * DAY
 MONTH = DAY * DAYS_PER_YEAR / 12  # on average
 
 
@@ -35,7 +36,7 @@ _FIXED = (
 )
 _SPELLINGS = {
     spelling: unit
-    for unit in (_YEAR, _MONTH, Unit("week", "W", 7 * DAY, "wk"), *_FIXED)
+    for unit in (_YEAR, _MONTH, Unit("week", "W", WEEK, "wk"), *_FIXED)
     for spelling in (unit.word, unit.symbol.lower(), *unit.other_spellings.split())
 } | {"M": _MONTH, "MS": _MONTH}  # as in pandas: "m" is a minute, and "ms" a millisecond
 _TERM = re.compile(r"\s*(\d+\.?\d*|\.\d+)?\s*([^\W\d]+)\s*")

@@ -12,6 +12,7 @@ from tailcast.series.times.zones import wall_clock
 
 Kind: TypeAlias = Literal["dates", "seconds", "count"]
 
+MONDAY = 4 * DAY  # the first of 1970
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 

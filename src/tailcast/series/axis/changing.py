@@ -1,0 +1,43 @@
+"""A record whose spacing changes, as when hourly prices become quarter-hourly."""
+
+import numpy as np
+import pandas as pd
+
+from tailcast.series.axis.axis import Axis, Binning
+from tailcast.series.calendars.registry import calendar_of
+from tailcast.series.times.stamps import since
+
+_LIKE = 1.25  # gaps within this ratio are one spacing, despite jitter and short months
+_SHORTEST_RUN = 6  # of like gaps
+_LEAST_GAPS = 20  # of a spacing that can be the step; and it lasts this share of the time:
+_LEAST_SHARE = 0.05
+
+
+def changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
+    """Return bins of the coarsest spacing that lasts, if some stretch of stamps is finer."""
+    times = since(stamps, 0)
+    gaps = np.diff(times)
+    changes = (gaps[1:] > _LIKE * gaps[:-1]) | (gaps[:-1] > _LIKE * gaps[1:])
+    edges = np.flatnonzero(np.concatenate([[True], changes, [True]]))
+    runs = pd.DataFrame(
+        {"start": edges[:-1], "gaps": np.diff(edges), "span": np.diff(times[edges])}
+    )
+    runs = runs.assign(spacing=runs.span / runs.gaps)[runs.gaps >= _SHORTEST_RUN]
+    if runs.gaps.sum() < len(gaps) / 2 or runs.spacing.max() < _LIKE * runs.spacing.min():
+        return None
+    ordered = runs.spacing.sort_values()
+    runs["kind"] = (ordered > _LIKE * ordered.shift()).cumsum()
+    kinds = runs.groupby("kind")[["gaps", "span"]].sum()
+    lasting = kinds.index[
+        (kinds.gaps >= _LEAST_GAPS) & (kinds.span >= _LEAST_SHARE * runs.span.sum())
+    ]
+    if not lasting.any():  # only the finest
+        return None
+    longest = runs.gaps[runs.kind == lasting[-1]].idxmax()
+    if not (coarse := calendar_of(stamps[edges[longest] : edges[longest + 1] + 1], zone)):
+        return None
+    grains = (kinds.span / kinds.gaps).tolist()
+    grains[lasting[-1]] = coarse.step
+    firsts = runs[runs.kind.diff() != 0]
+    stretches = tuple((float(times[run.start]), grains[run.kind]) for run in firsts.itertuples())
+    return Axis(coarse, binning, grain=grains[0], pace=grains[0], grains=stretches)
