@@ -13,6 +13,7 @@ from tailcast.errors import collect_notices
 from tailcast.live.feed import Feed
 from tailcast.live.lines import LineParser
 from tailcast.live.watch import Watch
+from tailcast.model.stream import Stream
 from tailcast.scores.rule import AlarmRule
 
 TIMES = pd.date_range("2020-03-01", periods=400, freq="h", name="time")
@@ -23,7 +24,8 @@ CUT = 270  # so that the feed runs from the 12th into the 13th, where dates stop
 
 
 def watch(lines, rule=None, history=DATA[:CUT], max_age=None):
-    stream, feed = MODEL.stream(history, above=6), Feed(MODEL.schema, list(DATA.columns))
+    stream = Stream(MODEL, history, MODEL.level(6, None), rule.hold if rule else 0)
+    feed = Feed(MODEL.schema, list(DATA.columns))
     with collect_notices(silent=True) as notices:
         events = list(filter(None, Watch(stream, feed, rule, max_age).events(lines)))
     return events, notices
@@ -50,6 +52,7 @@ FEEDS = {
     "spaces": ["# a comment", *(f"{t}   {v}" for t, v in PAIRS)],
     "json": [json.dumps({"t": str(t), "wave_height": v}) for t, v in PAIRS],
     "epoch": [json.dumps({"timestamp": t.timestamp(), "Wave height": v}) for t, v in PAIRS],
+    "ts": [json.dumps({"ts": int(t.timestamp()), "Wave height": v}) for t, v in PAIRS],
     "german": LATER.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y %H:%M").splitlines(),
     "american": [f"{t.month}/{t.day}/{t.year} {t.hour}:00\t{v}" for t, v in PAIRS],
     "date and clock": ["Date,Time,Wave height", *(f"{t:%Y-%m-%d,%H:%M},{v}" for t, v in PAIRS)],
@@ -73,6 +76,7 @@ def test_every_kind_of_line_gives_the_batchs_answers(lines, at_once):
 @pytest.mark.parametrize(
     "bad",
     ["oops", "2020-03-12 08:30,3,5", "2020-03-12 07:00,3,5", "2020-03-12 09:00,3,high", "{", "{}",
+     "20",
      "2020-03-12 09:00,3,inf", "2020-03-12 09:00,3", "2020-03-12 09:00,3,5,7", ",3,5", "\0,\0,\0",
      "9999-03-12 09:00,3,5", "2020-13-45 09:00,3,5", '{"Wave height": [1]}', '{"a":' * 5000,
      '{"time": {}, "Wave height": 1}', '{"time": 1e400, "Wave height": 1}', "1" * 2_000_000],
@@ -134,6 +138,52 @@ def test_alarms_start_and_end_as_in_the_backtest(hold):
     changes = events.event[events.event != "observation"].tolist()
     assert len(changes) > 6
     assert changes == (["alarm_start", "alarm_end"] * 9)[: len(changes)]
+
+
+def alarms(events):
+    return [(event["event"], event["time"], event.get("alarm")) for event in events]
+
+
+def test_a_restart_at_any_line_keeps_the_alarm_and_its_hold():
+    rule = AlarmRule(0.5, hold=4)
+    whole, _ = watch(csv_lines(DATA[CUT : CUT + 40]), rule)
+    assert "alarm_end" in [event["event"] for event in whole]
+    for cut in range(CUT + 1, CUT + 40):
+        events, _ = watch(csv_lines(DATA[cut : CUT + 40]), rule, DATA[:cut])
+        later = [event for event in whole if event["time"] >= TIMES[cut]]
+        assert alarms(events) == alarms(later)
+
+
+@pytest.mark.parametrize("value", [1, 9])
+def test_a_stamp_a_year_ahead_neither_silences_the_alarm_nor_holds_it(value):
+    lines = csv_lines(DATA[CUT:])
+    rule = AlarmRule(0.5, hold=2)
+    events, notices = watch([*lines[:4], f"2021-03-12 09:00,3,{value}", *lines[4:]], rule)
+    assert events[-100:] == watch(lines, rule)[0][-100:]
+    assert sum("taken back" in notice for notice in notices) == 1
+
+
+def test_a_fragment_between_timed_lines_is_no_value():
+    lines = FEEDS["time and value"]
+    events, notices = watch([*lines[:4], "20", *lines[4:]])
+    assert events == watch(lines)[0]
+    assert "no time" in notices[0]
+
+
+def test_an_epoch_under_a_short_key_keeps_its_gaps():
+    events, _ = watch(FEEDS["ts"][::3])
+    assert [event["time"] for event in events] == LATER.index[::3].tolist()
+
+
+def test_a_closed_shop_is_not_stale(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    shop = DATA["Wave height"].between_time("07:00", "17:00")[:110]
+    model = tc.fit(shop, horizon=3, method="persistence")
+    watching = Watch(model.stream(shop, above=6), Feed(model.schema), None)
+    silence = (None for now[0] in np.arange(24) * 3600.0)
+    (stale,) = filter(None, watching.events(silence))
+    assert stale["silent_seconds"] == 17 * 3600  # three values are lacking after 09:00
 
 
 def test_missing_values_never_end_an_alarm():

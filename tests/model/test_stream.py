@@ -127,7 +127,21 @@ def irregular():
     return table(hours(1500, "min")[np.random.default_rng(1).random(1500) < 0.3])
 
 
+def shop(freq="h", start="2020-03-02"):
+    """Closed at night and on Sundays, with a holiday and a half day near the end."""
+    index = pd.date_range(start, "2020-04-04 23:00", freq=freq, tz="Europe/Paris")
+    index = index[(index.hour >= 9) & (index.hour < 14) & (index.day_of_week < 6)]
+    return table(index[(index.day != 30) & ((index.day != 27) | (index.hour < 12))])
+
+
 AXES = {
+    "shop": (shop(), {}),
+    "shop with empty rows": (shop().asfreq("h"), {}),
+    "shop with covariates at night": (shop().asfreq("h").assign(x=lambda d: d.index.hour), {}),
+    "shop with jitter": (table(jitter(shop().index)), {}),
+    "shop by the hour": (shop("30min").shift(freq="30min"), {"step": "1h"}),
+    "shop's daily totals": (shop(start="2020-01-06"), {"step": "1D", "outcome": "sum"}),
+    "shop's hours known ahead": (shop(), {"known_ahead": "k"}),
     "hours": (table(hours(200)), {"lead": 2}),
     "zoned hours": (table(hours(200, tz="America/New_York")), {}),
     "zoned days": (table(hours(80, "D", "2020-01-10", tz="America/New_York")), {}),
@@ -218,6 +232,31 @@ def test_a_leap_that_the_next_stamp_confirms_is_taken():
     with pytest.raises(tc.TailcastError, match="resumes"):
         stream.update(10.0, "2021-01-01 00:00:00")
     assert 0 < stream.update(10.0, "2021-01-01 00:00:01") < 1
+
+
+@pytest.mark.parametrize("wrong", [1, 2])
+@pytest.mark.parametrize("name", ["jitter", "shop", "bins"])
+def test_a_wrong_stamp_is_taken_back_by_those_that_follow_on(name, wrong):
+    data, options = AXES[name]
+    model = digest(data, **options)
+    streams = [model.stream(data[:-60], above=LEVEL) for _ in range(2)]
+    for years in range(1, wrong + 1):
+        streams[0].update(data.iloc[-60], data.index[-60] + pd.DateOffset(weeks=52 * years))
+    with pytest.warns(tc.TailcastWarning, match="taken back"):
+        chances = [[each.update(row) for _, row in data[-60:].iterrows()] for each in streams]
+    np.testing.assert_array_equal(*chances)
+
+
+def test_a_clock_that_was_wrong_for_long_is_taken_back_by_two_stamps():
+    data = table(hours(100))
+    stream = fitted_persistence(data).stream(data[:50], above=LEVEL)
+    for time in data.index[50:58] + pd.Timedelta(days=365):
+        stream.update(10.0, time)
+    with pytest.raises(tc.TailcastError, match="late"):
+        stream.update(10.0, data.index[58])
+    with pytest.warns(tc.TailcastWarning, match="taken back"):
+        stream.update(10.0, data.index[59])
+    assert stream.origin == data.index[59]
 
 
 def fitted_persistence(data, **options):

@@ -6,17 +6,35 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tailcast.series.calendars.model_days import ModelDays, real_dates
 from tailcast.series.calendars.registry import AnyCalendar, calendar_of
+from tailcast.series.record import prepare
 
 ZONE = "Europe/Paris"
 FREQUENCIES = {"Even": ["10min", "D", "30D"], "Months": ["ME", "QS"], "Timetable": ["B", "bh"]}
+FREQUENCIES |= {"ModelDays": ["D", "12h"]}
 CASES = [(kind, each) for kind in get_args(AnyCalendar) for each in FREQUENCIES[kind.__name__]]
+
+
+def model_dates(count, frequency="D"):
+    xarray = pytest.importorskip("xarray")
+    return real_dates(xarray.date_range("2001-01-01", None, count, frequency, calendar="360_day"))
+
+
+def test_a_year_of_360_days_has_no_gap_and_twelve_equal_months():
+    ones = pd.Series(1.0, model_dates(1440))
+    record = prepare(ones)
+    assert len(record.grid) == 1440
+    assert [record.axis.steps(span) for span in ("5D", "1M", "1Y")] == [5, 30, 360]
+    assert prepare(ones, step="1M", binning="sum").grid.target[:-1].tolist() == [30] * 47
 
 
 @pytest.mark.parametrize("zone", ["", ZONE])
 @pytest.mark.parametrize(("kind", "frequency"), CASES)
 def test_a_calendar_found_in_the_past_continues_as_pandas_does(kind, frequency, zone):
     stamps = pd.date_range("2001-01-01", periods=120, freq=frequency, tz=zone or None)
+    if kind is ModelDays:
+        stamps = model_dates(120, frequency).tz_localize("UTC" if zone else None)
     past = stamps[:60]
     calendar = calendar_of(past, zone)
     assert type(calendar) is kind

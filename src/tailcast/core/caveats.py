@@ -1,5 +1,6 @@
 """What an answer rests on. A new caveat is a line of SENTENCES, and a test in ``Monitor._find``."""
 
+import copy
 import math
 from dataclasses import asdict, dataclass, replace
 from typing import TypeAlias
@@ -90,6 +91,13 @@ class Monitor:
     def caveats(self) -> tuple[Caveat, ...]:
         """Those of the latest step whose target is observed."""
         return tuple(self._worded(*finding) for finding in self._found)
+
+    def copy(self) -> "Monitor":
+        """Return a monitor that later steps leave as it is."""
+        kept = copy.copy(self)
+        kept._reported = list(self._reported)
+        kept._sample = dict(self._sample)
+        return kept
 
     def catch_up(self, grid: Grid, first: int = 0) -> None:
         """Start from a whole grid, whose first row is the slot ``first``."""

@@ -121,7 +121,7 @@ class Watch:
             return
         steps = 1 if self._slot is None else slot - self._slot
         # After a jump that was taken back, the steps are negative.
-        quiet = max(self._state + steps - 1, 0)
+        quiet = max(self._state + steps - 1, -1)
         self._state, (on,) = self._rule.advance(quiet, chance)
         self._on = bool(on)
         self._slot = slot

@@ -168,6 +168,7 @@ class Stream:
             return
         self._jump = None
         earlier = copy.copy(self)
+        earlier._monitor = self._monitor.copy()
         earlier._future = copy.copy(self._future)
         earlier._cursor = self._cursor.before_jump or self._cursor
         self._jump = slot, earlier
@@ -200,7 +201,7 @@ class Stream:
         return chance
 
     def _advance(self, step: OpenStep, *, wanted: bool) -> tuple[State, float]:
-        target, covariates, present = step.values()
+        target, covariates, present = step.values(self._cursor.axis)
         self._monitor.take(step.slot, target, covariates)
         ahead = self._no_ahead
         if present:
@@ -249,11 +250,10 @@ class Stream:
         wanted[np.flatnonzero(~np.isnan(past.target))[-1 - recall :]] = True
         self._before, answers = parts.run(self.model.runner, past, wanted)
         for part in answers:
-            levels = np.repeat(self._levels, len(part.rows))
-            chances = getattr(part.distribution, self.level.side)(levels)
-            self.recent += zip(
-                (placement.first + part.rows).tolist(), chances.tolist(), strict=True
-            )
+            self._latest = part.joint
+            chances = getattr(part.joint, self.level.side)(self._levels.repeat(len(part.rows)))
+            slots = placement.first + part.rows
+            self.recent += zip(slots.tolist(), chances.tolist(), strict=True)
             self.slot, self.probability = self.recent[-1]
             self._origin = record.index[np.searchsorted(record.rows, part.rows[-1])]
         self._cursor.resume(placement, index[: last + 1])

@@ -10,6 +10,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import Columns
+from tailcast.series.calendars.model_days import real_dates
 from tailcast.series.columns.missing import Codes, blank_codes, refuse_suspected
 from tailcast.series.columns.names import listed, plain_name
 from tailcast.series.columns.values import holds_numbers, numbers, shortest_decimals
@@ -120,19 +121,9 @@ def _flatten(field: Any) -> tuple[pd.DataFrame, Any]:
         )
     time = (dated or named or field.dims)[0]
     field = field.transpose(time, ...)
-    times = _real_dates(field.get_index(time))
+    times = real_dates(field.get_index(time))
     if field.ndim == 1:
         return pd.DataFrame({field.name or UNNAMED: field.to_numpy()}, times), None
     grid = field.isel({time: 0}, drop=True).drop_encoding().drop_attrs(deep=False)
     cells = pd.MultiIndex.from_product([grid.get_index(name) for name in grid.dims])
     return pd.DataFrame(field.to_numpy().reshape(len(times), -1), times, cells, copy=False), grid
-
-
-def _real_dates(times: pd.Index) -> pd.Index:
-    """Stretch each month of a climate model's calendar over the real month of that name."""
-    if not hasattr(times, "calendar"):
-        return times
-    months = ((times.year - 1970) * 12 + times.month - 1).astype("M8[M]")
-    start, end = months.astype("M8[s]"), (months + 1).astype("M8[s]")
-    share = (times.day - 1 + (times.hour + times.minute / 60) / 24) / times.days_in_month
-    return pd.DatetimeIndex(start + (end - start) * share, name=times.name)

@@ -60,7 +60,7 @@ class Axis:
     @property
     def closing_margin(self) -> float:
         """How far before a bin's end, in steps, its last row may come."""
-        return (self.pace - _jitter(self.pace)) / self.calendar.spacing or EXACT
+        return (self.pace - _jitter(min(self.pace, self.grain))) / self.calendar.spacing or EXACT
 
     @property
     def skips_empty_rows(self) -> bool:

@@ -40,4 +40,6 @@ def changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
     grains[lasting[-1]] = coarse.step
     firsts = runs[runs.kind.diff() != 0]
     stretches = tuple((float(times[run.start]), grains[run.kind]) for run in firsts.itertuples())
-    return Axis(coarse, binning, grain=grains[0], pace=grains[0], grains=stretches)
+    # A spike must not wait for the rest of its step, where one value used to be all of it.
+    pace = coarse.step if binning in ("max", "min") else grains[0]
+    return Axis(coarse, binning, grain=grains[0], pace=pace, grains=stretches)

@@ -51,7 +51,9 @@ def find_axis(
         if length is None or abs(length.seconds / coarse.step - 1) < 0.001:
             return changing
         if length.seconds > coarse.step:
-            return replace(changing, calendar=_bins(length, stamps, None, zone))
+            return replace(
+                changing, calendar=_bins(length, stamps, None, zone), pace=changing.grain
+            )
     if length:
         return _with_step(length, stamps, own, binning, zone)
     if bursts := _bursts(stamps, zone):
@@ -147,7 +149,8 @@ def _with_step(
     else:
         bins = own.coarsened(length) or _bins(length, stamps, own, zone)
     timetable = own if isinstance(own, Timetable) else None
-    return Axis(bins, binning, grain=own.spacing, pace=own.spacing, timetable=timetable)
+    grain = own.spacing if timetable else own.step
+    return Axis(bins, binning, grain=grain, pace=grain, timetable=timetable)
 
 
 def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str) -> Even | Months:
@@ -159,15 +162,13 @@ def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str
     if blank.kind != "dates":
         return replace(blank, step=length.seconds, phase=float(-blank.anchor % length.seconds))
     wall = float(since(wall_clock(stamps[:1], zone), 0)[0])
-    whole_days = (
-        own.spacing >= DAY if own else length.months and wall_clock(stamps, zone).is_normalized
-    )
+    whole_days = own.spacing >= DAY if own else wall_clock(stamps, zone).is_normalized
     if length.months:
         anchor, phase = (-1, 30 * DAY + wall % DAY) if whole_days else (0, 0.0)
         return Months(int(length.months), anchor, phase, zone)
     if length.seconds % DAY == 0:
         last_day = MONDAY - DAY * (7 - own.last_weekday if isinstance(own, Timetable) else 1)
-        phase = last_day + (wall % DAY if whole_days else DAY)
+        phase = last_day + (wall % DAY if whole_days and own else DAY)
         return Even(length.seconds, phase=phase % length.seconds, zone=zone, clock="wall")
     east = round(wall - float(since(stamps[:1], 0)[0]))
     return replace(blank, step=length.seconds, phase=float(-east % length.seconds))

@@ -85,6 +85,12 @@ class Months(Calendar):
 
     def _in_month(self, month: Array) -> tuple[Array, Array]:
         """Return the grid's time in each month, and the month's length, in seconds."""
-        start, end = ((month + k).astype("M8[M]").astype("M8[s]").astype(float) for k in (0, 1))
+        start, length = month_bounds(month)
         day, time_of_day = divmod(self.phase, DAY)
-        return np.minimum(start + day * DAY, end - DAY) + time_of_day, end - start
+        return start + np.minimum(day * DAY, length - DAY) + time_of_day, length
+
+
+def month_bounds(months: Array) -> tuple[Array, Array]:
+    """Return the start and the length, in seconds, of months that count from 1970."""
+    start, end = ((months + k).astype("M8[M]").astype("M8[s]").astype(float) for k in (0, 1))
+    return start, end - start

@@ -82,7 +82,7 @@ class Timetable(Calendar):
 
     @property
     def last_weekday(self) -> int:
-        return last_before_closure(self.week.by_day.any(axis=1))[0]
+        return last_before_closure(self.week.days)[0]
 
     def positions(self, index: pd.Index, observed: Mask | None = None) -> Array:
         """Return each row's position. An empty row at a closed time lies between two slots."""
@@ -116,7 +116,7 @@ class Timetable(Calendar):
         """Return the bins that hold an open time. A day's ends at closing time."""
         if self.phase is None or DAY % length.seconds or length.seconds % 1:
             return None
-        closing, _ = last_before_closure(self.week.by_day.any(axis=0))
+        closing, _ = last_before_closure(self.week.hours)
         phase = self.phase + closing * self.spacing if length.seconds == DAY else 0.0
         tolerance = TOLERANCE * self.spacing / length.seconds
         bins = replace(self, spacing=length.seconds, phase=phase, tolerance=tolerance)
@@ -157,10 +157,10 @@ class Timetable(Calendar):
             return super().steps_in(length, asked)
         if days % 7 == 0:
             return int(days // 7) * len(week.cells)
-        is_plain = days == 1 or week.open_days == 7 or (self.spacing < DAY and days < 7)
+        is_plain = days == 1 or week.days.all() or (self.spacing < DAY and days < 7)
         if days % 1 == 0 and is_plain:
             return int(days) * week.usual_day
-        unit = self.describe(week.usual_day).removeprefix("1 ") if self.spacing == DAY else "step"
+        unit = self.describe(1).removeprefix("1 ") if self.spacing == DAY else "step"
         raise TailcastError(
             f"{asked} is no fixed number of steps, since closed times take none. Give a count of "
             f'{unit}s, such as {len(week.cells)} for a week, or whole weeks, such as "2W".'
@@ -180,7 +180,7 @@ class Timetable(Calendar):
         return replace(calendar, step=float(WEEK / len(week.cells) / share_open))
 
     def _looseness(self, stamps: pd.Index) -> tuple[int, int]:
-        return len(self.week.cells), np.count_nonzero(~self.is_open(stamps))
+        return len(self.week.cells), int(np.count_nonzero(~self.is_open(stamps)))
 
     @property
     def _zone_of_hours(self) -> str:

@@ -19,15 +19,16 @@ _SHORTEST_NIGHT = 4 / 24  # days
 
 
 class Week:
-    """Which cells of a week are open."""
+    """Which cells of a week are open: also on which ``days``, and at which ``hours`` of any."""
 
     def __init__(self, is_open: Mask) -> None:
         self.is_open = is_open
         self.size = len(is_open)
         self.cells = np.flatnonzero(is_open)
-        self.by_day = is_open.reshape(7, -1)
-        lengths = np.sort(self.by_day.sum(axis=1)[self.by_day.any(axis=1)])
-        self.open_days = len(lengths)
+        by_day = is_open.reshape(7, -1)
+        self.days: Mask = by_day.sum(axis=1) > 0
+        self.hours: Mask = by_day.sum(axis=0) > 0
+        lengths = np.sort(by_day.sum(axis=1)[self.days])
         self.usual_day = int(lengths[len(lengths) // 2])
 
     @property
@@ -98,13 +99,12 @@ def week_of(cells: Array, per_day: int) -> Week | None:
 def _is_no_accident(week: Week, cells: Array, days: Array) -> bool:
     """Return whether the closures recur too often to be gaps like the record's others."""
     span = np.arange(days[0], days[-1] + 1)
-    has_day = week.by_day.any(axis=1)
-    is_monday_to_friday = has_day.tolist() == [True] * 5 + [False] * 2
+    is_monday_to_friday = week.days.tolist() == [True] * 5 + [False] * 2
     if week.size == 7 and is_monday_to_friday:
-        return np.count_nonzero(~has_day[span % 7]) >= 4
+        return int(np.count_nonzero(span % 7 >= 5)) >= 4
     if len(span) < 7 and not is_monday_to_friday:
         return False
-    closes_nightly = week.by_day.any(axis=0).mean() <= 1 - _LEAST_CLOSED
+    closes_nightly = week.hours.mean() <= 1 - _LEAST_CLOSED
     closures = len(days) - 1 if closes_nightly else len(span) // 7
-    gaps = np.count_nonzero(np.diff(week.count_before(cells)) > 1)
+    gaps = int(np.count_nonzero(np.diff(week.count_before(cells)) > 1))
     return closures >= 3 and ((gaps + 1) / len(cells)) ** closures < 1e-4

@@ -5,7 +5,7 @@ import math
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ class Cursor:
     def __init__(self, schema: Schema, axis: Axis, *, phase_is_set: bool = False) -> None:
         self.axis = axis
         self.stamp: Any = None  # of the latest observation, if it came with one
-        self.before_jump: Self | None = None
+        self.before_jump: Cursor | None = None
         self._idle: Any = None  # the stamp of a later row that took no step
         self._schema = schema
         self._calendar = axis.calendar
@@ -191,6 +191,7 @@ class Cursor:
 
     def _use(self, calendar: AnyCalendar) -> None:
         self._calendar = calendar
+        self.axis = replace(self.axis, calendar=calendar)
         self._days = {}
         self._times = {}
 
@@ -211,7 +212,6 @@ class Cursor:
         if self._phase_is_set or not observed or abs(position - round(position)) <= self._tolerance:
             return stamp, position
         self._use(self._calendar.aligned(pd.Index([stamp])))
-        self.axis = replace(self.axis, calendar=self._calendar)
         return self._read(stamp, -math.inf, observed)
 
     def _next_time(self) -> Any:

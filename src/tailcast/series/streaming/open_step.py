@@ -25,13 +25,22 @@ class OpenStep:
     step's own time.
     """
 
-    __slots__ = ("_axis", "_counts", "_split", "_targets", "_totals", "closed", "observed", "slot")
+    __slots__ = (
+        "_combine",
+        "_counts",
+        "_split",
+        "_targets",
+        "_totals",
+        "closed",
+        "observed",
+        "slot",
+    )
 
     def __init__(self, schema: Schema, axis: Axis, slot: int) -> None:
         self.slot = slot
         self.observed = 0
         self.closed = False
-        self._axis = axis
+        self._combine = _COMBINE.get(axis.binning)
         self._split = len(schema.covariates)
         self._targets = [math.nan] * (1 + len(schema.limits))  # and each limit's approach
         self._totals = [0.0] * (self._split + len(schema.known_ahead))
@@ -41,7 +50,7 @@ class OpenStep:
         """Take in the values of the schema's columns."""
         targets = row[: len(self._targets)]
         if not math.isnan(row[0]):
-            combine = _COMBINE.get(self._axis.binning) if self.observed else None
+            combine = self._combine if self.observed else None
             self._targets = list(map(combine, self._targets, targets)) if combine else targets
             self.observed += 1
             self.closed = on_grid
@@ -50,13 +59,13 @@ class OpenStep:
                 self._totals[k] += value
                 self._counts[k] += 1
 
-    def values(self) -> tuple[float, list[float], list[float]]:
+    def values(self, axis: Axis) -> tuple[float, list[float], list[float]]:
         """Return the step's target, its covariates, and its columns known ahead."""
         target, *approaches = self._targets
-        if self._axis.binning == "mean" and self.observed:
+        if axis.binning == "mean" and self.observed:
             target /= self.observed
-        if self._axis.binning in ("sum", "mean"):
-            whole = self.observed >= values_due(self._axis, np.array([self.slot]))[0]
+        if axis.binning in ("sum", "mean"):
+            whole = self.observed >= values_due(axis, np.array([self.slot]))[0]
             target = float(tidy_total(np.array(target))) if whole else math.nan
         means = [t / n if n else math.nan for t, n in zip(self._totals, self._counts, strict=True)]
         return target, approaches + means[: self._split], means[self._split :]
