@@ -12,7 +12,7 @@ from tailcast.series.record import prepare
 
 ZONE = "Europe/Paris"
 FREQUENCIES = {"Even": ["10min", "D", "30D"], "Months": ["ME", "QS"], "Timetable": ["B", "bh"]}
-FREQUENCIES |= {"ModelDays": ["D", "12h"]}
+FREQUENCIES |= {"ModelDays": ["D", "18h"]}
 CASES = [(kind, each) for kind in get_args(AnyCalendar) for each in FREQUENCIES[kind.__name__]]
 
 

@@ -46,7 +46,7 @@ class Stream:
         self.slot: int | None = None
         self.recent: list[tuple[int, float]] = []
         self._origin: Any = None
-        self._latest: Distribution | None = None  # behind the latest chance
+        self._latest: tuple[Distribution, int] | None = None  # and how many origins it has
         self._checker = ValueChecker(schema)
         self._future = Future(schema)
         self._monitor = Monitor(schema, model.question, model.seen, model.habits, level)
@@ -89,7 +89,8 @@ class Stream:
         names = [limit.column for limit in self.model.schema.limits]
         if not names or self._latest is None or math.isnan(self.probability):
             return None
-        return likeliest(Joint.of(self._latest).breaches(self.level, 1)[0], names)
+        distribution, origins = self._latest
+        return likeliest(Joint.of(distribution).breaches(self.level, origins)[-1], names)
 
     @property
     def time(self) -> Any:
@@ -215,7 +216,7 @@ class Stream:
         return state, self._chance(distribution)
 
     def _chance(self, distribution: Distribution) -> float:
-        self._latest = distribution
+        self._latest = distribution, 1
         return float(getattr(distribution, self.level.side)(self._levels)[0])
 
     def _skip(self, state: State, first: int, stop: int) -> State:
@@ -250,7 +251,7 @@ class Stream:
         wanted[np.flatnonzero(~np.isnan(past.target))[-1 - recall :]] = True
         self._before, answers = parts.run(self.model.runner, past, wanted)
         for part in answers:
-            self._latest = part.joint
+            self._latest = part.joint, len(part.rows)
             chances = getattr(part.joint, self.level.side)(self._levels.repeat(len(part.rows)))
             slots = placement.first + part.rows
             self.recent += zip(slots.tolist(), chances.tolist(), strict=True)

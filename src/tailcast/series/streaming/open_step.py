@@ -25,22 +25,13 @@ class OpenStep:
     step's own time.
     """
 
-    __slots__ = (
-        "_combine",
-        "_counts",
-        "_split",
-        "_targets",
-        "_totals",
-        "closed",
-        "observed",
-        "slot",
-    )
+    __slots__ = ("_counts", "_merge", "_split", "_targets", "_totals", "closed", "observed", "slot")
 
     def __init__(self, schema: Schema, axis: Axis, slot: int) -> None:
         self.slot = slot
         self.observed = 0
         self.closed = False
-        self._combine = _COMBINE.get(axis.binning)
+        self._merge = _COMBINE.get(axis.binning)
         self._split = len(schema.covariates)
         self._targets = [math.nan] * (1 + len(schema.limits))  # and each limit's approach
         self._totals = [0.0] * (self._split + len(schema.known_ahead))
@@ -50,7 +41,7 @@ class OpenStep:
         """Take in the values of the schema's columns."""
         targets = row[: len(self._targets)]
         if not math.isnan(row[0]):
-            combine = self._combine if self.observed else None
+            combine = self._merge if self.observed else None
             self._targets = list(map(combine, self._targets, targets)) if combine else targets
             self.observed += 1
             self.closed = on_grid
