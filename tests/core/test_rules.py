@@ -225,7 +225,7 @@ def test_limits_go_with_other_columns_and_one_that_never_moves(tmp_path):
 
 def test_steps_too_thin_for_a_mean_are_counted():
     hs = site(6001, "10min").hs.interpolate().iloc[1:]
-    hs = pd.concat([hs.iloc[5:1800:6], hs.iloc[1800:]])
+    hs = pd.concat([hs.iloc[1:1800:6], hs.iloc[5:1800:6], hs.iloc[1800:]]).sort_index()
     with pytest.warns(tc.TailcastWarning, match="300 of 1,000 steps hold under 80%"):
         tc.fit(hs, step="1h", horizon=3, outcome="mean", method="persistence")
 

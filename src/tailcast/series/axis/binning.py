@@ -30,7 +30,7 @@ def target_on_grid(values: Array, placement: Placement) -> Array:
 
 
 def tell_of_thin_steps(target: Array, placement: Placement) -> None:
-    """Say so if many steps had values, but too few for a mean, as when a logger's pace changed."""
+    """Say so if many steps had values, but too few for a mean."""
     coverage = placement.axis.coverage
     if not coverage:
         return
