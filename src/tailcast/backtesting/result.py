@@ -19,6 +19,7 @@ from tailcast.backtesting.replay import replay
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast
+from tailcast.core.horizons import also_within, labels_of, refuse_several
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.errors import collect_notices
@@ -50,8 +51,11 @@ class Backtest:
     _recent: dict[Level, Trial] = field(default_factory=dict, init=False)
 
     @property
-    def outcomes(self) -> pd.Series:
+    def outcomes(self) -> pd.Series | pd.DataFrame:
         """What happened in each origin's window; NaN where too little of it was observed."""
+        if horizons := self.forecast.horizons:
+            each = [self.at(one.steps).outcomes for one in horizons]
+            return pd.concat(each, axis=1, keys=labels_of(horizons))
         return pd.Series(self._labels[self.forecast.rows], self.forecast.index, name="outcome")
 
     @property
@@ -61,6 +65,13 @@ class Backtest:
         lasts = np.append(self.starts[1:], len(index)) - 1
         ends = {"first": index[self.starts], "last": index[lasts]}
         return pd.DataFrame(ends).rename_axis("block")
+
+    def at(self, horizon: int | str) -> Self:
+        """Return the backtest of one of several horizons, to ask it for scores or an alarm."""
+        forecast = self.forecast.at(horizon)
+        task = replace(self.task, question=forecast.question, horizons=())
+        options = {**self.options, "horizon": horizon}
+        return replace(self, task=task, forecast=forecast, options=options)
 
     def scores(
         self, above: float | None = None, *, below: float | None = None, samples: int = SAMPLES
@@ -175,6 +186,7 @@ class Backtest:
 
     def trial(self, level: Level) -> Trial:
         """Return the backtest at one level. The latest is kept, since questions come in runs."""
+        refuse_several(self.forecast.horizons, "A backtest's score, alarm or report")
         if (trial := self._recent.get(level)) is None:
             self._recent.clear()
             trial = self._recent[level] = self._trial(self.forecast, level)
@@ -188,10 +200,12 @@ class Backtest:
 
     def _headline(self) -> str:
         asked = self.task.question.describe(self.task.record.schema)
+        asked += also_within(self.forecast.horizons)
         return (
             f"Backtest of {asked}, by {self.forecast.traits.name}: "
             f"{counted(len(self.forecast), 'origin')} in {counted(len(self.starts), 'block')}. "
-            "Ask it for .scores(above=) or .alarm(above=, cost=, loss=)."
+            f"Ask {'.at(horizon)' if self.forecast.horizons else 'it'} "
+            "for .scores(above=) or .alarm(above=, cost=, loss=)."
         )
 
     def _trial(self, forecast: Forecast, level: Level) -> Trial:

@@ -1,5 +1,6 @@
 """``tc.backtest``."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tailcast._support import checks
@@ -16,7 +17,7 @@ SHARE = 0.6
 def backtest(
     data: Any,
     *,
-    horizon: int | str,
+    horizon: int | str | Sequence[int | str],
     blocks: int = BLOCKS,
     share: float = SHARE,
     decide_at: Any = None,

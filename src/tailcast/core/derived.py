@@ -1,12 +1,15 @@
 """Rules, kept out of the methods: each is handed a derived series and a plain question."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from tailcast._support.types import Array, Mask
+from tailcast.core.horizons import Learnt
 from tailcast.core.labels import followed
+from tailcast.core.ladder import Ladder
 from tailcast.core.level import Level
 from tailcast.core.protocols import Distribution, Method, Predictor, State, traits_of
 from tailcast.core.question import Question
@@ -33,18 +36,15 @@ class Derivation:
         source = [series] if self.question.memory else []
         return replace(rows, target=target, covariates=np.column_stack([*source, rows.covariates]))
 
-    def fit(self, method: Method, past: Grid, series: Array, seed: int) -> Predictor:
-        return method.fit(self.grid(past, series, np.empty(0)), self.question.plain, seed)
-
     def fit_each_limit(
-        self, method: Method, past: Grid, limits: int, seed: int
-    ) -> tuple[Predictor | None, ...]:
+        self, fit: Callable[[Grid], Learnt], past: Grid, limits: int
+    ) -> tuple[Learnt | None, ...]:
         """Fit to each limit's own approach; None where the method finds nothing to learn from."""
 
-        def attempt(approach: Array) -> Predictor | None:
+        def attempt(approach: Array) -> Learnt | None:
             try:
                 with collect_notices(silent=True):
-                    return self.fit(method, past, approach, seed)
+                    return fit(self.grid(past, approach, np.empty(0)))
             except TailcastError:
                 return None
 
@@ -60,6 +60,11 @@ class Joint(NamedTuple):
     @classmethod
     def of(cls, distribution: Distribution) -> "Joint":
         return distribution if isinstance(distribution, Joint) else cls(distribution)
+
+    def at(self, place: int) -> "Joint":
+        """Return that of one of several horizons."""
+        each = tuple(one and cast(Ladder, one).at(place) for one in self.each)
+        return Joint(cast(Ladder, self.whole).at(place), each)
 
     def above(self, levels: Array) -> Array:
         return self.whole.above(levels)

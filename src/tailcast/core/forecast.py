@@ -1,8 +1,8 @@
 """A forecast: one distribution of the outcome for each origin."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from tailcast._support.words import counted, printable
 from tailcast.core import quantiles
 from tailcast.core.caveats import CROSSED, Caveat, Monitor
 from tailcast.core.habits import Habits
+from tailcast.core.horizons import Horizon, also_within, labels_of, place_of, refuse_several
 from tailcast.core.level import Level, Side
 from tailcast.core.parts import Part
 from tailcast.core.protocols import HasPaths, Traits
@@ -29,7 +30,8 @@ MOST_CELLS = 500_000_000  # origins × levels in one answer: 4 GB
 class Forecast:
     """One distribution of the outcome for each origin. Ask it about any level.
 
-    Answers are NaN at origins whose target is missing.
+    Answers are NaN at origins whose target is missing. If the model was fitted with a list of
+    horizons, they have one column a horizon, and ``at`` gives the forecast of one.
     """
 
     record: Record
@@ -39,6 +41,7 @@ class Forecast:
     parts: Sequence[Part]
     seen: tuple[float, float]  # the least and greatest outcome in training
     habits: Habits | None = None
+    horizons: tuple[Horizon, ...] = ()  # if there is a list; ``question`` then has the longest
 
     @property
     def index(self) -> pd.Index:
@@ -57,11 +60,22 @@ class Forecast:
         times = {name: self.record.times(self.rows + step) for name, step in steps.items()}
         return pd.DataFrame(times, self.index)
 
+    def at(self, horizon: int | str) -> Self:
+        """Return the forecast of one horizon, with the chances that it has among the others."""
+        place = place_of(horizon, self.horizons, self.question, self.record.axis)
+        if not self.horizons:
+            return self
+        chosen = self.horizons[place]
+        parts = [part.at(place) for part in self.parts]
+        question = chosen.of(self.question)
+        return replace(self, question=question, parts=parts, seen=chosen.seen, horizons=())
+
     def above(self, level: float | Sequence[float] | pd.Series) -> pd.Series | pd.DataFrame:
         """Return the chance that the outcome is strictly above a level.
 
         A number gives a Series, and a list gives a DataFrame with one column a level. A Series,
-        indexed like the origins, gives each origin its own level.
+        indexed like the origins, gives each origin its own level. With several horizons, a list
+        gives the columns (level, horizon).
         """
         return self._asked("above", level)
 
@@ -70,7 +84,8 @@ class Forecast:
         return self._asked("below", level)
 
     def chance(self, level: Level) -> pd.Series:
-        """Return the chance of a level on its own side."""
+        """Return the chance of a level on its own side, over one horizon."""
+        refuse_several(self.horizons, "This")
         return self._chances(level.side, level.value)
 
     def caveats(
@@ -99,7 +114,7 @@ class Forecast:
         values = self.gather(
             lambda part: quantiles.quantile(part.distribution, int(part.wanted.sum()), share)
         )
-        return pd.Series(values, self.index, name=share, copy=False)
+        return self._labelled(values, share)
 
     def curve(self, origin: Any = None, levels: Iterable[float] | None = None) -> pd.Series:
         """Return one origin's chance of crossing each level: its exceedance curve.
@@ -125,6 +140,7 @@ class Forecast:
         ``.idxmax(axis=1)`` names the likeliest. With the outcome ``min``, it is the chance that
         this limit alone rules the event out. The level is by default the model's own.
         """
+        refuse_several(self.horizons, "by_limit")
         names = [limit.column for limit in self.record.schema.limits]
         if not names:
             raise TailcastError(
@@ -140,16 +156,29 @@ class Forecast:
     def first_crossing(
         self, *, above: float | None = None, below: float | None = None
     ) -> pd.DataFrame:
-        """Return the chance that the level is first crossed at each step of the window.
+        """Return the chance that the level is first crossed in each part of the window.
 
-        There is one column a step, counted from the origin. A row's sum is the share of the
-        method's paths that cross at all. What crosses is the value itself; for ``sum`` the running
-        total; for ``rise`` and ``fall`` the change since the origin. A mean or a lasting run
-        crosses at its last step.
+        With several horizons, a column holds the chance of first crossing after the horizon before
+        and by its own. That serves every method, for ``max``, ``min``, ``rise`` and ``fall``.
+
+        With one horizon, the method must give paths. There is one column a step, counted from the
+        origin, and a row's sum is the share of the paths that cross at all. What crosses is the
+        value itself; for ``sum`` the running total; for ``rise`` and ``fall`` the change since the
+        origin. A mean or a lasting run crosses at its last step.
         """
         from tailcast.core.paths import first_crossings
 
         level = Level.of(above, below)
+        if self.horizons:
+            return self._first_crossing_by_horizon(level)
+        if not self._has_paths:
+            spans = sorted({-(-self.question.horizon * k // 4) for k in (1, 2, 3, 4)})
+            raise TailcastError(
+                f"{self.traits.name} gives no future paths, so it tells when from several "
+                f"horizons. Fit with a list, such as horizon={spans} (steps, or durations), and "
+                "ask that forecast, without .at(). For a chance at every step, use "
+                'method="analogues".'
+            )
         question = self.question.plain
         target = self.record.grid.target
         steps = pd.RangeIndex(question.lead + 1, question.reach + 1, name="step")
@@ -174,6 +203,12 @@ class Forecast:
         """
         from tailcast.core.barriers import ENDINGS, Barriers, barrier_chances
 
+        refuse_several(self.horizons, "barriers")
+        if not self._has_paths:
+            raise TailcastError(
+                f"{self.traits.name} gives no future paths, which barriers need. "
+                'Use method="analogues".'
+            )
         if self.question.memory:
             raise TailcastError(
                 "Barriers need the series' own paths. Fit without rolling or lasting."
@@ -189,6 +224,7 @@ class Forecast:
 
     def part_at(self, origin: Any = None) -> tuple[Part, int]:
         """Return the part that holds an origin (by default the last), and its place there."""
+        refuse_several(self.horizons, "This")
         if origin is None and self.parts:
             return self.parts[-1], len(self.parts[-1].rows) - 1
         row = -1 if origin is None else self.record.rows[self.record.locate(origin)[0]]
@@ -214,7 +250,7 @@ class Forecast:
 
     def __repr__(self) -> str:
         index = self.index
-        asked = self.question.describe(self.record.schema)
+        asked = self.question.describe(self.record.schema) + also_within(self.horizons)
         origins = f"{counted(len(index), 'origin')}, {index[0]} to {index[-1]}"
         return printable(f"<Forecast of {asked}, by {self.traits.name}: {origins}>")
 
@@ -245,9 +281,31 @@ class Forecast:
             own = levels[self._places(part, rows)]
             unknown = np.isnan(own)
             chances = getattr(part.distribution, side)(np.where(unknown, self.seen[0], own))
-            return np.where(unknown, np.nan, chances)
+            return np.where(unknown, np.nan, chances.T).T
 
-        return pd.Series(self.gather(answer), self.index, name=name, copy=False)
+        return self._labelled(self.gather(answer), name)
+
+    def _labelled(self, values: Array, name: object) -> pd.Series | pd.DataFrame:
+        if not self.horizons:
+            return pd.Series(values, self.index, name=name, copy=False)
+        table = values if self.parts else np.nan
+        return pd.DataFrame(table, self.index, labels_of(self.horizons), copy=False)
+
+    def _first_crossing_by_horizon(self, level: Level) -> pd.DataFrame:
+        question = self.question
+        question.check_side(level.side)
+        if not (question.is_extreme and level.sign == question.tail):
+            raise TailcastError(
+                f'The outcome "{question.outcome}" can be {level} by one horizon and not by a '
+                'later one, so it has no first crossing. Use "max", "rise" or "fall" with above=, '
+                'or "min" with below=.'
+            )
+        chances = self._chances(level.side, level.value)
+        return chances - chances.shift(1, axis=1, fill_value=0.0)
+
+    @property
+    def _has_paths(self) -> bool:
+        return all(isinstance(part.own, HasPaths) for part in self.parts)
 
     @staticmethod
     def _places(part: Part, rows: Array) -> Array:
@@ -258,11 +316,13 @@ class Forecast:
         keys = list(given)
         if isinstance(given, Mapping) or any(map(is_list_like, keys)):
             raise TailcastError(f"Give a number or a flat list of numbers; got {given!r:.80}.")
-        if len(keys) * len(self) > MOST_CELLS:
+        if len(keys) * len(self) * max(len(self.horizons), 1) > MOST_CELLS:
             raise TailcastError(
                 f"{len(keys):,} levels at each of {len(self):,} origins is over {MOST_CELLS:,} "
                 "answers. To give each origin its own level, pass a Series."
             )
+        if self.horizons and keys:
+            return pd.concat([answer(key) for key in keys], axis=1, keys=keys)
         table = np.empty((len(keys), len(self)))
         for column, key in zip(table, keys, strict=True):
             column[:] = answer(key)
@@ -271,17 +331,12 @@ class Forecast:
     def _from_paths(
         self, answer: Callable[[Part, HasPaths], Array], columns: pd.Index
     ) -> pd.DataFrame:
-        if not all(isinstance(part.distribution, HasPaths) for part in self.parts):
-            raise TailcastError(
-                f"{self.traits.name} gives no future paths, which first crossings and barriers "
-                'need. Use method="analogues".'
-            )
         if len(columns) * len(self) > MOST_CELLS:
             raise TailcastError(
                 f"{len(columns):,} steps at each of {len(self):,} origins is over {MOST_CELLS:,} "
                 "answers. Forecast at fewer origins, with origins=."
             )
-        values = self.gather(lambda part: answer(part, cast(HasPaths, part.distribution)))
+        values = self.gather(lambda part: answer(part, cast(HasPaths, part.own)))
         return pd.DataFrame(values if self.parts else np.nan, self.index, columns, copy=False)
 
     def _aligned(self, side: Side, levels: pd.Series) -> Array:

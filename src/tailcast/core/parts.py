@@ -1,12 +1,13 @@
 """Running a predictor over a record, a chunk at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tailcast._support.progress import progress
 from tailcast._support.types import Array, Mask
 from tailcast.core.derived import Joint
+from tailcast.core.ladder import as_given
 from tailcast.core.protocols import Distribution, Predictor, State
 from tailcast.series.grid import Grid
 
@@ -25,6 +26,16 @@ class Part:
     @property
     def joint(self) -> Joint:
         return Joint(self.distribution, self.limits)
+
+    @property
+    def own(self) -> Distribution:
+        """The distribution as the method gave it, before other horizons corrected it."""
+        return as_given(self.distribution)
+
+    def at(self, place: int) -> "Part":
+        """Return that of one of several horizons."""
+        whole, each = self.joint.at(place)
+        return replace(self, distribution=whole, limits=each)
 
     @property
     def rows(self) -> Array:

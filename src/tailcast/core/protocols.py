@@ -3,7 +3,7 @@
 Backtests, streams, saving, plots and the command line know only this.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -64,6 +64,27 @@ class Method(Protocol):
     """A way to forecast, with its options: a frozen dataclass, which may have ``traits``."""
 
     def fit(self, past: Grid, question: Question, seed: int) -> Predictor: ...
+
+
+class HorizonsPredictor(Protocol):
+    """A ``Predictor`` of several horizons, whose ``rows`` reach as far as the longest."""
+
+    def start(self) -> State: ...
+
+    def advance(
+        self, state: State, rows: Grid, wanted: Mask
+    ) -> tuple[State, Sequence[Distribution]]:
+        """Return the state, and a distribution for each question. They need not agree."""
+
+
+@runtime_checkable
+class FitsHorizons(Protocol):
+    """A method that shares its work among horizons. Any other is fitted once for each."""
+
+    def fit_horizons(
+        self, past: Grid, questions: Sequence[Question], seed: int
+    ) -> HorizonsPredictor:
+        """Fit one or more questions that differ only in their horizons, shortest first."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ MOST_ENTRIES = 100_000
 _HEADER = "model.json"
 _MOST_HEADER_BYTES = 20_000_000
 _MOST_INFLATION = 100  # of a re-compressed file; tailcast's own are not compressed
+_SAME_AS = "="  # ends a name whose value is the name of an equal array
+_LEAST_SHARED_BYTES = 1024
 _ZIP_START = b"PK\x03\x04"
 _FIRST_NAME = 30  # the byte at which a zip file names its first entry
 
@@ -37,6 +39,7 @@ class Archive(NamedTuple):
 
 def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str, Array]) -> None:
     """Write named arrays, whole or not at all. Single values go in the JSON, to be readable."""
+    arrays = _each_once(arrays)
     if (size := sum(array.nbytes for array in arrays.values())) > 0.99 * MOST_BYTES:
         raise TailcastError(
             f"This model takes {size / 1e9:.1f} GB; the limit for a file is {MOST_BYTES / 1e9:g} "
@@ -102,12 +105,35 @@ def _read(path: object, file: Any, size: int) -> Archive:
             method = str(header["method"])
             if header.get("sha256") != _digest(method, arrays):
                 raise damaged(path, "its content does not match its checksum")
-            return Archive(method, arrays, header["version"])
+            return Archive(method, _with_repeats(arrays), header["version"])
     except TailcastError:
         raise
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own for bad bytes
         cause = "it ends early" if "not a zip" in str(error) else f"{error!s:.200}"
         raise damaged(path, cause) from error
+
+
+def _each_once(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Return the arrays, with a reference in place of each large one that repeats an earlier."""
+    stored: dict[str, Array] = {}
+    digests: dict[int, str] = {}  # by identity, so that a shared array is read only once
+    firsts: dict[str, str] = {}
+    for name, array in arrays.items():
+        first = name
+        if array.ndim and array.nbytes >= _LEAST_SHARED_BYTES:
+            if id(array) not in digests:
+                digests[id(array)] = _digest(str(array.strides), {"": array})
+            first = firsts.setdefault(digests[id(array)], name)
+        stored |= {name: array} if first == name else {name + _SAME_AS: np.array(first)}
+    return stored
+
+
+def _with_repeats(stored: Mapping[str, Array]) -> dict[str, Array]:
+    """Undo ``_each_once``. Repeats are one array in memory too."""
+    return {
+        name.removesuffix(_SAME_AS): stored[array.item()] if name.endswith(_SAME_AS) else array
+        for name, array in stored.items()
+    }
 
 
 def _digest(method: str, arrays: Mapping[str, Array]) -> str:

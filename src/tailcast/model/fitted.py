@@ -1,9 +1,9 @@
 """A fitted model."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.forecast import Forecast, refuse_if_one_level, warn_if_unseen
+from tailcast.core.horizons import also_within, place_of, refuse_several, spans_in
 from tailcast.core.level import Level
 from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
@@ -46,13 +47,28 @@ class Model(ModelContents):
     def forecast_at(self, record: Record, positions: slice | Array) -> Forecast:
         """Return the forecast at these ascending positions of a record's index."""
         rows = record.rows[positions]
-        grid = record.grid.reaching(self.question.reach)[: rows[-1] + 1]
+        grid = record.grid.reaching(self.reach)[: rows[-1] + 1]
         wanted = np.zeros(len(grid), bool)
         wanted[rows] = True
         _, answers = parts.run(self.runner, grid, wanted)
         return Forecast(
-            record, self.question, self.traits, positions, answers, self.seen, self.habits
+            record=record,
+            question=self.question,
+            traits=self.traits,
+            positions=positions,
+            parts=answers,
+            seen=self.seen,
+            habits=self.habits,
+            horizons=self.horizons,
         )
+
+    def at(self, horizon: int | str) -> Self:
+        """Return the model of one horizon. It still runs them all, so its chances are the same."""
+        place = place_of(horizon, self.horizons, self.question, self.schema.axis)
+        if not self.horizons:
+            return self
+        chosen = self.horizons[place]
+        return replace(self, question=chosen.of(self.question), seen=chosen.seen, chosen=place)
 
     def stream(
         self, history: Any = None, *, above: float | None = None, below: float | None = None
@@ -61,6 +77,7 @@ class Model(ModelContents):
 
         ``history`` is the data so far, which the first update follows on from.
         """
+        refuse_several(self.horizons, "A stream")
         return Stream(self, history, self.level(above, below))
 
     def level(self, above: float | None, below: float | None) -> Level:
@@ -79,13 +96,16 @@ class Model(ModelContents):
 
     def describe(self) -> str:
         """Return what it forecasts, and by which method."""
-        return f"{self.question.describe(self.schema)}, by {self.traits.name}"
+        asked = self.question.describe(self.schema) + also_within(self.horizons)
+        return f"{asked}, by {self.traits.name}"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the method, the columns, and the window in steps."""
         schema = self.schema
         columns = {name: getattr(schema, name) for name in ("target", "covariates", "known_ahead")}
         window = {name: getattr(self.question, name) for name in ("outcome", "horizon", "lead")}
+        if self.horizons:
+            window["horizon"] = [each.steps for each in self.horizons]
         step = schema.axis.describe(1)
         rule = self.question.rule(schema)
         return {"method": self.traits.name, **columns, **window, **rule, "step": step}
@@ -99,6 +119,9 @@ class Model(ModelContents):
         if option not in kept:
             return True
         own = kept[option]
+        if option == "horizon":
+            steps = sorted(map(self.schema.axis.steps, spans_in(value) or [value]))
+            return steps == ([each.steps for each in self.horizons] or [own])
         if option == "limits":
             return are_same(limits_of(value), self.schema.limits)
         if type(own) is float:

@@ -2,17 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ParamSpec
 
 import numpy as np
 
 from tailcast._support import checks
-from tailcast._support.types import Array
 from tailcast._support.words import counted, stamps
 from tailcast.core.derived import derivation_for
 from tailcast.core.habits import Habits
+from tailcast.core.horizons import Horizon, fit_horizons, horizons_in
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
@@ -23,6 +23,7 @@ from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.gaps import warn_of_gaps
 from tailcast.series.columns.limits import AT_LIMIT, limits_of
+from tailcast.series.grid import Grid
 from tailcast.series.record import Record, prepare
 
 P = ParamSpec("P")
@@ -38,6 +39,7 @@ class Task:
     question: Question
     method: Method
     seed: int
+    horizons: tuple[Horizon, ...] = ()  # if there is a list; ``question`` then has the longest
 
     def __post_init__(self) -> None:
         traits = traits_of(self.method)
@@ -56,7 +58,11 @@ class Task:
     def fit(self, rows: int | None = None) -> Model:
         """Fit on the first ``rows`` rows of the grid, by default all of them."""
         past = self.record.grid.reaching(self.question.reach)[:rows]
-        seen = self._range_of(outcomes(past.target, self.question), len(past))
+        horizons = tuple(
+            replace(each, seen=self._range_of(past, each.of(self.question)))
+            for each in self.horizons
+        )
+        seen = horizons[-1].seen if horizons else self._range_of(past, self.question)
         habits = Habits.of(past, self.question)
         schema, method = self.record.schema, self.method
         ends = np.flatnonzero(~np.isnan(past.target))[[0, -1]]
@@ -65,29 +71,34 @@ class Task:
         model = partial(
             Model, schema, self.question, traits, seen=seen, habits=habits, trained=trained
         )
+        model = partial(model, fitted_horizons=horizons)
+        fit = partial(
+            fit_horizons, method, question=self.question, horizons=horizons, seed=self.seed
+        )
         derivation = derivation_for(self.question, method, len(schema.limits))
         if derivation is None:
-            return model(method.fit(past, self.question, self.seed))
+            return model(fit(past))
         return model(
-            derivation.fit(method, past, past.target, self.seed),
+            fit(derivation.grid(past, past.target, np.empty(0))),
             derivation=derivation,
-            limit_predictors=derivation.fit_each_limit(method, past, len(schema.limits), self.seed),
+            limit_predictors=derivation.fit_each_limit(fit, past, len(schema.limits)),
         )
 
-    def _range_of(self, labels: Array, rows: int) -> tuple[float, float]:
+    def _range_of(self, past: Grid, question: Question) -> tuple[float, float]:
+        labels = outcomes(past.target, question)
         known = int(np.count_nonzero(~np.isnan(labels)))
         schema = self.record.schema
         if known < LEAST_WINDOWS:
             raise TailcastError(
-                f"{schema.target} is too short to learn from: its {counted(rows, 'step')} hold "
-                f"{counted(known, 'window')} of {schema.axis.describe(self.question.horizon)} "
-                f"with {self.question.coverage:.0%} observed, and {LEAST_WINDOWS} are needed. "
+                f"{schema.target} is too short to learn from: its {counted(len(past), 'step')} "
+                f"hold {counted(known, 'window')} of {schema.axis.describe(question.horizon)} "
+                f"with {question.coverage:.0%} observed, and {LEAST_WINDOWS} are needed. "
                 "Give more data, a shorter horizon, or a coarser step= if there are many gaps."
             )
         least, greatest = float(np.nanmin(labels)), float(np.nanmax(labels))
         if least == greatest:
             raise TailcastError(
-                f"In training, {self.question.describe(schema)} is constant, always {least:g}, so "
+                f"In training, {question.describe(schema)} is constant, always {least:g}, so "
                 "there is nothing to learn. Check the column, or give data in which it varies."
             )
         return least, greatest
@@ -96,7 +107,7 @@ class Task:
 def build_task(
     data: Any,
     *,
-    horizon: int | str,
+    horizon: int | str | Sequence[int | str],
     target: str | None = None,
     outcome: str = "max",
     relative: bool = False,
@@ -137,8 +148,9 @@ def build_task(
         missing=missing,
     )
     steps = record.schema.axis.steps
+    horizons = horizons_in(horizon, record.schema.axis)
     question = Question(
-        horizon=steps(horizon),
+        horizon=horizons[-1].steps if horizons else steps(horizon),
         lead=steps(lead, "lead"),
         outcome=outcome,
         relative=bool(relative),
@@ -148,7 +160,7 @@ def build_task(
         coverage=float(coverage),
     )
     warn_of_gaps(record, question)
-    return Task(record, question, chosen, checks.count("seed", seed, least=0))
+    return Task(record, question, chosen, checks.count("seed", seed, least=0), horizons)
 
 
 def level_of_limits(outcome: str) -> Level:
@@ -183,7 +195,7 @@ def _with_signature_of(
 
 
 @_with_signature_of(build_task)
-def fit(data: Any, *, horizon: int | str, **options: Any) -> Model:
+def fit(data: Any, *, horizon: int | str | Sequence[int | str], **options: Any) -> Model:
     """Learn the distribution of an outcome over the window that follows each origin.
 
     Parameters
@@ -192,7 +204,8 @@ def fit(data: Any, *, horizon: int | str, **options: Any) -> Model:
         A DataFrame, Series, 1-D array, or a Polars or Arrow table. Its index, or its one time
         column, holds times, integers or float seconds.
     horizon
-        The window's length: a count of steps, or a duration such as ``"12h"``.
+        The window's length: a count of steps, or a duration such as ``"12h"``. With a list of
+        them, answers have one column a horizon, and agree: the chance of crossing never falls.
     target
         The column to forecast; optional if there is only one.
     outcome

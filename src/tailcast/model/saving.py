@@ -6,7 +6,7 @@ from types import GenericAlias, UnionType
 from typing import Any, get_type_hints
 
 from tailcast.core.arrays import UnknownField, from_arrays, to_arrays
-from tailcast.core.protocols import traits_of
+from tailcast.core.protocols import FitsHorizons, traits_of
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.archive import damaged, read_archive, write_archive
@@ -21,10 +21,12 @@ _SAVED = [each for each in fields(ModelContents) if each.name != "traits"]
 def write_model(model: ModelContents, path: str | os.PathLike[str]) -> None:
     """Write a model of a built-in method."""
     _check_path(path)
+    sample = model.predictor[0] if isinstance(model.predictor, tuple) else model.predictor
     # The method of the model's own name comes first, which spares importing the others.
     for name in sorted(registry.CLASSES, key=lambda name: name != model.traits.name):
-        if isinstance(model.predictor, _predictor_class(name)):
-            saved = _layout(name)(**{each.name: getattr(model, each.name) for each in _SAVED})
+        if isinstance(sample, _predictor_class(name) | _joint_class(name)):
+            layout = _layout(name, several=bool(model.fitted_horizons))
+            saved = layout(**{each.name: getattr(model, each.name) for each in _SAVED})
             write_archive(path, name, to_arrays(saved))
             return
     raise TailcastError(
@@ -39,7 +41,7 @@ def read_model(path: str | os.PathLike[str]) -> ModelContents:
     method, arrays, version = read_archive(path)
     if method not in registry.CLASSES:
         raise _too_new(path, f"is of the method {method!r:.60}")
-    layout = _layout(method)
+    layout = _layout(method, several="fitted_horizons.0.steps" in arrays)
     try:
         saved = from_arrays(layout, migrated(arrays, version))
         calendar = saved.schema.axis.calendar
@@ -57,9 +59,19 @@ def _predictor_class(method: str) -> type | UnionType:
     return get_type_hints(registry.resolve(method).fit)["return"]
 
 
-def _layout(method: str) -> Any:
+def _joint_class(method: str) -> Any:
+    """Return the class of a method's predictor of several horizons; None if it has none."""
+    chosen = registry.resolve(method)
+    return (
+        get_type_hints(chosen.fit_horizons)["return"] if isinstance(chosen, FitsHorizons) else None
+    )
+
+
+def _layout(method: str, *, several: bool) -> Any:
     """Return the saved fields as a class. The code decides the predictor's, and not the file."""
-    predictor = _predictor_class(method)
+    predictor: Any = _predictor_class(method)
+    if several:  # always a union, so that files still open once their method shares its work
+        predictor = GenericAlias(tuple, (predictor, ...)) | _joint_class(method)
     hints = get_type_hints(ModelContents) | {"predictor": predictor}
     hints["limit_predictors"] = GenericAlias(tuple, (predictor | None, ...))
     named = [(each.name, hints[each.name], field(default=each.default)) for each in _SAVED]

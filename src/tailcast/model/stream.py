@@ -53,7 +53,7 @@ class Stream:
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
         self._is_fixed = schema.axis.calendar.is_fixed
-        self._no_ahead = np.empty((1 + model.question.reach, 0))
+        self._no_ahead = np.empty((1 + model.reach, 0))
         # The open step may yet get rows, so the state from before it is kept too.
         self._step: OpenStep | None = None
         self._before: State = model.runner.start()
@@ -227,7 +227,7 @@ class Stream:
             count = min(parts.CHUNK, stop - start)
             target = np.full(count, np.nan)
             covariates = np.full((count, self.model.schema.width), np.nan)
-            ahead = self._future.between(start, count + self.model.question.reach)
+            ahead = self._future.between(start, count + self.model.reach)
             gap = self._cursor.grid(start, target, covariates, ahead)
             state, _ = self.model.runner.advance(state, gap, np.zeros(count, bool))
         return state
@@ -245,7 +245,7 @@ class Stream:
         if last < 0:
             return
         row = int(placement.rows[last])
-        past = record.grid.reaching(self.model.question.reach)[:row]
+        past = record.grid.reaching(self.model.reach)[:row]
         self._monitor.catch_up(past, placement.first)
         wanted = np.zeros(row, bool)
         wanted[np.flatnonzero(~np.isnan(past.target))[-1 - recall :]] = True

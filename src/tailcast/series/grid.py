@@ -48,8 +48,11 @@ class Grid:
         )
 
     def reaching(self, steps: int) -> Self:
-        """Return the grid with ``ahead`` padded by unknown values to ``steps`` past the end."""
-        unknown = np.full((len(self) + steps - len(self.ahead), self.ahead.shape[1]), np.nan)
+        """Return the grid with ``ahead`` cut, or padded by NaN, to ``steps`` past the end."""
+        rows = len(self) + steps
+        if rows <= len(self.ahead):
+            return replace(self, ahead=self.ahead[:rows])
+        unknown = np.full((rows - len(self.ahead), self.ahead.shape[1]), np.nan)
         return replace(self, ahead=np.concatenate([self.ahead, unknown]))
 
     def __len__(self) -> int:

@@ -65,7 +65,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
             f"look_alikes takes model.forecast(data), not a {type(forecast).__name__}."
         )
     part, place = forecast.part_at(origin)
-    nearest = part.distribution
+    nearest = part.own
     record = forecast.record
     row = part.rows[place]
     if isinstance(nearest, DeferredSearch):

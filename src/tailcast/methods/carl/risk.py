@@ -7,6 +7,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
+from tailcast.core.horizons import refuse_several
 from tailcast.core.parts import Part
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.inference.variates import growth
@@ -33,7 +34,8 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
         raise TailcastError(
             f"value_at_risk takes model.forecast(data), not a {type(forecast).__name__}."
         )
-    if not all(isinstance(part.distribution, ChanceAndTail) for part in forecast.parts):
+    refuse_several(forecast.horizons, "value_at_risk")
+    if not all(isinstance(part.own, ChanceAndTail) for part in forecast.parts):
         raise TailcastError(
             f'{forecast.traits.name} has no fitted tail. Use method="carl"; or, with '
             f'method="mixture", take forecast.quantile({chance:g}) as the value at risk.'
@@ -41,7 +43,7 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
     level = level_of(forecast.question)
 
     def answer(part: Part) -> Array:
-        given = part.distribution
+        given = part.own
         if not isinstance(given, ChanceAndTail) or given.tail is None:
             raise TailcastError(
                 f"Fewer than {LEAST_EXCESSES} distinct training outcomes are {level}: too few to "
