@@ -138,6 +138,7 @@ class LadderPredictor:
         return self.learnt.start()
 
     def advance(self, state: State, rows: Grid, wanted: Mask) -> tuple[State, Distribution]:
+        distributions: Sequence[Distribution]
         if isinstance(self.learnt, tuple):
             advanced = [
                 each.advance(own, rows.reaching(question.reach), wanted)

@@ -121,7 +121,7 @@ class Model(ModelContents):
         own = kept[option]
         if option == "horizon":
             steps = sorted(map(self.schema.axis.steps, spans_in(value) or [value]))
-            return steps == ([each.steps for each in self.horizons] or [own])
+            return steps == ([each.steps for each in self.horizons] or [self.question.horizon])
         if option == "limits":
             return are_same(limits_of(value), self.schema.limits)
         if type(own) is float:
