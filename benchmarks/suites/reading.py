@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 
 import tailcast as tc
-from benchmarks.harness import Timing, timed, timed_command, timed_process
+from benchmarks.harness import Timing, timed, timed_command
 
 GERMAN = "%d.%m.%Y %H:%M"
 
@@ -36,16 +36,6 @@ def clean(folder: Path) -> Iterator[Timing]:
     yield Timing(job, ours, "Polars", timed(lambda: pl.read_csv(path, try_parse_dates=True)))
     arrow = timed(lambda: pd.read_csv(path, index_col=0, engine="pyarrow"), repeats=2)
     yield Timing(job, ours, "pandas, PyArrow engine", arrow)
-
-    setup = (
-        "import sys; sys.modules['pyarrow'] = None; import pandas as pd; from tailcast import read"
-    )
-    ours, our_peak = timed_process(setup, f"read({str(path)!r})")
-    theirs, peak = timed_process(
-        setup, f"pd.read_csv({str(path)!r}, index_col=0, parse_dates=True)"
-    )
-    note = f"peak {our_peak:,.0f} MB against {peak:,.0f} MB"
-    yield Timing(f"{job}, PyArrow not installed", ours, "pandas", theirs, note)
 
 
 def others(folder: Path) -> Iterator[Timing]:

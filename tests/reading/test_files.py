@@ -153,7 +153,8 @@ def test_netcdf_stations_but_no_grids(read, tmp_path):
         dataset.to_netcdf(tmp_path / "data.nc")
         return (tmp_path / "data.nc").read_bytes()
 
-    assert_same(data := read(written(station.expand_dims(lat=[5.0], lon=[7.0]))))
+    data = read(written(station.expand_dims(lat=[5.0], lon=[7.0])))
+    assert_same(data, FRAME.tz_localize("UTC"))
     assert data.attrs["units"] == {"x": "seconds"}
     two = written(station.expand_dims(station=["A", "B"]))
     assert read(two, by="station").groupby("station").size().to_dict() == {"A": 200, "B": 200}

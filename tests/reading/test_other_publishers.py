@@ -34,6 +34,10 @@ def written(header, form, times):
         ("", "53131 {t:%Y%m%d %H%M} {v}", "2h", "column 4"),
         ("", "01013500 {t:%Y %m %d} {v} A", "D", "column 5"),
         ("", "{t:%Y %j %H} {v}", "3h", "value"),
+        ("", "53131 {t:%Y%m%d %H%M} {v}", "5min", "column 4"),
+        ("1870 1890", "{t:%Y %m %d} {v} 0", "D", "column 4"),
+        ("Year,DOY,MST,x", "{t:%Y,%j,%H%M},{v}", "7min", "x"),
+        ("# Period;x", "{t:%FT%T}.0/{t:%FT%R}:59.0;{v}", "min", "x"),
     ],
 )
 def test_layouts(read, header, form, step, column):
@@ -92,6 +96,8 @@ def test_years_that_were_not_used_are_pointed_out(read):
         ("US1,{t:%Y%m%d},TMAX,{v}\nUS1,{t:%Y%m%d},PRCP,0", "by='column 3'"),
         ("{t:%Y%m%d},101,{v}\n{t:%Y%m%d},215,0", "several stations"),
         ("USW00094728{t:%Y%m}TMAX   17  Z", "GHCN"),
+        (" {t:%y%m%d}0100000000" + "?00000" * 9, "fixed-width"),
+        ("2019-01-01,{v}", "Rows conflict"),
     ],
 )
 def test_what_is_no_single_series_is_refused(read, form, message):

@@ -40,6 +40,9 @@ class Source:
         list[str] | None,
         Option(help="A code for a missing value; repeat for more. 'none': suspect no value."),
     ] = None
+    where: Annotated[
+        list[str] | None, Option(help="Take one series of several: COLUMN=VALUE; repeat for more.")
+    ] = None
     dates: Annotated[
         str | None, Option(help="day-first, month-first or year-first, if the dates do not tell.")
     ] = None
@@ -58,7 +61,10 @@ class Source:
     def for_read(self) -> dict[str, Any]:
         """The options of ``tc.read``."""
         options = {name: value for name, value in vars(self).items() if name != "files"}
-        return options | {"missing": self.codes}
+        where = dict(each.partition("=")[::2] for each in self.where or () if "=" in each)
+        if len(where) < len(self.where or ()):
+            raise TailcastError("Write each --where as COLUMN=VALUE, once for each column.")
+        return options | {"missing": self.codes, "where": where or None}
 
     def read(self) -> "pd.DataFrame":
         return tc.read(self.files, **self.for_read)
@@ -83,7 +89,7 @@ class Source:
             return data
         from tailcast.series.columns.roles import with_ahead
 
-        return with_ahead(data, replace(self, files=[file], time=None).read(), names)
+        return with_ahead(data, replace(self, files=[file], time=None, where=None).read(), names)
 
 
 def comma_separated(typed: list[str] | None) -> list[str]:

@@ -12,10 +12,10 @@ import pandas as pd
 
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.series.columns.names import match_column, matching_columns
+from tailcast.series.columns.names import match_column, match_columns, matching_columns
 from tailcast.series.table import as_frame
 
-FILE_OPTIONS = ("dates", "decimal", "sheet", "encoding")  # that only tc.read takes
+FILE_OPTIONS = ("where", "dates", "decimal", "sheet", "encoding")  # that only tc.read takes
 READING = ("time", "tz", "missing", *FILE_OPTIONS)
 
 
@@ -95,7 +95,7 @@ def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:
         )
     levels = [level for name in names for level in matching_columns(name, table.index.names)]
     table = table.reset_index(levels) if levels else table
-    keys = [match_column(name, table.columns, "by column") for name in names]
+    keys = match_columns(by, table.columns, "by column")
     groups = table.groupby(keys, observed=True, sort=False).ngroup().fillna(-1).to_numpy(np.int64)
     order = np.argsort(groups, kind="stable")
     edges = np.searchsorted(groups[order], np.arange(groups.max(initial=-1) + 2))

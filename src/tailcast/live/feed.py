@@ -50,7 +50,7 @@ class Feed:
         self._head: list[str] | None = []  # the lines so far; None once they have told
         self._inherited: Dialect | None = None
         if history:
-            _, data = next(contents(history))
+            data = next(contents(history)).data
             table = self._read(data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1])
             self._inherited = table.dialect if table and _needs_reader(table) else None
 

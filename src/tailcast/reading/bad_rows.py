@@ -12,12 +12,20 @@ from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import plain_name
 from tailcast.series.headings import is_unnamed
 
-_MOST_UNREADABLE = 0.01  # of the rows; two are never too many
 _LONGEST_FOOTER = 12  # rows that hold numbers
 _SUMMARY = re.compile(
     r"(grand )?(total|sum|mean|average|avg|median|min|max|count|std|gesamt|mittel|moyenne)\w*\W*",
     re.IGNORECASE,
 )
+
+
+class NoTable(TailcastError):
+    """A file holds no rows of numbers. In an archive, it is a note beside the data."""
+
+
+def most_unreadable(rows: int) -> float:
+    """Return how many rows may be dropped: 1%, and two are never too many."""
+    return max(2, 0.01 * rows)
 
 
 def timed_rows(cells: pd.DataFrame, times: pd.Index, time_columns: list[str]) -> Mask:
@@ -28,7 +36,7 @@ def timed_rows(cells: pd.DataFrame, times: pd.Index, time_columns: list[str]) ->
     rows = np.flatnonzero(~timed)
     rows = rows[cells.iloc[rows].notna().any(axis=1)]
     last = np.flatnonzero(timed)[-1] if timed.any() else len(cells)
-    allowed = max(2, _MOST_UNREADABLE * len(cells))
+    allowed = most_unreadable(len(cells))
     names = [plain_name(name) for name in cells]
     lost = []
     footer = 0

@@ -14,9 +14,8 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
-from tailcast.series.cells import BLANKS, Kind, kind_of, readings
+from tailcast.series.cells import BLANK_WORDS, BLANKS, Kind, kind_of, readings
 from tailcast.series.columns.missing import UNIVERSAL, Codes, blank_codes
-from tailcast.series.columns.names import matching_columns
 from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.headings import is_unit, unit_in
 
@@ -24,6 +23,7 @@ _WITH_UNIT = re.compile(r".*\d\s*(\D\S*)")
 # A value beyond the instrument's range, or marked as estimated, provisional, revised or suspect;
 # or a trace of rain. Blanking these would bias every chance: it is the extremes that get qualified.
 _QUALIFIED = re.compile(r"[<>≤≥~]=? ?(.{0,30}\d)|(.{0,30}\d) ?[*#AEePpRs]|(?i:t|tr|trace)")
+_TRUTHS = {"true": 1, "wahr": 1, "vrai": 1, "false": 0, "falsch": 0, "faux": 0}
 _MOST_FLAGS = 8  # distinct words, in a column that holds more flags than numbers
 _MOST_CODES = 20  # kept for each column
 _LEAST_CODE = max(UNIVERSAL)
@@ -42,6 +42,11 @@ class DistinctCells:
         self.cells = [str(item).strip() for item in items]
         self.counts = np.bincount(self.places + 1, minlength=len(items) + 1)[1:]
         pairs = np.array([_readings(item) for item in items]).reshape(-1, 2)
+        if (
+            np.isnan(pairs).all()
+            and {c.lower() for c in self.cells} - BLANK_WORDS <= _TRUTHS.keys()
+        ):
+            pairs[:] = np.array([_TRUTHS.get(c.lower(), np.nan) for c in self.cells])[:, None]
         self.unit = _shared_unit(self.cells) if np.isnan(pairs).all() else None
         if self.unit:
             pairs = np.array([readings(c.removesuffix(self.unit).strip()) for c in self.cells])
@@ -130,7 +135,7 @@ def read_columns(
     cells: pd.DataFrame, dialect: Dialect, options: Options
 ) -> tuple[dict[str, Array], dict[str, dict[str, int]], Dialect]:
     """Return the columns, the codes counted in each, and the dialect with what was learned."""
-    by = matching_columns(options.by, cells) if options.by is not None else []
+    by = [name for name in cells if options.is_key(name)]
     named = {name: Codes.of(options.missing, name) | Codes(words=dialect.words) for name in cells}
     texts = [name for name, dtype in cells.dtypes.items() if dtype.kind == "O"]
     parsed = {}

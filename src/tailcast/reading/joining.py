@@ -2,46 +2,27 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
+from tailcast.reading.keys import chosen, each_in_order
 from tailcast.reading.table import FileTable
-from tailcast.series.columns.names import listed, match_column, matching_columns, plain_name
+from tailcast.series.columns.names import listed, match_columns, matching_columns, plain_name
 from tailcast.series.columns.values import shortest_decimals
-from tailcast.series.headings import names_station
-from tailcast.series.times.order import in_order
 from tailcast.series.times.zones import in_zone
 
 
-def join(tables: Mapping[str, FileTable], tz: object, by: str | None) -> pd.DataFrame:
-    """Return all the rows in time order: one for each time, or for each time and ``by``."""
-    frames = {name: _zoned(table.frame, tz, by) for name, table in tables.items()}
+def join(
+    tables: Mapping[str, FileTable], tz: object, by: object, where: Mapping[str, object]
+) -> pd.DataFrame:
+    """Return the chosen rows in time order: one for each time, or for each time and ``by``."""
+    frames = chosen({name: table.frame for name, table in tables.items()}, where)
+    frames = {name: _zoned(frame, tz, by) for name, frame in frames.items()}
     frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
-    if by is None:
-        if not isinstance(frame.index, pd.RangeIndex):
-            _refuse_stations(frame)
-        return in_order(frame)
-    frame = frame[frame.index.notna()].sort_index(kind="stable")
-    series = frame[match_column(by, frame, "by column")]
-    repeats = pd.MultiIndex.from_arrays([series, frame.index]).duplicated()
-    if not repeats.any():
-        return frame
-    untidy = series.isin(series[repeats].unique()).to_numpy()
-    groups = frame[untidy].groupby(series.name, observed=True, dropna=False)
-    parts = [frame[~untidy], *(_in_order_if_possible(part) for _, part in groups)]
-    return pd.concat(parts).sort_index(kind="stable")
+    return each_in_order(frame, match_columns(by, frame, "by column"))
 
 
-def _in_order_if_possible(frame: pd.DataFrame) -> pd.DataFrame:
-    """Leave a series full of conflicts as it is: it is refused when used, and stops no other."""
-    try:
-        return in_order(frame)
-    except TailcastError:
-        return frame
-
-
-def _zoned(frame: pd.DataFrame, tz: object, by: str | None) -> pd.DataFrame:
+def _zoned(frame: pd.DataFrame, tz: object, by: object) -> pd.DataFrame:
     if tz is None:
         return frame
     if not isinstance(frame.index, pd.DatetimeIndex):
@@ -50,12 +31,12 @@ def _zoned(frame: pd.DataFrame, tz: object, by: str | None) -> pd.DataFrame:
         )
     if by is None or frame.index.tz is not None:
         return frame.set_axis(in_zone(frame.index, tz))
-    groups = frame.groupby(match_column(by, frame, "by column"), observed=True, dropna=False)
+    groups = frame.groupby(match_columns(by, frame, "by column"), observed=True, dropna=False)
     return pd.concat(part.set_axis(in_zone(part.index, tz)) for _, part in groups)
 
 
 def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -> pd.DataFrame:
-    kinds = {_axis_kind(frames[name], table): name for name, table in tables.items()}
+    kinds = {_axis_kind(frame, tables[name]): name for name, frame in frames.items()}
     if len(kinds) > 1:
         (one, first), (other, second), *_ = kinds.items()
         zones = "zone" in one and "zone" in other
@@ -115,20 +96,3 @@ def _check_unit(column: str, *statements: tuple[str, str]) -> None:
             f"{column} is in {one} in {first}, but in {other} in {second}. "
             "Units are never converted: make them agree first."
         )
-
-
-def _refuse_stations(frame: pd.DataFrame) -> None:
-    """Refuse stations that report over the same period, even if never at the same time."""
-    for name in filter(names_station, frame.columns):
-        if not 1 < frame[name].nunique() <= len(frame) / 3:
-            continue
-        groups = frame.index.to_series().groupby(frame[name].to_numpy())
-        spans = groups.agg(["min", "max", "size"]).query("size > 2").sort_values("min")
-        if np.any(spans["min"].array[1:] < spans["max"].array[:-1]):
-            found = [
-                f"{each:.15g}" if isinstance(each, float) else each for each in spans.index[:5]
-            ]
-            raise TailcastError(
-                f"The data hold several stations in one table: {name} is {listed(found)}. "
-                f"Select one, or keep them apart with by={name!r} (--by) and use tc.fleet."
-            )

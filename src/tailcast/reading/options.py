@@ -7,6 +7,7 @@ from typing import Any
 
 from tailcast._support import checks
 from tailcast.errors import TailcastError
+from tailcast.series.columns.names import meant_columns
 from tailcast.series.dates.written import ORDERS, Order
 
 
@@ -16,7 +17,7 @@ class Options:
 
     time: str | Sequence[str] | None = None
     missing: Any = None
-    by: str | None = None
+    keys: tuple[str, ...] = ()  # the columns of by= and where=
     dates: Order | None = None
     decimal: str | None = None
     sheet: str | None = None
@@ -33,3 +34,9 @@ class Options:
             raise TailcastError(
                 f'encoding is {self.encoding!r}, but must name one, such as "cp1251".'
             ) from None
+
+    def is_key(self, name: str) -> bool:
+        """Tell whether a column tells series apart, and so holds labels."""
+        return any(
+            meant_columns(part, [name]) for key in self.keys for part in (key, *key.split(","))
+        )

@@ -1,6 +1,5 @@
 """The front door: files as one table."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from tailcast.errors import TailcastError, collect_notices
-from tailcast.reading.formats.typed import read_netcdf, read_parquet
+from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.reading.bad_rows import NoTable
+from tailcast.reading.formats.netcdf import read_netcdf
+from tailcast.reading.formats.parquet import read_parquet
+from tailcast.reading.formats.records import read_json
 from tailcast.reading.formats.workbook import read_workbook
 from tailcast.reading.joining import join
 from tailcast.reading.options import Options
-from tailcast.reading.sources import Source, about, contents
+from tailcast.reading.sources import File, Source, about, contents
 from tailcast.reading.table import FileTable
 from tailcast.reading.text.delimited import read_text
 from tailcast.series.columns.missing import Codes
@@ -22,17 +24,19 @@ from tailcast.series.columns.names import match_column
 from tailcast.series.dates.parsing import AmbiguousDates
 from tailcast.series.dates.written import Order
 
+# How each kind of file starts.
 _READERS = {
-    (b"PAR1",): read_parquet,
-    (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): read_netcdf,
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): read_workbook,
+    rb"PAR1": read_parquet,
+    rb"CDF[\x01\x02\x05]|\x89HDF": read_netcdf,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
+    rb'\s*(?:\{\s*["}]|\[\s*[][{])': read_json,
 }
 _NOT_TABLES = {
     rb"\s*<(?i:!doctype|html|head|body|\?xml|h1|title|table|div|!--)": "a web page or XML",
-    rb'\s*(?:\{\s*["}]|\[\s*[{\[])': "JSON",
     rb"%PDF": "a PDF document",
     rb"version https://git-lfs": "a Git LFS pointer (run git lfs pull)",
     rb'"TOB[123]"': "a Campbell binary table (convert it to TOA5)",
+    rb"(?:.*\n)? ?\d{12}[^\s,;|]{28}": "made of fixed-width fields with nothing between them",
     rb"[A-Z]{2}\w{9}\d{6}[A-Z]\w{3}[ -]": "a GHCN .dly file, with a month on each line",
 }
 
@@ -43,7 +47,8 @@ def read(
     time: str | Sequence[str] | None = None,
     tz: str | None = None,
     missing: Any = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
     dates: Order | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
@@ -52,7 +57,7 @@ def read(
     """Read one record from files as they were downloaded or saved.
 
     A file's kind is told from its content: delimited text, a publisher's format, a spreadsheet,
-    Parquet or NetCDF; compressed or not. What is ambiguous is refused, naming the option that
+    Parquet, NetCDF or JSON; compressed or not. What is ambiguous is refused, naming the option that
     settles it, and what is dropped or repaired is counted in a ``TailcastWarning``.
 
     Parameters
@@ -68,7 +73,9 @@ def read(
         Codes for a missing value, beyond those of the format and -999 and its kin: a list, or a
         mapping from columns to lists. ``[]`` says that suspected codes are real values.
     by
-        A column that tells several series apart. Times then repeat, once for each series.
+        The column or columns that tell several series apart. Times then repeat, once for each.
+    where
+        Takes one series of several, such as ``{"site": "007"}``. Those columns are left out.
     dates
         "day-first", "month-first" or "year-first", where the dates themselves do not tell.
     decimal
@@ -92,10 +99,13 @@ def read(
     [1.5, nan]
     """
     missing = _plain_codes(missing)
-    options = Options(time, missing, by, dates, decimal, sheet, encoding)
+    if not isinstance(where or {}, Mapping):
+        raise TailcastError(f'where is {where!r}, but must be like {{"site": "007"}}.')
+    keys = [*(by if isinstance(by, list | tuple) else [by] if by else []), *(where or ())]
+    options = Options(time, missing, tuple(map(str, keys)), dates, decimal, sheet, encoding)
     with collect_notices() as notices:
         tables = _tables(contents(paths), options)
-        frame = join(tables, tz, by)
+        frame = join(tables, tz, by, where or {})
     for name in missing if isinstance(missing, dict) else ():
         match_column(name, frame, "column of missing=")
 
@@ -116,17 +126,26 @@ def read(
     return frame
 
 
-def _tables(files: Iterable[tuple[str, bytes]], options: Options) -> dict[str, FileTable]:
+def _tables(files: Iterable[File], options: Options) -> dict[str, FileTable]:
     """Read each file. One whose dates are ambiguous takes their order from the others."""
     tables: dict[str, FileTable | None] = {}
     undecided = {}
-    for name, data in files:
-        name += f" ({len(tables) + 1})" if name in tables else ""
+    notes = []
+    for file in files:
+        name = f"{file.name} ({len(tables) + 1})" if file.name in tables else file.name
         try:
-            tables[name] = _table(name, data, options)
+            tables[name] = _table(name, file.data, options)
         except AmbiguousDates as error:
             tables[name] = None  # keeps its place in the order
-            undecided[name] = (data, error)
+            undecided[name] = (file.data, error)
+        except NoTable as error:
+            if not file.is_archived:
+                raise
+            notes.append(error)
+    for note in notes:
+        if not tables:
+            raise note
+        notify(f"Left out a file of the archive. {note}")
     timings = (table.dialect.time_columns for table in tables.values() if table)
     orders = {each.order for each in timings if each and each.order}
     for name, (data, refusal) in undecided.items():
@@ -137,10 +156,11 @@ def _tables(files: Iterable[tuple[str, bytes]], options: Options) -> dict[str, F
 
 
 def _table(name: str, data: bytes, options: Options) -> FileTable:
-    readers = (reader for signatures, reader in _READERS.items() if data.startswith(signatures))
+    head = data[:1000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # in any Unicode
+    readers = (reader for start, reader in _READERS.items() if re.match(start, head))
     with about(name):
         for start, kind in _NOT_TABLES.items():
-            if re.match(start, data[:1000].removeprefix(codecs.BOM_UTF8)):
+            if re.match(start, head):
                 raise TailcastError(f"It is {kind}. Give a table, such as CSV, xlsx or Parquet.")
         return next(readers, read_text)(data, options)
 

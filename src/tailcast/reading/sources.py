@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 from zipfile import BadZipFile, ZipFile
 
 from tailcast._support.extras import require
@@ -43,7 +43,13 @@ _OPENERS: dict[bytes, Any] = {
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
-def contents(sources: Source | Iterable[Source]) -> Iterator[tuple[str, bytes]]:
+class File(NamedTuple):
+    name: str
+    data: bytes
+    is_archived: bool = False
+
+
+def contents(sources: Source | Iterable[Source]) -> Iterator[File]:
     """Yield the name and the decompressed bytes of each file, those inside archives included."""
     for source in _listed(sources):
         name = _name(source)
@@ -115,7 +121,7 @@ def _drain(stream: IO[Any]) -> bytes:
     return whole.getvalue()
 
 
-def _unpacked(name: str, data: bytes) -> list[tuple[str, bytes]]:
+def _unpacked(name: str, data: bytes) -> list[File]:
     """Return the file decompressed or, if it is an archive, the data files in it."""
     try:
         for signature, opener in _OPENERS.items():
@@ -127,9 +133,11 @@ def _unpacked(name: str, data: bytes) -> list[tuple[str, bytes]]:
         raise TailcastError(
             f"It is compressed, but cut short, damaged or locked ({error}). Fetch it again."
         ) from error
-    if members == {}:
+    if members is None:
+        return [File(name, data)]
+    if not members:
         raise TailcastError("The archive holds no data file.")
-    return [(f"{name}/{entry}", members[entry]) for entry in members] if members else [(name, data)]
+    return [File(f"{name}/{entry}", each, is_archived=True) for entry, each in members.items()]
 
 
 def _members(data: bytes) -> dict[str, bytes] | None:
@@ -154,4 +162,4 @@ def _is_data(entry: str) -> bool:
     beside = name.startswith((".", "readme", "licen", "metadat", "citation"))
     if not beside and name.endswith((".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz")):
         raise TailcastError(f"It holds another archive, {entry}. Unpack it, and name its files.")
-    return not (beside or entry.endswith(("/", ".pdf", ".html", ".xml", ".json", ".md", ".png")))
+    return not (beside or entry.endswith(("/", ".pdf", ".html", ".xml", ".md", ".png")))

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
-from tailcast.reading import bad_rows
+from tailcast.reading import bad_rows, limits
+from tailcast.reading.across import months_as_rows
 from tailcast.reading.columns import read_columns
-from tailcast.reading.dialect import Dialect
+from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.series.headings import is_unnamed
 from tailcast.series.table import UNNAMED
@@ -34,9 +35,13 @@ class FileTable:
 
 def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTable:
     """Read the times and the numbers in a table of cells."""
+    durations = [name for name, dtype in cells.dtypes.items() if dtype.kind == "m"]
+    dialect = replace(dialect, units={**dialect.units, **dict.fromkeys(durations, "s")})
     cells = dialect.amend(cells) if dialect.amend else cells
+    if (months := months_as_rows(cells)) is not None:
+        cells, dialect = months, replace(dialect, time=("year", "month"))
     timing = _time_columns(cells, dialect, options)
-    for name in cells.select_dtypes("timedelta"):
+    for name in durations:
         if not (timing and name in timing.columns):
             cells = cells.assign(**{name: cells[name].dt.total_seconds()})
     if timing:
@@ -54,7 +59,7 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
     filled = {name: values for name, values in columns.items() if not _is_filler(name, values)}
     columns = filled or columns
     if not len(index) or not any(each.dtype.kind in "iuf" for each in columns.values()):
-        raise TailcastError(
+        raise bad_rows.NoTable(
             "It has no column of numbers. Its first row is "
             f"{bad_rows.quoted(cells, 0) or 'empty'}. Check that the values were exported too."
         )
@@ -64,6 +69,19 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
         codes[UNNAMED] = codes.pop(name, {})
     frame = pd.DataFrame(columns, index, copy=False)
     return FileTable(frame, replace(dialect, time_columns=timing, is_settled=True), codes)
+
+
+def interpret_typed(frame: pd.DataFrame, kind: str, options: Options, **known: Any) -> FileTable:
+    """Read a table whose cells have types. ``known`` are the fields of its ``Dialect``."""
+    if frame.empty:
+        raise bad_rows.NoTable("It holds no rows. Check the download or the export.")
+    limits.check_table(*frame.shape)
+    frame.columns = names = distinct([str(name).strip() for name in frame])
+    frame.attrs = {}
+    for name, column in frame.items():
+        if isinstance(column.dtype, pd.PeriodDtype):
+            frame[name] = column.dt.to_timestamp()
+    return interpret(frame, Dialect(names, len(names), kind, **known), options)
 
 
 def _time_columns(cells: pd.DataFrame, dialect: Dialect, options: Options) -> TimeColumns | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from tailcast.series.dates.words import folded
+from tailcast.series.dates.words import ZONE_HOURS, folded
 
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
 _UNIT = re.compile(
@@ -59,7 +59,8 @@ def hints_at_time(name: str) -> bool:
 def names_part(name: str, part: str) -> bool:
     """Tell whether a heading may be that of a part of the date, such as the "month"."""
     kept = [word for word in words(name) if word not in ("utc", "gmt", "local", "lst")]
-    return "".join(kept) in _PARTS[part].split()
+    is_zone = part == "hour" and len(name) == 3 and name.isupper() and name.lower() in ZONE_HOURS
+    return is_zone or "".join(kept) in _PARTS[part].split()
 
 
 def names_calendar(name: str) -> bool:
@@ -101,5 +102,6 @@ def unit_in(name: str) -> str | None:
     >>> unit_in("Price [€/MWh] daily"), unit_in("hs (m)"), unit_in("CO(GT)")
     ('€/MWh', 'm', None)
     """
+    name = re.sub(r"^[A-Z]\w?\(h\)", "", name)  # G(h) is on the horizontal, and no hours
     units = (curved if is_unit(curved) else square for curved, square in _BRACKETS.findall(name))
     return next((unit for unit in units if unit and not unit.isdigit()), None)

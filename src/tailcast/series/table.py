@@ -149,6 +149,8 @@ def _as_times(index: pd.Index) -> pd.Index:
         )
     if index.dtype.kind == "M":
         return pd.DatetimeIndex(index)
+    if index.dtype.kind == "m":
+        return pd.TimedeltaIndex(index.to_numpy("m8[ns]"), name=index.name)
     if index.dtype == np.int64:
         return index
     column = index.to_series()
@@ -165,7 +167,8 @@ def _as_times(index: pd.Index) -> pd.Index:
 def _from_polars(data: Any) -> pd.DataFrame | pd.Series:
     """Convert column by column, which needs no PyArrow."""
     if hasattr(data, "get_columns"):
-        return pd.DataFrame({each.name: _from_polars(each) for each in data.get_columns()})
+        flat = (each for each in data.get_columns() if not each.dtype.is_nested())
+        return pd.DataFrame({each.name: _from_polars(each) for each in flat})
     column = pd.Series(data.to_numpy(), name=data.name or None, copy=False)
     zone = getattr(data.dtype, "time_zone", None)
     return column.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else column

@@ -1,1 +1,1 @@
-"""Files whose cells have types: workbooks, Parquet and NetCDF."""
+"""Files whose cells have types: workbooks, Parquet, NetCDF and JSON."""

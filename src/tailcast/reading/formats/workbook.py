@@ -19,8 +19,6 @@ from tailcast.reading.text.rows import COMMENTED, Row
 from tailcast.reading.text.sniffing import HEAD_LINES, dialect_of
 from tailcast.series.columns.names import listed, matching_columns
 
-_AFTER_DAY_ZERO = datetime(1900, 1, 2)
-
 
 def read_workbook(data: bytes, options: Options) -> FileTable:
     """Read the sheet that is named, or else the one with the most numbers.
@@ -38,19 +36,20 @@ def read_workbook(data: bytes, options: Options) -> FileTable:
         dialect = dialect_of(layout, [row.line for row in head], options)
         rows = [row for row in cells[layout.start :] if not _is_comment(row[0])]
         frame = pd.DataFrame(rows, columns=dialect.names, dtype=object)
-        frame = frame.assign(**frame.drop(columns=list(dialect.labels)).infer_objects())
+        frame = frame.assign(**{n: _typed(frame[n]) for n in frame if n not in dialect.labels})
         table = interpret(frame, dialect, options)
     kind = re.sub(r".*(separated table|single column)", "table", table.dialect.format)
     return replace(table, dialect=replace(table.dialect, format=f"{kind} in sheet {name!r}"))
 
 
 def _sheet(data: bytes, wanted: str | None) -> tuple[str, list[list[Any]]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         _check_extent(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = book.sheet_names if wanted is None else matching_columns(wanted, book.sheet_names)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = shown if wanted is None else matching_columns(wanted, book.sheet_names)
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             for name in map(str, names)
@@ -74,12 +73,14 @@ def _plain(cell: Any) -> Any:
     """Return a cell as the sheet shows it; None if it is empty."""
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    if isinstance(cell, datetime) and cell < _AFTER_DAY_ZERO:
-        return cell.time() if cell.time() != time() else cell  # a time of day, on day zero
     return (" ".join(cell.splitlines()) or None) if isinstance(cell, str) else cell
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Return a column in the type of its cells. Among times of day, one on day zero is one too."""
+    if time in set(map(type, column.array)):
+        return column.map(lambda cell: cell.time() if isinstance(cell, datetime) else cell)
+    return column.infer_objects()
 
 
 def _is_comment(cell: Any) -> bool:
@@ -87,6 +88,7 @@ def _is_comment(cell: Any) -> bool:
 
 
 def _as_row(cells: list[Any]) -> Row:
+    cells = [cell.total_seconds() if isinstance(cell, timedelta) else cell for cell in cells]
     texts = ["" if cell is None else str(cell) for cell in cells]
     return Row(",".join(texts), ",", given=tuple(map(str.strip, texts)))
 

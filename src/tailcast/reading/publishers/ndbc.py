@@ -23,6 +23,13 @@ _COLUMNS: dict[str, tuple[str, tuple[float, ...]]] = {
     "TIDE": ("ft", (99,)),
     "GTIME": ("hhmm", (9999,)),
     "SAL": ("psu", (99,)),
+    "COND": ("mS/cm", (99, 999)),
+    "O2%": ("%", (999,)),
+    "O2PPM": ("ppm", (99, 999)),
+    "CLCON": ("ug/l", (99, 999)),
+    "TURB": ("FTU", (99, 999)),
+    "PH": ("", (99,)),
+    "EH": ("mv", (99, 999)),
     "HEIGHT": ("m", (9999,)),
 }
 # Headings before 2007, and today's.
@@ -44,7 +51,7 @@ def recognise(dialect: Dialect) -> Dialect | None:
     return replace(
         dialect,
         format="NDBC",
-        units={**dialect.units, **{name: unit for name, (unit, _) in known.items()}},
+        units={**dialect.units, **{name: unit for name, (unit, _) in known.items() if unit}},
         codes={name: dict.fromkeys(codes, math.nan) for name, (_, codes) in known.items()},
         synonyms={name: modern[name] for name in known if modern[name] != upper[name]},
         words=("MM",),

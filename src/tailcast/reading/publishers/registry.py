@@ -1,9 +1,9 @@
 """The list of publishers' formats."""
 
 from tailcast.reading.dialect import Dialect
-from tailcast.reading.publishers import campbell, erddap, iers, knmi, ndbc, usgs
+from tailcast.reading.publishers import campbell, energyplus, erddap, iers, knmi, ndbc, nrfa, usgs
 
-_FORMATS = (ndbc, usgs, knmi, campbell, erddap, iers)
+_FORMATS = (ndbc, usgs, knmi, campbell, erddap, iers, energyplus, nrfa)
 
 
 def as_published(dialect: Dialect) -> Dialect:

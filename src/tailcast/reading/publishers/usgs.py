@@ -19,27 +19,42 @@ _PARTIAL_DATES = {"-00-00": ("-01-01", "month"), "-00": ("-01", "day")}
 _OUTSIDE_RECORD = {"7": "historic", "O": "opportunistic"}
 _DOUBTFUL = {"3": "followed a dam failure", "4": "was less than given", "8": "was more than given"}
 # A series in the legend: "#  69928  00060  00003  Discharge, cubic feet per second (Mean)".
-_LEGEND = re.compile(r"#\s+(\d+)\s+(\d{5})\s+(?:(\d{5})\s+)?[^,]+,(?:.*,)?\s*([^,(]*[^,(\s])")
+_LEGEND = re.compile(r"#\s+(\d+)\s+(\d{5})\s+(?:(\d{5})\s+)?[^,]+,(.*)")
+# Its unit stands among other words: "Temperature, water, degrees Celsius, [Upper sensor]".
+_UNIT = re.compile(r"[^,(]*\b(feet|inches|\w*meters|degrees|per|percent|units|\w*volts)\b[^,(]*")
 
 
 def recognise(dialect: Dialect) -> Dialect | None:
-    names = {name.lower(): name for name in dialect.names}
-    if not {"agency_cd", "site_no"} <= names.keys():
+    if not {"agency_cd", "site_no"} <= {name.lower() for name in dialect.names}:
         return None
-    legend = (_LEGEND.match(line.strip('",;\t')) for line in dialect.preamble)
-    units = {"_".join(filter(None, entry.groups()[:3])): entry[4] for entry in legend if entry}
-    labels = {name for key, name in names.items() if key.endswith(("_cd", "_no", "_tm"))}
-    dialect = replace(
-        dialect, units=units, labels=frozenset(labels), decimal=dialect.decimal or "."
-    )
-    if "peak_dt" in names:
-        dialect = dialect.renamed(list(names))
+    dialect = dialect.renamed([name.lower() for name in dialect.names])
+    labels = frozenset(name for name in dialect.names if name.endswith(("_cd", "_no", "_tm")))
+    dialect = replace(dialect, labels=labels, decimal=dialect.decimal or ".")
+    if "peak_dt" in dialect.names:
         return replace(
             dialect, format="USGS peaks", units=_PEAK_UNITS, time=("peak_dt",), amend=_peaks
         )
-    return replace(
-        dialect, format=f"USGS {'instantaneous' if 'tz_cd' in names else 'daily'} values"
-    )
+    legend = filter(None, (_LEGEND.match(line.strip('",;\t')) for line in dialect.preamble))
+    units = {
+        "_".join(filter(None, entry.groups()[:3])): unit[0].strip()
+        for entry in legend
+        if (unit := _UNIT.search(entry[4]))
+    }
+    kind = "instantaneous" if "tz_cd" in dialect.names else "daily"
+    return replace(dialect, format=f"USGS {kind} values", units=units, amend=_values)
+
+
+def _values(cells: pd.DataFrame) -> pd.DataFrame:
+    """Join the tables of several sites, whose headings differ only in each series' own number."""
+    agency = cells["agency_cd"].astype(str).str.lower()
+    own = [re.sub(r"^\d+_", "", name) for name in cells]
+    for header in cells[agency == "agency_cd"].fillna("").astype(str).itertuples(index=False):
+        if any(
+            a and re.sub(r"^\d+_", "", a).lower() != b for a, b in zip(header, own, strict=True)
+        ):
+            return cells  # to be refused as a second table
+    cells = cells[~agency.isin(["agency_cd", "5s"])]
+    return cells.replace({"tz_cd": {"GST": "ChST"}})  # Guam, not the Gulf
 
 
 def _peaks(cells: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from tailcast.reading.text.aligned import filled
 from tailcast.reading.text.rows import COMMENT, NO_SEPARATOR, SPACES, Row
 from tailcast.series.cells import BLANKS
 
+_TAIL = 1 << 18  # bytes, that show how a line ends
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?")
 
 
@@ -55,17 +56,22 @@ def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
 
 
 def _without_unfinished_line(body: bytes, dialect: Dialect) -> bytes:
-    """Drop a last line that has no line end, if it is cut short."""
-    *before, last = (
-        Row(line.decode().rstrip("\r"), dialect.separator) for line in body.rsplit(b"\n", 2)[-2:]
-    )
-    if not before or not last.width:
+    """Drop a last line with no line end, if it has fewer cells or decimals than those above it."""
+    lines = body[-_TAIL:].decode(errors="replace").replace("\r", "").split("\n")[-50:]
+    if len(lines) < 2 or not lines[-1].strip():
         return body
-    is_short = len(last.cells) < before[-1].width and len(before[-1].cells) >= dialect.headed
-    if is_short or last.line.count('"') % 2:
+    *above, last = (Row(line, dialect.separator) for line in lines)
+    is_short = len(last.cells) < above[-1].width and len(above[-1].cells) >= dialect.headed
+    is_cut = len(above) >= 10 and _decimals(last) < min(map(_decimals, above))
+    if is_short or is_cut or last.line.count('"') % 2:
         notify(f"Dropped the last line, which is cut short: {last.line[:80]!r}.")
         return body[: body.rfind(b"\n") + 1]
     return body
+
+
+def _decimals(row: Row) -> int:
+    found = re.search(r"[.,](\d+)$", "".join(row.cells[-1:]))
+    return len(found[1]) if found else 0
 
 
 def _widest(body: bytes, dialect: Dialect) -> int:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median_low
 
 from tailcast.reading.text.header import CONVINCING, as_header, stacked
 from tailcast.reading.text.rows import COMMENT, SPACES, Row
@@ -38,6 +39,10 @@ class Layout:
     def separator(self) -> str:
         return self.typical[0].separator
 
+    @property
+    def width(self) -> int:
+        return median_low(row.width for row in self.typical)
+
     def under_numbers(self, row: Row) -> list[Kind]:
         return [row.kind(place) for place, kind in enumerate(self.kinds) if kind is Kind.NUMBER]
 
@@ -45,7 +50,7 @@ class Layout:
         """Tell whether a row may be data, though its time be mistyped or its value a flag."""
         found = self.under_numbers(row)
         is_flag = len(self.kinds) == 1 and Kind.ABSENT in found and row.cells[0] not in ("-", "mm")
-        fits = Kind.TEXT not in found or any(row.width == each.width for each in self.typical)
+        fits = Kind.TEXT not in found or row.width in (self.width, len(self.kinds))
         has_values = fits and found.count(Kind.NUMBER) > found.count(Kind.TEXT)
         return not row.is_comment and (is_flag or has_values)
 
@@ -57,7 +62,10 @@ class Layout:
             return row.kind(self.kinds.index(Kind.DATE)) is Kind.DATE and not (is_prose or is_other)
         found = self.under_numbers(row)
         is_value = self.may_hold(row) and Kind.NUMBER in found and found[0] is not Kind.TEXT
-        return is_value or (row.width > 0 and row.cells[0].lower() in ("na", "nan"))
+        is_detail = row.separator == SPACES and 2 * row.width < self.width
+        return (is_value and not is_detail) or (
+            row.width > 0 and row.cells[0].lower() in ("na", "nan")
+        )
 
 
 def find_layout(rows: Sequence[Row]) -> Layout | None:

@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from tailcast.errors import TailcastError
+from tailcast.reading.across import refuse_times_across
+from tailcast.reading.bad_rows import NoTable
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.reading.publishers.registry import as_published
 from tailcast.reading.text.layout import Layout
-from tailcast.reading.text.rows import NO_SEPARATOR, SPACES
+from tailcast.reading.text.rows import NO_SEPARATOR, SPACES, Row
 from tailcast.reading.text.separators import best_layout, date_quoter, unwrapper
 from tailcast.series import headings
 from tailcast.series.cells import Kind, decimal_mark, kind_of
-from tailcast.series.columns.names import matching_columns
 
 HEAD_LINES = 1500  # within which the table starts
 _HEAD_BYTES = 1 << 21
@@ -32,7 +33,7 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     if (layout := best_layout(lines, options.decimal)) is None:
         first = next((line.strip() for line in lines if line.strip()), None)
         found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
-        raise TailcastError(f"{found}. Check the download or the export.")
+        raise NoTable(f"{found}. Check the download or the export.")
     if quote := date_quoter(layout.typical[0]):
         other = best_layout(list(map(quote, lines)), options.decimal) or layout
         has_fewer_words = other.kinds.count(Kind.TEXT) < layout.kinds.count(Kind.TEXT)
@@ -51,6 +52,8 @@ def dialect_of(
 ) -> Dialect:
     """Return the dialect of a table that is laid out so, with what its publisher defines."""
     mark = layout.separator
+    for line in lines[: layout.start + 1][-5:] if layout.kinds.count(Kind.DATE) != 1 else ():
+        refuse_times_across(Row(line, mark).cells)
     width = max(len(layout.names), *(len(row.cells) for row in layout.typical))
     given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in layout.names]
     names = distinct([name if name.strip(",;") else "" for name in given], width)
@@ -62,7 +65,7 @@ def dialect_of(
     shown = (next(filter(None, map(decimal_mark, c)), None) for c in [*numeric.values()][:50])
     votes = Counter(filter(None, shown))
     decimal = options.decimal or max(sorted(votes), key=votes.__getitem__, default=None)
-    labels = {name for name, cells in numeric.items() if _is_padded_id(name, cells, options.by)}
+    labels = {name for name, cells in numeric.items() if _is_padded_id(name, cells, options)}
     plain = {name for name, cells in numeric.items() if _is_plain(cells, decimal, mark)}
     units = {name: unit.strip("()[]") for name, unit in zip(names, layout.units, strict=False)}
     dialect = Dialect(
@@ -108,7 +111,7 @@ def _is_plain(cells: Sequence[str], decimal: str | None, separator: str) -> bool
     return proven
 
 
-def _is_padded_id(name: str, cells: Sequence[str], by: str | None) -> bool:
+def _is_padded_id(name: str, cells: Sequence[str], options: Options) -> bool:
     """Tell whether a column holds identifiers such as 02177000, which must keep their zeros."""
     padded = any(re.fullmatch(r"0\d+", cell) for cell in cells)
-    return padded and (headings.names_identifier(name) or bool(matching_columns(by, [name])))
+    return padded and (headings.names_identifier(name) or options.is_key(name))

@@ -60,6 +60,15 @@ def match_column(name: object, columns: Iterable[Hashable], role: str = "column"
     )
 
 
+def match_columns(names: object, columns: Iterable[Hashable], role: str) -> list[Hashable]:
+    """Return the columns that a name, a list of names or "A,B" mean; none for None."""
+    columns = list(columns)
+    if not isinstance(names, list | tuple):
+        is_one = meant_columns(names, columns)
+        names = [] if names is None else [names] if is_one else str(names).split(",")
+    return list(dict.fromkeys(match_column(name, columns, role) for name in names))
+
+
 def listed(columns: Iterable[object]) -> str:
     """Return names for a message: all of them, unless they would fill the screen."""
     names = [str(column) for column in columns]

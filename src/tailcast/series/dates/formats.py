@@ -37,7 +37,9 @@ _PACKED_CLOCK = r"(?P<H>00?)(?P<M>00)(?:(?<=0000)(?P<S>00))?(?:\.(?P<f>0+))?"
 _HALF = " *(?P<half>P+)?"
 _ZONE = " *(?P<zone>Z*(?: ?[-+](?:0000|00?(?::00)?)(?: *Z+)?)?)"
 _FORMS = [
-    *(f"{date}(?:[-_:, ]+{_CLOCK})?{_ZONE}(?: +- .*)?" for date in _DATES),  # an interval's start
+    *(
+        f"{date}(?:[-_:, ]+{_CLOCK})?{_ZONE}(?: +- .*|/0000-.*)?" for date in _DATES
+    ),  # an interval's start
     f"{_YEAR}{_GAP}{_MONTH}",
     f"{_YEAR}(?P<m>00)?",
     f"{_YEAR}[-/]0000",

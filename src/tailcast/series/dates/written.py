@@ -64,7 +64,7 @@ class WrittenTimes:
 
 def midnights(year: Array, month: Array | int = 1, day: Array | int = 1) -> Array:
     """Return the start of each day; NaT for a day that no calendar has."""
-    is_possible = (year >= 1) & (year <= 9999) & (month < 100) & (day < 100)
+    is_possible = (year >= 1) & (year <= 9999) & np.isin(month, range(13)) & np.isin(day, range(32))
     places, days = pd.factorize(np.where(is_possible, (year * 100 + month) * 100 + day, 0))
     return _parsed(np.array([f"{day:08.0f}" for day in days]), "%Y%m%d")[places]
 

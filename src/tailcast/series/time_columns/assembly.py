@@ -14,7 +14,7 @@ from tailcast.series.dates.counts import PLAIN, TimeCount
 from tailcast.series.dates.parsing import read_dates, with_offsets
 from tailcast.series.dates.words import month_number, utc_offset
 from tailcast.series.dates.written import Order, WrittenTimes, midnights, with_centuries
-from tailcast.series.times.zones import zone_named
+from tailcast.series.times.zones import in_zone
 
 RANGES = {
     "year": (0, 2300),
@@ -85,7 +85,7 @@ class TimeColumns:
         if offsets is not None and _is_local(index):
             index = with_offsets(index.to_numpy("M8[us]"), offsets, self.columns[-1])
         if self.zone and _is_local(index):
-            index = index.tz_localize(zone_named(self.zone))
+            index = in_zone(index, self.zone)
         return index, replace(self, order=order)
 
 

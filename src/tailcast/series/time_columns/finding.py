@@ -11,7 +11,7 @@ from tailcast._support.types import Array
 from tailcast.errors import TailcastError, notify
 from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
-from tailcast.series.columns.names import match_column, matching_columns
+from tailcast.series.columns.names import match_columns
 from tailcast.series.dates.counts import TimeCount, count_of
 from tailcast.series.dates.words import ZONE_HOURS
 from tailcast.series.dates.written import Order
@@ -21,6 +21,11 @@ from tailcast.series.time_columns.survey import Survey
 
 _LEADING = 8  # columns, among which times are looked for under any heading
 _UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z])\s*([-+]\d\d?(?::?\d\d)?)?")
+_WITH_SUMMER = {
+    r"cet\W+cest|mez\W+mesz": "Europe/Brussels",
+    r"eet\W+eest": "Europe/Athens",
+    r"wet\W+west|gmt\W+bst": "Europe/London",
+}
 _PATTERNS: dict[str, Order] = {
     r"\b(d+.m+.y|tt.mm.j|jj.mm.a)": "day-first",
     r"\bm+.d+.y": "month-first",
@@ -32,10 +37,7 @@ def find_time_columns(
     frame: pd.DataFrame, named: str | Sequence[str] | None, units: Mapping[str, str]
 ) -> TimeColumns | None:
     """Return how the table tells its times; None if it has none. ``named`` is ``time=``."""
-    if named is not None and (isinstance(named, str) or not isinstance(named, Sequence)):
-        named = [named] if matching_columns(named, frame) else str(named).split(",")
-    chosen = [str(match_column(name, frame, "time column")) for name in named or ()]
-    chosen = list(dict.fromkeys(chosen))
+    chosen = [str(name) for name in match_columns(named, frame, "time column")]
     survey = Survey(frame[chosen] if len(chosen) > 1 else frame, chosen)
     if (found := _best(survey, units)) is None:
         _explain(survey)
@@ -48,6 +50,7 @@ def find_time_columns(
     said = " ".join(f"{name} {units.get(name, '')}" for name in found.columns).lower()
     order = next((order for form, order in _PATTERNS.items() if re.search(form, said)), None)
     zone = (stated[1] or "UTC") if (stated := _UTC.search(said)) else None
+    zone = next((name for pair, name in _WITH_SUMMER.items() if re.search(pair, said)), zone)
     roles = {**found.roles, **_zone_column(frame, survey, found)}
     return replace(found, roles=roles, order=order, zone=zone)
 
@@ -108,10 +111,11 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[TimeColumns]:
         is_sure |= count.kind == "years" and headings.names_year(name)
         is_first = name == numeric[0] and count.is_dated and "record" not in name.lower()
         is_likely = name in hinted or count.kind == "packed" or is_first
+        roles = {"count": name}
+        if count.kind in ("packed", "calendar") and (values % 1 == 0).all() and values.max() < 1e8:
+            roles = with_finer_parts(survey, roles)
+        is_sure |= len(roles) > 1 and survey.distinct(name) == 1  # all on one day
         if is_sure or (is_likely and _is_steady(time_numbers(survey.frame[name]), count)):
-            daily = count.kind in ("packed", "calendar") and (values % 1 == 0).all()
-            roles = {"count": name}
-            roles = with_finer_parts(survey, roles) if daily and values.max() < 1e8 else roles
             found.append(TimeColumns(roles, count))
     return found
 

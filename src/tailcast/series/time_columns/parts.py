@@ -4,10 +4,12 @@ import re
 from itertools import takewhile
 
 import numpy as np
+import pandas as pd
 
 from tailcast.series import headings
 from tailcast.series.cells import Kind
-from tailcast.series.time_columns.assembly import RANGES
+from tailcast.series.dates.written import midnights
+from tailcast.series.time_columns.assembly import RANGES, time_numbers
 from tailcast.series.time_columns.survey import Survey
 
 _ODD_CLOCKS = ("day fraction", "hhmm", "hhmmss")
@@ -49,7 +51,14 @@ def _following(survey: Survey, roles: dict[str, str]) -> list[str]:
     if not roles:
         constant = takewhile(lambda name: survey.distinct(name) == 1, names[:_MOST_IDENTIFIERS])
         return names[: len(list(constant)) + 1]
-    return names[names.index([*roles.values()][-1]) + 1 :][:1]
+    after = names[names.index([*roles.values()][-1]) + 1 :]
+    if list(roles) == ["year"] and len(after) > 3:  # the day of the year, then month and day too
+        year, yearday, month, day = (
+            time_numbers(survey.sample[n]) for n in (roles["year"], *after[:3])
+        )
+        if np.mean(pd.DatetimeIndex(midnights(year, month, day)).day_of_year == yearday) > 0.98:
+            return after[1:2]
+    return after[:1]
 
 
 def _is_meant(survey: Survey, name: str, part: str, coarser: list[str], after: list[str]) -> bool:

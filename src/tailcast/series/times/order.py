@@ -41,7 +41,8 @@ def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
     differing = frame[shared].select_dtypes("number").groupby(place[shared]).nunique() > 1
     merged = frame[is_last].copy()
     conflicts = merged.index[differing.index[differing.any(axis=1)]]
-    if len(conflicts) > max(1, MOST_CONFLICTS * len(merged)):
+    mostly_merged = len(conflicts) > 0 and len(frame) > 10 * len(merged)
+    if len(conflicts) > max(1, MOST_CONFLICTS * len(merged)) or mostly_merged:
         raise _too_many(conflicts, frame, groups.size().max())
     latest = groups.last()
     for column in range(frame.shape[1]):

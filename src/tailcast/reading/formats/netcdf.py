@@ -1,0 +1,112 @@
+"""NetCDF files that follow the CF conventions (https://cfconventions.org, 2.5.1 and 4.4).
+
+A value is missing at a fill value, its type's default one included, or outside the valid range.
+Times are UTC unless their units state an offset. Months, and a model's calendar, have no zone.
+"""
+
+import re
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+
+from tailcast._support.extras import require
+from tailcast.errors import TailcastError, notify
+from tailcast.reading import limits
+from tailcast.reading.options import Options
+from tailcast.reading.table import FileTable, interpret_typed
+from tailcast.series.calendars.model_days import real_dates
+from tailcast.series.columns.names import listed
+from tailcast.series.dates.written import midnights
+
+_MONTHS_SINCE = re.compile(r"(month|year)s? since (\d+)-(\d+)")
+_lock = threading.Lock()  # the C library crashes if two threads enter it
+
+
+def read_netcdf(data: bytes, options: Options) -> FileTable:
+    """Read the variables that run along time, at one station or at several."""
+    xarray = require("xarray", extra="grids", purpose="Reading NetCDF")
+    dataset = _dataset(data, xarray)
+    time = _time_variable(dataset, options)
+    (along,) = dataset[time].dims
+    zone = "UTC" if dataset[time].dtype.kind == "M" else None
+    if since := _MONTHS_SINCE.match(dataset[time].attrs.get("months", "")):
+        count = dataset[time].to_numpy() * (12 if since[1] == "year" else 1)
+        years, months = np.divmod(np.floor(count + 0.05) + int(since[3]) - 1, 12)
+        dataset[time] = along, midnights(years + int(since[2]), months + 1)
+    elif dataset[time].encoding.get("calendar") == "360_day":
+        dataset[time] = along, real_dates(xarray.CFTimeIndex(dataset[time].to_numpy()))
+    dataset = dataset.squeeze([d for d, size in dataset.sizes.items() if size == 1 and d != along])
+    names = _series(dataset, time)
+    frame = dataset[names].to_dataframe().reset_index()
+    stations = [name for name in frame if name in dataset.dims and name != along]
+    frame = frame[list(dict.fromkeys([time, *stations, *names]))]
+    for name, column in frame.items():
+        if column.dtype.kind == "M":
+            frame[name] = column.dt.round("us")  # times stored as floats carry rounding errors
+        elif len(column) and isinstance(column.iloc[0], bytes):
+            frame[name] = column.str.decode("utf-8", errors="replace")
+    units = {name: str(unit) for name in names if (unit := dataset[name].attrs.get("units"))}
+    return interpret_typed(frame, "NetCDF", options, units=units, time=(time,), zone=zone)
+
+
+def _dataset(data: bytes, xarray: Any) -> Any:
+    """Return the variables as netCDF4 masks and unpacks them, with their times decoded."""
+    netcdf = require("netCDF4", extra="grids", purpose="Reading NetCDF")
+    try:
+        with (
+            _lock,
+            netcdf.Dataset("memory", memory=data) as file,
+            warnings.catch_warnings(action="ignore"),
+        ):
+            limits.check("cells", sum(variable.size for variable in file.variables.values()))
+            variables = {name: _variable(each) for name, each in file.variables.items()}
+            dataset = xarray.Dataset(variables)
+            return xarray.decode_cf(dataset, mask_and_scale=False, decode_timedelta=False).load()
+    except TailcastError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        raise TailcastError(f"It is a damaged or unusual NetCDF file ({error}).") from error
+
+
+def _variable(variable: Any) -> tuple[Any, ...]:
+    variable.set_auto_chartostring(False)
+    values = np.ma.asarray(variable[...])
+    if values.dtype.kind in "iuf" and np.ma.is_masked(values):
+        values = values.astype(values.dtype if values.dtype.kind == "f" else float).filled(np.nan)
+    attrs = dict(vars(variable))
+    if _MONTHS_SINCE.match(str(attrs.get("units"))):  # which xarray refuses to decode
+        attrs["months"] = attrs.pop("units")
+    return variable.dimensions, np.asarray(values), attrs
+
+
+def _series(dataset: Any, time: str) -> list[str]:
+    """Return the variables along time, or along time and station, and those that label them."""
+    (along,) = dataset[time].dims
+    beside = (time, dataset[time].attrs.get("bounds"))
+    spans = {name: set(variable.dims) for name, variable in dataset.variables.items()}
+    timed = [name for name in dataset.data_vars if along in spans[name] and name not in beside]
+    least = min((spans[name] for name in timed), key=len, default=set())
+    if not 0 < len(least) <= 2:
+        raise TailcastError(
+            "It holds no station's series, but a grid or nothing along time. Select a point with "
+            "xarray first; or, for the patterns of a whole field, use tailcast directions."
+        )
+    if others := [name for name in timed if spans[name] != least]:
+        notify(f"Left out variables with more dimensions than time: {listed(others)}.")
+    return [name for name, dimensions in spans.items() if dimensions and dimensions <= least]
+
+
+def _time_variable(dataset: Any, options: Options) -> str:
+    lines = {str(name): each for name, each in dataset.variables.items() if each.ndim == 1}
+    times = [
+        name
+        for name, each in lines.items()
+        if "since" in str(each.attrs.get("months") or each.encoding.get("units"))
+    ]
+    times = sorted(times, key=lambda name: (name.lower() != "time", -dataset[name].size))
+    named = [name for name in lines if name.lower() == str(options.time or "time").lower()]
+    if not named + times:
+        raise TailcastError(f"It has no time variable. Name one with time=: {listed(lines)}.")
+    return (named + times)[0]
