@@ -138,7 +138,7 @@ def read_columns(
     by = [name for name in cells if options.is_key(name)]
     named = {name: Codes.of(options.missing, name) | Codes(words=dialect.words) for name in cells}
     texts = [name for name, dtype in cells.dtypes.items() if dtype.kind == "O"]
-    parsed = {}
+    parsed: dict[str, DistinctCells] = {}
     for name in (name for name in texts if name not in dialect.labels and name not in by):
         if dialect.is_settled or not _holds_labels(cells[name]):
             read = DistinctCells(cells[name], named[name].words)

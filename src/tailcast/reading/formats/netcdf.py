@@ -72,7 +72,7 @@ def _dataset(data: bytes, xarray: Any) -> Any:
 
 def _variable(variable: Any) -> tuple[Any, ...]:
     variable.set_auto_chartostring(False)
-    values = np.ma.asarray(variable[...])
+    values: Any = np.ma.asarray(variable[...])
     if values.dtype.kind in "iuf" and np.ma.is_masked(values):
         values = values.astype(values.dtype if values.dtype.kind == "f" else float).filled(np.nan)
     attrs = dict(vars(variable))

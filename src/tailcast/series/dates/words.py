@@ -46,11 +46,10 @@ ZONE_HOURS = {
 
 def utc_offset(text: str) -> np.timedelta64:
     """Return the offset of a zone such as "CEST", "-0330" or "GMT+1"; NaT for other text."""
+    hours = ZONE_HOURS.get(text.strip(" ()").lower())
     if signed := re.search(r"([-+])(\d\d?):?(\d\d)?", text):
         hours = int(f"{signed[1]}1") * (int(signed[2]) + int(signed[3] or 0) / 60)
-    elif (hours := ZONE_HOURS.get(text.strip(" ()").lower())) is None:
-        return np.timedelta64("NaT", "m")
-    return np.timedelta64(round(hours * 60), "m")
+    return np.timedelta64("NaT" if hours is None else round(hours * 60), "m")
 
 
 @lru_cache(maxsize=4096)
