@@ -20,6 +20,7 @@ from tailcast.series.times.zones import from_wall_clock, wall_clock
 
 # One zone for each of the main rules of summer time.
 _SUMMER_TIMES = ("America/New_York", "Europe/London", "Australia/Sydney")
+_SAMPLE = 50_000  # stamps
 _REMEMBERED = 16  # known slots that precede new ones
 
 
@@ -60,7 +61,7 @@ class Timetable(Calendar):
         if kind_of(stamps) != "dates" or not 0.9 < (gap := usual_gap(stamps)) < 4 * DAY:
             return None
         blank = cls(DAY, zone)
-        sample = blank._readings(stamps[:: len(stamps) // 20_000 + 1])
+        sample = blank._readings(stamps[:: len(stamps) // _SAMPLE + 1])
         by_hour = np.bincount((sample % WEEK // 3600).astype(int), minlength=7 * 24)
         if sample[-1] - sample[0] < 4 * DAY or np.quantile(by_hour, 0.05) > by_hour.mean() / 3:
             return None
@@ -70,8 +71,10 @@ class Timetable(Calendar):
         spacings = np.flatnonzero(DAY % np.arange(1, DAY) == 0) + 1.0
         spacing = spacings[np.abs(spacings - np.quantile(gaps[gaps < 1.5 * gap], 0.5)).argmin()]
         clocks = [replace(blank, spacing=spacing, clock=each) for each in ("", *_SUMMER_TIMES)]
-        found = filter(None, (clock._kept_by(stamps) for clock in clocks))
-        return min(found, key=lambda each: each._looseness(stamps), default=None)
+        latest = stamps[-_SAMPLE:]
+        found = filter(None, (clock._kept_by(latest) for clock in clocks))
+        best = min(found, key=lambda each: each._looseness(latest), default=clocks[0])
+        return best._kept_by(stamps)
 
     @cached_property
     def week(self) -> Week:
