@@ -163,6 +163,12 @@ def test_a_stamp_a_year_ahead_neither_silences_the_alarm_nor_holds_it(value):
     assert sum("taken back" in notice for notice in notices) == 1
 
 
+def test_a_wrong_stamp_in_the_history_is_taken_back_too():
+    history = pd.concat([DATA[:CUT], DATA[:CUT][-1:].shift(freq="365D")])
+    events, _ = watch(csv_lines(DATA[: CUT + 30]), history=history)
+    assert alarms(events) == alarms(watch(csv_lines(LATER))[0])
+
+
 def test_a_fragment_between_timed_lines_is_no_value():
     lines = FEEDS["time and value"]
     events, notices = watch([*lines[:4], "20", *lines[4:]])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
+from tailcast.model.outlook import outlook
 from tailcast.series.record import prepare
 
 
@@ -125,6 +126,13 @@ def test_the_last_origin_is_the_last_finished_step():
     data = table().y
     model = tc.fit(data, horizon=2, step="1h", method="persistence")
     assert model.forecast(data[:16], origins="last").index[0] == pd.Timestamp("2020-01-01 02:00")
+
+
+def test_a_crossing_in_an_unfinished_step_is_told_of():
+    data = table().y[:-2].copy()
+    data.iloc[-2] = 400
+    with pytest.warns(tc.TailcastWarning, match="since been 400"):
+        outlook(data, horizon=2, step="1h", above=8, method="persistence")
 
 
 @pytest.mark.parametrize("step", [None, "1h"])

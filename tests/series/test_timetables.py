@@ -97,6 +97,30 @@ def test_a_rare_value_at_a_closed_time_is_kept():
     np.testing.assert_array_equal(prepare(data).grid.target, data)
 
 
+def test_thin_trading_leaves_gaps_in_the_same_sessions():
+    index = times(DAYS[:20], "09:30", "15:59", "min")
+    traded = np.random.default_rng(0).random(len(index)) < 0.6
+    assert prepare(noise(index[traded])).axis.steps("1D") == 390
+
+
+def test_hours_that_change_with_the_season_are_not_summer_time():
+    days = pd.date_range("2023-01-02", periods=360)
+    index = times(days[:180], "09:00", "17:00", "h").union(times(days[180:], "08:00", "20:00", "h"))
+    record = prepare(noise(index))
+    assert len(record.grid) == len(index)
+    assert record.times([len(index)])[0] == pd.Timestamp("2023-12-28 08:00")
+
+
+@pytest.mark.parametrize("binning", ["max", "sum"])
+def test_bars_that_become_finer_keep_the_coarser_step(binning):
+    coarse = times(DAYS[:50], "10:00", "16:00", "30min")
+    data = noise(coarse.union(times(DAYS[50:], "09:45", "16:00", "15min")))
+    with pytest.warns(tc.TailcastWarning, match="30 minutes of open time"):
+        record = prepare(data, binning=binning)
+    expected = data.groupby(data.index.ceil("30min")).agg(binning)
+    np.testing.assert_allclose(record.grid.target, expected)
+
+
 def test_jitter_changes_no_step():
     shifts = pd.to_timedelta(np.random.default_rng(0).integers(-20, 20, len(bars())), "s")
     record = prepare(noise(bars() + shifts))

@@ -62,7 +62,7 @@ class Extrapolated:
     """Gives a model of ``tc.extrapolate`` the ``fit`` of a method.
 
     A trend and a phase need each later stretch to be placed against the training rows. Without
-    dates, or on a trading calendar, it cannot be: the model then learns from the centred series.
+    dates, or on a timetable, it cannot be: the model then learns from the centred series.
     """
 
     def fit(self, past: Grid, question: Question, seed: int) -> ExtrapolatedPredictor:

@@ -14,7 +14,7 @@ from tailcast.core.derived import likeliest
 from tailcast.core.events import claim
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import build_task
 from tailcast.series.axis.axis import Axis
@@ -67,6 +67,12 @@ class Outlook:
             raise TailcastError(
                 f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
                 'rows before that. Give a longer history, or use method="mixture".'
+            )
+        counts = question.one_value_decides and not question.lead
+        if level and counts and level.crossed(record.pending):  # type: ignore[arg-type]
+            notify(
+                f"{record.schema.target} has since been {record.pending:.6g}, in a step that is "
+                f"not yet finished. The chance is from {origin}, before that."
             )
         return cls(
             model=model,

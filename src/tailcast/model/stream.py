@@ -5,14 +5,16 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.caveats import Caveat, Monitor
 from tailcast.core.derived import Joint, likeliest
 from tailcast.core.level import Level
 from tailcast.core.protocols import Distribution, State
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
 from tailcast.series.streaming.cursor import LEAST_JUMP, Cursor
@@ -60,7 +62,7 @@ class Stream:
         self._after: list[State] = []  # the state after the open step, if that is up to date
         self._jump: tuple[int, Stream] | None = None  # where it landed, and the stream before it
         if history is not None and len(past := as_frame(history, schema.target)):
-            self._warm_up(past, recall)
+            self._warm_up(*schema.rows_of(past), recall)
 
     @property
     def origin(self) -> Any:
@@ -120,8 +122,10 @@ class Stream:
         try:
             slot, on_grid = cursor.admit(time, observed, step)
         except TailcastError:
-            if not self._takes_back_jump(time):
+            if (earlier := self._before_wrong_jump(time)) is None:
                 raise
+            notify(f"{time} follows on from {earlier.time}: the jump to {self.time} is taken back.")
+            vars(self).update(vars(earlier))
             return self.update(value, time)
         if cursor.axis is not axis:  # the first value keeps another phase: start there
             step = None
@@ -146,7 +150,7 @@ class Stream:
 
     def has_passed(self, time: Any) -> bool:
         """Return whether an observation at this time would be late or repeated."""
-        return self._cursor.has_passed(time)
+        return self._cursor.has_passed(time) and not self._before_wrong_jump(time)
 
     def __repr__(self) -> str:
         asked = self.model.question.describe(self.model.schema)
@@ -174,17 +178,13 @@ class Stream:
         earlier._cursor = self._cursor.before_jump or self._cursor
         self._jump = slot, earlier
 
-    def _takes_back_jump(self, time: Any) -> bool:
-        """Go back to before the last jump, if this late time follows on from there."""
-        if not (self._jump and self._step) or time is None or not self.has_passed(time):
-            return False
+    def _before_wrong_jump(self, time: Any) -> "Stream | None":
+        """Return the stream as it was before its last jump, if this time follows on from there."""
+        if not (self._jump and self._step) or time is None:
+            return None
         slot, earlier = self._jump
-        if not earlier._cursor.is_followed_by(time, slot, at_once=self._step.slot == slot):
-            return False
-        notify(f"{time} follows on from {earlier.time}, so the jump to {self.time} is taken back.")
-        for name, value in vars(earlier).items():
-            setattr(self, name, value)
-        return True
+        follows = earlier._cursor.is_followed_by(time, slot, at_once=self._step.slot == slot)
+        return earlier if follows else None
 
     def _open(self, slot: int, *, first: bool) -> OpenStep:
         if first:
@@ -232,10 +232,9 @@ class Stream:
             state, _ = self.model.runner.advance(state, gap, np.zeros(count, bool))
         return state
 
-    def _warm_up(self, history: Any, recall: int) -> None:
+    def _warm_up(self, index: pd.Index, columns: list[Array], recall: int) -> None:
         """Run the history as a batch, up to its last step, which is left open."""
         schema = self.model.schema
-        index, columns = schema.rows_of(history)
         placement = place(schema.axis, index, columns[0], schema.target)
         record = schema.on_axis(index, columns, placement)
         last = schema.rows_past(columns) - 1
@@ -245,6 +244,12 @@ class Stream:
         if last < 0:
             return
         row = int(placement.rows[last])
+        jumps = np.diff(placement.rows[-3:]) >= LEAST_JUMP
+        if jumps.tolist() == [False, True] and not schema.known_ahead:  # it may be mistyped
+            earlier = Stream(self.model, None, self.level)
+            with collect_notices(silent=True):
+                earlier._warm_up(index[:last], [column[:last] for column in columns], recall)
+            self._jump = placement.first + row, earlier
         past = record.grid.reaching(self.model.reach)[:row]
         self._monitor.catch_up(past, placement.first)
         wanted = np.zeros(row, bool)

@@ -29,7 +29,7 @@ class Grid:
         The mean length of a step in days; NaN if the index is not times.
     slot
         The first row's place on the time axis, in steps, which a change of the clocks does not
-        shift; None where there is no fixed place, as on a trading calendar.
+        shift; None where there is no fixed place, as on a timetable.
     """
 
     target: Array

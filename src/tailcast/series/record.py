@@ -110,8 +110,10 @@ class Schema:
             covariates[:, k] = target_on_grid(approach, placement)
         ahead = columns_on_grid(columns[split:], placement, placement.clock_rows)
         labels, rows = labels_of(placement, index)
+        pending = np.nan
         latest = self.rows_past(columns) - 1
         if (unfinished := unfinished_row(placement, index, latest)) is not None:
+            pending = float(target[unfinished])
             target[unfinished] = np.nan
             if 0 < unfinished == rows[-1]:
                 labels, rows = labels[:-1], rows[:-1]
@@ -121,7 +123,7 @@ class Schema:
         days = calendar.days(steps + first if first else steps)
         slot = first if calendar.is_fixed else None
         grid = Grid(target, covariates, ahead, days, self.axis.step_days, slot)
-        return Record(self, grid, labels, rows, placement.axis, first)
+        return Record(self, grid, labels, rows, placement.axis, first, pending)
 
     def rows_past(self, columns: list[Array]) -> int:
         """Return how many rows' times have come. Later ones only carry what is known ahead."""
@@ -160,7 +162,8 @@ class Record:
     """A grid, with the labels that results carry and the ascending grid row of each label.
 
     ``axis`` is the schema's, shifted if these data keep another phase. Grid row 0 is its slot
-    ``first``. If only some steps are origins, ``stride`` is the mean count of steps from one to the
+    ``first``. ``pending`` is the target so far in a last step that awaits more values.
+    If only some steps are origins, ``stride`` is the mean count of steps from one to the
     next, and ``longest_stride`` the greatest.
     """
 
@@ -170,6 +173,7 @@ class Record:
     rows: Array
     axis: Axis
     first: int
+    pending: float = np.nan
     stride: float = 1.0
     longest_stride: int = 1
 

@@ -65,16 +65,18 @@ def values_due(axis: Axis, slots: Array) -> Array:
 
 def _values_in(axis: Axis, times: pd.Index) -> Array:
     """Return how many values there are between each bin's end and the next, if none is lost."""
-    if (timetable := axis.timetable) and axis.calendar.has_closures:  # holidays lie between bins
+    apart = axis.calendar.has_closures  # then nights and holidays lie between the bins
+    if (timetable := axis.timetable) and apart:
         start = timetable.count_until(times[1:], less=axis.calendar.spacing)
         return np.where((due := timetable.count_until(times[1:]) - start) > 0, due, np.inf)
     if timetable:
         return np.diff(timetable.count_until(times))
     edges = since(times, 0)
+    lengths = axis.calendar.spacing if apart else np.diff(edges)
     starts, grains = np.transpose(axis.grains or [(0, axis.grain)])
-    first = grains[np.searchsorted(starts[1:], edges[:-1], "right")]
+    first = grains[np.searchsorted(starts[1:], edges[1:] - lengths, "right")]
     last = grains[np.searchsorted(starts[1:], edges[1:], "left")]
-    return np.floor(np.diff(edges) / np.minimum(first, last) + 0.1)
+    return np.floor(lengths / np.minimum(first, last) + 0.1)
 
 
 def unfinished_row(placement: Placement, index: pd.Index, latest: int) -> int | None:

@@ -1,10 +1,14 @@
 """A record whose spacing changes, as when hourly prices become quarter-hourly."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from tailcast.series.axis.axis import Axis, Binning
+from tailcast.series.calendars.base import TOLERANCE
 from tailcast.series.calendars.registry import calendar_of
+from tailcast.series.calendars.timetable import Timetable
 from tailcast.series.times.stamps import since
 
 _LIKE = 1.25  # gaps within this ratio are one spacing, despite jitter and short months
@@ -33,13 +37,17 @@ def changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
     ]
     if not lasting.any():  # only the finest
         return None
-    longest = runs.gaps[runs.kind == lasting[-1]].idxmax()
-    if not (coarse := calendar_of(stamps[edges[longest] : edges[longest + 1] + 1], zone)):
+    runs["stretch"] = (runs.kind.diff() != 0).cumsum()
+    coarse_runs = runs[runs.kind == lasting[-1]]
+    longest = runs.index[runs.stretch == coarse_runs.groupby("stretch").gaps.sum().idxmax()]
+    if not (coarse := calendar_of(stamps[edges[longest[0]] : edges[longest[-1] + 1] + 1], zone)):
         return None
     grains = (kinds.span / kinds.gaps).tolist()
-    grains[lasting[-1]] = coarse.step
-    firsts = runs[runs.kind.diff() != 0]
+    grains[lasting[-1]] = coarse.spacing
+    if isinstance(coarse, Timetable):
+        coarse = replace(coarse, tolerance=TOLERANCE * grains[0] / coarse.spacing)
+    firsts = runs.drop_duplicates("stretch")
     stretches = tuple((float(times[run.start]), grains[run.kind]) for run in firsts.itertuples())
     # A spike must not wait for the rest of its step, where one value used to be all of it.
-    pace = coarse.step if binning in ("max", "min") else grains[0]
+    pace = coarse.spacing if binning in ("max", "min") else grains[0]
     return Axis(coarse, binning, grain=grains[0], pace=pace, grains=stretches)

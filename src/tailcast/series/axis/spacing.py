@@ -16,7 +16,7 @@ from tailcast.series.calendars.even import Even
 from tailcast.series.calendars.months import Months
 from tailcast.series.calendars.registry import AnyCalendar, calendar_of
 from tailcast.series.calendars.timetable import Timetable
-from tailcast.series.times.durations import DAY, MONTH, WEEK, Duration, as_count, duration
+from tailcast.series.times.durations import DAY, MONTH, Duration, as_count, duration
 from tailcast.series.times.stamps import MONDAY, even_spacing, kind_of, since, usual_gap
 from tailcast.series.times.zones import wall_clock
 
@@ -41,21 +41,22 @@ def find_axis(
         return Axis((may_close and Timetable.find(stamps, zone)) or plain)
     own = calendar_of(stamps, zone)
     length = None if step is None else _length_of(step, stamps, own)
-    if not (own and own.has_closures) and (changing := changing_axis(stamps, binning, zone)):
-        coarse = changing.calendar
-        if length is None:
-            notify(
-                f"The spacing of {target} changes within the record, so the step is the coarser: "
-                f"{coarse.describe(1)}. Each step keeps its {binning} value. step= chooses another."
-            )
-        if length is None or abs(length.seconds / coarse.step - 1) < 0.001:
+    changing = changing_axis(stamps, binning, zone)
+    if changing and length is None:
+        notify(
+            f"The spacing of {target} changes within the record, so the step is the coarser: "
+            f"{changing.describe(1)}. Each step keeps its {binning} value. step= chooses another."
+        )
+        return changing
+    if changing and length and length.seconds > 0.999 * (coarse := changing.calendar).spacing:
+        if length.seconds < 1.001 * coarse.spacing:
             return changing
-        if length.seconds > coarse.step:
-            return replace(
-                changing, calendar=_bins(length, stamps, None, zone), pace=changing.grain
-            )
+        bins = coarse.coarsened(length) or _bins(length, stamps, None, zone)
+        return replace(changing, calendar=bins, pace=changing.grain)
     if length:
         return _with_step(length, stamps, own, binning, zone)
+    if own and own.has_closures and own.spacing >= 3600:  # a short session is no burst
+        return Axis(own)
     if bursts := _bursts(stamps, zone):
         axis = Axis(bursts, binning)
         notify(
@@ -98,7 +99,7 @@ def _bursts(stamps: pd.Index, zone: str) -> Even | None:
     for size in (2, 3) if len(readings) > 30 else ():
         periods = readings[size:] - readings[:-size]
         period = float(np.median(periods))
-        sparse = period >= 2 * size * usual_gap(stamps[:5000]) and period != WEEK
+        sparse = period >= 2 * size * usual_gap(stamps[:5000])
         ends = readings[:-1][np.diff(readings) > period / 2]
         if sparse and np.mean(periods == period) > 0.8 and len(ends) > 0.8 * len(readings) / size:
             return replace(blank, step=period, phase=float(np.median(ends % period)))

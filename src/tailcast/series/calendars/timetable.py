@@ -57,7 +57,7 @@ class Timetable(Calendar):
 
     @classmethod
     def find(cls, stamps: pd.Index, zone: str) -> Self | None:
-        """Return the timetable with the fewest open times that the stamps keep."""
+        """Return the timetable that the stamps keep: on their own clock, or a far better one."""
         if kind_of(stamps) != "dates" or not 0.9 < (gap := usual_gap(stamps)) < 4 * DAY:
             return None
         blank = cls(DAY, zone)
@@ -70,11 +70,19 @@ class Timetable(Calendar):
         gaps = np.diff(blank._readings(stamps[:5000]))
         spacings = np.flatnonzero(DAY % np.arange(1, DAY) == 0) + 1.0
         spacing = spacings[np.abs(spacings - np.quantile(gaps[gaps < 1.5 * gap], 0.5)).argmin()]
-        clocks = [replace(blank, spacing=spacing, clock=each) for each in ("", *_SUMMER_TIMES)]
+        grid = replace(blank, spacing=spacing)
         latest = stamps[-_SAMPLE:]
-        found = filter(None, (clock._kept_by(latest) for clock in clocks))
-        best = min(found, key=lambda each: each._looseness(latest), default=clocks[0])
-        return best._kept_by(stamps)
+        others = filter(
+            None, (replace(grid, clock=each)._kept_by(latest) for each in _SUMMER_TIMES)
+        )
+        other = min(others, key=lambda each: each._surprises(latest), default=None)
+        own = grid._kept_by(stamps)
+        if (
+            other
+            and other._surprises(latest) < (own._surprises(latest) if own else len(latest)) / 3
+        ):
+            return other._kept_by(stamps)
+        return own
 
     @cached_property
     def week(self) -> Week:
@@ -121,7 +129,7 @@ class Timetable(Calendar):
             return None
         closing, _ = last_before_closure(self.week.hours)
         phase = self.phase + closing * self.spacing if length.seconds == DAY else 0.0
-        tolerance = TOLERANCE * self.spacing / length.seconds
+        tolerance = self.tolerance * self.spacing / length.seconds
         bins = replace(self, spacing=length.seconds, phase=phase, tolerance=tolerance)
         is_open = np.zeros(round(WEEK / length.seconds), bool)
         is_open[bins._cells(self.phase + self.week.cells * self.spacing) % len(is_open)] = True
@@ -156,7 +164,7 @@ class Timetable(Calendar):
         """Count weeks as weeks, days as open days, and anything shorter as open time."""
         week = self.week
         days = length.seconds / DAY
-        if days < 1 and self.spacing < DAY:
+        if days < 1 and len(self.sessions) <= len(week.cells) / 2 and self.spacing < DAY:
             return super().steps_in(length, asked)
         if days % 7 == 0:
             return int(days // 7) * len(week.cells)
@@ -182,8 +190,10 @@ class Timetable(Calendar):
         share_open = calendar.positions(stamps)[-1] / (last - first)  # the rest are holidays
         return replace(calendar, step=float(WEEK / len(week.cells) / share_open))
 
-    def _looseness(self, stamps: pd.Index) -> tuple[int, int]:
-        return len(self.week.cells), int(np.count_nonzero(~self.is_open(stamps)))
+    def _surprises(self, stamps: pd.Index) -> int:
+        """Return how many stamps are not at the open time that follows the last."""
+        cells = self._cells(self._readings(stamps))
+        return int(np.count_nonzero(self.week.after(cells[:-1], np.array(1)) != cells[1:]))
 
     @property
     def _zone_of_hours(self) -> str:

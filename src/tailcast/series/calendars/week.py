@@ -4,6 +4,7 @@ Cells count from a Monday, and run on through all weeks.
 """
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,8 +14,9 @@ LONGEST_HOLIDAY = 10  # open days; a longer closure is a gap in the data
 WEEKDAYS = ((0, 5),)
 
 _LATEST_OPENING = 2 / 24  # days: rows that resume later than this into a session left a gap
-_LEAST_SHARE = 0.3  # of its weekday's days, on which an open time has a value
+_LEAST_SHARE = 0.3  # of a busy time's values, that an open time has
 _LEAST_CLOSED = 0.1  # of the week
+_SHORTEST_BREAK = 1 / 144  # days: ten minutes
 _SHORTEST_NIGHT = 4 / 24  # days
 
 
@@ -81,17 +83,20 @@ def week_of(cells: Array, per_day: int) -> Week | None:
     within_hours = (begun > 0) & (begun - counts < begun[:, -1:])
     any_day = counts.sum(axis=0) / len(days)
     shares = (counts + any_day * within_hours) / (seen + 1)
-    is_open = (shares >= _LEAST_SHARE) & (seen >= _LEAST_SHARE * seen.max())
+    busy = np.quantile(any_day[any_day > any_day.max() / 2], 0.5)
+    is_open = (shares >= _LEAST_SHARE * busy) & (seen >= _LEAST_SHARE * seen.max())
     if not 0 < is_open.mean() <= 1 - _LEAST_CLOSED:
         return None
+    for (_, stop), (start, _) in pairwise(Week(is_open.ravel()).sessions):
+        is_open.flat[stop:start] = start - stop < _SHORTEST_BREAK * per_day
     week = Week(is_open.ravel())
     closed_values = 1 - counts[is_open].sum() / len(cells)  # markets hold a rare Saturday session
-    if closed_values > (0.005 if per_day == 1 else 0.03):
+    if closed_values > (0.005 if per_day == 1 else 0.1):
         return None
     if per_day > 1 and last_before_closure(week.is_open)[1] < max(_SHORTEST_NIGHT * per_day, 2):
         return None
     # Daylight, which comes and goes with the seasons, keeps no hours.
-    if shares[is_open].mean() < 0.8 * np.quantile(shares[is_open], 0.75):
+    if any_day[week.hours].mean() < 0.8 * busy:
         return None
     return week if _is_no_accident(week, cells, days) else None
 

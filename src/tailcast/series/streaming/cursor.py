@@ -136,9 +136,10 @@ class Cursor:
         stamp, position = self._read(time, self._position, True)
         if self._is_late(stamp, position) or position > (self._position + jump) / 2:
             return False
-        is_second = 0 < position - self._doubted < LEAST_JUMP
+        if at_once or 0 < position - self._doubted < LEAST_JUMP:
+            return True
         self._doubted = position
-        return at_once or is_second
+        return False
 
     def time_of(self, slot: int) -> Any:
         """Return a slot's time."""
