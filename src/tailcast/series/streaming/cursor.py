@@ -18,7 +18,7 @@ from tailcast.series.calendars.registry import AnyCalendar
 from tailcast.series.grid import Grid
 from tailcast.series.record import Schema
 from tailcast.series.streaming.open_step import OpenStep
-from tailcast.series.times.durations import MONTH
+from tailcast.series.times.durations import DAY, MONTH
 from tailcast.series.times.zones import instants_of, zone_named
 
 # A stamp so far ahead is more likely mistyped than true.
@@ -82,7 +82,7 @@ class Cursor:
                 f"stream has reached {self.time}. To gather finer rows, fit with step=."
             )
         if step and slot - step.slot >= LEAST_JUMP:
-            self.before_jump = None
+            self.before_jump = None  # or the copies would form a chain
             self.before_jump = copy.copy(self)
         self.stamp = stamp
         self._idle = None
@@ -109,7 +109,7 @@ class Cursor:
         reached = self._reached
         if reached is not None and slot <= reached:
             return
-        if reached is None or self.stamp not in (None, self.time_of(slot)):
+        if reached is None or not (self.stamp is None or self._is_at(self.stamp, slot)):
             stamps = pd.Index([self.stamp])
             if reached is not None and not (observed or self._calendar.is_open(stamps)[0]):
                 return
@@ -180,11 +180,18 @@ class Cursor:
             stamps = instants_of(given, tz) if tz and not given.tzinfo else [given]
         reached = self._reached
         for stamp in stamps:
-            if reached is not None and stamp == self.time_of(reached + 1):
+            if reached is not None and self._is_at(stamp, reached + 1):
                 return stamp, reached + 1
             if (position := self._calendar.position(stamp, observed, reached)) > after:
                 break
         return stamp, position
+
+    def _is_at(self, stamp: Any, slot: int) -> bool:
+        """Return whether a timetable foresaw this stamp. A date's time of day is its row's own."""
+        time = self.time_of(slot)
+        if stamp == time or self._calendar.spacing == DAY:
+            return stamp == time
+        return abs(stamp - time).total_seconds() <= self._tolerance * self._calendar.spacing
 
     def _is_late(self, stamp: Any, position: float) -> bool:
         """Closed times share a position, so there the stamps themselves are compared."""
