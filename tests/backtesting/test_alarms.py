@@ -76,6 +76,15 @@ def test_an_episode_first_seen_under_way_was_not_caught_in_time(scripted):
     assert (alarm.episodes, alarm.caught) == (1, 0)
 
 
+def test_knowing_only_that_all_is_calm_is_no_skill_at_onsets(scripted):
+    """A chain of two states: an event begins with the chance 0.05, and goes on with 0.95."""
+    state = np.cumsum(np.random.default_rng(0).random(20_000) < 0.05) % 2
+    scores = scripted(1.0 * state, np.where(state, 0.95, 0.05), horizon=1).scores(above=0.5)
+    assert scores.brier_skill == pytest.approx(1 - 0.05 * 0.95 / 0.25, abs=0.02)
+    assert scores.onset_brier_skill == pytest.approx(0, abs=0.01)
+    assert scores.verdict.answer == "Partly"
+
+
 def test_the_rule_runs_on_across_blocks_and_gaps(series):
     check = tc.backtest(series.dropna(), horizon=5, method="persistence", above=3, blocks=40)
     reached = (check.forecast.above(3) >= 0.3).astype(float)

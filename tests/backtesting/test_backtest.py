@@ -57,14 +57,16 @@ def test_a_column_helps_the_default_method_only_if_it_is_known_ahead():
 
 
 def test_scores_use_complete_pairs_and_each_blocks_training_base_rate(check, series):
-    base = pd.Series(np.nan, check.forecast.index)
+    base = pd.DataFrame(np.nan, check.forecast.index, ["all", "onsets"])
     for first in check.blocks["first"]:
-        base[first:] = (outcomes_by_pandas(series[:first]).dropna() > 3).mean()
-    table = pd.DataFrame({"p": check.forecast.above(3), "y": check.outcomes, "base": base})
+        trained = outcomes_by_pandas(series[:first]).dropna() > 3
+        base[first:] = trained.mean(), trained[series[trained.index] <= 3].mean()
+    table = pd.DataFrame({"p": check.forecast.above(3), "y": check.outcomes, "base": base["all"]})
     complete = table.dropna()
     assert len(complete) < len(table.dropna(subset="p")) < len(table)
     found = check.scores(above=3)
-    for prefix, part in (("", complete), ("onset_", complete[series[complete.index] <= 3])):
+    calm = complete[series[complete.index] <= 3].assign(base=base.onsets)
+    for prefix, part in (("", complete), ("onset_", calm)):
         event = part.y > 3
         brier, log = metrics.brier_score_loss, metrics.log_loss
         expected = {

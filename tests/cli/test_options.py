@@ -50,6 +50,7 @@ def test_the_same_value_twice_is_one_value(cli):
         ("watch --model m --threshold 0.2 --cost 1 --loss 9", "--threshold does not go with"),
         ("extrapolate a.csv --horizon 2 --origins 20", "--origins needs --compare"),
         ("directions a.csv --modulus 2 --tolerance 0.2", "--tolerance does not go with"),
+        ("inspect a.csv --sheet Data", "--sheet has no effect"),
         ("directions a.nc --tz UTC", "--tz has no effect on a NetCDF field"),
     ],
 )
@@ -103,6 +104,13 @@ def test_the_demos_file_keeps_its_metres(cli, monkeypatch):
     saved = tc.read("waves.csv")
     assert saved.attrs["units"] == {"hs": "m"}
     assert saved["hs"].tolist() == waves["hs"].tolist()
+    cli("fit", "waves.csv", *QUICK, "--output", "m.tailcast")
+    Path("few.csv").write_text("".join(Path("waves.csv").read_text().splitlines(True)[:5]))
+    with Path("few.csv").open() as feed:
+        monkeypatch.setattr(sys, "stdin", feed)
+        run = cli("watch", "--model", "m.tailcast", "--above", 1)
+    assert len(run.out.splitlines()) == 3
+    assert "Skipped" not in run.err
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")

@@ -50,7 +50,7 @@ def _compile(function: F, **options: Any) -> F:
     # If no folder is writable, or Numba's cache is built otherwise, each process compiles anew.
     with suppress(RuntimeError, AttributeError):
         store = caching.FunctionCache(function)
-        store._cache_file = _CheckedFiles(store._cache_file)
+        store._cache_file = _CheckedFiles(store._cache_file)  # type: ignore[assignment]
         compiled._cache = store
     return cast(F, compiled)
 

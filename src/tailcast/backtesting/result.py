@@ -80,8 +80,8 @@ class Backtest:
 
         ``brier_skill`` and ``log_skill`` are against the base rate of each block's training
         part. ``skill_vs_persistence`` and ``skill_vs_climatology`` are Brier skills against those
-        methods. ``onset_`` scores count only origins at which the level was not yet crossed.
-        With under ten episodes there are no intervals and no verdict.
+        methods. ``onset_`` scores count only origins at which the event was not under way, against
+        their own base rate. With under ten episodes there are no intervals and no verdict.
         """
         trial = self.trial(self.level(above, below))
         rivals = {
@@ -92,7 +92,7 @@ class Backtest:
             trial.cases,
             trial.base_rates,
             rivals=rivals,
-            onsets=trial.onsets,
+            onsets=(trial.onsets, trial.onset_rates),
             samples=samples,
             seed=self.task.seed,
         )

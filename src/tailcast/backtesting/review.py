@@ -142,6 +142,7 @@ class Review:
         ]
         return {
             "target": check.task.record.schema.target,
+            "unit": check.task.record.schema.unit or None,
             "method": check.forecast.traits.name,
             **check.task.question.rule(check.task.record.schema),
             **self.asked,

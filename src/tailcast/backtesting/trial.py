@@ -56,13 +56,25 @@ class Trial:
 
     @cached_property
     def onsets(self) -> Mask:
-        """The cases at which the series had not yet crossed the level."""
-        target = self.forecast.record.grid.target
-        return onsets(target, self.forecast.question, self.level)[self.cases.rows]
+        """The cases at which the event was plainly not under way."""
+        return self._calm[self.cases.rows]
+
+    @cached_property
+    def _calm(self) -> Mask:
+        return onsets(self.forecast.record.grid.target, self.forecast.question, self.level)
 
     @cached_property
     def base_rates(self) -> Array:
-        """At each case, the base rate of its block's training part, at the times of decisions.
+        """At each case, the base rate of its block's training part, at the times of decisions."""
+        return self._trained_rates(self.labels)
+
+    @property
+    def onset_rates(self) -> Array:
+        """The same among onsets. Against the rate of all origins, just being one would be skill."""
+        return self._trained_rates(np.where(self._calm, self.labels, np.nan))
+
+    def _trained_rates(self, outcomes: Array) -> Array:
+        """Return, at each case, the share of events among the outcomes that its model learnt from.
 
         A part with no event counts as holding half of one (and likewise with no non-event): a
         reference of exactly 0 would be so easily beaten that log skill would mean nothing.
@@ -70,7 +82,7 @@ class Trial:
         last_trained = self.starts - self.forecast.question.reach
         origins = self.forecast.record.rows
         trained = np.searchsorted(origins, last_trained, "right")
-        labels = np.append(np.nan, self.labels[origins])
+        labels = np.append(np.nan, outcomes[origins])
         windows = np.maximum(np.cumsum(~np.isnan(labels))[trained], 1)
         events = np.cumsum(self.level.crossed(labels))[trained]
         rates = np.clip(events, 0.5, windows - 0.5) / windows

@@ -86,7 +86,7 @@ class FitOptions:
 
     def read(self, source: Source, ahead: str | None = None) -> dict[str, Any]:
         """Read the data, and return all the arguments of ``tc.fit``."""
-        data = source.read()
+        data = source.read(alone=not ahead)
         data = source.with_ahead(data, ahead, column_names(self.known_ahead, data.columns))
         return {"data": data, **self.arguments(source, data.columns)}
 

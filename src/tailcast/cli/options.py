@@ -23,7 +23,9 @@ Ahead = Annotated[
     str | None, Option(help="A file with the future of the known-ahead columns."), NotWith("by")
 ]
 Unit = Annotated[
-    str | None, Option(help="The values' unit, such as m, to show beside them."), NotWith("by")
+    str | None,
+    Option(help="The values' unit, such as m, to show beside them."),
+    NotWith("by", "limit", "relative"),
 ]
 
 
@@ -66,8 +68,16 @@ class Source:
             raise TailcastError("Write each --where as COLUMN=VALUE, once for each column.")
         return options | {"missing": self.codes, "where": where or None}
 
-    def read(self) -> "pd.DataFrame":
-        return tc.read(self.files, **self.for_read)
+    def read(self, *, alone: bool = True) -> "pd.DataFrame":
+        """Return the data. If the options are for these files ``alone``, each must suit them."""
+        data = tc.read(self.files, **self.for_read)
+        kind = data.attrs["format"]
+        is_workbook = " in sheet " in kind
+        is_binary = is_workbook or kind in ("Parquet", "NetCDF")
+        for name, suits in {"sheet": is_workbook, "encoding": not is_binary}.items():
+            if alone and not suits and name in given(self):
+                raise TailcastError(f"{flag(name)} has no effect on this format: {kind}.")
+        return data
 
     def refuse_options(self, what: str, *, but: Container[str] = ()) -> None:
         """Refuse the options of reading a table, for files that are something else."""
@@ -79,7 +89,7 @@ class Source:
         """Return the data for a saved model, read as its own were unless the options differ."""
         schema = model.schema
         source = replace(self, time=self.time or schema.time, tz=self.tz or schema.tz)
-        return source.with_ahead(source.read(), ahead, list(schema.known_ahead))
+        return source.with_ahead(source.read(alone=not ahead), ahead, list(schema.known_ahead))
 
     def with_ahead(
         self, data: "pd.DataFrame", file: str | None, names: list[str]
@@ -89,7 +99,8 @@ class Source:
             return data
         from tailcast.series.columns.roles import with_ahead
 
-        return with_ahead(data, replace(self, files=[file], time=None, where=None).read(), names)
+        ahead = replace(self, files=[file], time=None, where=None).read(alone=False)
+        return with_ahead(data, ahead, names)
 
 
 def comma_separated(typed: list[str] | None) -> list[str]:

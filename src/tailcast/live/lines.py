@@ -21,7 +21,7 @@ from tailcast.series.columns.values import as_number
 from tailcast.series.dates.counts import epoch_unit
 from tailcast.series.dates.parsing import read_dates
 from tailcast.series.dates.written import Order
-from tailcast.series.headings import hints_at_time
+from tailcast.series.headings import hints_at_time, is_unit
 from tailcast.series.record import Schema
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns
@@ -52,7 +52,7 @@ class LineParser:
         self._orders: tuple[Order, ...] = (dates,) if dates else ("day-first", "month-first")
 
     def read(self, line: str, last: Any) -> Observation | None:
-        """Return a line's values and time; None for a header or a comment.
+        """Return a line's values and time; None for a header, its units, or a comment.
 
         ``last`` is the latest time so far, which tells a day-first date from a month-first one.
         """
@@ -79,6 +79,8 @@ class LineParser:
             self._is_timed = False
             return None
         if text.startswith("#") or not text.strip():
+            return None
+        if self._header and not self._is_timed and _are_units(fields):
             return None
         if self._header is None and len(fields) > 2 and kind_of(fields[1]) is Kind.CLOCK:
             fields[:2] = [" ".join(fields[:2])]
@@ -176,6 +178,11 @@ def is_header(line: str, target: str) -> bool:
 
 def _names(fields: list[str], target: str) -> bool:
     return bool(fields and not fields[0][:1].isdigit() and matching_columns(target, fields))
+
+
+def _are_units(fields: list[str]) -> bool:
+    named = [field for field in fields if field]
+    return bool(named) and all(is_unit(each) and kind_of(each) is Kind.TEXT for each in named)
 
 
 def _from_json(text: str) -> dict[str, Any]:

@@ -47,28 +47,26 @@ def score(
     reference: Array,
     *,
     rivals: Mapping[str, Array] | None = None,
-    onsets: Mask | None = None,
+    onsets: tuple[Mask, Array] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
 ) -> Scores:
-    """Return the scores of all cases, and again of the ``onsets`` alone.
+    """Return the scores of all cases, and again of the ``onsets`` against a reference of theirs.
 
     A skill is ``1 - loss / the other forecast's loss``. Both are resampled together, so the luck
     that they share cancels.
     """
     probability, event = cases.probability, cases.event
     squared, surprise = brier_losses(probability, event), log_losses(probability, event)
-    contests = {
-        "brier_skill": (squared, brier_losses(reference, event)),
-        "log_skill": (surprise, log_losses(reference, event)),
+    against_rivals = {
+        f"skill_vs_{name}": (squared, brier_losses(rival, event))
+        for name, rival in (rivals or {}).items()
     }
-    for name, rival in (rivals or {}).items():
-        contests[f"skill_vs_{name}"] = squared, brier_losses(rival, event)
-    gain = contests["brier_skill"][1] - squared
+    gain = brier_losses(reference, event) - squared
     bootstrap = cases.bootstrap(squared, gain, samples=samples, seed=seed)
     order = np.argsort(probability)
 
-    def scores_among(among: Mask) -> dict[str, float]:
+    def scores_among(among: Mask, usual: Array) -> dict[str, float]:
         origins, events = bootstrap.total(among), bootstrap.total(among & event)
         episodes = int(any_from(firsts, among & event).sum())
         happened, chance = event[among], probability * among
@@ -79,6 +77,11 @@ def score(
             "high_bias": ratio(*(bootstrap.total(chance * each) for each in (chance, event))),
             "auc": bootstrap.auc(probability, event, among, order),
         }
+        contests = {
+            "brier_skill": (squared, brier_losses(usual, event)),
+            "log_skill": (surprise, log_losses(usual, event)),
+            **against_rivals,
+        }
         for name, (own, other) in contests.items():
             resampled[name] = resampled_skill(own * among, other * among, happened, bootstrap)
         found = {"origins": origins[0], "events": events[0], "episodes": episodes}
@@ -88,11 +91,11 @@ def score(
         return found
 
     firsts, _ = cases.episodes
-    scores = scores_among(np.ones(len(cases), bool))
+    scores = scores_among(np.ones(len(cases), bool), reference)
     scores |= brier_decomposition(probability, event).drop("brier").to_dict()
     scores["block_length"] = len(cases) // bootstrap.blocks
     if onsets is not None:
-        scores |= {f"onset_{name}": value for name, value in scores_among(onsets).items()}
+        scores |= {f"onset_{name}": value for name, value in scores_among(*onsets).items()}
     return Scores(scores, dtype=float)
 
 

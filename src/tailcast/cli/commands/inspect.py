@@ -65,7 +65,9 @@ def run(
 def _show_model(model: "tc.Model", json: bool) -> None:
     question, schema = model.question, model.schema
     if json:
-        level = {question.level.side: question.level.value} if question.level else {}
+        level: dict[str, float] = (
+            {question.level.side: question.level.value} if question.level else {}
+        )
         start, end = model.trained or (None, None)
         say_json(
             {"format": "tailcast model", **model.to_dict(), **level, "start": start, "end": end}

@@ -54,7 +54,7 @@ def backtest_page(review: Review) -> Page:
     if 0 < review.scores.events < review.scores.origins:
         sections.append(Section("Do the chances mean what they say?", list(_trust(review))))
         sections.append(Section("For whom does an alarm pay?", list(_worth(review))))
-    sections.append(Section("Where it went wrong", [*_worst_miss(review), *_mistakes(review)]))
+    sections.append(Section("Where it went wrong", _mistakes(review)))
     sections.append(Section("The scores", _scores(review.scores)))
     return Page(
         review.question,
@@ -95,7 +95,7 @@ def _most_extreme(review: Review) -> Chart:
     return _close_up(review, review.worst_episode, "The most extreme episode, close up", caption)
 
 
-def _worst_miss(review: Review) -> Iterator[Chart]:
+def _worst_miss(review: Review) -> Iterator[Block]:
     if (number := review.worst_miss) is None:
         return
     alarm = review.alarm
@@ -103,10 +103,12 @@ def _worst_miss(review: Review) -> Iterator[Chart]:
     warning = "no warning"
     if episode.warning_steps > 0:
         warning = f"only {alarm.axis.describe(int(episode.warning_steps))} of warning"
-    kind = "Nothing was missed, but this came nearest." if episode.caught else ""
     (when,) = stamps([episode.crossed])
-    caption = f"{kind} The level was crossed at {when}, with {warning} from {alarm.name}."
-    yield _close_up(review, number, "The worst miss, close up", caption.strip())
+    caption = f"The level was crossed at {when}, with {warning} from {alarm.name}."
+    if number == review.worst_episode:
+        yield f"The worst miss is the most extreme episode, which is drawn above. {caption}"
+    else:
+        yield _close_up(review, number, "The worst miss, close up", caption)
 
 
 def _facts(review: Review) -> Iterator[Block]:
@@ -225,14 +227,14 @@ def _mistakes(review: Review) -> list[Block]:
     missed = episodes[~episodes.caught].head(_WORST)
     short = episodes[episodes.caught].nsmallest(_WORST - len(missed), "warning_steps")
     false = alarm.alarms[~alarm.alarms.event.fillna(True)].nlargest(_WORST, "chance")
-    blocks: list[Block] = []
+    blocks = list(_worst_miss(review))
     if len(missed):
         cells = {"Crossed at": stamps(missed.crossed), peak: figures(missed.peak)}
         cells["Highest chance in time"] = missed.chance.map(percent, na_action="ignore")
         caption = _some_of(alarm.missed, "worst", "missed episode")
         blocks.append(TextTable(pd.DataFrame(cells), caption))
     elif alarm.episodes:
-        blocks.append("No episode was missed altogether.")
+        blocks.insert(0, "No episode was missed altogether.")
     if len(short := short[short.warning_steps < task.question.reach]):
         cells = {"Crossed at": stamps(short.crossed), peak: figures(short.peak)}
         cells["Warning"] = [alarm.axis.describe(int(steps)) for steps in short.warning_steps]
