@@ -12,6 +12,7 @@ import typer
 import tailcast as tc
 from tailcast.cli.app import COMMANDS, build
 
+PROGRAM = [sys.executable, "-c", "from tailcast.cli import main; main()"]
 QUICK = ["--horizon", 2, "--method", "persistence"]
 
 
@@ -116,8 +117,15 @@ def test_the_demos_file_keeps_its_metres(cli, monkeypatch):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
 @pytest.mark.parametrize("arguments", [["--help"], ["inspect", "a.csv", "--json"]])
 def test_a_full_disk_is_a_clear_error(arguments):
-    command = [sys.executable, "-c", "from tailcast.cli import main; main()", *arguments]
+    command = [*PROGRAM, *arguments]
     with Path("/dev/full").open("w") as full:
         run = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert run.returncode == 2
     assert run.stderr == "Error: Cannot write the output: No space left on device.\n"
+
+
+def test_a_refusal_after_a_long_file_ends_the_process_cleanly():
+    """A parser's threads can abort it, if they outlive the interpreter."""
+    pd.DataFrame({"x": np.arange(70_000) / 7, "y": 1}).to_csv("long.csv")
+    asked = ["forecast", "long.csv", "--time", "absent", "--horizon", "2", "--above", "1"]
+    assert subprocess.run([*PROGRAM, *asked], capture_output=True).returncode == 2
