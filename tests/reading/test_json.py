@@ -29,6 +29,7 @@ def response(*results, **more):
     "content",
     [
         LINES,
+        f"```json\n# exported\n{LINES}```\n",
         LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
         LINES + '{"time": "2024-01-01T05:00:00Z", "x": 4',
         json.dumps(RECORDS, indent=1),
@@ -38,7 +39,7 @@ def response(*results, **more):
         json.dumps(response(result(code="200"))),
         json.dumps([result()]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_every_form_gives_the_same_series(read, content):
     data = read(content)

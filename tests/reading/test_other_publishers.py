@@ -35,6 +35,7 @@ def written(header, form, times):
         ("", "01013500 {t:%Y %m %d} {v} A", "D", "column 5"),
         ("", "{t:%Y %j %H} {v}", "3h", "value"),
         ("", "53131 {t:%Y%m%d %H%M} {v}", "5min", "column 4"),
+        ("", "{t:%d %b %Y %R} {v} 7", "h", "column 5"),
         ("1870 1890", "{t:%Y %m %d} {v} 0", "D", "column 4"),
         ("Year,DOY,MST,x", "{t:%Y,%j,%H%M},{v}", "7min", "x"),
         ("# Period;x", "{t:%FT%T}.0/{t:%FT%R}:59.0;{v}", "min", "x"),

@@ -33,6 +33,8 @@ HOURLY = {
     "markdown": "| time | x |\n|---|---|\n" + lines("| {t} | {v} |"),
     "title and footer": f"Levels, 2021\n\nExported,2024-01-31\n\ntime,x\n{PLAIN}\nMean,5.1\n"
     "Source: the harbour, its staff, and others, 2021\n",
+    "label below the header": "time,x\nData:\n" + PLAIN,
+    "unit in square brackets": "time,x\n,[degC]\n" + PLAIN,
     "dated title": f"2024-01-31,\n,\ntime,x\n{PLAIN}",
     "details above": "latitude,longitude,elevation\n52.5,13.4,38\n\ntime,x\n" + PLAIN,
     "details above epochs": "lat,lon\n52.5,13.4\n\ntime,x\n" + lines("{epoch},{v}"),
@@ -106,6 +108,7 @@ def test_no_header(read, form):
         ("year,month,decimal date,x", "{t.year},{t.month},{t.year}.{t.month:02}42,{v}", "MS"),
         ("   yyyy  mm   x\n            degC", "   {t.year} {t.month:3} {v:6}", "MS"),
         ("Year,Month,Day,min,x,mm", "{t:%Y,%m,%d},,{v},3", "D"),
+        ("Date,SST,x", "{t:%F},{t.month},{v}", "D"),
         ("Date,Sunrise,x", "{t:%F},06:{n:02},{v}", "D"),
         ("YYYY-MM-DD;hh:mm; x", "{t:%F};--:--;   {v}", "D"),
         ("STAID, SOUID,    DATE,   x, Q_x", "     1, 35381,{t:%Y%m%d},{v:6},    0", "D"),

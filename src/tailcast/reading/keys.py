@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast.errors import TailcastError
 from tailcast.series.columns.names import listed, match_column
 from tailcast.series.columns.values import as_number
-from tailcast.series.headings import names_station
+from tailcast.series.headings import hints_at_time, names_part, names_station
 from tailcast.series.times.order import MOST_CONFLICTS, in_order
 
 
@@ -74,7 +74,8 @@ def _refuse_several(frame: pd.DataFrame, keys: list[Hashable], has_conflicts: bo
     keys = keys[:1]
     few = MOST_CONFLICTS * len(frame)
     most_rows = frame.index.value_counts().max()
-    for name in (name for name in frame if 1 < frame[name].nunique() <= most_rows):
+    labels = [n for n in frame if not (hints_at_time(n) or names_part(n, "minute"))]
+    for name in (name for name in labels if 1 < frame[name].nunique() <= most_rows):
         if (repeats := _repeats(frame, keys)) > few and _repeats(frame, [*keys, name]) < repeats:
             keys.append(name)
     if has_conflicts and _repeats(frame, keys) > few:

@@ -29,7 +29,7 @@ _READERS = {
     rb"PAR1": read_parquet,
     rb"CDF[\x01\x02\x05]|\x89HDF": read_netcdf,
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
-    rb'\s*(?:\{\s*["}]|\[\s*[][{])': read_json,
+    rb'(?:(?:#|//|```).*\n)*\s*(?:\{\s*["}]|\[\s*[][{])': read_json,
 }
 _NOT_TABLES = {
     rb"\s*<(?i:!doctype|html|head|body|\?xml|h1|title|table|div|!--)": "a web page or XML",

@@ -2,7 +2,7 @@
 
 import re
 
-from tailcast.series.dates.words import ZONE_HOURS, folded
+from tailcast.series.dates.words import folded
 
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
 _UNIT = re.compile(
@@ -59,8 +59,7 @@ def hints_at_time(name: str) -> bool:
 def names_part(name: str, part: str) -> bool:
     """Tell whether a heading may be that of a part of the date, such as the "month"."""
     kept = [word for word in words(name) if word not in ("utc", "gmt", "local", "lst")]
-    is_zone = part == "hour" and len(name) == 3 and name.isupper() and name.lower() in ZONE_HOURS
-    return is_zone or "".join(kept) in _PARTS[part].split()
+    return "".join(kept) in _PARTS[part].split()
 
 
 def names_calendar(name: str) -> bool:

@@ -14,6 +14,7 @@ from tailcast.reading.formats.prometheus import range_query_table
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret_typed
 from tailcast.reading.text.delimited import as_utf8
+from tailcast.reading.text.rows import COMMENT
 
 _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s*:\s*\{')
 
@@ -21,6 +22,7 @@ _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s
 def read_json(data: bytes, options: Options) -> FileTable:
     """Read one record a line, an answer of Prometheus, or the longest table in a document."""
     text = as_utf8(data, options.encoding).decode()
+    text = re.sub(rf"(?m)^{COMMENT}.*", "", text)
     limits.check("rows", text.count("\n"))
     if (document := _parsed(text)) is not None and _PROMETHEUS.search(text[:2000]):
         frame = range_query_table(document).reset_index()

@@ -62,7 +62,9 @@ def _without_unfinished_line(body: bytes, dialect: Dialect) -> bytes:
         return body
     *above, last = (Row(line, dialect.separator) for line in lines)
     is_short = len(last.cells) < above[-1].width and len(above[-1].cells) >= dialect.headed
-    is_cut = len(above) >= 10 and _decimals(last) < min(map(_decimals, above))
+    usual = set(map(_decimals, above))
+    is_fewer = len(above) >= 10 and _decimals(last) < min(usual)
+    is_cut = is_fewer and (len(usual) == 1 or _decimals(last) == 0)
     if is_short or is_cut or last.line.count('"') % 2:
         notify(f"Dropped the last line, which is cut short: {last.line[:80]!r}.")
         return body[: body.rfind(b"\n") + 1]

@@ -18,7 +18,8 @@ from tailcast.series.cells import VALUES, Kind
 _REACH = 12  # the names stand at most this many lines of text above the data
 _RUN = 4  # lines; fewer may be details, such as the station's place
 _SAMPLED = 40  # lines
-_LABEL = re.compile(r'\W*?(\[[\w ]{4,}\]|[\w ]+:)[\s,;"]*')
+_SECTION = re.compile(r'"?\[[\w ]{4,}\][\s,;"]*')
+_LABEL = re.compile(r'"?[\w ]+:[\s,;"]*')
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,7 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     kinds = [_column_kind(typical, place) for place in range(max(row.width for row in typical))]
     table = Layout(typical, kinds)
     body = _body(rows, table)
-    labels = [n for n in range(body) if len(kinds) > 1 and _LABEL.fullmatch(rows[n].line)]
-    above = [n for n in range(max(labels, default=-1) + 1, body) if rows[n].width]
+    above = [n for n in range(_top(rows[:body], table), body) if rows[n].width]
     reach = [n for n in above if not table.may_hold(rows[n])][-_REACH : -_REACH + 1]
     tried = (n for n in above if n >= max(reach, default=0) and not table.holds(rows[n]))
     headers = {n: as_header(rows[n], typical, kinds) for n in tried}
@@ -142,3 +142,14 @@ def _body(rows: Sequence[Row], table: Layout) -> int:
         if len(runs[-1]) == (_RUN if len(table.kinds) > 1 else 1):
             break
     return (max(runs, key=len) or [rows.index(table.typical[0])])[0]
+
+
+def _top(rows: Sequence[Row], table: Layout) -> int:
+    """Return the line after the last [Section], or after the last "Label:" that follows details."""
+    top = 0
+    has_details = False
+    for n, row in enumerate(rows if len(table.kinds) > 1 else ()):
+        if _SECTION.fullmatch(row.line) or (has_details and _LABEL.fullmatch(row.line)):
+            top = n + 1
+        has_details = has_details or table.holds(row)
+    return top

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
 
 from tailcast.errors import TailcastError
 from tailcast.reading.across import refuse_times_across
@@ -36,9 +38,10 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
         raise NoTable(f"{found}. Check the download or the export.")
     if quote := date_quoter(layout.typical[0]):
         other = best_layout(list(map(quote, lines)), options.decimal) or layout
-        has_fewer_words = other.kinds.count(Kind.TEXT) < layout.kinds.count(Kind.TEXT)
-        if (other.merit > layout.merit and other.names != layout.names) or has_fewer_words:
-            layout = other
+        words = layout.kinds.count(Kind.TEXT)
+        has_loose_words = words > (other.kinds.count(Kind.TEXT) if layout.names else 0)
+        if (other.merit > layout.merit and other.names != layout.names) or has_loose_words:
+            layout = other if other.names else _numbered_as_written(other)
             rewrites.append(quote)
     start = sum(len(line) + 1 for line in raw[: layout.start])
     return dialect_of(layout, lines, options, rewrites), start
@@ -82,6 +85,12 @@ def dialect_of(
         rewrites=tuple(rewrites),
     )
     return as_published(dialect)
+
+
+def _numbered_as_written(layout: Layout) -> Layout:
+    """Name the columns of a table with no header, counting each word of its date as one."""
+    words = (len(cell.split()) or 1 for cell in max(layout.typical, key=lambda r: r.width).cells)
+    return replace(layout, names=[f"column {n}" for n in accumulate(words, initial=1)][:-1])
 
 
 def _first_lines(text: bytes) -> list[bytes]:

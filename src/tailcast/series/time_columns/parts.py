@@ -22,6 +22,7 @@ _FINER = {
     "minute": ("second",),
 }
 _MOST_IDENTIFIERS = 3  # columns before the year
+_ZONE_HEADING = re.compile("UTC|GMT|CET|[ECMPHL]ST")
 _DOTTED_CLOCK = re.compile(r"[012]?\d\.[0-5]\d\.[0-5]\d")
 
 
@@ -69,6 +70,8 @@ def _is_meant(survey: Survey, name: str, part: str, coarser: list[str], after: l
     names = list(survey.kinds)
     if part == "clock":
         is_clear = name in survey.chosen or headings.names_time(name) or headings.is_unnamed(name)
+    elif part in ("hour", *_ODD_CLOCKS) and _ZONE_HEADING.fullmatch(name):
+        is_clear = name in survey.chosen
     elif headings.names_part(name, "hour" if part in _ODD_CLOCKS else part):
         is_beside = any(abs(names.index(name) - names.index(each)) == 1 for each in coarser)
         is_clear = len(name) > 3 or name.lower() in ("day", "doy", "tag", "dia")
