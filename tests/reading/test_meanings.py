@@ -159,6 +159,9 @@ def test_two_key_columns(cli, tmp_path):
     assert tc.read(path, where={"Site": 7, "POC": 2})["x"].tolist() == (VALUES + 1).tolist()
     with pytest.raises(tc.TailcastError, match="only 007, 110"):
         tc.read(path, where={"Site": 8})
+    assert len(tc.fleet.forecast(path, by="Site", where={"POC": 1}, **question)) == 2
+    with pytest.raises(tc.TailcastError, match="in memory"):
+        tc.fleet.forecast(pd.concat(parts), by="Site", where={"POC": 1}, **question)
 
 
 def workbook(times):

@@ -54,6 +54,9 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Fleet:
         if by is None:
             return Fleet(_names_of(data), map(Files.of, data))
         return _groups(_read(data, options, by), by, options.get("target"))
+    are_files = isinstance(data, Mapping) and all(map(_holds_paths, data.values()))
+    if options.get("where") and not are_files:
+        raise TailcastError("where= chooses rows of files. Filter a table in memory first.")
     if isinstance(data, Mapping) and by is None:
         each = (Files.of(value) if _holds_paths(value) else value for value in data.values())
         return Fleet(pd.Index(list(data)), each)

@@ -58,7 +58,8 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
     columns, codes, dialect = read_columns(others, dialect, options)
     filled = {name: values for name, values in columns.items() if not _is_filler(name, values)}
     columns = filled or columns
-    if not len(index) or not any(each.dtype.kind in "iuf" for each in columns.values()):
+    measured = (values for name, values in columns.items() if not options.is_key(name))
+    if not len(index) or not any(values.dtype.kind in "iuf" for values in measured):
         raise bad_rows.NoTable(
             "It has no column of numbers. Its first row is "
             f"{bad_rows.quoted(cells, 0) or 'empty'}. Check that the values were exported too."

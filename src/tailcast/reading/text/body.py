@@ -13,7 +13,7 @@ from tailcast.reading.text.rows import COMMENT, NO_SEPARATOR, SPACES, Row
 from tailcast.series.cells import BLANKS
 
 _TAIL = 1 << 18  # bytes, that show how a line ends
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?)?")
 
 
 def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
@@ -30,6 +30,7 @@ def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
     names = [*dialect.names, *(f"cell {n + 1}" for n in range(len(dialect.names), width))]
     example = zip(names, Row(dialect.example, dialect.separator).cells, strict=False)
     times = [name for name, cell in example if _ISO.fullmatch(cell) and name not in dialect.labels]
+    times = times[:1]  # pandas reads these fastest itself; if one is spoilt, all stay text
     texts = (dialect.text | dialect.labels) - set(times)
     try:
         return pd.read_csv(
