@@ -106,6 +106,12 @@ def test_what_is_no_single_series_is_refused(read, form, message):
         read(written("", form, pd.date_range("2019-01-01", periods=60)))
 
 
+def test_a_code_below_the_years_does_not_hide_them(read):
+    years = pd.date_range("1950", periods=60, freq="YS")
+    text = written("1950 2009", "{t:%Y}" + " {v}" * 12, years) + "-99.99\nNINO34\n"
+    assert read(text).index.tolist() == years.tolist()
+
+
 def test_a_second_table_without_times_is_refused(read):
     with pytest.raises(tc.TailcastError, match="second table"):
         read("a,b\n1,5\n3,2\n2,4\n7,1\n2,2\na,b\n10,20\n")

@@ -73,12 +73,12 @@ def _refuse_several(frame: pd.DataFrame, keys: list[Hashable], has_conflicts: bo
         return
     keys = keys[:1]
     few = MOST_CONFLICTS * len(frame)
-    most_rows = frame.index.value_counts().max()
+    most_series = min(frame.index.value_counts().max(), len(frame) / 3)
     labels = [n for n in frame if not (hints_at_time(n) or names_part(n, "minute"))]
-    for name in (name for name in labels if 1 < frame[name].nunique() <= most_rows):
+    for name in (name for name in labels if 1 < frame[name].nunique() <= most_series):
         if (repeats := _repeats(frame, keys)) > few and _repeats(frame, [*keys, name]) < repeats:
             keys.append(name)
-    if has_conflicts and _repeats(frame, keys) > few:
+    if has_conflicts and (not keys or _repeats(frame, keys) > few):
         return
     first = {str(key): str(frame[key].dropna().iloc[0]).removesuffix(".0") for key in keys}
     flags = shlex.join(word for key in first for word in ("--where", f"{key}={first[key]}"))

@@ -127,7 +127,10 @@ def _is_steady(values: Array, count: TimeCount) -> bool:
         steps = steps[steps != 0]
     if len(steps) < 2 or (step := np.median(steps)) == 0:
         return False
-    return bool((steps * step > 0).mean() >= 0.99 and (abs(steps / step - 1) < 0.15).mean() > 0.6)
+    allowed = max(len(steps) // 100, min(1, len(steps) // 20))  # such as a number in a footer
+    return bool(
+        (steps * step <= 0).sum() <= allowed and (abs(steps / step - 1) < 0.15).mean() > 0.6
+    )
 
 
 def _zone_column(frame: pd.DataFrame, survey: Survey, found: TimeColumns) -> dict[str, str]:
