@@ -23,6 +23,7 @@ def rows():
     long = pd.Series(rng.gamma(2, size=len(times)), times).ewm(span=12).mean()
     waves = tc.datasets.waves().squeeze().dropna()
     yield from _maxima(rng)
+    yield from _defaults(long["1901":"1910"], rng)
     yield from _series("83,000 hours", waves, 3.5)
     yield from _series("a million hours", long, 3.6)
     yield from _bootstrap(long["1901":"1955"])
@@ -61,6 +62,22 @@ def _maxima(rng):
     yield Timing(
         "`l_moments`, 5,000 × 55", timed(lambda: extremes.l_moments(records)), "SciPy", peer
     )
+
+
+def _defaults(hours, rng):
+    for job, work in {
+        "`return_levels`, ten years of hours": lambda: extremes.return_levels(hours),
+        "The same, with its verdict and other choices": lambda: repr(extremes.return_levels(hours)),
+    }.items():
+        yield Timing(job, timed(work))
+    for size, times in {
+        "55 maxima": pd.date_range("1961", periods=55, freq="YS"),
+        "ten years of days": pd.date_range("2001", "2010-12-31"),
+    }.items():
+        values = rng.gumbel(size=(len(times), 50, 100))
+        field = xr.DataArray(values, {"time": times}, ("time", "y", "x"))
+        seconds = timed(lambda: extremes.return_levels(field), repeats=1)  # noqa: B023
+        yield Timing(f"`return_levels`, 5,000 cells × {size}", seconds)
 
 
 def _series(size, series, level):

@@ -25,12 +25,14 @@ def file(rain, tmp_path):
 @pytest.mark.parametrize(
     ("options", "model"),
     [
-        ("", "GEV"),
+        ("", "GPD"),
+        ("--model gev", "GEV"),
         ("--model gumbel --block month --method l-moments", "Gumbel"),
         ("--model log-pearson3 --start-month 10", "Log-Pearson III"),
         ("--above 4 --separation 2D --interval delta", "GPD"),
-        ("--above 4 --trend --at 1980", "GPD-Poisson"),
-        ("--trend --at 1980-06-01", "GEV"),
+        ("--above 4 --trend --at 1980", "GPD"),
+        ("--model gpd-poisson --trend --at 1980", "GPD-Poisson"),
+        ("--model gev --trend --at 1980-06-01", "GEV"),
     ],
 )
 def test_every_model_finds_the_level_of_exponential_days(cli, file, options, model):
@@ -44,17 +46,21 @@ def test_every_model_finds_the_level_of_exponential_days(cli, file, options, mod
 def test_yearly_values_are_fitted_as_they_are(cli, rain, tmp_path):
     maxima = rain.groupby(rain.index.year.rename("Year")).max()
     maxima.to_csv(tmp_path / "yearly.csv")
-    fit = tc.extremes.fit_gev(maxima)
+    fit = tc.extremes.fit_gev(maxima, shape_prior=(0.05, 0.22))
     answer = cli("return-levels", tmp_path / "yearly.csv", "--level", 9, "--json").json
     assert answer["shape"] == approx(fit.shape)
     assert answer["return_periods"][0]["period"] == approx(fit.return_period(9).period[9])
     assert "one year's extreme" in cli("return-levels", tmp_path / "yearly.csv").out
 
 
-def test_a_short_record_uses_peaks_and_says_why(cli, rain, tmp_path):
+def test_the_lower_tail_says_what_it_rests_on(cli, rain, tmp_path):
     (-rain[:3000]).to_csv(tmp_path / "short.csv")
     out = cli("return-levels", tmp_path / "short.csv", "--tail", "lower").out
-    assert "peaks below" in out and "8.2 years" in out and "threshold was taken because" in out
+    assert (
+        "peaks below" in out
+        and "8.2 observed years" in out
+        and "threshold was taken because" in out
+    )
 
 
 def test_part_of_a_year_gives_no_levels_unasked(rain):
@@ -67,7 +73,8 @@ def test_part_of_a_year_gives_no_levels_unasked(rain):
 @pytest.mark.parametrize("model", ["gev", "gpd"])
 def test_a_clear_trend_is_pointed_out(rain, model):
     rising = rain * np.linspace(1, 2, len(rain))
-    assert "grow with time" in repr(tc.extremes.return_levels(rising, model=model))
+    with pytest.warns(tc.TailcastWarning, match="grow with time"):
+        assert "grow with time" in repr(tc.extremes.return_levels(rising, model=model))
     assert "with time" not in repr(tc.extremes.return_levels(rain, model=model))
 
 
@@ -98,12 +105,58 @@ def test_the_files(cli, file, tmp_path):
         ("--model gpd --block month", "takes no block"),
         ("--at 2050", "--trend"),
         ("--periods soon", "finite number"),
+        ("--shape-prior 0.1", "a mean and a deviation"),
+        ("--shape-prior 0,0.2 --interval delta", "no delta interval"),
+        ("--historical 1897", "1897-1929:18500"),
+        ("--regional-skew 0.2 --model gev", "takes no regional_skew"),
+        ("--life 2080,2030 --chance 0.1", "a later end"),
+        ("--life 50", "--chance"),
+        ("--rolling 36h", "whole number of steps"),
+        ("--record floods", "series, peaks"),
         ("--target wind", "columns are"),
     ],
 )
 def test_mistakes(cli, file, options, message):
     run = cli("return-levels", file, *options.split())
     assert run.status == 2 and message in run.err
+
+
+def test_a_poor_fit_is_said_first_and_the_page_answers_what_was_asked(cli, tmp_path):
+    floods = np.append(np.random.default_rng(0).gumbel(200, 50, 39), 3000).round()
+    pd.Series(floods, pd.RangeIndex(1961, 2001, name="year"), name="q").to_csv(tmp_path / "q.csv")
+    asked = ["--level", 444, "--life", "2030,2080", "--chance", "10%"]
+    page = tmp_path / "q.html"
+    run = cli("return-levels", tmp_path / "q.csv", "--model", "gumbel", *asked, "--report", page)
+    assert run.out.startswith("The fit is poor")
+    html = page.read_text()
+    assert html.index("The fit is poor") < html.index("100-year level (")
+    for text in ("444", "from 2030 to 2080", "GEV, on yearly extremes"):
+        assert text in html.replace("--level 444", "")
+
+
+def test_depths_by_duration(cli, rain, file):
+    answer = cli("return-levels", file, "--durations", "1D,3D", "--periods", "10,100", "--json")
+    expected = tc.extremes.idf(rain, ["1D", "3D"], [10, 100])
+    assert [row["depth"] for row in answer.json["depths"]] == approx(expected.to_numpy().ravel())
+
+
+def test_a_usgs_file_gives_its_historic_peaks_to_log_pearson(cli, tmp_path):
+    flows = pd.Series(np.random.default_rng(0).lognormal(9, 0.3, 40).round(), range(1981, 2021))
+    rows = ["agency_cd site_no peak_dt peak_va peak_cd", "USGS 01 1889-06-00 28000 7"]
+    rows += ["USGS 01 1935-11-02 34000 7"]
+    rows += [f"USGS 01 {year - 1}-12-05 {flow:.0f} " for year, flow in flows.items()]
+    file = tmp_path / "peaks.rdb"
+    file.write_text("\n".join([*rows, ""]).replace(" ", "\t"))
+    floods = {1889: 28_000, 1936: 34_000}
+    for options, period in [
+        (["--model", "log-pearson3"], {(1889, 1980): 28_000}),
+        (["--historical", "1850-1980:25000"], {(1850, 1980): 25_000}),
+    ]:
+        answer = cli("return-levels", file, *options, "--regional-skew", -0.2, "--json").json
+        fit = tc.extremes.fit_log_pearson3(flows, historical=floods | period, regional_skew=-0.2)
+        assert answer["return_levels"][-1]["level"] == approx(fit.return_level(100).level[100])
+    run = cli("return-levels", file, "--json")
+    assert run.json["count"] == 40 and "log-pearson3 uses them" in run.err
 
 
 def test_real_files(cli, shared):
@@ -113,5 +166,7 @@ def test_real_files(cli, shared):
     assert peaks.json["count"] == 20  # two fall in each of three calendar years
     rain = shared / "data/evt/rain.csv"
     assert "--per-year" in cli("return-levels", rain).err
-    answer = cli("return-levels", rain, "--above", 30, "--per-year", 365, "--json").json
+    answer = cli(
+        "return-levels", rain, "--above", 30, "--per-year", 365, "--shape-prior", "none", "--json"
+    ).json
     assert answer["return_levels"][-1]["level"] == approx(106.33, rel=1e-3)

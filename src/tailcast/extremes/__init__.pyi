@@ -1,3 +1,4 @@
+from .analysis.result import Analysis as Analysis
 from .families.fit import Fit as Fit
 from .families.gev import GevFit as GevFit
 from .families.gev import fit_gev as fit_gev
@@ -10,8 +11,9 @@ from .families.gpd_poisson import fit_gpd_poisson as fit_gpd_poisson
 from .families.likelihood_ratio import likelihood_ratio as likelihood_ratio
 from .families.log_pearson import LogPearsonFit as LogPearsonFit
 from .families.log_pearson import fit_log_pearson3 as fit_log_pearson3
+from .inference.goodness import Goodness as Goodness
 from .inference.moments import l_moments as l_moments
-from .levels import Analysis as Analysis
+from .levels import idf as idf
 from .levels import return_levels as return_levels
 from .multivariate.bottleneck import Curve as Curve
 from .multivariate.bottleneck import nonlinear_pca as nonlinear_pca

@@ -20,7 +20,7 @@ def floor_and_ceiling(series: Array, least_pile: int = LEAST_PILE) -> tuple[floa
     return float(floor), float(ceiling)
 
 
-def pile_of_maxima(maxima: Array) -> Array:
+def pile_of_maxima(maxima: Array, one_in: int = _TIED_MAXIMA) -> Array:
     """Return how many block maxima in each row rest on a ceiling; 0 where there is none.
 
     Maxima are few, and each is a separate visit, so a smaller pile counts than in a series.
@@ -30,7 +30,7 @@ def pile_of_maxima(maxima: Array) -> Array:
     """
     counts = np.count_nonzero(~np.isnan(maxima), axis=1)
     tied = np.count_nonzero(maxima == np.fmax.reduce(maxima, axis=1, keepdims=True), axis=1)
-    return np.where(tied >= np.maximum(_TIED_MAXIMA, counts / _TIED_MAXIMA), tied, 0)
+    return np.where(tied >= np.maximum(_TIED_MAXIMA, counts / one_in), tied, 0)
 
 
 def _piles_up(observed: Array, least_pile: int) -> bool:

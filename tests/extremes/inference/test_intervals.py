@@ -110,3 +110,13 @@ def test_ten_years_whose_fit_runs_to_the_edge_still_get_honest_intervals(rng):
     records = pd.DataFrame(stats.genextreme.rvs(0.3, size=(10, 600), random_state=rng))
     found, truth = extremes.fit_gev(records).return_level(100), stats.genextreme.isf(0.01, 0.3)
     assert ((found.lower <= truth) & (truth <= found.upper)).mean() > 0.93
+
+
+def test_seasonal_intervals_are_sound_where_the_shape_is_held_at_its_limit(rng):
+    months = pd.date_range("2000", periods=24, freq="MS")
+    swing = np.cos(2 * np.pi * months.month / 12)
+    records = [pd.Series(swing + rng.random(24), months) for _ in range(40)]
+    fits = [extremes.fit_gev(each, location="season") for each in records]
+    levels = pd.concat([fit.return_level([2, 100]) for fit in fits if fit.shape < -0.99])
+    assert len(levels) >= 10 and levels.stack().between(1, 4).all()  # the values end at 2
+    assert (levels.lower < levels.level).all() and (levels.level < levels.upper).all()

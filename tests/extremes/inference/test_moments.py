@@ -38,10 +38,11 @@ def test_the_gumbel_by_l_moments_has_a_closed_form(port_pirie):
 def test_log_pearson_levels_are_scipys_quantiles(rng, skew):
     logs = stats.pearson3.rvs(skew, 3, 0.3, 60, random_state=rng)
     law = stats.pearson3(stats.skew(logs, bias=False), logs.mean(), logs.std(ddof=1))
-    floods, droughts = (extremes.fit_log_pearson3(10**logs, tail=t) for t in ("upper", "lower"))
+    floods = extremes.fit_log_pearson3(10**logs, low_threshold=0)
+    droughts = extremes.fit_log_pearson3(10**logs, tail="lower")
     assert floods.return_level([2, 100]).level.tolist() == approx(10 ** law.ppf([0.5, 0.99]))
     assert droughts.return_level(10).level[10] == approx(10 ** law.ppf(0.1))
-    assert floods.skew == droughts.skew == approx(law.args[0])
+    assert [floods.skew, droughts.skew] == approx([law.args[0]] * 2)
     assert floods.return_period(10 ** law.ppf(0.98)).period.iloc[0] == approx(50)
 
 
@@ -61,14 +62,15 @@ def test_a_regional_skew_is_weighted_by_its_error():
     assert lower < level < upper
 
 
-def test_dry_years_scale_the_chances(rng):
+def test_dry_years_are_low_outliers_of_floods_and_scale_the_chances_of_droughts(rng):
     logs = rng.normal(2, 0.3, 40)
     law = stats.pearson3(stats.skew(logs, bias=False), logs.mean(), logs.std(ddof=1))
     flows = np.append(10**logs, np.zeros(10))
     floods, droughts = (extremes.fit_log_pearson3(flows, tail=t) for t in ("upper", "lower"))
     assert (floods.count, floods.dry_share) == approx((50, 0.2))
     levels = floods.return_level([1.1, 100])
-    assert levels.level.tolist() == approx([0, 10 ** law.isf(0.01 / 0.8)])
+    assert floods.low_outliers >= 10
+    assert levels.level.tolist() == approx([0, 10 ** law.isf(0.01 / 0.8)], rel=0.05)
     assert (levels.lower <= levels.level).all() and (levels.level <= levels.upper).all()
     assert droughts.return_level([2, 10]).level.tolist() == approx([10 ** law.ppf(0.3 / 0.8), 0])
     period, lower, upper = droughts.return_period(0).iloc[0]

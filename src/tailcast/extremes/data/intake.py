@@ -28,6 +28,11 @@ class DataMatrix(NamedTuple):
     times: pd.Index
     columns: Columns
 
+    def in_order(self) -> "DataMatrix":
+        """Return the rows ascending, one for each time."""
+        tidy = in_order(pd.DataFrame(self.values, self.times, copy=False))
+        return DataMatrix(tidy.to_numpy(), tidy.index, self.columns)
+
 
 def table_of(
     data: Any, *, missing: Any = None, ordered: bool = False, find_time: bool = True
@@ -36,6 +41,8 @@ def table_of(
 
     Otherwise they stay as they came, and their labels need not be times: maxima often have none.
     """
+    if isinstance(data, DataMatrix):  # read, and put in order, already
+        return data
     frame, grid = _flatten(data) if hasattr(data, "dims") else (as_frame(data), None)
     single = grid is None and frame.shape[1] == 1 and len(getattr(data, "shape", "1")) == 1
     bare = isinstance(data, np.ndarray) and not data.dtype.names  # it has no times to find
@@ -49,11 +56,8 @@ def table_of(
     frame = _numeric(frame)
     labels = pd.Index([None]) if single and frame.columns[0] == UNNAMED else frame.columns
     columns = Columns(labels, single, grid)
-    values, times = _numbers(frame, columns, missing), frame.index
-    if ordered:
-        tidy = in_order(pd.DataFrame(values, times, copy=False))
-        values, times = tidy.to_numpy(), tidy.index
-    return DataMatrix(values, times, columns)
+    table = DataMatrix(_numbers(frame, columns, missing), frame.index, columns)
+    return table.in_order() if ordered else table
 
 
 def _numeric(frame: pd.DataFrame) -> pd.DataFrame:

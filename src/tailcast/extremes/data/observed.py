@@ -5,21 +5,25 @@ Nothing is put on a grid, so irregular stamps and a change of logger cost no dat
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
-from tailcast.extremes.data.years import days_of
+from tailcast.errors import TailcastError, notify
+from tailcast.extremes.data.years import are_years, days_of
 from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.times.durations import DAY, Duration, as_count, duration
 from tailcast.series.times.stamps import Kind, kind_of, since
 
+Record: TypeAlias = Literal["series", "peaks", "maxima"]  # kinds.py tells them apart
+
 _STRETCH = 128  # values that share a cadence
 _EVENT_DAYS = 5  # a usual wait at which irregular rows are no longer a series with gaps
+_LONGEST_CALM = 15  # mean waits: a list that is silent for longer, and for a year, has a gap
+_FEWEST_SEASONS = 3  # in fewer years, gaps may fall at one time of year by chance
 _LONGEST_WEEKEND = 5.1  # days from one trading day to the next
 
 
@@ -31,11 +35,15 @@ class Timeline:
     kind: Kind
     year: float  # in those units; NaN if unknown
     trading: bool = False
-    events: bool = False  # the rows are a list of peaks, with unrecorded calm between them
+    record: Record = "series"
 
     @classmethod
-    def of(cls, times: pd.Index, per_year: float | None = None) -> Self:
+    def of(
+        cls, times: pd.Index, per_year: float | None = None, record: Record | None = None
+    ) -> Self:
         """Return the clock of ascending times. Undated rows come ``per_year`` to a year."""
+        if record == "maxima":
+            return cls(np.arange(len(times), dtype=float), "count", 1, record=record)
         if isinstance(times, pd.DatetimeIndex):
             if per_year is not None:
                 raise TailcastError(
@@ -45,11 +53,19 @@ class Timeline:
             waits = np.diff(days[:2000])
             daily = len(days) > 20 and 0.9 < np.median(waits) < 1.1
             trading = bool(daily and (times.day_of_week < 5).all())
-            return cls(days, "dates", DAYS_PER_YEAR, trading, _are_events(waits))
+            record = record or ("peaks" if _are_events(waits) else "series")
+            return cls(days, "dates", DAYS_PER_YEAR, trading, record)
         positions, year = since(times, 0), np.nan
         if per_year is not None:
             year = checks.positive("per_year", per_year) * _usual(positions)
-        return cls(positions, kind_of(times), year)
+        elif record == "peaks" and are_years(times):
+            year = 1
+        return cls(positions, kind_of(times), year, record=record or "series")
+
+    @property
+    def events(self) -> bool:
+        """Whether the rows are a list of peaks, with unrecorded calm between them."""
+        return self.record == "peaks"
 
     def spans(self, rows: Array | slice) -> Array:
         """Return the time that each of these rows stands for: up to the next one, less any gap.
@@ -61,7 +77,9 @@ class Timeline:
         if not len(waits):
             return np.zeros(len(self.positions[rows]))
         if self.events:
-            return np.append(waits, waits.mean())
+            outage = waits > np.fmax(_LONGEST_CALM * waits.mean(), self.year)
+            usual = waits[~outage].mean()
+            return np.append(np.where(outage, usual, waits), usual)
         if self.trading:
             return np.append(np.where(waits < _LONGEST_WEEKEND, waits, 1.0), 1.0)
         if waits.max() < 1.5 * waits.min():
@@ -76,17 +94,17 @@ class Timeline:
             cadence, limit = np.minimum(cadence, 1), np.minimum(limit, 1.5)
         return np.append(np.where(waits < limit, waits, cadence), cadence[-1])
 
-    def length(self, span: object, step: float) -> float:
-        """Return ``separation=``, a duration or a count of steps, in the clock's units."""
+    def length(self, span: object, step: float, name: str = "separation") -> float:
+        """Return a user's span, a duration or a count of steps, in the clock's units."""
         if (count := as_count(span)) is not None:
-            if checks.number("separation", count) < 0:
-                raise TailcastError(f"separation is {span}, but must be 0 or more.")
+            if checks.number(name, count) < 0:
+                raise TailcastError(f"{name} is {span}, but must be 0 or more.")
             return count * step
         if self.kind == "count":
             raise TailcastError(
-                f"separation is {span!r}, but the series has no dates. Give a count of steps."
+                f"{name} is {span!r}, but the series has no dates. Give a count of steps."
             )
-        return duration(span, "separation").seconds / (DAY if self.kind == "dates" else 1)
+        return duration(span, name).seconds / (DAY if self.kind == "dates" else 1)
 
     def words(self, length: float) -> str:
         if self.kind == "count" or not length:
@@ -123,10 +141,33 @@ class Observed:
     def step(self) -> float:
         return _usual(self.positions)
 
-    @property
+    @cached_property
     def years(self) -> float:
-        """The observed time; NaN if a year's length is unknown."""
-        return float(self.spans.sum() / self.clock.year)
+        """The observed time, in which a record's own season is a year; NaN if there are none."""
+        return float(self.spans.sum() / self.clock.year / self.season)
+
+    @cached_property
+    def season(self) -> float:
+        """The share of the calendar that the record keeps to, such as 0.25 for winters; or 1."""
+        positions, spans = self.positions, self.spans
+        if self.clock.kind != "dates" or not len(spans) or spans.sum() >= 0.9 * np.ptp(positions):
+            return 1.0
+        first, last = positions[[0, -1]] // DAYS_PER_YEAR
+        days = (first + np.arange(365 * (last - first + 1) + 1) / 365) * DAYS_PER_YEAR
+        rows = np.maximum(np.searchsorted(positions, days, "right") - 1, 0)
+        so_far = (np.cumsum(spans) - spans)[rows] + np.clip(days - positions[rows], 0, spans[rows])
+        by_day = np.diff(so_far).reshape(-1, 365).sum(axis=0)
+        usual = np.median(by_day[by_day >= by_day.max() / 4])
+        if usual < _FEWEST_SEASONS - 0.5 or np.mean(by_day < usual / 10) < 1 / 12:
+            return 1.0
+        return float(by_day.mean() / usual)
+
+    def tell_of_season(self) -> None:
+        if self.season < 1:
+            notify(
+                f"The record keeps to {12 * self.season:.1f} months of each year. The levels are "
+                "those of that season, and of the year only if its extremes fall in it."
+            )
 
 
 def _are_events(waits: Array) -> bool:
@@ -159,4 +200,5 @@ def _usual(positions: Array) -> float:
     """Return the mean wait between rows, gaps apart, from a sample of them."""
     stride = 1 + len(positions) // 1001
     waits = np.sort(positions[1::stride] - positions[:-1:stride])
+    waits = waits[waits > 0]  # peaks that are listed by year may share one
     return float(waits[waits < 1.5 * waits[len(waits) // 4]].mean()) if len(waits) else 1.0

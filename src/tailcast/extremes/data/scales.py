@@ -87,6 +87,11 @@ class Periods:
         """Return the variate that one extreme stays under with this chance."""
         return -np.log1p(-chance) if self.of_peaks else -np.log(-np.log(chance))
 
+    def chance_over(self, variates: Array) -> Array:
+        """Return the chance that one extreme passes each variate."""
+        with np.errstate(over="ignore"):
+            return np.exp(-variates) if self.of_peaks else -np.expm1(-np.exp(-variates))
+
     def checked_variates(self, periods: Array) -> Array:
         """Return the variates of periods that a user asks for."""
         self.need_years()

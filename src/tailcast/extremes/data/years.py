@@ -29,6 +29,12 @@ def years_of(index: pd.Index) -> Array:
     return pd.to_numeric(index.to_flat_index(), errors="coerce").to_numpy(float, na_value=np.nan)
 
 
+def are_years(labels: pd.Index) -> bool:
+    """Return whether labels are the numbers of years, rather than of rows."""
+    numbers = years_of(labels)
+    return bool(len(numbers) and ((numbers >= 1000) & (numbers <= 3000) & (numbers % 1 == 0)).all())
+
+
 def year_of(time: Any) -> float:
     """Return a user's time as a decimal year.
 
@@ -36,10 +42,10 @@ def year_of(time: Any) -> float:
     (2050.0, 2050.5)
     """
     if isinstance(time, Real):
-        return checks.number("The time in at=", time)
+        return checks.number("A time", time)
     try:
         return checks.number("at", years_of(pd.DatetimeIndex([pd.Timestamp(time)]))[0])
     except (ValueError, TypeError) as error:
         raise TailcastError(
-            f'The time in at= is {time!r}, but must be a year or a date, such as "2050-01-01".'
+            f'A time is {time!r}, but must be a year or a date, such as "2050-01-01".'
         ) from error

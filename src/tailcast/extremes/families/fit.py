@@ -1,7 +1,6 @@
 """What every extreme value fit answers: return levels and return periods, with intervals."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -15,17 +14,20 @@ from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import LONGEST_PERIOD, Periods, Units
+from tailcast.extremes.data.years import year_of
 from tailcast.extremes.inference import intervals
+from tailcast.extremes.inference.goodness import Goodness
 from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
-from tailcast.extremes.inference.terms import Terms, as_list
+from tailcast.extremes.inference.posterior import Posterior
+from tailcast.extremes.inference.terms import Life, Terms, as_list, as_mapping
 
-Interval: TypeAlias = Literal["profile", "delta", "bootstrap"]
-INTERVALS: tuple[Interval, ...] = ("profile", "delta", "bootstrap")
+Interval: TypeAlias = Literal["posterior", "profile", "delta", "bootstrap"]
+INTERVALS: tuple[Interval, ...] = ("posterior", "profile", "delta", "bootstrap")
 
 PERIODS = (2, 5, 10, 20, 50, 100)
 MOST_SAMPLES = 1_000_000
-_LEAST_VARIATE = -4.0
+_LEAST_VARIATE, _MOST_VARIATE = -4.0, 40.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +42,9 @@ class Fit(ABC):
         The distribution, and how it was fitted.
     extremes
         The values that were fitted.
+    shape_prior
+        The mean and deviation of the shape's prior, or None. With one, the parameters are the
+        posterior's mode, and the levels its median.
     """
 
     family: str
@@ -50,6 +55,7 @@ class Fit(ABC):
     periods: Periods
     theta: Array  # (columns, size), of the standardised upper tail
     terms: Terms = field(default_factory=Terms, kw_only=True)
+    shape_prior: tuple[float, float] | None = field(default=None, kw_only=True)
 
     def return_level(
         self,
@@ -72,7 +78,7 @@ class Fit(ABC):
             ``"profile"`` holds the levels that a likelihood-ratio test accepts, and is the default
             where there is a likelihood. ``"delta"`` is symmetric, so too low for rare levels.
             ``"bootstrap"`` refits ``samples`` simulated records. An end that the data cannot
-            bound is infinite.
+            bound is infinite. A fit with a prior has only the ``"posterior"``.
         at
             Where parameters vary: a time (by default the record's last), or a mapping of
             ``"time"`` and each covariate to its value.
@@ -81,11 +87,40 @@ class Fit(ABC):
             periods = [each for each in PERIODS if each > self.shortest_period(at) / 1.002]
         asked = _numbers("A return period", periods, "period")
         variates = self._variates(asked.to_numpy(float), at)
-        level = self._level_function(at)(self.theta[:, None], variates)[:, 0]
-        band = self._band(interval, confidence, at, samples, seed)
-        ends = [band(variates, side) for side in (-1, 1)][:: self.units.sign]
-        found = zip(("level", "lower", "upper"), (level, *ends), strict=True)
-        return self.columns.table({name: self.units.restore(part) for name, part in found}, asked)
+        return self._levels(self._band(interval, confidence, at, samples, seed), variates, asked)
+
+    def design_level(
+        self,
+        life: Any,
+        chance: Any,
+        *,
+        interval: str | None = None,
+        confidence: float = 0.95,
+        at: Any = None,
+        samples: int = 1000,
+        seed: int = 0,
+    ) -> Any:
+        """Return the level that is passed at least once in a ``life``, with each ``chance``.
+
+        ``life`` is a start and an end, as years or dates, or a number of years from the record's
+        end. The level's yearly rates of being passed add up to ``−ln(1 − chance)`` over it, so a
+        trend counts. The table and the other arguments are those of ``return_level``.
+        """
+        asked = _numbers("chance", chance, "chance")
+        chances = np.array([checks.fraction("chance", each) for each in asked])
+        life = self._life(life)
+        yearly = -np.log1p(-chances) / (life.end - life.start)
+        at = as_mapping(at) | {"time": life}
+        variates = self._variates(1 / (yearly if self.periods.of_peaks else -np.expm1(-yearly)), at)
+        return self._levels(self._band(interval, confidence, at, samples, seed), variates, asked)
+
+    def goodness_of_fit(self, *, samples: int = 500, seed: int = 0) -> Goodness:
+        """Test one column's fit against simulated records: a ``p_value``, and a ``verdict``."""
+        self.columns.need_one("Tests of fit")
+        if checks.count("samples", samples, least=200) > MOST_SAMPLES // 100:
+            raise TailcastError(f"samples is {samples:,}, past the limit of 10,000.")
+        rng = np.random.default_rng(checks.count("seed", seed, least=0))
+        return Goodness.of(*self._chances(samples, rng))
 
     def return_period(
         self,
@@ -100,24 +135,25 @@ class Fit(ABC):
         """Return the period of each level: a table of ``period``, ``lower`` and ``upper``.
 
         The interval holds the periods whose own interval in ``return_level`` holds the level. A
-        period is infinite beyond the distribution's end, or beyond 10¹² years.
+        period is infinite beyond the distribution's end, or beyond 10¹² years. With a prior, the
+        period is the median, and ``yearly_chance`` is the mean chance of passing the level in a
+        year. That allows for every plausible shape, so it knows no ceiling.
         """
         asked = _numbers("A level", levels, "level")
         targets = self._targets(asked.to_numpy(float))
-        level_function = self._level_function(at)
         band = self._band(interval, confidence, at, samples, seed)
         high = self.periods.variates(np.full(len(asked), LONGEST_PERIOD))
 
-        def meeting(rising: Callable[[Array], Array], start: Array) -> Array:
-            return intervals.solve(rising, targets, start, _LEAST_VARIATE, high)
+        def meeting(side: int, start: Array) -> Array:
+            return intervals.solve(lambda y: band(y, side), targets, start, _LEAST_VARIATE, high)
 
-        estimate = meeting(
-            lambda y: level_function(self.theta[:, None], y)[:, 0], np.zeros_like(high)
-        )
+        estimate = meeting(0, np.zeros_like(high))
         start = np.fmin(estimate, high / 2)
-        ends = [meeting(lambda y: band(y, 1), start), meeting(lambda y: band(y, -1), start)]
+        ends = [meeting(1, start), meeting(-1, start)]
         named = zip(("period", "lower", "upper"), (estimate, *ends), strict=True)
         found = {name: np.where(y >= high, np.inf, self.periods.of(y)) for name, y in named}
+        if self.shape_prior:
+            found["yearly_chance"] = self._yearly_chances(targets, at)
         return self.columns.table(found, asked)
 
     @property
@@ -133,7 +169,9 @@ class Fit(ABC):
     @property
     def intervals(self) -> tuple[Interval, ...]:
         """The kinds of interval that this fit gives, the default first."""
-        return INTERVALS if self.method == "likelihood" else ("bootstrap",)
+        if self.shape_prior:
+            return ("posterior",)
+        return INTERVALS[1:] if self.method == "likelihood" else ("bootstrap",)
 
     @property
     @abstractmethod
@@ -183,6 +221,42 @@ class Fit(ABC):
         shown = ", ".join(f"{name} {x:.5g}" for name, x in self.parameters["estimate"].items())
         return f"{head} {self.columns.name(0)} ({counted(self.count, 'value')}): {shown}"
 
+    def _levels(self, band: ConfidenceBand, variates: Array, asked: pd.Index) -> Any:
+        sides = {"level": 0, "lower": -self.units.sign, "upper": self.units.sign}
+        found = {name: self.units.restore(band(variates, side)) for name, side in sides.items()}
+        return self.columns.table(found, asked)
+
+    def _yearly_chances(self, targets: Array, at: Any) -> Array:
+        """Return the posterior's mean chance that a year passes each standardised level."""
+        levels, posterior = self._level_function(at), self._posterior
+        chances = np.full(targets.shape, np.nan)
+        for k in np.flatnonzero(~np.isnan(self.theta[:, 0])):
+            likely = posterior.weights[k] > 0
+            draws = posterior.draws[k, likely, None]  # each as a column of its own
+            wanted = np.tile(targets[k], (len(draws), 1))
+            variates = intervals.solve(
+                lambda y, draws=draws: levels(draws, y)[:, 0],  # type: ignore[misc]
+                wanted,
+                np.zeros_like(wanted),
+                _LEAST_VARIATE,
+                np.full(wanted.shape, _MOST_VARIATE),
+            )
+            rates = self.periods.per_year[k] * np.exp(-variates)
+            chances[k] = posterior.weights[k, likely] @ -np.expm1(-rates)
+        return chances
+
+    def _life(self, life: Any) -> Life:
+        ends = as_list(life)
+        if len(ends) == 1:
+            start = float(np.nan_to_num(self.terms.last))
+            return Life(start, start + checks.positive("life", ends[0]))
+        if len(ends) != 2 or not year_of(ends[0]) < year_of(ends[1]):
+            raise TailcastError(
+                f"life is {life!r}, but must be a start and a later end, such as (2030, 2080), or "
+                "a number of years."
+            )
+        return Life(*map(year_of, ends))
+
     def _variates(self, periods: Array, at: Any) -> Array:
         return self.periods.checked_variates(periods)
 
@@ -195,22 +269,26 @@ class Fit(ABC):
     ) -> ConfidenceBand:
         kind = self._kind(interval)
         confidence = checks.fraction("confidence", confidence)
+        levels = self._level_function(at)
+        if kind == "posterior":
+            return self._posterior.band(levels, confidence)
         if kind == "profile":
-            return self._profile(at, intervals.critical_value(confidence))
-        if kind == "delta":
-            return intervals.delta_band(
-                self._level_function(at), self.theta, self._covariance, confidence
-            )
-        return intervals.bootstrap_band(
-            self._level_function(at), self._bootstrap(samples, seed), confidence
-        )
+            end = self._profile(at, intervals.critical_value(confidence))
+        elif kind == "delta":
+            end = intervals.delta_band(levels, self.theta, self._covariance, confidence)
+        else:
+            end = intervals.bootstrap_band(levels, self._bootstrap(samples, seed), confidence)
+        return lambda y, side: end(y, side) if side else levels(self.theta[:, None], y)[:, 0]
 
     def _kind(self, interval: str | None) -> Interval:
         asked = self.intervals[0] if interval is None else interval
         kind = checks.one_of("interval", asked, INTERVALS)
         if kind not in self.intervals:
+            why = "no shape_prior=" if kind == "posterior" else "no likelihood"
+            if kind != "posterior" and self.method == "likelihood":
+                why = "a shape_prior=" if self.shape_prior else "a trend"
             raise TailcastError(
-                f'A fit by {self.method} has no likelihood, so no {kind} interval: use "bootstrap".'
+                f'This fit has {why}, so no {kind} interval: use "{self.intervals[0]}".'
             )
         irregular = self.theta[:, 2] <= IRREGULAR_SHAPE
         if kind == "delta" and irregular.any():
@@ -268,7 +346,15 @@ class Fit(ABC):
     def _residuals(self) -> Array:
         """Return the first column's standardised extremes; their variates, if parameters vary."""
 
-    # Only fits by likelihood are asked for these two.
+    @abstractmethod
+    def _chances(self, samples: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return the fitted chance of passing each extreme, and the same of simulated records."""
+
+    # Only fits by likelihood are asked for these three.
+
+    @property
+    def _posterior(self) -> Posterior:
+        raise NotImplementedError
 
     def _profile(self, at: Any, critical: float) -> ConfidenceBand:
         raise NotImplementedError

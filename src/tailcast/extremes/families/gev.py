@@ -16,14 +16,13 @@ from tailcast.extremes.data.maxima import LEAST_MAXIMA, Maxima
 from tailcast.extremes.data.scales import Units
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.sample_fit import (
-    METHODS,
     SampleFit,
+    checked_method,
     estimate_of,
     tell_of_limits,
     why_unfitted,
 )
-from tailcast.extremes.inference import whole_year
-from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
+from tailcast.extremes.inference.posterior import checked_prior
 from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
 
@@ -33,6 +32,7 @@ def fit_gev(
     *,
     tail: str | None = None,
     method: str = "likelihood",
+    shape_prior: tuple[float, float] | None = None,
     location: Any = None,
     scale: Any = None,
     shape: Any = None,
@@ -53,6 +53,8 @@ def fit_gev(
         ``"lower"`` for minima, which is the default for those of ``block_minima``.
     method
         ``"likelihood"``, with the shape kept above -1, or ``"l-moments"``.
+    shape_prior
+        The mean and deviation of a normal prior on ξ. Levels are then the posterior's.
     location, scale, shape
         What μ, ln σ and ξ vary with, linearly: ``"trend"``, ``"season"`` (one cycle a year),
         ``"season2"`` (two), and the names of covariates. Time is the index: dates, or years.
@@ -73,7 +75,7 @@ def fit_gev(
     (10, 2, True)
     """
     given = Maxima.of(maxima, tail, per_year, missing)
-    return _fit_maxima("GEV", given, method, (location, scale, shape), covariates)
+    return _fit_maxima("GEV", given, method, shape_prior, (location, scale, shape), covariates)
 
 
 def fit_gumbel(
@@ -92,7 +94,7 @@ def fit_gumbel(
     Its intervals are narrower only because they take the shape as known.
     """
     given = Maxima.of(maxima, tail, per_year, missing)
-    return _fit_maxima("Gumbel", given, method, (location, scale), covariates)
+    return _fit_maxima("Gumbel", given, method, None, (location, scale), covariates)
 
 
 def fit_r_largest(
@@ -100,6 +102,7 @@ def fit_r_largest(
     *,
     r: int | None = None,
     tail: str | None = None,
+    shape_prior: tuple[float, float] | None = None,
     location: Any = None,
     scale: Any = None,
     shape: Any = None,
@@ -127,14 +130,21 @@ def fit_r_largest(
     event = np.ones(held.sum())
     exposure = closing[held][None].astype(float)
     design = np.repeat(design, held.sum(axis=1), axis=0)
-    sample = Sample("largest", values, event, exposure, design, terms.owner)
+    sample = Sample(
+        "largest", values, event, exposure, design, terms.owner, prior=checked_prior(shape_prior)
+    )
     return _finish(f"GEV (r = {r})", first, "likelihood", units, terms, sample, least)
 
 
 def _fit_maxima(
-    family: str, given: Maxima, method: str, asked: tuple[Any, ...], covariates: Any
+    family: str,
+    given: Maxima,
+    method: str,
+    shape_prior: Any,
+    asked: tuple[Any, ...],
+    covariates: Any,
 ) -> "GevFit":
-    method = checks.one_of("method", method, METHODS)
+    method, prior = checked_method(method, shape_prior)
     given, terms, design = _with_terms(given, asked, covariates)
     if terms and method != "likelihood":
         raise TailcastError('L-moments fit constant parameters only. Use method="likelihood".')
@@ -142,7 +152,9 @@ def _fit_maxima(
     values = np.where(given.at_limit[:, None] > 0, np.nan, given.usable(least))
     units = Units.of_maxima(values, given.sign)
     plain = Sample.of("maxima", units.standardise(values))
-    sample = replace(plain, design=design, owner=terms.owner, gumbel=family == "Gumbel")
+    sample = replace(
+        plain, design=design, owner=terms.owner, gumbel=family == "Gumbel", prior=prior
+    )
     return _finish(family, given, method, units, terms, sample, least)
 
 
@@ -161,7 +173,7 @@ def _finish(
         return why_unfitted(given.values[k], least, "value")
 
     columns.refuse_or_tell(np.isnan(estimate.loglik), why, masked=given.counts == 0)
-    tell_of_limits(estimate, columns, method)
+    tell_of_limits(estimate, columns, method, sample.prior)
     phases = np.zeros(1)
     if terms.seasonal:  # the middle of each month that has blocks
         years = years_of(given.times)[~np.isnan(given.values).all(axis=0)]
@@ -176,6 +188,7 @@ def _finish(
         units=units,
         periods=given.periods,
         terms=terms,
+        shape_prior=sample.prior,
         theta=estimate.theta,
         sample=sample,
         estimate=estimate,
@@ -227,22 +240,6 @@ class GevFit(SampleFit):
     covariates at 0 and without the seasons. With seasons, return levels are of the whole year.
     """
 
-    phases: Array  # of the year, at which blocks lie
-
     @property
     def location(self) -> Any:
         return self.columns.wrap(self._reported[0][:, 0])
-
-    def _level_function(self, at: Any) -> LevelFunction:
-        if not self.terms.seasonal:
-            return super()._level_function(at)
-        shifts = np.array([self.terms.shift(row)[:3] for row in self.terms.at(at, self.phases)])
-        return whole_year.yearly_levels(lambda theta: np.tensordot(theta, shifts, (-1, -1)))
-
-    def _profile(self, at: Any, critical: float) -> ConfidenceBand:
-        if not self.terms.seasonal:
-            return super()._profile(at, critical)
-        hessians = self.estimate.hessian * np.outer(self.sample.free, self.sample.free)
-        return whole_year.profile_band(
-            self._level_function(at), self.sample.evaluate, self.theta, hessians, critical
-        )

@@ -1,31 +1,36 @@
 """The generalised Pareto distribution, for peaks over a threshold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.errors import notify
+from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.intake import table_of
-from tailcast.extremes.data.observed import Timeline
+from tailcast.extremes.data.kinds import clock_of
 from tailcast.extremes.data.scales import Periods, Units
-from tailcast.extremes.families.fit import Fit
+from tailcast.extremes.families.fit import Fit, Interval
 from tailcast.extremes.families.sample_fit import (
-    METHODS,
     SampleFit,
+    chances_of_peaks,
+    checked_method,
     estimate_of,
     tell_of_limits,
     why_unfitted,
 )
 from tailcast.extremes.inference.sample import Sample
+from tailcast.extremes.inference.terms import Terms
 from tailcast.extremes.inference.variates import growth
 from tailcast.extremes.picking.clusters import cluster_starts, own_separation
 from tailcast.extremes.picking.exceedances import Exceedances, Side
+from tailcast.extremes.picking.moving import MovingPeaks
 from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, padded
+from tailcast.signal.limits import pile_of_maxima
+
+_PILED = 25  # one in this many peaks is about one in five yearly maxima
 
 
 def fit_gpd(
@@ -36,7 +41,10 @@ def fit_gpd(
     tail: str | None = None,
     separation: Any = None,
     per_year: float | None = None,
+    record: str | None = None,
     method: str = "likelihood",
+    shape_prior: tuple[float, float] | None = None,
+    trend: bool = False,
     missing: Any = None,
 ) -> "GpdFit":
     """Fit the generalised Pareto distribution to the peaks of a series beyond a threshold ``u``.
@@ -48,69 +56,94 @@ def fit_gpd(
     Parameters
     ----------
     data
-        The whole series, so that gaps can be seen; a dated list of peaks is taken to have none.
+        The whole series, so that gaps can be seen, or a list of peaks.
         A table or a field gives one fit a column.
     above, below, tail, separation
         As in ``peaks``. For many columns, the threshold may be a Series or a DataArray.
     per_year
         The steps in a year, if the rows have no dates.
-    method
-        ``"likelihood"`` or ``"l-moments"``.
+    record
+        As in ``return_levels``.
+    method, shape_prior
+        As in ``fit_gev``.
+    trend
+        Let the whole tail shift linearly in time. A default threshold moves with it, and
+        ``threshold`` and ``scale`` are then those at the record's end.
 
     References
     ----------
     Coles (2001), An Introduction to Statistical Modeling of Extreme Values, chapters 4, 5 and 7.
     """
-    method = checks.one_of("method", method, METHODS)
+    method, prior = checked_method(method, shape_prior)
     side = Side.of(above, below, tail)
     table = table_of(data, missing=missing, ordered=True)
-    clock = Timeline.of(table.times, per_year)
+    clock = clock_of(table, side.sign, per_year, record)
     columns = table.columns
+    moving = None
+    if trend:
+        columns.need_one("Trends in peaks")
+        if method != "likelihood":
+            raise TailcastError('L-moments fit no trend. Use method="likelihood".')
+        moving = MovingPeaks.of(table, clock, side, separation)
     rows, facts, reasons = [], [], []
     for k in range(len(columns.labels)):  # one at a time: a field's columns would fill the memory
-        each = Exceedances.of(table, k, clock, side, separation)
+        each = moving.detrended if moving else Exceedances.of(table, k, clock, side, separation)
         rows.append(each.values)
         facts.append((side.sign * each.threshold, each.separation, each.observed.years))
         reasons.append(each.reason if len(each.places) >= LEAST_PEAKS else each.shortfall())
         if separation is not None and not each.separation and columns.single:
             _tell_if_clustered(each, columns.name(k))
+    each.observed.tell_of_season()
     values = padded(rows)
     thresholds, separations, years = np.transpose(facts)
     counts = np.array([len(row) for row in rows])
     varied = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
     units = Units.of_peaks(values, thresholds, side.sign)
-    usable = (varied & (counts >= LEAST_PEAKS))[:, None]
+    piled = pile_of_maxima(side.sign * values, one_in=_PILED)
+    usable = (varied & (counts >= LEAST_PEAKS) & (piled == 0))[:, None]
     sample = Sample.of("peaks", np.where(usable, units.standardise(values), np.nan))
-    estimate = estimate_of(sample, method)
+    sample = replace(sample, prior=prior)
+    terms = Terms()
+    if moving and usable.all():
+        terms, sample, start = moving.shifting(sample, units.spread[0])
+        estimate = sample.maximise(start)
+    else:
+        estimate = estimate_of(sample, method)
+        estimate.theta[:, 0] *= 0  # it is 0 at the maximum, but for rounding
 
     def why(k: int) -> str:
         if counts[k] < LEAST_PEAKS:
             return f"{LEAST_PEAKS} peaks are needed, but {reasons[k]}"
+        if piled[k]:
+            return (
+                f"{piled[k]:,} of its {counts[k]:,} peaks equal the most extreme one. That is a "
+                "limit, not a tail"
+            )
         return why_unfitted(values[k], LEAST_PEAKS, "peak")
 
     columns.refuse_or_tell(np.isnan(estimate.loglik), why, masked=years == 0)
-    tell_of_limits(estimate, columns, method)
-    if clock.events:
-        notify(
-            f"The rows look like a list of peaks, so all {years.max():.1f} years that they span "
-            "count as observed. If the record had gaps, pass the whole series instead."
-        )
-    estimate.theta[:, 0] *= 0  # it is 0 at the maximum, but for rounding
+    tell_of_limits(estimate, columns, method, prior)
     periods = Periods(counts / np.where(np.isnan(estimate.loglik), np.nan, years), of_peaks=True)
-    order = pd.RangeIndex(1, values.shape[1] + 1, name="peak")
+    if len(rows) == 1:
+        extremes = moving.series(table) if moving else each.series(table)
+    else:
+        extremes = columns.spread(values.T, pd.RangeIndex(1, values.shape[1] + 1, name="peak"))
     return GpdFit(
         family="GPD",
         method=method,
-        extremes=each.series(table) if len(rows) == 1 else columns.spread(values.T, order),
+        extremes=extremes,
         columns=columns,
         units=units,
         periods=periods,
+        terms=terms,
+        shape_prior=prior,
         theta=estimate.theta,
         sample=sample,
         estimate=estimate,
         years=columns.wrap(years),
         reason=columns.wrap(np.array(reasons)),
         separation=columns.wrap(np.array([clock.words(length) for length in separations])),
+        threshold_rise=side.sign * moving.rise if moving else 0.0,
     )
 
 
@@ -134,6 +167,11 @@ class PeaksFit(Fit):
     def threshold(self) -> Any:
         return self.columns.wrap(self.units.sign * self.units.centre)
 
+    @property
+    def threshold_at_peaks(self) -> Array:
+        """The threshold of one column, at the time of each of its peaks."""
+        return np.full(len(self.extremes), self.units.sign * self.units.centre[0])
+
     def _targets(self, levels: Array) -> Array:
         targets = super()._targets(levels)
         starts = self.units.sign * self.units.centre
@@ -156,12 +194,27 @@ class PeaksFit(Fit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GpdFit(SampleFit, PeaksFit):
-    """A GPD fit."""
+    """A GPD fit. With a trend, its threshold may move by ``threshold_rise`` a year."""
+
+    threshold_rise: float
+
+    @property
+    def intervals(self) -> tuple[Interval, ...]:
+        """The kinds of interval that this fit gives, the default first."""
+        return tuple(kind for kind in super().intervals if kind != "bootstrap" or not self.terms)
 
     @property
     def rate(self) -> Any:
         """Peaks per observed year; NaN if the rows have no dates and ``per_year`` was not given."""
         return self.columns.wrap(self.periods.per_year)
+
+    @property
+    def threshold_at_peaks(self) -> Array:
+        """The threshold of one column, at the time of each of its peaks."""
+        if not self.terms:
+            return super().threshold_at_peaks
+        years = self.sample.design[self.sample.leading, 0] * self.terms.spread + self.terms.centre
+        return super().threshold_at_peaks + self.threshold_rise * years
 
     def describe(self) -> str:
         if not self.columns.single:
@@ -170,11 +223,11 @@ class GpdFit(SampleFit, PeaksFit):
 
     @property
     def _loglik(self) -> Array:
-        return self.estimate.loglik + self._counts  # less the Poisson part
+        return super()._loglik + self._counts  # less the Poisson part
 
     @property
     def _shown(self) -> Mask:
-        return np.array([False, True, True])
+        return np.r_[False, self.sample.free[1:]]
 
     def _report(self, theta: Array, variates: Array) -> Array:
         theta = super()._report(theta, variates)
@@ -196,6 +249,19 @@ class GpdFit(SampleFit, PeaksFit):
         more = np.log(rng.gamma(count, 1 / count, samples))  # of the rate, over its estimate
         location = np.exp(log_scale) * growth(more, shape)
         return np.column_stack([location, log_scale + shape * more, shape])
+
+    def _residuals(self) -> Array:
+        if not self.terms:
+            return super()._residuals()
+        thresholds = self.sample.values.copy()
+        thresholds[:, self.sample.leading] = self.units.standardise(self.threshold_at_peaks)
+        starts = replace(self.sample, values=thresholds).variates(self.theta)[0]
+        return super()._residuals() - starts
+
+    def _chances(self, samples: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        if not self.terms:
+            return super()._chances(samples, rng)
+        return chances_of_peaks(self._residuals(), self.theta[0, 2], self.shape_prior, samples, rng)
 
 
 def _tell_if_clustered(found: Exceedances, name: str) -> None:

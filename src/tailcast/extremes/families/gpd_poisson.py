@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -17,16 +18,16 @@ from tailcast.extremes.data.observed import Timeline
 from tailcast.extremes.data.scales import Periods, Units
 from tailcast.extremes.data.years import year_of, years_from
 from tailcast.extremes.families.gpd import PeaksFit
-from tailcast.extremes.families.sample_fit import tell_of_limits, why_unfitted
+from tailcast.extremes.families.sample_fit import chances_of_peaks, tell_of_limits, why_unfitted
 from tailcast.extremes.inference import point_process, whole_year
 from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.inference.point_process import PointProcess, Submodel, TimeCells
-from tailcast.extremes.inference.sample import Estimate
+from tailcast.extremes.inference.posterior import Posterior, checked_prior
 from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
-from tailcast.extremes.inference.variates import variate_at, variate_of
+from tailcast.extremes.inference.variates import variate_at
 from tailcast.extremes.picking.exceedances import Exceedances, Side
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
+from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, SEASONAL_PEAKS_A_YEAR
 
 _YEARS_FOR = {"season": 1.5, "season2": 1.5, TREND: 10}  # of record, before a term is tried
 _PARTS = 48  # of a year, to integrate over
@@ -42,6 +43,7 @@ def fit_gpd_poisson(
     rate: Any = None,
     scale: Any = None,
     covariates: Any = None,
+    shape_prior: tuple[float, float] | None = None,
     missing: Any = None,
 ) -> "GpdPoissonFit":
     """Fit peaks that arrive at the rate ν(t) a year, with GPD excesses of scale σ(t).
@@ -53,12 +55,14 @@ def fit_gpd_poisson(
     series
         The whole series, indexed by time.
     above, below, tail, separation
-        As in ``peaks``.
+        As in ``peaks``, but the default threshold leaves about 8 peaks a year.
     rate, scale
         The terms of each, as in ``fit_gev``; ``[]`` for none. By default they are added one at a
         time while the AIC falls, from the seasons, the covariates and, given ten years, a trend.
     covariates
         A table indexed by time or by year. Times at which one is missing count as unobserved.
+    shape_prior
+        As in ``fit_gev``. The terms are chosen without it.
 
     References
     ----------
@@ -66,6 +70,7 @@ def fit_gpd_poisson(
     """
     table = table_of(series, missing=missing, ordered=True)
     side = Side.of(above, below, tail)
+    prior = checked_prior(shape_prior)
     columns = table.columns
     clock = Timeline.of(table.times)
     columns.need_one("GPD-Poisson fits")
@@ -75,7 +80,7 @@ def fit_gpd_poisson(
             "peaks already. Use fit_gpd."
         )
     table, known = _with_covariates(table, covariates)
-    found = Exceedances.of(table, 0, clock, side, separation)
+    found = Exceedances.of(table, 0, clock, side, separation, SEASONAL_PEAKS_A_YEAR)
     columns.refuse_or_tell(
         np.array([len(found.places) < LEAST_PEAKS]),
         lambda _: f"{LEAST_PEAKS} peaks are needed, but {found.shortfall()}",
@@ -94,14 +99,14 @@ def fit_gpd_poisson(
         "rate": _path(point_process.fit_rate, cells, rate),
         "scale": _path(point_process.fit_scale, cells, scale),
     }
-    model = PointProcess.of(cells, paths["scale"][-1], paths["rate"][-1])
+    model = PointProcess.of(cells, paths["scale"][-1], paths["rate"][-1], prior)
     if np.isnan(model.rate.loglik):
         raise TailcastError(
             f"The rate of {len(found.places)} peaks does not converge. Give it fewer terms."
         )
     failed = np.array([np.isnan(model.scale.loglik) or np.ptp(found.values) == 0])
     columns.refuse_or_tell(failed, lambda _: why_unfitted(found.values, LEAST_PEAKS, "peak"))
-    tell_of_limits(Estimate(model.theta[None], np.zeros(1), model.hessian), columns, "likelihood")
+    tell_of_limits(model.scale.estimate, columns, "likelihood", prior)
     both = model.scale.terms.chosen + model.rate.terms.chosen
     return GpdPoissonFit(
         family="GPD-Poisson",
@@ -111,6 +116,7 @@ def fit_gpd_poisson(
         units=units,
         periods=Periods(np.ones(1), of_peaks=True),
         terms=Terms(both, float(cells.years[-1]), unused=tuple(known)),
+        shape_prior=prior,
         theta=model.theta[None],
         years=observed.years,
         reason=found.reason,
@@ -169,7 +175,8 @@ class GpdPoissonFit(PeaksFit):
 
     @property
     def log_likelihood(self) -> float:
-        loglik = self.process.scale.loglik + self.process.rate.loglik
+        model = self.process
+        loglik = model.scale.loglik + model.rate.loglik - model.sample.log_prior(self.theta)[0]
         return float(loglik - self.count * np.log(self.units.spread[0]))
 
     @property
@@ -220,7 +227,7 @@ class GpdPoissonFit(PeaksFit):
         return np.arange(_PARTS) / _PARTS if self.terms.seasonal else np.zeros(1)
 
     def _designs(self, at: Any, phases: Array, years: Array | None = None) -> list[Array]:
-        time, held = self.terms.situation(at, len(phases))
+        time, held, phases = self.terms.situation(at, phases)
         submodels = self.process.scale, self.process.rate
         return [
             submodel.terms.design(time if years is None else years, held, phases)
@@ -234,7 +241,7 @@ class GpdPoissonFit(PeaksFit):
     def _profile(self, at: Any, critical: float) -> ConfidenceBand:
         model = self.process
         return whole_year.profile_band(
-            self._level_function(at), model.evaluate, self.theta, model.hessian[None], critical
+            self._level_function(at), model.evaluate, self.theta, model.regular(), critical
         )
 
     def _variates(self, periods: Array, at: Any) -> Array:
@@ -243,6 +250,10 @@ class GpdPoissonFit(PeaksFit):
         return self._unless_short(
             variates, short, lambda _: f"periods start at {self.shortest_period(at):.3g} years"
         )
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        return self.process.posterior()
 
     @property
     def _covariance(self) -> Array:
@@ -256,9 +267,10 @@ class GpdPoissonFit(PeaksFit):
         return self.process.replicates(samples, rng)
 
     def _residuals(self) -> Array:
-        sample = self.process.sample
-        _, scale, shape = sample.parameters(self.process.scale.theta[None])
-        return variate_of(sample.values / scale, shape)[0]
+        return self.process.sample.variates(self.process.scale.theta[None])[0]
+
+    def _chances(self, samples: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        return chances_of_peaks(self._residuals(), self.shape, self.shape_prior, samples, rng)
 
     @property
     def varies(self) -> bool:

@@ -23,8 +23,12 @@ def likelihood_ratio(simpler: Fit, richer: Fit) -> Any:
     kinds = GevFit, GpdPoissonFit
     if not (isinstance(simpler, kinds) and isinstance(richer, kinds)) or (
         {simpler.method, richer.method} != {"likelihood"}
+        or simpler.shape_prior
+        or richer.shape_prior
     ):
-        raise TailcastError("The test needs two GEV, Gumbel or GPD-Poisson fits by likelihood.")
+        raise TailcastError(
+            "The test needs two GEV, Gumbel or GPD-Poisson fits by likelihood, with no prior."
+        )
     same = np.array_equal(simpler.extremes, richer.extremes, equal_nan=True)
     counts = [np.atleast_1d(fit.count).max() for fit in (simpler, richer)]
     if not same or counts[0] != counts[1] or simpler.tail != richer.tail:

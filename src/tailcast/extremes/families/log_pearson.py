@@ -1,5 +1,6 @@
 """Log-Pearson type III, the distribution of flood frequency in the United States."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,75 +10,138 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
+from tailcast.errors import TailcastError
 from tailcast.extremes.data.maxima import LEAST_MAXIMA, Maxima
 from tailcast.extremes.data.scales import Units
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.sample_fit import why_unfitted
+from tailcast.extremes.floods import pearson
+from tailcast.extremes.floods.expected_moments import (
+    Floods,
+    Weighting,
+    expected_moments,
+    skew_error,
+)
+from tailcast.extremes.floods.history import History
+from tailcast.extremes.floods.low_outliers import low_limits
 from tailcast.extremes.inference import intervals
 from tailcast.extremes.inference.intervals import LevelFunction
+from tailcast.extremes.inference.sample import batches
 
-_NORMAL = 1e-5  # a skew under this is none
+NATIONAL_MSE = 0.302  # of the skews on Bulletin 17B's map
+_SAMPLES = 2000  # to measure what history adds to the skew
 
 
 def fit_log_pearson3(
     maxima: Any,
     *,
     tail: str | None = None,
+    historical: Any = None,
+    low_threshold: float | None = None,
     regional_skew: float | None = None,
-    regional_mse: float = 0.302,
+    regional_mse: float = NATIONAL_MSE,
     per_year: float | None = None,
     missing: Any = None,
 ) -> "LogPearsonFit":
-    """Fit Pearson's type III to the log10 of yearly peaks, by their mean, deviation and skew.
+    """Fit Pearson's type III to the log10 of yearly peaks by expected moments, as in Bulletin 17C.
 
-    A ``regional_skew`` and the station's own are weighted by the inverse of their mean square
-    errors, as in Bulletin 17B, whose national map has a ``regional_mse`` of 0.302. Intervals are by
-    the bootstrap. The other arguments are those of ``fit_gev``.
+    Low outliers, and years of no flow, count only as lying under the least of the other peaks. For
+    the lower tail, years of no flow are set aside, and the chances are scaled by their share.
+    Intervals are by the bootstrap. The other arguments are those of ``fit_gev``.
 
-    Years of no flow are set aside: the law is fitted to the others, and its chances are multiplied
-    by their share. No adjustment is made for low outliers or historical floods.
+    Parameters
+    ----------
+    historical
+        What is known beyond the gauged peaks. ``{(1897, 1929): 18500}`` says that in those water
+        years, both included, any flood over 18,500 is listed. List one among the peaks, or as
+        ``1913: 26000``, or as a range, ``1921: (20000, 25000)``.
+    low_threshold
+        Peaks under it are low outliers. By default the multiple Grubbs-Beck test finds them; with
+        0, only years of no flow are.
+    regional_skew, regional_mse
+        A regional skew and the station's own are weighted by the inverse of their mean square
+        errors.
 
     References
     ----------
-    Interagency Advisory Committee on Water Data (1982), Guidelines for Determining Flood Flow
-    Frequency, Bulletin 17B.
+    England and others (2019), Guidelines for Determining Flood Flow Frequency, Bulletin 17C.
     """
     given = Maxima.of(maxima, tail, per_year, missing)
+    if given.sign < 0 and (historical is not None or low_threshold is not None):
+        raise TailcastError("historical= and low_threshold= are for floods, not the lower tail.")
     regional = None
     if regional_skew is not None:
         skew = given.sign * checks.number("regional_skew", regional_skew)
         regional = skew, checks.positive("regional_mse", regional_mse)
     negative = np.count_nonzero(given.values < 0, axis=1)
-    flows = np.where(given.values > 0, given.values, np.nan)
-    flows[negative > 0] = np.nan
-    wet = replace(given, values=flows)
+    dry = given.values == 0
+    wet = replace(given, values=np.where(dry | (negative[:, None] > 0), np.nan, given.values))
     logs = given.sign * np.log10(wet.usable(LEAST_MAXIMA))
-    mean, log_deviation, skew = _moments(logs, regional).T
+    rough = Units.of_maxima(logs, 1)
+    logs[dry & ~np.isnan(rough.spread[:, None])] = -given.sign * np.inf
+    limits = _limits(logs, low_threshold) if given.sign > 0 else np.full(len(logs), -np.inf)
+    fitted = np.where(logs == np.inf, np.nan, logs)
+    floods = Floods.of(rough.standardise(fitted), rough.standardise(limits[:, None])[:, 0])
+    gauged = np.count_nonzero(~np.isnan(fitted), axis=1)
+    history = None
+    if historical is not None:
+        given.columns.need_one("Historical floods")
+        history = History.of(historical, given.times[~np.isnan(given.values[0])])
+        floods = floods.joined(history.as_floods(rough.centre[0], rough.spread[0]))
+    moments = expected_moments(floods)
 
     def why(k: int) -> str:
         if negative[k]:
             return f"{negative[k]} of its {given.counts[k]} values are negative. Use the GEV"
-        dry = given.counts[k] - wet.counts[k]
-        aside = f"apart from {counted(int(dry), 'zero')}, " if dry else ""
-        return aside + why_unfitted(flows[k], LEAST_MAXIMA, "value")
+        if limits[k] > -np.inf:
+            return "its moments do not settle with so many low outliers. Lower low_threshold="
+        aside = f"apart from {counted(int(dry[k].sum()), 'zero')}, " if dry[k].any() else ""
+        return aside + why_unfitted(wet.values[k], LEAST_MAXIMA, "value")
 
-    given.columns.refuse_or_tell(np.isnan(skew), why, masked=given.counts == 0)
-    units = Units(given.sign, mean, np.exp(log_deviation), logarithmic=True)
-    dry_share = 1 - wet.counts / np.where(np.isnan(skew), np.nan, given.counts)
-    standardised = (logs - mean[:, None]) / units.spread[:, None]
-    standardised[given.values == 0] = -given.sign * np.inf
-    origin = np.where(np.isnan(skew), np.nan, 0)  # the mean and log deviation, in these units
-    return LogPearsonFit(
-        family="Log-Pearson III",
-        method="moments",
-        extremes=given.labelled(),
-        columns=given.columns,
-        units=units,
-        periods=given.periods,
-        theta=np.column_stack([origin, origin, skew, dry_share]),
-        standardised=standardised,
-        regional=regional,
-    )
+    def fit_of(moments: Array, gain: float) -> LogPearsonFit:
+        failed = np.isnan(moments[:, 2]) | (floods.sums[:, 0] < LEAST_MAXIMA / 2)
+        given.columns.refuse_or_tell(failed, why, masked=given.counts == 0)
+        mean, log_deviation, skew = np.where(failed, np.nan, moments.T)
+        centre = rough.centre + rough.spread * mean
+        spread = rough.spread * np.exp(log_deviation)
+        origin = np.where(failed, np.nan, 0)  # the mean and log deviation, in these units
+        dry_share = dry.sum(axis=1) / np.where(failed, np.nan, given.counts)
+        return LogPearsonFit(
+            family="Log-Pearson III",
+            method="expected moments" if floods.years.any() else "moments",
+            extremes=given.labelled(),
+            columns=given.columns,
+            units=Units(given.sign, centre, spread, logarithmic=True),
+            periods=given.periods,
+            theta=np.column_stack([origin, origin, skew, dry_share]),
+            standardised=(logs - centre[:, None]) / spread[:, None],
+            limits=(limits - centre) / spread,
+            history=history,
+            regional=regional,
+            history_gain=gain,
+        )
+
+    if regional is None:
+        return fit_of(moments, 1)
+    gain = fit_of(moments, 1).gain_from_history() if history else 1
+    weighting = _weighting(moments, gauged, gain, np.full(len(logs), regional[0]), regional[1])
+    return fit_of(expected_moments(floods, weighting), gain)
+
+
+def _limits(logs: Array, low_threshold: float | None) -> Array:
+    """Return the logarithm under which each row's peaks are low outliers; -inf if none is."""
+    if low_threshold is None:
+        return low_limits(logs)
+    if checks.number("low_threshold", low_threshold) < 0:
+        raise TailcastError(f"low_threshold is {low_threshold}, but must be a flow of 0 or more.")
+    least_wet = np.fmin.reduce(np.where(np.isinf(logs), np.nan, logs), axis=1)
+    limits = np.full(len(logs), np.log10(low_threshold)) if low_threshold else least_wet
+    return np.where((logs < limits[:, None]).any(axis=1), limits, -np.inf)
+
+
+def _weighting(station: Array, years: Array, gain: float, skew: Array, mse: float) -> Weighting:
+    own = skew_error(station[:, 2], np.maximum(years, 1)) / gain
+    return Weighting(skew, own / (own + mse))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +149,10 @@ class LogPearsonFit(Fit):
     """A log-Pearson III fit. Its parameters are moments of the values' log10."""
 
     standardised: Array
-    regional: tuple[Any, float] | None  # a skew, and its mean square error
+    limits: Array  # standardised, under which peaks are low outliers
+    history: History | None
+    regional: tuple[float, float] | None  # a skew, and its mean square error
+    history_gain: float  # how many times smaller the history makes the station skew's error
 
     @property
     def mean(self) -> Any:
@@ -101,13 +168,28 @@ class LogPearsonFit(Fit):
 
     @property
     def dry_share(self) -> Any:
-        """The share of the values that are 0, and that the moments leave out."""
+        """The share of the values that are 0."""
         return self.columns.wrap(self.theta[:, 3])
 
     @property
+    def low_outliers(self) -> Any:
+        """The number of peaks under ``low_threshold``, years of no flow included."""
+        return self.columns.wrap(self._low_counts)
+
+    @property
+    def low_threshold(self) -> Any:
+        """The flow under which peaks are low outliers; 0 if none is."""
+        flows = self.units.restore(self.limits[:, None])[:, 0]
+        return self.columns.wrap(np.where(np.isinf(self.limits), 0, flows.round(9)))
+
+    @property
     def parameters(self) -> Any:
-        """Each moment's ``estimate``, and its large-sample ``standard_error``."""
-        count = np.maximum(self._wet_counts, 1)
+        """Each moment's ``estimate``, and its large-sample ``standard_error``.
+
+        That is NaN where there are low outliers or historical floods.
+        """
+        plain = (self._low_counts == 0) & (self.history is None)
+        count = np.where(plain, np.maximum(self._fitted_counts, 1), np.nan)
         units = self.units
         skew = self.theta[:, 2]
         precision = 1 / skew_error(skew, count) + (1 / self.regional[1] if self.regional else 0)
@@ -119,80 +201,77 @@ class LogPearsonFit(Fit):
         names = pd.Index(["mean", "standard_deviation", "skew"], name="parameter")
         return self.columns.table(found, names)
 
+    def gain_from_history(self) -> float:
+        """Return the variance of the station's skew without the history, over that with it."""
+        variances = []
+        for fit in (replace(self, history=None, regional=None), replace(self, regional=None)):
+            records = fit._simulated(0, _SAMPLES, np.random.default_rng(0))
+            variances.append(np.nanvar(np.vstack([moments for _, moments in records])[:, 2]))
+        return float(variances[0] / variances[1])
+
     @property
     def _counts(self) -> Array:
         return np.count_nonzero(~np.isnan(self.standardised), axis=1)
 
     @property
-    def _wet_counts(self) -> Array:
-        return np.count_nonzero(np.isfinite(self.standardised), axis=1)
+    def _fitted_counts(self) -> Array:
+        return np.count_nonzero(self.standardised < np.inf, axis=1)
+
+    @property
+    def _low_counts(self) -> Array:
+        return np.count_nonzero(self.standardised < self.limits[:, None], axis=1)
 
     def _level_function(self, at: Any) -> LevelFunction:
         def levels(theta: Array, variates: Array) -> Array:
             chance = -np.expm1(-np.exp(-variates[:, None]))
             dry = theta[..., 3:]
-            if_wet = (chance - dry if self.tail == "lower" else chance) / (1 - dry)
-            factor = frequency_factor(theta[..., 2:3], if_wet.clip(0, 1))
-            is_dry = (dry > 0) & ((if_wet if self.tail == "lower" else 1 - if_wet) < 1e-12)
+            if self.tail == "lower":
+                chance = (chance - dry) / (1 - dry)
+            is_dry = (dry > 0) & (chance < 1e-12 if self.tail == "lower" else chance > 1 - dry)
+            factor = pearson.frequency_factor(theta[..., 2:3], chance.clip(0, 1))
             level = theta[..., :1] + np.exp(theta[..., 1:2]) * factor
             return np.where(is_dry, -self.units.sign * np.inf, level)
 
         return levels
 
+    def _simulated(
+        self, column: int, samples: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield batches of records like this column's: their gauged values, and their moments."""
+        skew, gauged = self.theta[column, 2], self._fitted_counts[column]
+        eras = self.history.eras if self.history else ()
+        for rows in batches(samples, gauged + sum(era.years for era in eras)):
+            values = pearson.drawn(skew, (rows, gauged), rng)
+            floods = Floods.of(values, np.full(rows, self.limits[column]))
+            for era in eras:
+                limit = np.full(rows, self.units.standardise(np.array([era.threshold])).item())
+                ungauged = pearson.drawn(skew, (rows, era.years), rng)
+                floods = floods.joined(Floods.of(ungauged, limit))
+            moments = expected_moments(floods)
+            if self.regional:
+                mse = self.regional[1]
+                regional = rng.normal(skew, np.sqrt(mse), rows)
+                weighting = _weighting(moments, gauged, self.history_gain, regional, mse)
+                moments = expected_moments(floods, weighting)
+            yield values, moments
+
     def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
-        theta, wet = self.theta[column, :3], self._wet_counts[column]
-        skew = np.copysign(max(abs(theta[2]), _NORMAL), theta[2])
-        records = rng.standard_gamma(4 / skew**2, (samples, wet)) * skew / 2 - 2 / skew
-        regional = self.regional
-        if regional:
-            regional = rng.normal(skew, np.sqrt(regional[1]), samples), regional[1]
-        moments = intervals.reflected(theta, _moments(records, regional), self.terms.owner)
-        dry = self._counts[column] - wet
+        refits = np.vstack([moments for _, moments in self._simulated(column, samples, rng)])
+        moments = intervals.reflected(self.theta[column, :3], refits, self.terms.owner)
+        dry = np.isinf(self.standardised[column]).sum()
+        wet = self._counts[column] - dry
         shares = rng.beta(dry + 0.5, wet + 0.5, samples) if dry else np.zeros(samples)  # Jeffreys
         return np.column_stack([moments, shares])
 
     def _residuals(self) -> Array:
         return self.standardised[0]
 
-
-def frequency_factor(skew: Array, chance: Array) -> Array:
-    """Return how many standard deviations above its mean a Pearson III variable is with a chance.
-
-    >>> frequency_factor(np.array([-1.0, 0.0, 1.0]), np.array(0.01)).round(4)
-    array([1.5884, 2.3264, 3.0226])
-    """
-    from scipy.special import gammainccinv, gammaincinv
-
-    skew, chance = np.broadcast_arrays(np.copysign(np.maximum(abs(skew), _NORMAL), skew), chance)
-    gamma = np.empty(skew.shape)
-    rising = skew > 0
-    gamma[rising] = gammainccinv(4 / skew[rising] ** 2, chance[rising])
-    gamma[~rising] = gammaincinv(4 / skew[~rising] ** 2, chance[~rising])
-    return gamma * skew / 2 - 2 / skew
-
-
-def skew_error(skew: Array, count: Array) -> Array:
-    """Return the mean square error of a station's skew (Bulletin 17B, equation 6).
-
-    >>> skew_error(np.array([0.0, 1.0]), np.array([10, 50])).round(3)
-    array([0.468, 0.202])
-    """
-    size = np.abs(skew)
-    a = np.where(size <= 0.9, -0.33 + 0.08 * size, -0.52 + 0.3 * size)
-    b = np.where(size <= 1.5, 0.94 - 0.26 * size, 0.55)
-    return 10 ** (a - b * np.log10(count / 10))
-
-
-def _moments(logs: Array, regional: tuple[Any, float] | None) -> Array:
-    """Return each row's mean, log deviation and skew, with the usual small-sample factors."""
-    count = np.count_nonzero(~np.isnan(logs), axis=1)
-    with np.errstate(all="ignore"):
-        mean = np.nansum(logs, axis=1) / count
-        centred = np.nan_to_num(logs - mean[:, None])
-        deviation = np.sqrt((centred**2).sum(axis=1) / (count - 1))
-        third = count * (centred**2 * centred).sum(axis=1) / ((count - 1) * (count - 2))
-        skew = third / deviation**3
-        if regional:
-            own = skew_error(skew, count)
-            skew = (regional[1] * skew + own * regional[0]) / (regional[1] + own)
-        return np.column_stack([mean, np.where(count > 0, np.log(deviation), np.nan), skew])
+    def _chances(self, samples: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        values = self.standardised[0]
+        observed = pearson.chance_over(self.theta[0, 2], values[values < np.inf])
+        simulated = [
+            pearson.chance_over(moments[:, 2:], (drawn - moments[:, :1]) / np.exp(moments[:, 1:2]))
+            for drawn, moments in self._simulated(0, samples, rng)
+        ]
+        ranks = len(observed) - self._low_counts[0]
+        return np.sort(observed)[:ranks], np.vstack(simulated)

@@ -1,6 +1,7 @@
 """What the GEV and GPD fits share: a sample, its likelihood, and the intervals that follow."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -9,21 +10,20 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast._support.threads import spans
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import quantile
 from tailcast.extremes.families.fit import Fit
-from tailcast.extremes.inference import intervals, moments
+from tailcast.extremes.inference import intervals, moments, whole_year
 from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE, LEAST_SHAPE
-from tailcast.extremes.inference.sample import Estimate, Sample
-from tailcast.extremes.inference.variates import level_at, variate_of
+from tailcast.extremes.inference.posterior import SEASONAL_DRAWS, Posterior, checked_prior
+from tailcast.extremes.inference.sample import Estimate, Sample, batches
+from tailcast.extremes.inference.variates import growth, level_at
 
 METHODS = ("likelihood", "l-moments")
-_MOST_VALUES = 1 << 20  # simulated at once
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +32,7 @@ class SampleFit(Fit):
 
     sample: Sample
     estimate: Estimate
+    phases: Array = field(default_factory=lambda: np.zeros(1), kw_only=True)  # of blocks in a year
 
     @property
     def scale(self) -> Any:
@@ -79,7 +80,10 @@ class SampleFit(Fit):
         shape = self.theta[:, 2:3]
         sides = np.array([-1, 1])
         critical = intervals.critical_value(confidence)
-        if kind == "profile":
+        if kind == "posterior":
+            band = self._posterior.band(lambda theta, _: theta[..., 2:3], confidence)
+            ends = np.hstack([band(shape, side) for side in sides])
+        elif kind == "profile":
             tasks = np.stack(np.broadcast_arrays(np.nan, shape, 0.1 * sides), axis=-1)
             ends = self.sample.profile_ends(self.estimate, tasks, critical)
         elif kind == "delta":
@@ -96,7 +100,7 @@ class SampleFit(Fit):
 
     @property
     def _loglik(self) -> Array:
-        return self.estimate.loglik
+        return self.estimate.loglik - self.sample.log_prior(self.theta)
 
     @property
     def _shown(self) -> Mask:
@@ -106,6 +110,12 @@ class SampleFit(Fit):
     def parameter_names(self) -> list[str]:
         slopes = self.terms.names(["location", "log_scale", "shape"])
         return list(compress(["location", "scale", "shape", *slopes], self._shown))
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        if self.terms.seasonal:
+            return Posterior.of(self.sample, self.estimate, SEASONAL_DRAWS)
+        return Posterior.of(self.sample, self.estimate)
 
     @cached_property
     def _covariance(self) -> Array:
@@ -137,11 +147,19 @@ class SampleFit(Fit):
         return theta
 
     def _level_function(self, at: Any) -> LevelFunction:
-        shift = self.terms.shift(self.terms.at(at, np.zeros(1))[0])[:3].T
-        return lambda theta, variates: level_at(theta @ shift, variates[:, None])
+        shifts = np.array([self.terms.shift(row)[:3] for row in self.terms.at(at, self.phases)])
+        if len(shifts) > 1:
+            return whole_year.yearly_levels(lambda theta: np.tensordot(theta, shifts, (-1, -1)))
+        return lambda theta, variates: level_at(theta @ shifts[0].T, variates[:, None])
 
     def _profile(self, at: Any, critical: float) -> ConfidenceBand:
-        row = self.terms.at(at, np.zeros(1))[0]
+        row, *others = self.terms.at(at, self.phases)
+        if others:
+            regular = self.sample.regular(self.estimate)
+            regular.hessian[...] *= np.outer(self.sample.free, self.sample.free)
+            return whole_year.profile_band(
+                self._level_function(at), self.sample.evaluate, self.theta, regular, critical
+            )
         sample = replace(self.sample, design=self.sample.design - row)
         best = self.estimate._replace(theta=self.theta @ self.terms.shift(row).T)
 
@@ -159,25 +177,57 @@ class SampleFit(Fit):
 
     def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
         theta = self.theta[column]
-        own = self.sample.only(column)
-        count, refits = own.values.shape[1], []
-        for part in spans(samples, least=samples, most=1 + _MOST_VALUES // count):
-            draws = rng.standard_exponential((part.stop - part.start, count))
-            simulated = own.simulate(theta[None], draws)
-            by_likelihood = self.method == "likelihood"
-            refits.append(
-                simulated.maximise(theta).theta if by_likelihood else moments.match(simulated)
-            )
-        return intervals.reflected(theta, np.vstack(refits), self.terms.owner)
+        records = _refitted(self.sample.only(column), theta, self.method, samples, rng)
+        refits = np.vstack([refits for _, refits in records])
+        return intervals.reflected(theta, refits, self.terms.owner)
 
     def _residuals(self) -> Array:
-        values, event = self.sample.values[0], self.sample.event > 0
-        if self.sample.kind == "largest":  # only each block's first is a block maximum
-            event = np.roll(self.sample.exposure[0], 1) > 0
         if self.terms:
-            location, scale, shape = self.sample.parameters(self.theta)
-            values = variate_of((values - location) / scale, shape)[0]
-        return values[event]
+            return self.sample.variates(self.theta)[0]
+        return self.sample.values[0, self.sample.leading]
+
+    def _chances(self, samples: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        own = self.sample.only(0)
+        records = _refitted(own, self.theta[0], self.method, samples, rng)
+        simulated = np.vstack([record.variates(refits) for record, refits in records])
+        chance_over = self.periods.chance_over
+        return chance_over(own.variates(self.theta)[0]), chance_over(simulated)
+
+
+def _refitted(
+    own: Sample, theta: Array, method: str, samples: int, rng: np.random.Generator
+) -> Iterator[tuple[Sample, Array]]:
+    """Yield batches of records that are simulated like one column, and their fitted parameters."""
+    count = own.values.shape[1]
+    for rows in batches(samples, count):
+        record = own.simulate(theta[None], rng.standard_exponential((rows, count)))
+        refits = record.maximise(theta).theta if method == "likelihood" else moments.match(record)
+        yield record, refits
+
+
+def chances_of_peaks(
+    residuals: Array,
+    shape: float,
+    prior: tuple[float, float] | None,
+    samples: int,
+    rng: np.random.Generator,
+) -> tuple[Array, Array]:
+    """Return ``Fit._chances`` for peaks whose parameters vary, from their variates.
+
+    The records are simulated without terms, which hardly change how residuals scatter.
+    """
+    plain = replace(Sample.of("excesses", growth(residuals, shape)[None]), prior=prior)
+    records = _refitted(plain, np.array([0, 0, shape]), "likelihood", samples, rng)
+    simulated = np.vstack([record.variates(refits) for record, refits in records])
+    return np.exp(-residuals), np.exp(-simulated)
+
+
+def checked_method(method: str, shape_prior: Any) -> tuple[str, tuple[float, float] | None]:
+    """Return a user's ``method=`` and ``shape_prior=``."""
+    prior = checked_prior(shape_prior)
+    if checks.one_of("method", method, METHODS) != "likelihood" and prior:
+        raise TailcastError('L-moments take no shape_prior=. Use method="likelihood".')
+    return method, prior
 
 
 def estimate_of(sample: Sample, method: str) -> Estimate:
@@ -209,10 +259,10 @@ def why_unfitted(values: Array, least: int, noun: str) -> str:
     )
 
 
-def tell_of_limits(estimate: Estimate, columns: Columns, method: str) -> None:
+def tell_of_limits(estimate: Estimate, columns: Columns, method: str, prior: object) -> None:
     """Say where a fit stands at the edge of what its theory covers."""
     shape = estimate.theta[:, 2]
-    by_likelihood = method == "likelihood"
+    by_likelihood = method == "likelihood" and prior is None
     cases = {
         "the likelihood rises all the way to a shape of -1, where it was held: the fitted tail "
         "ends at the most extreme value. Rely on the intervals, or try "

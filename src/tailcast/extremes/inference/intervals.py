@@ -2,7 +2,7 @@
 
 A ``LevelFunction`` takes parameters (columns, draws, size) and variates (columns, k), and gives
 levels (columns, draws, k). A ``ConfidenceBand`` takes variates and a side, -1 or 1, and gives that
-end for each.
+end for each. That of a fit also takes 0, for the levels themselves.
 """
 
 from collections.abc import Callable

@@ -9,8 +9,9 @@ r largest, only the smallest has exposure. Peaks have none; their threshold has 
 event.
 
 ``theta`` is (μ, ln σ, ξ, slopes). Slope ``j`` multiplies column ``j`` of ``design``, and adds to
-the parameter ``owner[j]``. ``data`` is (values, event, exposure, design, owner); NaN is skipped.
-Where many records are fitted at once, values and exposure have one row for each.
+the parameter ``owner[j]``. ``data`` is (values, event, exposure, design, owner, prior); NaN is
+skipped. Where many records are fitted at once, values and exposure have one row for each.
+``prior`` is a mean ``m`` and a deviation ``d``, which add ``−(ξ − m)² / 2d²``; ``d`` may be inf.
 """
 
 import math
@@ -21,7 +22,7 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
 
-Data: TypeAlias = tuple[Array, Array, Array, Array, Array]
+Data: TypeAlias = tuple[Array, Array, Array, Array, Array, Array]
 
 # Below -1 the likelihood has no maximum, and nor has it for very large shapes (Smith 1985).
 LEAST_SHAPE, MOST_SHAPE = -0.9999, 5.0
@@ -34,12 +35,14 @@ _ENDLESS = 1e12  # in scales: an interval that reaches this far has no end
 @jit
 def evaluate(data: Data, theta: Array, gradient: Array, hessian: Array) -> float:
     """Return the log-likelihood, and fill in its gradient and Hessian; -inf off the support."""
-    values, event, exposure, design, owner = data
+    values, event, exposure, design, owner, prior = data
     for j in range(len(theta)):
         gradient[j] = 0.0
         for k in range(len(theta)):
             hessian[j, k] = 0.0
-    total = 0.0
+    hessian[2, 2] = -1 / prior[1] ** 2
+    gradient[2] = hessian[2, 2] * (theta[2] - prior[0])
+    total = gradient[2] * (theta[2] - prior[0]) / 2
     inverse = math.exp(-theta[1])
     for i in range(len(values)):
         if math.isnan(values[i]):
@@ -53,6 +56,8 @@ def evaluate(data: Data, theta: Array, gradient: Array, hessian: Array) -> float
         per = inverse if log_scale == theta[1] else math.exp(-log_scale)
         z = (values[i] - location) * per
         w = shape * z
+        if w <= -1 < shape < 0 and not event[i]:  # a threshold that nothing can pass
+            continue
         if not (w > -1 and shape > -1):
             return -math.inf
         q = 1 / (1 + w)
@@ -246,11 +251,11 @@ def _newton(
 @jit
 def maximise(data: Data, free: Mask, thetas: Array, logliks: Array, hessians: Array) -> None:
     """Fit each row of values from its row of ``thetas``, in place. A failure's loglik is NaN."""
-    values, event, exposure, design, owner = data
+    values, event, exposure, design, owner, prior = data
     held = np.empty(3)
     held[0] = math.nan
     for row in range(len(values)):
-        one = (values[row], event, exposure[row], design, owner)
+        one = (values[row], event, exposure[row], design, owner, prior)
         loglik, converged = _newton(one, held, free, thetas[row], hessians[row])
         logliks[row] = loglik if converged else math.nan
 
@@ -270,11 +275,11 @@ def profile_ends(
     ``tasks[row, k]`` is a reduced variate, the level there, and a signed first step. A NaN variate
     asks for the shape's own interval. An end is infinite if the likelihood never falls so far.
     """
-    values, event, exposure, design, owner = data
+    values, event, exposure, design, owner, prior = data
     size = thetas.shape[1]
     held, gradient, hessian = np.empty(3), np.empty(size), np.empty((size, size))
     for row in range(len(values)):
-        one = (values[row], event, exposure[row], design, owner)
+        one = (values[row], event, exposure[row], design, owner, prior)
         for k in range(tasks.shape[1]):
             variate, estimate, first = tasks[row, k, 0], tasks[row, k, 1], tasks[row, k, 2]
             side = math.copysign(1.0, first)

@@ -17,7 +17,8 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extremes.inference import intervals
-from tailcast.extremes.inference.sample import Sample
+from tailcast.extremes.inference.posterior import SEASONAL_DRAWS, Posterior
+from tailcast.extremes.inference.sample import Estimate, Sample
 from tailcast.extremes.inference.terms import Terms
 from tailcast.extremes.inference.variates import growth
 
@@ -43,6 +44,14 @@ class Submodel(NamedTuple):
     loglik: float
     hessian: Array
 
+    @classmethod
+    def of(cls, terms: Terms, estimate: Estimate) -> Self:
+        return cls(terms, estimate.theta[0], float(estimate.loglik[0]), estimate.hessian[0])
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.theta[None], np.array([self.loglik]), self.hessian[None])
+
     @property
     def aic(self) -> float:
         return 2 * len(self.theta) - 2 * self.loglik
@@ -57,8 +66,14 @@ class PointProcess:
     sample: Sample
 
     @classmethod
-    def of(cls, cells: TimeCells, scale: Submodel, rate: Submodel) -> Self:
-        return cls(cells, scale, rate, _rate_design(cells, rate.terms), _sample(cells, scale.terms))
+    def of(
+        cls, cells: TimeCells, scale: Submodel, rate: Submodel, prior: tuple[float, float] | None
+    ) -> Self:
+        """Join the two halves. Given a prior on the shape, the excesses are fitted again."""
+        sample = replace(_sample(cells, scale.terms), prior=prior)
+        if prior:
+            scale = Submodel.of(scale.terms, sample.maximise())
+        return cls(cells, scale, rate, _rate_design(cells, rate.terms), sample)
 
     @property
     def theta(self) -> Array:
@@ -98,10 +113,24 @@ class PointProcess:
         theta, cells = self.scale.theta, self.cells
         draws = rng.standard_exponential((samples, len(cells.cell_index)))
         refits = self.sample.simulate(theta[None], draws).maximise(theta).theta
-        # The rate's likelihood is close to normal, so its parameters need no refits.
-        covariance = self.covariance[self.split :, self.split :]
-        rates = rng.multivariate_normal(self.rate.theta, covariance, samples, method="cholesky")
-        return np.hstack([intervals.reflected(theta, refits, self.scale.terms.owner), rates])
+        scales = intervals.reflected(theta, refits, self.scale.terms.owner)
+        return np.hstack([scales, self._rates(samples, rng)])
+
+    def posterior(self) -> Posterior:
+        scales = Posterior.of(self.sample, self.scale.estimate, SEASONAL_DRAWS)
+        rates = self._rates(SEASONAL_DRAWS, np.random.default_rng(0))
+        return replace(scales, draws=np.concatenate([scales.draws, rates[None]], axis=2))
+
+    def regular(self) -> Estimate:
+        """Return the fit that a profile's fall is measured from."""
+        edge = Submodel.of(self.scale.terms, self.sample.regular(self.scale.estimate))
+        model = replace(self, scale=edge)
+        return Estimate(model.theta[None], np.zeros(1), model.hessian[None])
+
+    def _rates(self, samples: int, rng: np.random.Generator) -> Array:
+        """Draw the rate's parameters, whose likelihood is close to normal."""
+        covariance = np.linalg.inv(-self.rate.hessian)
+        return rng.multivariate_normal(self.rate.theta, covariance, samples, method="cholesky")
 
 
 def fit_rate(cells: TimeCells, names: Sequence[str]) -> Submodel:
@@ -123,8 +152,7 @@ def fit_rate(cells: TimeCells, names: Sequence[str]) -> Submodel:
 def fit_scale(cells: TimeCells, names: Sequence[str]) -> Submodel:
     """Fit ln σ and the shape."""
     terms = Terms.of([(), names], cells.years, cells.covariates)
-    theta, loglik, hessian = _sample(cells, terms).maximise()
-    return Submodel(terms, theta[0], float(loglik[0]), hessian[0])
+    return Submodel.of(terms, _sample(cells, terms).maximise())
 
 
 def select(

@@ -8,11 +8,18 @@ import numpy as np
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array, Mask
 from tailcast.extremes.inference import likelihood
-from tailcast.extremes.inference.variates import growth
+from tailcast.extremes.inference.variates import growth, variate_of
 
 _SHAPES = (-0.9, -0.75, -0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 0.8, 1.2, 1.8, 2.6)  # of a second search
 _SHORT = 20  # with fewer values than this, the likelihood may have several maxima
 _THREAD_WORK = 5_000  # values that are worth a thread of their own
+_MOST_VALUES = 1 << 20  # simulated at once
+
+
+def batches(samples: int, count: int) -> list[int]:
+    """Return the sizes of batches in which to simulate records of so many values."""
+    parts = spans(samples, least=samples, most=1 + _MOST_VALUES // count)
+    return [part.stop - part.start for part in parts]
 
 
 class Estimate(NamedTuple):
@@ -39,6 +46,7 @@ class Sample:
     design: Array
     owner: Array
     gumbel: bool = False
+    prior: tuple[float, float] | None = None  # of the shape: a mean and a deviation
 
     @classmethod
     def of(cls, kind: Literal["maxima", "excesses", "peaks"], values: Array) -> Self:
@@ -61,6 +69,11 @@ class Sample:
         """The number of extremes in each column."""
         return np.count_nonzero(~np.isnan(self.values) & (self.event > 0), axis=1)
 
+    @property
+    def leading(self) -> Mask:
+        """Which values are peaks or block maxima. Of the r largest, that is each block's first."""
+        return np.roll(self.exposure[0], 1) > 0 if self.kind == "largest" else self.event > 0
+
     def take(self, columns: Array | slice) -> Self:
         return replace(self, values=self.values[columns], exposure=self.exposure[columns])
 
@@ -75,12 +88,18 @@ class Sample:
         """Return the compiled likelihood's argument."""
         parts = self.values[columns], self.exposure[columns], self.design
         values, exposure, design = (np.require(part, float, ["C", "W"]) for part in parts)
-        return values, self.event, exposure, design, self.owner
+        prior = np.array(self.prior or (0, np.inf))
+        return values, self.event, exposure, design, self.owner, prior
 
     def evaluate(self, theta: Array, column: int = 0) -> tuple[float, Array]:
         """Return one column's log-likelihood and its gradient."""
         gradient, hessian = np.empty(len(theta)), np.empty((len(theta), len(theta)))
         return likelihood.evaluate(self.data(column), theta, gradient, hessian), gradient
+
+    def log_prior(self, theta: Array) -> Array:
+        """Return what the prior adds to the log-likelihood of each row of parameters."""
+        mean, deviation = self.prior or (0, np.inf)
+        return -0.5 * ((theta[:, 2] - mean) / deviation) ** 2
 
     def maximise(self, start: Array | None = None) -> Estimate:
         """Fit each column; where one local maximum is not to be trusted, search over the shapes."""
@@ -101,7 +120,7 @@ class Sample:
         ends = np.empty(tasks.shape[:2])
         free = self.free
         theta, tasks = np.ascontiguousarray(best.theta), np.ascontiguousarray(tasks)
-        logliks = self._regular_logliks(best)
+        logliks = self.regular(best).loglik
 
         def work(part: slice) -> None:
             parts = theta[part], logliks[part], tasks[part]
@@ -111,11 +130,16 @@ class Sample:
         return ends
 
     def parameters(self, theta: Array) -> tuple[Array, Array, Array]:
-        """Return the location, scale and shape at each value, shape (columns, count)."""
-        location, log_scale, shape = (
-            theta[:, k, None] + (theta[:, 3:] * (self.owner == k)) @ self.design.T for k in range(3)
-        )
-        return location, np.exp(log_scale), shape
+        """Return the location, scale and shape: (columns, count), or (columns, 1) if constant."""
+        parts = [theta[:, k, None] for k in range(3)]
+        for k in set(self.owner):
+            parts[k] = parts[k] + (theta[:, 3:] * (self.owner == k)) @ self.design.T
+        return parts[0], np.exp(parts[1]), parts[2]
+
+    def variates(self, theta: Array) -> Array:
+        """Return the reduced variate of each peak, or of each block's maximum."""
+        location, scale, shape = self.parameters(theta)
+        return variate_of((self.values - location) / scale, shape)[:, self.leading]
 
     def simulate(self, theta: Array, draws: Array) -> Self:
         """Return new records like this one column, from standard exponential ``draws``."""
@@ -128,6 +152,24 @@ class Sample:
         values = location + scale * growth(variates, shape)
         return replace(self, values=values, exposure=np.broadcast_to(self.exposure, values.shape))
 
+    def regular(self, best: Estimate) -> Estimate:
+        """Return the fits that a profile's fall is measured from.
+
+        Under a shape of -0.5 the likelihood has a spike that the ratio test knows nothing of, and
+        intervals measured from its top are far too narrow. So those fits count from -0.5.
+        """
+        found = Estimate(*(part.copy() for part in best))
+        if len(irregular := np.flatnonzero(best.theta[:, 2] < likelihood.IRREGULAR_SHAPE)):
+            held = self.free
+            held[2] = False
+            start = best.theta[irregular]
+            start[:, 2] = likelihood.IRREGULAR_SHAPE
+            edge = self.take(irregular)._newton(start, held)
+            lower = edge.loglik < best.loglik[irregular]
+            for part, new in zip(found, edge, strict=True):
+                part[irregular[lower]] = new[lower]
+        return found
+
     def _newton(self, start: Array, free: Mask) -> Estimate:
         columns, size = len(self.values), len(free)
         theta = np.array(np.broadcast_to(start, (columns, size)), order="C")
@@ -139,21 +181,6 @@ class Sample:
         thread_map(work, self._spans(1))
         loglik[(theta[:, 2] >= likelihood.MOST_SHAPE) | (self.counts == 0)] = np.nan
         return Estimate(theta, loglik, hessian)
-
-    def _regular_logliks(self, best: Estimate) -> Array:
-        """Return the log-likelihoods that a profile's fall is measured from.
-
-        Under a shape of -0.5 the likelihood has a spike that the ratio test knows nothing of, and
-        intervals measured from its top are far too narrow. So those fits count from -0.5.
-        """
-        logliks = best.loglik.copy()
-        held = self.free
-        if (irregular := best.theta[:, 2] < likelihood.IRREGULAR_SHAPE).any():
-            start = best.theta[irregular]
-            held[2], start[:, 2] = False, likelihood.IRREGULAR_SHAPE
-            edge = self.take(irregular)._newton(start, held).loglik
-            logliks[irregular] = np.fmin(logliks[irregular], edge)
-        return logliks
 
     def _search(self, first: Estimate) -> Estimate:
         """Start from each peak of the shape's profile. A maximum inside beats the one at -1."""

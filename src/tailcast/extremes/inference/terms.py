@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from tailcast.extremes.data.years import year_of
 
 TREND = "trend"
 SEASONS = {"season": 1, "season2": 2}  # cycles a year
+_STAGES = 25  # of a life, to integrate over
+
+
+class Life(NamedTuple):
+    """A stretch of years, which ``at=`` takes in place of one time."""
+
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,10 @@ class Terms:
         return any(name in SEASONS for _, name in self.chosen)
 
     @property
+    def trending(self) -> bool:
+        return any(name == TREND for _, name in self.chosen)
+
+    @property
     def covariates(self) -> list[str]:
         return list({name: 0 for _, name in self.chosen if name not in (TREND, *SEASONS)})
 
@@ -85,11 +97,11 @@ class Terms:
 
     def at(self, at: Any, phases: Array) -> Array:
         """Return the design at a user's ``at=``, one row for each phase of the year."""
-        return self.design(*self.situation(at, len(phases)), phases)
+        return self.design(*self.situation(at, phases))
 
-    def situation(self, at: Any, rows: int) -> tuple[Array, dict[str, Array]]:
-        """Return the time and the covariates that a user's ``at=`` names, so many times over."""
-        given = dict(at.items()) if hasattr(at, "items") else {} if at is None else {"time": at}
+    def situation(self, at: Any, phases: Array) -> tuple[Array, dict[str, Array], Array]:
+        """Return the time, covariates and phase of each part of the time that ``at=`` names."""
+        given = as_mapping(at)
         if lacking := [name for name in self.covariates if name not in given]:
             raise TailcastError(
                 f"The levels depend on {', '.join(lacking)}. Give the values that you want them "
@@ -97,9 +109,14 @@ class Terms:
             )
         for name in given:
             checks.one_of("A key of at=", name, ["time", *self.covariates, *self.unused])
-        time = year_of(given["time"]) if "time" in given else self.last
+        if isinstance(life := given.get("time"), Life):
+            stages = _STAGES if self.trending else 1
+            times = life.start + (life.end - life.start) * (np.arange(stages) + 0.5) / stages
+        else:
+            times = np.array([year_of(given["time"]) if "time" in given else self.last])
+        rows = len(times) * len(phases)
         held = {name: np.full(rows, checks.number(name, given[name])) for name in self.covariates}
-        return np.full(rows, time), held
+        return np.repeat(times, len(phases)), held, np.tile(phases, len(times))
 
     def shift(self, row: Array) -> Array:
         """Return the matrix that moves the intercepts to where the design is ``row``."""
@@ -122,6 +139,11 @@ class Terms:
             else:
                 columns.append(years - self.last if name == TREND else covariates[name])
         return np.column_stack(columns)
+
+
+def as_mapping(at: Any) -> dict[str, Any]:
+    """Return a user's ``at=`` as a mapping, of ``"time"`` and of covariates."""
+    return dict(at.items()) if hasattr(at, "items") else {} if at is None else {"time": at}
 
 
 def as_list(names: Any) -> list[Any]:

@@ -1,6 +1,6 @@
-"""Return levels of a whole year, where the parameters change with the season.
+"""Return levels of a whole year or a whole life, over which the parameters change.
 
-Each part ``j`` of the year has its own (μ, ln σ, ξ). The level of the variate ``y`` solves
+Each part ``j`` of that time has its own (μ, ln σ, ξ). The level of the variate ``y`` solves
 ``mean_j exp(−y_j(level)) = exp(−y)``.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction, jacobian
+from tailcast.extremes.inference.sample import Estimate
 from tailcast.extremes.inference.variates import level_at, variate_at
 
 _FARTHEST = 100.0  # in standard errors: a likelihood that has not fallen by here never will
@@ -45,11 +46,15 @@ def yearly_levels(parts_of: Callable[[Array], Array]) -> LevelFunction:
 def profile_band(
     levels: LevelFunction,
     evaluate: Callable[..., tuple[float, Array]],
-    theta: Array,
-    hessians: Array,
+    fitted: Array,
+    regular: Estimate,
     critical: float,
 ) -> ConfidenceBand:
-    """Return the profile band of any levels, given each column's log-likelihood and gradient."""
+    """Return the profile band of any levels, given each column's log-likelihood and gradient.
+
+    The search starts from the ``regular`` fits, and the band always holds the ``fitted`` levels.
+    """
+    theta, _, hessians = regular
 
     def end(variates: Array, side: int) -> Array:
         ends = np.full(variates.shape, np.nan)
@@ -62,7 +67,8 @@ def profile_band(
                 variates[column, k],
                 side * critical,
             )
-        return ends
+        own = levels(fitted[:, None], variates)[:, 0]
+        return side * np.maximum(side * ends, side * own)
 
     return end
 

@@ -13,7 +13,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.scales import sign_of
-from tailcast.extremes.picking.clusters import peaks_of
+from tailcast.extremes.picking.clusters import usual_separation
 from tailcast.series.columns.names import listed
 
 
@@ -38,7 +38,7 @@ def block_maxima(
         The month that years start in: 10 for water years. A year is named for the one it ends in.
     coverage
         The least share of a block that must be observed. Others are left out with a notice, since
-        their maxima are too low. 0 keeps every block that has a value.
+        their maxima are too low, unless one holds the record. 0 keeps every block with a value.
 
     Examples
     --------
@@ -87,11 +87,11 @@ def r_largest(
     table = table_of(series, missing=missing, ordered=True)
     sign = sign_of(tail)
     table.columns.need_one("The r largest")
-    blocks = Blocks.of(table, block, start_month, coverage)
+    blocks = Blocks.of(table, sign, block, start_month, coverage)
     observed = Observed.of(table.values[:, 0], blocks.clock, sign)
     if checks.count("r", r) > len(observed.values):
         raise TailcastError(f"r is {r:,}, but there are only {len(observed.values):,} values.")
-    reach = peaks_of(observed, np.quantile(observed.values, 0.98), separation).separation
+    reach = usual_separation(observed, separation)
     edges = np.r_[0, np.cumsum(~np.isnan(table.values[:, 0]))][blocks.edges]
     kept = np.flatnonzero(blocks.kept[:, 0])
     before = np.searchsorted(observed.positions, observed.positions - reach * (1 + 1e-6))
@@ -117,13 +117,9 @@ def r_largest(
 def _block_extremes(
     table: DataMatrix, sign: int, block: str | int, start_month: int, coverage: float
 ) -> Any:
-    blocks = Blocks.of(table, block, start_month, coverage)
-    filled = np.diff(blocks.edges) > 0
+    blocks = Blocks.of(table, sign, block, start_month, coverage)
     used = blocks.kept.any(axis=1)
-    extremes = np.full(blocks.kept.shape, np.nan)
-    extreme = np.fmax if sign > 0 else np.fmin
-    extremes[filled] = extreme.reduceat(table.values, blocks.edges[:-1][filled])
-    extremes[~blocks.kept] = np.nan
+    extremes = np.where(blocks.kept, blocks.extremes, np.nan)
     if table.columns.single:
         hits = np.flatnonzero(table.values[:, 0] == np.repeat(extremes, np.diff(blocks.edges)))
         rows = hits[np.searchsorted(hits, blocks.edges[:-1][used])]
@@ -140,12 +136,15 @@ class Blocks:
 
     labels: pd.Index
     edges: Array
-    kept: Mask  # (blocks, columns)
+    extremes: Array  # (blocks, columns)
+    kept: Mask
     per_year: float
     clock: Timeline
 
     @classmethod
-    def of(cls, table: DataMatrix, block: str | int, start_month: int, coverage: float) -> "Blocks":
+    def of(
+        cls, table: DataMatrix, sign: int, block: str | int, start_month: int, coverage: float
+    ) -> "Blocks":
         coverage = checked_coverage(coverage)
         if checks.count("start_month", start_month) > 12 or (start_month > 1 and block != "year"):
             raise TailcastError(
@@ -163,11 +162,16 @@ class Blocks:
         if clock.events:
             covered = np.sign(covered)  # a list of events shows no gaps
         kept = (covered > 0) & (covered >= coverage - 1e-6)
+        filled = np.diff(edges) > 0
+        extremes = np.full(kept.shape, np.nan)
+        extreme = np.fmax if sign > 0 else np.fmin
+        extremes[filled] = extreme.reduceat(table.values, edges[:-1][filled])
+        kept |= sign * extremes > np.fmax.reduce(np.where(kept, sign * extremes, np.nan))
         _tell_of_gaps(labels, covered, kept, coverage)
         if block == "month":  # a record of winters only has fewer than twelve blocks a year
             seen = labels.month[kept.any(axis=1)].nunique()
             per_year = seen if len(labels) > 24 else 12
-        return cls(labels, edges, kept, float(per_year), clock)
+        return cls(labels, edges, extremes, kept, float(per_year), clock)
 
 
 def checked_coverage(coverage: float) -> float:

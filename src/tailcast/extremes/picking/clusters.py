@@ -10,6 +10,7 @@ from tailcast.extremes.data.observed import Observed
 from tailcast.series.grid import DAYS_PER_YEAR
 
 _STORM_DAYS = 3  # between independent storms (Méndez et al. 2006)
+_FEWEST_USUAL = 50  # values, from which a short series tells how long its storms are
 _TIE = 1 + 1e-6  # a wait of exactly the separation is not longer than it
 
 
@@ -23,16 +24,27 @@ class Peaks(NamedTuple):
 def peaks_of(observed: Observed, threshold: float, separation: Any = None) -> Peaks:
     """Return the peaks strictly above a threshold, given a user's ``separation=``."""
     over = np.flatnonzero(observed.values > threshold)
-    if separation is None:
-        length = own_separation(observed, over)
-    else:
-        length = observed.clock.length(separation, observed.step)
+    if separation is not None:
+        length = usual_separation(observed, separation)
+    elif length := own_separation(observed, over):
+        length = max(length, usual_separation(observed))  # only a storm's tip is over a high level
     return Peaks(cluster_peaks(observed, over, length), length)
+
+
+def usual_separation(observed: Observed, separation: Any = None) -> float:
+    """Return a user's ``separation=`` in the clock's units, or else the top 2%'s own."""
+    if separation is not None:
+        return observed.clock.length(separation, observed.step)
+    values = observed.values
+    rank = max(len(values) // 50, min(_FEWEST_USUAL, len(values) // 4))
+    return own_separation(
+        observed, np.flatnonzero(values > np.partition(values, -rank - 1)[-rank - 1])
+    )
 
 
 def cluster_peaks(observed: Observed, over: Array, separation: float) -> Array:
     """Return the highest of each cluster of these exceedances; the first, if it repeats."""
-    if not len(over):
+    if not len(over) or not separation:
         return over
     starts, values = cluster_starts(observed, over, separation), observed.values[over]
     tops = np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(over)))
@@ -69,6 +81,9 @@ def own_separation(observed: Observed, over: Array) -> float:
     them than by chance come straight after another. Seasons lower the index too, and would merge
     a whole winter's storms, so the wait is at most three days, or an unbroken spell's mean length.
     """
+    clock = observed.clock
+    if clock.record == "maxima" or (clock.events and observed.step > clock.year / 100):
+        return 0.0  # each row is a storm already
     if len(over) < 3:
         return observed.step * float((np.diff(over) == 1).any())
     waits, count = np.diff(over), len(over)
@@ -79,5 +94,5 @@ def own_separation(observed: Observed, over: Array) -> float:
     clusters = math.floor(index * count) + 1
     steps = np.sort(waits)[-clusters] if clusters < count else 1
     spell = count / (1 + np.count_nonzero(waits > 1))
-    storm = _STORM_DAYS / DAYS_PER_YEAR * observed.clock.year / observed.step  # NaN if undated
+    storm = _STORM_DAYS / DAYS_PER_YEAR * clock.year / observed.step  # NaN if undated
     return observed.step * float(np.fmin(steps, np.round(np.maximum(storm, spell))))

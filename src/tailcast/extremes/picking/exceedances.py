@@ -12,10 +12,18 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.intake import DataMatrix, table_of
+from tailcast.extremes.data.kinds import clock_of
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.scales import sign_of
-from tailcast.extremes.picking.clusters import cluster_peaks, intervals_estimate, peaks_of
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, Scan, Thresholds
+from tailcast.extremes.picking.clusters import intervals_estimate, peaks_of
+from tailcast.extremes.picking.threshold_choice import (
+    LEAST_PEAKS,
+    PEAKS_A_YEAR,
+    Thresholds,
+    default_count,
+    scanned,
+    threshold_for,
+)
 
 GIVEN = "it was given"  # the reason for a user's own threshold
 
@@ -79,23 +87,20 @@ def thresholds(
     tail: str = "upper",
     separation: Any = None,
     per_year: float | None = None,
+    record: str | None = None,
     missing: Any = None,
 ) -> Thresholds:
     """Fit the GPD above a range of thresholds, and choose one.
 
-    The choice is the lowest threshold, among those with at most 8 peaks a year (or 60 in all),
-    whose shape lies within 2.5 standard errors of the shape at every higher one. It is the usual
-    reading of a stability plot (Coles 2001, section 4.3), made by rule.
+    The choice leaves about 5 peaks a year, and at least 40. The arguments are ``fit_gpd``'s.
     """
     table, sign = _one_column(series, missing, "Thresholds"), sign_of(tail)
-    observed = Observed.of(table.values[:, 0], Timeline.of(table.times, per_year), sign)
-    scan = Scan.of(observed, separation)
-    if np.isnan(scan.shape).all():
-        raise TailcastError(
-            f"{table.columns.name(0)} has {counted(len(observed.values), 'value')}, and "
-            f"{scan.choose()[1]}. Give a longer record, or a shorter separation."
-        )
-    return scan.labelled(sign)
+    clock = clock_of(table, sign, per_year, record)
+    found = Exceedances.of(table, 0, clock, Side(sign, None), separation)
+    if np.isnan(found.threshold):
+        raise TailcastError(f"{table.columns.name(0)} has no threshold: {found.shortfall()}.")
+    scan = scanned(found.observed, found.threshold, separation, sign)
+    return Thresholds(scan, sign * found.threshold, found.reason)
 
 
 class Side(NamedTuple):
@@ -141,22 +146,34 @@ class Exceedances:
 
     @classmethod
     def of(
-        cls, table: DataMatrix, column: int, clock: Timeline, side: Side, separation: Any
+        cls,
+        table: DataMatrix,
+        column: int,
+        clock: Timeline,
+        side: Side,
+        separation: Any,
+        a_year: float = PEAKS_A_YEAR,
     ) -> Self:
         observed = Observed.of(table.values[:, column], clock, side.sign)
-        return cls.beyond(observed, side.sign, side.for_column(table.columns, column), separation)
+        return cls.beyond(
+            observed, side.sign, side.for_column(table.columns, column), separation, a_year
+        )
 
     @classmethod
-    def beyond(cls, observed: Observed, sign: int, level: float | None, separation: Any) -> Self:
-        """Return the peaks beyond a level in the user's sign, or beyond one that is chosen."""
-        if level is not None:
-            found = peaks_of(observed, sign * level, separation)
-            return cls(observed, sign, sign * level, GIVEN, *found)
-        scan = Scan.of(observed, separation)
-        threshold, reason = scan.choose()
-        over = np.flatnonzero(observed.values > threshold)
-        places = cluster_peaks(observed, over, scan.separation)
-        return cls(observed, sign, threshold, reason, places, scan.separation)
+    def beyond(
+        cls,
+        observed: Observed,
+        sign: int,
+        level: float | None,
+        separation: Any,
+        a_year: float = PEAKS_A_YEAR,
+    ) -> Self:
+        """Return the peaks beyond a level in the user's sign, or about so many a year."""
+        if level is None:
+            threshold, reason = threshold_for(observed, default_count(observed, a_year), separation)
+        else:
+            threshold, reason = sign * level, GIVEN
+        return cls(observed, sign, threshold, reason, *peaks_of(observed, threshold, separation))
 
     @property
     def values(self) -> Array:

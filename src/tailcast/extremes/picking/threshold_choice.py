@@ -1,4 +1,4 @@
-"""How the GPD fit changes with its threshold, and the threshold that follows."""
+"""The default threshold, and how the GPD fit changes with its threshold."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast._support.words import counted, printable
+from tailcast._support.words import printable
 from tailcast.extremes.data.observed import Observed
 from tailcast.extremes.data.scales import Units
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE, LEAST_SHAPE
 from tailcast.extremes.inference.sample import Sample
-from tailcast.extremes.picking.clusters import cluster_peaks, peaks_of
+from tailcast.extremes.picking.clusters import cluster_peaks, usual_separation
 
 LEAST_PEAKS = 10  # for any fit
+PEAKS_A_YEAR = 5  # more are ordinary weather, and fewer leave the shape to chance
+SEASONAL_PEAKS_A_YEAR = 8  # where the seasons share them
+_FEWEST_YEARS = 8  # a shorter record gives as many peaks as one of this length
 _CANDIDATES = 30
-_FEWEST = 30  # peaks, above a threshold that is worth comparing
-_MOST_A_YEAR = 8  # peaks: more than this are ordinary weather
-_DISAGREE = 2.5  # standard errors; wide, since each shape meets many others
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,98 +38,72 @@ class Thresholds:
         return printable(f"<Threshold {self.chosen:.6g}: {self.reason}>")
 
 
-@dataclass(frozen=True)
-class Scan:
-    """Fits above ascending thresholds, signed as the observed values are."""
+def default_count(observed: Observed, a_year: float = PEAKS_A_YEAR) -> int:
+    """Return how many peaks are wanted; twice the root of the values' count, if undated."""
+    if np.isnan(observed.years):
+        return round(max(a_year * _FEWEST_YEARS, 2 * len(observed.values) ** 0.5))
+    return round(a_year * max(observed.years, _FEWEST_YEARS))
 
-    thresholds: Array
-    peaks: Array  # (thresholds, most peaks), padded with NaN
-    scale: Array
-    shape: Array
-    years: float
-    separation: float
 
-    @classmethod
-    def of(cls, observed: Observed, separation: Any) -> "Scan":
-        values = observed.values
-        thresholds = _candidates(values)
-        if not len(thresholds):
-            return cls(thresholds, np.empty((0, 0)), thresholds, thresholds, observed.years, 0.0)
-        over, found = np.flatnonzero(values > thresholds[0]), []
-        usual = thresholds[len(thresholds) // 3]
-        length = peaks_of(observed, usual, separation).separation
-        for threshold in thresholds:
-            over = over[values[over] > threshold]
-            found.append(values[cluster_peaks(observed, over, length)])
-        peaks = padded(found)
-        peaks[np.array([len(each) < LEAST_PEAKS for each in found])] = np.nan
-        units = Units.of_peaks(peaks, thresholds, 1)
-        theta = Sample.of("excesses", units.standardise(peaks)).maximise().theta
-        scale = np.exp(theta[:, 1]) * units.spread
-        return cls(thresholds, peaks, scale, theta[:, 2], observed.years, length)
-
-    @property
-    def counts(self) -> Array:
-        return np.count_nonzero(~np.isnan(self.peaks), axis=1)
-
-    def choose(self) -> tuple[float, str]:
-        """Return the lowest threshold whose shape agrees with every higher one's, and the reason.
-
-        The shapes of nested samples differ with the variance ``(1 + ξ)² (1/n₂ − 1/n₁)``. Low
-        thresholds, where clusters run together or peaks are commonplace, are not considered.
-        """
-        counts, shape = self.counts, self.shape
-        fitted = np.flatnonzero(~np.isnan(shape))
-        if not len(fitted):
-            return np.nan, f"no threshold leaves {LEAST_PEAKS} peaks that can be fitted"
-        fitted = fitted[counts[fitted].argmax() :]
-        usable = fitted[counts[fitted] >= _FEWEST]
-        if not len(usable):
-            left = counted(counts[fitted[0]], "peak")
-            reason = f"it leaves the most, {left}: too few to compare fits"
-            return self.thresholds[fitted[0]], reason
-        most = np.maximum(_MOST_A_YEAR * self.years, 2 * _FEWEST)
-        rare = usable[~(counts[usable] > most)]
-        for k in rare if len(rare) else usable[-1:]:
-            higher = usable[(usable > k) & (counts[usable] < 0.8 * counts[k])]
-            regular = max(shape[k], IRREGULAR_SHAPE)
-            spread = (1 + regular) * np.sqrt(1 / counts[higher] - 1 / counts[k])
-            if (np.abs(shape[higher] - shape[k]) <= _DISAGREE * spread).all():
+def threshold_for(observed: Observed, count: int, separation: Any) -> tuple[float, str]:
+    """Return the threshold that leaves about so many peaks, or else the most, and the reason."""
+    values = observed.values
+    top = _top(observed)
+    best = np.empty(0)
+    if len(top) > LEAST_PEAKS:
+        length = usual_separation(observed, separation)
+        over = np.flatnonzero(values > top[-1])
+        rank = count
+        while len(best) < count:
+            rank = min(rank, len(top) - 1)
+            peaks = values[cluster_peaks(observed, over[values[over] > top[rank]], length)]
+            best = max(best, peaks, key=len)
+            if rank == len(top) - 1:
                 break
-        left = counted(counts[k], "peak")
-        if not len(higher):
-            return self.thresholds[k], f"it leaves {left}, and a more extreme one leaves too few"
-        limit = f"with at most {most:,.0f} peaks " if len(rare) < len(usable) else ""
-        return self.thresholds[k], (
-            f"it is the mildest {limit}at which the shape ({shape[k]:.2f}, from {left}) agrees "
-            "with the shapes beyond it"
-        )
+            rank = round(rank * np.clip(count / max(len(peaks), 1), 1.2, 2))
+    if len(best) < LEAST_PEAKS:
+        return np.nan, f"no threshold leaves {LEAST_PEAKS} peaks"
+    threshold = float(_just_under(top, np.sort(best)[-count:][0]))
+    if len(best) < count:
+        return threshold, "no other leaves more peaks"
+    if observed.years >= _FEWEST_YEARS:
+        return threshold, f"it leaves about {count / observed.years:.1g} peaks a year"
+    return threshold, f"it leaves about {count:,} peaks"
 
-    def labelled(self, sign: int) -> Thresholds:
-        """Return the scan in the user's sign, with the GPD's large-sample standard errors."""
-        kept = ~np.isnan(self.shape)
-        u, scale, shape, count = (
-            part[kept] for part in (self.thresholds, self.scale, self.shape, self.counts)
-        )
-        excess = self.peaks[kept] - u[:, None]
-        shape = np.where(shape > LEAST_SHAPE, shape, np.nan)  # held at its limit: no estimate
-        more = np.where(shape > IRREGULAR_SHAPE, 1 + shape, np.nan)
-        variances = {
-            "mean_excess": (np.nanmean(excess, axis=1), np.nanvar(excess, axis=1, ddof=1)),
-            "shape": (shape, more**2),
-            "modified_scale": (scale - shape * u, more * (2 * scale * (scale + u) + more * u**2)),
+
+def scanned(observed: Observed, chosen: float, separation: Any, sign: int) -> pd.DataFrame:
+    """Return the table of ``Thresholds``, with the GPD's large-sample standard errors."""
+    values = observed.values
+    top = _top(observed)
+    levels = top[np.geomspace(LEAST_PEAKS, len(top), _CANDIDATES).round().astype(int) - 1]
+    thresholds = np.union1d(_just_under(top, levels[levels > top[-1]]), chosen)
+    length = usual_separation(observed, separation)
+    over = np.flatnonzero(values > thresholds[0])
+    found = [values[cluster_peaks(observed, over[values[over] > u], length)] for u in thresholds]
+    count = np.array([len(each) for each in found])
+    peaks = np.where(count[:, None] < LEAST_PEAKS, np.nan, padded(found))
+    units = Units.of_peaks(peaks, thresholds, 1)
+    theta = Sample.of("excesses", units.standardise(peaks)).maximise().theta
+    kept = ~np.isnan(theta[:, 2])
+    u = thresholds[kept]
+    excess = peaks[kept] - u[:, None]
+    scale = (np.exp(theta[:, 1]) * units.spread)[kept]
+    shape = np.where(theta[:, 2] > LEAST_SHAPE, theta[:, 2], np.nan)[kept]  # at -1, no estimate
+    more = np.where(shape > IRREGULAR_SHAPE, 1 + shape, np.nan)
+    variances = {
+        "mean_excess": (np.nanmean(excess, axis=1), np.nanvar(excess, axis=1, ddof=1)),
+        "shape": (shape, more**2),
+        "modified_scale": (scale - shape * u, more * (2 * scale * (scale + u) + more * u**2)),
+    }
+    table = {"peaks": count[kept]}
+    for name, (value, variance) in variances.items():
+        half_width = 1.96 * np.sqrt(variance / count[kept])
+        table |= {
+            name: value,
+            f"{name}_lower": value - half_width,
+            f"{name}_upper": value + half_width,
         }
-        table = {"peaks": count}
-        for name, (value, variance) in variances.items():
-            half_width = 1.96 * np.sqrt(variance / count)
-            table |= {
-                name: value,
-                f"{name}_lower": value - half_width,
-                f"{name}_upper": value + half_width,
-            }
-        chosen, reason = self.choose()
-        index = pd.Index(sign * u, name="threshold")
-        return Thresholds(pd.DataFrame(table, index).sort_index(), float(sign * chosen), reason)
+    return pd.DataFrame(table, pd.Index(sign * u, name="threshold")).sort_index()
 
 
 def padded(rows: list[Array]) -> Array:
@@ -140,17 +114,21 @@ def padded(rows: list[Array]) -> Array:
     return matrix
 
 
-def _candidates(values: Array) -> Array:
-    """Return thresholds from the top tenth upwards, each midway between two distinct values.
+def _top(observed: Observed) -> Array:
+    """Return the values that may be peaks, descending, and then the next one down.
+
+    That is the top tenth of a long series, the top half of a short one, and all of a list.
+    """
+    values = observed.values
+    if observed.clock.record == "peaks" and len(distinct := np.unique(values)) > 1:
+        return np.append(-np.sort(-values), 2 * distinct[0] - distinct[1])
+    most = max(len(values) // 10, min(90, len(values) // 2))
+    return -np.sort(np.partition(-values, most)[: most + 1]) if most else values
+
+
+def _just_under(top: Array, levels: Array) -> Array:
+    """Return thresholds midway from these values down to the next distinct ones.
 
     On a rounded value itself, a threshold would overstate every excess by half the rounding.
     """
-    most = max(len(values) // 10, min(3 * _FEWEST, len(values) // 2))
-    if most < LEAST_PEAKS:
-        return np.empty(0)
-    top = np.sort(np.partition(values, -most - 1)[-most - 1 :])
-    distinct = np.unique(top)
-    ranks = np.geomspace(LEAST_PEAKS, most, _CANDIDATES).round().astype(int)
-    below = np.searchsorted(distinct, top[-1 - ranks])
-    below = np.unique(below[below < len(distinct) - 1])
-    return (distinct[below] + distinct[below + 1]) / 2
+    return (levels + top[np.searchsorted(-top, -levels, "right")]) / 2

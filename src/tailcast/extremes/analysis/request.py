@@ -1,0 +1,199 @@
+"""What was asked of a record, and the fit that answers it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support import checks
+from tailcast.errors import TailcastError, notify
+from tailcast.extremes.data.intake import DataMatrix
+from tailcast.extremes.data.observed import Observed, Record, Timeline
+from tailcast.extremes.families.fit import Fit
+from tailcast.extremes.families.gev import fit_gev, fit_gumbel
+from tailcast.extremes.families.gpd import PeaksFit, fit_gpd
+from tailcast.extremes.families.gpd_poisson import fit_gpd_poisson
+from tailcast.extremes.families.log_pearson import fit_log_pearson3
+from tailcast.extremes.picking.blocks import block_maxima, block_minima
+from tailcast.extremes.picking.exceedances import Exceedances, Side
+from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, threshold_for
+
+MODELS = ("gev", "gumbel", "log-pearson3", "gpd", "gpd-poisson")
+_YEARS_FOR_MAXIMA = 10
+_SLOW = 2  # peaks a year: with fewer, the yearly extremes tell as much, and are independent
+_DRY = 0.05  # the share of years with nothing, from which they would bend a GEV
+
+
+@dataclass(frozen=True)
+class Request:
+    """A record, and the arguments of ``return_levels`` on picking out and fitting its extremes."""
+
+    table: DataMatrix
+    record: Record
+    side: Side
+    separation: Any
+    block: str | int | None
+    start_month: int
+    coverage: float
+    per_year: float | None
+    method: str
+    shape_prior: tuple[float, float] | None
+    trend: bool
+    rolling: Any
+    floods: dict[str, Any]  # the arguments that only log-Pearson III takes
+
+    @cached_property
+    def observed(self) -> Observed:
+        """The observed values; of a field, those of its fullest cell."""
+        values = self.table.values
+        column = values[:, np.isnan(values).sum(axis=0).argmin()]
+        clock = Timeline.of(self.table.times, self.per_year, self.record)
+        return Observed.of(column, clock, self.side.sign)
+
+    def fit_by_default(self) -> tuple[Fit, str]:
+        """Return the fit of the model that suits the record, and the reason if it is not plain."""
+        if self.floods:
+            return self.fit("log-pearson3"), ""
+        if self.side.level is not None or self.separation is not None:
+            return self.fit("gpd"), ""
+        if self._by_blocks or (self.trend and not self.table.columns.single):
+            return self.fit("gev"), ""
+        if self.record == "maxima":
+            return self._fit_yearly_values()
+        years = self.observed.years
+        if years < self.coverage:
+            raise TailcastError(
+                f"{self.table.columns.name(0)} was observed for {years:.2g} of a year, which "
+                "leaves whole seasons unseen. Give a longer record; or name a threshold, above= "
+                "(--above), to take the rest of the year as alike."
+            )
+        if self.record == "series" and self._whole_years >= _YEARS_FOR_MAXIMA:
+            if self._is_low_flow and not self.trend and self.method == "likelihood":
+                return self.fit("log-pearson3"), "That model was used since it stays above 0."
+            if (self.rolling is not None and self.side.sign < 0) or self._is_slow:
+                return self.fit("gev"), "Yearly extremes were used, since its spells last long."
+        return self.fit("gpd"), ""
+
+    def fit(self, model: str) -> Fit:
+        if checks.one_of("model", model, MODELS) != "log-pearson3":
+            _refuse_unused(model, **dict.fromkeys(self.floods, True))
+        return self._fit_peaks(model) if model.startswith("gpd") else self._fit_blocks(model)
+
+    def with_peaks(self, count: int) -> "Request":
+        """Return the same request, with the threshold that leaves about so many peaks."""
+        threshold = self.side.sign * threshold_for(self.observed, count, self.separation)[0]
+        return replace(self, side=Side(self.side.sign, threshold))
+
+    @property
+    def _by_blocks(self) -> bool:
+        return self.block is not None or self.start_month != 1
+
+    @property
+    def _whole_years(self) -> int:
+        """About how many years are observed well enough to give an extreme."""
+        observed = self.observed
+        if not observed.years > 0:
+            return 0
+        years = ((observed.positions - observed.positions[0]) // observed.clock.year).astype(int)
+        shares = np.bincount(years, observed.spans) / observed.clock.year / observed.season
+        return int(np.sum(shares >= self.coverage))
+
+    @property
+    def _is_low_flow(self) -> bool:
+        """Whether the lows are of a quantity that is bunched against 0, and cannot pass it."""
+        if self.side.sign > 0:
+            return False
+        least, middle, most = np.quantile(-self.observed.values, [0, 0.5, 0.999])
+        return bool(0 <= least <= middle / 2 and most > 3 * middle)
+
+    @property
+    def _is_slow(self) -> bool:
+        """Whether the top tenth of the values makes up few spells, as a lake's level does."""
+        observed = self.observed
+        if self.trend:  # which makes one long spell of the last years
+            return False
+        found = Exceedances.beyond(observed, self.side.sign, None, None)
+        over = np.mean(observed.values > found.threshold)
+        return bool(len(found.places) < _SLOW * observed.years and over > 0.05)
+
+    def _fit_yearly_values(self) -> tuple[Fit, str]:
+        values = self.observed.values
+        wet = np.count_nonzero(values > 0)
+        dry = len(values) - wet
+        is_dry = dry >= max(2, _DRY * len(values)) and values.min() == 0 and wet >= LEAST_PEAKS
+        if is_dry and self.table.columns.single:
+            wetter = self.with_peaks(max(len(values) // 2, LEAST_PEAKS))
+            return wetter.fit("gpd"), f"Only the wetter years were fitted, since {dry} are 0."
+        return self.fit("gev"), ""
+
+    def _fit_peaks(self, model: str) -> PeaksFit:
+        _refuse_unused(model, block=self._by_blocks)
+        options = {
+            "above" if self.side.sign > 0 else "below": self.side.level,
+            "tail": self.side.tail,
+            "shape_prior": self.shape_prior,
+        }
+        options |= {} if self.separation is None else {"separation": self.separation}
+        fit: PeaksFit
+        if model == "gpd":
+            options |= {"per_year": self.per_year, "record": self.record}
+            fit = fit_gpd(self.table, **options, method=self.method, trend=self.trend)
+        else:
+            _refuse_unused(model, method=self.method != "likelihood")
+            if self.record != "series" or self.observed.season < 1:
+                raise TailcastError(f"The model {model} needs a series of whole years. Use gpd.")
+            rate = ["season", "season2", "trend"] if self.trend else None
+            fit = fit_gpd_poisson(self.table, **options, rate=rate)
+        if (years := self.observed.years) < self.coverage:
+            notify(f"Only {years:.2g} of a year was observed: the rest is taken to be alike.")
+        return fit
+
+    def _fit_blocks(self, model: str) -> Fit:
+        given = self.side.level is not None
+        _refuse_unused(model, threshold=given, separation=self.separation is not None)
+        extremes = self.table if self.record == "maxima" else self._block_extremes()
+        options: dict[str, Any] = {"tail": self.side.tail, "missing": []}
+        options |= {"per_year": 1} if self.record == "maxima" else {}
+        if model == "log-pearson3":
+            _refuse_unused(model, trend=self.trend, method=self.method != "likelihood")
+            return fit_log_pearson3(extremes, **options, **self.floods)
+        options |= {"method": self.method, "location": "trend" if self.trend else None}
+        if model == "gumbel":
+            return fit_gumbel(extremes, **options)
+        return fit_gev(extremes, **options, shape_prior=self.shape_prior)
+
+    def _block_extremes(self) -> Any:
+        block = self.block
+        if block is None:
+            block = "year" if self.per_year is None else max(round(self.per_year), 1)
+        coverage = 0 if self.record == "peaks" else self.coverage
+        if block == "year":
+            coverage *= self.observed.season
+            self.observed.tell_of_season()
+        pick = block_maxima if self.side.sign > 0 else block_minima
+        extremes = pick(self.table, block=block, start_month=self.start_month, coverage=coverage)
+        if self.per_year is not None and not isinstance(block, str):
+            extremes.attrs["per_year"] = self.per_year / block
+        blocks = self.observed.years * extremes.attrs["per_year"]
+        if self.record == "peaks" and len(extremes) < 0.9 * blocks:
+            raise TailcastError(
+                f"Only {len(extremes):,} of {blocks:,.0f} blocks have a peak in the list, so the "
+                'others have no maximum to fit. Use the model gpd, or say record="maxima".'
+            )
+        return extremes
+
+    def series(self) -> pd.Series:
+        """Return the record of one column."""
+        columns = self.table.columns
+        columns.need_one("Series")
+        return pd.Series(self.table.values[:, 0], self.table.times, name=columns.labels[0])
+
+
+def _refuse_unused(model: str, **given: bool) -> None:
+    if unused := [name for name, is_given in given.items() if is_given]:
+        raise TailcastError(
+            f"The model {model} takes no {' and no '.join(unused)}. Leave that out, or choose "
+            f"another model: {', '.join(MODELS)}."
+        )

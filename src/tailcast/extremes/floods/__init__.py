@@ -1,0 +1,1 @@
+"""The numerics of Bulletin 17C: low outliers, historical floods and expected moments."""

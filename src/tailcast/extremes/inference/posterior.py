@@ -1,0 +1,176 @@
+"""The posterior of the parameters, under a normal prior on the shape and flat ones on the rest.
+
+It is integrated by importance sampling on a fixed lattice, so nothing is random. The lattice is
+laid over the normal approximation at the mode, and then moved to the moments that it finds.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tailcast._support import checks
+from tailcast._support.threads import spans, thread_map
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
+from tailcast.extremes.inference.sample import Estimate, Sample
+
+SEASONAL_DRAWS = 1024  # each needs a search for the level of a whole year
+_MOST_DRAWS = 4096
+_FEWEST_DRAWS = 512  # for each cell of a large field
+_DRAWS_IN_ALL = 1 << 20  # among the columns, while each has more than the fewest
+_ROUNDS = 10  # of moving the lattice, at most
+_SETTLED = 0.2  # the effective share of the draws at which the lattice stays
+_CACHED = 1 << 15  # values that are worked on at once
+
+
+def checked_prior(prior: Any) -> tuple[float, float] | None:
+    """Return a user's ``shape_prior=`` as a mean and a deviation."""
+    if prior is None:
+        return None
+    if isinstance(prior, str) or not np.iterable(prior) or len(prior := tuple(prior)) != 2:
+        raise TailcastError(
+            f"shape_prior is {prior!r}, but must be a mean and a deviation, such as (0.1, 0.15), "
+            "or None."
+        )
+    mean = checks.number("The mean of shape_prior", prior[0])
+    deviation = checks.number("The deviation of shape_prior", prior[1])
+    if not (abs(mean) < 1 and deviation >= 1e-3):
+        raise TailcastError(
+            f"shape_prior is {prior}, but its mean must lie between -1 and 1, and its deviation "
+            "be 0.001 or more."
+        )
+    return mean, deviation
+
+
+class Lattice(NamedTuple):
+    points: Array  # (draws, size)
+    log_density: Array
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Parameters of shape (columns, draws, size), and weights that sum to 1 in each column."""
+
+    draws: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, sample: Sample, mode: Estimate, most: int = _MOST_DRAWS) -> "Posterior":
+        columns, size = mode.theta.shape
+        count = int(np.clip(_DRAWS_IN_ALL // columns, _FEWEST_DRAWS, most))
+        draws = np.full((columns, count, size), np.nan)
+        weights = np.full((columns, count), np.nan)
+
+        def work(part: slice) -> None:
+            for k in range(part.start, part.stop):
+                if not np.isnan(mode.theta[k, 0]):
+                    found = _sampled(sample.only(k), mode.theta[k], mode.hessian[k], count)
+                    draws[k], weights[k] = found
+
+        thread_map(work, spans(columns, least=20))
+        return cls(draws, weights)
+
+    def quantiles(self, levels: LevelFunction, variates: Array, shares: list[float]) -> Array:
+        """Return quantiles of the levels, shape (shares, columns, k)."""
+        found = np.empty((len(shares), *variates.shape))
+        most = 1 + _DRAWS_IN_ALL // (self.weights.shape[1] * variates.shape[1])
+
+        def work(part: slice) -> None:
+            values = levels(self.draws[part], variates[part]).swapaxes(1, 2)
+            found[:, part] = _weighted_quantiles(values, self.weights[part, None], shares)
+
+        thread_map(work, spans(len(variates), least=most, most=most))
+        return found
+
+    def band(self, levels: LevelFunction, confidence: float) -> ConfidenceBand:
+        """Return the band with equal tails, whose middle is the median."""
+        shares = [(1 - confidence) / 2, 0.5, (1 + confidence) / 2]
+
+        @cache
+        def sides(variates: bytes) -> Array:  # one sorting serves all three
+            asked = np.frombuffer(variates).reshape(len(self.draws), -1)
+            return self.quantiles(levels, asked, shares)
+
+        return lambda variates, side: sides(variates.tobytes())[side + 1]
+
+
+@cache
+def _lattice(count: int, size: int) -> Lattice:
+    """Return evenly spread logistic points, whose tails are heavier than the normal's.
+
+    They come from multiples of the powers of 1/φ, modulo 1, where ``φ^(size + 1) = φ + 1``. They
+    spread wider than the posterior, to fill the far end of an interval; less so in many dimensions.
+    """
+    root = 2.0
+    for _ in range(60):
+        root = (1 + root) ** (1 / (size + 1))
+    width = 0.5 + 1.4 / size
+    shares = (0.5 + np.outer(np.arange(count), root ** -np.arange(1.0, size + 1))) % 1
+    return Lattice(width * np.log(shares / (1 - shares)), np.log(shares * (1 - shares)).sum(axis=1))
+
+
+def _sampled(sample: Sample, mode: Array, hessian: Array, count: int) -> tuple[Array, Array]:
+    """Return one column's draws and their weights."""
+    free = np.flatnonzero(sample.free)
+    curvatures, vectors = np.linalg.eigh(-hessian[np.ix_(free, free)])
+    # At a shape of -1 the mode is a spike, far narrower than the posterior.
+    deviations = np.maximum(np.abs(curvatures) ** -0.5, min(1 / len(sample.event), 1e-3))
+    centre = mode[free]
+    axes = vectors * np.minimum(deviations, 2)
+
+    def drawn(number: int) -> tuple[Array, Array]:
+        points = _lattice(number, len(free))
+        draws = np.tile(mode, (number, 1))
+        draws[:, free] = centre + points.points @ axes.T
+        draws[0] = mode  # near the first point, and sure to lie within the support
+        logs = _log_posterior(sample, draws) - points.log_density
+        weights = np.exp(logs - logs.max())
+        return draws, weights / weights.sum()
+
+    for _ in range(_ROUNDS):
+        draws, weights = drawn(count // 4)
+        effective = 1 / (weights @ weights)
+        centre = weights @ draws[:, free]
+        offsets = draws[:, free] - centre
+        trust = effective / (effective + len(free))
+        covariance = trust * (offsets.T * weights) @ offsets + (1 - trust) * axes @ axes.T
+        axes = np.linalg.cholesky(covariance)
+        if effective > _SETTLED * len(weights):
+            break
+    return drawn(count)
+
+
+def _log_posterior(sample: Sample, theta: Array) -> Array:
+    """Return the value of ``likelihood.evaluate`` for many parameters of one column at once."""
+    values, event, exposure = sample.values[0], sample.event, sample.exposure[0]
+    exposed = np.flatnonzero(exposure)
+    logs = sample.log_prior(theta)
+    with np.errstate(all="ignore"):
+        for part in spans(len(theta), least=len(theta), most=1 + _CACHED // len(values)):
+            location, scale, shape = sample.parameters(theta[part])
+            shape = np.where(shape > -1, shape + 1e-300, np.nan)
+            variates = np.log1p(np.maximum((values - location) * (shape / scale), -1)) / shape
+            logs[part] -= np.exp(-variates[:, exposed]) @ exposure[exposed]
+            logs[part] -= (np.log(scale) + (1 + shape) * variates).sum(axis=1, where=event > 0)
+    return np.where(np.isfinite(logs), logs, -np.inf)
+
+
+def _weighted_quantiles(values: Array, weights: Array, shares: list[float]) -> Array:
+    """Return quantiles along the last axis, with each weight centred on its value."""
+    order = np.argsort(values, axis=-1)
+    weights = np.take_along_axis(weights, order, -1)
+    reached = np.cumsum(weights, axis=-1) - weights / 2
+    found = []
+    for share in shares:
+        above = np.count_nonzero(reached < share, axis=-1, keepdims=True)
+        pair = above.clip(1, values.shape[-1] - 1) + np.array([-1, 0])
+        low, high = np.moveaxis(
+            np.take_along_axis(values, np.take_along_axis(order, pair, -1), -1), -1, 0
+        )
+        start, end = np.moveaxis(np.take_along_axis(reached, pair, -1), -1, 0)
+        with np.errstate(all="ignore"):
+            found.append(low + (high - low) * np.clip((share - start) / (end - start), 0, 1))
+    return np.array(found)
