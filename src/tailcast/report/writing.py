@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tailcast.backtesting.result import Backtest
-    from tailcast.extremes.levels import Analysis
+    from tailcast.extremes.analysis.result import Analysis
     from tailcast.extremes.multivariate.directions import Directions
     from tailcast.report.layout import Page
 
@@ -63,7 +63,7 @@ def _extremes_page(result: object, unit: str | None) -> "Page":
     from dataclasses import replace
 
     from tailcast.errors import TailcastError
-    from tailcast.extremes.levels import Analysis
+    from tailcast.extremes.analysis.result import Analysis
     from tailcast.extremes.multivariate.directions import Directions
     from tailcast.report import pages
 

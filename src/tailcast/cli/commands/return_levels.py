@@ -114,10 +114,10 @@ def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: Outputs
     outputs.check(*source.files)
     check_percentages(False, above=options.above, below=options.below)
     periods = _listed(asked.periods) or None
-    arguments = options.arguments() | {"missing": source.codes}
+    arguments: dict[str, Any] = options.arguments() | {"missing": source.codes}
     if asked.durations:
         depths = tc.extremes.idf(source.read(), _listed(asked.durations), periods, **arguments)
-        head = f"{with_unit('Depths', asked.unit)} by duration and return period in years:"
+        head = f"{with_unit('Depths', asked.unit or '')} by duration and return period in years:"
         outputs.emit(
             {"unit": asked.unit or "", "depths": depths.stack().to_frame("depth")},
             text=lambda: f"{head}\n\n{tabulated(depths, '.4g')}",

@@ -14,10 +14,9 @@ from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import LONGEST_PERIOD, Periods, Units
-from tailcast.extremes.data.years import year_of
 from tailcast.extremes.inference import intervals
 from tailcast.extremes.inference.goodness import Goodness
-from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
+from tailcast.extremes.inference.intervals import LEAST_VARIATE, ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.inference.posterior import Posterior
 from tailcast.extremes.inference.terms import Life, Terms, as_list, as_mapping
@@ -27,7 +26,6 @@ INTERVALS: tuple[Interval, ...] = ("posterior", "profile", "delta", "bootstrap")
 
 PERIODS = (2, 5, 10, 20, 50, 100)
 MOST_SAMPLES = 1_000_000
-_LEAST_VARIATE, _MOST_VARIATE = -4.0, 40.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +106,7 @@ class Fit(ABC):
         """
         asked = _numbers("chance", chance, "chance")
         chances = np.array([checks.fraction("chance", each) for each in asked])
-        life = self._life(life)
+        life = Life.of(life, self.terms.last)
         yearly = -np.log1p(-chances) / (life.end - life.start)
         at = as_mapping(at) | {"time": life}
         variates = self._variates(1 / (yearly if self.periods.of_peaks else -np.expm1(-yearly)), at)
@@ -145,7 +143,7 @@ class Fit(ABC):
         high = self.periods.variates(np.full(len(asked), LONGEST_PERIOD))
 
         def meeting(side: int, start: Array) -> Array:
-            return intervals.solve(lambda y: band(y, side), targets, start, _LEAST_VARIATE, high)
+            return intervals.solve(lambda y: band(y, side), targets, start, LEAST_VARIATE, high)
 
         estimate = meeting(0, np.zeros_like(high))
         start = np.fmin(estimate, high / 2)
@@ -153,7 +151,9 @@ class Fit(ABC):
         named = zip(("period", "lower", "upper"), (estimate, *ends), strict=True)
         found = {name: np.where(y >= high, np.inf, self.periods.of(y)) for name, y in named}
         if self.shape_prior:
-            found["yearly_chance"] = self._yearly_chances(targets, at)
+            found["yearly_chance"] = self._posterior.chances(
+                self._level_function(at), targets, self.periods.per_year
+            )
         return self.columns.table(found, asked)
 
     @property
@@ -225,37 +225,6 @@ class Fit(ABC):
         sides = {"level": 0, "lower": -self.units.sign, "upper": self.units.sign}
         found = {name: self.units.restore(band(variates, side)) for name, side in sides.items()}
         return self.columns.table(found, asked)
-
-    def _yearly_chances(self, targets: Array, at: Any) -> Array:
-        """Return the posterior's mean chance that a year passes each standardised level."""
-        levels, posterior = self._level_function(at), self._posterior
-        chances = np.full(targets.shape, np.nan)
-        for k in np.flatnonzero(~np.isnan(self.theta[:, 0])):
-            likely = posterior.weights[k] > 0
-            draws = posterior.draws[k, likely, None]  # each as a column of its own
-            wanted = np.tile(targets[k], (len(draws), 1))
-            variates = intervals.solve(
-                lambda y, draws=draws: levels(draws, y)[:, 0],  # type: ignore[misc]
-                wanted,
-                np.zeros_like(wanted),
-                _LEAST_VARIATE,
-                np.full(wanted.shape, _MOST_VARIATE),
-            )
-            rates = self.periods.per_year[k] * np.exp(-variates)
-            chances[k] = posterior.weights[k, likely] @ -np.expm1(-rates)
-        return chances
-
-    def _life(self, life: Any) -> Life:
-        ends = as_list(life)
-        if len(ends) == 1:
-            start = float(np.nan_to_num(self.terms.last))
-            return Life(start, start + checks.positive("life", ends[0]))
-        if len(ends) != 2 or not year_of(ends[0]) < year_of(ends[1]):
-            raise TailcastError(
-                f"life is {life!r}, but must be a start and a later end, such as (2030, 2080), or "
-                "a number of years."
-            )
-        return Life(*map(year_of, ends))
 
     def _variates(self, periods: Array, at: Any) -> Array:
         return self.periods.checked_variates(periods)

@@ -22,7 +22,7 @@ from tailcast.extremes.floods.expected_moments import (
     expected_moments,
     skew_error,
 )
-from tailcast.extremes.floods.history import History
+from tailcast.extremes.floods.history import FloodHistory
 from tailcast.extremes.floods.low_outliers import low_limits
 from tailcast.extremes.inference import intervals
 from tailcast.extremes.inference.intervals import LevelFunction
@@ -86,7 +86,7 @@ def fit_log_pearson3(
     history = None
     if historical is not None:
         given.columns.need_one("Historical floods")
-        history = History.of(historical, given.times[~np.isnan(given.values[0])])
+        history = FloodHistory.of(historical, given.times[~np.isnan(given.values[0])])
         floods = floods.joined(history.as_floods(rough.centre[0], rough.spread[0]))
     moments = expected_moments(floods)
 
@@ -150,7 +150,7 @@ class LogPearsonFit(Fit):
 
     standardised: Array
     limits: Array  # standardised, under which peaks are low outliers
-    history: History | None
+    history: FloodHistory | None
     regional: tuple[float, float] | None  # a skew, and its mean square error
     history_gain: float  # how many times smaller the history makes the station skew's error
 

@@ -29,7 +29,7 @@ class Era(NamedTuple):
 
 
 @dataclass(frozen=True)
-class History:
+class FloodHistory:
     """Eras, and the least and greatest flow of each listed flood, shape (floods, 2)."""
 
     eras: tuple[Era, ...]

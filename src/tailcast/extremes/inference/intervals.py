@@ -17,6 +17,7 @@ from tailcast.extremes.data.scales import quantile
 LevelFunction: TypeAlias = Callable[[Array, Array], Array]
 ConfidenceBand: TypeAlias = Callable[[Array, int], Array]
 
+LEAST_VARIATE = -4.0  # of a level that every block passes
 _STEP = 1e-5  # of standardised parameters, for central differences
 
 

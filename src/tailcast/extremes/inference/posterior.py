@@ -14,13 +14,19 @@ from tailcast._support import checks
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
+from tailcast.extremes.inference.intervals import (
+    LEAST_VARIATE,
+    ConfidenceBand,
+    LevelFunction,
+    solve,
+)
 from tailcast.extremes.inference.sample import Estimate, Sample
 
 SEASONAL_DRAWS = 1024  # each needs a search for the level of a whole year
 _MOST_DRAWS = 4096
 _FEWEST_DRAWS = 512  # for each cell of a large field
 _DRAWS_IN_ALL = 1 << 20  # among the columns, while each has more than the fewest
+_MOST_VARIATE = 40.0  # of a level that is never passed
 _ROUNDS = 10  # of moving the lattice, at most
 _SETTLED = 0.2  # the effective share of the draws at which the lattice stays
 _CACHED = 1 << 15  # values that are worked on at once
@@ -83,6 +89,24 @@ class Posterior:
             found[:, part] = _weighted_quantiles(values, self.weights[part, None], shares)
 
         thread_map(work, spans(len(variates), least=most, most=most))
+        return found
+
+    def chances(self, levels: LevelFunction, targets: Array, per_year: Array) -> Array:
+        """Return the mean chance that a year of so many blocks passes each level (columns, k)."""
+
+        def of_column(k: int) -> Array:
+            likely = self.weights[k] > 0
+            draws = self.draws[k, likely, None]  # each as a column of its own
+            wanted = np.tile(targets[k], (len(draws), 1))
+            most = np.full(wanted.shape, _MOST_VARIATE)
+            variates = solve(
+                lambda y: levels(draws, y)[:, 0], wanted, 0 * most, LEAST_VARIATE, most
+            )
+            return self.weights[k, likely] @ -np.expm1(-per_year[k] * np.exp(-variates))
+
+        found = np.full(targets.shape, np.nan)
+        for k in np.flatnonzero(~np.isnan(self.weights[:, 0])).tolist():
+            found[k] = of_column(k)
         return found
 
     def band(self, levels: LevelFunction, confidence: float) -> ConfidenceBand:

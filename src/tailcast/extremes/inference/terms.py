@@ -22,6 +22,20 @@ class Life(NamedTuple):
     start: float
     end: float
 
+    @classmethod
+    def of(cls, life: Any, now: float) -> Self:
+        """Read a user's ``life=``. A length runs from ``now``, which is NaN for a steady fit."""
+        ends = as_list(life)
+        if len(ends) == 1:
+            start = float(np.nan_to_num(now))
+            return cls(start, start + checks.positive("life", ends[0]))
+        if len(ends) != 2 or not year_of(ends[0]) < year_of(ends[1]):
+            raise TailcastError(
+                f"life is {life!r}, but must be a start and a later end, such as (2030, 2080), or "
+                "a number of years."
+            )
+        return cls(*map(year_of, ends))
+
 
 @dataclass(frozen=True)
 class Terms:
