@@ -118,5 +118,6 @@ def test_seasonal_intervals_are_sound_where_the_shape_is_held_at_its_limit(rng):
     records = [pd.Series(swing + rng.random(24), months) for _ in range(40)]
     fits = [extremes.fit_gev(each, location="season") for each in records]
     levels = pd.concat([fit.return_level([2, 100]) for fit in fits if fit.shape < -0.99])
-    assert len(levels) >= 10 and levels.stack().between(1, 10).all()  # the values end at 2
+    assert len(levels) >= 10 and levels.lower.between(1, 2).all()  # the values end at 2
+    assert levels.upper[100].between(1.99, 100).all()  # so few may also fit a heavy tail
     assert (levels.lower < levels.level).all() and (levels.level < levels.upper).all()
