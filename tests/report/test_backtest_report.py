@@ -126,7 +126,7 @@ def test_bad_calls_write_nothing(check, tmp_path):
     with pytest.raises(tc.TailcastError, match=r"must end in \.html"):
         tc.report(check, tmp_path / "waves.csv", above=1)
     with pytest.raises(tc.TailcastError, match=r"result of tc\.backtest"):
-        tc.report(check.forecast, tmp_path / "r.html", above=1)
+        tc.report(check.outcomes, tmp_path / "r.html", above=1)
     with pytest.raises(tc.TailcastError, match="Give one level"):
         tc.report(check, tmp_path / "r.html")
     assert list(tmp_path.iterdir()) == []

@@ -175,9 +175,8 @@ class Backtest:
         """Return the backtest with the target's unit named, for its sentences and figures."""
         if not unit:
             return self
-        record = replace(self.task.record, schema=replace(self.task.record.schema, unit=unit))
-        task = replace(self.task, record=record)
-        return replace(self, task=task, forecast=replace(self.forecast, record=record))
+        forecast = self.forecast.in_unit(unit)
+        return replace(self, task=replace(self.task, record=forecast.record), forecast=forecast)
 
     def level(self, above: float | None, below: float | None) -> Level:
         """Return the level of a question: its own, or else the backtest's."""

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.groups import NotWith, flag, given
-from tailcast.cli.numbers import check_percentages, limits, number_option, span_option
+from tailcast.cli.groups import NotWith, flag, given, repeated
+from tailcast.cli.numbers import check_percentages, limits, number_option, one_or_list, span_option
 from tailcast.cli.options import Seed, Source, Step, Target, column_names
 from tailcast.errors import TailcastError
 
@@ -23,14 +23,15 @@ class FitOptions:
 
     target: Target = None
     horizon: Annotated[
-        Any, span_option("The window's length: 12 is twelve steps, 12h is a duration.")
+        Any, span_option("The window's length: 12 is twelve steps, 12h a duration, 1h,6h a list.")
     ] = None
     above: Annotated[
-        float | None,
+        list[float] | None,
         number_option("The event is an outcome above this; with --relative, 0.05 or 5%."),
     ] = None
     below: Annotated[
-        float | None, number_option("The event is an outcome below this; implies --outcome min.")
+        list[float] | None,
+        number_option("The event is an outcome below this; implies --outcome min."),
     ] = None
     outcome: Annotated[
         str | None,
@@ -64,6 +65,16 @@ class FitOptions:
     seed: Annotated[Seed, NotWith("model")] = 0
     method: Annotated[str | None, Option(help="By default mixture. See: tailcast methods.")] = None
 
+    @property
+    def levels(self) -> dict[str, Any]:
+        """The library's ``above=`` and ``below=``."""
+        return {"above": one_or_list(self.above), "below": one_or_list(self.below)}
+
+    def refuse_several_levels(self) -> None:
+        for name, level in self.levels.items():
+            if isinstance(level, list):
+                raise repeated(name, level)
+
     def require_level(self) -> None:
         levels = (self.above is not None) + (self.below is not None)
         if levels > 1 or not (levels or self.limit):
@@ -95,7 +106,7 @@ class FitOptions:
         model = tc.load(path)
         check_percentages(model.question.relative, above=self.above, below=self.below)
         for name, value in self._given().items():
-            text = ",".join(value) if isinstance(value, list) else value
+            text = ",".join(map(str, value)) if isinstance(value, list) else value
             if not model.was_fitted_with(name, text):
                 typed = f"{flag(name)} is {text}"
                 if name == "limits":
@@ -107,6 +118,7 @@ class FitOptions:
 
     def _given(self) -> dict[str, Any]:
         options = given(self)
+        options |= {name: level for name, level in self.levels.items() if name in options}
         if typed := options.pop("limit", None):
             options["limits"] = limits(typed)
         return options

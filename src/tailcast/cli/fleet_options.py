@@ -47,7 +47,7 @@ class FleetOptions:
         from tailcast.fleet.members import read_levels
 
         if self.levels is None:
-            return {"above": fit.above, "below": fit.below}
+            return fit.levels
         return read_levels(self.levels)
 
     def arguments(self, source: Source, fit: FitOptions) -> dict[str, Any]:

@@ -102,11 +102,16 @@ def _value(option: inspect.Parameter, typed: Any) -> Any:
         return typed
     values = list(dict.fromkeys(typed or [option.default]))
     if len(values) > 1:
-        raise TailcastError(
-            f"{flag(option.name)} takes one value, but was given "
-            f"{' and '.join(map(_spelt, values))}. Keep one, or run the command once for each."
-        )
+        raise repeated(option.name, values)
     return values[0]
+
+
+def repeated(name: str, values: list[Any]) -> TailcastError:
+    """Return the refusal of several values for an option that takes one."""
+    return TailcastError(
+        f"{flag(name)} takes one value, but was given "
+        f"{' and '.join(map(_spelt, values))}. Keep one, or run the command once for each."
+    )
 
 
 def _check_mode(

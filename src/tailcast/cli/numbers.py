@@ -70,9 +70,16 @@ def limits(typed: list[str]) -> dict[str, tuple[float | None, float | None]]:
     return found
 
 
-def check_percentages(relative: bool, **levels: float | None) -> None:
+def one_or_list(levels: list[float] | None) -> float | list[float] | None:
+    """Return a repeatable option as the library takes it: a list only if there are several."""
+    distinct = list(dict.fromkeys(levels or ()))
+    return distinct[0] if len(distinct) == 1 else distinct or None
+
+
+def check_percentages(relative: bool, **levels: list[float] | None) -> None:
     """Refuse a percentage for a level in the data's own units, where 90% could be 90 or 0.9."""
-    for name, level in levels.items():
+    typed = ((name, level) for name, each in levels.items() for level in each or ())
+    for name, level in typed:
         if isinstance(level, Percentage) and not relative:
             raise TailcastError(
                 f"--{name} is {100 * level:.12g}%, but this level is in the data's own units: type "

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TypeAlias
 
@@ -67,12 +68,12 @@ class Monitor:
         question: Question,
         seen: tuple[float, float],
         habits: Habits | None,
-        level: Level | None,
+        levels: Sequence[Level],
     ) -> None:
         self._schema = schema
         self._question = question
         self._seen = seen
-        self._level = level if question.one_value_decides else None
+        self._levels = tuple(levels) if question.one_value_decides else ()
         self._found: list[Finding] = []
         self._told = {(CROSSED, schema.target)}  # in a feed, a crossing is no cause for a warning
         self._slot = -math.inf  # of the latest value of the target
@@ -147,8 +148,10 @@ class Monitor:
         value = self._value
         if not self._least <= value <= self._most:
             found.append(("outside_range", target, min(max(value, habits.low), habits.high)))
-        if self._level and self._level.crossed(value):  # type: ignore[arg-type]
-            found.append((CROSSED, target, value))
+        for level in self._levels:
+            if level.crossed(value):  # type: ignore[arg-type]
+                found.append((CROSSED, target, value))
+                break
         if self._run >= habits.stuck_after and value not in habits.rests:
             found.append(("stuck", target, self._run))
         for k, name, spacing in self._covariates:
@@ -172,10 +175,15 @@ class Monitor:
             value=f"{self._value:.6g}{after_number(schema.unit)}",
             beyond="above" if is_high else "below",
             extreme="most" if is_high else "least",
-            level=self._level and self._question.describe_level(self._level, schema),
+            level=self._farthest_crossed() if code == CROSSED else "",
             span=schema.axis.describe(int(number)) if "{span}" in SENTENCES[code] else "",
         )
         return Caveat(code, column, sentence)
+
+    def _farthest_crossed(self) -> str:
+        crossed = [level for level in self._levels if level.crossed(np.array(self._value))]
+        farthest = max(crossed, key=lambda level: level.sign * level.value)
+        return self._question.describe_level(farthest, self._schema)
 
     def _adopt(self, habits: Habits) -> None:
         self._habits = habits

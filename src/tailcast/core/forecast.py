@@ -1,5 +1,6 @@
 """A forecast: one distribution of the outcome for each origin."""
 
+import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
@@ -14,16 +15,19 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core import quantiles
 from tailcast.core.caveats import CROSSED, Caveat, Monitor
+from tailcast.core.explanation import Moment, explain
 from tailcast.core.habits import Habits
 from tailcast.core.horizons import Horizon, also_within, labels_of, place_of, refuse_several
-from tailcast.core.level import Level, Side
+from tailcast.core.level import Level, Levels, Numbers, Side
 from tailcast.core.parts import Part
 from tailcast.core.protocols import HasPaths, Traits
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError, notify
+from tailcast.core.tables import long_table
+from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.series.record import Record
 
 MOST_CELLS = 500_000_000  # origins × levels in one answer: 4 GB
+FAN = (0.05, 0.5, 0.95)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,16 +92,14 @@ class Forecast:
         refuse_several(self.horizons, "This")
         return self._chances(level.side, level.value)
 
-    def caveats(
-        self, *, above: float | None = None, below: float | None = None
-    ) -> tuple[Caveat, ...]:
+    def caveats(self, *, above: Numbers = None, below: Numbers = None) -> tuple[Caveat, ...]:
         """Return what the last answer rests on, such as a stuck sensor; usually nothing.
 
         Each has a ``code``, a ``column`` and a ``sentence``. Give a level to learn also whether
         it is already crossed.
         """
-        level = None if above is None and below is None else Level.of(above, below)
-        monitor = Monitor(self.record.schema, self.question, self.seen, self.habits, level)
+        levels = Levels.of(above, below).each
+        monitor = Monitor(self.record.schema, self.question, self.seen, self.habits, levels)
         if self.parts:
             monitor.catch_up(self.record.grid[: self.parts[-1].rows[-1] + 1])
         return monitor.caveats
@@ -123,6 +125,7 @@ class Forecast:
         outcome ``min`` the chances are of falling below; otherwise of rising above.
         """
         refuse_if_one_level(self.traits, self.question, "a curve over levels")
+        refuse_several(self.horizons, "curve")
         part, k = self.part_at(origin)
         origins = int(part.wanted.sum())
         if levels is None:
@@ -133,6 +136,51 @@ class Forecast:
         side = "above" if self.question.tail > 0 else "below"
         chances = [getattr(part.distribution, side)(np.full(origins, u))[k] for u in index]
         return pd.Series(chances, index, name=side)
+
+    def table(
+        self, *, above: Numbers = None, below: Numbers = None, quantile: Numbers = None
+    ) -> pd.DataFrame:
+        """Return one row an origin, and a ``level`` and ``horizon`` where there are lists of them.
+
+        It holds the window, the level's ``probability``, and the ``limit`` of one ``quantile`` or a
+        column for each of a list. If nothing is asked, those are the 5%, 50% and 95% quantiles.
+        """
+        levels = Levels.of(above, below, self.question.level)
+        if quantile is None:
+            quantile = () if levels.each else FAN
+        if is_list_like(quantile):
+            limits = {f"{100 * each:.12g}%": self.quantile(each) for each in cast(Any, quantile)}
+        else:
+            limits = {"limit": self.quantile(quantile)}
+        chances = [self._chances(level.side, level.value) for level in levels.each]
+        windows = [self.at(each.steps).windows for each in self.horizons] or [self.windows]
+        return long_table(windows, self.horizons, levels, chances, limits)
+
+    def explain(
+        self, above: float | None = None, *, below: float | None = None, origin: Any = None
+    ) -> pd.DataFrame:
+        """Return what raises or lowers one origin's chance, by default the last one's.
+
+        There is one row an input, strongest first: each other column, the ``calendar``, and the
+        target's own past. ``otherwise`` is the chance with that input made ordinary, ``effect``
+        is the chance less that, and ``reason`` says so in words. Effects need not add up.
+        """
+        refuse_several(self.horizons, "explain")
+        level = self._level(above, below)
+        part, place = self.part_at(origin)
+        return explain(Moment(self.record, self.question, part, int(part.rows[place]), level))
+
+    def in_unit(self, unit: str | None) -> Self:
+        """Return the forecast with the target's unit named, for its sentences and figures."""
+        schema = replace(self.record.schema, unit=unit or self.record.schema.unit)
+        return replace(self, record=replace(self.record, schema=schema))
+
+    def only(self, origin: Any = None) -> Self:
+        """Return the forecast of one origin, by default the last whose target is observed."""
+        part, place = self.part_at(origin)
+        row = int(part.rows[place])
+        positions = np.arange(len(self.record.rows))[self.positions][self.rows == row][-1:]
+        return replace(self, positions=positions, parts=[part.only(row)])
 
     def by_limit(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
         """Return the chance that each of the model's ``limits`` is broken: one column a limit.
@@ -146,10 +194,7 @@ class Forecast:
             raise TailcastError(
                 "This model has no limits. Fit it with limits=, in place of target=."
             )
-        own = self.question.level
-        level = own if own and above is None and below is None else Level.of(above, below)
-        self.question.check_side(level.side)
-        self._check_levels(level.side, np.array([level.value]))
+        level = self._level(above, below)
         values = self.gather(lambda part: part.joint.breaches(level, int(part.wanted.sum())))
         return pd.DataFrame(values if self.parts else np.nan, self.index, names)
 
@@ -224,7 +269,6 @@ class Forecast:
 
     def part_at(self, origin: Any = None) -> tuple[Part, int]:
         """Return the part that holds an origin (by default the last), and its place there."""
-        refuse_several(self.horizons, "This")
         if origin is None and self.parts:
             return self.parts[-1], len(self.parts[-1].rows) - 1
         row = -1 if origin is None else self.record.rows[self.record.locate(origin)[0]]
@@ -253,6 +297,22 @@ class Forecast:
         asked = self.question.describe(self.record.schema) + also_within(self.horizons)
         origins = f"{counted(len(index), 'origin')}, {index[0]} to {index[-1]}"
         return printable(f"<Forecast of {asked}, by {self.traits.name}: {origins}>")
+
+    def _repr_html_(self) -> str:
+        heading = f"<p>{html.escape(repr(self)[1:-1])}.</p>"
+        if not self.parts:
+            return heading
+        with collect_notices(silent=True):
+            table = self.only().table().to_html(border=0, float_format="{:.3g}".format)
+        return f"{heading}{table}<p>That is the last origin. <code>.table()</code> has all.</p>"
+
+    def _level(self, above: float | None, below: float | None) -> Level:
+        """Return a level that can be answered: the one given, or else the model's own."""
+        own = self.question.level
+        level = own if own and above is None and below is None else Level.of(above, below)
+        self.question.check_side(level.side)
+        self._check_levels(level.side, np.array([level.value]))
+        return level
 
     def _asked(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
         """Return the chances, and warn if the one level asked of one origin is already crossed."""

@@ -58,8 +58,11 @@ class Ladder:
 
     @cached_property
     def _weights(self) -> Array:
-        """A record holds more separate windows of a short horizon, so that is better learnt."""
-        return 1 / np.array([question.horizon for question in self.questions])
+        """A record holds more separate windows of a short horizon, so that is better learnt.
+
+        On the arena's series, the square root of their count does better than the count, or than 1.
+        """
+        return 1 / np.sqrt([question.horizon for question in self.questions])
 
     def _ordered(self, columns: list[Array], growth: int) -> Array:
         chances = np.array(columns, float).T.copy()

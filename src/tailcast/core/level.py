@@ -1,13 +1,17 @@
 """A level and the side of it that counts as an event."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
+
+from pandas.api.types import is_list_like
 
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError
 
 Side: TypeAlias = Literal["above", "below"]
+Numbers: TypeAlias = float | Sequence[float] | None
 
 TIE = 1e-12  # relative: a computed value this close to a level is on it
 
@@ -35,9 +39,48 @@ class Level:
         """Return the factor that turns this side into the upper one."""
         return 1 if self.side == "above" else -1
 
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The level as a keyword argument."""
+        return {self.side: self.value}
+
     def crossed(self, outcomes: Array) -> Mask:
         """Return where the event happened. Drop unknown outcomes first: NaN gives False."""
         return outcomes > self.value if self.side == "above" else outcomes < self.value
 
     def __str__(self) -> str:
         return f"{self.side} {self.value:.12g}"
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The levels of a call whose ``above=`` or ``below=`` may be a number, a list, or left out."""
+
+    each: tuple[Level, ...] = ()
+    is_list: bool = False
+
+    @classmethod
+    def of(cls, above: Any, below: Any, default: Level | None = None) -> Self:
+        """Return the levels given, each once and in their order; or else the ``default``."""
+        if above is None and below is None:
+            return cls((default,) if default else ())
+        given = below if above is None else above
+        if not is_list_like(given) or (above is not None and below is not None):
+            return cls((Level.of(above, below),))
+        side: Side = "below" if above is None else "above"
+        each = dict.fromkeys(Level(checks.number(side, value), side) for value in given)
+        if not each:
+            raise TailcastError(f"{side} is an empty list. Give one level or more.")
+        return cls(tuple(each), is_list=True)
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The levels as a keyword argument."""
+        if self.is_list:
+            return {self.each[0].side: [level.value for level in self.each]}
+        return self.first
+
+    @property
+    def first(self) -> dict[str, Any]:
+        """The first level, if there is any, as a keyword argument."""
+        return self.each[0].asked if self.each else {}

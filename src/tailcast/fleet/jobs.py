@@ -21,10 +21,13 @@ _ALARM_NUMBERS = (
 def forecast_one(
     data: Any, value: Any, side: Side, options: Mapping[str, Any], model: Model | None, max_age: Any
 ) -> Row:
-    """Fit the series, unless a model is given, and answer for its last origin."""
+    """Fit the series, unless a model is given, and answer for its last origin.
+
+    With a list of levels or of horizons, their answers are under ``chances``.
+    """
     asked = _asked(side, value) | _without(options, FILE_OPTIONS)
     now = outlook(_table(data, options), model=model, **asked)
-    row = {"level": float(value), **now.to_dict(max_age)}
+    row = {"level": now.levels.each[0].value, **now.to_dict(max_age)}
     del row["age_seconds"]  # so that two runs give the same table
     row["caveats"] = " ".join(dict.fromkeys(caveat.code for caveat in now.caveats)) or None
     for caveat in now.caveats:

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast.core.level import Level, Side
+from tailcast.core.horizons import spans_in
+from tailcast.core.level import Levels, Side
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
 from tailcast.fleet.dispatch import Row, run_jobs
@@ -43,7 +44,7 @@ def forecast(
         with no ``by``, one series a file: a list, a folder or a pattern. Or a mapping from names
         to files or tables. Without ``by``, each worker reads its own files.
     above, below
-        One level for all, or a mapping or Series from each series' name to its own.
+        A level or a list for all, or a mapping or Series from each series' name to its own.
     model
         One fitted model for every series, in place of a fit to each.
     max_age
@@ -61,7 +62,8 @@ def forecast(
     pandas.DataFrame
         One row a series: ``probability``, ``level``, ``origin``, ``window_start``, ``window_end``,
         the last ``value``, the codes of its ``caveats``, ``notices`` and ``error``. A bad series
-        fills its ``error`` cell, and stops nothing.
+        fills its ``error`` cell, and stops nothing. With a list of levels or of horizons, a series
+        has one row for each ``level`` and ``horizon``.
     """
     if model is not None and not isinstance(model, Model):
         raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
@@ -77,7 +79,8 @@ def forecast(
     job = partial(forecast_one, side=side, options=options, model=model, max_age=max_age)
     members = members_of(data, by, options)
     rows = _run(job, members, levels, executor, in_flight)
-    first = ["probability", "level", "origin", "window_start", "window_end"]
+    horizon = ["horizon"] if (model.horizons if model else spans_in(options["horizon"])) else []
+    first = ["probability", "level", *horizon, "origin", "window_start", "window_end"]
     return _table(rows, members, first, "caveats")
 
 
@@ -99,6 +102,8 @@ def backtest(
     ``error``.
     """
     side, levels = _side_of(above, below, None, options)
+    if isinstance(levels, list) or spans_in(options.get("horizon")):
+        raise TailcastError("A fleet's backtest takes one level and one horizon. Run it for each.")
     _check(options, side, "blocks", "share", "decide_at", *ALARM_OPTIONS)
     job = partial(backtest_one, side=side, options=options)
     members = members_of(data, by, options)
@@ -109,17 +114,20 @@ def backtest(
 def _side_of(
     above: Any, below: Any, model: Model | None, options: Mapping[str, Any]
 ) -> tuple[Side, Any]:
-    """Return the side, and one level or a dict of them."""
+    """Return the side, and a level, a list of them, or a dict of either."""
     given = [levels for levels in (above, below) if levels is not None]
     if len(given) == 1 and isinstance(given[0], Mapping | pd.Series):
         return "above" if below is None else "below", dict(given[0].items())
     if model:
-        level = model.level(above, below)
-    elif not given and limits_of(options.get("limits")):
-        level = level_of_limits(options.get("outcome", "max"))
+        levels = model.levels(above, below)
+    elif given:
+        levels = Levels.of(above, below)
+    elif limits_of(options.get("limits")):
+        levels = Levels((level_of_limits(options.get("outcome", "max")),))
     else:
-        level = Level.of(above, below)
-    return level.side, level.value
+        raise TailcastError("Give one level or more, as above= or as below=.")
+    side = levels.each[0].side
+    return side, levels.asked[side]
 
 
 def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
@@ -130,7 +138,9 @@ def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
         )
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
-    for name in ("horizon", "lead", "step", "hold", "rolling", "lasting"):
+    for span in spans_in(options["horizon"]) or [options["horizon"]]:
+        check_span(span, "horizon")
+    for name in ("lead", "step", "hold", "rolling", "lasting"):
         check_span(options.get(name), name)
     registry.resolve(options.get("method", registry.DEFAULT))
     outcome, relative = options.get("outcome", "max"), options.get("relative", False)
@@ -155,14 +165,17 @@ def _run(
 
 
 def _table(rows: list[Row], members: Fleet, first: list[str], *texts: str) -> pd.DataFrame:
+    if told := [place for place, row in enumerate(rows) if row.get("notices")]:
+        notify(
+            f"{len(told):,} of {len(rows):,} series gave notices, kept in the column of that "
+            f"name. The first is from {members.names[told[0]]}: {rows[told[0]]['notices']}"
+        )
+    answers = [row.pop("chances", [{}]) for row in rows]
+    names = members.names.repeat([len(each) for each in answers])
+    rows = [row | answer for row, each in zip(rows, answers, strict=True) for answer in each]
     last = [*texts, "notices", "error"]
     others = dict.fromkeys(name for row in rows for name in row if name not in (*first, *last))
-    table = pd.DataFrame(rows, members.names, [*first, *others, *last])
+    table = pd.DataFrame(rows, names, [*first, *others, *last])
     for name in last:
         table[name] = pd.Series([row.get(name) for row in rows], table.index, dtype=object)
-    if len(told := table.notices.dropna()):
-        notify(
-            f"{len(told):,} of {len(table):,} series gave notices, kept in the column of that "
-            f"name. The first is from {told.index[0]}: {told.iloc[0]}"
-        )
     return table

@@ -3,10 +3,12 @@
 import math
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from tailcast.core.caveats import Caveat
+from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
 from tailcast.live.feed import Feed
 from tailcast.live.lines import Observation, skip
@@ -22,8 +24,28 @@ STALE_STEPS = 3
 LEAST_STALE_SECONDS = 5.0
 
 
+@dataclass
+class Watched:
+    """One level at one horizon, and the state of its alarm."""
+
+    keys: Event  # that tell it from the others, if there are any
+    question: Question
+    quiet: float = math.inf  # the rule's state
+    on: bool = False
+    slot: int | None = None  # of the last answer that the rule saw
+
+    def apply(self, rule: AlarmRule | None, slot: int | None, chance: float) -> None:
+        if not rule or slot is None or math.isnan(chance):
+            return
+        steps = 1 if self.slot is None else slot - self.slot
+        # After a jump that was taken back, the steps are negative.
+        self.quiet, (on,) = rule.advance(max(self.quiet + steps - 1, -1), chance)
+        self.on = bool(on)
+        self.slot = slot
+
+
 class Watch:
-    """Feeds a stream, and applies the backtest's alarm rule to its answers.
+    """Feeds a stream, and applies the backtest's alarm rule to each level at each horizon.
 
     A step with no answer leaves the alarm as it was: missing data never end one. ``max_age`` is
     the time without a value of the target after which the feed is stale.
@@ -40,12 +62,11 @@ class Watch:
         self._max_age = math.inf if calendar.kind == "count" else usual
         if max_age is not None:
             self._max_age = seconds_in(max_age, stream.model.schema.axis)
-        self._state = rule.start() if rule else math.inf
-        self._on = False
-        self._slot: int | None = None  # of the last answer that the rule saw
-        for slot, chance in stream.recent:
-            self._apply_rule(slot, chance)
-        if self._on:
+        self._watched = _watched(stream)
+        for slot, chances in stream.recent:
+            for watched, chance in zip(self._watched, chances, strict=True):
+                watched.apply(rule, slot, chance)
+        if any(watched.on for watched in self._watched):
             notify(f"The alarm is on where the history ends, at {stream.time}.")
         self._history_end = stream.time
         self._told_of_history = False
@@ -81,30 +102,36 @@ class Watch:
         stream = self._stream
         if self._in_history(observation.time):
             return
-        chance = stream.update(observation.values, observation.time)
+        chances = stream.take(observation.values, observation.time)
         if not math.isnan(stream.value):
             self._hear(stream.time)
-        answered = not math.isnan(chance)
-        was_on = self._on
         if stream.model.schema.known_ahead:
             self._check_future()
-        if stream.slot is not None:
-            self._apply_rule(stream.slot, chance)
-        origin, start, end = (stream.origin, *stream.window) if answered else (None, None, None)
+        rows, changes = [], []
+        for watched, chance in zip(self._watched, chances, strict=True):
+            was_on = watched.on
+            watched.apply(self._rule, stream.slot, chance)
+            answer = self._answer(watched, chance)
+            rows.append(answer | {"alarm": watched.on} if self._rule else answer)
+            if self._rule and watched.on != was_on:
+                change = {"event": "alarm_start" if watched.on else "alarm_end"}
+                changes.append(
+                    change | {"time": stream.time, **answer, "threshold": self._rule.threshold}
+                )
+        seen = {"event": "observation", "time": stream.time, "value": stream.value}
+        caveats = {} if math.isnan(chances[0]) else self._changed_caveats()
+        yield seen | ({"chances": rows} if self._watched[0].keys else rows[0]) | caveats
+        yield from changes
+
+    def _answer(self, watched: Watched, chance: float) -> Event:
+        stream = self._stream
+        answered = not math.isnan(chance)
+        origin = stream.origin if answered else None
+        start, end = stream.window_of(watched.question) if answered else (None, None)
         answer = {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
         if stream.model.schema.limits:
             answer["likeliest_limit"] = stream.likeliest_limit if answered else None
-        seen = {"event": "observation", "time": stream.time, "value": stream.value}
-        caveats = self._changed_caveats() if answered else {}
-        yield seen | answer | ({"alarm": self._on} if self._rule else {}) | caveats
-        if self._rule and self._on != was_on:
-            change = "alarm_start" if self._on else "alarm_end"
-            yield {
-                "event": change,
-                "time": stream.time,
-                **answer,
-                "threshold": self._rule.threshold,
-            }
+        return watched.keys | answer
 
     def _changed_caveats(self) -> Event:
         """Return the keys for the caveats that have started or ended since the last answer."""
@@ -115,16 +142,6 @@ class Watch:
             "caveats_ended": [before[key].to_dict() for key in before if key not in now],
         }
         return {name: caveats for name, caveats in changes.items() if caveats}
-
-    def _apply_rule(self, slot: int, chance: float) -> None:
-        if not self._rule or math.isnan(chance):
-            return
-        steps = 1 if self._slot is None else slot - self._slot
-        # After a jump that was taken back, the steps are negative.
-        quiet = max(self._state + steps - 1, -1)
-        self._state, (on,) = self._rule.advance(quiet, chance)
-        self._on = bool(on)
-        self._slot = slot
 
     def _closed_seconds(self) -> float:
         """Return how long regular closures put off the values that are due within ``max_age``."""
@@ -139,7 +156,7 @@ class Watch:
         """Tell, once each time, when the columns known ahead no longer cover the window."""
         stream = self._stream
         was_covered = self._covered
-        self._covered = stream.slot is None or not math.isnan(stream.probability)
+        self._covered = stream.slot is None or not math.isnan(stream.chances[-1])
         if was_covered and not self._covered:
             notify(f"No forecast at {stream.time}: what is known ahead has run out (--ahead).")
 
@@ -154,6 +171,20 @@ class Watch:
             return True
         self._history_end = None
         return False
+
+
+def _watched(stream: Stream) -> list[Watched]:
+    """Return what a stream's ``chances`` are of, in their order."""
+    question, levels = stream.model.question, stream.levels
+    if horizons := stream.model.horizons:
+        return [
+            Watched({"level": level.value, "horizon": each.label}, each.of(question))
+            for level in levels.each
+            for each in horizons
+        ]
+    return [
+        Watched({"level": level.value} if levels.is_list else {}, question) for level in levels.each
+    ]
 
 
 def expecting(

@@ -11,8 +11,8 @@ from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.forecast import Forecast, refuse_if_one_level, warn_if_unseen
-from tailcast.core.horizons import also_within, place_of, refuse_several, spans_in
-from tailcast.core.level import Level
+from tailcast.core.horizons import also_within, place_of, spans_in
+from tailcast.core.level import Level, Levels, Numbers
 from tailcast.errors import TailcastError
 from tailcast.model.contents import ModelContents
 from tailcast.model.saving import read_model, write_model
@@ -71,16 +71,23 @@ class Model(ModelContents):
         return replace(self, question=chosen.of(self.question), seen=chosen.seen, chosen=place)
 
     def stream(
-        self, history: Any = None, *, above: float | None = None, below: float | None = None
+        self, history: Any = None, *, above: Numbers = None, below: Numbers = None
     ) -> Stream:
         """Return a stream whose ``update`` gives, row by row, the chances that ``forecast`` would.
 
-        ``history`` is the data so far, which the first update follows on from.
+        ``history`` is the data so far, which the first update follows on from. With a list of
+        levels or of horizons, an answer is a Series, like a row of ``Forecast.above``.
         """
-        refuse_several(self.horizons, "A stream")
-        return Stream(self, history, self.level(above, below))
+        return Stream(self, history, self.levels(above, below))
 
-    def level(self, above: float | None, below: float | None) -> Level:
+    def levels(self, above: Numbers, below: Numbers) -> Levels:
+        """Return one or more levels, each as ``level`` does."""
+        levels = Levels.of(above, below)
+        for each in levels.each:
+            self.level(**each.asked)
+        return levels if levels.each else Levels((self.level(),))
+
+    def level(self, above: float | None = None, below: float | None = None) -> Level:
         """Return a level that this model can answer: the one given, or else the one fitted with."""
         own = self.question.level
         level = own if own and above is None and below is None else Level.of(above, below)

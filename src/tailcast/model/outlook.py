@@ -1,19 +1,21 @@
 """The forecast that matters now: from the last observation."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import after_number, percent, stamp
+from tailcast._support.words import after_number, in_columns, percent, stamp
 from tailcast.core.caveats import Caveat
 from tailcast.core.derived import likeliest
 from tailcast.core.events import claim
+from tailcast.core.explanation import reasons
 from tailcast.core.forecast import Forecast
-from tailcast.core.level import Level
+from tailcast.core.level import Level, Levels, Numbers
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import build_task
@@ -22,78 +24,113 @@ from tailcast.series.columns.names import listed
 from tailcast.series.record import Record
 from tailcast.series.times.durations import as_count, duration, roughly
 
+_ANSWERS = ("probability", "limit", "likeliest_limit")  # what stale data do not get
+
 
 @dataclass(frozen=True)
 class Outlook:
-    """The forecast for the window after the last origin whose target is observed.
+    """The forecast from the last origin whose target is observed, at each level and horizon.
 
-    ``probability`` is the chance of ``level``, and ``limit`` is what the outcome stays at or under
-    with the chance ``quantile``. Each is NaN if it was not asked for.
-    ``age_seconds`` is how long ago that origin was, and NaN if the index is not dates. Stamps with
-    no zone are compared with this machine's clock.
+    ``table`` is that origin's ``Forecast.table``. ``age_seconds`` is how long ago it was, and NaN
+    if the index is not dates. Stamps with no zone are compared with this machine's clock.
     """
 
-    model: Model
-    forecast: Forecast
-    level: Level | None
+    forecast: Forecast  # of that one origin
+    levels: Levels
     quantile: float | None
-    origin: Any
-    window_start: Any
-    window_end: Any
-    probability: float
-    limit: float
-    value: float
+    table: pd.DataFrame
     age_seconds: float
-    caveats: tuple[Caveat, ...]
+    notices: tuple[str, ...]
+    model: Model | None = None
 
     @classmethod
     def of(
-        cls, model: Model, record: Record, level: Level | None, quantile: float | None = None
+        cls, model: Model, record: Record, levels: Levels, quantile: float | None = None
     ) -> Self:
         """Return a model's outlook on a record."""
         forecast = model.forecast_at(record, last_observed(record))
-        question = model.question
-        origin = forecast.index[-1]
-        answers = _answers(forecast, level, quantile)
-        last = {name: float(answer.iloc[-1]) for name, answer in answers.items()}
-        unanswered = any(map(math.isnan, last.values()))
-        start, end = record.times(forecast.rows[-1] + np.array([question.lead, question.reach]))
-        if unanswered and record.schema.known_ahead:
-            raise TailcastError(
-                f"There is no forecast from {origin}: {listed(record.schema.known_ahead)} must be "
-                f"known up to {end}. Add later rows with an empty target (--ahead FILE)."
-            )
-        if unanswered:
-            raise TailcastError(
-                f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
-                'rows before that. Give a longer history, or use method="mixture".'
-            )
-        counts = question.one_value_decides and not question.lead
-        if level and counts and level.crossed(record.pending):  # type: ignore[arg-type]
-            notify(
-                f"{record.schema.target} has since been {record.pending:.6g}, in a step that is "
-                f"not yet finished. The chance is from {origin}, before that."
-            )
+        return replace(cls.from_forecast(forecast, levels, quantile), model=model)
+
+    @classmethod
+    def from_forecast(
+        cls, forecast: Forecast, levels: Levels, quantile: float | None = None, origin: Any = None
+    ) -> Self:
+        """Return the outlook at one of a forecast's origins, by default the last with a value."""
+        forecast = forecast.only(origin)
+        with collect_notices() as notices:
+            table = forecast.table(**levels.asked, quantile=quantile or ())
+            _tell_of_pending(forecast, levels)
+        if table.filter(_ANSWERS).isna().any(axis=None):
+            raise _unanswered(forecast)
         return cls(
-            model=model,
             forecast=forecast,
-            level=level,
+            levels=levels,
             quantile=quantile,
-            origin=origin,
-            window_start=start,
-            window_end=end,
-            probability=last.get("probability", math.nan),
-            limit=last.get("limit", math.nan),
-            value=float(record.grid.target[forecast.rows[-1]]),
-            age_seconds=_age_of(origin),
-            caveats=forecast.caveats(**({level.side: level.value} if level else {})),
+            table=table,
+            age_seconds=_age_of(forecast.index[0]),
+            notices=tuple(notices),
         )
 
+    @property
+    def origin(self) -> Any:
+        return self.forecast.index[0]
+
+    @property
+    def value(self) -> float:
+        """The target at the origin."""
+        return float(self.forecast.record.grid.target[self.forecast.rows[0]])
+
+    @cached_property
+    def caveats(self) -> tuple[Caveat, ...]:
+        return self.forecast.caveats(**self.levels.asked)
+
+    @property
+    def is_several(self) -> bool:
+        """Whether it was asked of a list of levels or of horizons."""
+        return bool(self.levels.is_list or self.forecast.horizons)
+
+    @property
+    def highest_chance(self) -> float:
+        """The greatest of its chances; NaN if it has no level."""
+        return float(self.table.probability.max()) if self.levels.each else math.nan
+
+    @cached_property
+    def by_horizon(self) -> list[Forecast]:
+        """The forecast of each horizon, shortest first."""
+        return [self.forecast.at(each.steps) for each in self.forecast.horizons] or [self.forecast]
+
+    @cached_property
+    def chances(self) -> dict[Level, list[float]]:
+        """Each level's chance at each of those horizons."""
+        if not self.levels.each:
+            return {}
+        rows = self.table.probability.to_numpy().reshape(len(self.levels.each), -1)
+        return dict(zip(self.levels.each, rows.tolist(), strict=True))
+
+    @cached_property
+    def explanations(self) -> dict[Level, pd.DataFrame]:
+        """Each level's ``Forecast.explain``, at the longest horizon."""
+        forecast = self.by_horizon[-1]
+        with collect_notices(silent=True):  # the chance itself gave them
+            return {level: forecast.explain(**level.asked) for level in self.levels.each}
+
+    def why(self, level: Level) -> str:
+        """Return such as "99%; it would be 3% without the last day's 33 mm of rain"."""
+        told = reasons(self.explanations[level]) or ["no one input moves it far from the ordinary"]
+        return "; ".join([percent(self.chances[level][-1]), *told])
+
+    def by_limit(self, level: Level) -> pd.Series:
+        """Return the chance that each of the model's ``limits`` is broken; empty without any."""
+        if not self.forecast.record.schema.limits:
+            return pd.Series(dtype=float)
+        with collect_notices(silent=True):
+            return self.by_horizon[-1].by_limit(**level.asked).iloc[-1]
+
     def every_origin(self) -> pd.DataFrame:
-        """Return the window, the chance and the limit at each origin of the record."""
+        """Return the ``table`` for each origin of the record, if it was made ``of`` a model."""
+        assert self.model is not None
         forecast = self.model.forecast_at(self.forecast.record, slice(None))
-        answers = _answers(forecast, self.level, self.quantile)
-        return forecast.windows.add_prefix("window_").assign(**answers).rename_axis("origin")
+        return forecast.table(**self.levels.asked, quantile=self.quantile or ())
 
     def is_stale(self, max_age: object) -> bool:
         """Return whether the origin is further from now than a duration, or a count of steps."""
@@ -106,43 +143,42 @@ class Outlook:
 
     @property
     def sentence(self) -> str:
-        """A line for the level and one for the quantile, with the window's real times."""
-        question = self.forecast.question
-        schema = self.forecast.record.schema
-        window = f"{self._stamp(self.window_start)} to {self._stamp(self.window_end)}"
-        lines = []
-        if self.level:
-            event = claim(question, self.level, schema, window)
-            lines.append(f"{percent(self.probability).capitalize()} chance that {event}.")
-        if len(self.by_limit) > 1 and (name := self.likeliest_limit):
-            each = ", ".join(f"{n} {percent(p)}" for n, p in self.by_limit.dropna().items())
-            lines.append(f"The limit likeliest to be broken is that of {name} ({each}).")
-        if self.quantile is not None:
-            limit = f"{self.limit:.6g}{self._unit}"
-            limit = f"{100 * self.limit:.3g}%" if question.relative else limit
-            asked = f"{question.describe(schema)} ({window})"
-            lines.append(f"{100 * self.quantile:.12g}% chance that {asked} is at most {limit}.")
-        return "\n".join(lines)
+        """A line for each level and for the quantile or, with several horizons, their table."""
+        lines = self._tabulated() if self.forecast.horizons else self._in_words()
+        return "\n".join([*lines, *filter(None, [self.limit_sentence])])
 
-    @cached_property
-    def by_limit(self) -> pd.Series:
-        """The chance that each of the model's ``limits`` is broken; empty if it has none."""
-        if not (self.level and self.model.schema.limits):
-            return pd.Series(dtype=float)
-        with collect_notices(silent=True):  # the chance itself gave them
-            return self.forecast.by_limit(**{self.level.side: self.level.value}).iloc[-1]
+    @property
+    def limit_sentence(self) -> str:
+        """Which of several ``limits`` is likeliest to be broken, at the first level."""
+        if len(self.forecast.record.schema.limits) < 2 or not self.likeliest_limit:
+            return ""
+        chances = self.by_limit(self.levels.each[0]).dropna()
+        each = ", ".join(f"{name} {percent(chance)}" for name, chance in chances.items())
+        return f"The limit likeliest to be broken is that of {self.likeliest_limit} ({each})."
 
     @property
     def likeliest_limit(self) -> str | None:
-        """The column whose limit is likeliest to be broken."""
-        return likeliest(self.by_limit.to_numpy(), list(self.by_limit.index))
+        """The column whose limit is likeliest to be broken, at the first level."""
+        if not self.levels.each:
+            return None
+        chances = self.by_limit(self.levels.each[0])
+        return likeliest(chances.to_numpy(), list(chances.index))
+
+    @property
+    def reasons(self) -> str:
+        """A line of ``why`` for each level."""
+        window = self.forecast.question.describe_window(self.forecast.record.schema)
+        return "\n".join(
+            f"Why? {self.describe(level, capital=True)} in {window}: {self.why(level)}."
+            for level in self.levels.each
+        )
 
     @property
     def freshness(self) -> str:
         """The last observation, and its age."""
-        schema = self.model.schema
+        schema = self.forecast.record.schema
         what = schema.target if schema.limits else "value"
-        last = f"The last {what} is {self.value:.6g}{self._unit}, at {self._stamp(self.origin)}"
+        last = f"The last {what} is {self.value:.6g}{self._unit}, at {self.stamp(self.origin)}"
         if math.isnan(age := self.age_seconds):
             return f"{last}."
         return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'})."
@@ -151,41 +187,95 @@ class Outlook:
     def asked(self) -> dict[str, Any]:
         """The question, and the method that answered it."""
         forecast = self.forecast
-        level: dict[str, Any] = {self.level.side: self.level.value} if self.level else {}
-        level |= {} if self.quantile is None else {"quantile": self.quantile}
+        level = self.levels.asked | ({} if self.quantile is None else {"quantile": self.quantile})
         about = {"target": forecast.record.schema.target, "outcome": forecast.question.outcome}
         about |= forecast.question.rule(forecast.record.schema)
         unit = forecast.record.schema.unit or None
         return about | level | {"unit": unit, "method": forecast.traits.name}
 
-    def to_dict(self, max_age: object = None) -> dict[str, Any]:
-        """Return the answer, its times, the last value and any caveats. It is NaN if stale."""
-        asked = {"probability": self.level, "limit": self.quantile}
-        given = [name for name, question in asked.items() if question is not None]
-        given += ["likeliest_limit"] if self.model.schema.limits else []
-        names = (*given, "origin", "window_start", "window_end", "value", "age_seconds")
-        answer = {name: getattr(self, name) for name in names}
+    def to_dict(self, max_age: object = None, *, why: bool = False) -> dict[str, Any]:
+        """Return the answer, its times, the last value and any caveats. It is NaN if stale.
+
+        With several levels or horizons, the rows of the ``table`` are under ``chances``.
+        """
+        stale = max_age is not None and self.is_stale(max_age)
+        rows = self.table.to_dict("records")
+        answer: dict[str, Any] = {name: rows[0][name] for name in _ANSWERS if name in rows[0]}
+        window = {name: rows[0][name] for name in ("window_start", "window_end")}
+        if self.is_several:
+            blank = dict.fromkeys(answer if stale else (), math.nan)
+            answer = {"chances": [row | blank for row in rows]}
+            window = {}
+        if self.forecast.record.schema.limits:
+            answer["likeliest_limit"] = self.likeliest_limit
+        if stale:
+            answer |= {name: math.nan for name in _ANSWERS if name in answer}
+        answer |= {"origin": self.origin, **window}
+        answer |= {"value": self.value, "age_seconds": self.age_seconds}
         if self.caveats:
             answer["caveats"] = [caveat.to_dict() for caveat in self.caveats]
-        if max_age is None:
-            return answer
-        stale = self.is_stale(max_age)
-        return answer | dict.fromkeys(given if stale else (), math.nan) | {"stale": stale}
+        if why:
+            answer["why"] = [] if stale else [self._why_row(level) for level in self.levels.each]
+        return answer if max_age is None else answer | {"stale": stale}
+
+    def describe(self, level: Level, *, capital: bool = False) -> str:
+        """Return a level in words, such as "above 4 m"."""
+        words = self.forecast.question.describe_level(level, self.forecast.record.schema)
+        return words[0].upper() + words[1:] if capital else words
+
+    def stamp(self, time: Any) -> str:
+        """Return a time as a person would type it."""
+        return stamp(time, daily=self.forecast.record.grid.step_days >= 1)
+
+    def _why_row(self, level: Level) -> dict[str, Any]:
+        inputs = self.explanations[level]
+        return {"level": level.value, "sentence": self.why(level), "inputs": inputs}
+
+    def _in_words(self) -> list[str]:
+        question, schema = self.forecast.question, self.forecast.record.schema
+        row = self.table.to_dict("records")[0]
+        window = f"{self.stamp(row['window_start'])} to {self.stamp(row['window_end'])}"
+        lines = [
+            f"{percent(chance).capitalize()} chance that {claim(question, level, schema, window)}."
+            for level, (chance,) in self.chances.items()
+        ]
+        if self.quantile is not None:
+            asked = f"{question.describe(schema)} ({window})"
+            limit = self._limit(row["limit"])
+            lines.append(f"{100 * self.quantile:.12g}% chance that {asked} is at most {limit}.")
+        return lines
+
+    def _tabulated(self) -> list[str]:
+        question, schema = self.forecast.question, self.forecast.record.schema
+        first = self.table.iloc[: len(self.by_horizon)]
+        columns: dict[str, Sequence[str]] = {
+            "horizon": [schema.axis.describe(each.steps) for each in self.forecast.horizons],
+            "until": list(map(self.stamp, first.window_end)),
+        }
+        for level, chances in self.chances.items():
+            columns[self.describe(level)] = list(map(percent, chances))
+        if self.quantile is not None:
+            columns[f"{100 * self.quantile:.12g}% at most"] = list(map(self._limit, first.limit))
+        rows = [list(columns), *zip(*columns.values(), strict=True)]
+        heading = f"The outlook for {question.describe(schema)}, by horizon:"
+        return [heading, "", in_columns(rows, "<<".ljust(len(columns), ">")), ""]
+
+    def _limit(self, limit: float) -> str:
+        if self.forecast.question.relative:
+            return f"{100 * limit:.3g}%"
+        return f"{limit:.6g}{self._unit}"
 
     @property
     def _unit(self) -> str:
         return after_number(self.forecast.record.schema.unit)
-
-    def _stamp(self, time: Any) -> str:
-        return stamp(time, daily=self.forecast.record.grid.step_days >= 1)
 
 
 def outlook(
     data: Any,
     *,
     model: Model | None = None,
-    above: float | None = None,
-    below: float | None = None,
+    above: Numbers = None,
+    below: Numbers = None,
     quantile: float | None = None,
     **options: Any,
 ) -> Outlook:
@@ -194,17 +284,37 @@ def outlook(
     With a model, the only ``options`` are ``time``, ``tz`` and ``missing``.
     """
     if model is None:
-        task = build_task(data, above=above, below=below, **options)
-        return Outlook.of(task.fit(), task.record, task.question.level, quantile)
-    has_level = model.question.level or (above, below) != (None, None)
-    level = model.level(above, below) if has_level else None
-    schema = model.schema.reading(*map(options.get, ("time", "tz", "missing")))
-    return Outlook.of(model, schema.record(data), level, quantile)
+        task = build_task(data, **Levels.of(above, below).first, **options)
+        model = task.fit()
+        record = task.record
+    else:
+        schema = model.schema.reading(*map(options.get, ("time", "tz", "missing")))
+        record = schema.record(data)
+    return Outlook.of(model, record, Levels.of(above, below, model.question.level), quantile)
 
 
-def _answers(forecast: Forecast, level: Level | None, quantile: float | None) -> dict[str, Any]:
-    answers: dict[str, Any] = {"probability": forecast.chance(level)} if level else {}
-    return answers if quantile is None else answers | {"limit": forecast.quantile(quantile)}
+def _tell_of_pending(forecast: Forecast, levels: Levels) -> None:
+    record, question = forecast.record, forecast.question
+    counts = question.one_value_decides and not question.lead
+    is_last = np.isnan(record.grid.target[forecast.rows[0] + 1 :]).all()
+    if counts and is_last and any(each.crossed(np.array(record.pending)) for each in levels.each):
+        notify(
+            f"{record.schema.target} has since been {record.pending:.6g}, in a step that is "
+            f"not yet finished. The chance is from {forecast.index[0]}, before that."
+        )
+
+
+def _unanswered(forecast: Forecast) -> TailcastError:
+    origin = forecast.index[0]
+    if ahead := forecast.record.schema.known_ahead:
+        return TailcastError(
+            f"There is no forecast from {origin}: {listed(ahead)} must be known up to "
+            f"{forecast.windows.end.iloc[0]}. Add later rows with an empty target (--ahead FILE)."
+        )
+    return TailcastError(
+        f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
+        'rows before that. Give a longer history, or use method="mixture".'
+    )
 
 
 def seconds_in(max_age: object, axis: Axis) -> float:

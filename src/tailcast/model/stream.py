@@ -12,8 +12,10 @@ from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.caveats import Caveat, Monitor
 from tailcast.core.derived import Joint, likeliest
-from tailcast.core.level import Level
+from tailcast.core.horizons import Horizon, also_within, labels_of
+from tailcast.core.level import Levels
 from tailcast.core.protocols import Distribution, State
+from tailcast.core.question import Question
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
@@ -25,33 +27,37 @@ from tailcast.series.table import as_frame
 
 
 class Stream:
-    """The chance of one level, kept up to date in constant time and memory. See ``Model.stream``.
+    """The chance of a level, kept up to date in constant time and memory. See ``Model.stream``.
 
     Attributes
     ----------
-    probability
-        The latest answer; NaN before the first.
+    chances
+        The latest answer, as a list by level and then by horizon; NaN before the first.
     value
         The target in the latest update.
     slot
         The answer's origin as a count of steps, for measuring how far apart two answers are.
     recent
-        The slot and chance of the history's last answers: ``recall`` of them, and the latest.
+        The slot and ``chances`` of the history's last answers: ``recall`` of them, and the latest.
     """
 
-    def __init__(self, model: ModelContents, history: Any, level: Level, recall: int = 0) -> None:
+    def __init__(self, model: ModelContents, history: Any, levels: Levels, recall: int = 0) -> None:
         schema = model.schema
         self.model = model
-        self.level = level
-        self._levels = np.array([level.value])
-        self.probability = self.value = math.nan
+        self.levels = levels
+        self.level = levels.each[0]
+        self._values = [np.array([each.value]) for each in levels.each]
+        self._labels = _labels(levels, model.horizons)
+        self._blank = [math.nan] * (len(levels.each) * max(len(model.horizons), 1))
+        self.chances = self._blank
+        self.value = math.nan
         self.slot: int | None = None
-        self.recent: list[tuple[int, float]] = []
+        self.recent: list[tuple[int, list[float]]] = []
         self._origin: Any = None
         self._latest: tuple[Distribution, int] | None = None  # and how many origins it has
         self._checker = ValueChecker(schema)
         self._future = Future(schema)
-        self._monitor = Monitor(schema, model.question, model.seen, model.habits, level)
+        self._monitor = Monitor(schema, model.question, model.seen, model.habits, levels.each)
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
         self._is_fixed = schema.axis.calendar.is_fixed
@@ -65,6 +71,11 @@ class Stream:
             self._warm_up(*schema.rows_of(past), recall)
 
     @property
+    def probability(self) -> Any:
+        """The latest answer, as ``update`` gives it; NaN before the first."""
+        return self._labelled(self.chances)
+
+    @property
     def origin(self) -> Any:
         """The time of the latest answer; None before the first."""
         if self._origin is None and self.slot is not None:
@@ -74,9 +85,12 @@ class Stream:
     @property
     def window(self) -> tuple[Any, Any]:
         """The latest answer's window: after the first time, up to and including the second."""
+        return self.window_of(self.model.question)
+
+    def window_of(self, question: Question) -> tuple[Any, Any]:
+        """Return the same for the question of one of several horizons."""
         if self.slot is None:
             return None, None
-        question = self.model.question
         time = self._cursor.time_of
         return time(self.slot + question.lead), time(self.slot + question.reach)
 
@@ -89,17 +103,19 @@ class Stream:
     def likeliest_limit(self) -> str | None:
         """The column whose limit the latest answer finds likeliest to be broken, if it has any."""
         names = [limit.column for limit in self.model.schema.limits]
-        if not names or self._latest is None or math.isnan(self.probability):
+        if not names or self._latest is None or math.isnan(self.chances[-1]):
             return None
         distribution, origins = self._latest
-        return likeliest(Joint.of(distribution).breaches(self.level, origins)[-1], names)
+        joint = Joint.of(distribution)
+        longest = joint.at(len(self.model.horizons) - 1) if self.model.horizons else joint
+        return likeliest(longest.breaches(self.level, origins)[-1], names)
 
     @property
     def time(self) -> Any:
         """The time of the latest observation; None before the first."""
         return self._cursor.time
 
-    def update(self, value: Any, time: Any = None) -> float:
+    def update(self, value: Any, time: Any = None) -> Any:
         """Take in the next observation, and return the chance of crossing the level.
 
         ``value`` is the target's, or a mapping from columns to values; NaN or None is missing.
@@ -107,18 +123,23 @@ class Stream:
 
         The answer is NaN if the target is missing, or if a coarser step is not yet finished.
         A late, repeated or unreadable observation is refused, and leaves the stream as it was.
+        With a list of levels or of horizons, it is a Series of chances.
         """
+        return self._labelled(self.take(value, time))
+
+    def take(self, value: Any, time: Any = None) -> list[float]:
+        """Do as ``update`` does, but return plain ``chances``."""
         row, own_time = self._checker.read(value)
         cursor = self._cursor
         axis = cursor.axis
         step = self._step
-        chance = math.nan
+        chances = self._blank
         observed = not math.isnan(row[0])
         time = own_time if time is None else time
         if not observed and time is not None and axis.skips_empty_rows and np.isnan(row).all():
             cursor.pass_over(time)
             self.value = math.nan
-            return chance
+            return chances
         try:
             slot, on_grid = cursor.admit(time, observed, step)
         except TailcastError:
@@ -126,11 +147,11 @@ class Stream:
                 raise
             notify(f"{time} follows on from {earlier.time}: the jump to {self.time} is taken back.")
             vars(self).update(vars(earlier))
-            return self.update(value, time)
+            return self.take(value, time)
         if cursor.axis is not axis:  # the first value keeps another phase: start there
             step = None
         if step and slot > step.slot:
-            chance = self._leave(step, slot)
+            chances = self._leave(step, slot)
         if not self._is_fixed:
             cursor.learn(observed)
         if step is None or slot > step.slot:
@@ -138,7 +159,7 @@ class Stream:
         step.add(row, on_grid)
         self.value = row[0]
         self._after = []
-        return self._answer(step) if cursor.has_finished(step) else chance
+        return self._answer(step) if cursor.has_finished(step) else chances
 
     def expect(self, table: Any) -> None:
         """Take in future rows of the ``known_ahead`` columns; they replace those given before."""
@@ -154,17 +175,22 @@ class Stream:
 
     def __repr__(self) -> str:
         asked = self.model.question.describe(self.model.schema)
-        latest = "no answer" if self.slot is None else f"{self.probability:.3g} at {self.origin}"
-        return printable(f"<Stream of {asked} {self.level}: {latest}>")
+        asked += also_within(self.model.horizons)
+        chances = ", ".join(f"{chance:.3g}" for chance in self.chances)
+        latest = "no answer" if self.slot is None else f"{chances} at {self.origin}"
+        return printable(f"<Stream of {asked} {', '.join(map(str, self.levels.each))}: {latest}>")
 
-    def _leave(self, step: OpenStep, slot: int) -> float:
+    def _labelled(self, chances: list[float]) -> float | pd.Series:
+        return chances[0] if self._labels is None else pd.Series(chances, self._labels)
+
+    def _leave(self, step: OpenStep, slot: int) -> list[float]:
         """Finish a step and the gap up to ``slot``. Return any answer that was waiting on that."""
         if slot - step.slot >= LEAST_JUMP:
             self._remember_jump(step, slot)
-        chance = self._answer(step) if step.observed and not self._after else math.nan
+        chances = self._answer(step) if step.observed and not self._after else self._blank
         state = self._after[0] if self._after else self._advance(step, wanted=False)[0]
         self._before = state if slot == step.slot + 1 else self._skip(state, step.slot + 1, slot)
-        return chance
+        return chances
 
     def _remember_jump(self, step: OpenStep, slot: int) -> None:
         """Keep the stream as it was. Jumps in a row count as one."""
@@ -192,16 +218,16 @@ class Stream:
         self._step = OpenStep(self.model.schema, self._cursor.axis, slot)
         return self._step
 
-    def _answer(self, step: OpenStep) -> float:
-        state, chance = self._advance(step, wanted=True)
+    def _answer(self, step: OpenStep) -> list[float]:
+        state, chances = self._advance(step, wanted=True)
         self._after = [state]
-        if not (self._binned and math.isnan(chance)):
-            self.probability = chance
+        if not (self._binned and math.isnan(chances[0])):
+            self.chances = chances
             self.slot = step.slot
             self._origin = None if self._binned else self._cursor.stamp
-        return chance
+        return chances
 
-    def _advance(self, step: OpenStep, *, wanted: bool) -> tuple[State, float]:
+    def _advance(self, step: OpenStep, *, wanted: bool) -> tuple[State, list[float]]:
         target, covariates, present = step.values(self._cursor.axis)
         self._monitor.take(step.slot, target, covariates)
         ahead = self._no_ahead
@@ -212,12 +238,10 @@ class Stream:
         row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
         state, distribution = self.model.runner.advance(self._before, row, np.array([wanted]))
         if not wanted:
-            return state, math.nan
-        return state, self._chance(distribution)
-
-    def _chance(self, distribution: Distribution) -> float:
+            return state, self._blank
         self._latest = distribution, 1
-        return float(getattr(distribution, self.level.side)(self._levels)[0])
+        ask = getattr(distribution, self.level.side)
+        return state, [chance for value in self._values for chance in ask(value).ravel().tolist()]
 
     def _skip(self, state: State, first: int, stop: int) -> State:
         """Advance through a gap. After a very long one, nothing of the past is worth keeping."""
@@ -257,10 +281,11 @@ class Stream:
         self._before, answers = parts.run(self.model.runner, past, wanted)
         for part in answers:
             self._latest = part.joint, len(part.rows)
-            chances = getattr(part.joint, self.level.side)(self._levels.repeat(len(part.rows)))
+            ask = getattr(part.joint, self.level.side)
+            chances = np.column_stack([ask(value.repeat(len(part.rows))) for value in self._values])
             slots = placement.first + part.rows
             self.recent += zip(slots.tolist(), chances.tolist(), strict=True)
-            self.slot, self.probability = self.recent[-1]
+            self.slot, self.chances = self.recent[-1]
             self._origin = record.index[np.searchsorted(record.rows, part.rows[-1])]
         self._cursor.resume(placement, index[: last + 1])
         step = self._open(placement.first + row, first=True)
@@ -270,3 +295,13 @@ class Stream:
             step.add([float(column[k]) for column in columns], is_on_time)
         if self._cursor.has_finished(step):
             self.recent.append((step.slot, self._answer(step)))
+
+
+def _labels(levels: Levels, horizons: tuple[Horizon, ...]) -> pd.Index | None:
+    """Return the index of an answer; None if that is one number."""
+    values = pd.Index([each.value for each in levels.each], name="level")
+    if not horizons:
+        return values if levels.is_list else None
+    if not levels.is_list:
+        return labels_of(horizons)
+    return pd.MultiIndex.from_product([values, labels_of(horizons)])

@@ -9,6 +9,7 @@ from .extension import extrapolation as extrapolation
 from .frequencies import scalogram as scalogram
 from .frequencies import spectrogram as spectrogram
 from .frequencies import spectrum as spectrum
+from .future import outlook as outlook
 from .history import timeline as timeline
 from .maps import directions as directions
 from .maps import pattern as pattern

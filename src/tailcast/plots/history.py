@@ -60,7 +60,7 @@ def timeline(
         return np.where(steps - rows[latest] < record.longest_stride, values[latest], np.nan)
 
     ax = style.axes(ax)
-    strip = style.axes(ax.inset_axes((0, 0, 1, _STRIP), sharex=ax))
+    strip = chance_strip(ax)
     curve = trailing(record.grid.target, question) if own_values else trial.labels
     low, high = envelope(curve[rows[0] : rows[-1] + 1])
     _, chance = envelope(held(trial.probability[origins]))
@@ -83,13 +83,9 @@ def timeline(
             _shade(ax, x, on, (0, 1), alpha=0.28, label="alarm")
             _shade(strip, x, on, (0, 1), alpha=0.28)
 
-    _make_room(ax, np.r_[low, high, level], with_unit(_curve_name(question, record.schema), unit))
+    make_room(ax, np.r_[low, high, level], with_unit(curve_name(question, record.schema), unit))
     if question.relative:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    strip.set(ylim=(0, 1.04), yticks=(0, 0.5, 1), ylabel="chance")
-    strip.yaxis.set_major_formatter(PercentFormatter(1))
-    strip.tick_params(bottom=False, labelbottom=False)
-    strip.xaxis.get_offset_text().set_alpha(0)
     if len(x) > 1:
         ax.set_xlim(x[0], x[-1])
     style.date_ticks(ax, x)
@@ -97,7 +93,18 @@ def timeline(
     return ax
 
 
-def _curve_name(question: Question, schema: Schema) -> str:
+def chance_strip(ax: Axes) -> Axes:
+    """Return the axes for chances, along the foot of ``ax``. See also ``make_room``."""
+    strip = style.axes(ax.inset_axes((0, 0, 1, _STRIP), sharex=ax))
+    strip.set(ylim=(0, 1.04), yticks=(0, 0.5, 1), ylabel="chance")
+    strip.yaxis.set_major_formatter(PercentFormatter(1))
+    strip.tick_params(bottom=False, labelbottom=False)
+    strip.xaxis.get_offset_text().set_alpha(0)
+    return strip
+
+
+def curve_name(question: Question, schema: Schema) -> str:
+    """Return the name of what a level is about."""
     if not question.is_value:
         return f"{question.outcome} of {schema.target}"
     name = schema.target if schema.limits else question.describe_series(schema)
@@ -135,7 +142,7 @@ def _shade(ax: Axes, x: Array, on: Array, heights: tuple[float, float], **look: 
     )
 
 
-def _make_room(ax: Axes, values: Array, name: str) -> None:
+def make_room(ax: Axes, values: Array, name: str) -> None:
     """Keep the series, its ticks and its name to the part of the axes above the strip."""
     least, greatest = np.nanmin(values), np.nanmax(values)
     margin = 0.06 * ((greatest - least) or abs(greatest) or 1)

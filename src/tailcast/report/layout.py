@@ -16,13 +16,13 @@ import jinja2
 import pandas as pd
 
 from tailcast._support.files import whole_file
-from tailcast._support.words import BLANK, printable, significant
+from tailcast._support.words import BLANK, percent, printable, significant
 from tailcast.errors import TailcastError
 from tailcast.report.charts import Chart
 
 _SUFFIXES = (".html", ".htm")
 
-Tone: TypeAlias = Literal["good", "bad", "unsure"]
+Tone: TypeAlias = Literal["good", "bad", "unsure", "plain"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,23 @@ class Finding:
     answer: str
     reason: str
     tone: Tone = "unsure"
+
+
+@dataclass(frozen=True)
+class Alert:
+    """What the reader must know before the answer."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A table's cell that shows a chance, in words and as a length."""
+
+    chance: float
+
+    def __str__(self) -> str:
+        return percent(self.chance)
 
 
 @dataclass(frozen=True)
@@ -51,12 +68,12 @@ class TextTable:
     caption: str = ""
 
     @property
-    def rows(self) -> list[list[str]]:
+    def rows(self) -> list[list[str | Bar]]:
         return [[_cell(cell) for cell in row] for row in self.frame.itertuples(index=False)]
 
 
 # Plain text is a paragraph. Neighbouring findings, facts and small charts share a row.
-Block: TypeAlias = str | Finding | Fact | Chart | TextTable
+Block: TypeAlias = str | Alert | Finding | Fact | Chart | TextTable
 
 
 @dataclass(frozen=True)
@@ -102,7 +119,9 @@ def check_path(path: str | os.PathLike[str]) -> None:
         raise TailcastError(f"Cannot write a report to {path}: its name must end in .html.")
 
 
-def _cell(value: object) -> str:
+def _cell(value: object) -> str | Bar:
+    if isinstance(value, Bar):
+        return value
     if pd.isna(value):
         return BLANK
     return significant(value, 4, ",") if isinstance(value, float) else str(value)

@@ -1,62 +1,101 @@
 """``tc.report``. ``import tailcast`` loads this file, so its heavy imports wait for a call."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tailcast.backtesting.result import Backtest
+    from tailcast.core.forecast import Forecast
     from tailcast.extremes.analysis.result import Analysis
     from tailcast.extremes.multivariate.directions import Directions
     from tailcast.report.layout import Page
 
 
 def report(
-    check: "Backtest | Analysis | Directions",
-    path: str | os.PathLike[str],
-    above: float | None = None,
+    check: "Forecast | Backtest | Analysis | Directions",
+    path: str | os.PathLike[str] | None,
+    above: float | Sequence[float] | None = None,
     *,
-    below: float | None = None,
+    below: float | Sequence[float] | None = None,
     title: str | None = None,
     unit: str | None = None,
-    **alarm: Any,
-) -> Path:
+    **options: Any,
+) -> Any:
     """Write a result as one self-contained HTML page, and return its path.
 
     The page opens with the verdict in plain sentences. For a backtest there follow the figures, the
-    worst misses and false alarms, what was done to the data, and the code that makes it again.
+    worst misses and false alarms, what was done to the data, and the code that makes it again. For
+    a forecast it is the outlook: each level's chance by horizon, the fan, and the reasons.
 
     Parameters
     ----------
     check
-        The result of ``tc.backtest``, ``tc.extremes.return_levels`` or ``tc.extremes.directions``.
+        The result of ``model.forecast``, ``tc.backtest``, ``tc.extremes.return_levels`` or
+        ``tc.extremes.directions``.
+    path
+        With None, nothing is written, and the page's text is returned. Threads may do so at once.
     title
         The page's heading; by default, the question.
     unit
         The values' unit, such as ``"m"``; by default, the one that their file gave.
-    above, below, **alarm
-        For a backtest: the level, and ``cost``, ``loss``, ``hold`` and the other options of
+    above, below
+        The level; for a forecast, one or a list.
+    **options
+        For a forecast: its ``origin``, by default the last, and a ``max_age`` past which the page
+        gives no chance. For a backtest: ``cost``, ``loss``, ``hold`` and the other options of
         ``Backtest.alarm``. Without costs, the page says at which ones an alarm would pay.
     """
+    from tailcast.backtesting.result import Backtest
+    from tailcast.core.forecast import Forecast
+    from tailcast.errors import TailcastError
+
+    if isinstance(check, Forecast):
+        page = _outlook_page(check.in_unit(unit), above, below, options)
+    elif isinstance(check, Backtest):
+        name = Path(str(path or "report.html")).name
+        page = _backtest_page(check, name, {"above": above, "below": below}, options, title, unit)
+    else:
+        page = _extremes_page(check, unit)
+        if options or (above, below) != (None, None):
+            raise TailcastError("Only a backtest's report takes a level or an alarm. Leave it out.")
+    page = page.titled(title)
+    return page.html() if path is None else page.write(path)
+
+
+def _outlook_page(forecast: "Forecast", above: Any, below: Any, options: dict[str, Any]) -> "Page":
+    from tailcast._support import checks
+    from tailcast.core.level import Levels
+    from tailcast.model.outlook import Outlook
+    from tailcast.report import pages
+
+    for name in options:
+        checks.one_of("An option of a forecast's report", name, ("origin", "max_age"))
+    levels = Levels.of(above, below, forecast.question.level)
+    now = Outlook.from_forecast(forecast, levels, origin=options.get("origin"))
+    return pages.outlook_page(now, options.get("max_age"))
+
+
+def _backtest_page(
+    check: "Backtest",
+    name: str,
+    level: dict[str, Any],
+    alarm: dict[str, Any],
+    title: str | None,
+    unit: str | None,
+) -> "Page":
     from dataclasses import replace
 
     from tailcast._support import checks
-    from tailcast.backtesting.result import Backtest
     from tailcast.backtesting.review import Review
-    from tailcast.errors import TailcastError
     from tailcast.report import pages
     from tailcast.report.provenance import python_code
 
-    if not isinstance(check, Backtest):
-        page = _extremes_page(check, unit)
-        if alarm or (above, below) != (None, None):
-            raise TailcastError("Only a backtest's report takes a level or an alarm. Leave it out.")
-        return page.titled(title).write(path)
-    checks.keywords(alarm, Backtest.alarm)
-    review = Review.of(check.in_unit(unit), above, below=below, **alarm)
-    options = {**review.asked, **alarm, "title": title, "unit": unit}
-    code = python_code(check, Path(str(path)).name, options)
-    return replace(pages.backtest_page(review), command=code).titled(title).write(path)
+    checks.keywords(alarm, type(check).alarm)
+    review = Review.of(check.in_unit(unit), **level, **alarm)
+    code = python_code(check, name, {**review.asked, **alarm, "title": title, "unit": unit})
+    return replace(pages.backtest_page(review), command=code)
 
 
 def _extremes_page(result: object, unit: str | None) -> "Page":
@@ -73,5 +112,5 @@ def _extremes_page(result: object, unit: str | None) -> "Page":
         return pages.directions_page(result.in_unit(unit))
     raise TailcastError(
         f"Cannot make a report of a {type(result).__name__}. Pass the result of tc.backtest, "
-        "tc.extremes.return_levels or tc.extremes.directions."
+        "model.forecast, tc.extremes.return_levels or tc.extremes.directions."
     )

@@ -52,6 +52,7 @@ class Schema:
     tz: str | None = None
     unit: str = ""
     limits: tuple[Limit, ...] = ()
+    other_units: tuple[tuple[str, str], ...] = ()  # by name, of the other columns that have one
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -67,6 +68,10 @@ class Schema:
     def columns(self) -> tuple[str, ...]:
         """The target, the covariates, and the columns known ahead."""
         return (*self.measured, *self.covariates, *self.known_ahead)
+
+    def unit_of(self, column: str) -> str:
+        """Return a column's unit; empty if no file gave one."""
+        return self.unit if column == self.target else dict(self.other_units).get(column, "")
 
     def reading(self, time: str | None, tz: str | None, missing: Any) -> Self:
         """Return the schema for data with another column of times, zone, or further codes."""
@@ -218,7 +223,7 @@ def prepare(
     read_with = given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
     index, read = _ordered_numbers(frame, names, codes)
-    units = {name: str(given.attrs.get("units", {}).get(name) or "") for name in mains}
+    units = {name: str(given.attrs.get("units", {}).get(name) or "") for name in names}
     pairs = zip(limits, mains, strict=False)
     limits = tuple(replace(limit, column=str(name), unit=units[name]) for limit, name in pairs)
     main = APPROACH if limits else mains[0]
@@ -250,6 +255,7 @@ def prepare(
         tz=named_zone,
         unit=units.get(main, ""),
         limits=limits,
+        other_units=tuple((str(name), units[name]) for name in (*others, *ahead) if units[name]),
     )
     placement = place(schema.axis, index, columns[0], schema.target)
     record = schema.on_axis(index, columns, placement)

@@ -1,7 +1,7 @@
 """``tailcast backtest``."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -15,6 +15,9 @@ from tailcast.cli.options import Source, Unit
 from tailcast.cli.outputs import Outputs
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
+
+if TYPE_CHECKING:
+    from tailcast.backtesting.review import Review
 
 _FLEET_COLUMNS = ["level", "episodes", "brier_skill", "auc", "trusted", "value", "worthwhile"]
 
@@ -59,6 +62,8 @@ def run(
 
     costs.ratio()
     outputs.check(*source.files, fleet.levels)
+    if fleet.by or outputs.report:
+        fit.refuse_several_levels()
     if fleet.by:
         if not given(costs) and alarm.threshold is None and alarm.budget is None:
             for name in given(alarm):
@@ -70,18 +75,54 @@ def run(
         emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS))
         return
     fit.require_level()
+    side, levels = ("above", fit.above) if fit.below is None else ("below", fit.below)
+    each = [{side: level} for level in dict.fromkeys(levels or ())] or [{}]
     with collect_notices() as notices:
-        check = tc.backtest(**fit.read(source), **given(walk))
-    review = Review.of(replace(check, notices=tuple(notices)).in_unit(unit), **given(costs, alarm))
+        arguments = fit.read(source) | each[0]
+        if outputs.report and "," in str(fit.horizon):
+            raise TailcastError("A backtest's --report takes one horizon. Run it once for each.")
+        check = tc.backtest(**arguments, **given(walk))
+    check = replace(check, notices=tuple(notices)).in_unit(unit)
+    horizons = {one.label: check.at(one.steps) for one in check.forecast.horizons}
+    if horizons or len(each) > 1:
+        reviews = {
+            (level.get(side, check.level(None, None).value), label): Review.of(
+                one, **level, **given(costs, alarm)
+            )
+            for level in each
+            for label, one in (horizons or {fit.horizon: check}).items()
+        }
+        _emit_several(outputs, reviews)
+        return
+    review = Review.of(check, **given(costs, alarm))
     groups = source, fit, costs, alarm, walk
     method = check.forecast.traits.name
     command = command_line("backtest", *groups, method=method, unit=unit, **outputs.for_page)
     outputs.emit(
         review,
-        text=lambda: "\n\n".join(
-            [review.question, review.summary, review.scores.table().to_string()]
-        ),
+        text=lambda: _text(review),
         table=review.origins,
         page=lambda: replace(pages.backtest_page(review), command=command),
         announce=True,
     )
+
+
+def _emit_several(outputs: Outputs, reviews: dict[tuple[float, Any], "Review"]) -> None:
+    """Give the review of each level and horizon, all from one replay."""
+    import pandas as pd
+
+    rows = [
+        review.to_dict() | {"level": level, "horizon": horizon}
+        for (level, horizon), review in reviews.items()
+    ]
+
+    def table() -> pd.DataFrame:
+        origins = {key: review.origins() for key, review in reviews.items()}
+        return pd.concat(origins, names=["level", "horizon"]).reset_index(["level", "horizon"])
+
+    text = "\n\n\n".join(map(_text, reviews.values()))
+    outputs.emit({"backtests": rows}, text=lambda: text, table=table, announce=True)
+
+
+def _text(review: "Review") -> str:
+    return "\n\n".join([review.question, review.summary, review.scores.table().to_string()])

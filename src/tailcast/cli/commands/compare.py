@@ -30,6 +30,7 @@ def run(
     outputs: Annotated[Outputs, Without("plot", "report", "title")],
 ) -> None:
     """Backtest several methods on the same origins, and say which differences are real."""
+    fit.refuse_several_levels()
     fit.require_level()
     costs.ratio()
     outputs.check(*source.files)

@@ -1,5 +1,6 @@
 """``tailcast demo``."""
 
+import math
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -15,6 +16,8 @@ from tailcast.report import pages
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tailcast.model.outlook import Outlook
+
 HOURS = 12
 METRES = 4.0
 COST, LOSS = 1, 20
@@ -25,6 +28,9 @@ AGAIN = (
     f"--cost {COST} --loss {LOSS} --report waves.html"
 )
 HOURS_BEFORE = (24, 18, 12, 9, 6, 3, 1)
+OUTLOOK_HORIZONS = ("1h", "3h", "6h", "12h", "24h", "48h")
+OUTLOOK_METRES = (2.5, METRES)
+OUTLOOK_HOURS_BEFORE = 6
 _BAR = 20  # characters
 
 
@@ -49,10 +55,16 @@ def run(
     )
     story = {"crossed": storm.crossed, "peak": storm.peak, "forecasts": approach}
     written = report.expanduser().resolve()
-    paragraphs = [TITLE, wrapped(credit), _story(storm, approach), review.summary]
-    paragraphs += [f"The full report, with figures: {written}", f"To try it yourself:\n{AGAIN}"]
-    Outputs(output=save_data, report=report, json=json).emit(
-        review.to_dict() | {"storm": story, "report": written, "credit": credit},
+    outputs = Outputs(output=save_data, report=report, json=json)
+    outputs.check()
+    beside = written.with_stem(f"{written.stem}-outlook")
+    now = _write_outlook(waves[: storm.crossed - timedelta(hours=OUTLOOK_HOURS_BEFORE)], beside)
+    before = f"{OUTLOOK_HOURS_BEFORE} hours before that, at {now.stamp(now.origin)}:"
+    paragraphs = [TITLE, wrapped(credit), _story(storm, approach), before, now.sentence.rstrip()]
+    paragraphs += [review.summary, f"The full report, with figures: {written}"]
+    paragraphs += [f"The outlook before the storm: {beside}", f"To try it yourself:\n{AGAIN}"]
+    outputs.emit(
+        review.to_dict() | {"storm": story, "report": written, "outlook": beside, "credit": credit},
         text=lambda: "\n\n".join(paragraphs),
         table=lambda: waves,
         units=waves.attrs["units"],
@@ -60,6 +72,19 @@ def run(
             pages.backtest_page(review), title=TITLE, command=AGAIN, credit=credit
         ),
     )
+
+
+def _write_outlook(past: "pd.DataFrame", path: Path) -> "Outlook":
+    """Write the page as it would have been at the end of ``past``, and return what is on it."""
+    from tailcast.model.outlook import outlook
+
+    now = outlook(past, horizon=OUTLOOK_HORIZONS, above=OUTLOOK_METRES)
+    page = pages.outlook_page(replace(now, age_seconds=math.nan))
+    replay = f"A replay, from a model that had seen nothing later. {page.subtitle}"
+    replace(page, title="Outlook for the waves", subtitle=replay, credit=tc.datasets.CREDIT).write(
+        path
+    )
+    return now
 
 
 def _story(storm: "pd.Series", approach: "pd.DataFrame") -> str:

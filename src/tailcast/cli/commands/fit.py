@@ -20,6 +20,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Fit a model and save it, for forecast --model and for watch."""
+    fit.refuse_several_levels()
     Outputs(output).check(*source.files, ahead)
     model = tc.fit(**fit.read(source, ahead))
     model.save(output)

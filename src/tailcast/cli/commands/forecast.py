@@ -1,6 +1,7 @@
 """``tailcast forecast``."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,9 +14,10 @@ from tailcast.cli.fit_options import FitOptions
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.numbers import number_option
-from tailcast.cli.options import Ahead, Source
+from tailcast.cli.options import Ahead, Source, Unit
 from tailcast.cli.outputs import Outputs
-from tailcast.errors import TailcastError
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.report import pages
 
 STALE, REACHED = 3, 4  # exit statuses
 
@@ -30,7 +32,7 @@ class ExitOptions:
     ] = None
     threshold: Annotated[
         float | None,
-        number_option(f"If the chance is at or over this, such as 0.2 or 20%, exit {REACHED}."),
+        number_option(f"If any chance is at or over this, such as 0.2 or 20%, exit {REACHED}."),
     ] = None
 
     def check(self) -> None:
@@ -59,9 +61,13 @@ def run(
         number_option("Give the limit that the outcome stays at or under with this chance: 0.99."),
         NotWith("by"),
     ] = None,
+    why: Annotated[
+        bool, Option("--why", help="Say which inputs raise or lower the chance."), NotWith("by")
+    ] = False,
     model: Annotated[Path | None, Option(help="Use this saved model in place of a fit.")] = None,
     ahead: Ahead = None,
-    outputs: Annotated[Outputs, Without("plot", "report", "title")],
+    outputs: Annotated[Outputs, Without("plot")],
+    unit: Unit = None,
 ) -> None:
     """Give the chance of crossing a level, or a quantile, in the window after the last value."""
     from tailcast.model.outlook import outlook
@@ -80,29 +86,44 @@ def run(
     if (fit.above, fit.below) != (None, None):
         fit.require_level()
     elif not (fit.limit or (saved and saved.question.level)):
-        if status.threshold is not None:
-            raise TailcastError("--threshold needs a level: give --above LEVEL or --below LEVEL.")
+        if status.threshold is not None or why:
+            option = "--why" if why else "--threshold"
+            raise TailcastError(f"{option} needs a level: give --above LEVEL or --below LEVEL.")
         if quantile is None:
             raise TailcastError(
                 "Give one level, --above LEVEL or --below LEVEL, or --quantile 0.99."
             )
-    if saved:
-        data = source.read_for(saved, ahead)
-        now = outlook(data, model=saved, above=fit.above, below=fit.below, quantile=quantile)
-    else:
-        now = outlook(**fit.read(source, ahead), quantile=quantile)
-    answer = now.asked | now.to_dict(status.max_age)
+    with collect_notices() as notices:
+        if saved:
+            data = source.read_for(saved, ahead)
+            now = outlook(data, model=saved, **fit.levels, quantile=quantile)
+        else:
+            now = outlook(**fit.read(source, ahead), quantile=quantile)
+    now = replace(now, forecast=now.forecast.in_unit(unit), notices=tuple(notices))
+    answer = now.asked | now.to_dict(status.max_age, why=why)
     stale = answer.get("stale", False)
     refusal = f"No forecast: the data are stale (--max-age {status.max_age})."
     caveats = [] if stale else [caveat.sentence for caveat in now.caveats]
-    text = "\n".join([refusal if stale else now.sentence, now.freshness, *caveats])
-    outputs.emit(answer, text=lambda: text, table=now.every_origin, announce=True)
-    status.exit(answer.get("probability", 0), stale)
+    answers = [refusal] if stale else [now.sentence, *([now.reasons] if why else [])]
+    text = "\n".join([*answers, now.freshness, *caveats])
+    outputs.emit(
+        answer,
+        text=lambda: text,
+        table=now.every_origin,
+        page=lambda: pages.outlook_page(now, status.max_age),
+        announce=True,
+    )
+    status.exit(math.nan if stale else now.highest_chance, stale)
 
 
 def _shown(table: Any) -> Any:
     chances = table.probability.map(lambda chance: percent(chance) if chance >= 0 else "stale")
-    times = table[["level", "window_start", "window_end"]].astype(object).fillna(BLANK)
+    times = (
+        table.filter(["level", "horizon", "window_start", "window_end"])
+        .astype(object)
+        .fillna(BLANK)
+    )
     shown = times.assign(chance=chances.where(table.error.isna(), "failed"))
-    shown = shown.join(table.filter(["likeliest_limit"]).fillna(BLANK))
+    if "likeliest_limit" in table:
+        shown["likeliest_limit"] = table.likeliest_limit.fillna(BLANK)
     return shown.assign(caveats=table.caveats.fillna(BLANK)) if table.caveats.any() else shown

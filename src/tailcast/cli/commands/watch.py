@@ -4,14 +4,14 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import tailcast as tc
 from tailcast.cli.backtest_options import Costs, Hold
 from tailcast.cli.groups import NotWith
-from tailcast.cli.numbers import check_percentages, number_option
+from tailcast.cli.numbers import check_percentages, number_option, one_or_list, span_option
 from tailcast.cli.options import Ahead, Source, Zone
 from tailcast.cli.terminal import say_json, tell
 from tailcast.errors import TailcastError, collect_notices
@@ -30,8 +30,13 @@ def run(
     feed: Annotated[
         str, Argument(metavar="FILE", help="A growing file; by default, standard input.")
     ] = "-",
-    above: Annotated[float | None, number_option("The event is an outcome above this.")] = None,
-    below: Annotated[float | None, number_option("The event is an outcome below this.")] = None,
+    above: Annotated[
+        list[float] | None, number_option("The event is an outcome above this; repeat for more.")
+    ] = None,
+    below: Annotated[
+        list[float] | None, number_option("The event is an outcome below this; repeat for more.")
+    ] = None,
+    horizon: Annotated[Any, span_option("Watch only this one of the model's horizons.")] = None,
     history: Annotated[
         list[str] | None, Option(help="A file of the data so far, to warm up; repeat for more.")
     ] = None,
@@ -51,7 +56,7 @@ def run(
         from tailcast.live.watch import Watch, expecting
         from tailcast.model.stream import Stream
 
-        fitted = tc.load(model)
+        fitted = tc.load(model) if horizon is None else tc.load(model).at(horizon)
         check_percentages(fitted.question.relative, above=above, below=below)
         schema = fitted.schema.reading(time, tz, None)
         held = schema.axis.steps(hold or 0, "hold")
@@ -60,7 +65,8 @@ def run(
             raise TailcastError("--hold needs an alarm: give --threshold, or --cost and --loss.")
         rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
         past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
-        stream = Stream(replace(fitted, schema=schema), past, fitted.level(above, below), held)
+        levels = fitted.levels(one_or_list(above), one_or_list(below))
+        stream = Stream(replace(fitted, schema=schema), past, levels, held)
         lines = follow(feed)
         if ahead:
             lines = expecting(stream, ahead, lines, tz=schema.tz, dates=dates)

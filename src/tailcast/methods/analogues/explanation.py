@@ -9,6 +9,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
+from tailcast.core.horizons import refuse_several
 from tailcast.core.labels import followed
 from tailcast.errors import TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
@@ -64,6 +65,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
         raise TailcastError(
             f"look_alikes takes model.forecast(data), not a {type(forecast).__name__}."
         )
+    refuse_several(forecast.horizons, "look_alikes")
     part, place = forecast.part_at(origin)
     nearest = part.own
     record = forecast.record

@@ -1,0 +1,228 @@
+"""Why a chance is what it is: each input is made ordinary in turn, and the method is asked again.
+
+A new kind of input is one more generator of ``Alternative``, listed in ``explain``.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array
+from tailcast._support.words import after_number, percent, significant
+from tailcast.core.level import Level
+from tailcast.core.parts import RECENT, Part
+from tailcast.core.protocols import State
+from tailcast.core.question import Question
+from tailcast.series.grid import Grid
+from tailcast.series.record import Record
+
+CALENDAR = "calendar"
+MOST_REASONS = 3
+_USUAL_ROWS = 100_000  # the latest of the record, which say what is ordinary
+_LEAST_SPAN = 24  # steps of a column that are made ordinary; four windows, if that is more
+_STRETCHES = 3  # of the series' own past, which stand in for the latest
+_SHIFT_DAYS = 93.25  # a quarter of a year, two days of the week, and a quarter of a day
+_DRY_SHARE = 0.25  # of values that are 0 in an amount, such as rain
+_MOST_OF_IT = 0.9  # of an amount's effect, that its latest few steps must have to be named alone
+_LEAST_EFFECT = 0.005  # that is worth a sentence, if it is also a tenth of the greater chance
+
+
+class Alternative(NamedTuple):
+    """The chance with one input made ordinary, and the words that follow "it would be 3%"."""
+
+    name: str
+    chance: float
+    words: str
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One origin, whose recent rows can be changed and run again."""
+
+    record: Record
+    question: Question
+    part: Part
+    row: int
+    level: Level
+
+    @cached_property
+    def rows(self) -> Grid:
+        return self.part.run.recent(self.row)
+
+    @cached_property
+    def span(self) -> int:
+        return min(max(4 * self.question.reach, _LEAST_SPAN), len(self.rows))
+
+    @cached_property
+    def chance(self) -> float:
+        return self.chance_with(self.rows)
+
+    def chance_with(self, rows: Grid, *, afresh: bool = False) -> float:
+        """Return the chance after these recent rows; ``afresh``, as if none came before them."""
+        state = self.part.run.predictor.start() if afresh else self._state
+        distribution = self.part.again(state, rows).whole
+        return float(getattr(distribution, self.level.side)(np.array([self.level.value]))[0])
+
+    def so_far(self, column: Array) -> Array:
+        """Return the rows of a record's column that say what is ordinary: none after the origin."""
+        return column[max(self.row + 1 - _USUAL_ROWS, 0) : self.row + 1]
+
+    def latest(self, steps: int) -> str:
+        """Return such as "the last day"."""
+        return f"the last {self.record.schema.axis.describe(steps).removeprefix('1 ')}"
+
+    def amount(self, value: float, column: str) -> str:
+        """Return a value with its column's unit."""
+        return significant(value, 3 if abs(value) < 100 else 4, ",") + after_number(
+            self.record.schema.unit_of(column)
+        )
+
+    @cached_property
+    def _state(self) -> State:
+        return self.part.run.before_recent(self.row)
+
+
+def explain(moment: Moment) -> pd.DataFrame:
+    """Return the table of ``Forecast.explain``."""
+    kinds = (_own_past, _covariates, _known_ahead, _calendar)
+    found = [each for kind in kinds for each in kind(moment)]
+    table = pd.DataFrame(
+        {
+            "effect": [moment.chance - each.chance for each in found],
+            "otherwise": [each.chance for each in found],
+            "reason": [_reason(each) for each in found],
+        },
+        pd.Index([each.name for each in found], name="input"),
+    )
+    return table.sort_values("effect", key=abs, ascending=False, kind="stable")
+
+
+def reasons(table: pd.DataFrame) -> list[str]:
+    """Return those of an explanation's reasons that are worth telling, strongest first."""
+    greater = table.otherwise + table.effect.clip(lower=0)
+    matters = table.effect.abs() >= (greater / 10).clip(lower=_LEAST_EFFECT)
+    return list(table.reason[matters][:MOST_REASONS])
+
+
+def _reason(alternative: Alternative) -> str:
+    if math.isnan(alternative.chance):
+        return f"the part of {alternative.name} is unknown"
+    return f"it would be {percent(alternative.chance)} {alternative.words}"
+
+
+def _own_past(moment: Moment) -> Iterator[Alternative]:
+    """Put in earlier stretches that end at a middling value. A flat line would be no ordinary past.
+
+    The level of a series says little of its rise or fall, so for those any stretch will do.
+    """
+    grid, schema = moment.record.grid, moment.record.schema
+    past = moment.so_far(grid.target)
+    ends = np.flatnonzero(~np.isnan(past))
+    ends = ends[ends >= min(RECENT, ends[-1] // 2)]
+    words = f"had {schema.target} been moving as it usually does"
+    if not moment.question.is_change:
+        usual = np.nanmedian(past)
+        distances = np.abs(past[ends] - usual)
+        ends = ends[distances <= np.quantile(distances, 0.02)]
+        now, then = (moment.amount(value, schema.target) for value in (past[-1], usual))
+        words = f"had {schema.target} been ordinary of late (near {then}; it is {now})"
+    places = (2 * np.arange(_STRETCHES) + 1) * len(ends) // (2 * _STRETCHES)
+    chances = []
+    for stop in moment.row + 2 - len(past) + ends[places]:
+        other = grid[max(stop - len(moment.rows), 0) : stop]
+        rows = moment.rows[len(moment.rows) - len(other) :]
+        limits = len(schema.limits)  # their approaches are what the target is made of
+        covariates = np.hstack([other.covariates[:, :limits], rows.covariates[:, limits:]])
+        swapped = replace(rows, target=other.target, covariates=covariates)
+        chances.append(moment.chance_with(swapped, afresh=True))
+    yield Alternative(schema.target, float(np.median(chances)), words)
+
+
+def _covariates(moment: Moment) -> Iterator[Alternative]:
+    schema = moment.record.schema
+    for k, name in enumerate(schema.covariates, start=len(schema.limits)):
+        past = moment.so_far(moment.record.grid.covariates[:, k])
+
+        def chance_at(value: float, steps: int, k: int = k) -> float:
+            covariates = _held(moment.rows.covariates, k, len(moment.rows) - steps, value)
+            return moment.chance_with(replace(moment.rows, covariates=covariates))
+
+        if _is_amount(past) and not schema.axis.binning:
+            yield _without(moment, name, past, chance_at)
+        else:
+            usual = _median(past)
+            words = _had_it_been(moment, name, usual, past[-moment.span :], "reached")
+            yield Alternative(name, chance_at(usual, moment.span), words)
+
+
+def _without(
+    moment: Moment, name: str, past: Array, chance_at: Callable[[float, int], float]
+) -> Alternative:
+    """Take away as few of an amount's latest steps as have most of its effect."""
+    steps = moment.span
+    chance = chance_at(0.0, steps)
+    slack = (1 - _MOST_OF_IT) * abs(moment.chance - chance)
+    for fewer in (1, 3, 6, 12, 24, 48, 96, 192):
+        if fewer >= steps or not slack >= (1 - _MOST_OF_IT) * _LEAST_EFFECT:
+            break
+        if abs((nearly := chance_at(0.0, fewer)) - chance) <= slack:
+            steps = fewer
+            chance = nearly
+    when = moment.latest(steps)
+    whose = f"{when}'" if when.endswith("s") else f"{when}'s"
+    total = moment.amount(float(np.nansum(past[-steps:])), name)
+    return Alternative(name, chance, f"without {whose} {total} of {name}")
+
+
+def _known_ahead(moment: Moment) -> Iterator[Alternative]:
+    rows, question = moment.rows, moment.question
+    for k, name in enumerate(moment.record.schema.known_ahead):
+        usual = _median(moment.so_far(moment.record.grid.ahead[:, k]))
+        ahead = _held(rows.ahead, k, len(rows) - moment.span, usual)
+        window = rows.ahead[len(rows) + question.lead : len(rows) + question.reach, k]
+        words = _had_it_been(moment, name, usual, window, "is to reach")
+        yield Alternative(name, moment.chance_with(replace(rows, ahead=ahead)), words)
+
+
+def _calendar(moment: Moment) -> Iterator[Alternative]:
+    """Average over four moments, spread evenly round the year and the day."""
+    rows = moment.rows
+    if math.isnan(rows.step_days):
+        return
+    shifts = rows.step_days * np.round(_SHIFT_DAYS * np.arange(1, 4) / rows.step_days)
+    others = [moment.chance_with(replace(rows, days=rows.days - shift)) for shift in shifts]
+    cycles = "day and year" if rows.step_days < 1 else "year"
+    chance = moment.chance + sum(other - moment.chance for other in others) / 4
+    yield Alternative(CALENDAR, chance, f"at an average time of {cycles}")
+
+
+def _held(columns: Array, k: int, start: int, value: float) -> Array:
+    """Return the columns with one's observed values set to ``value``, from ``start`` on."""
+    changed = columns.copy()
+    changed[start:, k] = np.where(np.isnan(columns[start:, k]), np.nan, value)
+    return changed
+
+
+def _had_it_been(moment: Moment, name: str, usual: float, values: Array, verb: str) -> str:
+    if math.isnan(usual) or np.isnan(values).all():
+        return f"whatever {name} did, since it has no recent value"
+    farthest = moment.amount(values[np.nanargmax(np.abs(values - usual))], name)
+    return f"had {name} stayed at its usual {moment.amount(usual, name)} (it {verb} {farthest})"
+
+
+def _median(values: Array) -> float:
+    observed = values[~np.isnan(values)]
+    return float(np.median(observed)) if len(observed) else math.nan
+
+
+def _is_amount(values: Array) -> bool:
+    """Return whether a column is like rain: often 0, never less, and more than a flag."""
+    observed = values[~np.isnan(values)]
+    if np.isin(observed, (0, 1)).all():
+        return False
+    return bool(observed.min() == 0 and np.mean(observed == 0) >= _DRY_SHARE)

@@ -1,0 +1,143 @@
+"""The outlook: first what stands against trusting it, then each level's chance, when, and why."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.words import BLANK, percent, stamp
+from tailcast.core.caveats import CROSSED
+from tailcast.core.events import query
+from tailcast.core.explanation import reasons
+from tailcast.core.level import Level
+from tailcast.model.outlook import Outlook
+from tailcast.plots import future
+from tailcast.report.charts import Chart
+from tailcast.report.layout import Alert, Bar, Block, Finding, Page, Section, TextTable, Tone
+
+_LIKELY, _POSSIBLE = 0.5, 0.05  # the chances from which a level's card is red, and amber
+_OLD_STEPS = 3
+_LEAST_OLD_SECONDS = 60
+
+
+def outlook_page(now: Outlook, max_age: object = None) -> Page:
+    """Return the page. If the data are older than ``max_age``, it says so and gives no chance."""
+    forecast = now.forecast
+    schema = forecast.record.schema
+    title = f"Outlook for {forecast.question.describe_subject(schema)}"
+    made = "" if math.isnan(now.age_seconds) else f" This page was made at {_clock(now)}."
+    subtitle = now.freshness + made
+    if max_age is not None and now.is_stale(max_age):
+        refusal = Alert(f"No forecast: the data are stale. They may be at most {max_age} old.")
+        return Page(title, subtitle, [refusal], notices=now.notices)
+    cards = [_card(now, level) for level in now.levels.each]
+    limits = [now.limit_sentence] if now.limit_sentence else []
+    chart = Chart(
+        lambda ax: future.draw(now, ax), "Now and next", _caption(now), wide=True, height=4.2
+    )
+    when: list[Block] = [_by_horizon(now), chart] if now.levels.each else [chart]
+    sections = [Section("When" if forecast.horizons else "What may come", when)]
+    if now.levels.each:
+        sections.append(Section("Why", list(_why(now))))
+    return Page(
+        title,
+        subtitle,
+        [*_alerts(now), *cards, *limits],
+        sections,
+        notices=now.notices,
+        credit=f"Method: {forecast.traits.name}. A backtest tells how far to trust it.",
+    )
+
+
+def _clock(now: Outlook) -> str:
+    return stamp(pd.Timestamp.now(getattr(now.origin, "tz", None)).replace(second=0, microsecond=0))
+
+
+def _alerts(now: Outlook) -> Iterator[Alert]:
+    calendar = now.forecast.record.axis.calendar
+    if now.age_seconds > max(_OLD_STEPS * calendar.spacing, _LEAST_OLD_SECONDS):
+        yield Alert(
+            f"The data end at {now.stamp(now.origin)}. Every horizon here counts from then, "
+            "and not from now."
+        )
+    for caveat in sorted(now.caveats, key=lambda caveat: caveat.code != CROSSED):
+        yield Alert(caveat.sentence)
+
+
+def _card(now: Outlook, level: Level) -> Finding:
+    question, schema = now.forecast.question, now.forecast.record.schema
+    chance = now.chances[level][-1]
+    tone: Tone = "bad" if chance >= _LIKELY else "unsure" if chance >= _POSSIBLE else "plain"
+    said = [_timing(now, level)] if chance >= _POSSIBLE else []
+    said += [f"{each[0].upper()}{each[1:]}." for each in reasons(now.explanations[level])[:1]]
+    asked = query(question, level, schema)
+    return Finding(asked, percent(chance).capitalize(), " ".join(filter(None, said)), tone)
+
+
+def _timing(now: Outlook, level: Level) -> str:
+    """Name the first horizon that holds over half of the whole chance."""
+    question = now.forecast.question
+    *shorter, whole = now.chances[level]
+    if not (shorter and question.is_extreme and level.sign == question.tail):
+        return ""
+    if question.one_value_decides and level.crossed(np.array(now.value)):
+        return "It is past that level now."
+    ends = [now.stamp(each.windows.end.iloc[0]) for each in now.by_horizon]
+    for end, chance in zip(ends, shorter, strict=False):
+        if chance > whole / 2:
+            return f"If so, probably by {end}."
+    return f"If so, probably after {ends[-2]}."
+
+
+def _by_horizon(now: Outlook) -> TextTable:
+    axis = now.forecast.record.axis
+    table = {
+        "Horizon": [axis.describe(each.question.horizon) for each in now.by_horizon],
+        "Until": [now.stamp(each.windows.end.iloc[0]) for each in now.by_horizon],
+    }
+    bars = {
+        now.describe(level, capital=True): [Bar(chance) for chance in chances]
+        for level, chances in now.chances.items()
+    }
+    return TextTable(pd.DataFrame(table | bars))
+
+
+def _caption(now: Outlook) -> str:
+    forecast = now.forecast
+    asked = forecast.question.describe(forecast.record.schema)
+    said = []
+    if not forecast.traits.one_level:
+        shorter = ", and over each shorter horizon" if len(forecast.horizons) > 1 else ""
+        said.append(
+            f"Blue is the forecast of {asked}{shorter}: its median, and the ranges that hold it "
+            "with a chance of 50% and 90%. It is not the path that the series will take."
+        )
+    if now.levels.each:
+        said.append("Underneath is each level's chance, in the colour of its line.")
+    return " ".join(said)
+
+
+def _why(now: Outlook) -> Iterator[Block]:
+    window = now.forecast.question.describe_window(now.forecast.record.schema)
+    for level, table in now.explanations.items():
+        shown = {
+            "Input": table.index,
+            "Effect": [_points(effect) for effect in table.effect],
+            "If it were ordinary": [percent(p) if p >= 0 else BLANK for p in table.otherwise],
+        }
+        caption = f"{now.describe(level, capital=True)} in {window}"
+        yield TextTable(pd.DataFrame(shown), caption)
+        why = now.why(level)
+        yield f"{why[0].upper()}{why[1:]}."
+    yield (
+        "Each input was made ordinary in turn, with the others as they are, and the model was "
+        "asked again. That shows what the model leans on. The effects need not add up."
+    )
+
+
+def _points(effect: float) -> str:
+    if math.isnan(effect):
+        return BLANK
+    points = round(100 * effect, 1)
+    return f"{points:+.{0 if abs(points) >= 10 else 1}f} points" if points else "none"
