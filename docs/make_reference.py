@@ -41,10 +41,10 @@ FOR_METHODS = {
 INTERNAL = {
     "Analysis": {"rounded"},
     "Backtest": {"level", "trial"},
-    "Forecast": {"chance", "gather", "part_at", "rows"},
-    "Model": {"forecast_at", "level", "was_fitted_with"},
+    "Forecast": {"chance", "gather", "habits", "part_at", "rows"},
+    "Model": {"forecast_at", "level", "levels", "was_fitted_with"},
     "Panteleev": {"apply"},
-    "Stream": {"has_passed"},
+    "Stream": {"has_passed", "take", "window_of"},
     "Tikhonov": {"apply"},
 }
 LONGEST_DEFAULT = 45  # characters

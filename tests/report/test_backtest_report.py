@@ -1,5 +1,4 @@
 import html
-import shutil
 import subprocess
 import sys
 
@@ -11,14 +10,6 @@ import pytest
 import tailcast as tc
 
 NAME = "波 <script>alert(1)</script> $x^$ " + "long" * 20
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
@@ -90,30 +81,9 @@ def test_patterns_that_gaussian_data_match_are_not_proven(directions_path):
 
 
 @pytest.mark.parametrize(("written", "figures"), [("path", 6), ("directions_path", 3)])
-def test_in_a_browser(written, figures, request):
-    path = request.getfixturevalue(written)
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-        complaints, requests = [], []
-        for kind in ("console", "pageerror", "dialog"):
-            page.on(kind, lambda event: complaints.append(event))
-        page.on("request", lambda sent: requests.append(sent.url))
-        for width in (390, 1200):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.goto(path.as_uri())
-            boxes = "[document.documentElement, ...document.querySelectorAll('.table, pre')]"
-            assert page.evaluate(f"{boxes}.every(box => box.scrollWidth <= box.clientWidth)")
-            assert (
-                page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == figures
-            )
+def test_in_a_browser(written, figures, request, browse):
+    with browse(request.getfixturevalue(written), figures) as page:
         assert NAME in page.inner_text("h1")
-        assert page.locator("script").count() == 0
-    assert complaints == []
-    assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
 
 
 def test_a_level_never_crossed_has_no_verdict(check, tmp_path):

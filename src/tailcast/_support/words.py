@@ -150,6 +150,11 @@ def in_columns(rows: Sequence[Sequence[str]], sides: str) -> str:
     return "\n".join("  ".join(map(format, row, forms)).rstrip() for row in rows)
 
 
+def shortened(text: str, most: int) -> str:
+    """Return text cut to ``most`` characters."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def wrapped(text: str) -> str:
     """Return a paragraph that fits a terminal."""
     return textwrap.fill(text, 88, break_on_hyphens=False)

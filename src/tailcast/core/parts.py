@@ -18,7 +18,7 @@ _SHORT = 8 * RECENT  # rows that are quickly run again from the start
 
 
 @dataclass(frozen=True)
-class Run:
+class Passage:
     """A predictor's pass over a grid, with its state before the first row of each chunk."""
 
     predictor: Predictor
@@ -46,7 +46,7 @@ class Part:
     joint: Joint
     start: int
     wanted: Mask
-    run: Run
+    run: Passage
     place: int | None = None  # among the run's horizons, if this is of only one of them
 
     @property
@@ -90,7 +90,7 @@ def run(predictor: Predictor, grid: Grid, wanted: Mask) -> tuple[State, list[Par
     edges = {*range(0, len(grid), CHUNK), len(grid)}
     if wanted[_SHORT:].any():  # keep the state that an explanation of the last answer starts from
         edges.add(len(grid) - int(wanted[::-1].argmax()) - RECENT)
-    kept = Run(predictor, grid, {})
+    kept = Passage(predictor, grid, {})
     state = predictor.start()
     parts = []
     with progress("Forecasting", len(edges) - 1) as tick:

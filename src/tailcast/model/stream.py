@@ -270,7 +270,7 @@ class Stream:
         row = int(placement.rows[last])
         jumps = np.diff(placement.rows[-3:]) >= LEAST_JUMP
         if jumps.tolist() == [False, True] and not schema.known_ahead:  # it may be mistyped
-            earlier = Stream(self.model, None, self.level)
+            earlier = Stream(self.model, None, self.levels)
             with collect_notices(silent=True):
                 earlier._warm_up(index[:last], [column[:last] for column in columns], recall)
             self._jump = placement.first + row, earlier

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 
 from tailcast._support.types import Array
 from tailcast._support.words import with_unit
@@ -51,7 +52,7 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     x = positions(record.times(rows))
 
     ax = style.axes(ax)
-    ax.plot(x, past, color=style.INK, lw=1.6, label="observed")
+    ax.plot(x, past, color=style.INK, lw=1.6)
     ax.plot(x[-1], past[-1], "o", color=style.INK, ms=5, zorder=4)
     ax.axvline(x[-1], color=style.GREY, lw=0.8, ls=":")
     fan = np.empty(0) if forecast.traits.one_level else _fan(ax, now, ahead, past[-1])
@@ -73,13 +74,18 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
         history.make_room(ax, np.r_[past, fan.ravel(), heights], name)
         strip = history.chance_strip(ax)
         for level, colour in colours.items():
-            strip.plot(ahead[1:], now.chances[level], "o-", color=colour, lw=1.4, ms=4)
+            strip.plot(
+                ahead[1:], now.chances[level], "o-", color=colour, lw=1.4, ms=4, clip_on=False
+            )
         strip.axvline(x[-1], color=style.GREY, lw=0.8, ls=":")
     else:
         ax.set_ylabel(style.brief(name))
     ax.set_xlim(x[0], ahead[-1] + (ahead[-1] - x[0]) / 60)
     style.date_ticks(ax, x)
-    style.legend(ax)
+    if isinstance(dates := ax.xaxis.get_major_formatter(), ConciseDateFormatter):
+        dates.formats[2] = "%d %b"  # a bare day of the month could be taken for an hour
+    if fan.size:
+        style.legend(ax)
     return ax
 
 
@@ -98,8 +104,8 @@ def _fan(ax: Axes, now: Outlook, ahead: Array, present: float) -> Array:
     extreme = "highest" if question.direction > 0 else "lowest"
     what = f"{extreme} by then" if question.is_extreme else f"forecast {question.outcome}"
     ax.plot(ahead, fan[2], color=style.BLUE, lw=1.8, label=what)
-    ax.fill_between(ahead, fan[1], fan[3], color=style.BLUE, alpha=0.3, lw=0, label="50%")
-    ax.fill_between(ahead, fan[0], fan[4], color=style.BLUE, alpha=0.13, lw=0, label="90%")
+    ax.fill_between(ahead, fan[1], fan[3], color=style.BLUE, alpha=0.3, lw=0)
+    ax.fill_between(ahead, fan[0], fan[4], color=style.BLUE, alpha=0.13, lw=0, label="50% and 90%")
     return fan
 
 

@@ -9,7 +9,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from tailcast._support.files import whole_file
-from tailcast._support.words import printable
+from tailcast._support.words import printable, shortened
 from tailcast.errors import TailcastError
 
 # After Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -60,7 +60,7 @@ def literal(text: object) -> str:
 
 def brief(text: str, most: int = 32) -> str:
     """Return users' text as ``literal`` does, cut to ``most`` characters so that it fits."""
-    return literal(text if len(text) <= most else f"{text[: most - 1]}…")
+    return literal(shortened(text, most))
 
 
 def legend(ax: Axes, columns: int = 4) -> None:

@@ -30,7 +30,7 @@ AGAIN = (
 HOURS_BEFORE = (24, 18, 12, 9, 6, 3, 1)
 OUTLOOK_HORIZONS = ("1h", "3h", "6h", "12h", "24h", "48h")
 OUTLOOK_METRES = (2.5, METRES)
-OUTLOOK_HOURS_BEFORE = 6
+OUTLOOK_HOURS_BEFORE = 9
 _BAR = 20  # characters
 
 
@@ -81,9 +81,8 @@ def _write_outlook(past: "pd.DataFrame", path: Path) -> "Outlook":
     now = outlook(past, horizon=OUTLOOK_HORIZONS, above=OUTLOOK_METRES)
     page = pages.outlook_page(replace(now, age_seconds=math.nan))
     replay = f"A replay, from a model that had seen nothing later. {page.subtitle}"
-    replace(page, title="Outlook for the waves", subtitle=replay, credit=tc.datasets.CREDIT).write(
-        path
-    )
+    page = replace(page, title="Outlook for the waves", subtitle=replay, credit=tc.datasets.CREDIT)
+    page.write(path)
     return now
 
 

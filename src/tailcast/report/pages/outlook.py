@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from tailcast._support.words import BLANK, percent, stamp
+from tailcast._support.words import BLANK, percent, shortened, stamp
 from tailcast.core.caveats import CROSSED
 from tailcast.core.events import query
 from tailcast.core.explanation import reasons
@@ -17,6 +16,7 @@ from tailcast.report.charts import Chart
 from tailcast.report.layout import Alert, Bar, Block, Finding, Page, Section, TextTable, Tone
 
 _LIKELY, _POSSIBLE = 0.5, 0.05  # the chances from which a level's card is red, and amber
+_MOST_LETTERS = 22  # of a name in a table, which must fit a phone
 _OLD_STEPS = 3
 _LEAST_OLD_SECONDS = 60
 
@@ -61,16 +61,19 @@ def _alerts(now: Outlook) -> Iterator[Alert]:
             f"The data end at {now.stamp(now.origin)}. Every horizon here counts from then, "
             "and not from now."
         )
-    for caveat in sorted(now.caveats, key=lambda caveat: caveat.code != CROSSED):
-        yield Alert(caveat.sentence)
+    for caveat in now.caveats:
+        if caveat.code != CROSSED:  # that is told on the level's own card
+            yield Alert(caveat.sentence)
 
 
 def _card(now: Outlook, level: Level) -> Finding:
     question, schema = now.forecast.question, now.forecast.record.schema
     chance = now.chances[level][-1]
     tone: Tone = "bad" if chance >= _LIKELY else "unsure" if chance >= _POSSIBLE else "plain"
-    said = [_timing(now, level)] if chance >= _POSSIBLE else []
-    said += [f"{each[0].upper()}{each[1:]}." for each in reasons(now.explanations[level])[:1]]
+    said = [each.sentence for each in now.forecast.caveats(**level.asked) if each.code == CROSSED]
+    if not said and chance >= _POSSIBLE:
+        said.append(_timing(now, level))
+    said += map(_as_sentence, reasons(now.explanations[level])[:1])
     asked = query(question, level, schema)
     return Finding(asked, percent(chance).capitalize(), " ".join(filter(None, said)), tone)
 
@@ -81,8 +84,6 @@ def _timing(now: Outlook, level: Level) -> str:
     *shorter, whole = now.chances[level]
     if not (shorter and question.is_extreme and level.sign == question.tail):
         return ""
-    if question.one_value_decides and level.crossed(np.array(now.value)):
-        return "It is past that level now."
     ends = [now.stamp(each.windows.end.iloc[0]) for each in now.by_horizon]
     for end, chance in zip(ends, shorter, strict=False):
         if chance > whole / 2:
@@ -92,15 +93,15 @@ def _timing(now: Outlook, level: Level) -> str:
 
 def _by_horizon(now: Outlook) -> TextTable:
     axis = now.forecast.record.axis
-    table = {
-        "Horizon": [axis.describe(each.question.horizon) for each in now.by_horizon],
-        "Until": [now.stamp(each.windows.end.iloc[0]) for each in now.by_horizon],
-    }
+    spans = [
+        f"{axis.describe(each.question.horizon)}\nto {now.stamp(each.windows.end.iloc[0])}"
+        for each in now.by_horizon
+    ]
     bars = {
         now.describe(level, capital=True): [Bar(chance) for chance in chances]
         for level, chances in now.chances.items()
     }
-    return TextTable(pd.DataFrame(table | bars))
+    return TextTable(pd.DataFrame({"Horizon": spans, **bars}))
 
 
 def _caption(now: Outlook) -> str:
@@ -122,18 +123,22 @@ def _why(now: Outlook) -> Iterator[Block]:
     window = now.forecast.question.describe_window(now.forecast.record.schema)
     for level, table in now.explanations.items():
         shown = {
-            "Input": table.index,
+            "Input": [shortened(name, _MOST_LETTERS) for name in table.index],
             "Effect": [_points(effect) for effect in table.effect],
             "If it were ordinary": [percent(p) if p >= 0 else BLANK for p in table.otherwise],
         }
         caption = f"{now.describe(level, capital=True)} in {window}"
         yield TextTable(pd.DataFrame(shown), caption)
-        why = now.why(level)
-        yield f"{why[0].upper()}{why[1:]}."
+        if len(told := reasons(table)) > 1:  # the first is on the level's card
+            yield " ".join(map(_as_sentence, told))
     yield (
         "Each input was made ordinary in turn, with the others as they are, and the model was "
         "asked again. That shows what the model leans on. The effects need not add up."
     )
+
+
+def _as_sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def _points(effect: float) -> str:
