@@ -76,9 +76,10 @@ def one_or_list(levels: list[float] | None) -> float | list[float] | None:
     return distinct[0] if len(distinct) == 1 else distinct or None
 
 
-def check_percentages(relative: bool, **levels: list[float] | None) -> None:
+def check_percentages(relative: bool, **levels: float | list[float] | None) -> None:
     """Refuse a percentage for a level in the data's own units, where 90% could be 90 or 0.9."""
-    typed = ((name, level) for name, each in levels.items() for level in each or ())
+    lists = {name: each if isinstance(each, list) else [each] for name, each in levels.items()}
+    typed = ((name, level) for name, each in lists.items() for level in each)
     for name, level in typed:
         if isinstance(level, Percentage) and not relative:
             raise TailcastError(

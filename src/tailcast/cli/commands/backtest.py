@@ -76,7 +76,7 @@ def run(
         return
     fit.require_level()
     side, levels = ("above", fit.above) if fit.below is None else ("below", fit.below)
-    each = [{side: level} for level in dict.fromkeys(levels or ())] or [{}]
+    each: list[dict[str, Any]] = [{side: one} for one in dict.fromkeys(levels or ())] or [{}]
     with collect_notices() as notices:
         arguments = fit.read(source) | each[0]
         if outputs.report and "," in str(fit.horizon):
