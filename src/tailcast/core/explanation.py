@@ -124,13 +124,14 @@ def _own_past(moment: Moment) -> Iterator[Alternative]:
     past = moment.so_far(grid.target)
     ends = np.flatnonzero(~np.isnan(past))
     ends = ends[ends >= min(RECENT, ends[-1] // 2)]
-    words = f"had {schema.target} been moving as it usually does"
+    subject = f"the {schema.target}" if schema.limits else schema.target
+    words = f"had {subject} been moving as it usually does"
     if not moment.question.is_change:
         usual = np.nanmedian(past)
         distances = np.abs(past[ends] - usual)
         ends = ends[distances <= np.quantile(distances, 0.02)]
         now, then = (moment.amount(value, schema.target) for value in (past[-1], usual))
-        words = f"had {schema.target} been ordinary of late (near {then}; it is {now})"
+        words = f"had {subject} been ordinary of late (near {then}; it is {now})"
     places = (2 * np.arange(_STRETCHES) + 1) * len(ends) // (2 * _STRETCHES)
     chances = []
     for stop in moment.row + 2 - len(past) + ends[places]:

@@ -14,6 +14,7 @@ from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core import quantiles
+from tailcast.core.asking import aligned_levels, refuse_if_one_level, warn_if_unseen
 from tailcast.core.caveats import CROSSED, Caveat, Monitor
 from tailcast.core.explanation import Moment, explain
 from tailcast.core.habits import Habits
@@ -23,7 +24,7 @@ from tailcast.core.parts import Part
 from tailcast.core.protocols import HasPaths, Traits
 from tailcast.core.question import Question
 from tailcast.core.tables import long_table
-from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.errors import TailcastError, collect_notices
 from tailcast.series.record import Record
 
 MOST_CELLS = 500_000_000  # origins × levels in one answer: 4 GB
@@ -89,7 +90,7 @@ class Forecast:
 
     def chance(self, level: Level) -> pd.Series:
         """Return the chance of a level on its own side, over one horizon."""
-        refuse_several(self.horizons, "This")
+        refuse_several(self.horizons, "A score or figure")
         return self._chances(level.side, level.value)
 
     def caveats(self, *, above: Numbers = None, below: Numbers = None) -> tuple[Caveat, ...]:
@@ -326,7 +327,7 @@ class Forecast:
     def _chances(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
         self.question.check_side(side)
         if isinstance(level, pd.Series):
-            levels = self._aligned(side, level)
+            levels = aligned_levels(side, level, self.index)
             name = str(side)
         elif is_list_like(level, allow_sets=False):
             return self._columns(lambda each: self._chances(side, each), level)
@@ -399,42 +400,9 @@ class Forecast:
         values = self.gather(lambda part: answer(part, cast(HasPaths, part.own)))
         return pd.DataFrame(values if self.parts else np.nan, self.index, columns, copy=False)
 
-    def _aligned(self, side: Side, levels: pd.Series) -> Array:
-        index = self.index
-        if not (levels.index.is_unique and levels.index.isin(index).any()):
-            raise TailcastError(
-                f"A Series of levels is matched to the origins ({index[0]} to {index[-1]}) by its "
-                f"index, which holds {list(levels.index[:3])}. Label each level with its origin, "
-                "once; or pass a list, to ask about every level at every origin."
-            )
-        numbers = pd.to_numeric(levels, errors="coerce").astype(float)
-        for wrong in levels[levels.notna() & ~np.isfinite(numbers)]:
-            checks.number(side, wrong)
-        return numbers.reindex(index).to_numpy()
-
     def _check_levels(self, side: Side, levels: Array) -> None:
         least, greatest = np.fmin.reduce(levels), np.fmax.reduce(levels)
         farthest = Level(greatest if side == "above" else least, side)
         if least != greatest or farthest != self.question.level:
             refuse_if_one_level(self.traits, self.question, f"the chance {farthest}")
         warn_if_unseen(farthest, self.seen)
-
-
-def refuse_if_one_level(traits: Traits, question: Question, asked: str) -> None:
-    """Refuse what is ``asked`` of a method that learnt only the question's own level."""
-    if traits.one_level:
-        raise TailcastError(
-            f"{traits.name} learnt one level, {question.level}, and cannot give {asked}. Fit it "
-            'again for another level, or use method="mixture", which answers every level and '
-            "quantile."
-        )
-
-
-def warn_if_unseen(level: Level, seen: tuple[float, float]) -> None:
-    """Say so if a level lies beyond every outcome of the training data."""
-    extreme, word = (seen[1], "highest") if level.side == "above" else (seen[0], "lowest")
-    if level.sign * level.value > level.sign * extreme:
-        notify(
-            f"The level {level.value:.12g} lies beyond anything in the training data, whose "
-            f"{word} outcome was {extreme:.6g}. Its chance is an extrapolation."
-        )

@@ -71,7 +71,9 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     name = history.curve_name(question, schema) if question.is_value else schema.target
     name = with_unit(name, schema.unit)
     if ranked:
-        history.make_room(ax, np.r_[past, fan.ravel(), heights], name)
+        drawn = np.r_[past, fan.ravel(), heights]
+        label_top = heights.max() + (np.nanmax(drawn) - np.nanmin(drawn)) / 12
+        history.make_room(ax, np.append(drawn, label_top), name)
         strip = history.chance_strip(ax)
         for level, colour in colours.items():
             strip.plot(
@@ -102,8 +104,10 @@ def _fan(ax: Axes, now: Outlook, ahead: Array, present: float) -> Array:
     else:
         fan = np.column_stack([np.full(len(_FAN), present), fan])
     extreme = "highest" if question.direction > 0 else "lowest"
-    what = f"{extreme} by then" if question.is_extreme else f"forecast {question.outcome}"
-    ax.plot(ahead, fan[2], color=style.BLUE, lw=1.8, label=what)
+    what = extreme if question.is_extreme else question.outcome
+    when = "by then" if len(now.by_horizon) > 1 else "in the window"
+    label = "median" if question.is_value and not question.is_extreme else f"{what} {when}"
+    ax.plot(ahead, fan[2], color=style.BLUE, lw=1.8, label=label)
     ax.fill_between(ahead, fan[1], fan[3], color=style.BLUE, alpha=0.3, lw=0)
     ax.fill_between(ahead, fan[0], fan[4], color=style.BLUE, alpha=0.13, lw=0, label="50% and 90%")
     return fan

@@ -58,7 +58,7 @@ def _alerts(now: Outlook) -> Iterator[Alert]:
     calendar = now.forecast.record.axis.calendar
     if now.age_seconds > max(_OLD_STEPS * calendar.spacing, _LEAST_OLD_SECONDS):
         yield Alert(
-            f"The data end at {now.stamp(now.origin)}. Every horizon here counts from then, "
+            f"This outlook is from {now.stamp(now.origin)}. Every horizon counts from then, "
             "and not from now."
         )
     for caveat in now.caveats:
