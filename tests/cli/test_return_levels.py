@@ -46,7 +46,7 @@ def test_every_model_finds_the_level_of_exponential_days(cli, file, options, mod
 def test_yearly_values_are_fitted_as_they_are(cli, rain, tmp_path):
     maxima = rain.groupby(rain.index.year.rename("Year")).max()
     maxima.to_csv(tmp_path / "yearly.csv")
-    fit = tc.extremes.fit_gev(maxima, shape_prior=(0.05, 0.22))
+    fit = tc.extremes.fit_gev(maxima, shape_prior=(0.12, 0.2))
     answer = cli("return-levels", tmp_path / "yearly.csv", "--level", 9, "--json").json
     assert answer["shape"] == approx(fit.shape)
     assert answer["return_periods"][0]["period"] == approx(fit.return_period(9).period[9])

@@ -114,7 +114,7 @@ def test_a_trend_shifts_the_whole_tail(daily, rise, sign):
     )
     _, lower, upper = found.levels.iloc[0]
     assert lower < sign * (np.log(36_525) + 50 * rise) < upper < lower + 6
-    assert found.fit.count == approx(200, abs=10) and found.goodness.verdict == "good"
+    assert found.fit.count == approx(320, abs=10) and found.goodness.verdict == "good"
 
 
 def test_a_design_level_of_a_steady_fit_is_a_return_level(port_pirie):

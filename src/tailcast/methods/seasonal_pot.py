@@ -17,7 +17,7 @@ from tailcast.extremes.inference.terms import SEASONS
 from tailcast.extremes.inference.variates import variate_of
 from tailcast.extremes.picking.clusters import cluster_starts
 from tailcast.extremes.picking.exceedances import Exceedances
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, SEASONAL_PEAKS_A_YEAR
+from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
 from tailcast.methods.climatology import Climatology, ClimatologyPredictor, SeasonalShares
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 
@@ -116,7 +116,7 @@ class SeasonalPot:
     Parameters
     ----------
     threshold
-        Peaks lie beyond it. By default it leaves about 8 a year.
+        Peaks lie beyond it. By default ``tc.extremes.thresholds`` chooses it.
     separation
         The steps between exceedances that end a storm. By default, as in ``tc.extremes.peaks``.
     """
@@ -143,9 +143,7 @@ class SeasonalPot:
         sign = question.direction
         clock = Timeline(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)
         observed = Observed.of(past.target, clock, sign)
-        found = Exceedances.beyond(
-            observed, sign, self.threshold, self.separation, SEASONAL_PEAKS_A_YEAR
-        )
+        found = Exceedances.beyond(observed, sign, self.threshold, self.separation)
         if len(found.places) < LEAST_PEAKS:
             raise _refusal(f"it needs {LEAST_PEAKS} peaks, but {found.shortfall()}")
         excesses = observed.values[found.places] - found.threshold

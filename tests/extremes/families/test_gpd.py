@@ -37,6 +37,12 @@ def test_clusters_are_found_by_default_and_independent_values_are_left_alone(dai
         extremes.fit_gpd(lasting, above=4, separation=0)
 
 
+def test_a_season_is_no_cluster(daily):
+    stormy = daily + 4 * np.cos(2 * np.pi * daily.index.day_of_year / 365.25)
+    assert extremes.extremal_index(stormy, above=6.5) < 0.5
+    assert len(extremes.peaks(stormy, above=6.5)) == (stormy > 6.5).sum()
+
+
 @pytest.mark.parametrize("shape", [-0.6, -0.2, 0, 0.3, 0.8])
 def test_fits_are_scipys(rng, shape):
     values = stats.genpareto.rvs(shape, 0, 2, 300, random_state=rng)

@@ -44,7 +44,7 @@ class ExtremesOptions:
     per_year: Annotated[float | None, Option(help="Rows to a year, if they have no dates.")] = None
     method: Annotated[str, Option(help="likelihood or l-moments.")] = "likelihood"
     shape_prior: Annotated[
-        str | None, Option(help="The shape's mean and deviation (default: 0.05,0.22), or none.")
+        str | None, Option(help="The shape's mean and deviation (default: 0.12,0.2), or none.")
     ] = None
     trend: Annotated[bool, Option("--trend", help="Fit a linear trend too.")] = False
     at: Annotated[Any, span_option("With a trend, the year or date of the levels.")] = None

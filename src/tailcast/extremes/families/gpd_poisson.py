@@ -27,7 +27,7 @@ from tailcast.extremes.inference.posterior import Posterior, checked_prior
 from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
 from tailcast.extremes.inference.variates import variate_at
 from tailcast.extremes.picking.exceedances import Exceedances, Side
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, SEASONAL_PEAKS_A_YEAR
+from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
 
 _YEARS_FOR = {"season": 1.5, "season2": 1.5, TREND: 10}  # of record, before a term is tried
 _PARTS = 48  # of a year, to integrate over
@@ -55,7 +55,7 @@ def fit_gpd_poisson(
     series
         The whole series, indexed by time.
     above, below, tail, separation
-        As in ``peaks``, but the default threshold leaves about 8 peaks a year.
+        As in ``peaks``.
     rate, scale
         The terms of each, as in ``fit_gev``; ``[]`` for none. By default they are added one at a
         time while the AIC falls, from the seasons, the covariates and, given ten years, a trend.
@@ -80,7 +80,7 @@ def fit_gpd_poisson(
             "peaks already. Use fit_gpd."
         )
     table, known = _with_covariates(table, covariates)
-    found = Exceedances.of(table, 0, clock, side, separation, SEASONAL_PEAKS_A_YEAR)
+    found = Exceedances.of(table, 0, clock, side, separation)
     columns.refuse_or_tell(
         np.array([len(found.places) < LEAST_PEAKS]),
         lambda _: f"{LEAST_PEAKS} peaks are needed, but {found.shortfall()}",

@@ -83,7 +83,7 @@ def with_historic_peaks(historical: Any, historic: pd.Series, gauged: pd.Index) 
     largest = historic.groupby(own).max()
     floods = largest[~largest.index.isin(others)].to_dict()
     if historical is not None or not floods or not len(others):
-        return floods | historical if isinstance(historical, dict) else historical
+        return {**floods, **historical} if isinstance(historical, Mapping) else historical
     first, last = min(floods), max(*floods, int(others.min()) - 1)
     least = min(floods.values())
     notify(

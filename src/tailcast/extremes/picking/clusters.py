@@ -11,6 +11,7 @@ from tailcast.series.grid import DAYS_PER_YEAR
 
 _STORM_DAYS = 3  # between independent storms (Méndez et al. 2006)
 _FEWEST_USUAL = 50  # values, from which a short series tells how long its storms are
+_BEYOND = 4  # separations, over which a season hardly changes
 _TIE = 1 + 1e-6  # a wait of exactly the separation is not longer than it
 
 
@@ -78,8 +79,9 @@ def own_separation(observed: Observed, over: Array) -> float:
     """Return the wait that leaves as many clusters as the extremal index says there are.
 
     It is 0 unless exceedances clearly cluster: the index is far under 1, or over a tenth more of
-    them than by chance come straight after another. Seasons lower the index too, and would merge
-    a whole winter's storms, so the wait is at most three days, or an unbroken spell's mean length.
+    them than by chance come straight after another; and more so than a season would make them.
+    Seasons lower the index too, and would merge a whole winter's storms, so the wait is at most
+    three days, or an unbroken spell's mean length.
     """
     clock = observed.clock
     if clock.record == "maxima" or (clock.events and observed.step > clock.year / 100):
@@ -95,4 +97,17 @@ def own_separation(observed: Observed, over: Array) -> float:
     steps = np.sort(waits)[-clusters] if clusters < count else 1
     spell = count / (1 + np.count_nonzero(waits > 1))
     storm = _STORM_DAYS / DAYS_PER_YEAR * clock.year / observed.step  # NaN if undated
-    return observed.step * float(np.fmin(steps, np.round(np.maximum(storm, spell))))
+    steps = float(np.fmin(steps, np.round(np.maximum(storm, spell))))
+    return observed.step * steps if spell > 2 or _bunched(over, steps) else 0.0
+
+
+def _bunched(over: Array, steps: float) -> bool:
+    """Return whether exceedances lie within so many steps clearly more often than a little beyond.
+
+    A season makes both common, and merging its separate storms would make the tail look bounded.
+    """
+    reaches = steps * np.array([[0], [1], [1 + _BEYOND]])
+    near, far = np.diff(np.searchsorted(over, over + reaches, "right").sum(axis=1))
+    share = 1 / (1 + _BEYOND)  # of these pairs, that would be near by chance
+    pairs = near + far
+    return bool(near > share * pairs + 2 * math.sqrt(share * (1 - share) * pairs))

@@ -18,7 +18,6 @@ from tailcast.extremes.data.scales import sign_of
 from tailcast.extremes.picking.clusters import intervals_estimate, peaks_of
 from tailcast.extremes.picking.threshold_choice import (
     LEAST_PEAKS,
-    PEAKS_A_YEAR,
     Thresholds,
     default_count,
     scanned,
@@ -92,7 +91,7 @@ def thresholds(
 ) -> Thresholds:
     """Fit the GPD above a range of thresholds, and choose one.
 
-    The choice leaves about 5 peaks a year, and at least 40. The arguments are ``fit_gpd``'s.
+    The choice leaves about 8 peaks a year, and at least 60. The arguments are ``fit_gpd``'s.
     """
     table, sign = _one_column(series, missing, "Thresholds"), sign_of(tail)
     clock = clock_of(table, sign, per_year, record)
@@ -146,31 +145,16 @@ class Exceedances:
 
     @classmethod
     def of(
-        cls,
-        table: DataMatrix,
-        column: int,
-        clock: Timeline,
-        side: Side,
-        separation: Any,
-        a_year: float = PEAKS_A_YEAR,
+        cls, table: DataMatrix, column: int, clock: Timeline, side: Side, separation: Any
     ) -> Self:
         observed = Observed.of(table.values[:, column], clock, side.sign)
-        return cls.beyond(
-            observed, side.sign, side.for_column(table.columns, column), separation, a_year
-        )
+        return cls.beyond(observed, side.sign, side.for_column(table.columns, column), separation)
 
     @classmethod
-    def beyond(
-        cls,
-        observed: Observed,
-        sign: int,
-        level: float | None,
-        separation: Any,
-        a_year: float = PEAKS_A_YEAR,
-    ) -> Self:
-        """Return the peaks beyond a level in the user's sign, or about so many a year."""
+    def beyond(cls, observed: Observed, sign: int, level: float | None, separation: Any) -> Self:
+        """Return the peaks beyond a level in the user's sign, or beyond the default one."""
         if level is None:
-            threshold, reason = threshold_for(observed, default_count(observed, a_year), separation)
+            threshold, reason = threshold_for(observed, default_count(observed), separation)
         else:
             threshold, reason = sign * level, GIVEN
         return cls(observed, sign, threshold, reason, *peaks_of(observed, threshold, separation))

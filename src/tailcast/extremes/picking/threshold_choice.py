@@ -15,9 +15,8 @@ from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.picking.clusters import cluster_peaks, usual_separation
 
 LEAST_PEAKS = 10  # for any fit
-PEAKS_A_YEAR = 5  # more are ordinary weather, and fewer leave the shape to chance
-SEASONAL_PEAKS_A_YEAR = 8  # where the seasons share them
-_FEWEST_YEARS = 8  # a shorter record gives as many peaks as one of this length
+_PEAKS_A_YEAR = 8  # more are ordinary weather, and fewer leave the shape to chance
+_FEWEST = 60  # peaks, however short the record
 _CANDIDATES = 30
 
 
@@ -38,11 +37,11 @@ class Thresholds:
         return printable(f"<Threshold {self.chosen:.6g}: {self.reason}>")
 
 
-def default_count(observed: Observed, a_year: float = PEAKS_A_YEAR) -> int:
+def default_count(observed: Observed) -> int:
     """Return how many peaks are wanted; twice the root of the values' count, if undated."""
     if np.isnan(observed.years):
-        return round(max(a_year * _FEWEST_YEARS, 2 * len(observed.values) ** 0.5))
-    return round(a_year * max(observed.years, _FEWEST_YEARS))
+        return round(max(_FEWEST, 2 * len(observed.values) ** 0.5))
+    return round(max(_FEWEST, _PEAKS_A_YEAR * observed.years))
 
 
 def threshold_for(observed: Observed, count: int, separation: Any) -> tuple[float, str]:
@@ -66,8 +65,8 @@ def threshold_for(observed: Observed, count: int, separation: Any) -> tuple[floa
     threshold = float(_just_under(top, np.sort(best)[-count:][0]))
     if len(best) < count:
         return threshold, "no other leaves more peaks"
-    if observed.years >= _FEWEST_YEARS:
-        return threshold, f"it leaves about {count / observed.years:.1g} peaks a year"
+    if count > _FEWEST and observed.years > 0:
+        return threshold, f"it leaves about {count / observed.years:.0f} peaks a year"
     return threshold, f"it leaves about {count:,} peaks"
 
 
