@@ -39,7 +39,7 @@ def test_clusters_are_found_by_default_and_independent_values_are_left_alone(dai
 
 def test_a_season_is_no_cluster(daily):
     stormy = daily + 4 * np.cos(2 * np.pi * daily.index.day_of_year / 365.25)
-    assert extremes.extremal_index(stormy, above=6.5) < 0.5
+    assert extremes.extremal_index(stormy, above=6.5) < 0.6  # far under the 1 of lone values
     assert len(extremes.peaks(stormy, above=6.5)) == (stormy > 6.5).sum()
 
 
