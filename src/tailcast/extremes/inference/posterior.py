@@ -29,7 +29,7 @@ _DRAWS_IN_ALL = 1 << 20  # among the columns, while each has more than the fewes
 _MOST_VARIATE = 40.0  # of a level that is never passed
 _ROUNDS = 10  # of moving the lattice, at most
 _SETTLED = 0.2  # the effective share of the draws at which the lattice stays
-_CACHED = 1 << 15  # values that are worked on at once
+_CACHED = 1 << 16  # values that are worked on at once
 
 
 def checked_prior(prior: Any) -> tuple[float, float] | None:
@@ -169,16 +169,24 @@ def _sampled(sample: Sample, mode: Array, hessian: Array, count: int) -> tuple[A
 
 def _log_posterior(sample: Sample, theta: Array) -> Array:
     """Return the value of ``likelihood.evaluate`` for many parameters of one column at once."""
-    values, event, exposure = sample.values[0], sample.event, sample.exposure[0]
-    exposed = np.flatnonzero(exposure)
+    values, exposure = sample.values[0], sample.exposure[0]
+    events = int(sample.event.sum())  # they come first, and then any thresholds
+    exposed = slice(int(np.argmax(exposure > 0)), None)
     logs = sample.log_prior(theta)
+
+    def over_events(terms: Array) -> Array:
+        return terms[:, :events] @ np.ones(events) if terms.shape[1] > 1 else events * terms[:, 0]
+
     with np.errstate(all="ignore"):
         for part in spans(len(theta), least=len(theta), most=1 + _CACHED // len(values)):
             location, scale, shape = sample.parameters(theta[part])
             shape = np.where(shape > -1, shape + 1e-300, np.nan)
-            variates = np.log1p(np.maximum((values - location) * (shape / scale), -1)) / shape
-            logs[part] -= np.exp(-variates[:, exposed]) @ exposure[exposed]
-            logs[part] -= (np.log(scale) + (1 + shape) * variates).sum(axis=1, where=event > 0)
+            variates = values - location
+            variates *= shape / scale
+            np.log1p(np.maximum(variates, -1, out=variates), out=variates)
+            logs[part] -= over_events(np.log(scale)) + over_events(variates)
+            variates *= 1 / shape
+            logs[part] -= over_events(variates) + np.exp(-variates[:, exposed]) @ exposure[exposed]
     return np.where(np.isfinite(logs), logs, -np.inf)
 
 
