@@ -19,6 +19,19 @@ del noise
 tc.fit(series[:500], horizon=12).forecast(series[:500]).above(series[:500].median())
 """
 WORK = "tc.fit(series, horizon=12).forecast(series).above(3.0)"
+RUNS_SETUP = """
+import numpy as np, pandas as pd, tailcast as tc
+from benchmarks.suites.runs import archive
+times = pd.date_range("1900-01-01", periods={years} * 8_766, freq="h")
+noise = np.random.default_rng(0).normal(size=len(times))
+series = np.exp(5 * pd.Series(noise, times).ewm(alpha=0.02).mean())
+runs = archive(series, 12)
+members = [runs, runs.assign(model=1.1 * runs.model), runs[::4]]
+runs = pd.concat(members, keys=range(3), names=["member"])
+small = tc.fit(series[:3_000], horizon=12, forecasts=runs[:9_000])
+small.forecast(series[:3_000], forecasts=runs[:9_000]).above(1.0)
+"""
+RUNS_WORK = "tc.fit(series, horizon=12, forecasts=runs).forecast(series, forecasts=runs).above(3.0)"
 
 
 def rows() -> Iterator[Timing]:
@@ -45,3 +58,7 @@ def rows() -> Iterator[Timing]:
         seconds, megabytes = timed_process(SETUP.format(rows=count), WORK)
         note = f"{megabytes:,.0f} MB at the peak, for the whole process"
         yield Timing(f"Fit, forecast and one level, {count:,} rows", seconds, note=note)
+    for years in (20, 200):
+        seconds, megabytes = timed_process(RUNS_SETUP.format(years=years), RUNS_WORK)
+        job = f"The same, {years} hourly years with {0.075 * years:g} million rows of runs"
+        yield Timing(job, seconds, note=f"{megabytes:,.0f} MB at the peak, for the whole process")

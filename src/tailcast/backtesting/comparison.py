@@ -58,7 +58,7 @@ def compare(
     ----------
     methods
         Names or objects, or a dict of them to choose the rows' labels. A method is handed
-        ``covariates`` and ``known_ahead`` only if it takes them, and a notice says which did not.
+        ``covariates``, ``known_ahead`` and ``forecasts`` only if it takes them, with a notice.
     cost, loss
         If given, each method's alarm is valued too.
     data, horizon, above, below, blocks, share, decide_at, **options
@@ -98,8 +98,9 @@ def compare(
 
 
 def _tell_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
-    for option in ("covariates", "known_ahead"):
-        columns = getattr(task.record.schema, option)
+    for option in ("covariates", "known_ahead", "forecasts"):
+        given = getattr(task.record.schema, option)
+        columns = getattr(given, "columns", given)
         without = [name for name, each in tasks.items() if not getattr(each.record.schema, option)]
         if columns and without:
             notify(

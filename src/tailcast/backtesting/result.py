@@ -82,16 +82,24 @@ class Backtest:
         part. ``skill_vs_persistence`` and ``skill_vs_climatology`` are Brier skills against those
         methods. ``onset_`` scores count only origins at which the event was not under way, against
         their own base rate. With under ten episodes there are no intervals and no verdict.
+
+        With ``forecasts``, ``forecasts_brier_skill`` is their own skill, taken at their word, and
+        ``skill_vs_forecasts`` is against them. Both count the windows that a run covers whole.
         """
         trial = self.trial(self.level(above, below))
         rivals = {
             name: chances(forecast, trial.level)[trial.scored]
             for name, forecast in self._baselines.items()
         }
+        outside = None
+        if guide := self.task.guide:
+            shares = guide.at_its_word(self.task.record, self.task.question, trial.level)
+            outside = shares[trial.cases.rows]
         return score(
             trial.cases,
             trial.base_rates,
             rivals=rivals,
+            outside=outside,
             onsets=(trial.onsets, trial.onset_rates),
             samples=samples,
             seed=self.task.seed,

@@ -13,7 +13,7 @@ from tailcast.backtesting.result import Backtest
 from tailcast.core.events import query
 from tailcast.core.level import Level
 from tailcast.scores.bootstrap import SAMPLES
-from tailcast.scores.scorecard import Scores, Verdict
+from tailcast.scores.scorecard import ADDS, Scores, Verdict
 from tailcast.scores.value import COST_RATIOS
 
 _EVEN_ODDS = 0.5  # the threshold shown when nothing says which to use
@@ -98,16 +98,17 @@ class Review:
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
-        """The two questions, and their answers."""
+        """The two questions and their answers, and a third if an outside forecast was scored."""
         worth = self._worth_at_any_costs() if self.alarm.cost is None else self.alarm.verdict
         trust = self.scores.verdict
         if worth == trust:
             worth = Verdict(worth.answer, "The evidence is too thin for this question as well.")
-        return {"Can it be trusted?": trust, "Is it worth acting on?": worth}
+        verdicts = {"Can it be trusted?": trust, "Is it worth acting on?": worth}
+        return verdicts | ({ADDS: addition} if (addition := self.scores.addition) else {})
 
     @property
     def summary(self) -> str:
-        """What was tested, the two verdicts, and the alarm's record, in paragraphs."""
+        """What was tested, the verdicts, and the alarm's record, in paragraphs."""
         verdicts = (f"{question} {verdict}" for question, verdict in self.verdicts.items())
         return "\n\n".join(map(wrapped, [self.basis, *verdicts, self.record]))
 
@@ -136,7 +137,7 @@ class Review:
     def to_dict(self) -> dict[str, Any]:
         """Return the question, the scores, the alarm's numbers and the verdicts."""
         check = self.check
-        trust, worth = self.verdicts.values()
+        verdicts = map(str, self.verdicts.values())
         counts = [
             name for name in self.scores.index if name.endswith(("origins", "events", "episodes"))
         ]
@@ -152,7 +153,7 @@ class Review:
             **self.scores[counts].astype(int).to_dict(),
             "worthwhile": self.alarm.worthwhile,
             "alarm": self.alarm.to_dict(),
-            "verdict": {"trusted": str(trust), "worthwhile": str(worth)},
+            "verdict": dict(zip(("trusted", "worthwhile", "adds"), verdicts, strict=False)),
         }
 
     def _worth_at_any_costs(self) -> Verdict:

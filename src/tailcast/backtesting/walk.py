@@ -80,8 +80,9 @@ def with_method(task: Task, method: Method) -> Task:
     """Return the task for another method, less the columns that the method cannot take."""
     traits, schema, grid = traits_of(method), task.record.schema, task.record.grid
     if not traits.covariates:
-        schema = replace(schema, covariates=())
-        grid = replace(grid, covariates=grid.covariates[:, : len(schema.limits)])
+        schema = replace(schema, covariates=(), forecasts=None)
+        task = replace(task, guide=None)
+        grid = replace(grid, covariates=grid.covariates[:, : len(schema.limits)], guidance=None)
     if not traits.known_ahead:
         schema = replace(schema, known_ahead=())
         grid = replace(grid, ahead=grid.ahead[:, :0])

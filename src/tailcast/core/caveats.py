@@ -10,6 +10,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number
+from tailcast.core.guidance.summaries import AGE, FORECASTS, REACH
 from tailcast.core.habits import RECENT_ROWS, Habits, run_lengths
 from tailcast.core.level import Level
 from tailcast.core.question import Question
@@ -19,6 +20,7 @@ from tailcast.series.record import Schema
 
 MARGIN = 0.1  # of the training range: a new record by less than this is ordinary
 CROSSED = "already_crossed"
+LATE = 1.5  # times the usual interval between runs
 
 # Programs read the codes, so they never change.
 SENTENCES = {
@@ -31,6 +33,12 @@ SENTENCES = {
     "misses whatever it has done since.",
     "empty_covariate": "{column} is empty, so the answer does without it.",
     "unlearnt_covariate": "{column} was empty in training, so the answer does without it.",
+    "no_run": "No recent run of the outside forecast reaches this window, so the answer does "
+    "without it.",
+    "late_run": "The outside forecast is late: its latest run was issued {span} before the origin.",
+    "short_run": "The outside forecast stops {span} before the window does.",
+    "unlearnt_runs": "The outside forecast had too few runs in training, so the answer does "
+    "without it.",
 }
 
 Finding: TypeAlias = tuple[str, str, float]  # a code, a column, and its sentence's number
@@ -81,6 +89,7 @@ class Monitor:
         self._run = 0  # of values equal to it
         self._before = (math.nan, 0)  # those two a step earlier, since a step may be revised
         self._reported = [-math.inf] * schema.width  # each one's latest slot
+        self._guidance: Array | None = None  # of that value's row
         self._inferring = habits is None
         self._sample: dict[int, list[float]] = {}  # a stream's first rows, by slot, if inferring
         if habits is None:
@@ -115,10 +124,13 @@ class Monitor:
             self._value = float(recent[-1])
             self._run = int(run_lengths(recent[~np.isnan(recent)])[-1])
             self._reported = [first + _last_observed(column) for column in past.covariates.T]
+            self._guidance = past[-1:].guidance
             self._found = self._find()
         self._reported = [first + _last_observed(column) for column in grid.covariates.T]
 
-    def take(self, slot: int, value: float, covariates: list[float]) -> None:
+    def take(
+        self, slot: int, value: float, covariates: list[float], guidance: Array | None = None
+    ) -> None:
         """Take in the next step, or the latest one anew. Warn of each caveat the first time."""
         if self._inferring:
             self._learn(slot, [value, *covariates])
@@ -133,6 +145,7 @@ class Monitor:
             self._before = (self._value, self._run)
         previous, run = self._before
         self._value = value
+        self._guidance = guidance
         self._run = run + 1 if value == previous else 1
         self._found = self._find()
         for finding in self._found:
@@ -164,6 +177,18 @@ class Monitor:
                     if age < math.inf
                     else ("empty_covariate", name, 0)
                 )
+        if self._schema.forecasts:
+            found += self._about_runs(self._schema.forecasts.interval)
+        return found
+
+    def _about_runs(self, interval: int) -> list[Finding]:
+        if self._habits.lacked_runs:
+            return [("unlearnt_runs", FORECASTS, 0)]
+        if self._guidance is None or math.isnan(age := self._guidance[0, -1, AGE]):
+            return [("no_run", FORECASTS, 0)]
+        found: list[Finding] = [("late_run", FORECASTS, age)] if age > LATE * interval else []
+        if (unreached := self._question.reach - self._guidance[0, -1, REACH]) > 0:
+            found.append(("short_run", FORECASTS, unreached))
         return found
 
     def _worded(self, code: str, column: str, number: float) -> Caveat:

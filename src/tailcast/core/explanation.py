@@ -14,6 +14,8 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number, percent, significant
+from tailcast.core.guidance.learning import as_wrong_about
+from tailcast.core.guidance.summaries import FORECASTS
 from tailcast.core.level import Level
 from tailcast.core.parts import RECENT, Part
 from tailcast.core.protocols import State
@@ -89,7 +91,7 @@ class Moment:
 
 def explain(moment: Moment) -> pd.DataFrame:
     """Return the table of ``Forecast.explain``."""
-    kinds = (_own_past, _covariates, _known_ahead, _calendar)
+    kinds = (_own_past, _covariates, _known_ahead, _forecasts, _calendar)
     found = [each for kind in kinds for each in kind(moment)]
     table = pd.DataFrame(
         {
@@ -139,7 +141,8 @@ def _own_past(moment: Moment) -> Iterator[Alternative]:
         rows = moment.rows[len(moment.rows) - len(other) :]
         limits = len(schema.limits)  # their approaches are what the target is made of
         covariates = np.hstack([other.covariates[:, :limits], rows.covariates[:, limits:]])
-        swapped = replace(rows, target=other.target, covariates=covariates)
+        guidance = as_wrong_about(other.target, rows, schema.forecasts)
+        swapped = replace(rows, target=other.target, covariates=covariates, guidance=guidance)
         chances.append(moment.chance_with(swapped, afresh=True))
     yield Alternative(schema.target, float(np.median(chances)), words)
 
@@ -188,6 +191,14 @@ def _known_ahead(moment: Moment) -> Iterator[Alternative]:
         window = rows.ahead[len(rows) + question.lead : len(rows) + question.reach, k]
         words = _had_it_been(moment, name, usual, window, "is to reach")
         yield Alternative(name, moment.chance_with(replace(rows, ahead=ahead)), words)
+
+
+def _forecasts(moment: Moment) -> Iterator[Alternative]:
+    """Take the runs away: the answer is then that of the series and its other columns alone."""
+    if not moment.record.schema.forecasts:
+        return
+    chance = moment.chance_with(replace(moment.rows, guidance=None))
+    yield Alternative(FORECASTS, chance, "without the outside forecast")
 
 
 def _calendar(moment: Moment) -> Iterator[Alternative]:

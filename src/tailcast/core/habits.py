@@ -31,6 +31,8 @@ class Habits:
         How many equal values in a row are too many.
     spacings
         The usual steps between each covariate's values; infinite if it had none.
+    lacked_runs
+        Whether ``forecasts`` were given, but too few to learn from.
     """
 
     low: float
@@ -38,6 +40,7 @@ class Habits:
     rests: tuple[float, ...]
     stuck_after: float
     spacings: tuple[float, ...]
+    lacked_runs: bool = False
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:

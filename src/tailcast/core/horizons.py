@@ -10,6 +10,7 @@ from pandas.api.types import is_list_like
 
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Mask
+from tailcast.core.guidance.learning import Pair
 from tailcast.core.ladder import Ladder
 from tailcast.core.protocols import (
     Distribution,
@@ -26,8 +27,9 @@ from tailcast.series.grid import Grid
 
 MOST_HORIZONS = 100
 
-# What a method learnt: of one horizon; of each of several; or of several together.
-Learnt: TypeAlias = Predictor | tuple[Predictor, ...] | HorizonsPredictor
+# What a method learnt: of one horizon; of each of several; of several together; or, with
+# ``forecasts``, a pair for each.
+Learnt: TypeAlias = Predictor | tuple[Predictor, ...] | HorizonsPredictor | tuple[Pair, ...]
 
 
 @dataclass(frozen=True)

@@ -19,14 +19,20 @@ _ALARM_NUMBERS = (
 
 
 def forecast_one(
-    data: Any, value: Any, side: Side, options: Mapping[str, Any], model: Model | None, max_age: Any
+    data: Any,
+    value: Any,
+    runs: Any,
+    side: Side,
+    options: Mapping[str, Any],
+    model: Model | None,
+    max_age: Any,
 ) -> Row:
     """Fit the series, unless a model is given, and answer for its last origin.
 
     With a list of levels or of horizons, their answers are under ``chances``.
     """
     asked = _asked(side, value) | _without(options, FILE_OPTIONS)
-    now = outlook(_table(data, options), model=model, **asked)
+    now = outlook(_table(data, options), model=model, forecasts=runs, **asked)
     row = {"level": now.levels.each[0].value, **now.to_dict(max_age)}
     del row["age_seconds"]  # so that two runs give the same table
     row["caveats"] = " ".join(dict.fromkeys(caveat.code for caveat in now.caveats)) or None
@@ -36,14 +42,14 @@ def forecast_one(
     return row
 
 
-def backtest_one(data: Any, value: Any, side: Side, options: Mapping[str, Any]) -> Row:
+def backtest_one(data: Any, value: Any, runs: Any, side: Side, options: Mapping[str, Any]) -> Row:
     """Backtest the series, and replay an alarm if the options describe one."""
     from tailcast.backtesting.run import backtest
 
     asked = _asked(side, value)
     rule = {name: given for name, given in options.items() if name in ALARM_OPTIONS}
     others = _without(options, (*ALARM_OPTIONS, *FILE_OPTIONS))
-    check = backtest(_table(data, options), **others, **asked)
+    check = backtest(_table(data, options), forecasts=runs, **others, **asked)
     scores = check.scores()
     row = {"level": float(value), **scores.to_dict(), "trusted": scores.verdict.answer}
     if any(given is not None for given in rule.values()):

@@ -13,6 +13,7 @@ from tailcast.core.horizons import spans_in
 from tailcast.core.level import Levels, Side
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
+from tailcast.fleet.archives import archives_of
 from tailcast.fleet.dispatch import Row, run_jobs
 from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
 from tailcast.fleet.members import READING, Fleet, members_of
@@ -56,6 +57,7 @@ def forecast(
         The most series handed to the executor at once; by default, two for each of its workers.
     **options
         All that ``tc.read`` and ``tc.fit`` take: ``target``, ``horizon``, ``method``...
+        ``forecasts`` is a table with the ``by`` columns, a mapping from names, or one for all.
 
     Returns
     -------
@@ -69,6 +71,7 @@ def forecast(
         raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
     check_span(max_age, "max_age")
     side, levels = _side_of(above, below, model, options)
+    forecasts = options.pop("forecasts", None)
     if model is None:
         _check(options, side)
     else:
@@ -78,7 +81,7 @@ def forecast(
         options["tz"] = options.get("tz") or model.schema.tz
     job = partial(forecast_one, side=side, options=options, model=model, max_age=max_age)
     members = members_of(data, by, options)
-    rows = _run(job, members, levels, executor, in_flight)
+    rows = _run(job, members, levels, forecasts, executor, in_flight)
     horizon = ["horizon"] if (model.horizons if model else spans_in(options["horizon"])) else []
     first = ["probability", "level", *horizon, "origin", "window_start", "window_end"]
     return _table(rows, members, first, "caveats")
@@ -105,9 +108,10 @@ def backtest(
     if isinstance(levels, list) or spans_in(options.get("horizon")):
         raise TailcastError("A fleet's backtest takes one level and one horizon. Run it for each.")
     _check(options, side, "blocks", "share", "decide_at", *ALARM_OPTIONS)
+    forecasts = options.pop("forecasts", None)
     job = partial(backtest_one, side=side, options=options)
     members = members_of(data, by, options)
-    rows = _run(job, members, levels, executor, in_flight)
+    rows = _run(job, members, levels, forecasts, executor, in_flight)
     return _table(rows, members, ["level", "origins", "events", "episodes", "brier_skill"])
 
 
@@ -151,16 +155,18 @@ def _run(
     job: Callable[..., Row],
     members: Fleet,
     levels: Any,
+    forecasts: Any,
     executor: Executor | None,
     in_flight: int | None,
 ) -> list[Row]:
-    """Return the row of ``job(data, level)`` for each series."""
+    """Return the row of ``job(data, level, runs)`` for each series."""
     if isinstance(levels, dict):  # an id may be the number 7 in one table, and "7" in another
         as_text = {str(name): level for name, level in levels.items()}
         each = [levels.get(name, as_text.get(str(name))) for name in members.names]
     else:
         each = [levels] * len(members.names)
-    jobs = (partial(job, data, level) for data, level in zip(members.data, each, strict=True))
+    runs = archives_of(forecasts, members.names)
+    jobs = (partial(job, *own) for own in zip(members.data, each, runs, strict=True))
     return run_jobs(jobs, len(members.names), executor, in_flight)
 
 

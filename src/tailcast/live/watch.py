@@ -1,8 +1,9 @@
 """A feed's lines in, and events out: observations, alarms that start and end, and silence."""
 
+import glob
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,7 +15,6 @@ from tailcast.live.feed import Feed
 from tailcast.live.lines import Observation, skip
 from tailcast.model.outlook import seconds_in
 from tailcast.model.stream import Stream
-from tailcast.reading.read import read as read_table
 from tailcast.scores.rule import AlarmRule
 from tailcast.series.calendars.timetable import Timetable
 
@@ -188,19 +188,24 @@ def _watched(stream: Stream) -> list[Watched]:
 
 
 def expecting(
-    stream: Stream, file: str, lines: Iterable[str | None], **reading: Any
+    stream: Stream, files: Sequence[str], read: Callable[[], Any], lines: Iterable[str | None]
 ) -> Iterator[str | None]:
-    """Pass the lines on, and hand the stream the file of the future whenever it has changed."""
-    path = Path(file).expanduser()
-    stream.expect(read_table(file, **reading))
-    read_at = path.stat().st_mtime_ns
+    """Pass the lines on, and hand the stream what ``read`` gives whenever the files change."""
+    read_at = None
     for line in lines:
         try:
-            if (changed_at := path.stat().st_mtime_ns) != read_at:
+            if (changed_at := _changes(files)) and changed_at != read_at:
                 read_at = changed_at
-                stream.expect(read_table(file, **reading))
-        except FileNotFoundError:  # it is being replaced
+                stream.expect(read())
+        except FileNotFoundError:  # one is being replaced
             pass
         except TailcastError as error:
-            notify(f"Kept the earlier values of {path}. {error}")
+            notify(f"Kept the earlier values of {', '.join(files)}. {error}")
         yield line
+
+
+def _changes(files: Sequence[str]) -> dict[str, int]:
+    """Return when each file was last written. A pattern may find new ones."""
+    paths = (str(Path(file).expanduser()) for file in files)
+    found = (each for path in paths for each in glob.glob(glob.escape(path)) or glob.glob(path))  # noqa: PTH207
+    return {path: Path(path).stat().st_mtime_ns for path in found}

@@ -5,11 +5,15 @@ from functools import cached_property
 from typing import Any
 
 from tailcast.core.derived import Derivation, DerivedPredictor
+from tailcast.core.guidance.learning import predictors_of
+from tailcast.core.guidance.summaries import Guide
 from tailcast.core.habits import Habits
 from tailcast.core.horizons import Horizon, LadderPredictor, Learnt
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
-from tailcast.series.record import Schema
+from tailcast.errors import TailcastError
+from tailcast.series.record import Record, Schema
+from tailcast.series.runs.archive import Runs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +52,31 @@ class ModelContents:
         limits = (None if each is None else self._running(each) for each in self.limit_predictors)
         return DerivedPredictor(self.derivation, (whole, *limits))
 
+    def guide(self, forecasts: Any) -> Guide:
+        """Return a user's runs, as this model reads them. None stands for no runs."""
+        provider, axis = self.schema.forecasts, self.schema.axis
+        if provider is None:
+            raise TailcastError(
+                "This model was fitted without forecasts, so it cannot use any. Fit it again with "
+                "forecasts=, on an archive of past runs."
+            )
+        if forecasts is None:
+            return Guide(provider, Runs.empty(provider.columns), axis, self._questions)
+        archive = Runs.of(forecasts, axis.calendar, provider.columns)
+        return Guide(provider, archive, axis, self._questions)
+
+    def informed(self, record: Record, forecasts: Any) -> Record:
+        """Return a record of this model's schema, with what any ``forecasts`` say at its rows."""
+        return record if forecasts is None else self.guide(forecasts).informed(record)
+
     def _running(self, learnt: Any) -> Predictor:
+        if provider := self.schema.forecasts:
+            predictors = predictors_of(learnt, provider)
+            learnt = predictors if self.fitted_horizons else predictors[0]
         if not self.fitted_horizons:
             return learnt
-        questions = tuple(each.of(self.question).plain for each in self.fitted_horizons)
-        return LadderPredictor(learnt, questions, self.chosen)
+        return LadderPredictor(learnt, tuple(each.plain for each in self._questions), self.chosen)
+
+    @property
+    def _questions(self) -> list[Question]:
+        return [each.of(self.question) for each in self.fitted_horizons] or [self.question]

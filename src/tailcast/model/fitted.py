@@ -27,14 +27,15 @@ from tailcast.series.record import Record
 class Model(ModelContents):
     """What ``tc.fit`` learnt. It never changes, so threads may share it."""
 
-    def forecast(self, data: Any, *, origins: Any = None) -> Forecast:
+    def forecast(self, data: Any, *, origins: Any = None, forecasts: Any = None) -> Forecast:
         """Return the outcome's distribution at each origin, from the rows up to that origin.
 
         ``data`` is any stretch with the model's columns, the training part included.
         ``origins`` limits the work to a time, a list of times, or ``"last"``: the last origin
         whose target is observed. It warns of the last answer's ``Forecast.caveats``.
+        ``forecasts`` holds the runs, for a model that was fitted with some.
         """
-        record = self.schema.record(data)
+        record = self.informed(self.schema.record(data), forecasts)
         positions: slice | Array = slice(None)
         if isinstance(origins, str) and origins == "last":
             positions = last_observed(record)
@@ -72,14 +73,20 @@ class Model(ModelContents):
         return replace(self, question=chosen.of(self.question), seen=chosen.seen, chosen=place)
 
     def stream(
-        self, history: Any = None, *, above: Numbers = None, below: Numbers = None
+        self,
+        history: Any = None,
+        *,
+        above: Numbers = None,
+        below: Numbers = None,
+        forecasts: Any = None,
     ) -> Stream:
         """Return a stream whose ``update`` gives, row by row, the chances that ``forecast`` would.
 
         ``history`` is the data so far, which the first update follows on from. With a list of
         levels or of horizons, an answer is a Series, like a row of ``Forecast.above``.
+        ``forecasts`` holds the runs so far; ``Stream.expect`` takes later ones.
         """
-        return Stream(self, history, self.levels(above, below))
+        return Stream(self, history, self.levels(above, below), forecasts=forecasts)
 
     def levels(self, above: Numbers, below: Numbers) -> Levels:
         """Return one or more levels, each as ``level`` does."""
@@ -111,6 +118,7 @@ class Model(ModelContents):
         """Return the method, the columns, and the window in steps."""
         schema = self.schema
         columns = {name: getattr(schema, name) for name in ("target", "covariates", "known_ahead")}
+        columns |= {"forecasts": schema.forecasts.columns} if schema.forecasts else {}
         window = {name: getattr(self.question, name) for name in ("outcome", "horizon", "lead")}
         if self.horizons:
             window["horizon"] = [each.steps for each in self.horizons]

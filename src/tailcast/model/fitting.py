@@ -3,16 +3,19 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ParamSpec
 
 import numpy as np
 
 from tailcast._support import checks
+from tailcast._support.types import Array
 from tailcast._support.words import counted, stamps
 from tailcast.core.derived import derivation_for
+from tailcast.core.guidance import learning
+from tailcast.core.guidance.summaries import Guide
 from tailcast.core.habits import Habits
-from tailcast.core.horizons import Horizon, fit_horizons, horizons_in
+from tailcast.core.horizons import Horizon, Learnt, fit_horizons, horizons_in
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
@@ -40,6 +43,7 @@ class Task:
     method: Method
     seed: int
     horizons: tuple[Horizon, ...] = ()  # if there is a list; ``question`` then has the longest
+    guide: Guide | None = None  # of the ``forecasts``
 
     def __post_init__(self) -> None:
         traits = traits_of(self.method)
@@ -49,6 +53,10 @@ class Task:
                     f"{traits.name} takes no {option}, but was given {', '.join(map(str, named))}. "
                     'Leave them out, or use method="mixture".'
                 )
+        if self.guide and not traits.covariates:
+            raise TailcastError(
+                f"{traits.name} takes no forecasts. Leave them out, or use the default method."
+            )
         if traits.one_level and not self.question.level:
             raise TailcastError(
                 f"{traits.name} learns one level: give it as above= or below=. "
@@ -65,6 +73,14 @@ class Task:
         seen = horizons[-1].seen if horizons else self._range_of(past, self.question)
         habits = Habits.of(past, self.question)
         schema, method = self.record.schema, self.method
+        fit: Callable[[Grid], Learnt] = partial(
+            fit_horizons, method, question=self.question, horizons=horizons, seed=self.seed
+        )
+        if self.guide:
+            guidance = self._training_guidance[: len(past)]
+            past = learning.if_enough(replace(past, guidance=guidance), self.question, schema)
+            habits = replace(habits, lacked_runs=past.guidance is None)
+            fit = partial(learning.fit_pairs, method=method, guide=self.guide, seed=self.seed)
         ends = np.flatnonzero(~np.isnan(past.target))[[0, -1]]
         trained = tuple(stamps(self.record.times(ends)))
         traits = traits_of(method)
@@ -72,9 +88,6 @@ class Task:
             Model, schema, self.question, traits, seen=seen, habits=habits, trained=trained
         )
         model = partial(model, fitted_horizons=horizons)
-        fit = partial(
-            fit_horizons, method, question=self.question, horizons=horizons, seed=self.seed
-        )
         derivation = derivation_for(self.question, method, len(schema.limits))
         if derivation is None:
             return model(fit(past))
@@ -83,6 +96,12 @@ class Task:
             derivation=derivation,
             limit_predictors=derivation.fit_each_limit(fit, past, len(schema.limits)),
         )
+
+    @cached_property
+    def _training_guidance(self) -> Array:
+        assert self.guide
+        lossy = self.guide.with_outages(self.seed)
+        return lossy.summaries(self.record.first, len(self.record.grid))
 
     def _range_of(self, past: Grid, question: Question) -> tuple[float, float]:
         labels = outcomes(past.target, question)
@@ -119,6 +138,7 @@ def build_task(
     step: int | float | str | None = None,
     covariates: Sequence[str] | str | None = None,
     known_ahead: Sequence[str] | str | None = None,
+    forecasts: Any = None,
     method: str | Method = registry.DEFAULT,
     above: float | None = None,
     below: float | None = None,
@@ -160,7 +180,11 @@ def build_task(
         coverage=float(coverage),
     )
     warn_of_gaps(record, question)
-    return Task(record, question, chosen, checks.count("seed", seed, least=0), horizons)
+    guide = None
+    if forecasts is not None:
+        guide = Guide.of(forecasts, record, [each.of(question) for each in horizons] or [question])
+        record = guide.informed(record)
+    return Task(record, question, chosen, checks.count("seed", seed, least=0), horizons, guide)
 
 
 def level_of_limits(outcome: str) -> Level:
@@ -232,6 +256,9 @@ def fit(data: Any, *, horizon: int | str | Sequence[int | str], **options: Any) 
         Other columns, known up to the origin, or ``"all"``. None are used unless named.
     known_ahead
         Columns whose values inside the window were known at the origin, such as a tide table.
+    forecasts
+        An archive of another model's runs: a table with the columns ``issued``, ``time``, perhaps
+        ``member``, and the values. An origin sees only the runs issued by then.
     method
         A name from ``tailcast methods``, or an object from ``tc.methods`` to set its options.
     above, below

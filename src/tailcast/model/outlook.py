@@ -281,7 +281,7 @@ def outlook(
 ) -> Outlook:
     """Return the outlook of a ``model``, or of a fit to the data with the options of ``tc.fit``.
 
-    With a model, the only ``options`` are ``time``, ``tz`` and ``missing``.
+    With a model, the only ``options`` are ``forecasts``, ``time``, ``tz`` and ``missing``.
     """
     if model is None:
         task = build_task(data, **Levels.of(above, below).first, **options)
@@ -289,7 +289,7 @@ def outlook(
         record = task.record
     else:
         schema = model.schema.reading(*map(options.get, ("time", "tz", "missing")))
-        record = schema.record(data)
+        record = model.informed(schema.record(data), options.get("forecasts"))
     return Outlook.of(model, record, Levels.of(above, below, model.question.level), quantile)
 
 

@@ -21,11 +21,14 @@ _SAVED = [each for each in fields(ModelContents) if each.name != "traits"]
 def write_model(model: ModelContents, path: str | os.PathLike[str]) -> None:
     """Write a model of a built-in method."""
     _check_path(path)
-    sample = model.predictor[0] if isinstance(model.predictor, tuple) else model.predictor
+    sample: Any = model.predictor
+    while isinstance(sample, tuple):
+        sample = sample[0]
     # The method of the model's own name comes first, which spares importing the others.
     for name in sorted(registry.CLASSES, key=lambda name: name != model.traits.name):
         if isinstance(sample, _predictor_class(name) | _joint_class(name)):
-            layout = _layout(name, several=bool(model.fitted_horizons))
+            guided = model.schema.forecasts is not None
+            layout = _layout(name, several=bool(model.fitted_horizons), guided=guided)
             saved = layout(**{each.name: getattr(model, each.name) for each in _SAVED})
             write_archive(path, name, to_arrays(saved))
             return
@@ -41,7 +44,8 @@ def read_model(path: str | os.PathLike[str]) -> ModelContents:
     method, arrays, version = read_archive(path)
     if method not in registry.CLASSES:
         raise _too_new(path, f"is of the method {method!r:.60}")
-    layout = _layout(method, several="fitted_horizons.0.steps" in arrays)
+    guided = "schema.forecasts.value.interval" in arrays
+    layout = _layout(method, several="fitted_horizons.0.steps" in arrays, guided=guided)
     try:
         saved = from_arrays(layout, migrated(arrays, version))
         calendar = saved.schema.axis.calendar
@@ -67,10 +71,12 @@ def _joint_class(method: str) -> Any:
     )
 
 
-def _layout(method: str, *, several: bool) -> Any:
+def _layout(method: str, *, several: bool, guided: bool) -> Any:
     """Return the saved fields as a class. The code decides the predictor's, and not the file."""
     predictor: Any = _predictor_class(method)
-    if several:  # always a union, so that files still open once their method shares its work
+    if guided:
+        predictor = GenericAlias(tuple, (GenericAlias(tuple, (predictor, predictor | None)), ...))
+    elif several:  # always a union, so that files still open once their method shares its work
         predictor = GenericAlias(tuple, (predictor, ...)) | _joint_class(method)
     hints = get_type_hints(ModelContents) | {"predictor": predictor}
     hints["limit_predictors"] = GenericAlias(tuple, (predictor | None, ...))

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tailcast._support.words import printable
 from tailcast.core import parts
 from tailcast.core.caveats import Caveat, Monitor
 from tailcast.core.derived import Joint, likeliest
+from tailcast.core.guidance.store import RunStore
 from tailcast.core.horizons import Horizon, also_within, labels_of
 from tailcast.core.level import Levels
 from tailcast.core.protocols import Distribution, State
@@ -19,6 +21,7 @@ from tailcast.core.question import Question
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
+from tailcast.series.runs.archive import holds_runs
 from tailcast.series.streaming.cursor import LEAST_JUMP, Cursor
 from tailcast.series.streaming.future import Future
 from tailcast.series.streaming.observations import ValueChecker
@@ -41,7 +44,14 @@ class Stream:
         The slot and ``chances`` of the history's last answers: ``recall`` of them, and the latest.
     """
 
-    def __init__(self, model: ModelContents, history: Any, levels: Levels, recall: int = 0) -> None:
+    def __init__(
+        self,
+        model: ModelContents,
+        history: Any,
+        levels: Levels,
+        recall: int = 0,
+        forecasts: Any = None,
+    ) -> None:
         schema = model.schema
         self.model = model
         self.levels = levels
@@ -57,6 +67,8 @@ class Stream:
         self._latest: tuple[Distribution, int] | None = None  # and how many origins it has
         self._checker = ValueChecker(schema)
         self._future = Future(schema)
+        has_runs = schema.forecasts or forecasts is not None
+        self._runs = RunStore(model.guide(forecasts)) if has_runs else None
         self._monitor = Monitor(schema, model.question, model.seen, model.habits, levels.each)
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
@@ -162,9 +174,19 @@ class Stream:
         return self._answer(step) if cursor.has_finished(step) else chances
 
     def expect(self, table: Any) -> None:
-        """Take in future rows of the ``known_ahead`` columns; they replace those given before."""
-        if not self.model.schema.known_ahead:
-            raise TailcastError("This model has no known_ahead columns, so it expects nothing.")
+        """Take in runs of the ``forecasts``, or future rows of the ``known_ahead`` columns.
+
+        Either replaces what was given before for the same time of issue, or the same time. A run
+        is used from the next update on, but never before it is issued.
+        """
+        known_ahead = self.model.schema.known_ahead
+        if self._runs and (not known_ahead or holds_runs(table)):
+            self._runs.add(self.model.guide(table).archive, self.slot)
+            return
+        if not known_ahead:
+            raise TailcastError(
+                "This model has no forecasts and no known_ahead columns, so it expects nothing."
+            )
         self._future.add(table)
         if self._step:
             self._future.settle(self._cursor, self._step.slot)
@@ -229,13 +251,16 @@ class Stream:
 
     def _advance(self, step: OpenStep, *, wanted: bool) -> tuple[State, list[float]]:
         target, covariates, present = step.values(self._cursor.axis)
-        self._monitor.take(step.slot, target, covariates)
+        guidance = self._runs.at(self._cursor.axis, step.slot) if self._runs else None
+        self._monitor.take(step.slot, target, covariates, guidance)
         ahead = self._no_ahead
         if present:
             ahead = self._future.between(step.slot, len(ahead))
             ahead[0] = np.where(np.isnan(ahead[0]), present, ahead[0])
         wanted = wanted and not math.isnan(target)
         row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
+        if guidance is not None:
+            row = replace(row, guidance=guidance)
         state, distribution = self.model.runner.advance(self._before, row, np.array([wanted]))
         if not wanted:
             return state, self._blank
@@ -261,6 +286,7 @@ class Stream:
         schema = self.model.schema
         placement = place(schema.axis, index, columns[0], schema.target)
         record = schema.on_axis(index, columns, placement)
+        record = self._runs.guide.informed(record) if self._runs else record
         last = schema.rows_past(columns) - 1
         self._cursor = Cursor(schema, placement.axis, phase_is_set=bool(placement.kept.any()))
         if schema.known_ahead:
@@ -271,6 +297,7 @@ class Stream:
         jumps = np.diff(placement.rows[-3:]) >= LEAST_JUMP
         if jumps.tolist() == [False, True] and not schema.known_ahead:  # it may be mistyped
             earlier = Stream(self.model, None, self.levels)
+            earlier._runs = self._runs
             with collect_notices(silent=True):
                 earlier._warm_up(index[:last], [column[:last] for column in columns], recall)
             self._jump = placement.first + row, earlier

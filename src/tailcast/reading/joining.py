@@ -9,6 +9,7 @@ from tailcast.reading.keys import chosen, each_in_order
 from tailcast.reading.table import FileTable
 from tailcast.series.columns.names import listed, match_columns, matching_columns, plain_name
 from tailcast.series.columns.values import shortest_decimals
+from tailcast.series.runs.archive import ISSUED
 from tailcast.series.times.zones import in_zone
 
 
@@ -20,6 +21,19 @@ def join(
     frames = {name: _zoned(frame, tz, by) for name, frame in frames.items()}
     frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
     return each_in_order(frame, match_columns(by, frame, "by column"))
+
+
+def join_runs(tables: Mapping[str, FileTable], where: Mapping[str, object]) -> pd.DataFrame:
+    """Return the chosen rows of archives of runs, whose times repeat, in the order written."""
+    frames = chosen({name: table.frame for name, table in tables.items()}, where)
+    if len({str(frame[ISSUED].dtype) for frame in frames.values()}) > 1:
+        frames = {name: _issued_in_utc(frame) for name, frame in frames.items()}
+    return _stacked(frames, tables)
+
+
+def _issued_in_utc(frame: pd.DataFrame) -> pd.DataFrame:
+    is_zoned = getattr(frame[ISSUED].dtype, "tz", None)
+    return frame.assign(**{ISSUED: frame[ISSUED].array.tz_convert("UTC")}) if is_zoned else frame
 
 
 def _zoned(frame: pd.DataFrame, tz: object, by: object) -> pd.DataFrame:

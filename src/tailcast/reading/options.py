@@ -22,6 +22,7 @@ class Options:
     decimal: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    issued: str | None = None
 
     def __post_init__(self) -> None:
         if self.dates is not None:

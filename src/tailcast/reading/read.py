@@ -14,8 +14,9 @@ from tailcast.reading.formats.netcdf import read_netcdf
 from tailcast.reading.formats.parquet import read_parquet
 from tailcast.reading.formats.records import read_json
 from tailcast.reading.formats.workbook import read_workbook
-from tailcast.reading.joining import join
+from tailcast.reading.joining import join, join_runs
 from tailcast.reading.options import Options
+from tailcast.reading.runs import as_archive
 from tailcast.reading.sources import File, Source, about, contents
 from tailcast.reading.table import FileTable
 from tailcast.reading.text.delimited import read_text
@@ -45,6 +46,8 @@ def read(
     paths: Source | Iterable[Source],
     *,
     time: str | Sequence[str] | None = None,
+    issued: str | None = None,
+    delay: str | None = None,
     tz: str | None = None,
     missing: Any = None,
     by: str | Sequence[str] | None = None,
@@ -67,6 +70,9 @@ def read(
         list of these. They may come in any order, and overlap.
     time
         The column or columns that hold the times, if they are not found unaided.
+    issued, delay
+        For an archive of another model's runs: the column of each run's time, and how long after
+        that it was at hand. ``time`` may then name a lead. The result is for ``forecasts=``.
     tz
         The zone of times that state none. Times that state one are converted to it.
     missing
@@ -102,10 +108,15 @@ def read(
     if not isinstance(where or {}, Mapping):
         raise TailcastError(f'where is {where!r}, but must be like {{"site": "007"}}.')
     keys = [*(by if isinstance(by, list | tuple) else [by] if by else []), *(where or ())]
-    options = Options(time, missing, tuple(map(str, keys)), dates, decimal, sheet, encoding)
+    options = Options(time, missing, tuple(map(str, keys)), dates, decimal, sheet, encoding, issued)
+    if delay is not None and issued is None:
+        raise TailcastError("delay= is for an archive of runs. Name its column with issued=.")
     with collect_notices() as notices:
         tables = _tables(contents(paths), options)
-        frame = join(tables, tz, by, where or {})
+        if issued is None:
+            frame = join(tables, tz, by, where or {})
+        else:
+            frame = as_archive(join_runs(tables, where or {}), tz, delay)
     for name in missing if isinstance(missing, dict) else ():
         match_column(name, frame, "column of missing=")
 

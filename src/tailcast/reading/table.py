@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.reading import bad_rows, limits
+from tailcast.reading import bad_rows, limits, runs
 from tailcast.reading.across import months_as_rows
 from tailcast.reading.columns import read_columns
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.series.headings import is_unnamed
+from tailcast.series.runs.archive import ISSUED
 from tailcast.series.table import UNNAMED
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns
@@ -38,6 +39,8 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
     durations = [name for name, dtype in cells.dtypes.items() if dtype.kind == "m"]
     dialect = replace(dialect, units={**dialect.units, **dict.fromkeys(durations, "s")})
     cells = dialect.amend(cells) if dialect.amend else cells
+    if options.issued is not None:
+        return _runs(cells, dialect, options)
     if (months := months_as_rows(cells)) is not None:
         cells, dialect = months, replace(dialect, time=("year", "month"))
     timing = _time_columns(cells, dialect, options)
@@ -83,6 +86,16 @@ def interpret_typed(frame: pd.DataFrame, kind: str, options: Options, **known: A
         if isinstance(column.dtype, pd.PeriodDtype):
             frame[name] = column.dt.to_timestamp()
     return interpret(frame, Dialect(names, len(names), kind, **known), options)
+
+
+def _runs(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTable:
+    """Read an archive of runs, indexed by the times that they are for."""
+    bad_rows.refuse_surplus(cells, dialect.headed)
+    others, issued, time = runs.with_times(cells, dialect, options)
+    columns, codes, dialect = read_columns(others, dialect, options)
+    columns = {name: values for name, values in columns.items() if not _is_filler(name, values)}
+    frame = pd.DataFrame({ISSUED: issued, **columns}).set_axis(time)
+    return FileTable(frame, replace(dialect, time_columns=TimeColumns({})), codes)
 
 
 def _time_columns(cells: pd.DataFrame, dialect: Dialect, options: Options) -> TimeColumns | None:

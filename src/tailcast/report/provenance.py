@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tailcast._support.words import counted, stamps
+from tailcast._support.words import counted, percent, stamps
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.review import Review
+from tailcast.core.guidance.learning import at_hand
 
 
 def handling(review: Review) -> list[str]:
@@ -29,6 +30,8 @@ def handling(review: Review) -> list[str]:
         said.append(f"The forecast also used, up to each time: {_names(schema.covariates)}.")
     if schema.known_ahead:
         said.append(f"These were taken as known in advance: {_names(schema.known_ahead)}.")
+    if schema.forecasts:
+        said.append(_about_runs(review))
     said.append(
         f"The model was trained {counted(len(check.starts), 'time')}, each on all that came before "
         "the stretch that it then forecast."
@@ -43,6 +46,21 @@ def handling(review: Review) -> list[str]:
     return said
 
 
+def _about_runs(review: Review) -> str:
+    forecast = review.check.forecast
+    provider = forecast.record.schema.forecasts
+    assert provider
+    served = at_hand(forecast.record.grid, -1)[forecast.rows].mean()
+    used = (
+        f"It also used an outside forecast of {_names(provider.columns)}, from the runs issued by "
+        f"each time. One was at hand {percent(served)} of the time."
+    )
+    if provider.own is None:
+        return f"{used} It does not forecast the series itself, so it has no score of its own."
+    word = "the share of its members that cross" if provider.is_ensemble else "certain either way"
+    return f"{used} At its word, it is {word}; that is scored where it covers the whole window."
+
+
 def python_code(check: Backtest, name: str, options: Mapping[str, Any]) -> str:
     """Return the calls that make the report again from ``data``."""
     return (
@@ -53,7 +71,9 @@ def python_code(check: Backtest, name: str, options: Mapping[str, Any]) -> str:
 
 
 def _arguments(options: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={_code(each)}" for name, each in options.items() if each is not None)
+    given = {name: each for name, each in options.items() if each is not None}
+    code = {name: "runs" if name == "forecasts" else _code(each) for name, each in given.items()}
+    return ", ".join(f"{name}={each}" for name, each in code.items())
 
 
 def _code(value: Any) -> str:

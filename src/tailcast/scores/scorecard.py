@@ -12,6 +12,7 @@ from tailcast.scores.cases import why_no_verdict
 _COUNTS = ("origins", "events", "episodes")
 _BIAS_ALLOWED = 1.1  # a long record shows up any bias; one this small changes no decision
 _BASELINES = {"persistence": "the present value", "climatology": "the calendar"}
+ADDS = "Does it add to the outside forecast?"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,24 @@ class Scores(pd.Series):  # type: ignore[misc]
         sentences = [reason, self._at_onsets(), self._against_baselines(), *doubts]
         return Verdict("Partly" if doubts else "Yes", " ".join(filter(None, sentences)))
 
+    @property
+    def addition(self) -> Verdict | None:
+        """Whether it is shown to beat the ``forecasts`` taken at their word, if that was scored."""
+        if "skill_vs_forecasts" not in self:
+            return None
+        gain, lower, upper = self._estimate("skill_vs_forecasts")
+        if np.isnan(lower):
+            return Verdict("No verdict", "The evidence is too thin to compare the two.")
+        its_own = _margin(self["forecasts_brier_skill"])
+        reason = (
+            f"Its error was {_margin(gain)} than that of the outside forecast taken at its word "
+            f"({share_range(lower, upper)}), whose own was {its_own} than if one always quoted "
+            "the usual chance."
+        )
+        if lower <= 0 <= upper:
+            return Verdict("Not shown", f"{reason} Luck could explain the difference.")
+        return Verdict("Yes" if lower > 0 else "No", reason)
+
     def table(self) -> pd.DataFrame:
         """Return the scores as text, each with its interval, for all origins and for onsets."""
         names = [*_COUNTS, "base_rate"]
@@ -73,7 +92,8 @@ class Scores(pd.Series):  # type: ignore[misc]
         return {*_COUNTS, "base_rate", "brier_skill_lower"} <= set(self.index)
 
     def _headline(self) -> str:
-        return f"Can it be trusted? {self.verdict}"
+        addition = f" {ADDS} {self.addition}" if self.addition else ""
+        return f"Can it be trusted? {self.verdict}{addition}"
 
     def _estimate(self, name: str) -> tuple[float, float, float]:
         value, lower, upper = (self.get(name + end, np.nan) for end in ("", "_lower", "_upper"))

@@ -47,6 +47,7 @@ def score(
     reference: Array,
     *,
     rivals: Mapping[str, Array] | None = None,
+    outside: Array | None = None,
     onsets: tuple[Mask, Array] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
@@ -54,7 +55,7 @@ def score(
     """Return the scores of all cases, and again of the ``onsets`` against a reference of theirs.
 
     A skill is ``1 - loss / the other forecast's loss``. Both are resampled together, so the luck
-    that they share cancels.
+    that they share cancels. An ``outside`` forecast is compared where it is not NaN.
     """
     probability, event = cases.probability, cases.event
     squared, surprise = brier_losses(probability, event), log_losses(probability, event)
@@ -62,6 +63,10 @@ def score(
         f"skill_vs_{name}": (squared, brier_losses(rival, event))
         for name, rival in (rivals or {}).items()
     }
+    if outside is not None and (compared := ~np.isnan(outside)).any():
+        its = brier_losses(np.nan_to_num(outside), event) * compared
+        against_rivals["forecasts_brier_skill"] = its, brier_losses(reference, event) * compared
+        against_rivals["skill_vs_forecasts"] = squared * compared, its
     gain = brier_losses(reference, event) - squared
     bootstrap = cases.bootstrap(squared, gain, samples=samples, seed=seed)
     order = np.argsort(probability)

@@ -30,6 +30,9 @@ class Grid:
     slot
         The first row's place on the time axis, in steps, which a change of the clocks does not
         shift; None where there is no fixed place, as on a timetable.
+    guidance
+        What another model's runs say at each row, if there are any: see ``core/guidance/``. A
+        method is handed that among the covariates.
     """
 
     target: Array
@@ -38,6 +41,7 @@ class Grid:
     days: Array
     step_days: float
     slot: int | None = None
+    guidance: Array | None = None
 
     @classmethod
     def of(cls, target: Array) -> Self:
@@ -68,4 +72,5 @@ class Grid:
             self.days[start:stop],
             self.step_days,
             None if self.slot is None else self.slot + start,
+            None if self.guidance is None else self.guidance[start:stop],
         )

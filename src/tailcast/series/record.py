@@ -26,6 +26,7 @@ from tailcast.series.columns.names import match_column, meant_columns
 from tailcast.series.columns.roles import choose_for_several
 from tailcast.series.columns.values import numbers, refuse_huge
 from tailcast.series.grid import Grid
+from tailcast.series.runs.provider import Provider
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.times.order import in_order, is_in_order
 from tailcast.series.times.stamps import kind_of, like_index, since
@@ -53,6 +54,7 @@ class Schema:
     unit: str = ""
     limits: tuple[Limit, ...] = ()
     other_units: tuple[tuple[str, str], ...] = ()  # by name, of the other columns that have one
+    forecasts: Provider | None = None
 
     @property
     def measured(self) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from tailcast.cli.groups import Without, command_line, given
 from tailcast.cli.numbers import number, number_or_text, span_option
 from tailcast.cli.options import Source, Unit
 from tailcast.cli.outputs import Outputs
+from tailcast.cli.run_options import RunOptions
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
@@ -50,6 +51,7 @@ class AlarmOptions:
 def run(
     source: Source,
     fit: FitOptions,
+    runs: RunOptions,
     costs: Costs,
     alarm: AlarmOptions,
     walk: WalkOptions,
@@ -61,7 +63,7 @@ def run(
     from tailcast.backtesting.review import Review
 
     costs.ratio()
-    outputs.check(*source.files, fleet.levels)
+    outputs.check(*source.files, *runs.files, fleet.levels)
     if fleet.by or outputs.report:
         fit.refuse_several_levels()
     if fleet.by:
@@ -70,7 +72,9 @@ def run(
                 raise TailcastError(
                     f"--{name} with --by needs an alarm: give costs or a --threshold."
                 )
-        options = fleet.arguments(source, fit) | given(walk, costs, alarm)
+        options = (
+            fleet.arguments(source, fit) | given(walk, costs, alarm) | runs.arguments(fleet.by)
+        )
         table = fleet.run(tc.fleet.backtest, source, **options)
         emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS))
         return
@@ -81,7 +85,7 @@ def run(
         arguments = fit.read(source) | each[0]
         if outputs.report and "," in str(fit.horizon):
             raise TailcastError("A backtest's --report takes one horizon. Run it once for each.")
-        check = tc.backtest(**arguments, **given(walk))
+        check = tc.backtest(**arguments, **runs.arguments(), **given(walk))
     check = replace(check, notices=tuple(notices)).in_unit(unit)
     horizons = {one.label: check.at(one.steps) for one in check.forecast.horizons}
     if horizons or len(each) > 1:
@@ -95,7 +99,7 @@ def run(
         _emit_several(outputs, reviews)
         return
     review = Review.of(check, **given(costs, alarm))
-    groups = source, fit, costs, alarm, walk
+    groups = source, fit, runs, costs, alarm, walk
     method = check.forecast.traits.name
     command = command_line("backtest", *groups, method=method, unit=unit, **outputs.for_page)
     outputs.emit(

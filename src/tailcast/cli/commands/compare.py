@@ -10,11 +10,13 @@ from tailcast.cli.fit_options import FitOptions
 from tailcast.cli.groups import Without, given
 from tailcast.cli.options import Source, comma_separated
 from tailcast.cli.outputs import Outputs
+from tailcast.cli.run_options import RunOptions
 
 
 def run(
     source: Source,
     fit: Annotated[FitOptions, Without("method")],
+    runs: RunOptions,
     costs: Costs,
     walk: WalkOptions,
     *,
@@ -33,8 +35,8 @@ def run(
     fit.refuse_several_levels()
     fit.require_level()
     costs.ratio()
-    outputs.check(*source.files)
-    options = given(costs, walk)
+    outputs.check(*source.files, *runs.files)
+    options = given(costs, walk) | runs.arguments()
     if methods:
         options["methods"] = comma_separated(methods)
     table = tc.compare(**fit.read(source), **options)

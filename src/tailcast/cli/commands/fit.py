@@ -9,20 +9,22 @@ import tailcast as tc
 from tailcast.cli.fit_options import FitOptions
 from tailcast.cli.options import Ahead, Source
 from tailcast.cli.outputs import Json, Outputs
+from tailcast.cli.run_options import RunOptions
 from tailcast.cli.terminal import say, say_json
 
 
 def run(
     source: Source,
     fit: FitOptions,
+    runs: RunOptions,
     output: Annotated[Path, Option(help="The file to save the model in, such as waves.tailcast.")],
     ahead: Ahead = None,
     json: Json = False,
 ) -> None:
     """Fit a model and save it, for forecast --model and for watch."""
     fit.refuse_several_levels()
-    Outputs(output).check(*source.files, ahead)
-    model = tc.fit(**fit.read(source, ahead))
+    Outputs(output).check(*source.files, *runs.files, ahead)
+    model = tc.fit(**fit.read(source, ahead), **runs.arguments())
     model.save(output)
     if json:
         say_json({"output": output, **model.to_dict()})

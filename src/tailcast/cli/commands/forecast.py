@@ -16,6 +16,7 @@ from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.numbers import number_option
 from tailcast.cli.options import Ahead, Source, Unit
 from tailcast.cli.outputs import Outputs
+from tailcast.cli.run_options import RunOptions
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
@@ -53,6 +54,7 @@ class ExitOptions:
 def run(
     source: Source,
     fit: FitOptions,
+    runs: RunOptions,
     status: ExitOptions,
     fleet: FleetOptions,
     *,
@@ -75,10 +77,11 @@ def run(
     status.check()
     if quantile is not None:
         checks.fraction("--quantile", quantile)
-    outputs.check(*source.files, ahead, model, fleet.levels)
+    outputs.check(*source.files, *runs.files, ahead, model, fleet.levels)
     saved = fit.load(model) if model else None
     if fleet.by:
         options = {"model": saved, **fleet.level(fit)} if saved else fleet.arguments(source, fit)
+        options |= runs.arguments(fleet.by)
         table = fleet.run(tc.fleet.forecast, source, max_age=status.max_age, **options)
         emit_fleet(outputs, table, _shown(table))
         status.exit(table.probability.max(), "stale" in table and table.stale.eq(True).any())
@@ -96,9 +99,9 @@ def run(
     with collect_notices() as notices:
         if saved:
             data = source.read_for(saved, ahead)
-            now = outlook(data, model=saved, **fit.levels, quantile=quantile)
+            now = outlook(data, model=saved, **fit.levels, **runs.arguments(), quantile=quantile)
         else:
-            now = outlook(**fit.read(source, ahead), quantile=quantile)
+            now = outlook(**fit.read(source, ahead), **runs.arguments(), quantile=quantile)
     now = replace(now, forecast=now.forecast.in_unit(unit), notices=tuple(notices))
     answer = now.asked | now.to_dict(status.max_age, why=why)
     stale = answer.get("stale", False)

@@ -13,6 +13,7 @@ from tailcast.cli.backtest_options import Costs, Hold
 from tailcast.cli.groups import NotWith
 from tailcast.cli.numbers import check_percentages, number_option, one_or_list, span_option
 from tailcast.cli.options import Ahead, Source, Zone
+from tailcast.cli.run_options import RunOptions
 from tailcast.cli.terminal import say_json, tell
 from tailcast.errors import TailcastError, collect_notices
 
@@ -44,6 +45,7 @@ def run(
         str | None, Option(help="Report a feed silent this long as stale (default: three steps).")
     ] = None,
     ahead: Ahead = None,
+    runs: RunOptions,
     time: Annotated[str | None, Option(help="The column that holds the times.")] = None,
     tz: Zone = None,
     dates: Annotated[str | None, Option(help="day-first or month-first, if unclear.")] = None,
@@ -66,10 +68,14 @@ def run(
         rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
         past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
         levels = fitted.levels(one_or_list(above), one_or_list(below))
-        stream = Stream(replace(fitted, schema=schema), past, levels, held)
+        stream = Stream(replace(fitted, schema=schema), past, levels, held, **runs.arguments())
         lines = follow(feed)
         if ahead:
-            lines = expecting(stream, ahead, lines, tz=schema.tz, dates=dates)
+            future = Source([ahead], tz=schema.tz, dates=dates).read
+            stream.expect(future())
+            lines = expecting(stream, [ahead], future, lines)
+        if runs.files:
+            lines = expecting(stream, runs.files, runs.read, lines)
         columns = [] if past is None else list(map(str, past.columns))
         watch = Watch(
             stream, Feed(schema, columns, history[-1] if history else None, dates), rule, max_age

@@ -7,6 +7,7 @@ Times are UTC unless their units state an offset. Months, and a model's calendar
 import re
 import threading
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from tailcast.reading import limits
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret_typed
 from tailcast.series.calendars.model_days import real_dates
-from tailcast.series.columns.names import listed
+from tailcast.series.columns.names import listed, match_column
 from tailcast.series.dates.written import midnights
+from tailcast.series.runs.archive import ISSUED, names_lead
 
 _MONTHS_SINCE = re.compile(r"(month|year)s? since (\d+)-(\d+)")
 _lock = threading.Lock()  # the C library crashes if two threads enter it
@@ -28,6 +30,8 @@ def read_netcdf(data: bytes, options: Options) -> FileTable:
     """Read the variables that run along time, at one station or at several."""
     xarray = require("xarray", extra="grids", purpose="Reading NetCDF")
     dataset = _dataset(data, xarray)
+    if options.issued is not None:
+        return _read_runs(dataset, options)
     time = _time_variable(dataset, options)
     (along,) = dataset[time].dims
     zone = "UTC" if dataset[time].dtype.kind == "M" else None
@@ -42,13 +46,42 @@ def read_netcdf(data: bytes, options: Options) -> FileTable:
     frame = dataset[names].to_dataframe().reset_index()
     stations = [name for name in frame if name in dataset.dims and name != along]
     frame = frame[list(dict.fromkeys([time, *stations, *names]))]
+    return _interpreted(frame, dataset, options, time=(time,), zone=zone)
+
+
+def _read_runs(dataset: Any, options: Options) -> FileTable:
+    """Read the variables along a reference time and a step, and perhaps members and stations."""
+    names = {each.attrs.get("standard_name"): name for name, each in dataset.variables.items()}
+    issued: Any = options.issued
+    if issued == ISSUED and issued not in dataset.variables:
+        issued = names.get("forecast_reference_time", issued)
+    issued = match_column(issued, dataset.variables, "variable of issued=")
+    dates = [name for name, each in dataset.variables.items() if each.dtype.kind == "M"]
+    leads = filter(names_lead, dataset.variables)
+    times = [name for name in (options.time, *dates, *leads) if name not in (None, issued)]
+    if not times:
+        raise TailcastError("It has no valid time and no step. Name one with time= (--valid).")
+    time = match_column(times[0], dataset.variables, "time variable")
+    along = {*dataset[issued].dims, *dataset[time].dims}
+    values = [name for name, each in dataset.data_vars.items() if along <= set(each.dims)]
+    values = [name for name in values if name not in (issued, *times)]
+    if not values:
+        raise TailcastError(f"It has no variable along {listed(sorted(along))}.")
+    chosen = dataset[list(dict.fromkeys([issued, time, *values]))].reset_coords()
+    labels = [name for name, size in chosen.sizes.items() if size > 1 and name not in along]
+    frame = chosen.to_dataframe().reset_index()[[issued, time, *labels, *values]]
+    options = replace(options, issued=str(issued), time=str(time))
+    return _interpreted(frame, dataset, options, zone="UTC")
+
+
+def _interpreted(frame: Any, dataset: Any, options: Options, **known: Any) -> FileTable:
     for name, column in frame.items():
         if column.dtype.kind == "M":
             frame[name] = column.dt.round("us")  # times stored as floats carry rounding errors
         elif len(column) and isinstance(column.iloc[0], bytes):
             frame[name] = column.str.decode("utf-8", errors="replace")
-    units = {name: str(unit) for name in names if (unit := dataset[name].attrs.get("units"))}
-    return interpret_typed(frame, "NetCDF", options, units=units, time=(time,), zone=zone)
+    units = {name: str(unit) for name in frame if (unit := dataset[name].attrs.get("units"))}
+    return interpret_typed(frame, "NetCDF", options, units=units, **known)
 
 
 def _dataset(data: bytes, xarray: Any) -> Any:

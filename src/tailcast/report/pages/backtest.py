@@ -41,6 +41,8 @@ _SCORES = {
     "log_skill": "Log skill",
     "skill_vs_persistence": "Skill against the present value",
     "skill_vs_climatology": "Skill against the calendar",
+    "forecasts_brier_skill": "Brier skill of the outside forecast, at its word",
+    "skill_vs_forecasts": "Skill against the outside forecast",
 }
 
 

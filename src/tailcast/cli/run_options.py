@@ -1,0 +1,48 @@
+"""``--forecasts``: the files of another model's runs."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+import tailcast as tc
+from tailcast.cli.groups import Needs
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Where the runs are, and how to read them."""
+
+    forecasts: Annotated[
+        list[str] | None,
+        Option(help="A file or pattern of another model's runs; repeat for more."),
+    ] = None
+    issued: Annotated[
+        str, Option(help="Their column of the time at which a run was issued."), Needs("forecasts")
+    ] = "issued"
+    valid: Annotated[
+        str | None,
+        Option(help="Their column of the time that is forecast, or of the lead."),
+        Needs("forecasts"),
+    ] = None
+    delay: Annotated[
+        str | None,
+        Option(help="How long after its time of issue a run is at hand, such as 5h."),
+        Needs("forecasts"),
+    ] = None
+    forecasts_tz: Annotated[
+        str | None, Option(help="Their zone, such as UTC, if they state none."), Needs("forecasts")
+    ] = None
+
+    @property
+    def files(self) -> list[str]:
+        return self.forecasts or []
+
+    def read(self, by: str | None = None) -> Any:
+        """Return the table of the runs. Any column ``by`` holds labels."""
+        times: dict[str, Any] = {"issued": self.issued, "time": self.valid, "delay": self.delay}
+        return tc.read(self.files, **times, tz=self.forecasts_tz, by=by)
+
+    def arguments(self, by: str | None = None) -> dict[str, Any]:
+        """Return the library's ``forecasts=``, if there are any."""
+        return {"forecasts": self.read(by)} if self.files else {}

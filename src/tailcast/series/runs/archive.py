@@ -1,0 +1,239 @@
+"""A user's table of runs, checked and sorted."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tailcast._support.types import Array, Mask
+from tailcast._support.words import counted
+from tailcast.errors import TailcastError, notify
+from tailcast.series.calendars.base import Calendar
+from tailcast.series.columns.missing import Codes, refuse_suspected
+from tailcast.series.columns.names import (
+    listed,
+    match_column,
+    meant_columns,
+    plain_name,
+    without_unit,
+)
+from tailcast.series.columns.values import holds_numbers, numbers, refuse_huge
+from tailcast.series.dates.parsing import parse_times
+from tailcast.series.table import as_frame
+from tailcast.series.times.stamps import kind_of, since
+
+ISSUED, TIME, MEMBER = KEYS = ("issued", "time", "member")
+MOST_COLUMNS = 20
+_MEMBERS = (MEMBER, "ensemblemember", "realization", "number")  # the last is GRIB's
+_LEAD = re.compile(r"(lead(time)?|step|horizon|forecast(lead|period|hour))(h|hours?|days?)?")
+_LEAST_AHEAD = 0.25  # of the rows: the first hours of a run are often past when it arrives
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Rows in the order of ``issued``, ``member`` and ``time``. Times are as ``since`` counts.
+
+    ``values`` has one column for each of ``names``.
+    """
+
+    names: tuple[str, ...]
+    issued: Array
+    member: Array
+    time: Array
+    values: Array
+
+    @classmethod
+    def of(cls, table: Any, calendar: Calendar, names: Sequence[str] = ()) -> Self:
+        """Check a table against the series' calendar. By default, take every column of numbers."""
+        frame = table_of_runs(table)
+        issued, time = (_stamps(frame[key], calendar) for key in (ISSUED, TIME))
+        labels = [match_column(name, frame.columns, "forecasts' column") for name in names]
+        labels = labels or _value_columns(frame)
+        values = np.column_stack([_values(frame, label, issued, not names) for label in labels])
+        if (untimed := issued.isna() | time.isna()).any():
+            notify(
+                f"Left out {counted(int(untimed.sum()), 'row')} of the forecasts that lack a time "
+                "or a time of issue."
+            )
+        kept = np.flatnonzero(~untimed & ~np.isnan(values).all(axis=1))
+        if not len(kept):
+            return cls.empty(tuple(map(str, labels)))
+        member = np.zeros(len(frame), np.intp)
+        if MEMBER in frame:
+            member = pd.factorize(frame[MEMBER], sort=True, use_na_sentinel=False)[0]
+        issued, time = issued[kept], time[kept]
+        _refuse_swapped(issued, time)
+        rows = cls(
+            names=tuple(map(str, labels)),
+            issued=since(issued, 0),
+            member=member[kept],
+            time=since(time, 0),
+            values=values[kept],
+        )
+        return rows._in_order(issued, time)
+
+    @classmethod
+    def empty(cls, names: tuple[str, ...]) -> Self:
+        """Return an archive with no runs."""
+        none = np.empty(0)
+        return cls(names, none, none.astype(np.intp), none, np.empty((0, len(names))))
+
+    @cached_property
+    def starts(self) -> Array:
+        """The first row of each run, and then the count of rows."""
+        firsts = np.flatnonzero(np.diff(self.issued, prepend=-np.inf))
+        return np.append(firsts, len(self.issued))
+
+    @property
+    def issues(self) -> Array:
+        """When each run was issued."""
+        return self.issued[self.starts[:-1]]
+
+    def rows(self, chosen: slice | Array | Mask) -> Self:
+        """Return some of the rows."""
+        return replace(self, **{name: getattr(self, name)[chosen] for name in _ARRAYS})
+
+    def between(self, first: int, stop: int) -> Self:
+        """Return the runs from the place ``first`` up to ``stop``."""
+        return self.rows(slice(self.starts[first], self.starts[stop]))
+
+    def updated(self, news: Self) -> Self:
+        """Return the runs of both. One that is among the ``news`` replaces its earlier self."""
+        old = self.rows(~np.isin(self.issued, news.issues))
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(old, name), getattr(news, name)]) for name in _ARRAYS
+        }
+        return replace(self, **joined).rows(np.argsort(joined["issued"], kind="stable"))
+
+    def _in_order(self, issued: pd.Index, time: pd.Index) -> Self:
+        """Sort the rows, and drop those that repeat. The stamps are for messages."""
+        next_run, next_member, next_time = map(np.diff, (self.issued, self.member, self.time))
+        within_run = np.where(next_member, next_member, next_time)
+        if (np.where(next_run, next_run, within_run) > 0).all():
+            return self
+        order = np.lexsort((self.time, self.member, self.issued))
+        rows = self.rows(order)
+        keys = (rows.issued, rows.member, rows.time)
+        again = 1 + np.flatnonzero(np.all([np.diff(key) == 0 for key in keys], axis=0))
+        if not len(again):
+            return rows
+        alike = np.isclose(rows.values[again], rows.values[again - 1], 0, 0, equal_nan=True)
+        if len(clashes := order[again[~alike.all(axis=1)]]):
+            raise TailcastError(
+                f"The run issued at {issued[clashes[0]]} gives different values for "
+                f"{time[clashes[0]]}, and {counted(len(clashes), 'row')} in all repeat a time like "
+                "that. Give a corrected run its own time of issue, name an ensemble's column "
+                '"member", or keep one place.'
+            )
+        notify(
+            f"Left out {counted(len(again), 'row')} of the forecasts that only repeat another, "
+            f"first in the run issued at {issued[order[again[0]]]}."
+        )
+        return rows.rows(np.delete(np.arange(len(order)), again))
+
+
+_ARRAYS = ("issued", "member", "time", "values")
+
+
+def names_lead(name: object) -> bool:
+    """Return whether a heading is that of the time from a run's issue to what it forecasts.
+
+    >>> [names_lead(name) for name in ("Lead time (h)", "step", "forecast_hour", "period")]
+    [True, True, True, False]
+    """
+    return bool(_LEAD.fullmatch(without_unit(name)))
+
+
+def holds_runs(table: Any) -> bool:
+    """Return whether a table has a time of issue."""
+    frame = _as_table(table)
+    return bool(meant_columns(ISSUED, [*frame.columns, *frame.index.names]))
+
+
+def _as_table(table: Any) -> pd.DataFrame:
+    return table.to_dataframe() if hasattr(table, "to_dataframe") else as_frame(table)
+
+
+def table_of_runs(table: Any, *labels: object) -> pd.DataFrame:
+    """Return it with the keys as columns, under their own names, and any other ``labels`` too."""
+    frame = _as_table(table)
+    known = (*KEYS, *_MEMBERS, *(plain_name(label) for label in labels if label))
+    levels = [name for name in frame.index.names if plain_name(name) in known and name not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    if lacking := [key for key in (ISSUED, TIME) if not meant_columns(key, frame.columns)]:
+        raise TailcastError(
+            f"The forecasts have no column {lacking[0]!r}, only {listed(frame.columns)}. They "
+            "need 'issued', when a run became available, and 'time', what it forecasts. Rename "
+            "them, or read their file with issued= and time=."
+        )
+    names = {match_column(key, frame.columns): key for key in (ISSUED, TIME)}
+    members = [name for word in _MEMBERS for name in frame if plain_name(name) == word]
+    return frame.rename(columns=names | dict.fromkeys(members[:1], MEMBER))
+
+
+def _stamps(column: pd.Series, calendar: Calendar) -> pd.Index:
+    """Return a column of times, if they are of the series' own kind."""
+    stamps = pd.Index(column)
+    if not len(stamps):
+        return stamps
+    if isinstance(stamps, pd.PeriodIndex):
+        stamps = stamps.to_timestamp()
+    elif stamps.dtype.kind not in "iufm":
+        stamps = parse_times(column)
+    dated = kind_of(stamps) == "dates"
+    if dated != (calendar.kind == "dates"):
+        given, own = ("dates", "numbers") if dated else ("numbers", "dates")
+        raise TailcastError(
+            f"The forecasts' column {column.name!r} holds {given}, first {stamps[0]}, but the "
+            f"series is indexed by {own}. Give both the same kind of times."
+        )
+    zoned = getattr(stamps, "tz", None) is not None
+    if zoned and not calendar.zone:
+        raise TailcastError(
+            f"The forecasts' column {column.name!r} is in the zone {stamps.tz}, but the series' "
+            "times have no zone, and none is assumed. Name the series' zone with tz=."
+        )
+    if calendar.zone and not zoned:
+        raise TailcastError(
+            f"The series' times are in the zone {calendar.zone}, but the forecasts' column "
+            f"{column.name!r} has no zone, and none is assumed. Name theirs when reading them, "
+            "with tz= (--forecasts-tz)."
+        )
+    return stamps
+
+
+def _value_columns(frame: pd.DataFrame) -> list[Hashable]:
+    labels = [name for name in frame if name not in KEYS and not names_lead(name)]
+    labels = [name for name in labels if holds_numbers(frame[name])]
+    labels = [name for name in labels if (frame[name] != frame[name].iloc[0]).any()]
+    if not 0 < len(labels) <= MOST_COLUMNS:
+        raise TailcastError(
+            f"The forecasts have {counted(len(labels), 'column')} of numbers that vary, among "
+            f"{listed(frame.columns)}. Give 1 to {MOST_COLUMNS}; an ensemble's members go in rows, "
+            'told apart by a column "member".'
+        )
+    return labels
+
+
+def _values(frame: pd.DataFrame, label: Hashable, issued: pd.Index, for_fit: bool) -> Array:
+    name = f"The forecasts' {label}"
+    codes = Codes.of(frame.attrs.get("missing"), label)
+    values = numbers(frame[label].set_axis(issued), name, codes)
+    refuse_huge(values, name, issued)
+    if for_fit:
+        refuse_suspected(values, name, codes)
+    return values
+
+
+def _refuse_swapped(issued: pd.Index, time: pd.Index) -> None:
+    past = np.flatnonzero(time <= issued)
+    if len(past) > (1 - _LEAST_AHEAD) * len(time):
+        raise TailcastError(
+            f"In {len(past):,} of the forecasts' {counted(len(time), 'row')}, the time is not "
+            f"after the time of issue: one issued at {issued[past[-1]]} is for {time[past[-1]]}. "
+            "Are the two columns swapped?"
+        )

@@ -1,0 +1,74 @@
+"""What a model remembers of the archive that it learnt from."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.errors import TailcastError
+from tailcast.series.columns.names import meant_columns, without_unit
+from tailcast.series.runs.archive import Runs
+
+_SAMPLE_RUNS = 200  # the first that overlap the series: later ones change nothing here
+_LEAST_CORRELATION = 0.3
+
+
+@dataclass(frozen=True)
+class Provider:
+    """The outside model.
+
+    Attributes
+    ----------
+    columns
+        The names of its values.
+    own
+        The place of the one that forecasts the target itself, if one does.
+    interval
+        The usual steps from one run to the next.
+    """
+
+    columns: tuple[str, ...]
+    own: int | None
+    interval: int
+    is_ensemble: bool
+
+    @classmethod
+    def of(cls, archive: Runs, name: str, times: Array, target: Array) -> Self:
+        """Describe an archive beside the observed values of the target, and their times."""
+        first = int(np.searchsorted(archive.issues, times[0]))
+        stop = min(first + _SAMPLE_RUNS, int(np.searchsorted(archive.issues, times[-1], "right")))
+        if first == stop:
+            raise TailcastError(
+                f"No run of the forecasts was issued while {name} was observed, so their worth "
+                "cannot be learnt. Give an archive of past runs, not only the latest."
+            )
+        sample = archive.between(first, stop)
+        step = float(np.median(np.diff(times[:10_000])))
+        gaps = np.diff(sample.issues) if stop - first > 1 else step
+        observed = np.interp(sample.time, times, target)
+        return cls(
+            columns=archive.names,
+            own=_own_column(sample, name, observed),
+            interval=max(math.ceil(np.median(gaps) / step - 0.1), 1),
+            is_ensemble=bool(np.ptp(sample.member)),
+        )
+
+
+def _own_column(sample: Runs, name: str, observed: Array) -> int | None:
+    """Return the column of the target's name, or else the one that follows it, in its units."""
+    if named := meant_columns(name, sample.names) or meant_columns(
+        without_unit(name), sample.names
+    ):
+        return sample.names.index(str(named[0]))
+    misses = {}
+    for k, column in enumerate(sample.values.T):
+        known = ~np.isnan(column)
+        said, seen = column[known], observed[known]
+        if not (known.any() and said.std() and seen.std()):
+            continue
+        miss = np.abs(said - seen).mean() / np.abs(seen - seen.mean()).mean()
+        if miss < 1 and np.corrcoef(said, seen)[0, 1] > _LEAST_CORRELATION:
+            misses[k] = miss
+    return min(misses, key=misses.__getitem__, default=None)
