@@ -190,3 +190,24 @@ def test_each_series_of_a_fleet_gets_its_own_runs(world):
         with pytest.warns(tc.TailcastWarning, match="do without: 3"):
             fleet = tc.fleet.forecast(table, by="gauge", horizon=6, above=LEVEL, forecasts=given)
         np.testing.assert_allclose(fleet.probability, expected, atol=1e-5)
+
+
+def test_a_run_beyond_all_in_training_is_a_caveat(case, model):
+    data, runs = case
+    assert codes(model, data, runs.assign(y=runs.y + 20)) == ["outside_runs"]
+
+
+@pytest.mark.parametrize("step", ["B", "MS"])
+def test_streams_agree_with_batches_on_other_calendars(step):
+    rng = np.random.default_rng(0)
+    times = pd.date_range("1950-01-01", periods=704, freq=step)
+    truth = pd.Series(rng.normal(size=len(times)), times, name="y")
+    issue, lead = (each.ravel() for each in np.meshgrid(range(700), range(1, 5), indexing="ij"))
+    said = truth.to_numpy()[issue + lead] + 0.3 * rng.normal(size=len(lead))
+    runs = pd.DataFrame({"issued": times[issue] + HOUR, "time": times[issue + lead], "y": said})
+    model = tc.fit(truth[:600], horizon=2, forecasts=runs)
+    batch = model.forecast(truth, forecasts=runs).above(1.0)[650:690]
+    stream = model.stream(truth[:650], above=1.0, forecasts=runs)
+    chances = [stream.update(truth[time], time) for time in batch.index]
+    np.testing.assert_allclose(chances, batch, atol=1e-5)
+    assert batch.corr(truth.rolling(2).max().shift(-2)) > 0.6

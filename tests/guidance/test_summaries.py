@@ -139,3 +139,10 @@ def test_a_run_given_twice_is_counted_and_used_once(world):
     with pytest.warns(tc.TailcastWarning, match="Left out 24 rows"):
         twice = guidance(data, pd.concat([runs, runs[48:72]]), horizon=6)
     np.testing.assert_array_equal(twice, guidance(data, runs, horizon=6))
+
+
+def test_a_forecast_in_another_unit_is_noticed(world):
+    data, runs = world()
+    for other in (runs.y / 0.3048, runs.y + 273.15):
+        with pytest.warns(tc.TailcastWarning, match="If its unit differs"):
+            guidance(data, runs.assign(y=other), horizon=6)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number
-from tailcast.core.guidance.summaries import AGE, FORECASTS, REACH
+from tailcast.core.guidance.summaries import AGE, FORECASTS, LATEST, REACH
 from tailcast.core.habits import RECENT_ROWS, Habits, run_lengths
 from tailcast.core.level import Level
 from tailcast.core.question import Question
@@ -37,6 +37,8 @@ SENTENCES = {
     "without it.",
     "late_run": "The outside forecast is late: its latest run was issued {span} before the origin.",
     "short_run": "The outside forecast stops {span} before the window does.",
+    "outside_runs": "The outside forecast gives {number:.3g} for this window, beyond any run that "
+    "the model learnt from. It counts as no more extreme than they were.",
     "unlearnt_runs": "The outside forecast had too few runs in training, so the answer does "
     "without it.",
 }
@@ -189,6 +191,11 @@ class Monitor:
         found: list[Finding] = [("late_run", FORECASTS, age)] if age > LATE * interval else []
         if (unreached := self._question.reach - self._guidance[0, -1, REACH]) > 0:
             found.append(("short_run", FORECASTS, unreached))
+        if self._habits.foretold:
+            low, high = self._habits.foretold
+            foretold = self._guidance[0, -1, LATEST]
+            if max(low - foretold, foretold - high) > MARGIN * (high - low):
+                found.append(("outside_runs", FORECASTS, foretold))
         return found
 
     def _worded(self, code: str, column: str, number: float) -> Caveat:

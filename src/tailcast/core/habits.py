@@ -33,6 +33,8 @@ class Habits:
         The usual steps between each covariate's values; infinite if it had none.
     lacked_runs
         Whether ``forecasts`` were given, but too few to learn from.
+    foretold
+        The range of what they said of the target's windows, if they forecast it.
     """
 
     low: float
@@ -41,6 +43,7 @@ class Habits:
     stuck_after: float
     spacings: tuple[float, ...]
     lacked_runs: bool = False
+    foretold: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:

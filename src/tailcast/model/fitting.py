@@ -79,7 +79,7 @@ class Task:
         if self.guide:
             guidance = self._training_guidance[: len(past)]
             past = learning.if_enough(replace(past, guidance=guidance), self.question, schema)
-            habits = replace(habits, lacked_runs=past.guidance is None)
+            habits = learning.with_runs(habits, past, self.guide.provider)
             fit = partial(learning.fit_pairs, method=method, guide=self.guide, seed=self.seed)
         ends = np.flatnonzero(~np.isnan(past.target))[[0, -1]]
         trained = tuple(stamps(self.record.times(ends)))

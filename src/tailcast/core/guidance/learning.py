@@ -14,6 +14,7 @@ from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.core import quantiles
 from tailcast.core.guidance.summaries import AGE, LATEST, NOW, Guide, width_of
+from tailcast.core.habits import Habits
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Distribution, Method, Predictor, State
 from tailcast.core.question import Question
@@ -42,6 +43,16 @@ def if_enough(past: Grid, question: Question, schema: Schema) -> Grid:
     return replace(past, guidance=None)
 
 
+def with_runs(habits: Habits, past: Grid, provider: Provider) -> Habits:
+    """Return the habits with those of the runs in training."""
+    if past.guidance is None:
+        return replace(habits, lacked_runs=True)
+    if provider.own is None:
+        return habits
+    foretold = past.guidance[:, -1, LATEST]
+    return replace(habits, foretold=(float(np.nanmin(foretold)), float(np.nanmax(foretold))))
+
+
 def at_hand(rows: Grid, place: int) -> Mask:
     """Return the rows that have a run for the question at this place."""
     if rows.guidance is None:
@@ -55,11 +66,11 @@ def fit_pairs(past: Grid, *, method: Method, guide: Guide, seed: int) -> tuple[P
     def fit(place: int) -> Pair:
         question = guide.questions[place].plain
         rows = past.reaching(question.reach)
-        grids = [rows]
-        if (served := at_hand(rows, place)).any():
-            grids.append(with_guidance(_only(served, rows, question), place, guide.provider))
-        fitted = thread_map(lambda grid: method.fit(grid, question, seed), grids)
-        return fitted[0], fitted[1] if served.any() else None
+        plain = method.fit(rows, question, seed)
+        if not (served := at_hand(rows, place)).any():
+            return plain, None
+        informed = with_guidance(_only(served, rows, question), place, guide.provider)
+        return plain, method.fit(informed, question, seed)
 
     return tuple(thread_map(fit, range(len(guide.questions))))
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.core.labels import trailing
 from tailcast.core.level import Level
@@ -29,7 +30,7 @@ AGE, REACH, NOW, LATEST = range(4)
 
 _LAGGED_RUNS = 4  # the latest, that make the lagged ensemble and fill in for one another
 _MISSED_RUNS = 4  # after which the latest is too old to use, if a whole window has passed too
-_CELLS = 1 << 20  # of paths that are worked on at once
+_CELLS = 1 << 18  # of paths that are worked on at once
 _OUTAGE_SHARE = 0.04  # of training origins that are made to wait for a late run
 
 
@@ -41,9 +42,10 @@ def width_of(provider: Provider) -> int:
 
 
 class Batch(NamedTuple):
-    """Some runs as ``paths_of`` gives them, and the origins whose latest run is among them."""
+    """Some runs, the times of the steps, and the origins whose latest run is among them."""
 
-    paths: Array
+    runs: Runs
+    times: Array
     firsts: Array  # each run's first origin
     origins: Array
     run: Array  # of each origin
@@ -65,7 +67,8 @@ class Guide:
         archive = Runs.of(forecasts, record.axis.calendar)
         observed = np.flatnonzero(~np.isnan(record.grid.target))
         times = since(record.times(observed), 0)
-        provider = Provider.of(archive, record.schema.target, times, record.grid.target[observed])
+        target = record.grid.target[observed]
+        provider = Provider.of(archive, record.schema.target, times, target, record.axis)
         if record.schema.limits:  # no column is in the units of their approach
             provider = replace(provider, own=None)
         return cls(provider, archive, record.axis, questions)
@@ -96,8 +99,9 @@ class Guide:
         All are NaN where no run reaches the window.
         """
         table = np.full((count, len(self.questions), width_of(self.provider)), np.nan)
-        for batch in self._batches(first, count):
-            columns = [_Column(paths, batch) for paths in batch.paths]
+
+        def fill(batch: Batch) -> None:
+            columns = self._columns(batch)
             reach = np.max([column.reach for column in columns], axis=0)
             for k, question in enumerate(self.questions):
                 said = [batch.age, np.minimum(reach, question.reach)]
@@ -109,6 +113,8 @@ class Guide:
                 said += [each for column in others for each in column.of_driver(question)]
                 reaches = reach > question.lead
                 table[batch.origins[reaches], k] = np.column_stack(said)[reaches]
+
+        thread_map(fill, self._batches(first, count))
         return table
 
     def at_its_word(self, record: Record, question: Question, level: Level) -> Array:
@@ -120,7 +126,7 @@ class Guide:
         if self.provider.own is None:
             return shares
         for batch in self._batches(record.first, len(shares)):
-            column = _Column(batch.paths[self.provider.own], batch)
+            column = self._columns(batch)[self.provider.own]
             foretold = column.statistic(column.members, question)
             if question.is_change:
                 present = record.grid.target[batch.origins, None]
@@ -163,9 +169,6 @@ class Guide:
         least, stop = np.searchsorted(firsts, [1 - lead_in, count])
         members = int(self.archive.member.max()) + 1
         size = max(_CELLS // (self.length * members * len(self.provider.columns)), _LAGGED_RUNS)
-        binnings: list[Binning | None] = ["mean"] * len(self.provider.columns)
-        if self.provider.own is not None:
-            binnings[self.provider.own] = self.axis.binning
         for start in range(least, stop, size):
             end = min(start + size, stop)
             origins = np.arange(max(firsts[start], 0), firsts[end] if end < stop else count)
@@ -174,8 +177,15 @@ class Guide:
             run = np.searchsorted(own, origins, "right") - 1
             age = origins - own[run]
             if (fresh := age <= self.patience).any():
-                paths = paths_of(self.archive.between(start, end), times, self.length, binnings)
-                yield Batch(paths, own, origins[fresh], run[fresh], age[fresh])
+                runs = self.archive.between(start, end)
+                yield Batch(runs, times, own, origins[fresh], run[fresh], age[fresh])
+
+    def _columns(self, batch: Batch) -> list["_Column"]:
+        binnings: list[Binning | None] = ["mean"] * len(self.provider.columns)
+        if self.provider.own is not None:
+            binnings[self.provider.own] = self.axis.binning
+        paths = paths_of(batch.runs, batch.times, self.length, binnings)
+        return [_Column(each, batch) for each in paths]
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,9 @@ class Runs:
                 f"Left out {counted(int(untimed.sum()), 'row')} of the forecasts that lack a time "
                 "or a time of issue."
             )
-        kept = np.flatnonzero(~untimed & ~np.isnan(values).all(axis=1))
-        if not len(kept):
+        is_kept = ~untimed & ~np.isnan(values).all(axis=1)
+        kept = slice(None) if is_kept.all() else is_kept
+        if not is_kept.any():
             return cls.empty(tuple(map(str, labels)))
         member = np.zeros(len(frame), np.intp)
         if MEMBER in frame:
@@ -85,8 +86,8 @@ class Runs:
     @cached_property
     def starts(self) -> Array:
         """The first row of each run, and then the count of rows."""
-        firsts = np.flatnonzero(np.diff(self.issued, prepend=-np.inf))
-        return np.append(firsts, len(self.issued))
+        later = 1 + np.flatnonzero(self.issued[1:] != self.issued[:-1])
+        return np.unique(np.concatenate([[0], later, [len(self.issued)]]))
 
     @property
     def issues(self) -> Array:
@@ -111,14 +112,10 @@ class Runs:
 
     def _in_order(self, issued: pd.Index, time: pd.Index) -> Self:
         """Sort the rows, and drop those that repeat. The stamps are for messages."""
-        next_run, next_member, next_time = map(np.diff, (self.issued, self.member, self.time))
-        within_run = np.where(next_member, next_member, next_time)
-        if (np.where(next_run, next_run, within_run) > 0).all():
-            return self
         order = np.lexsort((self.time, self.member, self.issued))
         rows = self.rows(order)
         keys = (rows.issued, rows.member, rows.time)
-        again = 1 + np.flatnonzero(np.all([np.diff(key) == 0 for key in keys], axis=0))
+        again = 1 + np.flatnonzero(np.all([key[1:] == key[:-1] for key in keys], axis=0))
         if not len(again):
             return rows
         alike = np.isclose(rows.values[again], rows.values[again - 1], 0, 0, equal_nan=True)

@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import TailcastError, notify
+from tailcast.series.axis.axis import Axis
 from tailcast.series.columns.names import meant_columns, without_unit
 from tailcast.series.runs.archive import Runs
 
 _SAMPLE_RUNS = 200  # the first that overlap the series: later ones change nothing here
 _LEAST_CORRELATION = 0.3
+_MOST_UNLIKE = 2.5  # deviations apart, or times as wide: feet are 3.3 times metres
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Provider:
     is_ensemble: bool
 
     @classmethod
-    def of(cls, archive: Runs, name: str, times: Array, target: Array) -> Self:
+    def of(cls, archive: Runs, name: str, times: Array, target: Array, axis: Axis) -> Self:
         """Describe an archive beside the observed values of the target, and their times."""
         first = int(np.searchsorted(archive.issues, times[0]))
         stop = min(first + _SAMPLE_RUNS, int(np.searchsorted(archive.issues, times[-1], "right")))
@@ -48,9 +50,12 @@ class Provider:
         step = float(np.median(np.diff(times[:10_000])))
         gaps = np.diff(sample.issues) if stop - first > 1 else step
         observed = np.interp(sample.time, times, target)
+        own = _own_column(sample, name, observed)
+        if own is not None and axis.binning != "sum":  # a total is unlike its parts
+            _tell_of_other_unit(sample.names[own], sample.values[:, own], observed)
         return cls(
             columns=archive.names,
-            own=_own_column(sample, name, observed),
+            own=own,
             interval=max(math.ceil(np.median(gaps) / step - 0.1), 1),
             is_ensemble=bool(np.ptp(sample.member)),
         )
@@ -72,3 +77,17 @@ def _own_column(sample: Runs, name: str, observed: Array) -> int | None:
         if miss < 1 and np.corrcoef(said, seen)[0, 1] > _LEAST_CORRELATION:
             misses[k] = miss
     return min(misses, key=misses.__getitem__, default=None)
+
+
+def _tell_of_other_unit(column: str, said: Array, observed: Array) -> None:
+    known = ~np.isnan(said)
+    said, seen = said[known], observed[known]
+    if len(said) < _SAMPLE_RUNS:
+        return
+    narrow, wide = sorted([said.std(), seen.std()])
+    if max(abs(said.mean() - seen.mean()), wide) > _MOST_UNLIKE * narrow > 0:
+        notify(
+            f"The forecasts' {column} is {said.mean():.3g} ± {said.std():.2g} where the observed "
+            f"is {seen.mean():.3g} ± {seen.std():.2g}. If its unit differs, convert it: the fit "
+            "learns the difference, but a backtest takes the runs at their word."
+        )
