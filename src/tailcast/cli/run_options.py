@@ -38,11 +38,11 @@ class RunOptions:
     def files(self) -> list[str]:
         return self.forecasts or []
 
-    def read(self, by: str | None = None) -> Any:
+    def read(self, dates: Any, by: str | None = None) -> Any:
         """Return the table of the runs. Any column ``by`` holds labels."""
         times: dict[str, Any] = {"issued": self.issued, "time": self.valid, "delay": self.delay}
-        return tc.read(self.files, **times, tz=self.forecasts_tz, by=by)
+        return tc.read(self.files, **times, tz=self.forecasts_tz, dates=dates, by=by)
 
-    def arguments(self, by: str | None = None) -> dict[str, Any]:
+    def arguments(self, dates: str | None, by: str | None = None) -> dict[str, Any]:
         """Return the library's ``forecasts=``, if there are any."""
-        return {"forecasts": self.read(by)} if self.files else {}
+        return {"forecasts": self.read(dates, by)} if self.files else {}

@@ -73,7 +73,9 @@ def run(
                     f"--{name} with --by needs an alarm: give costs or a --threshold."
                 )
         options = (
-            fleet.arguments(source, fit) | given(walk, costs, alarm) | runs.arguments(fleet.by)
+            fleet.arguments(source, fit)
+            | given(walk, costs, alarm)
+            | runs.arguments(source.dates, fleet.by)
         )
         table = fleet.run(tc.fleet.backtest, source, **options)
         emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS))
@@ -85,7 +87,7 @@ def run(
         arguments = fit.read(source) | each[0]
         if outputs.report and "," in str(fit.horizon):
             raise TailcastError("A backtest's --report takes one horizon. Run it once for each.")
-        check = tc.backtest(**arguments, **runs.arguments(), **given(walk))
+        check = tc.backtest(**arguments, **runs.arguments(source.dates), **given(walk))
     check = replace(check, notices=tuple(notices)).in_unit(unit)
     horizons = {one.label: check.at(one.steps) for one in check.forecast.horizons}
     if horizons or len(each) > 1:

@@ -36,7 +36,7 @@ def run(
     fit.require_level()
     costs.ratio()
     outputs.check(*source.files, *runs.files)
-    options = given(costs, walk) | runs.arguments()
+    options = given(costs, walk) | runs.arguments(source.dates)
     if methods:
         options["methods"] = comma_separated(methods)
     table = tc.compare(**fit.read(source), **options)

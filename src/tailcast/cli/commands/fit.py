@@ -24,7 +24,7 @@ def run(
     """Fit a model and save it, for forecast --model and for watch."""
     fit.refuse_several_levels()
     Outputs(output).check(*source.files, *runs.files, ahead)
-    model = tc.fit(**fit.read(source, ahead), **runs.arguments())
+    model = tc.fit(**fit.read(source, ahead), **runs.arguments(source.dates))
     model.save(output)
     if json:
         say_json({"output": output, **model.to_dict()})

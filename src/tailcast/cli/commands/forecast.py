@@ -81,7 +81,7 @@ def run(
     saved = fit.load(model) if model else None
     if fleet.by:
         options = {"model": saved, **fleet.level(fit)} if saved else fleet.arguments(source, fit)
-        options |= runs.arguments(fleet.by)
+        options |= runs.arguments(source.dates, fleet.by)
         table = fleet.run(tc.fleet.forecast, source, max_age=status.max_age, **options)
         emit_fleet(outputs, table, _shown(table))
         status.exit(table.probability.max(), "stale" in table and table.stale.eq(True).any())
@@ -99,9 +99,13 @@ def run(
     with collect_notices() as notices:
         if saved:
             data = source.read_for(saved, ahead)
-            now = outlook(data, model=saved, **fit.levels, **runs.arguments(), quantile=quantile)
+            now = outlook(
+                data, model=saved, **fit.levels, **runs.arguments(source.dates), quantile=quantile
+            )
         else:
-            now = outlook(**fit.read(source, ahead), **runs.arguments(), quantile=quantile)
+            now = outlook(
+                **fit.read(source, ahead), **runs.arguments(source.dates), quantile=quantile
+            )
     now = replace(now, forecast=now.forecast.in_unit(unit), notices=tuple(notices))
     answer = now.asked | now.to_dict(status.max_age, why=why)
     stale = answer.get("stale", False)

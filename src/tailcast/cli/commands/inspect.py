@@ -81,6 +81,7 @@ def _show_model(model: "tc.Model", json: bool) -> None:
         "Step": schema.axis.describe(1),
         "Covariates": ", ".join(schema.covariates),
         "Known ahead": ", ".join(schema.known_ahead),
+        "Forecasts": ", ".join(schema.forecasts.columns) if schema.forecasts else "",
     }
     say(in_columns([[name, fact] for name, fact in facts.items() if fact], "<<"))
 

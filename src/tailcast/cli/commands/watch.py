@@ -68,14 +68,14 @@ def run(
         rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
         past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
         levels = fitted.levels(one_or_list(above), one_or_list(below))
-        stream = Stream(replace(fitted, schema=schema), past, levels, held, **runs.arguments())
+        stream = Stream(replace(fitted, schema=schema), past, levels, held, **runs.arguments(dates))
         lines = follow(feed)
         if ahead:
             future = Source([ahead], tz=schema.tz, dates=dates).read
             stream.expect(future())
             lines = expecting(stream, [ahead], future, lines)
         if runs.files:
-            lines = expecting(stream, runs.files, runs.read, lines)
+            lines = expecting(stream, runs.files, lambda: runs.read(dates), lines)
         columns = [] if past is None else list(map(str, past.columns))
         watch = Watch(
             stream, Feed(schema, columns, history[-1] if history else None, dates), rule, max_age

@@ -15,7 +15,7 @@ from tailcast._support.types import Array
 from tailcast.core.labels import trailing
 from tailcast.core.level import Level
 from tailcast.core.outcomes import OUTCOMES
-from tailcast.core.question import Question
+from tailcast.core.question import MOST_STEPS_AHEAD, Question
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.record import Record
 from tailcast.series.runs.archive import Runs
@@ -82,7 +82,8 @@ class Guide:
     @property
     def patience(self) -> int:
         """The age, in steps, of the oldest run that is used."""
-        return max(_MISSED_RUNS * self.provider.interval, self.questions[-1].reach)
+        missed = min(_MISSED_RUNS * self.provider.interval, MOST_STEPS_AHEAD)
+        return max(missed, self.questions[-1].reach)
 
     @property
     def length(self) -> int:

@@ -197,8 +197,8 @@ def _stamps(column: pd.Series, calendar: Calendar) -> pd.Index:
     if calendar.zone and not zoned:
         raise TailcastError(
             f"The series' times are in the zone {calendar.zone}, but the forecasts' column "
-            f"{column.name!r} has no zone, and none is assumed. Name theirs when reading them, "
-            "with tz= (--forecasts-tz)."
+            f"{column.name!r} has no zone, and none is assumed. Name their zone when they are "
+            "read (--forecasts-tz)."
         )
     return stamps
 
