@@ -192,6 +192,11 @@ def test_each_series_of_a_fleet_gets_its_own_runs(world):
         np.testing.assert_allclose(fleet.probability, expected, atol=1e-5)
 
 
+def test_runs_that_lack_a_column_are_done_without(case, model):
+    data, runs = case
+    assert codes(model, data, runs.assign(y=np.nan)) == ["no_run"]
+
+
 def test_a_run_beyond_all_in_training_is_a_caveat(case, model):
     data, runs = case
     assert codes(model, data, runs.assign(y=runs.y + 20)) == ["outside_runs"]

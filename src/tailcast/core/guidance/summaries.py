@@ -97,20 +97,18 @@ class Guide:
         the target's own column follow its value ``NOW``, the window's statistic in the ``LATEST``
         run and in the lagged ensemble, and any members' spread. Each other column gives its
         mean up to the window's end, and its highest and lowest value in the window.
-        All are NaN where no run reaches the window.
+        All are NaN where the runs of any column do not reach the window.
         """
         table = np.full((count, len(self.questions), width_of(self.provider)), np.nan)
 
         def fill(batch: Batch) -> None:
             columns = self._columns(batch)
-            reach = np.max([column.reach for column in columns], axis=0)
+            reach = np.min([column.reach for column in columns], axis=0)
             for k, question in enumerate(self.questions):
                 said = [batch.age, np.minimum(reach, question.reach)]
                 others = list(columns)
-                if self.provider.own is not None:
-                    said += others.pop(self.provider.own).of_target(
-                        question, self.provider.is_ensemble
-                    )
+                if (own := self.provider.own) is not None:
+                    said += others.pop(own).of_target(question, self.provider.is_ensemble)
                 said += [each for column in others for each in column.of_driver(question)]
                 reaches = reach > question.lead
                 table[batch.origins[reaches], k] = np.column_stack(said)[reaches]
