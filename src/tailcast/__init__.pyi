@@ -20,8 +20,9 @@ from .errors import TailcastWarning as TailcastWarning
 from .extrapolation.extrapolate import extrapolate as extrapolate
 from .inspection.summary import inspect as inspect
 from .model.fitted import Model as Model
-from .model.fitted import load as load
 from .model.fitting import fit as fit
+from .model.models import Models as Models
+from .model.models import load as load
 from .model.stream import Stream as Stream
 from .reading.read import read as read
 from .report.writing import report as report

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable, wrapped
-from tailcast.backtesting import curves
+from tailcast.backtesting import coverage, curves
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.policy import Policy
 from tailcast.backtesting.replay import replay
@@ -24,11 +24,12 @@ from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.errors import collect_notices
 from tailcast.methods import registry
+from tailcast.model.fitted import Model
 from tailcast.model.fitting import Task
 from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.calibration import reliability_curve
 from tailcast.scores.ranking import roc_curve
-from tailcast.scores.scorecard import Scores
+from tailcast.scores.scorecard import Scores, Verdict
 from tailcast.scores.skill import score
 from tailcast.scores.value import COST_RATIOS, checked_ratios
 
@@ -48,6 +49,8 @@ class Backtest:
     starts: Array  # each block's first position in the record's index
     options: Mapping[str, Any]  # as tc.backtest was called
     notices: tuple[str, ...]
+    model: Model | None = None  # if one was given, in place of a fit for each block
+    hindsight: bool = False  # whether the baselines learn from the whole record, for want of a past
     _recent: dict[Level, Trial] = field(default_factory=dict, init=False)
 
     @property
@@ -70,7 +73,7 @@ class Backtest:
         """Return the backtest of one of several horizons, to ask it for scores or an alarm."""
         forecast = self.forecast.at(horizon)
         task = replace(self.task, question=forecast.question, horizons=())
-        options = {**self.options, "horizon": horizon}
+        options = self.options if self.model else {**self.options, "horizon": horizon}
         return replace(self, task=task, forecast=forecast, options=options)
 
     def scores(
@@ -104,6 +107,24 @@ class Backtest:
             samples=samples,
             seed=self.task.seed,
         )
+
+    def coverage(self) -> pd.DataFrame:
+        """Return the share of outcomes ``observed`` under four quantiles, and if it is ``off``.
+
+        It uses every origin, so it can speak where episodes are too few for ``scores``.
+        """
+        refuse_several(self.forecast.horizons, "coverage")
+        return coverage.coverage(self.forecast, self._labels, self.task.seed)
+
+    def still_right(self, above: float | None = None, *, below: float | None = None) -> Verdict:
+        """Say whether a saved model may stay, from its ``coverage`` and any level's scores."""
+        if self.task.question.level or (above, below) != (None, None):
+            trust = self.scores(above, below=below).verdict
+            if trust.answer == "No":
+                return Verdict("No", "It did worse than quoting the usual chance. Refit it.")
+            if self.forecast.traits.one_level:
+                return trust
+        return coverage.verdict(self.coverage())
 
     def alarm(
         self,
@@ -217,7 +238,9 @@ class Backtest:
 
     def _trial(self, forecast: Forecast, level: Level) -> Trial:
         starts = self.task.record.rows[self.starts]
-        return Trial(forecast, self._labels, starts, level, chances(forecast, level))
+        return Trial(
+            forecast, self._labels, starts, level, chances(forecast, level), self.hindsight
+        )
 
     @cached_property
     def _labels(self) -> Array:
@@ -227,4 +250,9 @@ class Backtest:
     def _baselines(self) -> dict[str, Forecast]:
         tasks = {name: with_method(self.task, registry.resolve(name)) for name in BASELINES}
         with collect_notices(silent=True):
-            return {name: walk(task, self.starts)[0] for name, task in tasks.items()}
+            return {name: self._baseline(task) for name, task in tasks.items()}
+
+    def _baseline(self, task: Task) -> Forecast:
+        if self.hindsight:
+            return task.fit().forecast_at(task.record, self.forecast.positions)
+        return walk(task, self.starts)[0]

@@ -16,6 +16,9 @@ from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.scorecard import ADDS, Scores, Verdict
 from tailcast.scores.value import COST_RATIOS
 
+TRUSTED, WORTHWHILE = "Can it be trusted?", "Is it worth acting on?"
+STILL_RIGHT = "Is the model still right?"
+_KEYS = {TRUSTED: "trusted", WORTHWHILE: "worthwhile", ADDS: "adds", STILL_RIGHT: "still_right"}
 _EVEN_ODDS = 0.5  # the threshold shown when nothing says which to use
 _LEAST_RUN = 3  # of neighbouring cost ratios that pay: among so many, a lone one may be luck
 _COMMON_LOSSES = (100, 50, 20, 10, 5, 2)  # for a cost of 1; each is among COST_RATIOS
@@ -96,15 +99,19 @@ class Review:
     def _alike(self) -> dict[str, Any]:
         return {**self.asked, "hold": self.alarm.hold, "samples": self.samples}
 
-    @property
+    @cached_property
     def verdicts(self) -> dict[str, Verdict]:
-        """The two questions and their answers, and a third if an outside forecast was scored."""
+        """The two questions and their answers, and those of outside forecasts or a saved model."""
         worth = self._worth_at_any_costs() if self.alarm.cost is None else self.alarm.verdict
         trust = self.scores.verdict
         if worth == trust:
             worth = Verdict(worth.answer, "The evidence is too thin for this question as well.")
-        verdicts = {"Can it be trusted?": trust, "Is it worth acting on?": worth}
-        return verdicts | ({ADDS: addition} if (addition := self.scores.addition) else {})
+        verdicts = {TRUSTED: trust, WORTHWHILE: worth}
+        if addition := self.scores.addition:
+            verdicts[ADDS] = addition
+        if self.check.model:
+            verdicts[STILL_RIGHT] = self.check.still_right(**self.asked)
+        return verdicts
 
     @property
     def summary(self) -> str:
@@ -137,7 +144,6 @@ class Review:
     def to_dict(self) -> dict[str, Any]:
         """Return the question, the scores, the alarm's numbers and the verdicts."""
         check = self.check
-        verdicts = map(str, self.verdicts.values())
         counts = [
             name for name in self.scores.index if name.endswith(("origins", "events", "episodes"))
         ]
@@ -153,7 +159,7 @@ class Review:
             **self.scores[counts].astype(int).to_dict(),
             "worthwhile": self.alarm.worthwhile,
             "alarm": self.alarm.to_dict(),
-            "verdict": dict(zip(("trusted", "worthwhile", "adds"), verdicts, strict=False)),
+            "verdict": {_KEYS[asked]: str(verdict) for asked, verdict in self.verdicts.items()},
         }
 
     def _worth_at_any_costs(self) -> Verdict:

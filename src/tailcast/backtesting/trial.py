@@ -23,6 +23,7 @@ class Trial:
     starts: Array
     level: Level
     probability: Array  # at each of the forecast's origins; NaN where there is no answer
+    hindsight: bool = False  # whether base rates are those of the whole record
 
     @cached_property
     def scored(self) -> Mask:
@@ -80,6 +81,8 @@ class Trial:
         reference of exactly 0 would be so easily beaten that log skill would mean nothing.
         """
         last_trained = self.starts - self.forecast.question.reach
+        if self.hindsight:
+            last_trained = np.full_like(last_trained, len(outcomes))
         origins = self.forecast.record.rows
         trained = np.searchsorted(origins, last_trained, "right")
         labels = np.append(np.nan, outcomes[origins])

@@ -19,16 +19,19 @@ from tailcast.series.record import Record
 MOST_BLOCKS = 1000
 
 
-def block_starts(record: Record, blocks: int, share: float) -> Array:
+def block_starts(record: Record, blocks: int, share: float | None, first: int = 0) -> Array:
     """Return the position in the record's index of each block's first origin.
 
     The blocks divide the last ``share`` of the observed values evenly, so a gap empties none.
+    None starts before the position ``first``.
     """
-    blocks, share = checks.count("blocks", blocks), checks.fraction("share", share)
+    blocks = checks.count("blocks", blocks)
+    share = 1 if share is None else checks.fraction("share", share)
     if blocks > MOST_BLOCKS:
         raise TailcastError(f"blocks is {blocks:,}; the limit is {MOST_BLOCKS:,}. Each is one fit.")
     observed = np.flatnonzero(~np.isnan(record.grid.target[record.rows]))
     tested = observed[round((1 - share) * len(observed)) :]
+    tested = tested[tested >= first]
     if len(tested) < blocks:
         raise TailcastError(
             f"{record.schema.target} is too short to backtest: the last {share:.0%} of it holds "

@@ -26,6 +26,7 @@ COMMANDS = [
     "compare",
     "fit",
     "watch",
+    "serve",
     "methods",
     "return-levels",
     "directions",

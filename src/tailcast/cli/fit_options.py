@@ -102,8 +102,15 @@ class FitOptions:
         return {"data": data, **self.arguments(source, data.columns)}
 
     def load(self, path: Path) -> "tc.Model":
-        """Return a saved model. Refuse options that ask another question than it answers."""
-        model = tc.load(path)
+        """Return one saved model, as ``load_any`` does."""
+        return one_model(self.load_any(path), path)
+
+    def load_any(self, path: Path) -> "tc.Model | tc.Models":
+        """Return a saved model or fleet. Refuse options that ask another question than its own."""
+        from tailcast.model.models import first_of
+
+        saved = tc.load(path)
+        model = first_of(saved)
         check_percentages(model.question.relative, above=self.above, below=self.below)
         for name, value in self._given().items():
             text = ",".join(map(str, value)) if isinstance(value, list) else value
@@ -114,7 +121,7 @@ class FitOptions:
                 raise TailcastError(
                     f"{typed}, but {path} forecasts {model.describe()}. Leave it out, or fit anew."
                 )
-        return model
+        return saved
 
     def _given(self) -> dict[str, Any]:
         options = given(self)
@@ -122,3 +129,12 @@ class FitOptions:
         if typed := options.pop("limit", None):
             options["limits"] = limits(typed)
         return options
+
+
+def one_model(saved: "tc.Model | tc.Models", path: Path) -> "tc.Model":
+    """Refuse a fleet's models, where one series is meant."""
+    if isinstance(saved, tc.Models):
+        raise TailcastError(
+            f"{path} holds the models of a fleet. Say how the data divide into series, with --by."
+        )
+    return saved

@@ -1,6 +1,6 @@
 """``--by``: many series in one command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -28,42 +28,47 @@ class FleetOptions:
 
     by: Annotated[
         str | None,
-        Option(help="Run each series alone: the column that tells them apart, or 'file'."),
+        Option(help="Many series: the columns that tell them apart, or one a 'file' or 'column'."),
     ] = None
     levels: Annotated[
         Path | None,
-        Option(help="With --by: a CSV of each series' name, and its level under above or below."),
-        Needs("by"),
+        Option(help="A CSV of each series' name, and a column above or below, or one a tier."),
+        Needs("by", "prometheus"),
         NotWith("above", "below"),
     ] = None
     scheduler: Annotated[
         str | None,
         Option(help="With --by: the address of a Dask scheduler to run on."),
-        Needs("by"),
+        Needs("by", "prometheus"),
     ] = None
 
-    def level(self, fit: FitOptions) -> dict[str, Any]:
-        """Return the library's ``above=`` and ``below=``."""
-        from tailcast.fleet.members import read_levels
-
-        if self.levels is None:
-            return fit.levels
-        return read_levels(self.levels)
-
-    def arguments(self, source: Source, fit: FitOptions) -> dict[str, Any]:
-        """Return the library's arguments for a fit to each series."""
-        level = self.level(fit)
-        outcome = fit.outcome or ("max" if level.get("below") is None else "min")
-        return fit.arguments(source) | level | {"outcome": outcome}
-
-    def run(self, job: Callable[..., Any], source: Source, **options: Any) -> "pd.DataFrame":
-        """Return the table of ``tc.fleet.forecast`` or ``tc.fleet.backtest``."""
-        from tailcast.fleet.dispatch import dask_executor
+    def arguments(self, source: Source, fit: FitOptions, model: Path | None) -> dict[str, Any]:
+        """Return the library's arguments, less the data: for saved models, or a fit to each."""
+        from tailcast.fleet.tiers import read_levels
+        from tailcast.model.models import first_of
 
         by = None if self.by == EACH_FILE else self.by
-        files = source.files[0] if by is None and len(source.files) == 1 else source.files
+        saved = fit.load_any(model) if model else None
+        level = fit.levels
+        if self.levels:
+            is_low = (first_of(saved).question.outcome if saved else fit.outcome) == "min"
+            level = read_levels(self.levels, str(by).count(",") + 1, "below" if is_low else "above")
+        arguments = source.for_read | {"by": by}
+        if saved:
+            return arguments | level | {"model": saved}
+        outcome = fit.outcome or ("max" if level.get("below") is None else "min")
+        return arguments | fit.arguments(source) | level | {"outcome": outcome}
+
+    def files(self, source: Source) -> str | list[str]:
+        """Return the library's data. A lone name may be a folder or a pattern."""
+        return source.files[0] if self.by == EACH_FILE and len(source.files) == 1 else source.files
+
+    def run(self, job: Callable[..., Any], source: Source, **arguments: Any) -> Any:
+        """Return the result of one of the functions of ``tc.fleet``."""
+        from tailcast.fleet.dispatch import dask_executor
+
         with dask_executor(self.scheduler, on_wait=tell) as executor:
-            return job(files, by=by, executor=executor, **source.for_read | options)
+            return job(self.files(source), executor=executor, **arguments)
 
 
 def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -> None:
@@ -74,7 +79,12 @@ def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -
     outputs.emit(
         table, text=lambda: tabulated(shown, ".3g", BLANK), table=lambda: table, announce=True
     )
-    for name, error in errors.iloc[:_MOST_ERRORS_TOLD].items():
+    tell_of_failures(errors.to_dict())
+
+
+def tell_of_failures(errors: Mapping[Any, str]) -> None:
+    """Name the series that failed, and why."""
+    for name, error in list(errors.items())[:_MOST_ERRORS_TOLD]:
         tell(f"Failed: {name}: {error}")
     if len(errors) > _MOST_ERRORS_TOLD:
-        tell(f"In all, {len(errors):,} series failed: see the error column of --json or --output.")
+        tell(f"In all, {len(errors):,} series failed: --json has each one's error.")

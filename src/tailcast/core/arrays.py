@@ -9,6 +9,7 @@ that no field takes is refused: without it the answers could be wrong.
 
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -20,6 +21,7 @@ from tailcast.errors import TailcastError
 T = TypeVar("T")
 
 _SCALARS = (bool, int, float, str)
+_type_hints = cache(get_type_hints)  # a fleet asks for the same few thousands of times
 
 
 class UnknownField(LookupError):
@@ -116,7 +118,7 @@ def _field_hints(kind: Any, value: object, path: str) -> dict[str, Any]:
         names = [field.name for field in fields(kind) if field.init]
     elif not (names := getattr(kind, "_fields", [])):
         raise _unstorable(value, path)
-    hints = get_type_hints(kind)
+    hints = _type_hints(kind)
     return {name: hints[name] for name in names}
 
 

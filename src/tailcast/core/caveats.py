@@ -21,6 +21,7 @@ from tailcast.series.record import Schema
 MARGIN = 0.1  # of the training range: a new record by less than this is ordinary
 CROSSED = "already_crossed"
 LATE = 1.5  # times the usual interval between runs
+STOPPED = "stopped"  # only a fleet can tell
 
 # Programs read the codes, so they never change.
 SENTENCES = {
@@ -41,6 +42,8 @@ SENTENCES = {
     "the model learnt from. It counts as no more extreme than they were.",
     "unlearnt_runs": "The outside forecast had too few runs in training, so the answer does "
     "without it.",
+    STOPPED: "{column} stopped at {value}, {span} before the latest of the other series. Its "
+    "window counts from then.",
 }
 
 Finding: TypeAlias = tuple[str, str, float]  # a code, a column, and its sentence's number

@@ -1,2 +1,3 @@
 from .runs import backtest as backtest
+from .runs import fit as fit
 from .runs import forecast as forecast

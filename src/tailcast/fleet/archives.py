@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
+from tailcast.model.models import name_text
 from tailcast.series.columns.names import listed, meant_columns
 from tailcast.series.runs.archive import ISSUED, table_of_runs
 
@@ -20,21 +21,21 @@ def archives_of(forecasts: Any, names: pd.Index) -> Iterator[Any]:
     if forecasts is None:
         return repeat(None, len(names))
     if isinstance(forecasts, Mapping) and not meant_columns(ISSUED, forecasts):
-        own = {_as_text(name): table for name, table in forecasts.items()}
+        own = {name_text(name): table for name, table in forecasts.items()}
         return map(own.get, _found(names, own))
     table = table_of_runs(forecasts, *names.names)
     keys = [key for name in names.names for key in meant_columns(name, table.columns)]
     if not keys:
         return repeat(table, len(names))
     groups = table.groupby(keys, observed=True, sort=False).indices
-    rows = {_as_text(name): places for name, places in groups.items()}
+    rows = {name_text(name): places for name, places in groups.items()}
     values = table.drop(columns=keys)
     return (values.take(rows[name]) if name in rows else None for name in _found(names, rows))
 
 
 def _found(names: pd.Index, given: Mapping[str, Any]) -> list[str]:
     """Return the names as text, and tell of those that are not ``given``."""
-    texts = list(map(_as_text, names))
+    texts = list(map(name_text, names))
     lacking = [name for name in texts if name not in given]
     if len(lacking) == len(texts):
         raise TailcastError(
@@ -43,9 +44,3 @@ def _found(names: pd.Index, given: Mapping[str, Any]) -> list[str]:
     if lacking:
         notify(f"The forecasts have no runs for these series, which do without: {listed(lacking)}.")
     return texts
-
-
-def _as_text(name: object) -> str:
-    """An id may be the number 7 in one table, and "7" or 7.0 in another."""
-    parts = name if isinstance(name, tuple) else (name,)
-    return "/".join(str(part).removesuffix(".0") for part in parts)

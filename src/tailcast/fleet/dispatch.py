@@ -2,27 +2,27 @@
 
 import queue
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from tailcast._support import checks
 from tailcast._support.extras import require
 from tailcast._support.progress import progress
-from tailcast._support.threads import as_worker, cores
+from tailcast._support.threads import as_worker, serial_blas
 from tailcast.errors import TailcastError, collect_notices
+from tailcast.fleet.local import JOBS_A_WORKER, LocalCores
 
 Row: TypeAlias = dict[str, Any]
 Job: TypeAlias = Callable[[], Row]
 
-JOBS_A_WORKER = 2  # in flight: one running, and one ready
 _UNKNOWN_WORKERS = 32
 
 
 def run_jobs(
     jobs: Iterable[Job], count: int, executor: Executor | None, in_flight: int | None
 ) -> list[Row]:
-    """Return each job's row, in order. With no executor, they run in threads on the local cores."""
+    """Return each job's row, in order. With no executor, they run on the local cores."""
     if executor is not None and not hasattr(executor, "submit"):
         raise TailcastError(
             f"executor is {executor!r:.80}, but must be a concurrent.futures.Executor, such as "
@@ -36,11 +36,8 @@ def run_jobs(
         return [_attempt(job) for job in jobs]
     if executor is not None:
         return _drain(jobs, count, executor, in_flight)
-    threads = ThreadPoolExecutor(cores())
-    try:
-        return _drain(jobs, count, threads, in_flight)
-    finally:
-        threads.shutdown(cancel_futures=True)
+    with serial_blas, LocalCores(count) as local:
+        return _drain(jobs, count, local, in_flight)
 
 
 @contextmanager
@@ -119,5 +116,9 @@ def _attempt(job: Job) -> Row:
 
 
 def _failure(error: Exception) -> Row:
-    known = isinstance(error, TailcastError)
-    return {"error": str(error) if known else f"{type(error).__name__}: {error}"}
+    return {"error": in_words(error)}
+
+
+def in_words(error: Exception) -> str:
+    """Return an error's message, and its kind unless it is tailcast's own."""
+    return str(error) if isinstance(error, TailcastError) else f"{type(error).__name__}: {error}"

@@ -1,15 +1,15 @@
-"""What a worker does with one series."""
+"""What a worker does with one series. Answers for each level and horizon go under ``chances``."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from tailcast.core.caveats import CROSSED
-from tailcast.core.level import Side
-from tailcast.errors import TailcastError
+from tailcast.core.level import Level
 from tailcast.fleet.dispatch import Row
-from tailcast.fleet.members import FILE_OPTIONS, Files
-from tailcast.model.fitted import Model
-from tailcast.model.outlook import outlook
+from tailcast.fleet.pace import Pace
+from tailcast.fleet.parcel import Parcel
+from tailcast.fleet.plan import Member
+from tailcast.model.fitting import fit
+from tailcast.model.outlook import Outlook, outlook
 
 ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
 _ALARM_NUMBERS = (
@@ -18,55 +18,56 @@ _ALARM_NUMBERS = (
 )
 
 
-def forecast_one(
-    data: Any,
-    value: Any,
-    runs: Any,
-    side: Side,
-    options: Mapping[str, Any],
-    model: Model | None,
-    max_age: Any,
-) -> Row:
-    """Fit the series, unless a model is given, and answer for its last origin.
+def fit_one(member: Member) -> Row:
+    """Fit the series."""
+    return {"model": Parcel(fit(member.table(), **member.levels.first, **member.arguments))}
 
-    With a list of levels or of horizons, their answers are under ``chances``.
-    """
-    asked = _asked(side, value) | _without(options, FILE_OPTIONS)
-    now = outlook(_table(data, options), model=model, forecasts=runs, **asked)
-    row = {"level": now.levels.each[0].value, **now.to_dict(max_age)}
+
+def outlook_of(member: Member, quantile: float | None = None) -> Outlook:
+    """Fit the series, unless it has a model, and answer for its last origin."""
+    model = member.model.model if member.model else None
+    asked = member.levels.asked | member.arguments
+    return outlook(member.table(), model=model, quantile=quantile, **asked)
+
+
+def forecast_one(member: Member, quantile: float | None, max_age: Any) -> Row:
+    """Return the series' outlook as a row."""
+    now = outlook_of(member, quantile)
+    row = {"level": now.levels.each[0].value} if now.levels.each else {}
+    row |= now.to_dict(max_age)
     del row["age_seconds"]  # so that two runs give the same table
-    row["caveats"] = " ".join(dict.fromkeys(caveat.code for caveat in now.caveats)) or None
     for caveat in now.caveats:
         if caveat.code != CROSSED:  # the row's value and level say that
             caveat.warn()
-    return row
+    codes = " ".join(dict.fromkeys(caveat.code for caveat in now.caveats))
+    return row | {"caveats": codes or None, "pace": Pace.of(now)}
 
 
-def backtest_one(data: Any, value: Any, runs: Any, side: Side, options: Mapping[str, Any]) -> Row:
+def backtest_one(member: Member) -> Row:
     """Backtest the series, and replay an alarm if the options describe one."""
     from tailcast.backtesting.run import backtest
 
-    asked = _asked(side, value)
-    rule = {name: given for name, given in options.items() if name in ALARM_OPTIONS}
-    others = _without(options, (*ALARM_OPTIONS, *FILE_OPTIONS))
-    check = backtest(_table(data, options), forecasts=runs, **others, **asked)
-    scores = check.scores()
-    row = {"level": float(value), **scores.to_dict(), "trusted": scores.verdict.answer}
-    if any(given is not None for given in rule.values()):
-        alarm = check.alarm(**rule)
-        row |= {name: getattr(alarm, name) for name in _ALARM_NUMBERS.split()}
-    return row
+    options = member.arguments
+    rule = {name: options.pop(name) for name in ALARM_OPTIONS if name in options}
+    model = member.model.model if member.model else None
+    whole = backtest(member.table(), model=model, **options, **member.levels.first)
+    checks = {each.label: whole.at(each.steps) for each in whole.forecast.horizons} or {"": whole}
 
+    def answer(horizon: int | str, level: Level | None) -> Row:
+        asked = level.asked if level else {}
+        check = checks[horizon]
+        row: Row = {"level": level.value} if level else {}
+        row |= {"horizon": horizon} if horizon else {}
+        if level:
+            scores = check.scores(**asked)
+            row |= {**scores.to_dict(), "trusted": scores.verdict.answer}
+        if any(given is not None for given in rule.values()):
+            alarm = check.alarm(**asked, **rule)
+            row |= {name: getattr(alarm, name) for name in _ALARM_NUMBERS.split()}
+        if model:
+            verdict = check.still_right(**asked)
+            row |= {"still_right": verdict.answer, "reason": verdict.reason}
+        return row
 
-def _asked(side: Side, value: Any) -> dict[str, Any]:
-    if value is None:
-        raise TailcastError(f"{side} gives no level for this series. Add one for it.")
-    return {side: value}
-
-
-def _without(options: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: given for name, given in options.items() if name not in names}
-
-
-def _table(data: Any, options: Mapping[str, Any]) -> Any:
-    return data.read(options) if isinstance(data, Files) else data
+    levels = member.levels.each or [None]
+    return {"chances": [answer(horizon, level) for level in levels for horizon in checks]}

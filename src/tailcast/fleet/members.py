@@ -17,6 +17,7 @@ from tailcast.series.table import as_frame
 
 FILE_OPTIONS = ("where", "dates", "decimal", "sheet", "encoding")  # that only tc.read takes
 READING = ("time", "tz", "missing", *FILE_OPTIONS)
+_FILES_ONLY = "where= chooses rows of files. Filter a table in memory first."
 
 
 @dataclass(frozen=True)
@@ -56,45 +57,28 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Fleet:
         return _groups(_read(data, options, by), by, options.get("target"))
     are_files = isinstance(data, Mapping) and all(map(_holds_paths, data.values()))
     if options.get("where") and not are_files:
-        raise TailcastError("where= chooses rows of files. Filter a table in memory first.")
+        raise TailcastError(_FILES_ONLY)
     if isinstance(data, Mapping) and by is None:
         each = (Files.of(value) if _holds_paths(value) else value for value in data.values())
         return Fleet(pd.Index(list(data)), each)
     return _groups(as_frame(data), by, options.get("target"))
 
 
-def read_levels(path: Path) -> dict[str, Any]:
-    """Return ``above=`` or ``below=`` from a CSV file of each series' name and its level."""
-    from tailcast.reading.sources import contents
-    from tailcast.reading.text.delimited import as_utf8
-    from tailcast.reading.text.rows import lone_row
-
-    lines = as_utf8(next(contents(path))[1]).decode().splitlines()
-    try:
-        header, *rows = (row.cells for row in map(lone_row, lines) if row.width)
-        names = [name.lower() for name in header]
-        (side,) = {"above", "below"} & set(names[1:])
-        cells = [(row[0], row[names.index(side)].replace(",", ".")) for row in rows]
-        levels = {name: float(level or "nan") for name, level in cells}
-    except (ValueError, IndexError) as error:
-        raise TailcastError(
-            f"Cannot read the levels in {path} ({error}). It needs a header, each series' name in "
-            'the first column, and numbers in a column named "above" or "below".'
-        ) from error
-    if names.count(side) > 1:
-        raise TailcastError(f'{path} has several columns named "{side}". Keep one.')
-    for name, level in cells:
-        if not np.array_equal(float(level or "nan"), levels[name], equal_nan=True):
-            raise TailcastError(f"{path} gives {name!r} more than one level. Keep one row for it.")
-    return {side: levels}
+def one_table(data: Any, options: Mapping[str, Any]) -> pd.DataFrame:
+    """Return a table in memory, or that of files which all hold the same series."""
+    if _holds_paths(data):
+        return _read(_files_in(data) or [data] if _is_path(data) else data, options)
+    if options.get("where"):
+        raise TailcastError(_FILES_ONLY)
+    return as_frame(data)
 
 
 def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:
     names = list(by) if isinstance(by, list | tuple) else [by]
     if by is None or not names:
         raise TailcastError(
-            "Name the column that tells the table's series apart, with by=. Or give a dict from "
-            "each series' name to its table."
+            "Name the column that tells the table's series apart, with by=. If each column is "
+            'a series, give by="column". Or give a dict from each series\' name to its table.'
         )
     levels = [level for name in names for level in matching_columns(name, table.index.names)]
     table = table.reset_index(levels) if levels else table

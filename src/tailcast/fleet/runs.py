@@ -1,7 +1,6 @@
-"""``tc.fleet.forecast`` and ``tc.fleet.backtest``."""
+"""``tc.fleet.fit``, ``tc.fleet.forecast`` and ``tc.fleet.backtest``."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -9,19 +8,51 @@ from typing import Any
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast.core.horizons import spans_in
-from tailcast.core.level import Levels, Side
-from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
-from tailcast.fleet.archives import archives_of
-from tailcast.fleet.dispatch import Row, run_jobs
-from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, forecast_one
-from tailcast.fleet.members import READING, Fleet, members_of
-from tailcast.methods import registry
+from tailcast.fleet.dispatch import Job, Row, run_jobs
+from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, fit_one, forecast_one
+from tailcast.fleet.pace import stopped
+from tailcast.fleet.plan import Member, Plan
 from tailcast.model.fitted import Model
-from tailcast.model.fitting import build_task, level_of_limits
-from tailcast.series.columns.limits import limits_of
+from tailcast.model.models import Models, name_text
+from tailcast.series.columns.names import listed
 from tailcast.series.times.durations import check_span
+
+_NO_LEVEL = "Give one level or more, as above= or as below=."
+
+
+def fit(
+    data: Any,
+    *,
+    by: Any = None,
+    above: Any = None,
+    below: Any = None,
+    executor: Executor | None = None,
+    in_flight: int | None = None,
+    **options: Any,
+) -> Models:
+    """Fit each of many series, and return the models by name, to ``save`` as one file.
+
+    The arguments are those of ``tc.fleet.forecast``. A level is needed only by the methods that
+    learn one. A bad series is named in the result's ``errors``, and stops nothing.
+    """
+    plan = Plan.of(by=by, above=above, below=below, **options)
+    if plan.model:
+        raise TailcastError("A fit takes no model. Leave it out.")
+    if plan.tiers.names or plan.tiers.common.is_list:
+        raise TailcastError("A fit keeps at most one level a series. Give tiers when you forecast.")
+    names, rows = _run(fit_one, plan, data, executor, in_flight)
+    named = dict(zip(names, rows, strict=True))
+    errors = {name: row["error"] for name, row in named.items() if "error" in row}
+    if errors:
+        first = "The first, {}: {}".format(*next(iter(errors.items())))
+        if len(errors) == len(names):
+            raise TailcastError(f"Every series failed. {first}")
+        notify(f"{len(errors):,} of {len(names):,} series have no model. {first}")
+    _tell_of_notices(names, rows, "the result's notices")
+    models = {name: row["model"].model for name, row in named.items() if "model" in row}
+    notices = {name: row["notices"] for name, row in named.items() if row.get("notices")}
+    return Models(models, errors, notices)
 
 
 def forecast(
@@ -30,7 +61,8 @@ def forecast(
     by: Any = None,
     above: Any = None,
     below: Any = None,
-    model: Model | None = None,
+    quantile: float | None = None,
+    model: Model | Models | None = None,
     max_age: Any = None,
     executor: Executor | None = None,
     in_flight: int | None = None,
@@ -41,22 +73,27 @@ def forecast(
     Parameters
     ----------
     data, by
-        A long table (or its files) and the column or columns that tell its series apart. Or,
-        with no ``by``, one series a file: a list, a folder or a pattern. Or a mapping from names
-        to files or tables. Without ``by``, each worker reads its own files.
+        A long table (or its files) and the column or columns that tell its series apart; or a wide
+        one, with ``by="column"``. Or, with no ``by``, one series a file: a list, a folder or a
+        pattern. Or a mapping from names to files or tables. Without ``by``, each worker reads its
+        own files.
     above, below
-        A level or a list for all, or a mapping or Series from each series' name to its own.
+        A level or a list of them for all, or a mapping or Series from each series' name to its own.
+        Or tiers: a DataFrame with one row a series and one column a tier.
+    quantile
+        Give the ``limit`` that each outcome stays at or under with this chance.
     model
-        One fitted model for every series, in place of a fit to each.
+        The result of ``tc.fleet.fit``, or one model for every series, in place of a fit to each.
     max_age
         A series whose last value is older than this is marked ``stale``, and has no probability.
     executor
         Any ``concurrent.futures.Executor``, such as Dask's ``client.get_executor()``. By default,
-        threads on the local cores: no process is started.
+        threads on the local cores, which processes join if there are seconds of work to do.
     in_flight
         The most series handed to the executor at once; by default, two for each of its workers.
     **options
         All that ``tc.read`` and ``tc.fit`` take: ``target``, ``horizon``, ``method``...
+        ``covariates`` and ``known_ahead`` may map each series' name to its own.
         ``forecasts`` is a table with the ``by`` columns, a mapping from names, or one for all.
 
     Returns
@@ -64,27 +101,24 @@ def forecast(
     pandas.DataFrame
         One row a series: ``probability``, ``level``, ``origin``, ``window_start``, ``window_end``,
         the last ``value``, the codes of its ``caveats``, ``notices`` and ``error``. A bad series
-        fills its ``error`` cell, and stops nothing. With a list of levels or of horizons, a series
-        has one row for each ``level`` and ``horizon``.
+        fills its ``error`` cell, and stops nothing. With tiers, or a list of levels or of
+        horizons, a series has one row for each ``tier`` or ``level``, and ``horizon``.
     """
-    if model is not None and not isinstance(model, Model):
-        raise TailcastError(f"model is {model!r:.80}, but must come from tc.fit or tc.load.")
     check_span(max_age, "max_age")
-    side, levels = _side_of(above, below, model, options)
-    forecasts = options.pop("forecasts", None)
-    if model is None:
-        _check(options, side)
-    else:
-        if unused := sorted(set(options) - set(READING)):
-            raise TailcastError(f"A fitted model has its own {', '.join(unused)}. Leave them out.")
-        model.question.check_side(side)
-        options["tz"] = options.get("tz") or model.schema.tz
-    job = partial(forecast_one, side=side, options=options, model=model, max_age=max_age)
-    members = members_of(data, by, options)
-    rows = _run(job, members, levels, forecasts, executor, in_flight)
-    horizon = ["horizon"] if (model.horizons if model else spans_in(options["horizon"])) else []
-    first = ["probability", "level", *horizon, "origin", "window_start", "window_end"]
-    return _table(rows, members, first, "caveats")
+    plan = Plan.of(by=by, above=above, below=below, model=model, **options)
+    if quantile is not None:
+        checks.fraction("The quantile", quantile)
+    elif not plan.has_level:
+        raise TailcastError(f"{_NO_LEVEL} Or give quantile=.")
+    job = partial(forecast_one, quantile=quantile, max_age=max_age)
+    names, rows = _run(job, plan, data, executor, in_flight)
+    for row, caveat in zip(rows, stopped([row.pop("pace", None) for row in rows]), strict=True):
+        if caveat:
+            row["caveats"] = f"{caveat.code} {row['caveats'] or ''}".strip()
+            row["notices"] = f"{caveat.sentence} {row['notices'] or ''}".strip()
+    first = ["probability", "level"] if plan.has_level else []
+    first += [] if quantile is None else ["limit"]
+    return _table(names, rows, [*first, "origin", "window_start", "window_end"], "caveats")
 
 
 def backtest(
@@ -93,6 +127,7 @@ def backtest(
     by: Any = None,
     above: Any = None,
     below: Any = None,
+    model: Model | Models | None = None,
     executor: Executor | None = None,
     in_flight: int | None = None,
     **options: Any,
@@ -102,85 +137,71 @@ def backtest(
     The arguments are those of ``tc.fleet.forecast``, ``tc.backtest`` and ``Backtest.alarm``. The
     columns are the ``level``, those of ``Backtest.scores``, whether the forecast is ``trusted``,
     the alarm's numbers if ``cost`` and ``loss`` or a ``threshold`` are given, and ``notices`` and
-    ``error``.
+    ``error``. With a ``model``, they also say whether it is ``still_right``, and the ``reason``.
     """
-    side, levels = _side_of(above, below, None, options)
-    if isinstance(levels, list) or spans_in(options.get("horizon")):
-        raise TailcastError("A fleet's backtest takes one level and one horizon. Run it for each.")
-    _check(options, side, "blocks", "share", "decide_at", *ALARM_OPTIONS)
-    forecasts = options.pop("forecasts", None)
-    job = partial(backtest_one, side=side, options=options)
-    members = members_of(data, by, options)
-    rows = _run(job, members, levels, forecasts, executor, in_flight)
-    return _table(rows, members, ["level", "origins", "events", "episodes", "brier_skill"])
-
-
-def _side_of(
-    above: Any, below: Any, model: Model | None, options: Mapping[str, Any]
-) -> tuple[Side, Any]:
-    """Return the side, and a level, a list of them, or a dict of either."""
-    given = [levels for levels in (above, below) if levels is not None]
-    if len(given) == 1 and isinstance(given[0], Mapping | pd.Series):
-        return "above" if below is None else "below", dict(given[0].items())
-    if model:
-        levels = model.levels(above, below)
-    elif given:
-        levels = Levels.of(above, below)
-    elif limits_of(options.get("limits")):
-        levels = Levels((level_of_limits(options.get("outcome", "max")),))
-    else:
-        raise TailcastError("Give one level or more, as above= or as below=.")
-    side = levels.each[0].side
-    return side, levels.asked[side]
-
-
-def _check(options: Mapping[str, Any], side: Side, *others: str) -> None:
-    """Refuse, before any work, the mistakes that would fail every series alike."""
-    for name in options:
-        checks.one_of(
-            "An option", name, [*inspect.signature(build_task).parameters, *READING, *others]
-        )
-    if "horizon" not in options:
-        raise TailcastError('Give the window\'s length, such as horizon="12h".')
-    for span in spans_in(options["horizon"]) or [options["horizon"]]:
-        check_span(span, "horizon")
-    for name in ("lead", "step", "hold", "rolling", "lasting"):
-        check_span(options.get(name), name)
-    registry.resolve(options.get("method", registry.DEFAULT))
-    outcome, relative = options.get("outcome", "max"), options.get("relative", False)
-    Question(1, 0, outcome, relative).check_side(side)
+    others = ("blocks", "share", "decide_at", *ALARM_OPTIONS)
+    plan = Plan.of(*others, by=by, above=above, below=below, model=model, **options)
+    if not (plan.has_level or model):
+        raise TailcastError(_NO_LEVEL)
+    names, rows = _run(backtest_one, plan, data, executor, in_flight)
+    first = ["level", "origins", "events", "episodes", "brier_skill"] if plan.has_level else []
+    return _table(names, rows, first)
 
 
 def _run(
-    job: Callable[..., Row],
-    members: Fleet,
-    levels: Any,
-    forecasts: Any,
+    job: Callable[[Member], Row],
+    plan: Plan,
+    data: Any,
     executor: Executor | None,
     in_flight: int | None,
-) -> list[Row]:
-    """Return the row of ``job(data, level, runs)`` for each series."""
-    if isinstance(levels, dict):  # an id may be the number 7 in one table, and "7" in another
-        as_text = {str(name): level for name, level in levels.items()}
-        each = [levels.get(name, as_text.get(str(name))) for name in members.names]
-    else:
-        each = [levels] * len(members.names)
-    runs = archives_of(forecasts, members.names)
-    jobs = (partial(job, *own) for own in zip(members.data, each, runs, strict=True))
-    return run_jobs(jobs, len(members.names), executor, in_flight)
+) -> tuple[pd.Index, list[Row]]:
+    """Return the series' names, and the row of each, in which its named tiers are set out."""
+    names, members = plan.members(data)
+    tiers: list[Mapping[str, float]] = []
+
+    def jobs() -> Iterator[Job]:
+        for member in members:
+            tiers.append(member.tiers)
+            yield partial(job, member)
+
+    rows = run_jobs(jobs(), len(names), executor, in_flight)
+    if isinstance(plan.model, Models):
+        present = set(map(name_text, names))
+        if absent := [name for name in plan.model if name_text(name) not in present]:
+            notify(f"These series have a model but no data, and so no row: {listed(absent)}.")
+    return names, [_in_tiers(row, own) for row, own in zip(rows, tiers, strict=True)]
 
 
-def _table(rows: list[Row], members: Fleet, first: list[str], *texts: str) -> pd.DataFrame:
+def _in_tiers(row: Row, tiers: Mapping[str, float]) -> Row:
+    if not tiers:
+        return row
+    answers = row.get("chances") or [{"level": level} for level in set(tiers.values())]
+    named = [
+        {"tier": tier, **answer}
+        for tier, level in tiers.items()
+        for answer in answers
+        if answer["level"] == level
+    ]
+    return row | {"chances": named}
+
+
+def _tell_of_notices(names: pd.Index, rows: list[Row], kept: str) -> None:
     if told := [place for place, row in enumerate(rows) if row.get("notices")]:
         notify(
-            f"{len(told):,} of {len(rows):,} series gave notices, kept in the column of that "
-            f"name. The first is from {members.names[told[0]]}: {rows[told[0]]['notices']}"
+            f"{len(told):,} of {len(rows):,} series gave notices, kept in {kept}. The first is "
+            f"from {names[told[0]]}: {rows[told[0]]['notices']}"
         )
+
+
+def _table(names: pd.Index, rows: list[Row], first: list[str], *texts: str) -> pd.DataFrame:
+    _tell_of_notices(names, rows, "the column of that name")
     answers = [row.pop("chances", [{}]) for row in rows]
-    names = members.names.repeat([len(each) for each in answers])
+    names = names.repeat([len(each) for each in answers])
     rows = [row | answer for row, each in zip(rows, answers, strict=True) for answer in each]
+    present = dict.fromkeys(name for row in rows for name in row)
+    first = [name for name in ("tier", "horizon") if name in present] + first
     last = [*texts, "notices", "error"]
-    others = dict.fromkeys(name for row in rows for name in row if name not in (*first, *last))
+    others = [name for name in present if name not in (*first, *last)]
     table = pd.DataFrame(rows, names, [*first, *others, *last])
     for name in last:
         table[name] = pd.Series([row.get(name) for row in rows], table.index, dtype=object)

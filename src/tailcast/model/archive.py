@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,8 @@ _LEAST_SHARED_BYTES = 1024
 _ZIP_START = b"PK\x03\x04"
 _FIRST_NAME = 30  # the byte at which a zip file names its first entry
 
+Place = TypeVar("Place")
+
 
 class Archive(NamedTuple):
     """What a model file holds. Its ``arrays`` are named as its format ``version`` named them."""
@@ -39,13 +41,14 @@ class Archive(NamedTuple):
 
 def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str, Array]) -> None:
     """Write named arrays, whole or not at all. Single values go in the JSON, to be readable."""
+    _check_path(path)
     arrays = _each_once(arrays)
     if (size := sum(array.nbytes for array in arrays.values())) > 0.99 * MOST_BYTES:
         raise TailcastError(
             f"This model takes {size / 1e9:.1f} GB; the limit for a file is {MOST_BYTES / 1e9:g} "
             'GB. Fit on fewer rows, or use method="mixture", whose size does not grow with them.'
         )
-    values = {name: array.item() for name, array in arrays.items() if _fits_json(array)}
+    values = {name: array.item() for name, array in arrays.items() if fits_json(array)}
     about = {"format": FORMAT, "version": VERSION, "method": method}
     header = about | {"sha256": _digest(method, arrays), "values": values}
     # ZipInfo's fixed date makes the same model the same bytes.
@@ -59,6 +62,7 @@ def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str
 
 def read_archive(path: str | os.PathLike[str]) -> Archive:
     """Return what a file holds. Its kind, version and size are checked first."""
+    _check_path(path)
     try:
         with Path(path).expanduser().open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -113,17 +117,28 @@ def _read(path: object, file: Any, size: int) -> Archive:
         raise damaged(path, cause) from error
 
 
+class Repeats(Generic[Place]):
+    """Knows where the first of each set of equal large arrays was stored."""
+
+    def __init__(self) -> None:
+        self._digests: dict[int, str] = {}  # by identity, so that a shared array is read only once
+        self._firsts: dict[str, Place] = {}
+
+    def first(self, array: Array, own: Place) -> Place:
+        """Return the place of an equal earlier array, or else this one's own."""
+        if not array.ndim or array.nbytes < _LEAST_SHARED_BYTES:
+            return own
+        if id(array) not in self._digests:
+            self._digests[id(array)] = _digest(str(array.strides), {"": array})
+        return self._firsts.setdefault(self._digests[id(array)], own)
+
+
 def _each_once(arrays: Mapping[str, Array]) -> dict[str, Array]:
     """Return the arrays, with a reference in place of each large one that repeats an earlier."""
     stored: dict[str, Array] = {}
-    digests: dict[int, str] = {}  # by identity, so that a shared array is read only once
-    firsts: dict[str, str] = {}
+    repeats = Repeats[str]()
     for name, array in arrays.items():
-        first = name
-        if array.ndim and array.nbytes >= _LEAST_SHARED_BYTES:
-            if id(array) not in digests:
-                digests[id(array)] = _digest(str(array.strides), {"": array})
-            first = firsts.setdefault(digests[id(array)], name)
+        first = repeats.first(array, name)
         stored |= {name: array} if first == name else {name + _SAME_AS: np.array(first)}
     return stored
 
@@ -162,6 +177,13 @@ def _checked(path: object, header: Any) -> dict[str, Any]:
     return header
 
 
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise TailcastError(
+            f'The path is {path!r:.80}; give a file name, such as "waves.tailcast".'
+        )
+
+
 def _check_size(path: object, size: int, limit: int) -> None:
     if size > limit:
         raise TailcastError(
@@ -176,7 +198,8 @@ def _foreign(path: object) -> TailcastError:
     )
 
 
-def _fits_json(array: Array) -> bool:
+def fits_json(array: Array) -> bool:
+    """Tell whether an array is one value that JSON gives back as it was."""
     if array.ndim or array.dtype != np.asarray(array.item()).dtype:
         return False
     return array.dtype.kind in "biU" or (array.dtype.kind == "f" and math.isfinite(array))

@@ -15,8 +15,9 @@ from tailcast.core.forecast import Forecast
 from tailcast.core.horizons import also_within, place_of, spans_in
 from tailcast.core.level import Level, Levels, Numbers
 from tailcast.errors import TailcastError
+from tailcast.model.archive import write_archive
 from tailcast.model.contents import ModelContents
-from tailcast.model.saving import read_model, write_model
+from tailcast.model.saving import arrays_of
 from tailcast.model.stream import Stream
 from tailcast.series.columns.limits import are_same, limits_of
 from tailcast.series.columns.names import meant_columns
@@ -107,7 +108,7 @@ class Model(ModelContents):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, whole or not at all. ``tc.load`` reads it back."""
-        write_model(self, path)
+        write_archive(path, *arrays_of(self))
 
     def describe(self) -> str:
         """Return what it forecasts, and by which method."""
@@ -151,14 +152,6 @@ class Model(ModelContents):
 
     def __repr__(self) -> str:
         return printable(f"<Model of {self.describe()}>")
-
-
-def load(path: str | os.PathLike[str]) -> Model:
-    """Return the model that ``Model.save`` or ``tailcast fit`` wrote. Loading never runs code.
-
-    A truncated, foreign or oversized file is refused, and so is one in a later format.
-    """
-    return Model(**vars(read_model(path)))
 
 
 def last_observed(record: Record) -> Array:

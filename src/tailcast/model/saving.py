@@ -1,15 +1,16 @@
 """A model as the named arrays of its file, and back."""
 
-import os
 from dataclasses import field, fields, make_dataclass
+from functools import cache
 from types import GenericAlias, UnionType
 from typing import Any, get_type_hints
 
+from tailcast._support.types import Array
 from tailcast.core.arrays import UnknownField, from_arrays, to_arrays
 from tailcast.core.protocols import FitsHorizons, traits_of
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
-from tailcast.model.archive import damaged, read_archive, write_archive
+from tailcast.model.archive import Archive, damaged
 from tailcast.model.contents import ModelContents
 from tailcast.model.migrations import migrated
 from tailcast.series.times.zones import zone_named
@@ -18,9 +19,8 @@ from tailcast.series.times.zones import zone_named
 _SAVED = [each for each in fields(ModelContents) if each.name != "traits"]
 
 
-def write_model(model: ModelContents, path: str | os.PathLike[str]) -> None:
-    """Write a model of a built-in method."""
-    _check_path(path)
+def arrays_of(model: ModelContents) -> tuple[str, dict[str, Array]]:
+    """Return the name of a model's built-in method, and its arrays."""
     sample: Any = model.predictor
     while isinstance(sample, tuple):
         sample = sample[0]
@@ -30,18 +30,16 @@ def write_model(model: ModelContents, path: str | os.PathLike[str]) -> None:
             guided = model.schema.forecasts is not None
             layout = _layout(name, several=bool(model.fitted_horizons), guided=guided)
             saved = layout(**{each.name: getattr(model, each.name) for each in _SAVED})
-            write_archive(path, name, to_arrays(saved))
-            return
+            return name, to_arrays(saved)
     raise TailcastError(
         f"{model.traits.name} is not a built-in method, so its model cannot be saved: a file holds "
         "plain arrays and a method's name, never code or a pickle. Use a built-in method."
     )
 
 
-def read_model(path: str | os.PathLike[str]) -> ModelContents:
+def contents_of(archive: Archive, path: object) -> ModelContents:
     """Return the contents of a model file of this or any earlier format version."""
-    _check_path(path)
-    method, arrays, version = read_archive(path)
+    method, arrays, version = archive
     if method not in registry.CLASSES:
         raise _too_new(path, f"is of the method {method!r:.60}")
     guided = "schema.forecasts.value.interval" in arrays
@@ -59,6 +57,7 @@ def read_model(path: str | os.PathLike[str]) -> ModelContents:
     return ModelContents(traits=traits_of(registry.resolve(method)), **vars(saved))
 
 
+@cache
 def _predictor_class(method: str) -> type | UnionType:
     return get_type_hints(registry.resolve(method).fit)["return"]
 
@@ -71,6 +70,7 @@ def _joint_class(method: str) -> Any:
     )
 
 
+@cache
 def _layout(method: str, *, several: bool, guided: bool) -> Any:
     """Return the saved fields as a class. The code decides the predictor's, and not the file."""
     predictor: Any = _predictor_class(method)
@@ -89,10 +89,3 @@ def _too_new(path: object, what: str) -> TailcastError:
         f"The model file {path} {what}, which this tailcast lacks. "
         "Upgrade tailcast, or fit the model anew."
     )
-
-
-def _check_path(path: object) -> None:
-    if not isinstance(path, str | os.PathLike):
-        raise TailcastError(
-            f'The path is {path!r:.80}; give a file name, such as "waves.tailcast".'
-        )

@@ -103,7 +103,9 @@ class Page:
 
     def html(self) -> str:
         """Return the page's text."""
-        return _template().render(page=self, version=version("tailcast"))
+        return template(Path(__file__).with_name("layout.html")).render(
+            page=self, version=version("tailcast")
+        )
 
     def write(self, path: str | os.PathLike[str]) -> Path:
         """Write the page, whole or not at all, and return its path."""
@@ -138,9 +140,10 @@ def _as_text(value: object) -> object:
 
 
 @cache
-def _template() -> jinja2.Template:
+def template(path: Path) -> jinja2.Template:
+    """Return a template that escapes all text, and may include the reports' style sheet."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader([path.parent, Path(__file__).parent]),
         autoescape=True,
         finalize=_as_text,
         trim_blocks=True,
@@ -148,4 +151,4 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["runs"] = _runs
-    return environment.get_template("layout.html")
+    return environment.get_template(path.name)

@@ -32,10 +32,13 @@ def handling(review: Review) -> list[str]:
         said.append(f"These were taken as known in advance: {_names(schema.known_ahead)}.")
     if schema.forecasts:
         said.append(_about_runs(review))
-    said.append(
-        f"The model was trained {counted(len(check.starts), 'time')}, each on all that came before "
-        "the stretch that it then forecast."
-    )
+    if check.model:
+        said.append("The model was fitted beforehand, and was not trained again.")
+    else:
+        said.append(
+            f"The model was trained {counted(len(check.starts), 'time')}, each on all that came "
+            "before the stretch that it then forecast."
+        )
     if unscored := len(check.forecast) - int(review.scores.origins):
         said.append(
             f"{counted(unscored, 'time')} could not be scored, for want of a value at that time or "
@@ -63,9 +66,10 @@ def _about_runs(review: Review) -> str:
 
 def python_code(check: Backtest, name: str, options: Mapping[str, Any]) -> str:
     """Return the calls that make the report again from ``data``."""
+    arguments = ["data", "model=model" if check.model else "", _arguments(check.options)]
     return (
         "import tailcast as tc\n\n"
-        f"check = tc.backtest(data, {_arguments(check.options)})\n"
+        f"check = tc.backtest({', '.join(filter(None, arguments))})\n"
         f"tc.report(check, {name!r}, {_arguments(options)})"
     )
 

@@ -1,11 +1,13 @@
 """``tailcast backtest``."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import tailcast as tc
+from tailcast._support.words import tabulated, wrapped
 from tailcast.cli.backtest_options import Costs, Hold, WalkOptions
 from tailcast.cli.fit_options import FitOptions
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
@@ -20,7 +22,7 @@ from tailcast.report import pages
 if TYPE_CHECKING:
     from tailcast.backtesting.review import Review
 
-_FLEET_COLUMNS = ["level", "episodes", "brier_skill", "auc", "trusted", "value", "worthwhile"]
+_FLEET_COLUMNS = "tier level horizon episodes brier_skill auc trusted value worthwhile still_right"
 
 
 def _chance_or_word(text: str) -> float | str:
@@ -57,14 +59,17 @@ def run(
     walk: WalkOptions,
     fleet: FleetOptions,
     outputs: Annotated[Outputs, Without("plot")],
+    model: Annotated[
+        Path | None, Option(help="Test this saved model or fleet on what came after its training.")
+    ] = None,
     unit: Unit = None,
 ) -> None:
     """Replay the past, and say whether the forecast can be trusted and is worth acting on."""
     from tailcast.backtesting.review import Review
 
     costs.ratio()
-    outputs.check(*source.files, *runs.files, fleet.levels)
-    if fleet.by or outputs.report:
+    outputs.check(*source.files, *runs.files, model, fleet.levels)
+    if outputs.report:
         fit.refuse_several_levels()
     if fleet.by:
         if not given(costs) and alarm.threshold is None and alarm.budget is None:
@@ -72,19 +77,25 @@ def run(
                 raise TailcastError(
                     f"--{name} with --by needs an alarm: give costs or a --threshold."
                 )
-        options = (
-            fleet.arguments(source, fit)
-            | given(walk, costs, alarm)
-            | runs.arguments(source.dates, fleet.by)
-        )
+        options = fleet.arguments(source, fit, model) | given(walk, costs, alarm)
+        options |= runs.arguments(source.dates, fleet.by)
         table = fleet.run(tc.fleet.backtest, source, **options)
-        emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS))
+        emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS.split()))
         return
-    fit.require_level()
+    saved = fit.load(model) if model else None
+    if saved and (fit.above, fit.below) == (None, None) and not saved.question.level:
+        for name in [*given(costs, alarm), *(["report"] if outputs.report else [])]:
+            raise TailcastError(f"--{name} needs a level: give --above LEVEL or --below LEVEL.")
+        data = source.read_for(saved, None)
+        _emit_coverage(outputs, tc.backtest(data, model=saved, **runs.arguments(source.dates), **given(walk)))
+        return
+    if fit.above or fit.below or not saved:
+        fit.require_level()
     side, levels = ("above", fit.above) if fit.below is None else ("below", fit.below)
     each: list[dict[str, Any]] = [{side: one} for one in dict.fromkeys(levels or ())] or [{}]
     with collect_notices() as notices:
-        arguments = fit.read(source) | each[0]
+        fitted = {"data": source.read_for(saved, None), "model": saved} if saved else None
+        arguments = (fitted or fit.read(source)) | each[0]
         if outputs.report and "," in str(fit.horizon):
             raise TailcastError("A backtest's --report takes one horizon. Run it once for each.")
         check = tc.backtest(**arguments, **runs.arguments(source.dates), **given(walk))
@@ -102,8 +113,9 @@ def run(
         return
     review = Review.of(check, **given(costs, alarm))
     groups = source, fit, runs, costs, alarm, walk
-    method = check.forecast.traits.name
-    command = command_line("backtest", *groups, method=method, unit=unit, **outputs.for_page)
+    method = None if saved else check.forecast.traits.name
+    others = {"method": method, "model": model, "unit": unit}
+    command = command_line("backtest", *groups, **others, **outputs.for_page)
     outputs.emit(
         review,
         text=lambda: _text(review),
@@ -128,6 +140,20 @@ def _emit_several(outputs: Outputs, reviews: dict[tuple[float, Any], "Review"]) 
 
     text = "\n\n\n".join(map(_text, reviews.values()))
     outputs.emit({"backtests": rows}, text=lambda: text, table=table, announce=True)
+
+
+def _emit_coverage(outputs: Outputs, check: "tc.Backtest") -> None:
+    """Say whether a saved model is still right, at its longest horizon."""
+    from tailcast.backtesting.review import STILL_RIGHT
+
+    longest = check.at(check.task.question.horizon)
+    table, verdict = longest.coverage(), longest.still_right()
+    outputs.emit(
+        {"coverage": table, "verdict": {"still_right": str(verdict)}},
+        text=lambda: f"{wrapped(f'{STILL_RIGHT} {verdict}')}\n\n{tabulated(table, '.3f')}",
+        table=lambda: table,
+        announce=True,
+    )
 
 
 def _text(review: "Review") -> str:

@@ -7,6 +7,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fleet_options import FleetOptions, tell_of_failures
 from tailcast.cli.options import Ahead, Source
 from tailcast.cli.outputs import Json, Outputs
 from tailcast.cli.run_options import RunOptions
@@ -17,16 +18,22 @@ def run(
     source: Source,
     fit: FitOptions,
     runs: RunOptions,
+    fleet: FleetOptions,
     output: Annotated[Path, Option(help="The file to save the model in, such as waves.tailcast.")],
     ahead: Ahead = None,
     json: Json = False,
 ) -> None:
-    """Fit a model and save it, for forecast --model and for watch."""
+    """Fit a model, or one for each series, and save it for --model."""
     fit.refuse_several_levels()
-    Outputs(output).check(*source.files, *runs.files, ahead)
-    model = tc.fit(**fit.read(source, ahead), **runs.arguments(source.dates))
+    Outputs(output).check(*source.files, *runs.files, ahead, fleet.levels)
+    if fleet.by:
+        options = fleet.arguments(source, fit, None) | runs.arguments(source.dates, fleet.by)
+        model = fleet.run(tc.fleet.fit, source, **options)
+        tell_of_failures(model.errors)
+    else:
+        model = tc.fit(**fit.read(source, ahead), **runs.arguments(source.dates))
     model.save(output)
     if json:
         say_json({"output": output, **model.to_dict()})
     else:
-        say(f"Saved {output}: a model of {model.describe()}.")
+        say(f"Saved {output}: {'' if fleet.by else 'a model of '}{model.describe()}.")

@@ -61,12 +61,13 @@ def run(
     quantile: Annotated[
         float | None,
         number_option("Give the limit that the outcome stays at or under with this chance: 0.99."),
-        NotWith("by"),
     ] = None,
     why: Annotated[
         bool, Option("--why", help="Say which inputs raise or lower the chance."), NotWith("by")
     ] = False,
-    model: Annotated[Path | None, Option(help="Use this saved model in place of a fit.")] = None,
+    model: Annotated[
+        Path | None, Option(help="Use this saved model or fleet in place of a fit.")
+    ] = None,
     ahead: Ahead = None,
     outputs: Annotated[Outputs, Without("plot")],
     unit: Unit = None,
@@ -78,14 +79,17 @@ def run(
     if quantile is not None:
         checks.fraction("--quantile", quantile)
     outputs.check(*source.files, *runs.files, ahead, model, fleet.levels)
-    saved = fit.load(model) if model else None
     if fleet.by:
-        options = {"model": saved, **fleet.level(fit)} if saved else fleet.arguments(source, fit)
+        options = fleet.arguments(source, fit, model) | {"quantile": quantile}
         options |= runs.arguments(source.dates, fleet.by)
         table = fleet.run(tc.fleet.forecast, source, max_age=status.max_age, **options)
+        if status.threshold is not None and "probability" not in table:
+            raise TailcastError("--threshold needs a level: give --above LEVEL or --below LEVEL.")
         emit_fleet(outputs, table, _shown(table))
-        status.exit(table.probability.max(), "stale" in table and table.stale.eq(True).any())
+        highest = table.probability.max() if "probability" in table else math.nan
+        status.exit(highest, "stale" in table and table.stale.eq(True).any())
         return
+    saved = fit.load(model) if model else None
     if (fit.above, fit.below) != (None, None):
         fit.require_level()
     elif not (fit.limit or (saved and saved.question.level)):
@@ -124,13 +128,13 @@ def run(
 
 
 def _shown(table: Any) -> Any:
-    chances = table.probability.map(lambda chance: percent(chance) if chance >= 0 else "stale")
-    times = (
-        table.filter(["level", "horizon", "window_start", "window_end"])
-        .astype(object)
-        .fillna(BLANK)
-    )
-    shown = times.assign(chance=chances.where(table.error.isna(), "failed"))
+    asked = ["tier", "level", "horizon", "window_start", "window_end"]
+    shown = table.filter(asked).astype(object).fillna(BLANK)
+    answers = {"probability": ("chance", percent), "limit": ("at most", "{:.6g}".format)}
+    for name, (heading, as_text) in answers.items():
+        if name in table:
+            cells = table[name].map(as_text, na_action="ignore").astype(object).fillna("stale")
+            shown[heading] = cells.where(table.error.isna(), "failed")
     if "likeliest_limit" in table:
         shown["likeliest_limit"] = table.likeliest_limit.fillna(BLANK)
     return shown.assign(caveats=table.caveats.fillna(BLANK)) if table.caveats.any() else shown

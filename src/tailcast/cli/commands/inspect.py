@@ -62,7 +62,11 @@ def run(
     say(f"Try:\n  {command}" if command else "No column both varies and has a step to forecast by.")
 
 
-def _show_model(model: "tc.Model", json: bool) -> None:
+def _show_model(saved: "tc.Model | tc.Models", json: bool) -> None:
+    from tailcast.model.models import first_of
+    from tailcast.series.columns.names import listed
+
+    model = first_of(saved)
     question, schema = model.question, model.schema
     if json:
         level: dict[str, float] = (
@@ -70,11 +74,12 @@ def _show_model(model: "tc.Model", json: bool) -> None:
         )
         start, end = model.trained or (None, None)
         say_json(
-            {"format": "tailcast model", **model.to_dict(), **level, "start": start, "end": end}
+            {"format": "tailcast model", **saved.to_dict(), **level, "start": start, "end": end}
         )
         return
     facts = {
         "Format": "tailcast model",
+        "Series": f"{listed(saved)}; the first is shown" if isinstance(saved, tc.Models) else "",
         "Question": model.describe(),
         "Level": question.describe_level(question.level, schema) if question.level else "",
         "Trained": " to ".join(model.trained) or "on a span that this older file does not record",

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import tailcast as tc
 from tailcast.cli.backtest_options import Costs, Hold
+from tailcast.cli.fit_options import one_model
 from tailcast.cli.groups import NotWith
 from tailcast.cli.numbers import check_percentages, number_option, one_or_list, span_option
 from tailcast.cli.options import Ahead, Source, Zone
@@ -58,7 +59,8 @@ def run(
         from tailcast.live.watch import Watch, expecting
         from tailcast.model.stream import Stream
 
-        fitted = tc.load(model) if horizon is None else tc.load(model).at(horizon)
+        fitted = one_model(tc.load(model), model)
+        fitted = fitted if horizon is None else fitted.at(horizon)
         check_percentages(fitted.question.relative, above=above, below=below)
         schema = fitted.schema.reading(time, tz, None)
         held = schema.axis.steps(hold or 0, "hold")

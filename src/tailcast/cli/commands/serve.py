@@ -1,0 +1,129 @@
+"""``tailcast serve``."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from tailcast._support import checks
+from tailcast._support.extras import require
+from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fleet_options import EACH_FILE, FleetOptions
+from tailcast.cli.groups import Needs, NotWith
+from tailcast.cli.numbers import number_option, span_option
+from tailcast.cli.options import Source
+from tailcast.cli.run_options import RunOptions
+from tailcast.cli.terminal import say, tell
+from tailcast.errors import TailcastError
+
+if TYPE_CHECKING:
+    from tailcast.serving.desk import Schedule
+
+_LIBRARIES = ("httpx", "prometheus_client", "starlette", "uvicorn")
+
+
+@dataclass(frozen=True)
+class FilesToServe(Source):
+    """The same, but Prometheus may take the files' place."""
+
+    files: Annotated[
+        list[str] | None,
+        Argument(metavar="[FILE]...", help="Files, or a folder or pattern that may gain more."),
+    ] = None  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class PrometheusOptions:
+    """What to ask Prometheus for."""
+
+    prometheus: Annotated[
+        str | None,
+        Option(help="Read from Prometheus at this address. Token: $TAILCAST_PROMETHEUS_TOKEN."),
+        Needs("query"),
+        NotWith("by", "target", "limit", "covariates", "known_ahead"),
+    ] = None
+    query: Annotated[str | None, Option(help="The series, in PromQL."), Needs("prometheus")] = None
+    history: Annotated[
+        Any, span_option("How far back to query (default: 4032 steps)."), Needs("prometheus")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ScheduleOptions:
+    """How often to work, and what the board makes of the result."""
+
+    every: Annotated[str, Option(help="How often to read and forecast.")] = "1min"
+    refit: Annotated[str, Option(help="How often to fit again."), NotWith("model")] = "1D"
+    max_age: Annotated[
+        str | None, Option(help="Older data are stale (default: a horizon, of 3 to 24 steps).")
+    ] = None
+    threshold: Annotated[
+        float, number_option("The chance from which the board shows a series as at risk.")
+    ] = 0.2
+
+    def schedule(self) -> "Schedule":
+        from tailcast.series.times.durations import check_span, duration
+        from tailcast.serving.desk import Schedule
+
+        check_span(self.max_age, "--max-age")
+        return Schedule(
+            every=checks.positive("--every", duration(self.every, "--every").seconds),
+            refit=checks.positive("--refit", duration(self.refit, "--refit").seconds),
+            max_age=self.max_age,
+            threshold=checks.fraction("--threshold", self.threshold),
+        )
+
+
+def run(
+    source: FilesToServe,
+    remote: PrometheusOptions,
+    fit: FitOptions,
+    runs: RunOptions,
+    fleet: FleetOptions,
+    timing: ScheduleOptions,
+    model: Annotated[
+        Path | None,
+        Option(help="Use this saved model or fleet, and fit nothing."),
+        NotWith("scheduler"),
+    ] = None,
+    host: Annotated[
+        str, Option(help="The address to listen on. There is no password.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(help="The port to listen on; 0 takes a free one.")] = 9108,
+    title: Annotated[str | None, Option(help="The board's heading.")] = None,
+) -> None:
+    """Keep a fleet's chances up to date, on a board and for Prometheus."""
+    for library in _LIBRARIES:
+        require(library, extra="serve", purpose="tailcast serve")
+    from tailcast.fleet.dispatch import dask_executor
+    from tailcast.fleet.plan import Plan
+    from tailcast.fleet.wide import EACH_COLUMN
+    from tailcast.serving.app import serve
+    from tailcast.serving.desk import Desk
+    from tailcast.serving.prometheus import RangeQuery, step_for
+
+    if bool(source.files) == bool(remote.prometheus) or "-" in (source.files or ()):
+        raise TailcastError("Give either files to read again and again, or --prometheus.")
+    schedule = timing.schedule()
+    fleet = replace(fleet, by=EACH_COLUMN if remote.prometheus else fleet.by or EACH_FILE)
+    arguments = fleet.arguments(source, fit, model)
+    step = arguments.pop("step", None) if remote.prometheus else None
+    plan = Plan.of(**arguments)
+    read: Callable[[], Any]
+    if remote.prometheus and remote.query:
+        source.refuse_options("Prometheus's answers", but=["missing"])
+        read = RangeQuery(
+            remote.prometheus, remote.query, step_for(plan, step), remote.history
+        ).read
+    else:
+        read = partial(fleet.files, source)
+
+    def read_runs() -> Any:
+        return runs.arguments(source.dates, fleet.by).get("forecasts")
+
+    with dask_executor(fleet.scheduler, on_wait=tell) as executor:
+        desk = Desk(read, plan, schedule, read_runs=read_runs, executor=executor, tell=tell)
+        serve(desk, host, port, title, on_ready=lambda url: say(f"The board is at {url}"))

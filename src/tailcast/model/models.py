@@ -1,0 +1,115 @@
+"""A fleet's models, and the one file that holds them."""
+
+import json
+import os
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tailcast._support.jsonable import as_json
+from tailcast._support.types import Array
+from tailcast._support.words import counted, printable
+from tailcast.errors import TailcastError
+from tailcast.model.archive import Archive, damaged, read_archive, write_archive
+from tailcast.model.fitted import Model
+from tailcast.model.packing import packed, unpacked
+from tailcast.model.saving import arrays_of, contents_of
+
+_FLEET = "fleet"  # in a file, in place of the method
+
+
+class Models(Mapping[Hashable, Model]):
+    """What ``tc.fleet.fit`` learnt: a mapping from each series' name to its ``Model``.
+
+    ``errors`` maps the name of each series that could not be fitted to the reason, and
+    ``notices`` those of others to what their fits dropped or repaired. A file keeps the former.
+    """
+
+    def __init__(
+        self,
+        models: Mapping[Hashable, Model],
+        errors: Mapping[Hashable, str] | None = None,
+        notices: Mapping[Hashable, str] | None = None,
+    ) -> None:
+        self._models = dict(models)
+        self._by_text = {name_text(name): model for name, model in models.items()}
+        self.errors = dict(errors or {})
+        self.notices = dict(notices or {})
+        if not self._models:
+            raise TailcastError("A fleet needs at least one model.")
+
+    def __getitem__(self, name: Hashable) -> Model:
+        return self._by_text[name_text(name)]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._models)
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all the models to one file, whole or not at all. ``tc.load`` reads it back."""
+        methods, arrays = zip(*map(arrays_of, self._models.values()), strict=True)
+        roster = {"models": list(zip(self, methods, strict=True)), "errors": [*self.errors.items()]}
+        text = np.frombuffer(as_json(roster).encode(), np.uint8)
+        write_archive(path, _FLEET, {"roster": text, **packed(arrays)})
+
+    def describe(self) -> str:
+        """Return how many they are, and what the first forecasts."""
+        return f"{counted(len(self), 'model')}, such as of {first_of(self).describe()}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the first model's question, the series' names, and the ``errors``."""
+        errors = {name_text(name): error for name, error in self.errors.items()}
+        return first_of(self).to_dict() | {"series": list(self), "errors": errors}
+
+    def __repr__(self) -> str:
+        failed = f"; {len(self.errors):,} more failed: see .errors" if self.errors else ""
+        return printable(f"<{self.describe()}{failed}>")
+
+
+def first_of(saved: Model | Models) -> Model:
+    """Return a lone model, or a fleet's first: the others ask the same of their own series."""
+    return next(iter(saved.values())) if isinstance(saved, Models) else saved
+
+
+def name_text(name: object) -> str:
+    """Return a series' name as text. It may be 7 in one table, and 7.0 or "7" in another.
+
+    >>> name_text(7.0), name_text(("Cork", 2))
+    ('7', 'Cork/2')
+    """
+    if isinstance(name, tuple | list):
+        return "/".join(map(name_text, name))
+    if hasattr(name, "isoformat"):
+        return name.isoformat()
+    return str(name).removesuffix(".0") if isinstance(name, float) else str(name)
+
+
+def load(path: str | os.PathLike[str]) -> Model | Models:
+    """Return the model, or a fleet's models, that ``save`` or ``tailcast fit`` wrote.
+
+    Loading never runs code. A truncated, foreign or oversized file is refused, and so is one in a
+    later format.
+    """
+    archive = read_archive(path)
+
+    def model(method: str, arrays: dict[str, Array]) -> Model:
+        return Model(**vars(contents_of(Archive(method, arrays, archive.version), path)))
+
+    if archive.method != _FLEET:
+        return model(archive.method, archive.arrays)
+    try:
+        roster = json.loads(archive.arrays["roster"].tobytes())
+        pairs = zip(roster["models"], unpacked(archive.arrays), strict=True)
+        models = {_name(name): model(method, arrays) for (name, method), arrays in pairs}
+        return Models(models, {_name(name): str(error) for name, error in roster["errors"]})
+    except TailcastError:
+        raise
+    except (LookupError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise damaged(path, f"{error!r:.200}") from error
+
+
+def _name(saved: Any) -> Hashable:
+    return tuple(saved) if isinstance(saved, list) else saved

@@ -1,0 +1,1 @@
+"""A fleet that is kept up to date, and served over HTTP."""

@@ -1,0 +1,97 @@
+"""The board: every series on one page, worst first. Like a report, it holds no script."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from tailcast._support.words import after_number, percent, significant
+from tailcast.report.layout import template
+from tailcast.series.times.durations import roughly
+from tailcast.serving.status import STATES, Answer, Snapshot
+
+_HEADINGS = {"at_risk": "At risk", "stale": "Stale", "doubtful": "To check", "calm": "Calm"}
+_RELOAD_SECONDS = (15, 60)
+_WIDTH, _HEIGHT, _MARGIN = 120, 36, 3  # of a sparkline, as in board.html
+
+
+@dataclass(frozen=True)
+class Sparkline:
+    """An SVG path of the recent values, its end, and the height of each level by its severity."""
+
+    path: str
+    end: tuple[int, int]
+    levels: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, answer: Answer) -> "Sparkline":
+        """The scale reaches the first level that the values have not."""
+        values = answer.recent
+        low, high = np.nanmin(values), np.nanmax(values)
+        shown = []
+        for risk in answer.risks if answer.is_on_scale else ():
+            shown.append(risk)
+            if not risk.level.crossed(values).any():
+                break
+        ends = [low, high, *(risk.level.value for risk in shown)]
+        scale = [min(ends), max(ends)], [_HEIGHT - _MARGIN, _MARGIN]
+        heights = np.interp(values, *scale).round(1).tolist()
+        across = np.linspace(0, _WIDTH - _MARGIN, len(values)).round().astype(int).tolist()
+        points = [(x, y) for x, y in zip(across, heights, strict=True) if not math.isnan(y)]
+        levels = [(risk.severity, round(np.interp(risk.level.value, *scale))) for risk in shown]
+        end = across[-1], round(np.interp(answer.value, *scale))
+        return cls("M" + " ".join(f"{x},{y:g}" for x, y in [*points[:-1], end]), end, levels)
+
+
+def board(snapshot: Snapshot, every: float, *, title: str | None = None, search: str = "") -> str:
+    """Return the page, with only the series whose names hold ``search``."""
+    threshold = snapshot.threshold
+    found = [each for each in snapshot.ranked if search.casefold() in each.name.casefold()]
+    groups = {state: [each for each in found if each.state(threshold) == state] for state in STATES}
+    answers = [each.answer for each in snapshot.ranked if each.answer]
+    now = time.time()
+    return template(Path(__file__).with_name("board.html")).render(
+        snapshot=snapshot,
+        title=title or "Chances of crossing",
+        question=_question(answers),
+        search=search,
+        groups=groups,
+        headings=_HEADINGS,
+        threshold=percent(threshold),
+        refreshed=time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(snapshot.made_at)),
+        reload=round(min(max(every, _RELOAD_SECONDS[0]), _RELOAD_SECONDS[1])),
+        address=address,
+        sparkline=Sparkline.of,
+        brief=_brief,
+        number=lambda value: significant(value, 4, ","),
+        unit=after_number,
+        age=lambda answer: _age(answer.age(now)),
+    )
+
+
+def address(name: str) -> str:
+    """Return the link from the board to a series. A browser would take ".." for a folder."""
+    return f"series/{'?name=' if name in ('.', '..') else ''}{quote(name, safe='')}"
+
+
+def _question(answers: list[Answer]) -> str:
+    if not answers:
+        return ""
+    questions = {answer.question for answer in answers}
+    subject = questions.pop() if len(questions) == 1 else "each series"
+    side = answers[0].risks[0].level.side
+    return f"The chance that {subject} is {side} each level."
+
+
+def _brief(chance: float) -> str:
+    """Return a chance in at most four characters, which never round to certainty."""
+    return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def _age(seconds: float) -> str:
+    if math.isnan(seconds):
+        return ""
+    return f"{roughly(seconds)} ago" if seconds >= 0 else f"{roughly(-seconds)} ahead"

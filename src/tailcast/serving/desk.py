@@ -1,0 +1,283 @@
+"""Keeping a fleet up to date: one thread reads and forecasts, and another refits in processes."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import loky
+
+from tailcast._support.threads import cores
+from tailcast._support.words import printable
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.fleet.dispatch import Row, in_words, run_jobs
+from tailcast.fleet.jobs import fit_one, outlook_of
+from tailcast.fleet.local import ignore_interrupts
+from tailcast.fleet.pace import stopped
+from tailcast.fleet.parcel import Parcel
+from tailcast.fleet.plan import Member, Plan
+from tailcast.model.models import Models, name_text
+from tailcast.model.outlook import Outlook
+from tailcast.series.times.durations import DAY, roughly
+from tailcast.serving.metrics import exposition
+from tailcast.serving.prometheus import Unavailable
+from tailcast.serving.status import Answer, Snapshot, Status
+
+_MISSING_SECONDS = DAY  # for which a series that has left the data stays on the board
+_LEAST_OVERDUE_SECONDS = 120
+_FITTING = "Its first fit is under way."
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The seconds between refreshes and between refits; when a series is stale, or at risk."""
+
+    every: float
+    refit: float
+    max_age: Any = None
+    threshold: float = 0.2
+
+
+@dataclass(frozen=True)
+class _Training:
+    """A series' last good fit, and how the latest try went."""
+
+    model: Parcel | None = None
+    fitted_at: float | None = None
+    notices: str | None = None
+    tried_at: float = 0.0
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A snapshot with its metrics, which are written once so that a scrape waits for nothing."""
+
+    snapshot: Snapshot
+    metrics: bytes
+
+
+class Desk:
+    """Reads a fleet and forecasts it. Other threads only ever see a whole ``edition``.
+
+    ``read`` returns the data, and ``read_runs`` any ``forecasts``, as ``tc.fleet`` takes them.
+    """
+
+    def __init__(
+        self,
+        read: Callable[[], Any],
+        plan: Plan,
+        schedule: Schedule,
+        *,
+        read_runs: Callable[[], Any] = lambda: None,
+        executor: Executor | None = None,
+        tell: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        if not plan.has_level:
+            raise TailcastError("Give the levels to watch: --above, --below or --levels FILE.")
+        self.schedule = schedule
+        self._read = read
+        self._read_runs = read_runs
+        self._plan = plan
+        self._executor = executor
+        self._tell = tell
+        self._members: dict[str, Member] = {}  # of the latest refresh
+        self._trainings: dict[str, _Training] = {}
+        self._last_seen: dict[str, float] = {}
+        expected = plan.model if isinstance(plan.model, Models) else plan.tiers.own or ()
+        self._expected = dict.fromkeys(map(_label, expected))
+        self._workers: Any = None
+        self._refresh_now = threading.Event()
+        self._refit_now = threading.Event()
+        self._is_closed = False
+        self._overdue: tuple[Edition, Edition] | None = None
+        snapshot = Snapshot({}, schedule.threshold, time.time(), error="Nothing is read yet.")
+        self._edition = Edition(snapshot, exposition(snapshot))
+
+    @property
+    def edition(self) -> Edition:
+        """The latest one; with every series stale, if a refresh hangs."""
+        edition = self._edition
+        last = edition.snapshot
+        allowed = max(2 * self.schedule.every + 5 * last.seconds, _LEAST_OVERDUE_SECONDS)
+        if time.time() - last.made_at <= allowed:
+            return edition
+        if not (self._overdue and self._overdue[0] is edition):
+            stale = last.failed("overdue", f"No refresh has ended for over {roughly(allowed)}.")
+            self._overdue = edition, Edition(stale, exposition(stale))
+        return self._overdue[1]
+
+    def outlook(self, name: str) -> Outlook:
+        """Return a series' outlook in full, which is too large to keep for them all."""
+        if name not in self._members:
+            raise TailcastError("It is not in the data.")
+        with collect_notices(silent=True) as notices:
+            now = outlook_of(self._with_model(name, self._members[name]))
+        return replace(now, notices=tuple(notices))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Refresh and refit in the background. A mistake that the first read shows is refused."""
+        self.refresh(is_first=True)
+        self._refit_now.set()
+        for loop in (self._keep_refreshing, self._keep_refitting):
+            threading.Thread(target=loop, daemon=True).start()
+        try:
+            yield
+        finally:
+            self._is_closed = True
+            self._refresh_now.set()
+            self._refit_now.set()
+            if workers := self._workers:
+                workers.shutdown(kill_workers=True)
+
+    def refresh(self, *, is_first: bool = False) -> None:
+        """Read the data, forecast each series that has a model, and publish the result."""
+        start = time.time()
+        try:
+            with collect_notices(silent=True) as notices:
+                options = {**self._plan.options, "forecasts": self._read_runs()}
+                names, members = replace(self._plan, options=options).members(self._read())
+                self._members = dict(zip(map(_label, names), members, strict=True))
+            statuses = self._forecast() | self._missing(start)
+            snapshot = Snapshot(statuses, self.schedule.threshold, start, notices=tuple(notices))
+        except Exception as error:  # whatever the source does, the next refresh tries again
+            if is_first and not isinstance(error, Unavailable):
+                raise
+            self._members = {}
+            snapshot = self._edition.snapshot.failed("unread", in_words(error))
+        end = time.time()
+        snapshot = replace(snapshot, made_at=end, seconds=end - start)
+        self._tell_of_changes(self._edition.snapshot, snapshot)
+        self._edition = Edition(snapshot, exposition(snapshot))
+
+    def refit(self) -> bool:
+        """Fit the series that are due. Return whether that changes any one's model or status."""
+        due = {name: member for name, member in self._members.items() if self._is_due(name, member)}
+        if not due:
+            return False
+        try:
+            with self._apart(len(due)) as executor:
+                jobs = (partial(fit_one, member) for member in due.values())
+                rows = run_jobs(jobs, len(due), executor, None)
+        except Exception as error:  # such as no memory for a process
+            rows = [{"error": in_words(error)}] * len(due)
+        now = time.time()
+        is_changed = False
+        for name, row in zip(due, rows, strict=True):
+            last = self._trainings.get(name, _Training())
+            if error_text := row.get("error"):
+                self._trainings[name] = replace(last, tried_at=now, error=error_text)
+            else:
+                self._trainings[name] = _Training(row["model"], now, row["notices"], tried_at=now)
+            is_changed |= not (error_text and last.error)
+        return is_changed
+
+    def _keep_refreshing(self) -> None:
+        while True:
+            self._refresh_now.wait(self.schedule.every - self._edition.snapshot.seconds)
+            self._refresh_now.clear()
+            if self._is_closed:
+                return
+            self.refresh()
+            self._refit_now.set()
+
+    def _keep_refitting(self) -> None:
+        while self._refit_now.wait() and not self._is_closed:
+            self._refit_now.clear()
+            if self.refit():
+                self._refresh_now.set()
+
+    def _is_due(self, name: str, member: Member) -> bool:
+        if self._plan.model or member.fault:
+            return False
+        training = self._trainings.get(name)
+        if training is None:
+            return True
+        pause = self.schedule.every if training.error else self.schedule.refit
+        return time.time() - training.tried_at >= pause
+
+    @contextmanager
+    def _apart(self, count: int) -> Iterator[Executor]:
+        """Yield other processes, so that no request waits for Python's lock while they fit."""
+        with ExitStack() as stack:
+            if self._executor is None:
+                workers = loky.ProcessPoolExecutor(
+                    min(cores(), count), initializer=ignore_interrupts
+                )
+                self._workers = stack.enter_context(workers)
+            yield self._executor or self._workers
+
+    def _with_model(self, name: str, member: Member) -> Member:
+        return replace(member, model=member.model or self._trainings.get(name, _Training()).model)
+
+    def _forecast(self) -> dict[str, Status]:
+        members = {name: self._with_model(name, each) for name, each in self._members.items()}
+        ready = {name: each for name, each in members.items() if each.model and not each.fault}
+        jobs = (partial(_answer, member, self.schedule.max_age) for member in ready.values())
+        rows = dict(zip(ready, run_jobs(jobs, len(ready), None, None), strict=True))
+        answers = {name: row["answer"] for name, row in rows.items() if "answer" in row}
+        caveats = stopped([answer.pace for answer in answers.values()])
+        for (name, answer), caveat in zip(answers.items(), caveats, strict=True):
+            if caveat:
+                rows[name]["answer"] = replace(answer, caveats=(caveat, *answer.caveats))
+        return {name: self._status(name, each, rows.get(name)) for name, each in members.items()}
+
+    def _status(self, name: str, member: Member, row: Row | None) -> Status:
+        training = self._trainings.get(name, _Training())
+        if row is None:
+            return Status(name).staled("no_model", member.fault or training.error or _FITTING)
+        if "error" in row:
+            return self._last(name).staled("unread", row["error"])
+        notices = row["notices"] or ""
+        if training.notices and training.notices not in notices:
+            notices = f"{notices} At its last fit: {training.notices}".strip()
+        status = Status(name, row["answer"], notices=notices or None, fitted_at=training.fitted_at)
+        if training.error:
+            reason = f"Its refit failed, so the last good model answers. {training.error}"
+            status = status.staled("refit_failed", reason)
+        return status.checked_for_age(time.time(), grace=self.schedule.every)
+
+    def _missing(self, now: float) -> dict[str, Status]:
+        """Return the series that should be in the data, or lately were, and forget the others."""
+        self._last_seen |= dict.fromkeys(self._members, now)
+        for name in [name for name, at in self._last_seen.items() if now - at > _MISSING_SECONDS]:
+            del self._last_seen[name]
+            self._trainings.pop(name, None)
+        names = (name for name in self._expected | self._last_seen if name not in self._members)
+        return {
+            name: self._last(name).staled("missing", "It is not in the data.") for name in names
+        }
+
+    def _last(self, name: str) -> Status:
+        return self._edition.snapshot.statuses.get(name, Status(name))
+
+    def _tell_of_changes(self, old: Snapshot, new: Snapshot) -> None:
+        if new.error:
+            if new.error != old.error:
+                self._tell(f"Stale: {new.error}")
+            return
+        if _stale_in(new) != _stale_in(old) or (old.error and old.statuses):
+            stale = [new.statuses[name] for name in _stale_in(new)]
+            first = f" The first, {stale[0].name}: {stale[0].reason}" if stale else ""
+            self._tell(f"Stale: {len(stale):,} of {len(new.statuses):,} series.{first}")
+
+
+def _answer(member: Member, max_age: Any) -> Row:
+    now = outlook_of(member)
+    return {"answer": Answer.of(now, member, max_age)}
+
+
+def _stale_in(snapshot: Snapshot) -> dict[str, object]:
+    statuses = snapshot.statuses.items()
+    return {name: each.cause for name, each in statuses if each.cause and each.reason != _FITTING}
+
+
+def _label(name: object) -> str:
+    """Return a series' name as one line of valid Unicode."""
+    text = printable(name_text(name)).replace("\n", r"\n")
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,188 @@
+"""Against a real Prometheus on loopback; and against a stand-in, for what that will not do."""
+
+import json
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlparse
+
+import httpx
+import numpy as np
+import pytest
+
+import tailcast as tc
+from tailcast.serving.prometheus import TOKEN, RangeQuery, Unavailable
+
+RULES = Path(__file__).parents[2] / "examples" / "alerts.yml"
+HISTORY = 12_000  # seconds, one sample each: more than Prometheus gives at once
+
+
+@contextmanager
+def answering(answer):
+    """Serve ``answer(request)``, a status and a text, and yield the host and port."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, text = answer(self)
+            self.send_response(status)
+            self.send_header("Content-Type", "text/plain; version=0.0.4")
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.handle_error = lambda *_: None  # a client that gave up
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def read(address, **options):
+    query = RangeQuery(f"http://{address}", "x", 60, **options)
+    try:
+        return query.read()
+    finally:
+        query.close()
+
+
+def test_warnings_nan_gaps_and_late_samples():
+    asked, shift = [], [0]
+
+    def answer(request):
+        query = parse_qs(urlparse(request.path).query)
+        start, end = (int(float(query[name][0])) for name in ("start", "end"))
+        asked.append((end - start) // 60 + 1)
+        values = [[t, str(t + shift[0])] for t in range(start, end + 1, 60)]
+        values[-1][1], values[-2][1] = "NaN", "+Inf"
+        del values[-3]
+        data = {"resultType": "matrix", "result": [{"metric": {"a": "b"}, "values": values}]}
+        return 200, json.dumps({"status": "success", "warnings": ["partial"], "data": data})
+
+    with answering(answer) as address, pytest.warns(tc.TailcastWarning) as told:
+        query = RangeQuery(f"http://{address}", "x", 60, history="100min")
+        query.read()
+        shift[0] = 0.5
+        series = query.read()['{a="b"}']
+        query.close()
+    assert any("partial" in str(each.message) for each in told)
+    assert len(series) == asked[0] == 100 and asked[1] <= 12
+    departures = series - series.index.as_unit("s").asi8
+    np.testing.assert_array_equal(departures.iloc[[0, -4, -3, -2, -1]], [0, 0.5, *[np.nan] * 3])
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "message"),
+    [
+        (503, '{"status": "error", "errorType": "timeout", "error": "for SENT"}', "timeout"),
+        (401, "SENT is wrong", TOKEN),
+        (200, "<html>SENT</html>", "not as Prometheus does"),
+        (200, '{"status": "success", "data": {"resultType": "matrix", "result": []}}', "no series"),
+    ],
+)
+def test_failures_are_named_and_the_token_is_not(status, text, message, monkeypatch):
+    monkeypatch.setenv(TOKEN, "sesame\n")
+    sent = []
+
+    def answer(request):
+        sent.append(request.headers["Authorization"])
+        return status, text.replace("SENT", sent[-1])
+
+    with answering(answer) as address, pytest.raises(Unavailable, match=message) as failure:
+        read(address)
+    assert sent == ["Bearer sesame"]
+    assert "sesame" not in str(failure.value)
+
+
+def test_a_time_out_and_a_password_in_the_address():
+    with (
+        answering(lambda _: time.sleep(0.5) or (200, "")) as address,
+        pytest.raises(Unavailable, match=f"^http://{address} took over 0.1 s"),
+    ):
+        read(f"me:sesame@{address}", timeout=0.1)
+
+
+@contextmanager
+def prometheus(folder, address):
+    command = ["prometheus", f"--web.listen-address={address}", "--storage.tsdb.path=data"]
+    command += ["--config.file=prometheus.yml"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
+
+
+@pytest.mark.skipif(not shutil.which("prometheus"), reason="no prometheus on PATH")
+def test_a_filling_disk_fires_the_example_rule(tmp_path, served, until):
+    start = int(time.time()) - HISTORY
+    steps = np.random.default_rng(0).normal(size=(2, HISTORY + 900))
+    used = {"/data": (0.004 + 0.002 * steps[0]).cumsum(), "/boot": 40 + 0.1 * steps[1]}
+    used["/data"] += 88 - used["/data"][HISTORY]  # it passes 90 in about eight minutes
+    lines = [
+        f'disk_used_percent{{mount="{mount}"}} {value} {start + second}\n'
+        for mount, values in used.items()
+        for second, value in enumerate(values[:HISTORY])
+    ]
+    (tmp_path / "past").write_text("".join(lines) + "# EOF\n")
+    backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "past", "data"]
+    subprocess.run(backfill, cwd=tmp_path, check=True, capture_output=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+
+    def disks(_):
+        now = int(time.time()) - start
+        return 200, "".join(f'disk_used_percent{{mount="{m}"}} {v[now]}\n' for m, v in used.items())
+
+    def api(path):
+        response = httpx.get(f"http://{address}/api/v1/{path}", trust_env=False)
+        return response.is_success and response.json()["data"]
+
+    def states():
+        return {row["series"]: row["state"] for row in client.get("/chances.json").json()["series"]}
+
+    ask = ["--prometheus", f"http://{address}", "--horizon=15min", "--above=90", "--step=15s"]
+    query = "max by (mount) (disk_used_percent)"
+    live = {'{mount="/data"}': "at_risk", '{mount="/boot"}': "calm"}
+    with answering(disks) as exporter:
+        client = served(*ask, "--query", query, "--every=1s", "--history=3h")
+        targets = {"disks": exporter, "tailcast": client.base_url.netloc.decode()}
+        jobs = [{"job_name": n, "static_configs": [{"targets": [t]}]} for n, t in targets.items()]
+        pace = {"scrape_interval": "1s", "evaluation_interval": "1s"}
+        settings = {"global": pace, "rule_files": [str(RULES)], "scrape_configs": jobs}
+        (tmp_path / "prometheus.yml").write_text(json.dumps(settings))
+        with prometheus(tmp_path, address):
+            until(lambda: api("alerts"))
+            paged = RangeQuery(f"http://{address}", query, 1, history=HISTORY + 600)
+            past = paged.read()['{mount="/boot"}'].dropna()
+            paged.close()
+            np.testing.assert_array_equal(past.iloc[:HISTORY], used["/boot"][:HISTORY])
+            until(lambda: client.get("/healthz").is_success)
+            assert states() == live
+            firing = until(
+                lambda: [a for a in api("alerts")["alerts"] if a["state"] == "firing"], 30
+            )
+            labels = [
+                [each["labels"][n] for n in ("series", "horizon", "level")] for each in firing
+            ]
+            assert labels == [['{mount="/data"}', "15min", "90"]]
+            check = ["promtool", "check", "metrics"]
+            subprocess.run(check, input=client.get("/metrics").content, check=True)
+            with pytest.raises(tc.TailcastError, match="parse error") as mistake:
+                paged = RangeQuery(f"http://{address}", "max(", 60)
+                paged.read()
+            paged.close()
+            assert not isinstance(mistake.value, Unavailable)
+        until(lambda: states() == dict.fromkeys(live, "stale"), 30)
+        assert client.get("/healthz").status_code == 503
+        assert "tailcast_chance{" not in client.get("/metrics").text
+        with prometheus(tmp_path, address):
+            until(lambda: states() == live, 30)
