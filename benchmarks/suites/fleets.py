@@ -1,77 +1,140 @@
-"""Fleets: the cost of a series, the gain from a second core, and memory.
+"""Fleets: the cost of a series, the gain from a second core, and a server's speed and memory.
 
 ``FLEET_SERIES`` sets the size of the large fleet.
 """
 
 import os
+import re
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
 from scipy import signal
 
-from benchmarks.harness import duration, timed_process
+import tailcast as tc
+from benchmarks.harness import duration, timed, timed_process
+from tailcast.fleet.plan import Plan
+from tailcast.serving.board import board
+from tailcast.serving.desk import Desk, Schedule
 
-SERIES, ROWS = int(os.environ.get("FLEET_SERIES", 1000)), 5000
-ESTIMATED = 100_000
+SERIES, ROWS = int(os.environ.get("FLEET_SERIES", 1000)), 2000
+FEW = max(SERIES // 5, 2)
+TIERS = [2, 3, 4]
+REFRESHES = 1000
+SCRAPES = 200
 
 
 def rows() -> Iterator[dict[str, str]]:
-    few = max(SERIES // 10, 2)
-    with tempfile.TemporaryDirectory() as folder:
-        _write(Path(folder))
-        one, one_peak = _run("forecast", folder, few, cores=1)
-        yield _row("`forecast`", few, 1, one, one_peak)
-        for count in (few, SERIES):
-            two, peak = _run("forecast", folder, count, cores=2)
-            gain = one / few / (two / count)
-            yield _row("`forecast`", count, 2, two, peak, f"{gain:.2f} times as fast as one core")
-        pooled, _ = _run("forecast", folder, few, cores=2, processes=True)
-        row = _row("`forecast`, `ProcessPoolExecutor`", few, 2, pooled, 0)
-        yield row | {"Peak memory": "", "Note": f"{one / pooled:.2f} times as fast as one core"}
-        hours = two / SERIES * ESTIMATED / 3600
-        estimate = {"Time": f"{hours:.2g} h", "Peak memory": "", "Note": "**an estimate**"}
-        yield _row("`forecast`", ESTIMATED, 2, hours * 3600, 0) | estimate
-        some = max(few // 5, 2)
-        yield _row("`backtest`", some, 2, *_run("backtest", folder, some, cores=2))
+    with tempfile.TemporaryDirectory() as name:
+        folder, saved = Path(name) / "gauges", Path(name) / "fleet.tailcast"
+        table = _write(folder)
+        files = sorted(map(str, folder.iterdir()))
+
+        one, peak = _run(files[:FEW], "tc.fleet.fit(files, horizon=12)", cores=1)
+        yield _row("`fit`, on one core", FEW, one, f"{peak:.0f} MB at most")
+        for count in (FEW, SERIES):
+            work = f"tc.fleet.fit(files, horizon=12).save({str(saved)!r})"
+            two, _ = _run(files[:count], work if count > FEW else work.split(".save")[0], cores=2)
+            gain = one / FEW / (two / count)
+            job = "`fit` and `save`" if count > FEW else "`fit`"
+            yield _row(job, count, two, f"{gain:.2f} times as fast as one core")
+        some = max(FEW // 10, 2)
+        work = "tc.fleet.backtest(files, horizon=12, above=3)"
+        yield _row("`backtest`", some, _run(files[:some], work, cores=2)[0])
+
+        start = time.perf_counter()
+        models = tc.load(saved)
+        size = f"{saved.stat().st_size / 1e6:.0f} MB on disk"
+        yield _row("`tc.load`", SERIES, time.perf_counter() - start, size)
+        wide = Plan.of(by="column", model=models, above=TIERS)
+        yield _refresh("A refresh from a wide table", Desk(lambda: table, wide, Schedule(60, 0)))
+        each_file = Plan.of(model=models, above=TIERS)
+        yield _refresh("A refresh from CSV files", Desk(lambda: folder, each_file, Schedule(60, 0)))
+        yield _scrapes(files[:FEW])
+        yield _memory(table.iloc[:, :3])
 
 
-def _write(folder: Path) -> None:
-    times = pd.date_range("2020", periods=ROWS, freq="h", name="time")
-    for seed in range(SERIES):
-        noise = np.random.default_rng(seed).normal(size=ROWS)
-        flow = np.exp(signal.lfilter([0.2], [1, -0.95], noise)).round(3)
-        pd.DataFrame({"flow": flow}, times).to_parquet(folder / f"{seed:05}.parquet")
+def _write(folder: Path) -> pd.DataFrame:
+    times = pd.date_range(end=pd.Timestamp.now().floor("h"), periods=ROWS, freq="h", name="time")
+    noise = np.random.default_rng(0).normal(size=(ROWS, SERIES))
+    flows = np.exp(signal.lfilter([0.2], [1, -0.95], noise, axis=0)).round(3)
+    table = pd.DataFrame(flows, times, [f"g{k:05}" for k in range(SERIES)])
+    folder.mkdir()
+    as_text = table.set_axis(times.astype(str))
+    for name, flow in as_text.items():
+        flow.rename("flow").to_csv(folder / f"{name}.csv")
+    return table
 
 
-def _run(
-    job: str, folder: str, count: int, *, cores: int, processes: bool = False
-) -> tuple[float, float]:
-    """Return the seconds and peak megabytes of a fleet, in a warmed-up process on so many cores."""
+def _run(files: list[str], work: str, *, cores: int) -> tuple[float, float]:
+    """Return the seconds and peak megabytes of a job on so many cores. Its workers start cold."""
     setup = (
         f"import os\nos.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:{cores}])\n"
-        "import glob, warnings, tailcast as tc\nwarnings.simplefilter('ignore')\n"
-        f"files = sorted(glob.glob({folder!r} + '/*'))\n"
-        "from concurrent.futures import ProcessPoolExecutor\n"
-        f"pool = ProcessPoolExecutor(2) if {processes} else None\n"
-        "ask = dict(horizon=12, above=3, executor=pool)\n"
-        f"def run(n): assert tc.fleet.{job}(files[:n], **ask).error.isna().all()\n"
-        "run(2)"
+        "import warnings, tailcast as tc\nwarnings.simplefilter('ignore')\n"
+        f"files = {files[:2]!r}\n{work}\nfiles = {files!r}"
     )
-    return timed_process(setup, f"run({count})")
+    return timed_process(setup, work)
 
 
-def _row(
-    job: str, count: int, cores: int, seconds: float, megabytes: float, note: str = ""
-) -> dict[str, str]:
+def _refresh(job: str, desk: Desk) -> dict[str, str]:
+    seconds = timed(desk.refresh, repeats=2)
+    health = desk.edition.snapshot.health()
+    assert health["series"] == SERIES and not health["stale"], health
+    return _row(job, SERIES, seconds, "three tiers")
+
+
+def _scrapes(files: list[str]) -> dict[str, str]:
+    """Time ``/metrics`` of a server that never stops refitting, and refreshes meanwhile."""
+    command = [sys.executable, "-m", "tailcast", "serve", *files, "--port=0", "--horizon=12h"]
+    command += [*(f"--above={level}" for level in TIERS), "--every=2s", "--refit=1s"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[-1]
+            with httpx.Client(base_url=address, trust_env=False) as client:
+                while not client.get("/healthz").is_success:
+                    time.sleep(0.2)
+                time.sleep(2)
+                seconds = []
+                for _ in range(SCRAPES):
+                    seconds.append(client.get("/metrics").elapsed.total_seconds())
+                    time.sleep(0.02)
+        finally:
+            server.terminate()
+    note = f"the slowest of {SCRAPES}; the median is {duration(np.median(seconds))}"
+    return _row("`/metrics` during refits", len(files), max(seconds), note) | {"A series": ""}
+
+
+def _memory(table: pd.DataFrame) -> dict[str, str]:
+    """Refresh again and again, with a refit and a board every hundred times."""
+    plan = Plan.of(by="column", horizon=12, above=TIERS)
+    megabytes = []
+    start = time.perf_counter()
+    with ThreadPoolExecutor(1) as executor:
+        desk = Desk(table.copy, plan, Schedule(60, 0), executor=executor)
+        for count in range(REFRESHES):
+            desk.refresh()
+            if count % 100 == 0:
+                desk.refit()
+                board(desk.edition.snapshot, 60)
+            resident = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+            megabytes.append(int(resident) * 1024 / 1e6)
+    note = f"memory changes by {megabytes[-1] - megabytes[200]:+.1f} MB after the 200th"
+    row = _row(f"{REFRESHES:,} refreshes", table.shape[1], time.perf_counter() - start, note)
+    return row | {"A series": ""}
+
+
+def _row(job: str, count: int, seconds: float, note: str = "") -> dict[str, str]:
     return {
         "Job": job,
         "Series": f"{count:,}",
-        "Cores": str(cores),
         "Time": duration(seconds),
         "A series": duration(seconds / count),
-        "Peak memory": f"{megabytes:.0f} MB",
         "Note": note,
     }

@@ -164,7 +164,7 @@ def test_a_series_that_stopped_is_flagged_but_not_for_anothers_wrong_clock():
 
 def test_the_commands_fit_forecast_and_check_a_fleet(cli):
     long()[long().index < "2020-01-20"].to_csv("old.csv")
-    long().assign(flow=lambda t: t.flow + 9 * (t.gauge == "c")).to_csv("new.csv")
+    long().assign(flow=lambda t: t.flow.mask(t.gauge == "c", 4 * t.flow)).to_csv("new.csv")
     TIERS.to_csv("tiers.csv")
     fit = ("fit", "old.csv", "--by", "gauge", "--horizon", "3h", "--method", "persistence")
     assert "Saved fleet: 3 models" in cli(*fit, "--output", "fleet").out

@@ -123,7 +123,7 @@ class Plan:
                 options["target"] = name
         if model and not levels.each:
             levels = Levels.of(None, None, model.question.level)
-        return replace(member, data=data, levels=levels, model=model and Parcel(model))
+        return replace(member, data=data, levels=levels, model=Parcel(model) if model else None)
 
     def _model_of(self, name: Hashable) -> Model | None:
         if not isinstance(self.model, Models):

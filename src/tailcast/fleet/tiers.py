@@ -53,8 +53,8 @@ class Tiers:
         if given is None or (self.names and not given):
             raise TailcastError(f"{self.side} gives no level for this series. Add one for it.")
         named = given if self.names else {}
-        asked = {"above": None, "below": None, str(self.side): list(named.values()) or given}
-        return Levels.of(**asked), named
+        values = list(named.values()) or given
+        return Levels.of(*((values, None) if self.side == "above" else (None, values))), named
 
 
 def _by_text(pairs: Any) -> dict[str, Any]:

@@ -211,6 +211,7 @@ def _lone_horizon(now: Outlook, member: Member) -> str:
 def _risks(now: Outlook, member: Member) -> list[Risk]:
     """Return them mildest first. Levels that are not named as colours count down from red."""
     levels = {level.value: level for level in now.levels.each}
+    named: list[tuple[str | None, Level]]
     named = [(tier, levels[value]) for tier, value in member.tiers.items()]
     tiers = named or [(None, level) for level in levels.values()]
     ordered = sorted(tiers, key=lambda pair: pair[1].sign * pair[1].value)
