@@ -70,7 +70,7 @@ def test_a_series_with_two_levels_is_refused(cli):
     assert "gives 'a' more than one level" in run.err
 
 
-@pytest.mark.parametrize("line", ["fit a.csv --horizon 2 --output m", "decompose a.csv"])
+@pytest.mark.parametrize("line", ["extrapolate a.csv --horizon 2", "decompose a.csv"])
 def test_a_command_without_fleets_does_not_advise_one(cli, data, line):
     pd.concat([data.assign(station="a"), (data + 1).assign(station="b")]).to_csv("a.csv")
     run = cli(*line.split())

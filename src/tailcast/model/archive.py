@@ -117,7 +117,7 @@ def _read(path: object, file: Any, size: int) -> Archive:
         raise damaged(path, cause) from error
 
 
-class Repeats(Generic[Place]):
+class FirstPlaces(Generic[Place]):
     """Knows where the first of each set of equal large arrays was stored."""
 
     def __init__(self) -> None:
@@ -136,9 +136,9 @@ class Repeats(Generic[Place]):
 def _each_once(arrays: Mapping[str, Array]) -> dict[str, Array]:
     """Return the arrays, with a reference in place of each large one that repeats an earlier."""
     stored: dict[str, Array] = {}
-    repeats = Repeats[str]()
+    firsts = FirstPlaces[str]()
     for name, array in arrays.items():
-        first = repeats.first(array, name)
+        first = firsts.first(array, name)
         stored |= {name: array} if first == name else {name + _SAME_AS: np.array(first)}
     return stored
 

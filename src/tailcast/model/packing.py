@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.model.archive import Repeats, fits_json
+from tailcast.model.archive import FirstPlaces, fits_json
 
 
 def packed(models: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
     """Return the index and the pools."""
     pools: dict[str, list[Array]] = defaultdict(list)
     filled: Counter[str] = Counter()
-    repeats = Repeats[list[Any]]()
+    firsts = FirstPlaces[list[Any]]()
 
     def entry(array: Array) -> Any:
         if fits_json(array):
@@ -28,7 +28,7 @@ def packed(models: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
         pool = f"pool.{array.dtype.str[1:]}"
         order: Any = "F" if np.isfortran(array) else "C"
         own = [pool, filled[pool], array.shape, order]
-        place = repeats.first(array, own)
+        place = firsts.first(array, own)
         if place is own:
             pools[pool].append(array.ravel(order))
             filled[pool] += array.size

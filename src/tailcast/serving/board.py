@@ -57,6 +57,8 @@ def board(snapshot: Snapshot, every: float, *, title: str | None = None, search:
         snapshot=snapshot,
         title=title or "Chances of crossing",
         question=_question(answers),
+        tiers=max((len(each.risks) for each in answers), default=1),
+        horizons=max((len(each.horizons) for each in answers), default=1),
         search=search,
         groups=groups,
         headings=_HEADINGS,
@@ -81,9 +83,10 @@ def _question(answers: list[Answer]) -> str:
     if not answers:
         return ""
     questions = {answer.question for answer in answers}
-    subject = questions.pop() if len(questions) == 1 else "each series"
+    subject = questions.pop() if len(questions) == 1 else "a series"
     side = answers[0].risks[0].level.side
-    return f"The chance that {subject} is {side} each level."
+    shorter = ", and the same over shorter horizons" if len(answers[0].horizons) > 1 else ""
+    return f"The chance that {subject} is {side} each level{shorter}."
 
 
 def _brief(chance: float) -> str:
