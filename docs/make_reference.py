@@ -41,7 +41,7 @@ FOR_METHODS = {
 INTERNAL = {
     "Analysis": {"rounded"},
     "Backtest": {"level", "trial"},
-    "Forecast": {"chance", "gather", "habits", "part_at", "rows"},
+    "Forecast": {"chance", "gather", "last_chances", "habits", "part_at", "rows"},
     "Model": {"forecast_at", "level", "levels", "was_fitted_with"},
     "Panteleev": {"apply"},
     "Stream": {"has_passed", "take", "window_of"},

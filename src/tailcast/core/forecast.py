@@ -93,6 +93,12 @@ class Forecast:
         refuse_several(self.horizons, "A score or figure")
         return self._chances(level.side, level.value)
 
+    def last_chances(self, level: Level) -> list[float]:
+        """Return the last origin's chance at each horizon, without the cost of labels."""
+        self.question.check_side(level.side)
+        chances = self._bare_chances(level.side, np.full(len(self), level.value))
+        return chances[-1:].ravel().tolist()
+
     def caveats(self, *, above: Numbers = None, below: Numbers = None) -> tuple[Caveat, ...]:
         """Return what the last answer rests on, such as a stuck sensor; usually nothing.
 
@@ -335,6 +341,9 @@ class Forecast:
             value = checks.number(side, level)
             levels = np.broadcast_to(value, len(self))
             name = str(Level(value, side))
+        return self._labelled(self._bare_chances(side, levels), name)
+
+    def _bare_chances(self, side: Side, levels: Array) -> Array:
         self._check_levels(side, levels)
         rows = self.rows
 
@@ -344,7 +353,7 @@ class Forecast:
             chances = getattr(part.distribution, side)(np.where(unknown, self.seen[0], own))
             return np.where(unknown, np.nan, chances.T).T
 
-        return self._labelled(self.gather(answer), name)
+        return self.gather(answer)
 
     def _labelled(self, values: Array, name: object) -> pd.Series | pd.DataFrame:
         if not self.horizons:

@@ -31,14 +31,14 @@ _ANSWERS = ("probability", "limit", "likeliest_limit")  # what stale data do not
 class Outlook:
     """The forecast from the last origin whose target is observed, at each level and horizon.
 
-    ``table`` is that origin's ``Forecast.table``. ``age_seconds`` is how long ago it was, and NaN
-    if the index is not dates. Stamps with no zone are compared with this machine's clock.
+    ``age_seconds`` is how long ago that was, and NaN if the index is not dates.
+    Stamps with no zone are compared with this machine's clock.
     """
 
     forecast: Forecast  # of that one origin
     levels: Levels
     quantile: float | None
-    table: pd.DataFrame
+    chances: dict[Level, list[float]]  # at each horizon, shortest first
     age_seconds: float
     notices: tuple[str, ...]
     model: Model | None = None
@@ -58,15 +58,16 @@ class Outlook:
         """Return the outlook at one of a forecast's origins, by default the last with a value."""
         forecast = forecast.only(origin)
         with collect_notices() as notices:
-            table = forecast.table(**levels.asked, quantile=quantile or ())
+            chances = {level: forecast.last_chances(level) for level in levels.each}
+            limits = [forecast.quantile(quantile).to_numpy().ravel()] if quantile else []
             _tell_of_pending(forecast, levels)
-        if table.filter(_ANSWERS).isna().any(axis=None):
+        if np.isnan([*chances.values(), *limits]).any():
             raise _unanswered(forecast)
         return cls(
             forecast=forecast,
             levels=levels,
             quantile=quantile,
-            table=table,
+            chances=chances,
             age_seconds=_age_of(forecast.index[0]),
             notices=tuple(notices),
         )
@@ -92,7 +93,7 @@ class Outlook:
     @property
     def highest_chance(self) -> float:
         """The greatest of its chances; NaN if it has no level."""
-        return float(self.table.probability.max()) if self.levels.each else math.nan
+        return max(map(max, self.chances.values()), default=math.nan)
 
     @cached_property
     def by_horizon(self) -> list[Forecast]:
@@ -100,12 +101,10 @@ class Outlook:
         return [self.forecast.at(each.steps) for each in self.forecast.horizons] or [self.forecast]
 
     @cached_property
-    def chances(self) -> dict[Level, list[float]]:
-        """Each level's chance at each of those horizons."""
-        if not self.levels.each:
-            return {}
-        rows = self.table.probability.to_numpy().reshape(len(self.levels.each), -1)
-        return dict(zip(self.levels.each, rows.tolist(), strict=True))
+    def table(self) -> pd.DataFrame:
+        """The origin's ``Forecast.table``."""
+        with collect_notices(silent=True):  # the chances themselves gave them
+            return self.forecast.table(**self.levels.asked, quantile=self.quantile or ())
 
     @cached_property
     def explanations(self) -> dict[Level, pd.DataFrame]:

@@ -64,6 +64,8 @@ class Answer:
         if max_age is not None:
             now.is_stale(max_age)  # refuses an index that is no dates
         names = [each.name for each in forecast.horizons] or [_lone_horizon(now, member)]
+        steps = [each.steps for each in forecast.horizons] or [question.horizon]
+        ends = record.times(forecast.rows + question.lead + np.array(steps))
         past = record.grid.target[: forecast.rows[0] + 1]
         return cls(
             question=question.describe(record.schema),
@@ -72,7 +74,7 @@ class Answer:
             unit=record.schema.unit,
             pace=Pace.of(now),
             max_age=None if max_age is None else seconds_in(max_age, record.axis),
-            horizons=dict(zip(names, now.table.window_end.array, strict=False)),
+            horizons=dict(zip(names, ends, strict=True)),
             risks=_risks(now, member),
             caveats=now.caveats,
             recent=_thinned(past, _RECENT_WINDOWS * question.reach, now.levels.each[0].sign),

@@ -87,7 +87,8 @@ def run(
         for name in [*given(costs, alarm), *(["report"] if outputs.report else [])]:
             raise TailcastError(f"--{name} needs a level: give --above LEVEL or --below LEVEL.")
         data = source.read_for(saved, None)
-        _emit_coverage(outputs, tc.backtest(data, model=saved, **runs.arguments(source.dates), **given(walk)))
+        options = runs.arguments(source.dates) | given(walk)
+        _emit_coverage(outputs, tc.backtest(data, model=saved, **options))
         return
     if fit.above or fit.below or not saved:
         fit.require_level()
