@@ -39,11 +39,11 @@ def test_it_scores_the_models_own_forecasts_after_its_training(index):
 
 def test_without_the_training_rows_skill_is_against_the_tests_own_rate():
     data = record()
-    check = tc.backtest(data[3000:], model=tc.fit(data[:3000], **ASK), above=2)
+    with pytest.warns(tc.TailcastWarning, match="favours them"):
+        check = tc.backtest(data[3000:], model=tc.fit(data[:3000], **ASK), above=2)
     scores = check.scores()
     reference = scores.base_rate * (1 - scores.base_rate)
     assert scores.brier_skill == pytest.approx(1 - scores.brier / reference, abs=1e-3)
-    assert "favours them" in check.notices[0]
 
 
 def test_coverage_is_that_of_the_known_shift():

@@ -8,7 +8,7 @@ from tailcast.backtesting import deployed
 from tailcast.backtesting.decisions import clock_times, decided_at
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.walk import block_starts, walk
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.fitted import Model
 from tailcast.model.fitting import build_task
 
@@ -72,8 +72,8 @@ def backtest(
             starts = block_starts(task.record, 1 if blocks is None else blocks, share, first)
             forecast = model.forecast_at(task.record, slice(starts[0], None))
             hindsight = deployed.lacks_past(model, task.record, starts[0])
-    if hindsight:
-        notices.append(deployed.HINDSIGHT)
+            if hindsight:
+                notify(deployed.HINDSIGHT)
     if decide_at is not None:
         decide_at = [str(each) for each in clock_times(decide_at)]
     given = {"blocks": blocks, "share": share, "decide_at": decide_at}

@@ -47,7 +47,8 @@ def columns_of(
     def series(name: Hashable) -> pd.DataFrame:
         others = (found[each] for each in (*shared, *own.get(name_text(name), ())))
         part = pd.DataFrame({column: table[column] for column in chain([name], *others)})
-        part.attrs = {"units": {name: about.get("units", {}).get(name)}}
+        unit = about.get("units", {}).get(name)
+        part.attrs = {"units": {name: unit}, "missing": about.get("missing")}
         return part
 
     return Fleet(pd.Index(names, name=EACH_COLUMN, tupleize_cols=False), map(series, names))

@@ -29,6 +29,7 @@ from tailcast.serving.status import Answer, Snapshot, Status
 
 _MISSING_SECONDS = DAY  # for which a series that has left the data stays on the board
 _LEAST_OVERDUE_SECONDS = 120
+_CLOSING_SECONDS = 3  # a read that hangs must not keep the program from ending
 _FITTING = "Its first fit is under way."
 
 
@@ -124,8 +125,10 @@ class Desk:
         """Refresh and refit in the background. A mistake that the first read shows is refused."""
         self.refresh(is_first=True)
         self._refit_now.set()
-        for loop in (self._keep_refreshing, self._keep_refitting):
-            threading.Thread(target=loop, daemon=True).start()
+        loops = (self._keep_refreshing, self._keep_refitting)
+        threads = [threading.Thread(target=loop, daemon=True) for loop in loops]
+        for thread in threads:
+            thread.start()
         try:
             yield
         finally:
@@ -134,6 +137,8 @@ class Desk:
             self._refit_now.set()
             if workers := self._workers:
                 workers.shutdown(kill_workers=True)
+            for thread in threads:
+                thread.join(_CLOSING_SECONDS)
 
     def refresh(self, *, is_first: bool = False) -> None:
         """Read the data, forecast each series that has a model, and publish the result."""
