@@ -15,6 +15,7 @@ from tailcast.serving.status import STATES, Answer, Snapshot
 
 _HEADINGS = {"at_risk": "At risk", "stale": "Stale", "doubtful": "To check", "calm": "Calm"}
 _RELOAD_SECONDS = (15, 60)
+_LONG_NAME = 36  # characters; if most are longer, as selectors are, each gets a line of its own
 _WIDTH, _HEIGHT, _MARGIN = 120, 36, 3  # of a sparkline, as in board.html
 
 
@@ -59,6 +60,7 @@ def board(snapshot: Snapshot, every: float, *, title: str | None = None, search:
         question=_question(answers),
         tiers=max((len(each.risks) for each in answers), default=1),
         horizons=max((len(each.horizons) for each in answers), default=1),
+        has_long_names=2 * sum(len(each.name) > _LONG_NAME for each in found) > len(found),
         search=search,
         groups=groups,
         headings=_HEADINGS,
