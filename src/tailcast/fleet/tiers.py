@@ -110,9 +110,14 @@ def read_levels(path: Path, keys: int = 1, side: Side = "above") -> dict[str, An
 
     lines = as_utf8(next(contents(path))[1]).decode().splitlines()
     try:
-        header, *rows = (row.cells for row in map(lone_row, lines) if row.width)
-        if any(any(row[len(header) :]) for row in rows):
-            raise ValueError("a row has more cells than the header")
+        filled = [row.cells for row in map(lone_row, lines) if any(row.cells)]
+        if len(filled) < 2:
+            raise ValueError("it has no row of levels")
+        header, *rows = filled
+        for row in (row for row in rows if any(row[len(header) :])):
+            raise ValueError(f"the row {row} has more cells than the first line, {header}")
+        if not any(row[0] for row in rows):
+            raise ValueError("its first column is empty")
         padded = [[*row, *[""] * len(header)][: len(header)] for row in rows]
         cells = pd.DataFrame(padded)
         sides = [k for k in cells if k and header[k].lower() in ("above", "below")]
