@@ -97,6 +97,7 @@ class Traits:
     known_ahead: bool = False
     one_level: bool = False  # learns the question's level; gives no other, and no quantile
     paths: bool = False
+    needs_examples: bool = True  # learns from the record's windows, so needs many that differ
 
 
 def traits_of(method: Method) -> Traits:

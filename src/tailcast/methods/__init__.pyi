@@ -18,3 +18,4 @@ from .tabular.classifiers import Boosted as Boosted
 from .tabular.classifiers import Logistic as Logistic
 from .tabular.forest_vote import ForestVote as ForestVote
 from .tabular.regression_cdf import RegressionCDF as RegressionCDF
+from .pretrained.method import Pretrained as Pretrained

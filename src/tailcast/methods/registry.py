@@ -9,6 +9,7 @@ DEFAULT = "mixture"
 
 # Each name's class in tailcast.methods, whose module is imported when first used.
 CLASSES = {
+    "pretrained": "Pretrained",
     "mixture": "Mixture",
     "analogues": "Analogues",
     "logistic": "Logistic",

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from tailcast.methods.mixture import logistics, network, training
+from tailcast.methods.common import logistics
+from tailcast.methods.mixture import network, training
 from tailcast.methods.mixture.features import _standardise
 
 INPUTS = 16
@@ -76,7 +77,7 @@ def test_chances_and_their_inverse_agree_with_scipy(rng, side, chance):
     shares, locations, scales = mixture_of(2 * rng.normal(size=(200, 9)))
     mixtures = np.hstack([shares, locations, scales]).T.astype(np.float32, order="C")
     edges, found = np.empty((2, 200))
-    logistics.edges_at(mixtures, chance, side, edges)
+    logistics.edges_at(mixtures, np.full(len(edges), special.logit(chance)), side, edges)
     logistics.beyond(mixtures, edges, side, found)
     tail = stats.logistic.sf if side > 0 else stats.logistic.cdf
     np.testing.assert_allclose(found, chance, rtol=1e-6)

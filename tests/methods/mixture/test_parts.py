@@ -14,7 +14,7 @@ from tailcast.methods.mixture import history
 from tailcast.methods.mixture.bounds import bounds_of
 from tailcast.methods.mixture.covariates import Covariates
 from tailcast.methods.mixture.tail import EDGE, TailCorrection
-from tailcast.methods.mixture.ties import Ties
+from tailcast.methods.common.ties import Ties
 from tailcast.signal.autoregression import Autoregression
 
 

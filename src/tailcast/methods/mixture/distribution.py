@@ -1,11 +1,12 @@
 """From mixtures for the learnt variable to chances and quantiles of the outcome."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.mixture import logistics
+from tailcast.methods.common import logistics
 from tailcast.methods.mixture.scale import OutcomeScale
 from tailcast.methods.mixture.tail import EDGE, TailCorrection
 
@@ -42,8 +43,11 @@ class Mixtures:
         side = readout.scale.order * (1 if chance > 0.5 else -1)
         raw = readout.tail(side).uncorrected(min(chance, 1 - chance))
         edges = np.empty(len(self.present))
-        logistics.edges_at(self.mixtures, raw, side, edges)
+        logistics.edges_at(self.mixtures, np.full(len(edges), np.log(raw / (1 - raw))), side, edges)
         return self._blanked(readout.scale.outcomes(edges * readout.unit, self.present))
+
+    def at(self, origins: Array) -> Self:
+        return type(self)(self.readout, self.mixtures.take(origins, axis=1), self.present[origins])
 
     def _beyond(self, levels: Array, side: int) -> Array:
         readout = self.readout

@@ -12,8 +12,9 @@ from tailcast.core.labels import covered, outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
+from tailcast.methods.common import logistics
 from tailcast.methods.common.ridge import blocked_folds, fit_ridge
-from tailcast.methods.mixture import logistics, network, training
+from tailcast.methods.mixture import network, training
 from tailcast.methods.mixture.distribution import Mixtures, Readout
 from tailcast.methods.mixture.features import Features, FeatureState
 from tailcast.methods.mixture.residuals import fit_log_spread, regression_targets, training_set

@@ -9,6 +9,8 @@ import numpy as np
 
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array
+from tailcast.methods.common.activations import exp, sigmoid
+from tailcast.methods.common.logistics import LOWER, WIDTH
 from tailcast.signal.matmul import NO, YES, multiply
 
 HIDDEN, OUTPUTS, COMPONENTS = 48, 16, 3
@@ -17,7 +19,7 @@ LOCATIONS, SCALES, SIDE = COMPONENTS, 2 * COMPONENTS, 3 * COMPONENTS  # where ea
 CENTRE, LOG_SPREAD = SIDE, SIDE + 1  # in a finished network, these replace two side tasks
 
 # A training row's targets: the interval that held the outcome, then the side tasks.
-LOWER, WIDTH, SIDE_TARGETS = 0, 1, 2
+SIDE_TARGETS = WIDTH + 1
 
 f32 = np.float32
 RATE = f32(0.006)
@@ -149,7 +151,7 @@ def _place(outputs: Array, spread: Array) -> None:
     """Shift and stretch a finished network's components."""
     centre, log_spread = outputs[CENTRE], outputs[LOG_SPREAD]
     for b in range(len(spread)):
-        spread[b] = _exp(min(max(log_spread[b], f32(-10)), f32(10)))
+        spread[b] = exp(min(max(log_spread[b], f32(-10)), f32(10)))
     for k in range(COMPONENTS):
         location, scale = outputs[LOCATIONS + k], outputs[SCALES + k]
         for b in range(len(spread)):
@@ -192,7 +194,7 @@ def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
             low = min(max((lower[b] - location[b]) * inverse, f32(-40)), f32(40))
             high = min(max((lower[b] + width[b] - location[b]) * inverse, f32(-40)), f32(40))
             span = min(width[b] * inverse, f32(30))
-            over, under, fade = _sigmoid(-low), _sigmoid(high), _exp(-span)
+            over, under, fade = sigmoid(-low), sigmoid(high), exp(-span)
             inside = span * (f32(1) - f32(0.5) * span) if span < f32(0.01) else f32(1) - fade
             share[b] = weight[b] * over * under * inside
             location[b] = (over - under) * inverse
@@ -238,8 +240,8 @@ def _activate(outputs: Array, total: Array) -> None:
     for k in range(COMPONENTS):
         weight, scale = outputs[k], outputs[SCALES + k]
         for b in range(len(total)):
-            weight[b] = _exp(min(max(weight[b], f32(-15)), f32(15)))
-            scale[b] = _exp(min(max(scale[b], f32(-8)), f32(8)))
+            weight[b] = exp(min(max(weight[b], f32(-15)), f32(15)))
+            scale[b] = exp(min(max(scale[b], f32(-8)), f32(8)))
             total[b] += weight[b]
     for k in range(COMPONENTS):
         weight = outputs[k]
@@ -305,7 +307,7 @@ def _update(state: Array, step: int, batch: int, sparsity: float) -> None:
 def _silu(layer: Array, slopes: Array) -> None:
     values, slope = layer.ravel(), slopes.ravel()
     for i in range(len(values)):
-        gate = _sigmoid(values[i])
+        gate = sigmoid(values[i])
         values[i] *= gate
         slope[i] = gate + values[i] * (f32(1) - gate)
 
@@ -315,19 +317,3 @@ def _transpose(out: Array, matrix: Array) -> None:
     for i in range(matrix.shape[0]):
         for j in range(matrix.shape[1]):
             out[j, i] = matrix[i, j]
-
-
-@fast_jit
-def _sigmoid(x: np.float32) -> np.float32:
-    return f32(1) / (f32(1) + _exp(-min(max(x, f32(-40)), f32(40))))
-
-
-@fast_jit
-def _exp(x: np.float32) -> np.float32:
-    """e^x to five figures for |x| < 80, in a form that vectorises: 2^whole times a polynomial."""
-    power = x * f32(1.442695041)
-    whole = np.floor(power + f32(0.5))
-    r = power - whole
-    high = f32(0.05550327) + r * (f32(0.00967604) + r * f32(0.00134004))
-    fraction = f32(1) + r * (f32(0.693147182) + r * (f32(0.24022107) + r * high))
-    return fraction * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(f32)

@@ -10,19 +10,14 @@ from tailcast.core.question import Question
 from tailcast.methods.common.character import wanders
 from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture.bounds import Bound, bounds_of
-from tailcast.methods.mixture.ties import Ties
-
-_ROUNDING = 1e-13  # relative: what adding a change to the present value can lose
+from tailcast.methods.common.ties import Ties
+from tailcast.methods.common.values import as_outcomes, as_values, levels_as_values
 
 
 @dataclass(frozen=True)
 class OutcomeScale:
-    """Every outcome is first restated as a *value*, in the units of the series.
-
-    A question about lows is one about the highs of the negated series. A rise is the window's
-    maximum once the present is added, and a sum is the window's mean times its length. One warp,
-    one lattice and one floor then serve all six outcomes. The networks learn the warped value,
-    less the warped present if the series wanders.
+    """The networks learn the outcome as a warped value (see ``common/values.py``), less the warped
+    present if the series wanders.
     """
 
     question: Question
@@ -36,7 +31,7 @@ class OutcomeScale:
         """``clipped`` is the winsorised target, and ``labels`` are its outcomes."""
         whole = question.direction * target
         series = question.direction * clipped
-        values = _values(question, labels, series)
+        values = as_values(question, labels, series)
         ties = Ties.of(whole)
         if not (question.is_value or question.is_extreme) and question.horizon > 1:
             means = Ties.of(values)
@@ -55,13 +50,11 @@ class OutcomeScale:
 
     def learnt(self, outcomes: Array, present: Array) -> Array:
         """Return the learnt variable. Here and below, ``present`` is of the oriented series."""
-        return self._warped(_values(self.question, outcomes, present), present)
+        return self._warped(as_values(self.question, outcomes, present), present)
 
     def edge(self, levels: Array, present: Array, side: int) -> Array:
         """Return what the learnt variable must be beyond, on its ``side``, to cross each level."""
-        values = _values(self.question, levels, present)
-        if not self.question.is_value:
-            values = values + side * _ROUNDING * (np.abs(values) + np.abs(present))
+        values = levels_as_values(self.question, levels, present, side)
         return self._warped(self.ties.edge(values, side), present)
 
     def outcomes(self, learnt: Array, present: Array) -> Array:
@@ -70,25 +63,10 @@ class OutcomeScale:
         values = self.warp.undo(warped)
         for bound in self.bounds:
             values = bound.undo(values)
-        offset, gain = _restatement(self.question, present)
-        return (self.ties.nearest(values) - offset) / gain + 0.0  # never -0.0
+        return as_outcomes(self.question, self.ties.nearest(values), present)
 
     def _warped(self, values: Array, present: Array) -> Array:
         for bound in self.bounds:
             values = bound.stretch(values)
         warped = self.warp.apply(values)
         return warped - self.warp.apply(present) if self.wanders else warped
-
-
-def _values(question: Question, outcomes: Array, present: Array) -> Array:
-    offset, gain = _restatement(question, present)
-    return offset + gain * outcomes
-
-
-def _restatement(question: Question, present: Array) -> tuple[Array | float, Array | float]:
-    """Return the offset and gain that turn an outcome into a value."""
-    if question.relative:
-        return present, np.where(present == 0, np.nan, np.abs(present))
-    if question.is_change:
-        return present, 1.0
-    return 0.0, question.direction / question.gain

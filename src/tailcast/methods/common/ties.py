@@ -1,6 +1,6 @@
 """Repeated values are not a density: each stands for an interval, and a floor for a half-line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -37,6 +37,10 @@ class Ties:
             return cls(np.empty(0), np.empty(0), floor, ceiling)
         return cls(*_lattice(values[counts > 1], counts[counts > 1]), floor, ceiling)
 
+    def unbounded(self) -> Self:
+        """Return the lattice alone, for a series that has passed its floor or ceiling."""
+        return replace(self, floor=-np.inf, ceiling=np.inf)
+
     def edge(self, levels: Array, side: int) -> Array:
         """Return where a continuous variable must pass for the value to be beyond each level.
 
@@ -62,6 +66,9 @@ class Ties:
             cell = np.rint(np.interp(continuous, self.values, self.cells))
             continuous = np.interp(cell, self.cells, self.values)
         return np.clip(continuous, self.floor, self.ceiling)
+
+
+NO_TIES = Ties(np.empty(0), np.empty(0), -np.inf, np.inf)
 
 
 def _lattice(repeated: Array, counts: Array) -> tuple[Array, Array]:

@@ -1,4 +1,7 @@
-"""Chances and quantiles of mixtures of logistic distributions, one mixture a column."""
+"""Chances and quantiles of mixtures of logistic distributions, one mixture a column.
+
+A column holds its components' weights, then their locations, then their scales.
+"""
 
 import math
 
@@ -6,7 +9,8 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
-from tailcast.methods.mixture.network import COMPONENTS, LOCATIONS, LOWER, SCALES, WIDTH
+
+LOWER, WIDTH = 0, 1  # the columns of a target: the interval that held an outcome
 
 
 @jit
@@ -40,13 +44,14 @@ def mean_log_loss(mixtures: Array, targets: Array) -> float:
 
 
 @jit
-def edges_at(mixtures: Array, chance: float, side: int, edges: Array) -> None:
-    """Fill ``edges`` with those that ``beyond`` gives this chance: Newton's method, bracketed."""
-    odds = math.log(chance / (1 - chance))
+def edges_at(mixtures: Array, log_odds: Array, side: int, edges: Array) -> None:
+    """Fill ``edges`` with those that ``beyond`` gives these odds: Newton's method, bracketed."""
+    count = len(mixtures) // 3
     for i in range(len(edges)):
+        odds = log_odds[i]
         low, high = math.inf, -math.inf  # the answer lies between the components' own
-        for k in range(COMPONENTS):
-            own = mixtures[LOCATIONS + k, i] - side * odds * mixtures[SCALES + k, i]
+        for k in range(count):
+            own = mixtures[count + k, i] - side * odds * mixtures[2 * count + k, i]
             low, high = min(low, own), max(high, own)
         edge = (low + high) / 2
         for _ in range(100):
@@ -71,9 +76,10 @@ def _chances_at_ends(mixtures: Array, i: int, targets: Array, side: int) -> tupl
 @jit
 def _chance_and_density(mixtures: Array, i: int, edge: float, side: int) -> tuple[float, float]:
     total = chance = density = 0.0
-    for k in range(COMPONENTS):
-        weight, scale = mixtures[k, i], mixtures[SCALES + k, i]
-        own = 1 / (1 + math.exp(side * (edge - mixtures[LOCATIONS + k, i]) / scale))
+    count = len(mixtures) // 3
+    for k in range(count):
+        weight, scale = mixtures[k, i], mixtures[2 * count + k, i]
+        own = 1 / (1 + math.exp(side * (edge - mixtures[count + k, i]) / scale))
         total += weight
         chance += weight * own
         density += weight * own * (1 - own) / scale

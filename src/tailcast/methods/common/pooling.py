@@ -1,0 +1,50 @@
+"""A linear pool of two distributions (Stone 1961)."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.core import quantiles
+from tailcast.core.protocols import Distribution, HasQuantiles
+
+
+class Member(Distribution, HasQuantiles, Protocol):
+    """A distribution that can be pooled."""
+
+    def at(self, origins: Array) -> Self:
+        """Return it at some of its origins, given by their ascending places."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """``(1 - share) base + share other`` at the origins in ``places``, and ``base`` elsewhere.
+
+    ``other`` and ``shares`` are of those origins alone, so that the rest cost nothing.
+    """
+
+    base: Member
+    other: Member
+    places: Array
+    shares: Array
+
+    def above(self, levels: Array) -> Array:
+        return self._pooled(self.base.above(levels), self.other.above(levels[self.places]))
+
+    def below(self, levels: Array) -> Array:
+        return self._pooled(self.base.below(levels), self.other.below(levels[self.places]))
+
+    def quantile(self, chance: float) -> Array:
+        levels = self.base.quantile(chance)
+        levels[self.places] = quantiles.search(self.at(self.places), len(self.places), chance)
+        return levels
+
+    def at(self, origins: Array) -> Self:
+        _, places, kept = np.intersect1d(origins, self.places, True, return_indices=True)
+        return type(self)(self.base.at(origins), self.other.at(kept), places, self.shares[kept])
+
+    def _pooled(self, chances: Array, others: Array) -> Array:
+        own = chances[self.places]
+        chances[self.places] = own + self.shares * (others - own)
+        return chances
