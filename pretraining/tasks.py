@@ -26,7 +26,10 @@ _OPEN = 40.0  # the far end of a censored interval
 
 def examples(count: int, seed: np.random.SeedSequence) -> tuple[np.ndarray, np.ndarray]:
     """Return so many rows of inputs, and for each the interval that held the outcome."""
-    inputs, targets = np.empty((count, features.WIDTH), np.float16), np.empty((count, 2), np.float32)
+    inputs, targets = (
+        np.empty((count, features.WIDTH), np.float16),
+        np.empty((count, 2), np.float32),
+    )
     done = 0
     for table, intervals in _tasks(np.random.default_rng(seed)):
         taken = min(len(table), count - done)
@@ -43,7 +46,9 @@ def simulate(world: World) -> np.ndarray:
     if kind in kinds.MEASURED:
         if world.chance(0.25):  # two causes add up
             other = world.pick(kinds.MEASURED)(world)
-            x = x + world.log_uniform(0.1, 1) * x.std() / (other.std() + 1e-9) * (other - other.min())
+            x = x + world.log_uniform(0.1, 1) * x.std() / (other.std() + 1e-9) * (
+                other - other.min()
+            )
         for effect, chance in ((sensors.bent, 0.3), (sensors.averaged, 0.15), (sensors.noisy, 0.6)):
             x = effect(world, x) if world.chance(chance) else x
     if kind is not kinds.counts and world.chance(0.45):

@@ -17,7 +17,9 @@ def with_incident(world: World, series: np.ndarray, start: int) -> np.ndarray:
         duration = world.pick({1: 6, 2: 1, 3: 0.5})
     else:
         duration = len(x) if world.chance(0.4) else world.log_uniform(3, 3_000)
-    recovery = 1e-3 if kind is _glitch or world.chance(0.6) else world.log_uniform(0.03, 1) * duration
+    recovery = (
+        1e-3 if kind is _glitch or world.chance(0.6) else world.log_uniform(0.03, 1) * duration
+    )
     since_end = np.maximum(_age(x) - duration, 0)
     changed = kind(world, x, before)
     if since_end.any():  # what was added by the end is what fades

@@ -183,7 +183,9 @@ def switching(world: World) -> np.ndarray:
 def chaotic(world: World) -> np.ndarray:
     """One coordinate of the flow of Lorenz (1963) or of Rössler (1976)."""
     start = 1 + 0.1 * world.rng.normal(size=3)
-    flow = _flow(world.chance(0.5), start, world.rows, world.log_uniform(0.02, 0.25), world.uniform(0, 1))
+    flow = _flow(
+        world.chance(0.5), start, world.rows, world.log_uniform(0.02, 0.25), world.uniform(0, 1)
+    )
     x = np.nan_to_num(np.clip(flow[world.rng.integers(3)], -1e3, 1e3))
     return x * x if world.chance(0.3) else x
 

@@ -28,6 +28,8 @@ SENTENCES = {
     "outside_range": "{column} is {value}, {beyond} anything that the model learnt from "
     "({number:.6g} at {extreme}), so the answer is an extrapolation.",
     CROSSED: "{column} is already {level}, so this is the chance that it stays there or returns.",
+    "constant": "{column} was always {value} in training, so the chance of any change rests on "
+    "little more than how long that lasted.",
     "stuck": "{column} has been exactly {value} for {number:,} values in a row, which is unlike "
     "it. If the sensor is stuck, the answer means nothing.",
     "late_covariate": "{column} is late: its last value is {span} before the origin. The answer "
@@ -170,7 +172,9 @@ class Monitor:
             if level.crossed(value):  # type: ignore[arg-type]
                 found.append((CROSSED, target, value))
                 break
-        if self._run >= habits.stuck_after and value not in habits.rests:
+        if value == habits.only_value:
+            found.append(("constant", target, value))
+        elif self._run >= habits.stuck_after and value not in habits.rests:
             found.append(("stuck", target, self._run))
         for k, name, spacing in self._covariates:
             age = self._slot - self._reported[k]

@@ -35,6 +35,8 @@ class Habits:
         Whether ``forecasts`` were given, but too few to learn from.
     foretold
         The range of what they said of the target's windows, if they forecast it.
+    only_value
+        The target's value, if it never changed.
     """
 
     low: float
@@ -44,11 +46,14 @@ class Habits:
     spacings: tuple[float, ...]
     lacked_runs: bool = False
     foretold: tuple[float, float] | None = None
+    only_value: float = math.nan
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:
         """Return the habits of a training record."""
         origins = past.target[: -question.reach]
+        if np.isnan(origins).all():  # the record holds no whole window
+            origins = past.target
         rests, stuck_after = _repeats(past.target)
         return cls(
             low=float(np.fmin.reduce(origins, initial=math.inf)),
@@ -56,6 +61,7 @@ class Habits:
             rests=rests,
             stuck_after=stuck_after,
             spacings=tuple(map(_spacing, past.covariates.T)),
+            only_value=_only_value(past.target),
         )
 
     @classmethod
@@ -73,7 +79,9 @@ class Habits:
         elif question.gain and seen[0] >= 0:  # one value alone is more than any window's total
             high = seen[1]
         spacings = tuple(1.0 if math.isinf(steps) else steps for steps in own.spacings)
-        return replace(own, low=low, high=high, rests=own.rests + seen, spacings=spacings)
+        return replace(
+            own, low=low, high=high, rests=own.rests + seen, spacings=spacings, only_value=math.nan
+        )
 
 
 def run_lengths(observed: Array) -> Array:
@@ -99,6 +107,11 @@ def _repeats(target: Array) -> tuple[tuple[float, ...], float]:
     rests = tuple(filter(math.isfinite, floor_and_ceiling(observed[: ends[-1]])))
     longest = np.sort(lengths[~np.isin(observed[ends - 1], rests)])[-1 - FORGIVEN_RUNS :]
     return rests, float(max(LEAST_STUCK, 2 * longest[0])) if len(longest) else math.inf
+
+
+def _only_value(target: Array) -> float:
+    least = float(np.fmin.reduce(target, initial=math.inf))
+    return least if least == np.fmax.reduce(target, initial=-math.inf) else math.nan
 
 
 def _spacing(column: Array) -> float:

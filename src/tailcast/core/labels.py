@@ -40,6 +40,27 @@ def outcomes(target: Array, question: Question) -> Array:
     return result
 
 
+def part_outcomes(target: Array, question: Question) -> tuple[Array, Array]:
+    """Return ``outcomes``, with the extremes of windows that were observed only in part.
+
+    The second array is the observed share of those windows, and 1 for the others.
+
+    >>> part_outcomes(np.array([1.0, 3.0, 2.0, np.nan, 4.0]), Question(horizon=2))
+    (array([ 3.,  2.,  4., nan, nan]), array([1. , 0.5, 0.5, 1. , 1. ]))
+    """
+    labels, shares = outcomes(target, question), np.ones(len(target))
+    seen = ~np.isnan(target)
+    if question.is_extreme and not seen.all():
+        lenient = outcomes(target, replace(question, coverage=_ANY))
+        part = np.flatnonzero(np.isnan(labels) & ~np.isnan(lenient))
+        counts = np.cumsum(seen)
+        labels[part] = lenient[part]
+        shares[part] = (
+            counts[part + question.reach] - counts[part + question.lead]
+        ) / question.horizon
+    return labels, shares
+
+
 def trailing(target: Array, question: Question) -> Array:
     """Return the ``rolling`` mean that ends at each step, or the level held for ``lasting`` steps.
 

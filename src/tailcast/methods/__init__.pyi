@@ -1,6 +1,7 @@
 from .analogues.explanation import LookAlikes as LookAlikes
 from .analogues.explanation import look_alikes as look_alikes
 from .analogues.method import Analogues as Analogues
+from .blend.method import Blend as Blend
 from .carl.method import CARL as CARL
 from .carl.risk import value_at_risk as value_at_risk
 from .climatology import Climatology as Climatology
@@ -13,9 +14,9 @@ from .extrapolated import Network as Network
 from .extrapolated import Ssa as Ssa
 from .mixture.method import Mixture as Mixture
 from .persistence import Persistence as Persistence
+from .pretrained.method import Pretrained as Pretrained
 from .seasonal_pot import SeasonalPot as SeasonalPot
 from .tabular.classifiers import Boosted as Boosted
 from .tabular.classifiers import Logistic as Logistic
 from .tabular.forest_vote import ForestVote as ForestVote
 from .tabular.regression_cdf import RegressionCDF as RegressionCDF
-from .pretrained.method import Pretrained as Pretrained

@@ -9,7 +9,7 @@ from tailcast._support.types import Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
-from tailcast.extrapolation.engine.component import Blend
+from tailcast.extrapolation.engine.component import WeightedSum
 from tailcast.extrapolation.engine.fitting import Model, fit
 from tailcast.extrapolation.models.arma import ArmaModel
 from tailcast.extrapolation.models.collocation import CollocationModel
@@ -36,7 +36,7 @@ class Followed(NamedTuple):
 
 @dataclass(frozen=True)
 class ExtrapolatedPredictor:
-    blend: Blend
+    blend: WeightedSum
     noise: Noise
     first_slot: int | None  # of the fit's rows; None if stretches cannot be placed against them
     first_day: float
@@ -70,7 +70,7 @@ class Extrapolated:
         if question.reach > MOST_REACH:
             raise TailcastError(
                 f"The window ends {question.reach:,} steps ahead, but {model.name} runs at most "
-                f'{MOST_REACH:,}. Use a coarser step=, or method="mixture".'
+                f'{MOST_REACH:,}. Use a coarser step=, or method="blend".'
             )
         slot = None if np.isnan(past.step_days) else past.slot
         if slot is None and any(member.degree or member.periods for member in model.members):

@@ -5,10 +5,11 @@ from tailcast.core.protocols import Method, Traits, traits_of
 from tailcast.core.registry import instance
 from tailcast.errors import TailcastError
 
-DEFAULT = "mixture"
+DEFAULT = "blend"
 
 # Each name's class in tailcast.methods, whose module is imported when first used.
 CLASSES = {
+    "blend": "Blend",
     "pretrained": "Pretrained",
     "mixture": "Mixture",
     "analogues": "Analogues",

@@ -10,13 +10,12 @@ import numpy as np
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast._support.words import counted, stamps
+from tailcast._support.words import stamps
 from tailcast.core.derived import derivation_for
 from tailcast.core.guidance import learning
 from tailcast.core.guidance.summaries import Guide
 from tailcast.core.habits import Habits
 from tailcast.core.horizons import Horizon, Learnt, fit_horizons, horizons_in
-from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
 from tailcast.core.protocols import Method, traits_of
@@ -25,13 +24,12 @@ from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.gaps import warn_of_gaps
+from tailcast.model.sufficiency import range_of_outcomes
 from tailcast.series.columns.limits import AT_LIMIT, limits_of
 from tailcast.series.grid import Grid
 from tailcast.series.record import Record, prepare
 
 P = ParamSpec("P")
-
-LEAST_WINDOWS = 30  # of training origins with a known outcome
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Task:
             if (named := getattr(self.record.schema, option)) and not getattr(traits, option):
                 raise TailcastError(
                     f"{traits.name} takes no {option}, but was given {', '.join(map(str, named))}. "
-                    'Leave them out, or use method="mixture".'
+                    'Leave them out, or use method="blend".'
                 )
         if self.guide and not traits.covariates:
             raise TailcastError(
@@ -60,7 +58,7 @@ class Task:
         if traits.one_level and not self.question.level:
             raise TailcastError(
                 f"{traits.name} learns one level: give it as above= or below=. "
-                'Or use method="mixture", which answers every level.'
+                'Or use method="blend", which answers every level.'
             )
 
     def fit(self, rows: int | None = None) -> Model:
@@ -104,23 +102,7 @@ class Task:
         return lossy.summaries(self.record.first, len(self.record.grid))
 
     def _range_of(self, past: Grid, question: Question) -> tuple[float, float]:
-        labels = outcomes(past.target, question)
-        known = int(np.count_nonzero(~np.isnan(labels)))
-        schema = self.record.schema
-        if known < LEAST_WINDOWS:
-            raise TailcastError(
-                f"{schema.target} is too short to learn from: its {counted(len(past), 'step')} "
-                f"hold {counted(known, 'window')} of {schema.axis.describe(question.horizon)} "
-                f"with {question.coverage:.0%} observed, and {LEAST_WINDOWS} are needed. "
-                "Give more data, a shorter horizon, or a coarser step= if there are many gaps."
-            )
-        least, greatest = float(np.nanmin(labels)), float(np.nanmax(labels))
-        if least == greatest:
-            raise TailcastError(
-                f"In training, {question.describe(schema)} is constant, always {least:g}, so "
-                "there is nothing to learn. Check the column, or give data in which it varies."
-            )
-        return least, greatest
+        return range_of_outcomes(past.target, question, self.record.schema, traits_of(self.method))
 
 
 def build_task(

@@ -9,12 +9,12 @@ from sklearn.linear_model import LinearRegression
 from tailcast.core.question import Question
 from tailcast.methods.common.character import wanders
 from tailcast.methods.common.ridge import blocked_folds, fit_ridge
+from tailcast.methods.common.ties import Ties
 from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture import history
 from tailcast.methods.mixture.bounds import bounds_of
 from tailcast.methods.mixture.covariates import Covariates
 from tailcast.methods.mixture.tail import EDGE, TailCorrection
-from tailcast.methods.common.ties import Ties
 from tailcast.signal.autoregression import Autoregression
 
 

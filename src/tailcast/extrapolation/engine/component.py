@@ -97,7 +97,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Blend:
+class WeightedSum:
     """The weighted sum of components, kept within ``bounds``."""
 
     components: tuple[Component, ...]
@@ -116,7 +116,7 @@ class Blend:
 class Course:
     """A blend that has followed a stretch of rows."""
 
-    blend: Blend
+    blend: WeightedSum
     tracks: Sequence[Track]
 
     @property

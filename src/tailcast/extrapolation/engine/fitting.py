@@ -9,7 +9,7 @@ from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
 from tailcast.core.registry import instance
 from tailcast.errors import TailcastError, notify
-from tailcast.extrapolation.engine.component import Blend, Component
+from tailcast.extrapolation.engine.component import Component, WeightedSum
 from tailcast.extrapolation.engine.held_out import hold_out
 from tailcast.extrapolation.engine.uncertainty import ErrorModel
 from tailcast.extrapolation.models.arma import ArmaModel
@@ -46,7 +46,7 @@ _SIZES = (1e-100, 1e100)  # beyond these, squares and their sums leave float64
 class FittedBlend:
     """A fitted model, and the errors to expect of it."""
 
-    blend: Blend
+    blend: WeightedSum
     errors: ErrorModel
 
 
@@ -75,7 +75,7 @@ def fit(model: Model, sample: TrainingSeries, steps: int, seed: int) -> FittedBl
         forecasts = np.clip(np.sum(measured * held.forecasts, axis=0), *bounds)
         residual = held.models[ranked[0]].residual(sample)
         errors = ErrorModel.of(held, forecasts, residual, bounds, steps)
-    return FittedBlend(Blend(components, weights[ranked], bounds), errors)
+    return FittedBlend(WeightedSum(components, weights[ranked], bounds), errors)
 
 
 def check_sample(values: Array, steps: int) -> None:

@@ -1,1 +1,1 @@
-"""The default method. ``method.py`` lays out its steps, each of which has a file."""
+"""The method ``mixture``. ``method.py`` lays out its steps, each of which has a file."""

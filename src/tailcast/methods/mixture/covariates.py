@@ -15,6 +15,7 @@ from tailcast.signal.robust import winsorise
 HALF_LIVES = (2, 8, 54)
 WIDTH = 7  # warped value, plain value, change, two distances, a slow mean, and the flag
 HIDDEN_SHARE = 0.05  # of training rows, so that the networks learn to do without each covariate
+_ALIKE = 0.7  # the correlation with the present that a held value must have
 
 _PLAIN, _WARPED, _AGE = range(len(HALF_LIVES), len(HALF_LIVES) + 3)  # in the state, after the means
 
@@ -23,9 +24,10 @@ _PLAIN, _WARPED, _AGE = range(len(HALF_LIVES), len(HALF_LIVES) + 3)  # in the st
 class Covariates:
     """One row of ``settings`` a covariate: its warp, its range in training, and its patience.
 
-    The last value is held for a horizon (three steps at least, and twice the covariate's own
-    spacing). After that the features are NaN, which standardising turns into their means, and the
-    flag is raised. The value is held to its range in training, past which nothing was learnt.
+    The last value is held while it still says much of the next, for a horizon at most (or three
+    steps), but always until the next is overdue. After that the features are NaN, which
+    standardising turns into their means, and the flag is raised. The value is held to its range in
+    training, past which nothing was learnt.
     """
 
     settings: Array
@@ -71,7 +73,11 @@ def _settings(column: Array, horizon: int) -> list[float]:
     if len(seen) < 2:
         return [warp.anchor, warp.bend, warp.centre, warp.unit, 0.0, 0.0, 0.0]
     bulk = winsorise(column[seen])
-    patience = max(3, horizon, 2 * np.median(np.diff(seen[:1_000])))
+    spacing = np.median(np.diff(seen[:1_000]))
+    recent = bulk[-5_000:] - bulk[-5_000:].mean()
+    correlation = np.clip(recent[1:] @ recent[:-1] / (recent @ recent or 1), 1e-9, 1 - 1e-9)
+    memory = spacing * math.log(_ALIKE) / math.log(correlation)
+    patience = max(min(memory, max(3, horizon)), 2 * (spacing - 1))
     return [warp.anchor, warp.bend, warp.centre, warp.unit, bulk.min(), bulk.max(), patience]
 
 

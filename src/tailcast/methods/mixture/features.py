@@ -21,8 +21,9 @@ from tailcast.signal.robust import thinned
 
 # Columns: a constant; the present value warped, squared and plain; then the parts' own.
 _CONSTANT, _PRESENT, _SQUARED, _PLAIN, _HISTORY = range(5)
-_COVARIATES = _HISTORY + history.WIDTH
+OUTSIDE = _HISTORY + history.WIDTH  # from here on: covariates, the calendar, known-ahead columns
 ROUGHNESS = _HISTORY + history.ROUGHNESS_COLUMNS
+STATE = np.append(_PRESENT, _HISTORY + history.STATE_COLUMNS)  # how the series stands
 
 _SOFT = np.float32(5)  # standard deviations, past which a feature grows as a square root
 
@@ -30,6 +31,7 @@ _SOFT = np.float32(5)  # standard deviations, past which a feature grows as a sq
 class FeatureState(NamedTuple):
     history: Array
     covariates: Array
+    since_breach: float = math.inf  # steps since a value lay beyond the floor or ceiling
 
 
 class Rows(NamedTuple):
@@ -38,6 +40,7 @@ class Rows(NamedTuple):
     table: Array
     present: Array  # the oriented series; NaN where there can be no forecast
     excess: Array  # of the warped present over its range in training
+    since_breach: Array | None = None  # None while no value has passed a bound
 
 
 @dataclass(frozen=True)
@@ -82,13 +85,13 @@ class Features:
         for start in range(0, len(past), CHUNK):
             chunk = slice(start, start + CHUNK)
             state, rows = raw._unscaled(state, past[chunk], wanted[chunk])
-            chunks.append(rows)
+            chunks.append((rows.table, rows.present, rows.excess))
         rows = Rows(*map(np.concatenate, zip(*chunks, strict=True)))
         centres, gains = _moments(rows.table)
-        fixed = [_CONSTANT, *raw.covariates.flags(_COVARIATES)]
+        fixed = [_CONSTANT, *raw.covariates.flags(OUTSIDE)]
         centres[fixed], gains[fixed] = 0, 1
         _standardise(rows.table, centres, gains)
-        raw.covariates.hide_some(rows.table, _COVARIATES, rng)
+        raw.covariates.hide_some(rows.table, OUTSIDE, rng)
         return replace(raw, centres=centres, gains=gains), rows
 
     @property
@@ -106,16 +109,25 @@ class Features:
         return FeatureState(self.history.start(), self.covariates.start())
 
     def advance(self, state: FeatureState, grid: Grid, wanted: Mask) -> tuple[FeatureState, Rows]:
-        state, rows = self._unscaled(state, grid, wanted)
+        after, rows = self._unscaled(state, grid, wanted)
         _standardise(rows.table, self.centres, self.gains)
-        return state, rows
+        ties = self.scale.ties
+        if ties.floor == -math.inf and ties.ceiling == math.inf:
+            return after, rows
+        series = self.scale.question.direction * grid.target
+        breaches = (series < ties.floor) | (series > ties.ceiling)
+        if state.since_breach == math.inf and not np.count_nonzero(breaches):
+            return after, rows
+        steps = np.arange(len(series))
+        since = steps - np.maximum.accumulate(np.where(breaches, steps, -1 - state.since_breach))
+        return after._replace(since_breach=since[-1]), rows._replace(since_breach=since[wanted])
 
     def _unscaled(self, state: FeatureState, grid: Grid, wanted: Mask) -> tuple[FeatureState, Rows]:
         warp = self.scale.warp
         series = self.scale.question.direction * grid.target
         warped = warp.apply(series)
         present = series[wanted]
-        ahead = _COVARIATES + covariates.WIDTH * len(state.covariates)
+        ahead = OUTSIDE + covariates.WIDTH * len(state.covariates)
         width = -(-(ahead + self.ahead.width) // ROW_MULTIPLE) * ROW_MULTIPLE
         table = np.zeros((len(present), width), np.float32)
         excess = np.zeros(len(present))
@@ -125,7 +137,7 @@ class Features:
             _describe_present(present, warped[wanted], *limits, table, excess)
         state = FeatureState(
             self.history.advance(state.history, warped, wanted, table, _HISTORY),
-            self.covariates.advance(state.covariates, grid.covariates, wanted, table, _COVARIATES),
+            self.covariates.advance(state.covariates, grid.covariates, wanted, table, OUTSIDE),
         )
         self.ahead.fill(grid, wanted, table, ahead)
         if self.ahead.warps:

@@ -34,6 +34,7 @@ _ERROR = _EXTREME + len(EXTREMES)
 _GAP = _ERROR + len(ERRORS)
 
 # A row of features holds the changes, then the filters, then the last error and the path.
+STATE_COLUMNS = len(LAGS) + np.arange(_EXTREME + 2)  # means, roughness, and the quicker peaks
 ROUGHNESS_COLUMNS = len(LAGS) + np.arange(_ROUGH, _EXTREME)
 _SURPRISE, PATH_MAXIMUM, _PATH_FIRST, _PATH_LAST, PATH_MEAN, WIDTH = range(
     len(LAGS) + _GAP, len(LAGS) + _GAP + 6

@@ -1,12 +1,15 @@
 """What the ridge regresses, and its standardised residuals, which the networks then learn."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.methods.common.ridge import Fold, Ridge, fit_ridge
+from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import ROUGHNESS, Features, Rows
+from tailcast.methods.mixture.network import LOCATIONS, SCALES
 from tailcast.methods.mixture.scale import OutcomeScale
 from tailcast.methods.mixture.training import TrainingSet
 from tailcast.signal.robust import thinned
@@ -68,25 +71,50 @@ def fit_log_spread(
     return coefficients + fit_ridge(table, rest[:, None], folds, trust, windows).coefficients[:, 0]
 
 
-def training_set(
-    scale: OutcomeScale, labels: Array, rows: Rows, targets: Array, ridge: Ridge, log_spread: Array
-) -> tuple[TrainingSet, float]:
-    """Return the ridge's residuals as the networks learn them, and the unit that they are in.
+class Residuals(NamedTuple):
+    """How the ridge's held-out residuals are standardised."""
 
-    The outcome's residual is a held-out one, and is an interval: see ``ties.py``.
+    centres: Array
+    spreads: Array
+    unit: float  # their deviation over the whole record
+
+    @classmethod
+    def of(cls, ridge: Ridge, learnt: Array, table: Array, log_spread: Array) -> Self:
+        unit = max(np.std(learnt - ridge.held_out), 1e-4 * np.std(learnt), 1e-9)
+        spreads = unit * np.exp(np.clip(table @ log_spread.astype(np.float32), -10, 10))
+        return cls(ridge.held_out, spreads, unit)
+
+    def restored(self, mixtures: Array) -> Array:
+        """Return mixtures for the standardised residuals as ones for the learnt variable."""
+        restored = mixtures.copy()
+        restored[LOCATIONS:] *= (self.spreads / self.unit).astype(np.float32)
+        restored[LOCATIONS:SCALES] += (self.centres / self.unit).astype(np.float32)
+        return restored
+
+
+def training_set(
+    scale: OutcomeScale,
+    examples: Examples,
+    rows: Rows,
+    targets: Array,
+    ridge: Ridge,
+    residuals: Residuals,
+    rng: np.random.Generator,
+) -> TrainingSet:
+    """Return the residuals as the networks learn them.
+
+    The outcome's is an interval: see ``common/ties.py``. A part window's is open at the top
+    (right-censored), unless its extreme is drawn to lie in the part that was observed.
     """
-    learnt = targets[:, 0]
-    unit = max(np.std(learnt - ridge.held_out), 1e-4 * np.std(learnt), 1e-9)
-    spread = unit * np.exp(np.clip(rows.table @ log_spread.astype(np.float32), -10, 10))
-    ends = np.array([scale.edge(labels, rows.present, side) for side in (-1, 1)])
-    lower, upper = np.clip((ends - ridge.held_out) / spread, -_FARTHEST, _FARTHEST)
+    ends = np.array([scale.edge(examples.labels, rows.present, side) for side in (-1, 1)])
+    part = np.flatnonzero(examples.observed < 1)
+    ends[1, part[rng.random(len(part)) > examples.observed[part]]] = np.inf
+    lower, upper = np.clip((ends - residuals.centres) / residuals.spreads, -_FARTHEST, _FARTHEST)
     side = targets[:, 1:] - rows.table @ ridge.coefficients[:, 1:].astype(np.float32)
     sample = np.nan_to_num(thinned(side, 5_000))
-    side /= np.sqrt(np.mean(sample * sample, axis=0)) + 1e-3 * unit
-    residuals = np.column_stack([lower, np.maximum(upper - lower, _NARROWEST), side])
-    return TrainingSet(
-        rows.table, residuals.astype(np.float32), _sampling_weights(scale, ridge)
-    ), unit
+    side /= np.sqrt(np.mean(sample * sample, axis=0)) + 1e-3 * residuals.unit
+    intervals = np.column_stack([lower, np.maximum(upper - lower, _NARROWEST), side])
+    return TrainingSet(rows.table, intervals.astype(np.float32), _sampling_weights(scale, ridge))
 
 
 def _sampling_weights(scale: OutcomeScale, ridge: Ridge) -> Array:

@@ -9,10 +9,10 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.methods.common import logistics
+from tailcast.methods.common.logistics import LOWER, WIDTH
 from tailcast.methods.common.ridge import Fold
 from tailcast.methods.mixture import network
 from tailcast.methods.mixture.network import LOCATIONS, SCALES, SIDE
-from tailcast.methods.common.logistics import LOWER, WIDTH
 from tailcast.signal.robust import thinned
 
 BATCH = 256

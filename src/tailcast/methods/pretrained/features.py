@@ -34,7 +34,9 @@ WIDTH = 220
 
 RANK = c.MISSING + 1
 EXPECTED_RISES = [_CYCLES + k * _PER_CYCLE + 3 for k in range(CYCLES)]
-HIGH_LEVELS = [_PROFILE + k for k in (5, 7, 8, 9)]  # the record's maximum, and its outcomes' quantiles
+HIGH_LEVELS = [
+    _PROFILE + k for k in (5, 7, 8, 9)
+]  # the record's maximum, and its outcomes' quantiles
 FINEST = 0.005  # units: values this near each other count as equal
 
 
@@ -137,7 +139,13 @@ def _recent(row: Array, window: Window, values: Array, present: float, unit: flo
 
 @fast_jit
 def _path(
-    row: Array, profile: Profile, model: Path, warped: Array, present: float, unit: float, recent: Array
+    row: Array,
+    profile: Profile,
+    model: Path,
+    warped: Array,
+    present: float,
+    unit: float,
+    recent: Array,
 ) -> None:
     """An autoregression's path over the window, with its error bands; and its latest errors."""
     weights, errors = model
@@ -216,7 +224,9 @@ def _earlier_cycles(
         row[9] = row[8] - row[7]
         row[10], row[11], row[12] = outcomes / count, rises / count, math.log(count + 1)
         row[13] = math.log(outcome_squares / count - row[10] * row[10] + 0.003) / 2
-        row[15] = math.log(max(ahead_squares / seasons / unit / unit - row[8] * row[8], 0) + 0.003) / 2
+        row[15] = (
+            math.log(max(ahead_squares / seasons / unit / unit - row[8] * row[8], 0) + 0.003) / 2
+        )
         row[14] = row[3] / math.exp(row[6]) * (count > 1)  # the rise, in its own deviations
 
 
@@ -261,7 +271,13 @@ def _nearest(window: Window, warped: Array, known: int, by_shape: bool, work: Ar
 
 @fast_jit
 def _analogues(
-    row: Array, profile: Profile, values: Array, found: int, work: Array, present: float, unit: float
+    row: Array,
+    profile: Profile,
+    values: Array,
+    found: int,
+    work: Array,
+    present: float,
+    unit: float,
 ) -> None:
     """What followed the nearest moments: the first, the first four, and all."""
     count = total = squares = levels = 0.0

@@ -42,6 +42,13 @@ class PretrainedPredictor:
         state, known = context.follow(self.profile, self.rates, state, series, wanted)
         return state, self._answer(known, series[wanted])
 
+    def skip(self, state: Memory, rows: Grid) -> Memory:
+        """Take in rows at which no answer is wanted."""
+        series = self.question.direction * rows.target
+        return context.follow(self.profile, self.rates, state, series, np.zeros(len(series), bool))[
+            0
+        ]
+
     def _answer(self, known: Context, present: Array) -> Departures:
         if len(present) < _THREADED_ROWS:
             mixtures, units = self._predict(known, slice(None))

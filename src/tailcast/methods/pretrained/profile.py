@@ -47,6 +47,7 @@ class Profile(NamedTuple):
     warped_mean: float
     warped_deviation: float
     periods: Array
+    repetition: float  # the correlation of short changes, one found period apart
     paths: tuple[Path, Path]
     ranks: Array  # evenly spaced quantiles
     levels: Array  # values, which the network sees as distances from the present
@@ -141,6 +142,7 @@ def profile_of(series: Array, window: Window, step_days: float) -> tuple[Profile
         warped_mean=warped_mean,
         warped_deviation=warped_deviation,
         periods=periods,
+        repetition=correlations[1, round(periods[-1])],
         paths=paths,
         ranks=_quantiles(ordered, _RANK_SHARES),
         levels=np.concatenate(levels),

@@ -1,0 +1,1 @@
+"""The default method: ``pretrained`` and ``mixture``, pooled by the evidence."""

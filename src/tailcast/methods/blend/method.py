@@ -1,0 +1,98 @@
+"""The steps of the default method, in order."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from tailcast._support.progress import progress
+from tailcast._support.threads import serial_blas
+from tailcast._support.types import Array, Mask
+from tailcast.core.protocols import Distribution, Traits
+from tailcast.core.question import Question
+from tailcast.errors import notify
+from tailcast.methods.blend.evidence import prior_trust, weigh
+from tailcast.methods.blend.familiarity import Experience, familiarity
+from tailcast.methods.common.pooling import Pool
+from tailcast.methods.mixture.examples import Examples
+from tailcast.methods.mixture.features import STATE, FeatureState
+from tailcast.methods.mixture.method import MixturePredictor, learn
+from tailcast.methods.pretrained.context import Memory
+from tailcast.methods.pretrained.method import Pretrained, PretrainedPredictor
+from tailcast.series.grid import Grid
+
+_LEAST_WINDOWS = 60  # for mixture to be fitted
+_LEAST_TRUST = 0.03  # that is worth its fit, unless there are other columns for it to bring in
+_MOST_SHIFT = 8.0  # of the network's log odds
+
+
+@dataclass(frozen=True)
+class BlendPredictor:
+    pretrained: PretrainedPredictor
+    mixture: MixturePredictor
+    experience: Experience
+    trust: float  # the share of mixture, in a familiar state
+    slopes: Array  # of the network's log odds, on mixture's features; may be empty
+
+    def start(self) -> tuple[Memory, FeatureState]:
+        return self.pretrained.start(), self.mixture.start()
+
+    def advance(
+        self, state: tuple[Memory, FeatureState], rows: Grid, wanted: Mask
+    ) -> tuple[tuple[Memory, FeatureState], Distribution]:
+        memory, filters = state
+        filters, features = self.mixture.features.advance(filters, rows, wanted)
+        mixture = self.mixture.answer(features)
+        novelties = self.experience.novelties(features)
+        doubted = novelties.nonzero()[0] if self.trust == 1 else np.arange(len(novelties))
+        if not len(doubted):
+            return (self.pretrained.skip(memory, rows), filters), mixture
+        if len(doubted) < len(novelties):
+            wanted = wanted.copy()
+            wanted[wanted] = novelties > 0
+        memory, network = self.pretrained.advance(memory, rows, wanted)
+        if len(self.slopes):
+            shifts = (features.table[doubted] * self.slopes).sum(axis=1, dtype=float)
+            network = replace(network, evidence=shifts.clip(-_MOST_SHIFT, _MOST_SHIFT))
+        shares = 1 - self.trust * familiarity(novelties[doubted])
+        return (memory, filters), Pool(mixture, network, doubted, shares)
+
+
+@dataclass(frozen=True)
+class Blend:
+    """``pretrained`` and ``mixture`` pooled, each trusted as far as the record bears it out.
+
+    The network answers on short records, and in states that the record never showed. ``mixture``
+    takes over as the record grows, and brings in the other columns. It has no options.
+    """
+
+    traits: ClassVar = Traits(
+        "blend",
+        "The default: the most skilful on short and long records, for every level and quantile.",
+        covariates=True,
+        known_ahead=True,
+        needs_examples=False,
+    )
+
+    def fit(
+        self, past: Grid, question: Question, seed: int
+    ) -> BlendPredictor | PretrainedPredictor:
+        with progress("Fitting"), serial_blas:
+            pretrained = Pretrained().fit(past, question, seed)
+            examples = Examples.of(past, question)
+            has_columns = bool(past.covariates.shape[1] + past.ahead.shape[1])
+            if examples.windows < _LEAST_WINDOWS or not examples.vary:
+                if has_columns:
+                    notify(
+                        f"The other columns are not used: learning from them takes "
+                        f"{_LEAST_WINDOWS} windows that they cover and whose outcomes differ."
+                    )
+                return pretrained
+            if not has_columns and prior_trust(examples.windows, question.horizon) < _LEAST_TRUST:
+                return pretrained
+            learnt = learn(past, question, examples, seed)
+            trust, slopes = weigh(past, pretrained, learnt)
+            experience = Experience.of(
+                learnt.table, float(learnt.predictor.features.gains[STATE[0]])
+            )
+            return BlendPredictor(pretrained, learnt.predictor, experience, trust, slopes)

@@ -1,0 +1,46 @@
+"""The windows of a record that can be learnt from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tailcast._support.types import Array
+from tailcast.core.labels import covered, part_outcomes
+from tailcast.core.question import Question
+from tailcast.series.grid import Grid
+from tailcast.signal.robust import thinned
+
+MOST_ORIGINS = 200_000  # to train on, spread over the record: this bounds time and memory
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training origins, with their outcomes.
+
+    A window with too many gaps to be scored still shows that its extreme went *at least* so far.
+    To drop it would hide just the storms in which a sensor fails.
+    """
+
+    origins: Array
+    every_label: Array  # of each row of the record
+    observed: Array  # the share of each window; 1 if that is enough for it to be scored
+    windows: int  # how many of the whole record's are
+    vary: bool  # whether their outcomes differ
+
+    @classmethod
+    def of(cls, past: Grid, question: Question) -> Self:
+        labels, observed = part_outcomes(past.target, question)
+        usable = ~np.isnan(labels)
+        if past.ahead.shape[1]:
+            usable &= covered(past.ahead, question)
+        origins = thinned(np.flatnonzero(usable), MOST_ORIGINS)
+        windows = int(np.count_nonzero(usable & (observed == 1)))
+        observed = observed[origins]
+        scored = labels[origins[observed == 1]]
+        return cls(origins, labels, observed, windows, bool((scored[1:] != scored[:-1]).any()))
+
+    @property
+    def labels(self) -> Array:
+        """The outcome at each origin."""
+        return self.every_label[self.origins]
