@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks weights
 
 demo: .venv/has-all
 	$(BIN)/tailcast demo
@@ -17,6 +17,9 @@ lint: .venv/has-dev
 
 benchmarks: .venv/has-benchmarks
 	$(BIN)/python -m benchmarks $(ONLY)
+
+weights: .venv/has-pretraining
+	$(BIN)/python -m pretraining
 
 # One stamp for each extra that is installed.
 .venv/has-%: pyproject.toml

@@ -121,7 +121,7 @@ def _examples(
     inside = x[np.flatnonzero(wanted)[:, None] + np.arange(window.lead + 1, window.reach + 1)]
     outcomes = inside.mean(axis=1) if window.is_mean else inside.max(axis=1)
     ends = []
-    holds = known.filters[:, context.UNBOUNDED] == 0
+    holds = known.filters[:, context.BREACH] == 0
     holds &= (ties.floor <= outcomes) & (outcomes <= ties.ceiling)
     for side in (-1, 1):
         edges = np.where(holds, ties.edge(outcomes, side), ties.unbounded().edge(outcomes, side))

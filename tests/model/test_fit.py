@@ -19,8 +19,9 @@ DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), TIMES, ["WVH
     [
         (DATA, {"target": "height"}, "WVHT, WSPD"),
         (DATA[:0], {}, "empty|no rows"),
-        (DATA[:20], {}, "too short.*20 steps"),
-        (DATA.assign(WVHT=2.5), {}, "constant.*2.5"),
+        (DATA[:19], {}, "too short.*19 values"),
+        (DATA[:20], {"method": "mixture"}, "too short.*20 steps"),
+        (DATA.assign(WVHT=2.5), {"method": "mixture"}, "constant.*2.5"),
         (DATA.assign(WVHT=np.inf), {}, "infinit"),
         (DATA, {"horizon": "150min"}, "2.5 steps"),
         (DATA, {"horizon": 0}, "horizon"),

@@ -46,7 +46,7 @@ class Habits:
     spacings: tuple[float, ...]
     lacked_runs: bool = False
     foretold: tuple[float, float] | None = None
-    only_value: float = math.nan
+    only_value: float | None = None
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:
@@ -80,7 +80,7 @@ class Habits:
             high = seen[1]
         spacings = tuple(1.0 if math.isinf(steps) else steps for steps in own.spacings)
         return replace(
-            own, low=low, high=high, rests=own.rests + seen, spacings=spacings, only_value=math.nan
+            own, low=low, high=high, rests=own.rests + seen, spacings=spacings, only_value=None
         )
 
 
@@ -109,9 +109,9 @@ def _repeats(target: Array) -> tuple[tuple[float, ...], float]:
     return rests, float(max(LEAST_STUCK, 2 * longest[0])) if len(longest) else math.inf
 
 
-def _only_value(target: Array) -> float:
+def _only_value(target: Array) -> float | None:
     least = float(np.fmin.reduce(target, initial=math.inf))
-    return least if least == np.fmax.reduce(target, initial=-math.inf) else math.nan
+    return least if least == np.fmax.reduce(target, initial=-math.inf) else None
 
 
 def _spacing(column: Array) -> float:

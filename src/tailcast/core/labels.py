@@ -8,6 +8,7 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.level import Level
 from tailcast.core.outcomes import OUTCOMES, Outcome, tidy, well_observed
 from tailcast.core.question import Question
+from tailcast.signal.rolling import rolling
 
 _ANY = 1e-9  # a coverage that one value meets
 
@@ -43,21 +44,21 @@ def outcomes(target: Array, question: Question) -> Array:
 def part_outcomes(target: Array, question: Question) -> tuple[Array, Array]:
     """Return ``outcomes``, with the extremes of windows that were observed only in part.
 
-    The second array is the observed share of those windows, and 1 for the others.
+    The second array is 1 for the other windows. For those, it is under 1: the share of their steps
+    that were observed, or lie next to one that was.
 
-    >>> part_outcomes(np.array([1.0, 3.0, 2.0, np.nan, 4.0]), Question(horizon=2))
-    (array([ 3.,  2.,  4., nan, nan]), array([1. , 0.5, 0.5, 1. , 1. ]))
+    >>> part_outcomes(np.array([1.0, 3.0, np.nan, np.nan, np.nan]), Question(horizon=4))
+    (array([ 3., nan, nan, nan, nan]), array([0.5, 1. , 1. , 1. , 1. ]))
     """
     labels, shares = outcomes(target, question), np.ones(len(target))
     seen = ~np.isnan(target)
     if question.is_extreme and not seen.all():
         lenient = outcomes(target, replace(question, coverage=_ANY))
         part = np.flatnonzero(np.isnan(labels) & ~np.isnan(lenient))
-        counts = np.cumsum(seen)
+        counts = np.cumsum(rolling(np.logical_or, np.pad(seen, 1), 3))
         labels[part] = lenient[part]
-        shares[part] = (
-            counts[part + question.reach] - counts[part + question.lead]
-        ) / question.horizon
+        inside = counts[part + question.reach] - counts[part + question.lead]
+        shares[part] = np.minimum(inside / question.horizon, 0.99)
     return labels, shares
 
 

@@ -7,12 +7,12 @@ from scipy import signal, stats
 from sklearn.linear_model import LinearRegression
 
 from tailcast.core.question import Question
+from tailcast.methods.common.bounds import bounds_of
 from tailcast.methods.common.character import wanders
 from tailcast.methods.common.ridge import blocked_folds, fit_ridge
 from tailcast.methods.common.ties import Ties
 from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture import history
-from tailcast.methods.mixture.bounds import bounds_of
 from tailcast.methods.mixture.covariates import Covariates
 from tailcast.methods.mixture.tail import EDGE, TailCorrection
 from tailcast.signal.autoregression import Autoregression
@@ -58,13 +58,20 @@ def test_a_long_gap_is_like_a_fresh_start(rng):
 
 
 def test_a_covariate_is_held_for_a_horizon_and_then_flagged(rng):
-    column = rng.normal(size=(500, 1))
+    column = rng.normal(size=(500, 1)).cumsum(axis=0)
     fitted = Covariates.of(column, horizon=5)
     column[100:110] = np.nan
     table = described(fitted, column)
     assert (table[100:105, 0] == table[99, 0]).all()
     assert np.isnan(table[105:110, :6]).all()
     assert np.flatnonzero(table[:, 6]).tolist() == [105, 106, 107, 108, 109]
+
+
+def test_a_covariate_with_no_memory_is_not_held_at_all(rng):
+    column = rng.normal(size=(500, 1))
+    fitted = Covariates.of(column, horizon=5)
+    column[100:102] = np.nan
+    assert np.flatnonzero(described(fitted, column)[:, 6]).tolist() == [100, 101]
 
 
 def test_the_warp_finds_the_logarithm_and_leaves_a_normal_series_straight(rng):

@@ -17,7 +17,7 @@ from tailcast.methods.common.pooling import Pool
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import STATE, FeatureState
 from tailcast.methods.mixture.method import MixturePredictor, learn
-from tailcast.methods.pretrained.context import Memory
+from tailcast.methods.pretrained.context import Recall
 from tailcast.methods.pretrained.method import Pretrained, PretrainedPredictor
 from tailcast.series.grid import Grid
 
@@ -34,12 +34,12 @@ class BlendPredictor:
     trust: float  # the share of mixture, in a familiar state
     slopes: Array  # of the network's log odds, on mixture's features; may be empty
 
-    def start(self) -> tuple[Memory, FeatureState]:
+    def start(self) -> tuple[Recall, FeatureState]:
         return self.pretrained.start(), self.mixture.start()
 
     def advance(
-        self, state: tuple[Memory, FeatureState], rows: Grid, wanted: Mask
-    ) -> tuple[tuple[Memory, FeatureState], Distribution]:
+        self, state: tuple[Recall, FeatureState], rows: Grid, wanted: Mask
+    ) -> tuple[tuple[Recall, FeatureState], Distribution]:
         memory, filters = state
         filters, features = self.mixture.features.advance(filters, rows, wanted)
         mixture = self.mixture.answer(features)

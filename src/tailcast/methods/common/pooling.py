@@ -16,6 +16,17 @@ class Member(Distribution, HasQuantiles, Protocol):
     def at(self, origins: Array) -> Self:
         """Return it at some of its origins, given by their ascending places."""
 
+    def snapped(self, levels: Array) -> Array:
+        """Return the levels, with those that count as a repeated value put exactly on it."""
+
+
+def doubts_of_bounds(since_breach: Array, reach: int) -> Array:
+    """Return the share of a forecast that ignores a floor or ceiling, passed so many steps ago.
+
+    It fades, but no chance is again 0 or 1 because of the bound.
+    """
+    return np.minimum(reach / (reach + since_breach), 0.999)
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -37,7 +48,13 @@ class Pool:
 
     def quantile(self, chance: float) -> Array:
         levels = self.base.quantile(chance)
-        levels[self.places] = quantiles.search(self.at(self.places), len(self.places), chance)
+        pooled = self.at(self.places)
+        levels[self.places] = pooled.snapped(quantiles.search(pooled, len(self.places), chance))
+        return levels
+
+    def snapped(self, levels: Array) -> Array:
+        levels = self.base.snapped(levels)
+        levels[self.places] = self.other.snapped(levels[self.places])
         return levels
 
     def at(self, origins: Array) -> Self:

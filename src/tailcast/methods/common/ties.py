@@ -60,6 +60,14 @@ class Ties:
             edges = np.where(over, np.inf, edges)
         return edges
 
+    def snapped(self, values: Array) -> Array:
+        """Return the values, with those that ``edge`` takes to be on the lattice put on it."""
+        if not len(self.values):
+            return values
+        cell = np.interp(values, self.values, self.cells)
+        on_it = np.abs(cell - np.rint(cell)) < 2 * _SLACK
+        return np.where(on_it, np.interp(np.rint(cell), self.cells, self.values), values)
+
     def nearest(self, continuous: Array) -> Array:
         """Return the value that the series shows when the continuous variable is at these."""
         if len(self.values):

@@ -9,6 +9,7 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.question import Question
+from tailcast.methods.common.ties import Ties
 
 _ROUNDING = 1e-13  # relative: what adding a change to the present value can lose
 
@@ -29,6 +30,13 @@ def levels_as_values(question: Question, levels: Array, present: Array, side: in
     if question.is_value:
         return values
     return values + side * _ROUNDING * (np.abs(values) + np.abs(present))
+
+
+def snapped(question: Question, ties: Ties, outcomes: Array, present: Array) -> Array:
+    """Return the outcomes, with those that count as a tie put exactly on it."""
+    values = as_values(question, outcomes, present)
+    ties_at = ties.snapped(values)
+    return np.where(ties_at == values, outcomes, as_outcomes(question, ties_at, present))
 
 
 def _restatement(question: Question, present: Array) -> tuple[Array | float, Array | float]:

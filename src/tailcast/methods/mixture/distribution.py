@@ -7,11 +7,10 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.methods.common import logistics
-from tailcast.methods.common.pooling import Pool
+from tailcast.methods.common.pooling import Pool, doubts_of_bounds
+from tailcast.methods.common.values import snapped
 from tailcast.methods.mixture.scale import OutcomeScale
 from tailcast.methods.mixture.tail import EDGE, TailCorrection
-
-_MOST_DOUBT = 0.999
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,15 @@ class Mixtures:
     def at(self, origins: Array) -> Self:
         return type(self)(self.readout, self.mixtures.take(origins, axis=1), self.present[origins])
 
+    def snapped(self, levels: Array) -> Array:
+        return snapped(self.readout.scale.question, self.readout.scale.ties, levels, self.present)
+
     def with_doubted_bounds(self, since_breach: Array) -> Pool:
-        """Pool with the same forecast unbounded, whose share fades with the steps since a value
-        lay beyond the floor or the ceiling. No chance is then 0 or 1 because of them."""
+        """Pool with the same forecast unbounded, wherever a value has passed a bound."""
         scale = self.readout.scale
         readout = replace(self.readout, scale=replace(scale, ties=scale.ties.unbounded()))
         places = np.flatnonzero(np.isfinite(since_breach))
-        reach = scale.question.reach
-        shares = np.minimum(reach / (reach + since_breach[places]), _MOST_DOUBT)
+        shares = doubts_of_bounds(since_breach[places], scale.question.reach)
         return Pool(self, replace(self.at(places), readout=readout), places, shares)
 
     def _beyond(self, levels: Array, side: int) -> Array:

@@ -20,7 +20,7 @@ from tailcast.methods.mixture.distribution import Mixtures, Readout
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import Features, FeatureState, Rows
 from tailcast.methods.mixture.residuals import (
-    Residuals,
+    RidgeResiduals,
     fit_log_spread,
     regression_targets,
     training_set,
@@ -117,7 +117,7 @@ def learn(past: Grid, question: Question, examples: Examples, seed: int) -> Lear
     ridge = fit_ridge(rows.table, targets, folds, features.trust, len(origins) / question.horizon)
     errors = targets[:, 0] - ridge.held_out
     spread = fit_log_spread(features, rows.table, targets[:, 0], errors, folds)
-    residuals = Residuals.of(ridge, targets[:, 0], rows.table, spread)
+    residuals = RidgeResiduals.of(ridge, targets[:, 0], rows.table, spread)
     standardised = training_set(scale, examples, rows, targets, ridge, residuals, rng)
     trained, held_out = training.train_networks(standardised, folds, question.horizon, rng)
     unit = residuals.unit

@@ -71,7 +71,7 @@ def fit_log_spread(
     return coefficients + fit_ridge(table, rest[:, None], folds, trust, windows).coefficients[:, 0]
 
 
-class Residuals(NamedTuple):
+class RidgeResiduals(NamedTuple):
     """How the ridge's held-out residuals are standardised."""
 
     centres: Array
@@ -98,7 +98,7 @@ def training_set(
     rows: Rows,
     targets: Array,
     ridge: Ridge,
-    residuals: Residuals,
+    residuals: RidgeResiduals,
     rng: np.random.Generator,
 ) -> TrainingSet:
     """Return the residuals as the networks learn them.

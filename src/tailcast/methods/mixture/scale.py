@@ -7,11 +7,11 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.question import Question
+from tailcast.methods.common.bounds import Bound, bounds_of
 from tailcast.methods.common.character import wanders
 from tailcast.methods.common.ties import Ties
 from tailcast.methods.common.values import as_outcomes, as_values, levels_as_values
 from tailcast.methods.common.warp import Warp
-from tailcast.methods.mixture.bounds import Bound, bounds_of
 
 
 @dataclass(frozen=True)

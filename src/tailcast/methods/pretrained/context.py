@@ -22,14 +22,16 @@ LOWEST = TROUGHS + len(TROUGH_LIVES)
 HIGHEST, BEFORE_JUMP, ROUGHNESS = range(LOWEST + 1, LOWEST + 4)
 JUMP = ROUGHNESS + len(ROUGHNESS_LIVES)  # the largest recent step, faded
 ROWS, SINCE_JUMP, SINCE_MOVE, SINCE_MEDIAN, LAST_GAP = range(JUMP + 1, JUMP + 6)
-MISSING, SCALE, PRESENT, UNBOUNDED, _HELD, _GAP, FILTERS = range(LAST_GAP + 1, LAST_GAP + 8)
+MISSING, SCALE, PRESENT, BREACH, _HELD, _GAP, FILTERS = range(LAST_GAP + 1, LAST_GAP + 8)
+# SCALE is 0 until a constant series moves. BREACH is 0 until a value passes the floor or the
+# ceiling, and then counts the steps from 1.
 
 _BRIEF = 16  # steps of a gap that are interpolated
 _WILDEST = 20  # spans of the record: a longer step is taken in stages, so a glitch soon fades
 _FADE = 0.5 ** (1 / 200)
 
 
-class Memory(NamedTuple):
+class Recall(NamedTuple):
     """The state between rows."""
 
     filters: Array
@@ -53,20 +55,20 @@ def rates_of(reach: int) -> Array:
     return 1 - 0.5 ** (1 / lives)
 
 
-def start(profile: Profile) -> Memory:
+def start(profile: Profile) -> Recall:
     """Return the memory before any row."""
     filters = np.zeros(FILTERS)
     filters[SCALE] = profile.varies
     filters[ROUGHNESS:JUMP] = profile.usual_step * profile.varies
-    return Memory(filters, np.full((2, profile.memory), np.nan))
+    return Recall(filters, np.full((2, profile.memory), np.nan))
 
 
 def follow(
-    profile: Profile, rates: Array, memory: Memory, series: Array, wanted: Mask
-) -> tuple[Memory, Context]:
+    profile: Profile, rates: Array, memory: Recall, series: Array, wanted: Mask
+) -> tuple[Recall, Context]:
     """Take in the next rows of the oriented series."""
     filters, line, known, places = _follow(profile, rates, *memory, series, wanted)
-    return Memory(filters, line[:, len(series) :].copy()), Context(known, line, places)
+    return Recall(filters, line[:, len(series) :].copy()), Context(known, line, places)
 
 
 @jit
@@ -96,7 +98,9 @@ def _follow(
         bridged = gap if gap <= _BRIEF and filters[ROWS] else 0
         _update(filters, rates, min(max(value, -FARTHEST), FARTHEST), profile.usual_step)
         if not profile.floor <= value <= profile.ceiling:
-            filters[UNBOUNDED] = 1
+            filters[BREACH] = 1
+        elif filters[BREACH]:
+            filters[BREACH] += gap + 1
         for k in range(bridged + 1):
             filled = filters[_HELD] + (previous - filters[_HELD]) * k / (bridged + 1)
             line[0, t - k] = filled

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from tailcast._support.types import Array, Mask
+from tailcast._support.types import Array
+from tailcast.core import quantiles
 from tailcast.core.question import Question
 from tailcast.methods.common import logistics
 from tailcast.methods.common.ties import Ties
-from tailcast.methods.common.values import as_outcomes, levels_as_values
+from tailcast.methods.common.values import as_outcomes, levels_as_values, snapped
 from tailcast.methods.pretrained.features import FINEST
 
 _FARTHEST = 690.0  # whose sinh float64 can still hold
@@ -27,7 +28,7 @@ class Departures:
     mixtures: Array
     present: Array
     units: Array
-    unbounded: Mask  # where the series has passed its floor or ceiling
+    doubts: Array | None  # the share that ignores the bounds, once a value has passed one
     evidence: Array | None = None
 
     def above(self, levels: Array) -> Array:
@@ -37,18 +38,20 @@ class Departures:
         return self._beyond(levels, -self.question.tail)
 
     def quantile(self, chance: float) -> Array:
+        if self.doubts is not None:
+            return self.snapped(quantiles.search(self, len(self.present), chance))
         side = self.question.tail
         log_odds = np.full(len(self.present), np.log((1 - chance) / chance))
         if self.evidence is not None:
             log_odds -= side * self.evidence
         edges = np.empty(len(log_odds))
         logistics.edges_at(self.mixtures, log_odds, side, edges)
-        distances = np.sinh(np.clip(edges, -_FARTHEST, _FARTHEST)) - side * FINEST
-        continuous = self.present + self.units * distances
-        values = self.ties.nearest(continuous)
-        if self.unbounded.any():
-            values = np.where(self.unbounded, self.ties.unbounded().nearest(continuous), values)
-        return as_outcomes(self.question, values, self.present)
+        distances = np.sinh(np.clip(edges, -_FARTHEST, _FARTHEST))
+        values = self.present + self.units * np.where(np.abs(distances) < FINEST, 0, distances)
+        return as_outcomes(self.question, self.ties.nearest(values), self.present)
+
+    def snapped(self, levels: Array) -> Array:
+        return snapped(self.question, self.ties, levels, self.present)
 
     def at(self, origins: Array) -> Self:
         return replace(
@@ -56,18 +59,26 @@ class Departures:
             mixtures=self.mixtures.take(origins, axis=1),
             present=self.present[origins],
             units=self.units[origins],
-            unbounded=self.unbounded[origins],
+            doubts=None if self.doubts is None else self.doubts[origins],
             evidence=None if self.evidence is None else self.evidence[origins],
         )
 
     def _beyond(self, levels: Array, side: int) -> Array:
         values = levels_as_values(self.question, levels, self.present, side)
-        edges = self.ties.edge(values, side)
-        if self.unbounded.any():
-            edges = np.where(self.unbounded, self.ties.unbounded().edge(values, side), edges)
+        chances = self._past(self.ties.edge(values, side), side)
+        if self.doubts is not None:
+            chances += self.doubts * (
+                self._past(self.ties.unbounded().edge(values, side), side) - chances
+            )
+        return chances
+
+    def _past(self, edges: Array, side: int) -> Array:
+        """A distance under ``FINEST`` is none: a series can stay exactly where it is."""
+        distances = (edges - self.present) / self.units
+        if np.count_nonzero(near := np.abs(distances) < FINEST):
+            distances[near] = FINEST * np.sign(distances[near] + side * 1e-300)
         chances = np.empty(len(edges))
-        departures = np.arcsinh((edges - self.present) / self.units + side * FINEST)
-        logistics.beyond(self.mixtures, departures, side, chances)
+        logistics.beyond(self.mixtures, np.arcsinh(distances), side, chances)
         if self.evidence is None:
             return chances
         favoured = chances * np.exp(side * self.evidence)

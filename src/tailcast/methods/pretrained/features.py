@@ -99,8 +99,8 @@ def _summaries(row: Array, profile: Profile, filters: Array, unit: float) -> Non
     rest[1] = 4 * rank / len(profile.ranks) - 2
     rest[2] = present / (profile.changes[-3] + 1e-3 * unit)
     rest[3] = 5 * (present - profile.ranks[0]) / unit
-    rest[4] = profile.floor > -np.inf and not filters[c.UNBOUNDED]
-    rest[5] = profile.ceiling < np.inf and not filters[c.UNBOUNDED]
+    rest[4] = profile.floor > -np.inf and not filters[c.BREACH]
+    rest[5] = profile.ceiling < np.inf and not filters[c.BREACH]
     rest[6] = math.log(1 + filters[c.SINCE_MEDIAN] / (profile.window.lead + profile.window.horizon))
     rest[7] = math.log(filters[c.ROUGHNESS + 2] / profile.usual_step + 0.01)
     rest[8] = (filters[c.MEANS + 1] - filters[c.MEANS + 2]) / unit * 3

@@ -1,6 +1,6 @@
 """The method ``pretrained``: profile the record, follow the rows, and ask the network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,9 +9,11 @@ from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
+from tailcast.methods.common.bounds import bounds_of
+from tailcast.methods.common.pooling import doubts_of_bounds
 from tailcast.methods.common.ties import Ties
 from tailcast.methods.pretrained import context, features, network
-from tailcast.methods.pretrained.context import Context, Memory
+from tailcast.methods.pretrained.context import Context, Recall
 from tailcast.methods.pretrained.distribution import Departures
 from tailcast.methods.pretrained.network import COMPONENTS, Weights
 from tailcast.methods.pretrained.profile import Profile, profile_of
@@ -20,6 +22,7 @@ from tailcast.series.grid import Grid
 
 _THREADED_ROWS = 200
 _MOST_ROWS = 4_096  # at a time, so that their features stay in the cache
+_CLIFF_MARGIN = 15  # spacings of the last values: a flat density goes farther once in e^15
 
 # The first move of a constant series, in asinh units: within a few powers of ten of its own size.
 _FIRST_MOVE, _FIRST_MOVE_SCALE = 23.0, 2.5
@@ -34,15 +37,15 @@ class PretrainedPredictor:
     weights: Weights  # a copy is saved with each model, so that new ones change no old answer
     rows: int  # observed in training
 
-    def start(self) -> Memory:
+    def start(self) -> Recall:
         return context.start(self.profile)
 
-    def advance(self, state: Memory, rows: Grid, wanted: Mask) -> tuple[Memory, Departures]:
+    def advance(self, state: Recall, rows: Grid, wanted: Mask) -> tuple[Recall, Departures]:
         series = self.question.direction * rows.target
         state, known = context.follow(self.profile, self.rates, state, series, wanted)
         return state, self._answer(known, series[wanted])
 
-    def skip(self, state: Memory, rows: Grid) -> Memory:
+    def skip(self, state: Recall, rows: Grid) -> Recall:
         """Take in rows at which no answer is wanted."""
         series = self.question.direction * rows.target
         return context.follow(self.profile, self.rates, state, series, np.zeros(len(series), bool))[
@@ -58,9 +61,11 @@ class PretrainedPredictor:
             mixtures, units = map(np.hstack, zip(*answers, strict=True))
         if not self.profile.varies:
             self._expect_no_move(mixtures, known.filters)
-        unbounded = known.filters[:, context.UNBOUNDED] > 0
+        doubts = None
+        if np.count_nonzero(breach := known.filters[:, context.BREACH]):
+            doubts = doubts_of_bounds(np.where(breach, breach - 1, np.inf), self.question.reach)
         units *= self.profile.span
-        return Departures(self.question, self.ties, mixtures, present, units, unbounded)
+        return Departures(self.question, self.ties, mixtures, present, units, doubts)
 
     def _predict(self, known: Context, piece: slice) -> tuple[Array, Array]:
         places = known.places[piece]
@@ -105,6 +110,8 @@ class Pretrained:
     def fit(self, past: Grid, question: Question, seed: int) -> PretrainedPredictor:
         series = question.direction * past.target
         profile, ties = profile_of(series, Window.of(question), past.step_days)
+        if profile.varies:
+            profile, ties = _with_cliffs(profile, ties, series)
         return PretrainedPredictor(
             question=question,
             profile=profile,
@@ -113,3 +120,14 @@ class Pretrained:
             weights=network.shipped_weights(),
             rows=int(np.count_nonzero(~np.isnan(series))),
         )
+
+
+def _with_cliffs(profile: Profile, ties: Ties, series: Array) -> tuple[Profile, Ties]:
+    """Make a floor or ceiling of a bound at which values stop short, such as 360 degrees."""
+    limits = {1: ties.ceiling, -1: ties.floor}
+    for bound in bounds_of(series):
+        if np.isinf(limits[bound.side]):
+            limits[bound.side] = bound.side * float(bound.limit + _CLIFF_MARGIN * bound.spacing)
+    floor, ceiling = ((limits[side] - profile.centre) / profile.span for side in (-1, 1))
+    ties = replace(ties, floor=limits[-1], ceiling=limits[1])
+    return profile._replace(floor=floor, ceiling=ceiling), ties
