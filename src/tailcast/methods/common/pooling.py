@@ -10,7 +10,7 @@ from tailcast.core import quantiles
 from tailcast.core.protocols import Distribution, HasQuantiles
 
 
-class Member(Distribution, HasQuantiles, Protocol):
+class Poolable(Distribution, HasQuantiles, Protocol):
     """A distribution that can be pooled."""
 
     def at(self, origins: Array) -> Self:
@@ -35,8 +35,8 @@ class Pool:
     ``other`` and ``shares`` are of those origins alone, so that the rest cost nothing.
     """
 
-    base: Member
-    other: Member
+    base: Poolable
+    other: Poolable
     places: Array
     shares: Array
 

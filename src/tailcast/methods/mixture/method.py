@@ -13,7 +13,7 @@ from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.common import logistics
-from tailcast.methods.common.pooling import Member
+from tailcast.methods.common.pooling import Poolable
 from tailcast.methods.common.ridge import blocked_folds, fit_ridge
 from tailcast.methods.mixture import network, training
 from tailcast.methods.mixture.distribution import Mixtures, Readout
@@ -44,11 +44,13 @@ class MixturePredictor:
     def start(self) -> FeatureState:
         return self.features.start()
 
-    def advance(self, state: FeatureState, rows: Grid, wanted: Mask) -> tuple[FeatureState, Member]:
+    def advance(
+        self, state: FeatureState, rows: Grid, wanted: Mask
+    ) -> tuple[FeatureState, Poolable]:
         state, features = self.features.advance(state, rows, wanted)
         return state, self.answer(features)
 
-    def answer(self, rows: Rows) -> Member:
+    def answer(self, rows: Rows) -> Poolable:
         """Return the distribution at the origins that have these features."""
         table = rows.table
         if len(table) < _THREADED_ROWS:
