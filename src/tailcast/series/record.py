@@ -207,11 +207,13 @@ def prepare(
     time: str | None = None,
     tz: str | None = None,
     missing: Any = None,
+    every_row: bool = False,
 ) -> Record:
     """Work out a table's schema, and put the table on its axis.
 
     The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target,
-    and a step's mean needs ``coverage`` of its values.
+    and a step's mean needs ``coverage`` of its values. For ``every_row`` to keep a step of its own,
+    empty rows at the start stay, and a spacing that changes takes the finer step.
     """
     measured: list[Any] = [limit.column for limit in limits] or [target]
     given = as_frame(data, measured[0])
@@ -244,9 +246,11 @@ def prepare(
         tell_of_uncounted(columns[0], columns[1 : 1 + len(limits)])
     named_zone = None if tz is None else name_of(zone_named(tz))
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
-    axis = find_axis(index, observed, step=step, binning=binning, zone=zone, target=str(main))
+    axis = find_axis(
+        index, observed, step=step, binning=binning, zone=zone, target=str(main), finest=every_row
+    )
     axis = replace(axis, coverage=coverage) if axis.binning == "mean" else axis
-    index, columns = _rows_that_count(index, columns, axis, 1)
+    index, columns = _rows_that_count(index, columns, axis, _LEAD_IN if every_row else 1)
     schema = Schema(
         target=str(main),
         covariates=tuple(map(str, others)),

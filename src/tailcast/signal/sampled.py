@@ -157,12 +157,12 @@ def _is_ready(data: Any) -> bool:
 def _prepared(data: Any, reading: ReadOptions) -> tuple[Record, Array, str]:
     """Return the record, its value at each step, and its name."""
     if getattr(getattr(data, "dtype", None), "kind", "") != "c" or np.ndim(data) != 1:
-        record = prepare(data, **reading)
+        record = prepare(data, every_row=True, **reading)
         return record, record.grid.target, record.schema.target
     series = pd.Series(data)
     parts = pd.DataFrame({"real": np.real(series), "imaginary": np.imag(series)}, series.index)
     options: ReadOptions = {**reading, "target": "real"}
-    record = prepare(parts, covariates=["imaginary"], **options)
+    record = prepare(parts, covariates=["imaginary"], every_row=True, **options)
     values = record.grid.target + 1j * record.grid.covariates[:, 0]
     return record, values, UNNAMED if series.name is None else str(series.name)
 

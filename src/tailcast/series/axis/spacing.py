@@ -32,16 +32,26 @@ class IrregularTimes(TailcastError):
 
 
 def find_axis(
-    index: pd.Index, observed: Mask, *, step: object, binning: Binning, zone: str, target: str
+    index: pd.Index,
+    observed: Mask,
+    *,
+    step: object,
+    binning: Binning,
+    zone: str,
+    target: str,
+    finest: bool,
 ) -> Axis:
-    """Return the axis of a target that is ``observed`` at two or more ascending stamps."""
+    """Return the axis of a target that is ``observed`` at two or more ascending stamps.
+
+    Where the spacing changes, the step is the coarser one, unless the ``finest`` is asked for.
+    """
     stamps = index if observed.all() else index[observed]
     if step is None and (plain := _plainly_even(index, observed, zone)):
         may_close = len(stamps) < 0.95 * len(index)
         return Axis((may_close and Timetable.find(stamps, zone)) or plain)
     own = calendar_of(stamps, zone)
     length = None if step is None else _length_of(step, stamps, own)
-    changing = changing_axis(stamps, binning, zone)
+    changing = None if finest else changing_axis(stamps, binning, zone)
     if changing and length is None:
         notify(
             f"The spacing of {target} changes within the record, so the step is the coarser: "
