@@ -1,6 +1,7 @@
 """Saved fleets, tiers and wide tables. The oracle is each series fitted alone."""
 
 import json
+import pickle
 import subprocess
 import sys
 import zipfile
@@ -14,7 +15,9 @@ import pytest
 from scipy import signal
 
 import tailcast as tc
+from tailcast.fleet.parcel import Parcel
 from tailcast.fleet.tiers import read_levels
+from tailcast.methods.pretrained.network import shipped_weights
 
 QUICK = {"horizon": "3h", "method": "persistence"}
 TIERS = pd.DataFrame({"yellow": [10, 11, 9], "red": [12, np.nan, 9]}, ["a", "b", "c"])
@@ -210,3 +213,18 @@ def test_processes_join_only_long_work_and_need_no_main_guard():
     short, long, unsendable, dying = json.loads(counts)
     assert (ran, short, unsendable, dying) == ("ran", 0, 0, 0)
     assert long > 0
+
+
+def test_the_default_methods_weights_are_saved_loaded_and_sent_once():
+    weights = shipped_weights()
+    size = sum(array.nbytes for array in weights)
+    tc.fleet.fit(wide()[:60], by="column", horizon=3).save("fleet")
+    assert size < Path("fleet").stat().st_size < 1.5 * size
+    a, b, _ = tc.load("fleet").values()
+    assert all(map(np.shares_memory, a.predictor.weights, b.predictor.weights))
+    sent = pickle.dumps(Parcel(a))
+    assert len(sent) < size / 10
+    assert pickle.loads(sent).model.predictor.weights is weights
+    older = replace(a.predictor, weights=weights._replace(last=2 * weights.last))
+    arrived = pickle.loads(pickle.dumps(Parcel(replace(a, predictor=older)))).model
+    np.testing.assert_array_equal(arrived.predictor.weights.last, 2 * weights.last)
