@@ -298,3 +298,16 @@ def test_memory_stays_flat():
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[1] - sizes[0] < 10_000
+
+
+@pytest.mark.parametrize("error", ["365D", "-23min"])
+def test_a_wrong_first_stamp_is_taken_back_by_two_stamps(error):
+    data = table(hours(100))
+    model = fitted_persistence(data)
+    stream, clean = model.stream(above=LEVEL), model.stream(above=LEVEL)
+    stream.update(10.0, data.index[0] + pd.Timedelta(error))
+    with pytest.raises(tc.TailcastError):
+        stream.update(10.0, data.index[1])
+    with pytest.warns(tc.TailcastWarning, match="taken back"):
+        chances = [[s.update(y, time) for time, y in data.y[2:].items()] for s in (stream, clean)]
+    np.testing.assert_array_equal(*chances)

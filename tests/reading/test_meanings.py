@@ -1,5 +1,6 @@
 """What is data, what is missing, and in which zone: as each layout and format means it."""
 
+import dataclasses
 import datetime as dt
 import io
 import zipfile
@@ -252,3 +253,24 @@ def test_reference_cases(shared, read, file, column, count, mean):
     assert isinstance(values.index, pd.DatetimeIndex)
     assert values.count() == count
     assert mean is None or values.mean() == pytest.approx(mean, abs=1e-4)
+
+
+@netcdf_warnings
+def test_a_model_from_before_netcdf_had_a_zone_answers_on_its_file(netcdf):
+    data = tc.read(netcdf("hours since 2020-01-01", np.tile(VALUES, 5)))
+    model = tc.fit(data.tz_localize(None), horizon=2, method="persistence")
+    with pytest.raises(tc.TailcastError, match="no zone"):
+        model.schema.record(data)
+    older = dataclasses.replace(model.schema, reads_zones=False)
+    assert older.record(data).index.equals(data.index.tz_localize(None))
+
+
+@netcdf_warnings
+def test_a_model_from_before_years_of_360_days_answers_on_its_file(netcdf):
+    data = tc.read(netcdf("days since 1981-01-01", np.tile(VALUES, 12), calendar="360_day"))
+    days = pd.date_range("1981-01-01", "1982-12-30")
+    daily = pd.DataFrame({"x": np.resize(VALUES, len(days))}, days)
+    model = tc.fit(daily, horizon=2, method="persistence")
+    older = dataclasses.replace(model.schema, reads_zones=False)
+    with pytest.warns(tc.TailcastWarning, match="Dropped 4 rows"):
+        assert older.record(data).index.tolist() == days[days.day <= 30].tolist()

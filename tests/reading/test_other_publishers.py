@@ -109,7 +109,7 @@ def test_what_is_no_single_series_is_refused(read, form, message):
 def test_a_code_below_the_years_does_not_hide_them(read):
     years = pd.date_range("1950", periods=60, freq="YS")
     text = written("1950 2009", "{t:%Y}" + " {v}" * 12, years) + "-99.99\nNINO34\n"
-    assert read(text).index.tolist() == years.tolist()
+    assert read(text, time="column 1").index.tolist() == years.tolist()
 
 
 def test_a_second_table_without_times_is_refused(read):

@@ -12,7 +12,7 @@ from tailcast.series.record import prepare
 
 ZONE = "Europe/Paris"
 FREQUENCIES = {"Even": ["10min", "D", "30D"], "Months": ["ME", "QS"], "Timetable": ["B", "bh"]}
-FREQUENCIES |= {"ModelDays": ["D", "18h"]}
+FREQUENCIES |= {"ModelDays": ["D", "18h"], "NoLeap": []}
 CASES = [(kind, each) for kind in get_args(AnyCalendar) for each in FREQUENCIES[kind.__name__]]
 
 
@@ -47,3 +47,20 @@ def test_a_calendar_found_in_the_past_continues_as_pandas_does(kind, frequency, 
     assert calendar.position(stamps[60], True, slots[59]) == pytest.approx(slots[60])
     assert calendar.is_open(stamps).all()
     assert not calendar.steps_from_slot(stamps, stamps).round(6).any()
+
+
+@pytest.mark.parametrize("frequency", ["D", "6h"])
+def test_a_year_with_no_leap_day_has_no_gap(frequency):
+    real = pd.date_range("2003-01-01 12:00", "2012-03-10", freq=frequency)
+    stamps = real[(real.month != 2) | (real.day != 29)]
+    past = stamps[stamps < "2012-02-20"]
+    record = prepare(pd.Series(1.0, past))
+    assert len(record.grid) == len(past)
+    assert record.times(np.arange(len(stamps))).tolist() == stamps.tolist()
+    assert record.axis.steps("1Y") == 365 * record.axis.steps("1D")
+
+
+def test_a_leap_day_lost_among_other_gaps_is_a_gap():
+    real = pd.date_range("2003-01-01", "2005-01-01")
+    stamps = real.drop(pd.to_datetime(["2004-02-29", "2004-07-01"]))
+    assert len(prepare(pd.Series(1.0, stamps)).grid) == len(real)

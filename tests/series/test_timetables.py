@@ -50,6 +50,11 @@ TIMETABLES = {
     "lunch break": times(DAYS, "09:00", "11:30", "30min").union(
         times(DAYS, "13:00", "15:00", "30min")
     ),
+    "25 minutes": times(DAYS, "09:30", "15:45", "25min"),
+    "75 minutes": times(DAYS, "09:15", "14:15", "75min"),
+    "sessions off one grid": times(DAYS, "10:30", "11:30", "h").union(
+        times(DAYS, "14:00", "15:00", "h")
+    ),
     "shop": shop(),
     "short Saturday": shop(DAYS).union(times(week("Sat", 17), "09:00", "13:00", "h")),
     "bar": times(week("Wed Thu Fri Sat", 60), "18:00", "26:00", "h"),
@@ -223,3 +228,30 @@ def test_a_backtest_learns_the_overnight_move():
     np.testing.assert_allclose(scored, falls[scored.index], atol=1e-9)
     chance = tc.fit(prices, **options).forecast(prices, origins="last").above(0.01).iloc[0]
     assert chance == pytest.approx(0.31, abs=0.1)  # a normal move under half a deviation down
+
+
+def test_a_lost_bar_of_25_minutes_is_a_gap_and_a_day_is_the_total_of_its_bars():
+    data = noise(TIMETABLES["25 minutes"])
+    assert len(prepare(data.drop(data.index[100])).grid) == len(data)
+    assert len(prepare(data, step="25min").grid) == len(data)
+    totals = prepare(data, step="1D", binning="sum").grid.target
+    np.testing.assert_allclose(totals, data.groupby(data.index.date).sum())
+
+
+def test_stamps_on_no_grid_are_gathered_into_open_bins():
+    index = times(DAYS, "09:30", "15:59", "7min")
+    step = "10min"
+    data = noise(index)
+    with pytest.raises(tc.TailcastError, match=f"--step {step}"):
+        fit(data)
+    for length in (step, "1D"):
+        maxima = data.groupby(index.ceil(length)).max().to_numpy()
+        grid = fit(data, step=length).forecast(data).record.grid
+        np.testing.assert_array_equal(grid.target[:-1], maxima[:-1])
+    model = fit(data, step=step)
+    stream = model.stream(data[:-40], above=11)
+    for time, value in data[-40:].items():
+        stream.update(value, time)
+    assert stream.origin == model.forecast(data).above(11).index[-1]
+    with pytest.raises(tc.TailcastError, match="divide a day"):
+        fit(data, step="50min")

@@ -71,13 +71,16 @@ class Source:
     def read(self, *, alone: bool = True) -> "pd.DataFrame":
         """Return the data. If the options are for these files ``alone``, each must suit them."""
         data = tc.read(self.files, **self.for_read)
-        kind = data.attrs["format"]
-        is_workbook = " in sheet " in kind
-        is_binary = is_workbook or kind in ("Parquet", "NetCDF")
-        for name, suits in {"sheet": is_workbook, "encoding": not is_binary}.items():
-            if alone and not suits and name in given(self):
-                raise TailcastError(f"{flag(name)} has no effect on this format: {kind}.")
+        if alone:
+            self._refuse_unused(data)
         return data
+
+    def _refuse_unused(self, *tables: "pd.DataFrame") -> None:
+        from tailcast.reading.options import Options
+
+        formats = dict.fromkeys(table.attrs["format"] for table in tables)
+        for name in Options(sheet=self.sheet, encoding=self.encoding).unused(formats):
+            raise TailcastError(f"{flag(name)} has no effect on this format: {', '.join(formats)}.")
 
     def refuse_options(self, what: str, *, but: Container[str] = ()) -> None:
         """Refuse the options of reading a table, for files that are something else."""
@@ -100,6 +103,7 @@ class Source:
         from tailcast.series.columns.roles import with_ahead
 
         ahead = replace(self, files=[file], time=None, where=None).read(alone=False)
+        self._refuse_unused(data, ahead)
         return with_ahead(data, ahead, names)
 
 

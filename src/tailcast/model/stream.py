@@ -79,6 +79,7 @@ class Stream:
         self._before: State = model.runner.start()
         self._after: list[State] = []  # the state after the open step, if that is up to date
         self._jump: tuple[int, Stream] | None = None  # where it landed, and the stream before it
+        self._unstarted: Stream | None = None  # the stream before a first stamp with no history
         if history is not None and len(past := as_frame(history, schema.target)):
             self._warm_up(*schema.rows_of(past), recall)
 
@@ -152,12 +153,19 @@ class Stream:
             cursor.pass_over(time)
             self.value = math.nan
             return chances
+        if step is None:
+            self._unstarted = None  # or the copies would form a chain
+            self._unstarted = self._copy(copy.copy(cursor))
         try:
             slot, on_grid = cursor.admit(time, observed, step)
         except TailcastError:
-            if (earlier := self._before_wrong_jump(time)) is None:
+            if earlier := self._before_wrong_jump(time):
+                wrong = f"{time} follows on from {earlier.time}: the jump to {self.time}"
+            elif (earlier := self._unstarted) and cursor.began_wrongly(time):
+                wrong = f"The stream starts anew at {time}: its first stamp"
+            else:
                 raise
-            notify(f"{time} follows on from {earlier.time}: the jump to {self.time} is taken back.")
+            notify(f"{wrong} is taken back.")
             vars(self).update(vars(earlier))
             return self.take(value, time)
         if cursor.axis is not axis:  # the first value keeps another phase: start there
@@ -220,11 +228,14 @@ class Stream:
             self._jump = slot, self._jump[1]
             return
         self._jump = None
+        self._jump = slot, self._copy(self._cursor.before_jump or self._cursor)
+
+    def _copy(self, cursor: Cursor) -> "Stream":
         earlier = copy.copy(self)
         earlier._monitor = self._monitor.copy()
         earlier._future = copy.copy(self._future)
-        earlier._cursor = self._cursor.before_jump or self._cursor
-        self._jump = slot, earlier
+        earlier._cursor = cursor
+        return earlier
 
     def _before_wrong_jump(self, time: Any) -> "Stream | None":
         """Return the stream as it was before its last jump, if this time follows on from there."""

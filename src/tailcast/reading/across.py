@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from tailcast._support.types import Mask
 from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.dates.words import month_number
+from tailcast.series.headings import is_unnamed
 from tailcast.series.time_columns.assembly import time_numbers
 
 _FEWEST = 8  # headings that are times
@@ -22,9 +24,7 @@ def months_as_rows(cells: pd.DataFrame) -> pd.DataFrame | None:
     ):
         return None
     before = list(cells.columns[: cells.columns.get_loc(next(iter(months)))])
-    years = [
-        name for name in before if 1000 < np.median(np.nan_to_num(time_numbers(cells[name]))) < 2300
-    ]
+    years = [name for name in before if _are_years(cells[name]).mean() > 0.5]
     if not years or list(months.values()) != list(range(1, 13)):
         raise TailcastError(
             "It has a column for each month, but not from January on, after a column of years. "
@@ -33,8 +33,26 @@ def months_as_rows(cells: pd.DataFrame) -> pd.DataFrame | None:
     rows = cells.rename(columns={years[-1]: "year", **months})
     labels = [name for name in before if name != years[-1]]
     notify("The table has a column for each month, which became a row for each month.")
-    rows = rows[~np.isnan(time_numbers(rows["year"]))]
+    rows = rows[_are_years(rows["year"])]
     return rows.melt([*labels, "year"], range(1, 13), "month").astype({"month": int})
+
+
+def refuse_unheaded_months(cells: pd.DataFrame) -> None:
+    """Refuse rows of a year and twelve numbers with no headings, which may be months or places."""
+    if cells.shape[1] not in (13, 14) or not all(map(is_unnamed, cells)):
+        return
+    years = time_numbers(cells.iloc[:, 0])[_are_years(cells.iloc[:, 0])]
+    if len(years) > max(2, len(cells) / 2) and np.mean(np.diff(years) == 1) > 0.6:
+        raise TailcastError(
+            "Its rows hold a year and a number for each month, it seems, but it has no headings. "
+            'Put the line "Year Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec" above the rows. '
+            "Name any code for a missing value, such as -99.99, with missing= (--missing)."
+        )
+
+
+def _are_years(column: pd.Series) -> Mask:
+    numbers = time_numbers(column)
+    return (numbers > 1000) & (numbers < 2300)
 
 
 def refuse_times_across(cells: Sequence[str]) -> None:

@@ -10,7 +10,8 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import plain_name
-from tailcast.series.headings import is_unnamed
+from tailcast.series.headings import is_unnamed, names_part
+from tailcast.series.time_columns.assembly import time_numbers
 
 _LONGEST_FOOTER = 12  # rows that hold numbers
 _SUMMARY = re.compile(
@@ -89,6 +90,26 @@ def untimed_rows(cells: pd.DataFrame) -> Mask:
             f"The table has no times, so {counted(gaps, 'empty row')} in it became missing steps."
         )
     return inside
+
+
+def refuse_yearless(cells: pd.DataFrame) -> None:
+    """Refuse a table with no times that starts with a day of the year and a time such as 0705."""
+    if cells.shape[1] < 3 or len(cells) < 10:
+        return
+    day, clock = (time_numbers(cells.iloc[:2000, place]) for place in (0, 1))
+    is_time = np.isin(day, range(1, 367)) & np.isin(clock, range(2401)) & (clock % 100 < 60)
+    rises = np.diff(day * 10_000 + clock) > 0
+    if is_time.all() and clock.max() > 100 and np.mean(rises & (np.diff(day) == 0)) > 0.7:
+        raise TailcastError(
+            f"Its times have no year: {cells.columns[0]!r} holds the day of the year, and "
+            f"{cells.columns[1]!r} the time of day. Add a column of years before them, and head "
+            "the three year, doy and hhmm."
+        )
+    if days := [name for name in cells if names_part(name, "yearday")]:
+        notify(
+            f"{days[0]!r} has no year, so each row is taken as the step after the row above. "
+            "Add a column of years to keep any gaps."
+        )
 
 
 def refuse_surplus(cells: pd.DataFrame, headed: int) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast.errors import TailcastError
 from tailcast.series.columns.names import listed, match_column
 from tailcast.series.columns.values import as_number
-from tailcast.series.headings import hints_at_time, names_part, names_station
+from tailcast.series.headings import hints_at_time, names_part, names_source, names_station
 from tailcast.series.times.order import MOST_CONFLICTS, in_order
 
 
@@ -36,7 +36,7 @@ def chosen(frames: dict[str, pd.DataFrame], where: Mapping[str, object]) -> dict
 def each_in_order(frame: pd.DataFrame, keys: list[Hashable]) -> pd.DataFrame:
     """Return the rows in time order, one for each time in each series. No keys mean one series."""
     if not keys:
-        _refuse_several(frame, [n for n in frame if names_station(n) and _overlap(frame[n])])
+        _refuse_several(frame, [n for n in frame if _tells_apart(frame[n])])
         try:
             return in_order(frame)
         except TailcastError:
@@ -56,6 +56,16 @@ def _repeats(frame: pd.DataFrame, keys: list[Hashable]) -> int:
     return int(
         pd.MultiIndex.from_arrays([frame.index, *(frame[k] for k in keys)]).duplicated().sum()
     )
+
+
+def _tells_apart(column: pd.Series) -> bool:
+    """Tell whether a column names stations that overlap, or other sources that take turns."""
+    if names_station(str(column.name)):
+        return _overlap(column)
+    if column.dtype.kind != "O" or not names_source(str(column.name)):
+        return False
+    labels, _ = pd.factorize(column.sort_index(kind="stable"))
+    return _overlap(column) and bool(np.mean(np.diff(labels) != 0) > 0.1)
 
 
 def _overlap(stations: pd.Series) -> bool:

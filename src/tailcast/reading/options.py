@@ -1,7 +1,7 @@
 """What a user may say about a file that does not speak for itself."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,13 @@ class Options:
             raise TailcastError(
                 f'encoding is {self.encoding!r}, but must name one, such as "cp1251".'
             ) from None
+
+    def unused(self, formats: Collection[str]) -> list[str]:
+        """Return the options that were given, but mean nothing for files of these formats."""
+        sheets = [kind for kind in formats if " in sheet " in kind]
+        texts = set(formats) - {*sheets, "Parquet", "NetCDF"}
+        uses = {"sheet": sheets, "encoding": texts}
+        return [name for name, users in uses.items() if getattr(self, name) and not users]
 
     def is_key(self, name: str) -> bool:
         """Tell whether a column tells series apart, and so holds labels."""

@@ -113,6 +113,9 @@ def read(
         raise TailcastError("delay= is for an archive of runs. Name its column with issued=.")
     with collect_notices() as notices:
         tables = _tables(contents(paths), options)
+        formats = dict.fromkeys(table.dialect.format for table in tables.values())
+        for name in options.unused(formats):
+            notify(f"{name}= (--{name}) has no effect on this format: {', '.join(formats)}.")
         if issued is None:
             frame = join(tables, tz, by, where or {})
         else:
@@ -127,7 +130,7 @@ def read(
     dialects = [table.dialect for table in tables.values()]
     frame.attrs = {
         "source": list(tables),
-        "format": ", ".join(dict.fromkeys(dialect.format for dialect in dialects)),
+        "format": ", ".join(formats),
         "units": {
             n: unit for dialect in dialects for n, unit in dialect.units.items() if n in frame
         },

@@ -68,6 +68,18 @@ def about(name: str) -> Iterator[None]:
         raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
 
 
+def arrow_file(*parts: bytes) -> Any:
+    """Return a copy of some bytes as a file that PyArrow owns.
+
+    Its threads may let go of their input late, which aborts Python at exit if Python owns that.
+    """
+    import pyarrow as pa
+
+    copy = pa.allocate_buffer(sum(map(len, parts)))
+    pa.FixedSizeBufferWriter(copy).writelines(parts)
+    return pa.BufferReader(copy)
+
+
 def _listed(sources: Any) -> list[Source]:
     def is_source(item: object) -> bool:
         return isinstance(item, str | os.PathLike) or hasattr(item, "read")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast.reading import bad_rows, limits, runs
-from tailcast.reading.across import months_as_rows
+from tailcast.reading.across import months_as_rows, refuse_unheaded_months
 from tailcast.reading.columns import read_columns
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
@@ -43,7 +43,11 @@ def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTa
         return _runs(cells, dialect, options)
     if (months := months_as_rows(cells)) is not None:
         cells, dialect = months, replace(dialect, time=("year", "month"))
+    if options.time is None:
+        refuse_unheaded_months(cells)
     timing = _time_columns(cells, dialect, options)
+    if not timing and not dialect.is_settled:
+        bad_rows.refuse_yearless(cells)
     for name in durations:
         if not (timing and name in timing.columns):
             cells = cells.assign(**{name: cells[name].dt.total_seconds()})

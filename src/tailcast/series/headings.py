@@ -29,6 +29,9 @@ _PARTS = {
     "minute": "minute minutes min mm mn mi minuto minuut 分",
     "second": "second seconds sec ss sekunde seconde segundo 秒",
 }
+_SOURCE = re.compile(
+    r"(host|server|node|instance|device|sensor|entity|series|metric|location|city)(id|name)?"
+)
 _STATION = re.compile(
     r"(station|stations|stn|site|buoy|gauge|gage|ticker|symbol)(id|no|name|code)?"
 )
@@ -84,6 +87,10 @@ def names_end(name: str) -> bool:
 
 def names_station(name: str) -> bool:
     return bool(_STATION.fullmatch("".join(words(name))))
+
+
+def names_source(name: str) -> bool:
+    return bool(_SOURCE.fullmatch("".join(words(name))))
 
 
 def names_identifier(name: str) -> bool:

@@ -20,6 +20,7 @@ from tailcast.series.axis.binning import (
 from tailcast.series.axis.locating import locate
 from tailcast.series.axis.placing import Placement, labels_of, place
 from tailcast.series.axis.spacing import find_axis, paced_by_rows
+from tailcast.series.calendars.model_days import ModelDays, labelled_dates
 from tailcast.series.columns.limits import APPROACH, Limit, tell_of_uncounted, with_approach
 from tailcast.series.columns.missing import Codes, refuse_suspected
 from tailcast.series.columns.names import match_column, meant_columns
@@ -55,6 +56,7 @@ class Schema:
     limits: tuple[Limit, ...] = ()
     other_units: tuple[tuple[str, str], ...] = ()  # by name, of the other columns that have one
     forecasts: Provider | None = None
+    reads_zones: bool = False  # and model calendars, which 0.1.0 left off some files' times
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -95,7 +97,7 @@ class Schema:
         by_rows = self.time is None and self.axis.calendar.kind == "count" != kind_of(timed.index)
         frame = frame if by_rows and frame.select_dtypes(exclude="number").empty else timed
         if isinstance(frame.index, pd.DatetimeIndex):
-            frame = by_time(frame, tz=self.tz)
+            frame = by_time(self._as_once_read(frame), tz=self.tz)
         self._check_stamps(frame.index)
         if self.columns == (UNNAMED,) and frame.shape[1] == 1:
             names = list(frame.columns)
@@ -138,6 +140,17 @@ class Schema:
             return len(columns[0])
         seen = np.flatnonzero(~np.isnan(columns[: -len(self.known_ahead)]).all(axis=0))
         return int(seen[-1]) + 1 if len(seen) else 0
+
+    def _as_once_read(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return a file's rows on the stamps that 0.1.0 gave them, if that fitted the model."""
+        kind = frame.attrs.get("format")
+        if self.reads_zones or self.axis.calendar.zone or not kind:
+            return frame
+        if frame.index.tz is None:
+            is_stretched = kind == "NetCDF" and len(frame) > 1 and ModelDays.find(frame.index, "")
+            return frame.set_axis(labelled_dates(frame.index)) if is_stretched else frame
+        was_bare = kind == "NetCDF" or name_of(frame.index.tz) != "UTC"
+        return frame.tz_localize(None) if was_bare else frame
 
     def _check_stamps(self, index: pd.Index) -> None:
         dated = kind_of(index) == "dates"
@@ -262,6 +275,7 @@ def prepare(
         unit=units.get(main, ""),
         limits=limits,
         other_units=tuple((str(name), units[name]) for name in (*others, *ahead) if units[name]),
+        reads_zones=True,
     )
     placement = place(schema.axis, index, columns[0], schema.target)
     record = schema.on_axis(index, columns, placement)

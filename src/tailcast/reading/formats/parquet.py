@@ -7,6 +7,7 @@ from tailcast._support.threads import cores
 from tailcast.errors import TailcastError
 from tailcast.reading import limits
 from tailcast.reading.options import Options
+from tailcast.reading.sources import arrow_file
 from tailcast.reading.table import FileTable, interpret_typed
 
 
@@ -15,11 +16,8 @@ def read_parquet(data: bytes, options: Options) -> FileTable:
     pa = require("pyarrow", extra="parquet", purpose="Reading Parquet")
     from pyarrow import parquet
 
-    # Arrow's threads may let go of their input late, which aborts Python at exit if it owns that.
-    copy = pa.allocate_buffer(len(data))
-    pa.FixedSizeBufferWriter(copy).write(data)
     try:
-        file = parquet.ParquetFile(pa.BufferReader(copy))
+        file = parquet.ParquetFile(arrow_file(data))
         limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         threaded = cores() > 1

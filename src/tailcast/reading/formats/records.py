@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -10,12 +12,16 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.bad_rows import NoTable, most_unreadable
+from tailcast.reading.dialect import distinct
 from tailcast.reading.formats.prometheus import range_query_table
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret_typed
 from tailcast.reading.text.delimited import as_utf8
 from tailcast.reading.text.rows import COMMENT
+from tailcast.series.cells import VALUES, Kind, kind_of
 
+_DEEPEST = 8  # levels of a document
+_MOST_SERIES = 100  # items of a list that are searched for tables of their own
 _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s*:\s*\{')
 
 
@@ -28,7 +34,7 @@ def read_json(data: bytes, options: Options) -> FileTable:
         frame = range_query_table(document).reset_index()
         labels = frozenset(frame) - {"time", "value"}
         return interpret_typed(frame, "Prometheus", options, time=("time",), labels=labels)
-    frame = _longest(_lines(text) if document is None else document)
+    frame = _main_table(_lines(text) if document is None else document)
     if frame.empty:
         raise NoTable(f"It is JSON that holds no list of records: {text[:200].strip()!r}.")
     if {"event", "time", "value", "probability"} <= set(frame):  # the log of tailcast watch
@@ -58,16 +64,84 @@ def _lines(text: str) -> list[Any]:
     return [each for each in records if isinstance(each, dict | list)]
 
 
-def _longest(node: Any, depth: int = 5) -> pd.DataFrame:
-    """Return the largest table in a document: a list of records or rows, or lists side by side."""
-    if isinstance(node, list) and all(isinstance(each, list) for each in node):
-        return pd.DataFrame(node).rename(columns=lambda place: f"column {place + 1}")
-    tables = [pd.DataFrame()]
-    if isinstance(node, list) and all(isinstance(each, dict) for each in node):
-        tables.append(pd.json_normalize(node))
-    elif isinstance(node, dict):
-        lists = {key: each for key, each in node.items() if isinstance(each, list)}
-        flat = {k: v for k, v in lists.items() if v and not isinstance(v[0], dict | list)}
-        tables.append(pd.DataFrame(flat if len({*map(len, flat.values())}) == 1 else {}))
-        tables += [_longest(each, depth - 1) for each in node.values() if depth]
-    return max(tables, key=lambda table: table.size)
+def _main_table(document: Any) -> pd.DataFrame:
+    """Return a document's largest table, with those that belong to it.
+
+    Others of the same columns are more series, named by their place. Others of the same length
+    and no column in common are more columns.
+    """
+    tables = dict(sorted(_tables(document, ()), key=lambda each: _rank(each[1]), reverse=True))
+    main = next(iter(tables.values()), pd.DataFrame())
+    alike = {place: each for place, each in tables.items() if set(each) == set(main)}
+    if len(alike) > 1 and len(main) > 2:
+        differing = [keys for keys in zip_longest(*alike, fillvalue="") if len(set(keys)) > 1]
+        names = map(".".join, zip(*differing, strict=True))
+        named = (each.assign(series=n) for n, each in zip(names, alike.values(), strict=True))
+        return pd.concat(named, ignore_index=True)
+    for each in tables.values():
+        if len(each) == len(main) > 2 and set(each).isdisjoint(main):
+            main = pd.concat([main, each], axis=1)
+    return main
+
+
+def _rank(table: pd.DataFrame) -> tuple[bool, int]:
+    """Put tables with a date before those with none, such as a long list inside one record."""
+    first = (str(cell) for cell in table.iloc[:1].to_numpy().flat)
+    return len(table) > 10 and any(kind_of(cell) is Kind.DATE for cell in first), len(table)
+
+
+def _tables(node: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], pd.DataFrame]]:
+    """Yield each list of records or rows, lists side by side, and values under their times."""
+    if not isinstance(node, dict | list) or not node or len(place) > _DEEPEST:
+        return
+    if isinstance(node, list):
+        if all(isinstance(each, list) for each in node) and _is_flat(node[0]):
+            yield place, _from_rows(node)
+        elif all(isinstance(each, dict) for each in node):
+            yield place, pd.json_normalize(node)
+        if len(node) > _MOST_SERIES:
+            return
+        node = {str(number): each for number, each in enumerate(node)}
+    elif _is_keyed(node):
+        records = [each if isinstance(each, dict) else {"value": each} for each in node.values()]
+        yield place, _with_keys(pd.json_normalize(records).set_axis(list(node)))
+        return
+    elif keyed := {k: v for k, v in node.items() if _is_keyed(v) and _is_flat(v.values())}:
+        yield place, _with_keys(pd.DataFrame(keyed))
+        return
+    else:
+        lists = {k: v for k, v in node.items() if isinstance(v, list) and v and _is_flat(v)}
+        names = lists.pop("columns", None)
+        longest = max(map(len, lists.values()), default=0)
+        yield place, pd.DataFrame({k: v for k, v in lists.items() if len(v) == longest})
+        rows = [k for k, v in node.items() if names and v and _has_rows(v, len(names))]
+        node = node | {key: [names, *node[key]] for key in rows}
+    for key, each in node.items():
+        yield from _tables(each, (*place, key))
+
+
+def _is_flat(cells: Iterable[Any]) -> bool:
+    return not any(isinstance(cell, dict | list) for cell in cells)
+
+
+def _has_rows(node: Any, width: int) -> bool:
+    return isinstance(node, list) and isinstance(node[0], list) and len(node[0]) == width
+
+
+def _is_keyed(node: Any) -> bool:
+    """Tell whether an object's keys are times, or the numbers of rows."""
+    keys = node if isinstance(node, dict) else ()
+    return len(keys) > 2 and all(kind_of(key) in (Kind.DATE, Kind.NUMBER) for key in keys)
+
+
+def _with_keys(table: pd.DataFrame) -> pd.DataFrame:
+    is_timed = kind_of(table.index[0]) is Kind.DATE or len(table.index[0]) >= 4
+    return table.rename_axis("time").reset_index(drop=not is_timed or "time" in table)
+
+
+def _from_rows(rows: list[list[Any]]) -> pd.DataFrame:
+    """Return rows as a table. A first one that is all words is its header."""
+    is_headed = all(isinstance(cell, str) and kind_of(cell) not in VALUES for cell in rows[0])
+    table = pd.DataFrame(rows[1:] if is_headed else rows)
+    names = distinct(rows[0] if is_headed else [], table.shape[1])
+    return table.set_axis(names[: table.shape[1]], axis=1)

@@ -2,17 +2,21 @@
 
 import io
 import re
+from importlib.util import find_spec
+from typing import Any
 
 import pandas as pd
 
 from tailcast.errors import TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.dialect import Dialect
+from tailcast.reading.sources import arrow_file
 from tailcast.reading.text.aligned import filled
 from tailcast.reading.text.rows import COMMENT, NO_SEPARATOR, SPACES, Row
-from tailcast.series.cells import BLANKS
+from tailcast.series.cells import BLANKS, Kind, kind_of
 
 _TAIL = 1 << 18  # bytes, that show how a line ends
+_LONG = 200_000  # bytes; below this, loading PyArrow's parser costs more than it saves
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?)?")
 
 
@@ -25,35 +29,56 @@ def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
     body = _without_unfinished_line(body, dialect)
     if dialect.separator == SPACES:
         body, width = filled(body, dialect.headed)
+        is_regular = False
     else:
-        width = _widest(body, dialect)
+        width, is_regular = _shape(body, dialect)
     names = [*dialect.names, *(f"cell {n + 1}" for n in range(len(dialect.names), width))]
-    example = zip(names, Row(dialect.example, dialect.separator).cells, strict=False)
-    times = [name for name, cell in example if _ISO.fullmatch(cell) and name not in dialect.labels]
-    times = times[:1]  # pandas reads these fastest itself; if one is spoilt, all stay text
+    example = dict(zip(names, Row(dialect.example, dialect.separator).cells, strict=False))
+    times = [name for name in example if _ISO.fullmatch(example[name])]
+    # The parser reads these fastest itself; if one is spoilt, all stay text.
+    times = [name for name in times if name not in dialect.labels][:1]
     texts = (dialect.text | dialect.labels) - set(times)
+    options: dict[str, Any]
+    # NA is no value among numbers, but among labels it is Namibia.
+    if by_arrow := is_regular and len(body) > _LONG and find_spec("pyarrow"):
+        texts |= {name for name in times if ":" not in example[name]}
+        has_labels = any(kind_of(example.get(name, "")) is not Kind.DATE for name in texts)
+        # A first row of words keeps PyArrow from taking 007 for a number.
+        kinds = dict.fromkeys(texts, "text") | {n: example[n] for n in times if n not in texts}
+        first = dialect.separator.join(kinds.get(name, "0") for name in names)
+        file = arrow_file(f"{first}\n".encode(), body)
+        options = {"engine": "pyarrow", "na_values": [""] if has_labels else BLANKS}
+    else:
+        file = io.BytesIO(body)
+        options = {
+            "na_values": {name: [""] if name in texts else BLANKS for name in names},
+            "dtype": dict.fromkeys(texts, "O"),
+            "parse_dates": times,
+            "date_format": "ISO8601",
+            "index_col": False,
+            "skipinitialspace": True,
+            "low_memory": False,
+        }
     try:
-        return pd.read_csv(
-            io.BytesIO(body),
+        cells = pd.read_csv(
+            file,
             sep=r"\s+" if dialect.separator == SPACES else dialect.separator,
             names=names,
-            index_col=False,
-            dtype=dict.fromkeys(texts, "O"),
-            parse_dates=times,
-            date_format="ISO8601",
-            # NA is no value among numbers, but among labels it is Namibia.
-            na_values={name: [""] if name in texts else BLANKS for name in names},
             keep_default_na=False,
             decimal=dialect.decimal or ".",
             skip_blank_lines=dialect.separator != NO_SEPARATOR,
-            skipinitialspace=True,
-            low_memory=False,
+            **options,
         )
     except pd.errors.ParserError as error:
         odd = next((line for line in body.split(b"\n") if line.count(b'"') % 2), b"")
         raise TailcastError(
             f"A quotation mark is never closed, in {odd.decode()[:80]!r}. Remove it, or close it."
         ) from error
+    if not by_arrow:
+        return cells
+    cells = cells.iloc[1:].reset_index(drop=True)
+    dated = (name for name, dtype in cells.dtypes.items() if dtype.kind == "M")
+    return cells.assign(**{name: cells[name].dt.as_unit("us") for name in dated})
 
 
 def _without_unfinished_line(body: bytes, dialect: Dialect) -> bytes:
@@ -77,13 +102,22 @@ def _decimals(row: Row) -> int:
     return len(found[1]) if found else 0
 
 
-def _widest(body: bytes, dialect: Dialect) -> int:
-    """Return the number of cells in the widest line, or in the header."""
+def _shape(body: bytes, dialect: Dialect) -> tuple[int, bool]:
+    """Return the most cells in a line or the header, and whether all lines are strictly alike.
+
+    PyArrow takes only such lines: it pads no short one, and sees no quote after a space.
+    """
     separator = dialect.separator.encode()
     marks = body.translate(None, bytes(set(range(256)) - {*separator, *b'"\n'}))
-    marks = re.sub(rb'"[^"\n]*"?', b"", marks) if b'"' in marks else marks
+    marks += b"" if body.endswith(b"\n") else b"\n"
+    first = marks[: marks.find(b"\n") + 1]
+    lines = len(marks) // len(first)
+    is_regular = marks == first * lines
+    if b'"' in first:
+        is_regular &= b'"' not in first.replace(b'""', b"") and b' "' not in body
+    marks = first if is_regular else re.sub(rb'"[^"\n]*"?', b"", marks)
     width = len(dialect.names)
-    if separator * width in marks:
-        width = max(map(len, marks.split(b"\n"))) + 1
-    limits.check_table(marks.count(b"\n"), width)
-    return width
+    if marks.count(separator) >= width and (is_regular or separator * width in marks):
+        width = max(line.count(separator) for line in marks.split(b"\n")) + 1
+    limits.check_table(lines if is_regular else marks.count(b"\n"), width)
+    return width, is_regular and first.count(separator) == width - 1

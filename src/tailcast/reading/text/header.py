@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
+import numpy as np
+
 from tailcast.reading.text.rows import SPACES, Row
 from tailcast.series import headings
-from tailcast.series.cells import Kind, kind_of
+from tailcast.series.cells import Kind, kind_of, readings
 
 CONVINCING = 0.9  # the merit of a line that names every column
 
@@ -50,6 +52,38 @@ def as_header(row: Row, typical: Sequence[Row], kinds: Sequence[Kind]) -> Header
     faults = 0.6 * units + 0.5 * (share[Kind.NUMBER] + spoilt) + 1.5 * times
     faults += 0.2 * share[Kind.ABSENT] + 0.5 * (1 - len(set(given)) / len(given))
     return Header(names, max(0.01, covered + 0.5 * timed - faults), is_units=units >= 0.5)
+
+
+def is_no_data(row: Row, below: Sequence[Row]) -> bool:
+    """Tell whether a first line of numbers, such as depths, codes or a count of rows, is no data.
+
+    Most of its cells then differ from all below in having decimals, and one lies far from its
+    column or they all ascend. Or it starts very far above a first column that ascends.
+    """
+    width = median_low([each.width for each in below] or [0])
+    below = [each for each in below if each.kinds[:width] == [Kind.NUMBER] * width]
+    if len(below) < 10 or set(row.kinds[: row.width]) != {Kind.NUMBER}:
+        return False
+    cells = [*row.cells, *[""] * width][:width]
+    first = np.array([np.fmin(*readings(cell)) for cell in cells])
+    values = np.array([[np.fmin(*readings(c)) for c in each.cells[:width]] for each in below])
+    low, high = values.min(axis=0), values.max(axis=0)
+    is_counted = bool((np.diff(values[:, 0]) >= 0).all())
+    if is_counted and first[0] > high[0] + 100 * (high[0] - low[0] + 1) and width > 1:
+        return True
+    unlike = [
+        not cell or all(_has_decimals(each.cells[k]) != _has_decimals(cell) for each in below)
+        for k, cell in enumerate(cells)
+    ]
+    is_far = (np.abs(first - (low + high) / 2) > 1.5 * (high - low)).any()
+    if width == 1:  # pandas heads it 0; any other number may be an extreme
+        return bool(cells == ["0"] and unlike[0] and is_far and not is_counted)
+    ascends = not is_counted and all(unlike) and (np.diff(first) > 0).all()
+    return bool(sum(unlike) > width / 2 and ((is_far and first.any()) or ascends))
+
+
+def _has_decimals(cell: str) -> bool:
+    return "." in cell or "," in cell
 
 
 def stacked(names: Sequence[str], upper: Sequence[str]) -> Sequence[str]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median_low
 
-from tailcast.reading.text.header import CONVINCING, as_header, stacked
+from tailcast.reading.text.header import CONVINCING, as_header, is_no_data, stacked
 from tailcast.reading.text.rows import COMMENT, SPACES, Row
 from tailcast.series.cells import VALUES, Kind
 
@@ -87,7 +87,12 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
             merits[n] = header.merit - 0.3 * rivals
         rivals += header.merit >= CONVINCING and not header.is_units
     if not merits:
-        return replace(table, start=next((n for n in above if table.holds(rows[n])), body))
+        start = next((n for n in above if table.holds(rows[n])), body)
+        if is_no_data(rows[start], [row for row in typical if row is not rows[start]]):
+            cells = rows[start].cells
+            are_names = rows[start].width == table.width > 1 and all(map(str.isdecimal, cells))
+            return replace(table, start=start + 1, names=cells if are_names else ())
+        return replace(table, start=start)
     names = headers[max(merits, key=merits.__getitem__)].names
     best = next(n for n in headers if headers[n].names == names)  # it may be repeated
     below = [n for n in above if n > best]

@@ -161,7 +161,8 @@ def _are_coarser(axis: Axis, positions: Array) -> bool:
         return False
     gaps = np.diff(positions)
     if axis.binning == "sum" and axis.grain:
-        return bool(gaps.min() > 1.5 * axis.grain / axis.calendar.spacing)
+        is_sparse = axis.timetable and axis.timetable.week.is_sparse
+        return not is_sparse and bool(gaps.min() > 1.5 * axis.grain / axis.calendar.spacing)
     return bool(gaps.min() > 1.5 and np.gcd.reduce(np.rint(gaps).astype(np.int64)) > 1)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast._support.types import Mask
+from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError, notify
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.changing import changing_axis
@@ -23,6 +23,7 @@ from tailcast.series.times.zones import wall_clock
 _ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6h 12h 1D 2D 7D 14D"
 _ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
 _LONGEST_STEP = 1200 * MONTH
+_HOUR = Duration(3600)
 
 
 class IrregularTimes(TailcastError):
@@ -65,7 +66,7 @@ def find_axis(
         return replace(changing, calendar=bins, pace=changing.grain)
     if length:
         return _with_step(length, stamps, own, binning, zone)
-    if own and own.has_closures and own.spacing >= 3600:  # a short session is no burst
+    if own and own.has_closures and usual_gap(stamps) >= 3600:  # a short session is no burst
         return Axis(own)
     if bursts := _bursts(stamps, zone):
         axis = Axis(bursts, binning)
@@ -134,7 +135,8 @@ def _length_of(step: object, stamps: pd.Index, own: AnyCalendar | None) -> Durat
         return length
     if kind != "dates":
         return Duration(checks.positive("step", count))
-    if own is None or (own.has_closures and own.spacing == DAY) or not count.is_integer():
+    is_uneven = isinstance(own, Timetable) and (own.spacing == DAY or own.week.is_sparse)
+    if own is None or is_uneven or not count.is_integer():
         raise TailcastError(f'step is {step!r}, but here it needs a unit, as in "1h" or "7D".')
     return own.length(int(checks.positive("step", count)))
 
@@ -145,7 +147,16 @@ def _with_step(
     if own is None:
         bins: AnyCalendar = _bins(length, stamps, None, zone)
         shifted = bins.aligned(stamps)
-        return Axis(shifted) if shifted.fits(stamps) else Axis(bins, binning)
+        if shifted.fits(stamps):
+            return Axis(shifted)
+        if length.seconds <= DAY and (sessions := _open_bins(length, stamps, zone)):
+            return Axis(sessions, binning)
+        _refuse_drifting(length, stamps, zone)
+        return Axis(bins, binning)
+    if isinstance(own, Timetable) and own.week.is_sparse:
+        if length.seconds == usual_gap(stamps) and DAY % length.seconds:
+            return Axis(own)
+        _refuse_drifting(length, stamps, zone)
     if length.seconds < 0.999 * own.spacing:
         raise TailcastError(
             f"step is finer than the target, which has one value every {own.describe_spacing()}, "
@@ -185,6 +196,32 @@ def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str
     return replace(blank, step=length.seconds, phase=float(-east % length.seconds))
 
 
+def _open_bins(length: Duration, stamps: pd.Index, zone: str) -> Timetable | None:
+    """Return the bins that are open, if stamps on no grid keep regular hours all the same."""
+    if kind_of(stamps) != "dates" or length.seconds < 1 or DAY % length.seconds:
+        return None
+    fine = _HOUR if length.seconds % _HOUR.seconds == 0 else length
+    bins = _bins(fine, stamps, None, zone)
+    found = Timetable.find(bins.times(_filled_slots(bins, stamps)), zone)
+    if not found or found.spacing != fine.seconds:
+        return None
+    found = replace(found, tolerance=EXACT)
+    return found if fine == length else found.coarsened(length)
+
+
+def _refuse_drifting(length: Duration, stamps: pd.Index, zone: str) -> None:
+    """Refuse bins that would drift through opening hours, and take the nights for gaps."""
+    if 1 < length.seconds < DAY and DAY % length.seconds and _open_bins(_HOUR, stamps, zone):
+        raise TailcastError(
+            f"step is {length}, but the data have opening hours, so it must divide a day. "
+            f"Give step={_step_that_works(stamps, zone)!r}."
+        )
+
+
+def _filled_slots(bins: AnyCalendar, stamps: pd.Index) -> Array:
+    return np.unique(np.ceil(bins.positions(stamps) - EXACT))
+
+
 def _step_that_works(stamps: pd.Index, zone: str) -> str | float:
     """Return the finest round step at which 95% of the filled bins follow a filled one."""
     usual = float(np.median(np.diff(Even.anchored(stamps, zone).readings(stamps))))
@@ -196,7 +233,8 @@ def _step_that_works(stamps: pd.Index, zone: str) -> str | float:
     ):
         usual = max(usual, MONTH)  # such as the 1st, 11th and 21st
     for length in _round_steps(usual, dated):
-        slots = np.unique(np.ceil(_bins(length, stamps, None, zone).positions(stamps) - EXACT))
+        bins = _open_bins(length, stamps, zone) or _bins(length, stamps, None, zone)
+        slots = _filled_slots(bins, stamps)
         if len(slots) < 2 or np.mean(np.diff(slots) == 1) >= 0.95:
             break
     if dated:

@@ -5,11 +5,11 @@ from typing import TypeAlias, get_args
 import pandas as pd
 
 from tailcast.series.calendars.even import Even
-from tailcast.series.calendars.model_days import ModelDays
+from tailcast.series.calendars.model_days import ModelDays, NoLeap
 from tailcast.series.calendars.months import Months
 from tailcast.series.calendars.timetable import Timetable
 
-AnyCalendar: TypeAlias = Timetable | Months | ModelDays | Even
+AnyCalendar: TypeAlias = Timetable | Months | ModelDays | NoLeap | Even
 
 
 def calendar_of(stamps: pd.Index, zone: str) -> AnyCalendar | None:

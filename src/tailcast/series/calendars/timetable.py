@@ -20,6 +20,7 @@ from tailcast.series.times.zones import from_wall_clock, wall_clock
 
 # One zone for each of the main rules of summer time.
 _SUMMER_TIMES = ("America/New_York", "Europe/London", "Australia/Sydney")
+_SHORTEST_BAR = 15 * 60  # seconds, of those on no one grid: shorter breaks are no closures
 _SAMPLE = 50_000  # stamps
 _REMEMBERED = 16  # known slots that precede new ones
 
@@ -67,9 +68,8 @@ class Timetable(Calendar):
             return None
         if gap > 0.8 * DAY:
             return blank._kept_by(stamps)
-        gaps = np.diff(blank._readings(stamps[:5000]))
-        spacings = np.flatnonzero(DAY % np.arange(1, DAY) == 0) + 1.0
-        spacing = spacings[np.abs(spacings - np.quantile(gaps[gaps < 1.5 * gap], 0.5)).argmin()]
+        if not (spacing := _cell_length(blank._readings(stamps[:5000]), gap)):
+            return None
         grid = replace(blank, spacing=spacing)
         latest = stamps[-_SAMPLE:]
         others = filter(
@@ -156,6 +156,8 @@ class Timetable(Calendar):
             return counted(steps, "trading day" if self.sessions == WEEKDAYS else "open day")
         if steps % self.week.usual_day == 0:
             return counted(steps // self.week.usual_day, "open day")
+        if self.week.is_sparse:
+            return counted(steps, "open time")
         if steps * self.spacing < DAY:
             return f"{self.length(steps).words()} of open time"
         return f"{steps:,} open steps of {self.length(1).words()}"
@@ -164,7 +166,7 @@ class Timetable(Calendar):
         """Count weeks as weeks, days as open days, and anything shorter as open time."""
         week = self.week
         days = length.seconds / DAY
-        if days < 1 and len(self.sessions) <= len(week.cells) / 2 and self.spacing < DAY:
+        if days < 1 and not week.is_sparse and self.spacing < DAY:
             return super().steps_in(length, asked)
         if days % 7 == 0:
             return int(days // 7) * len(week.cells)
@@ -225,3 +227,22 @@ class Timetable(Calendar):
         cells = self._cells(readings[before])
         later = self.week.after(cells, slots - known[before])
         return readings[before] + (later - cells) * self.spacing
+
+
+def _cell_length(readings: Array, gap: float) -> float | None:
+    """Return the usual gap, as a whole fraction of a day.
+
+    Bars that are exact but lie on no one grid, as with 25 minutes, get cells that fit them all.
+    """
+    gaps = np.diff(readings)
+    usual = np.quantile(gaps[gaps < 1.5 * gap], 0.5)
+    times, counts = np.unique(readings % DAY, return_counts=True)
+    common = times[counts >= max(counts.max() / 4, 4)]
+    if len(common) > 1 and np.isin(readings % DAY, common).mean() > 0.9 and not (common % 60).any():
+        shared = float(np.gcd.reduce(np.append(np.diff(common), DAY).astype(int)))
+        if np.diff(common).min() >= _SHORTEST_BAR:
+            return shared
+        if DAY % usual:
+            return None
+    lengths = np.flatnonzero(DAY % np.arange(1, DAY) == 0) + 1.0
+    return float(lengths[np.abs(lengths - usual).argmin()])

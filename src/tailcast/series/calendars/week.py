@@ -39,6 +39,11 @@ class Week:
         edges = np.flatnonzero(np.diff(self.is_open, prepend=False, append=False)).tolist()
         return tuple(zip(edges[::2], edges[1::2], strict=True))
 
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether the open times of a day mostly stand alone, on cells finer than their spacing."""
+        return self.size > 7 and len(self.sessions) > len(self.cells) / 2
+
     def count_before(self, cells: Array) -> Array:
         """Return how many open cells precede each."""
         week, cell = np.divmod(cells, self.size)
@@ -62,6 +67,10 @@ class Week:
         """Each cell's place in its session. A whole day is a session of its own."""
         cells = np.arange(-self.size, self.size)
         opens = ~np.roll(self.is_open, 1) | (self.size == 7)
+        if self.is_sparse:  # only the night parts its sessions
+            closed = (self.cells - np.roll(self.cells, 1) - 1) % self.size
+            _, night = last_before_closure(self.hours)
+            opens = np.isin(np.arange(self.size), self.cells[closed >= night])
         latest = np.maximum.accumulate(np.where(np.tile(opens, 2), cells, -self.size))
         return (cells - latest)[self.size :]
 

@@ -20,6 +20,7 @@ UNIVERSAL = frozenset(
 _TYPE_LIMITS = np.array(
     [2.0**bits - 1 for bits in (7, 8, 15, 16, 31, 32, 63, 64)]
     + [3276.7, 327.67, 6553.5, 655.35]  # two bytes, in tenths and hundredths
+    + [2.0**15, 1e20, 1e30]  # the least of two bytes, and climate models' fills
     + [7999, float(np.finfo(np.float32).max), float(np.finfo(np.float64).max), 9.96921e36]
 )
 LEAST_SHARE = 0.005  # of a column's values, that a suspected code fills
@@ -106,6 +107,11 @@ def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
                 f"That is taken as real. If it marks a missing value, pass missing=[{high:.12g}]."
             )
     if not suspects:
+        for code in _rare_codes(values):
+            notify(
+                f"{column} holds {code:.12g}, far from its other values. That is taken as real. If "
+                f"it marks a missing value, pass missing=[{code:.12g}] (--missing={code:.12g})."
+            )
         return
     others = values[~np.isin(values, list(suspects))]
     found = " and ".join(
@@ -130,6 +136,18 @@ def _far_pile(values: Array, extreme: np.ufunc) -> dict[float, int]:
     count = int(np.count_nonzero(values == value))
     is_pile = count >= LEAST_SHARE * observed and _stands_apart(value, count, values)
     return {value: count} if is_pile else {}
+
+
+def _rare_codes(values: Array) -> list[float]:
+    """Return the extremes, however rare, that are fillers three ranges from all other values."""
+    found = []
+    for value in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
+        may_be_peak = 0 < value < 1000 and value.is_integer()
+        if _is_filler(value) and not may_be_peak:
+            others = values[(values < value) | (values > value)]
+            if len(others) and np.abs(others - value).min() > 3 * np.ptp(others):
+                found.append(value)
+    return found
 
 
 def _is_filler(value: float) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, timezone
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def read_dates(
     if column.dtype.kind == "M" and "date32" not in str(column.dtype):
         index = pd.DatetimeIndex(column)
         return (index if clock is None else index.normalize() + clock), order
-    cells = _seasons_as_years(np.asarray(column.array, object))
+    cells = _seasons_as_years(column.array)
     name = str(column.name)
     written = WrittenTimes(cells)
     if clock is not None:
@@ -88,7 +89,7 @@ def with_offsets(times: Array, utc_offsets: Array, name: str) -> pd.DatetimeInde
     return pd.DatetimeIndex(times - utc_offsets, tz=UTC).tz_convert(zone)
 
 
-def _seasons_as_years(cells: Array) -> Array:
+def _seasons_as_years(cells: Any) -> Any:
     """Return water years such as 1950/51 as their first year. 2011/12 alone may be a month."""
     found = [match for cell in cells[:20] if (match := _SEASON.fullmatch(str(cell)))]
     if len(found) < 3 or any((int(each[1]) + 1) % 100 != int(each[2]) for each in found):
@@ -108,7 +109,7 @@ def _check_short_years(times: pd.DatetimeIndex, example: str) -> None:
     notify(f"The two-digit years of {times.name!r} were read as {years}.")
 
 
-def _choose_order(written: WrittenTimes, cells: Array, name: str) -> Order:
+def _choose_order(written: WrittenTimes, cells: Any, name: str) -> Order:
     """Return the order in which most dates such as 01/02/2024 exist, or else the unbroken one."""
     days = written.days
     fits = {order: ~np.isnat(days[order]) for order in ORDERS}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ class WrittenTimes:
     01/02/2024 is. The clock of a bare date is midnight.
     """
 
-    def __init__(self, cells: Array) -> None:
+    def __init__(self, cells: Any) -> None:
         self.days = {order: np.full(len(cells), "NaT", "M8[D]") for order in ORDERS}
         self.clock = np.full(len(cells), "NaT", "m8[us]")
         self.utc_offset = self.clock.copy()
@@ -44,14 +44,14 @@ class WrittenTimes:
         """Return each cell's local time."""
         return self.days[order or "day-first"] + self.clock
 
-    def _take(self, form: Format, rows: Array, characters: Array) -> None:
+    def _take(self, form: Format, rows: Any, characters: Array) -> None:
         self.is_ambiguous[rows] = form.is_ambiguous
         self.has_short_year[rows] = "%y" in form.date
         self.clock[rows] = 0
         if form.date:
             places, texts = _distinct(characters, form.date_places)
             days = _days(texts, form, "day-first")
-            for order in ORDERS:
+            for order in ORDERS[:2] if form.is_ambiguous and "%Y" in form.date else ORDERS:
                 is_other = form.is_ambiguous and order != "day-first"
                 self.days[order][rows] = (_days(texts, form, order) if is_other else days)[places]
         if form.clock:
@@ -82,26 +82,58 @@ def with_centuries(years: Array) -> Array:
     return np.where(years < 100, latest - (latest - last) % 100 - (last - years) % 100, years)
 
 
-def _by_format(cells: Array) -> Iterator[tuple[Format, Array, Array]]:
+def _by_format(cells: Any) -> Iterator[tuple[Format, Any, Array]]:
     """Yield the format of each shape that has one, with its rows and their characters."""
     for start in range(0, len(cells), _CHUNK):
-        text = cells[start : start + _CHUNK].astype(f"U{LONGEST}")
-        width = np.strings.str_len(text).max(initial=1)
-        characters = text.astype(f"U{width}").view(np.uint32).reshape(-1, width)
-        is_digit = (characters >= ord("0")) & (characters <= ord("9"))
-        places, shapes = _distinct(np.where(is_digit, ord("0"), characters), range(width))
+        characters = _characters(cells[start : start + _CHUNK])
+        digits = characters - ord("0")  # unsigned, so all else is over 9
+        zeroed = characters - digits * (digits <= 9)
+        if (zeroed[1:] == zeroed[:-1]).all():
+            if form := format_of(_texts(zeroed[:1])[0]):
+                yield form, slice(start, start + _CHUNK), characters
+            continue
+        places, shapes = pd.factorize(_texts(zeroed))
         for place, form in enumerate(map(format_of, shapes)):
             if form:
                 rows = np.flatnonzero(places == place)
                 yield form, start + rows, characters[rows]
 
 
-def _distinct(characters: Array, columns: list[int] | range) -> tuple[Array, Array]:
-    """Return each row's place among the distinct texts in some columns, and those texts."""
-    texts = characters.take(columns, axis=1).view(f"U{len(columns)}").ravel()
-    is_new = np.r_[True, texts[1:] != texts[:-1]]  # neighbours often agree
-    places, distinct = pd.factorize(texts[is_new].astype(object))
-    return places[is_new.cumsum() - 1], distinct
+def _characters(cells: Any) -> Array:
+    """Return a row of character codes for each cell, padded with zeros."""
+    if getattr(cells.dtype, "storage", None) == "pyarrow":  # then no Python string is needed
+        from pyarrow import array, compute
+
+        text = compute.fill_null(array(cells), "")
+        text = text.combine_chunks() if hasattr(text, "chunks") else text
+        width = compute.max(compute.binary_length(text)).as_py()
+        if 0 < width <= LONGEST:
+            padded = compute.ascii_rpad(text, width, "\0").buffers()[2]
+            if (codes := np.frombuffer(padded, np.uint8, len(text) * width)).max() < 128:
+                return codes.reshape(-1, width)
+    text = np.asarray(cells, object).astype(f"U{LONGEST}")
+    width = np.strings.str_len(text).max(initial=1)
+    return text.astype(f"U{width}").view(np.uint32).reshape(-1, width)
+
+
+def _texts(characters: Array) -> Array:
+    codes = np.ascontiguousarray(characters, np.uint32)
+    return codes.view(f"U{codes.shape[1]}").ravel().astype(object)
+
+
+def _distinct(characters: Array, columns: list[int]) -> tuple[Array, Array]:
+    """Return each row's place among the distinct texts in some columns, and those texts.
+
+    The rows have one shape, so their digits tell them apart: the first 18, which an integer holds.
+    """
+    numbers = np.zeros(len(characters), np.int64)
+    for column in [each for each in columns if chr(characters[0, each]).isdecimal()][:18]:
+        numbers *= 10
+        numbers += characters[:, column]
+    places, distinct = pd.factorize(numbers)
+    examples = np.empty(len(distinct), np.intp)
+    examples[places] = np.arange(len(places))
+    return places, _texts(characters[examples][:, columns])
 
 
 def _parsed(texts: Array, form: str) -> Array:

@@ -50,6 +50,8 @@ class Cursor:
         self._position = -math.inf
         self._reached: int | None = None  # the latest slot, if the calendar is not fixed
         self._doubted = math.nan  # the position of a stamp that was refused
+        self._first: Any = None  # the first stamp, if no history vouches for it
+        self._refused: Any = None  # the stamp that was refused just before
         self._days: dict[int, Array] = {}
         self._times: dict[int, list[Any]] = {}
 
@@ -84,8 +86,11 @@ class Cursor:
         if step and slot - step.slot >= LEAST_JUMP:
             self.before_jump = None  # or the copies would form a chain
             self.before_jump = copy.copy(self)
+        if self._position == -math.inf:
+            self._first = stamp
         self.stamp = stamp
         self._idle = None
+        self._refused = None
         self._position = position
         self._phase_is_set |= observed
         return slot if observed else max(slot, first_free), on_grid
@@ -140,6 +145,23 @@ class Cursor:
             return True
         self._doubted = position
         return False
+
+    def began_wrongly(self, time: Any) -> bool:
+        """Return whether a refused time follows on from the last, and both belie the first stamp.
+
+        They do if they are earlier, or if nothing has followed on from it.
+        """
+        if self._first is None or time is None:
+            return False
+        stamp, _ = self._read(time, -math.inf, True)
+        previous = self._refused
+        self._refused = stamp
+        if previous is None or not (stamp < self._first or self.stamp == self._first):
+            return False
+        apart = stamp - previous
+        apart = apart.total_seconds() if self._calendar.kind == "dates" else apart
+        steps = apart / self._calendar.spacing
+        return bool((0 if self.axis.binning else 0.8) < steps < LEAST_JUMP)
 
     def time_of(self, slot: int) -> Any:
         """Return a slot's time."""

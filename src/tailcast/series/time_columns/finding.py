@@ -20,7 +20,9 @@ from tailcast.series.time_columns.parts import is_dotted_clock, with_finer_parts
 from tailcast.series.time_columns.survey import Survey
 
 _LEADING = 8  # columns, among which times are looked for under any heading
-_UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z])\s*([-+]\d\d?(?::?\d\d)?)?")
+_UTC = re.compile(
+    r"(?<![a-z])(?:utc|gmt)(?![a-z])\s*(?:([-+−–]) ?(\d\d?)(?::?(\d\d)|([.,]\d\d?))?)?"
+)
 _WITH_SUMMER = {
     r"cet\W+cest|mez\W+mesz": "Europe/Brussels",
     r"eet\W+eest": "Europe/Athens",
@@ -49,10 +51,19 @@ def find_time_columns(
         )
     said = " ".join(f"{name} {units.get(name, '')}" for name in found.columns).lower()
     order = next((order for form, order in _PATTERNS.items() if re.search(form, said)), None)
-    zone = (stated[1] or "UTC") if (stated := _UTC.search(said)) else None
+    zone = _offset(*stated.groups()) if (stated := _UTC.search(said)) else None
     zone = next((name for pair, name in _WITH_SUMMER.items() if re.search(pair, said)), zone)
     roles = {**found.roles, **_zone_column(frame, survey, found)}
     return replace(found, roles=roles, order=order, zone=zone)
+
+
+def _offset(sign: str | None, hours: str, minutes: str | None, fraction: str | None) -> str:
+    """Return the zone of a heading such as "UTC", "UTC+5:30" or "UTC+5.5"."""
+    if sign is None:
+        return "UTC"
+    if fraction:
+        minutes = {"5": "30", "50": "30", "75": "45", "0": "00"}.get(fraction[1:], fraction[1:])
+    return f"{'+' if sign == '+' else '-'}{hours}:{minutes or '00'}"
 
 
 def _best(survey: Survey, units: Mapping[str, str]) -> TimeColumns | None:
@@ -109,8 +120,10 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[TimeColumns]:
         is_sure = name in survey.chosen or headings.names_time(name) or name.lower() == "seconds"
         is_sure |= name in hinted and count.kind == "packed"
         is_sure |= count.kind == "years" and headings.names_year(name)
+        is_sure |= name in hinted and count.kind == "epoch" and _is_ordered(values)
         is_first = name == numeric[0] and count.is_dated and "record" not in name.lower()
         is_likely = name in hinted or count.kind == "packed" or is_first
+        is_likely |= count.kind == "epoch" and headings.is_unnamed(name)
         roles = {"count": name}
         if count.kind in ("packed", "calendar") and (values % 1 == 0).all() and values.max() < 1e8:
             roles = with_finer_parts(survey, roles)
@@ -118,6 +131,13 @@ def _counted(survey: Survey, units: Mapping[str, str]) -> list[TimeColumns]:
         if is_sure or (is_likely and _is_steady(time_numbers(survey.frame[name]), count)):
             found.append(TimeColumns(roles, count))
     return found
+
+
+def _is_ordered(values: Array) -> bool:
+    """Tell whether numbers mostly run one way, though they repeat or come unevenly."""
+    steps = np.diff(values)
+    against = int(np.minimum(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
+    return bool(np.count_nonzero(steps) > max(10, 20 * against))
 
 
 def _is_steady(values: Array, count: TimeCount) -> bool:
