@@ -37,13 +37,13 @@ def rows() -> Iterator[dict[str, str]]:
         table = _write(folder)
         files = sorted(map(str, folder.iterdir()))
 
-        one, peak = _run(files[:FEW], "tc.fleet.fit(files, horizon=12)", cores=1)
+        fit = "tc.fleet.fit(files, horizon=12)"
+        one, peak = _run(files[:FEW], fit, cores=1)
         yield _row("`fit`, on one core", FEW, one, f"{peak:.0f} MB at most")
-        for count in (FEW, SERIES):
-            work = f"tc.fleet.fit(files, horizon=12).save({str(saved)!r})"
-            two, _ = _run(files[:count], work if count > FEW else work.split(".save")[0], cores=2)
-            gain = one / FEW / (two / count)
-            job = "`fit` and `save`" if count > FEW else "`fit`"
+        jobs = [("`fit`", FEW, fit), ("`fit` and `save`", SERIES, f"{fit}.save({str(saved)!r})")]
+        for job, count, work in jobs:
+            two, _ = _run(files[:count], work, cores=2)
+            gain = (one / FEW) / (two / count)
             yield _row(job, count, two, f"{gain:.2f} times as fast as one core")
         some = max(FEW // 10, 2)
         work = "tc.fleet.backtest(files, horizon=12, above=3)"
