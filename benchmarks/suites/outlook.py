@@ -24,8 +24,17 @@ def _times() -> Iterator[tuple[str, ...]]:
     waves = tc.datasets.waves()
     both = HORIZONS, 12
     yield "Fit", *(duration(timed(lambda h=h: tc.fit(waves, horizon=h))) for h in both)
+
+    def chances(horizon: int | list[int]) -> object:
+        return tc.fit(waves, horizon=horizon).forecast(waves).above(4.0)
+
+    yield (
+        "Fit, and a chance at every origin",
+        *(duration(timed(lambda h=h: chances(h))) for h in both),
+    )
     forecasts = [tc.fit(waves, horizon=h).forecast(waves) for h in both]
     for job, work in (
+        ("A quantile at every origin", lambda forecast: forecast.quantile(0.9)),
         ("`explain`", lambda forecast: forecast.at(12).explain(above=4.0)),
         ("The page, as text", lambda forecast: tc.report(forecast, None, above=LEVELS)),
     ):

@@ -52,17 +52,6 @@ class WaywardPredictor:
 
 
 @dataclass(frozen=True)
-class WaywardTogether:
-    each: tuple[WaywardPredictor, ...]
-
-    def start(self):
-        return None
-
-    def advance(self, state, rows, wanted):
-        return None, [one.advance(state, rows, wanted)[1] for one in self.each]
-
-
-@dataclass(frozen=True)
 class Wayward:
     """Its horizons contradict each other at almost every origin."""
 
@@ -73,8 +62,8 @@ class Wayward:
 
 
 class WaywardSharing(Wayward):
-    def fit_horizons(self, past, questions, seed) -> WaywardTogether:
-        return WaywardTogether(tuple(WaywardPredictor(each.horizon) for each in questions))
+    def fit_horizons(self, past, questions, seed):
+        return tuple(WaywardPredictor(-each.horizon) for each in questions)
 
 
 @pytest.mark.parametrize("growth", [1, -1])
@@ -114,7 +103,7 @@ def test_no_chance_falls_however_it_is_asked(data, outcome, side):
 
 
 def test_other_outcomes_are_those_of_separate_fits(data):
-    options = {"target": "x", "outcome": "end", "known_ahead": "other", "method": "mixture"}
+    options = {"target": "x", "outcome": "end", "known_ahead": "other", "method": "regression-cdf"}
     several = tc.fit(data, horizon=[6, 2], **options).forecast(data)
     assert list(several.above([1, 2]).columns) == [(1, 2), (1, 6), (2, 2), (2, 6)]
     alone = tc.fit(data, horizon=2, **options).forecast(data)
@@ -142,13 +131,13 @@ def test_a_saved_model_gives_the_same_chances(data, tmp_path, options):
 def test_a_method_that_shares_its_work_is_asked_once_and_saves(data, tmp_path, monkeypatch):
     apart = tc.fit(data.x, horizon=HORIZONS, method=Wayward())
     together = tc.fit(data.x, horizon=HORIZONS, method=WaywardSharing())
-    assert isinstance(together.predictor, WaywardTogether)
+    assert [each.steps for each in together.predictor] == [-each.steps for each in apart.predictor]
     monkeypatch.setattr(registry, "CLASSES", {"wayward": None})
     monkeypatch.setattr(registry, "resolve", lambda name: WaywardSharing())
     for model in (apart, together):
         model.save(tmp_path / "m")
         loaded = tc.load(tmp_path / "m")
-        assert loaded.forecast(data.x).above(1).equals(apart.forecast(data.x).above(1))
+        assert loaded.forecast(data.x).above(1).equals(model.forecast(data.x).above(1))
 
 
 def test_a_repeated_array_is_stored_once(tmp_path):

@@ -8,14 +8,13 @@ from typing import Any, TypeAlias
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from tailcast._support.threads import thread_map
+from tailcast._support.threads import cores, thread_map
 from tailcast._support.types import Mask
 from tailcast.core.guidance.learning import Pair
 from tailcast.core.ladder import Ladder
 from tailcast.core.protocols import (
     Distribution,
     FitsHorizons,
-    HorizonsPredictor,
     Method,
     Predictor,
     State,
@@ -26,10 +25,10 @@ from tailcast.series.axis.axis import Axis
 from tailcast.series.grid import Grid
 
 MOST_HORIZONS = 100
+_THREADED_ROWS = 2_000
 
-# What a method learnt: of one horizon; of each of several; of several together; or, with
-# ``forecasts``, a pair for each.
-Learnt: TypeAlias = Predictor | tuple[Predictor, ...] | HorizonsPredictor | tuple[Pair, ...]
+# What a method learnt: of one horizon; of each of several; or, with ``forecasts``, a pair for each.
+Learnt: TypeAlias = Predictor | tuple[Predictor, ...] | tuple[Pair, ...]
 
 
 @dataclass(frozen=True)
@@ -130,24 +129,20 @@ def fit_horizons(
 class LadderPredictor:
     """Runs what was learnt of several horizons. It answers for all, or for the one ``chosen``."""
 
-    learnt: tuple[Predictor, ...] | HorizonsPredictor
+    learnt: tuple[Predictor, ...]
     questions: tuple[Question, ...]
     chosen: int | None
 
     def start(self) -> State:
-        if isinstance(self.learnt, tuple):
-            return [each.start() for each in self.learnt]
-        return self.learnt.start()
+        return [each.start() for each in self.learnt]
 
     def advance(self, state: State, rows: Grid, wanted: Mask) -> tuple[State, Distribution]:
-        distributions: Sequence[Distribution]
-        if isinstance(self.learnt, tuple):
-            advanced = [
-                each.advance(own, rows.reaching(question.reach), wanted)
-                for each, own, question in zip(self.learnt, state, self.questions, strict=True)
-            ]
-            state, distributions = zip(*advanced, strict=True)
-        else:
-            state, distributions = self.learnt.advance(state, rows, wanted)
-        ladder = Ladder(tuple(distributions), self.questions, int(wanted.sum()))
-        return state, ladder if self.chosen is None else ladder.at(self.chosen)
+        def advance_one(k: int) -> tuple[State, Distribution]:
+            return self.learnt[k].advance(state[k], rows.reaching(self.questions[k].reach), wanted)
+
+        # With fewer horizons than cores, a method's own threads do better.
+        threaded = len(rows) >= _THREADED_ROWS and len(self.learnt) >= cores()
+        advanced = (thread_map if threaded else map)(advance_one, range(len(self.learnt)))
+        after, distributions = zip(*advanced, strict=True)
+        ladder = Ladder(distributions, self.questions, int(wanted.sum()))
+        return after, ladder if self.chosen is None else ladder.at(self.chosen)

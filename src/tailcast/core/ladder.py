@@ -18,7 +18,7 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
 from tailcast.core import quantiles
-from tailcast.core.protocols import Distribution
+from tailcast.core.protocols import Distribution, Divisible
 from tailcast.core.question import Question
 
 
@@ -93,9 +93,18 @@ class Rung:
         lesser, greater = (shorter, longer) if self.ladder.growth > 0 else (longer, shorter)
         low = np.fmin.reduce(greater, axis=1)
         high = np.fmax.reduce(lesser, axis=1)
-        if (low < high).any():
-            low = np.clip(quantiles.search(self, len(own), chance), low, high)
+        if len(disordered := np.flatnonzero(low < high)):
+            found = self._search(disordered, chance)
+            low[disordered] = np.clip(found, low[disordered], high[disordered])
         return np.where(np.isnan(own[:, self.place]), np.nan, low)
+
+    def _search(self, origins: Array, chance: float) -> Array:
+        ladder = self.ladder
+        parts = tuple(each.at(origins) for each in ladder.own if isinstance(each, Divisible))
+        if len(parts) < len(ladder.own):
+            return quantiles.search(self, ladder.origins, chance)[origins]
+        narrowed = Ladder(parts, ladder.questions, len(origins))
+        return quantiles.search(Rung(narrowed, self.place), len(origins), chance)
 
 
 def as_given(distribution: Distribution) -> Distribution:

@@ -5,7 +5,7 @@ Backtests, streams, saving, plots and the command line know only this.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
@@ -32,6 +32,14 @@ class HasQuantiles(Protocol):
 
     def quantile(self, chance: float) -> Array:
         """Return the least level that the outcome stays at or under with this chance."""
+
+
+@runtime_checkable
+class Divisible(Distribution, Protocol):
+    """A distribution that can answer for some of its origins, at the cost of those alone."""
+
+    def at(self, origins: Array) -> Self:
+        """Return it at some of its origins, given by their ascending places."""
 
 
 @runtime_checkable
@@ -66,25 +74,14 @@ class Method(Protocol):
     def fit(self, past: Grid, question: Question, seed: int) -> Predictor: ...
 
 
-class HorizonsPredictor(Protocol):
-    """A ``Predictor`` of several horizons, whose ``rows`` reach as far as the longest."""
-
-    def start(self) -> State: ...
-
-    def advance(
-        self, state: State, rows: Grid, wanted: Mask
-    ) -> tuple[State, Sequence[Distribution]]:
-        """Return the state, and a distribution for each question. They need not agree."""
-
-
 @runtime_checkable
 class FitsHorizons(Protocol):
     """A method that shares its work among horizons. Any other is fitted once for each."""
 
     def fit_horizons(
         self, past: Grid, questions: Sequence[Question], seed: int
-    ) -> HorizonsPredictor:
-        """Fit one or more questions that differ only in their horizons, shortest first."""
+    ) -> tuple[Predictor, ...]:
+        """Return a predictor for each question. They differ only in horizon, shortest first."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 
 from tailcast._support.types import Array
 from tailcast.core.arrays import UnknownField, from_arrays, to_arrays
-from tailcast.core.protocols import FitsHorizons, traits_of
+from tailcast.core.protocols import traits_of
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.archive import Archive, damaged
@@ -26,7 +26,7 @@ def arrays_of(model: ModelContents) -> tuple[str, dict[str, Array]]:
         sample = sample[0]
     # The method of the model's own name comes first, which spares importing the others.
     for name in sorted(registry.CLASSES, key=lambda name: name != model.traits.name):
-        if isinstance(sample, _predictor_class(name) | _joint_class(name)):
+        if isinstance(sample, _predictor_class(name)):
             guided = model.schema.forecasts is not None
             layout = _layout(name, several=bool(model.fitted_horizons), guided=guided)
             saved = layout(**{each.name: getattr(model, each.name) for each in _SAVED})
@@ -62,22 +62,14 @@ def _predictor_class(method: str) -> type | UnionType:
     return get_type_hints(registry.resolve(method).fit)["return"]
 
 
-def _joint_class(method: str) -> Any:
-    """Return the class of a method's predictor of several horizons; None if it has none."""
-    chosen = registry.resolve(method)
-    return (
-        get_type_hints(chosen.fit_horizons)["return"] if isinstance(chosen, FitsHorizons) else None
-    )
-
-
 @cache
 def _layout(method: str, *, several: bool, guided: bool) -> Any:
     """Return the saved fields as a class. The code decides the predictor's, and not the file."""
     predictor: Any = _predictor_class(method)
     if guided:
         predictor = GenericAlias(tuple, (GenericAlias(tuple, (predictor, predictor | None)), ...))
-    elif several:  # always a union, so that files still open once their method shares its work
-        predictor = GenericAlias(tuple, (predictor, ...)) | _joint_class(method)
+    elif several:
+        predictor = GenericAlias(tuple, (predictor, ...))
     hints = get_type_hints(ModelContents) | {"predictor": predictor}
     hints["limit_predictors"] = GenericAlias(tuple, (predictor | None, ...))
     named = [(each.name, hints[each.name], field(default=each.default)) for each in _SAVED]

@@ -36,7 +36,7 @@ def described(part, values):
 
 def test_history_agrees_with_pandas_and_a_plain_forecast(rng):
     x = signal.lfilter([1], [1, -1.2, 0.5], rng.normal(size=4000))
-    fitted = history.History.of(x, Question(horizon=4, lead=2), wanders=False)
+    (fitted,) = history.History.of(x, [Question(horizon=4, lead=2)], wanders=False)
     last, series = described(fitted, x)[-1], pd.Series(x)
     changes = [x[-1] - x[-1 - lag] for lag in history.LAGS]
     means = [series.ewm(halflife=k).mean().iloc[-1] - x[-1] for k in history.MEANS]
@@ -50,7 +50,7 @@ def test_history_agrees_with_pandas_and_a_plain_forecast(rng):
 
 def test_a_long_gap_is_like_a_fresh_start(rng):
     x = ar(rng, 6000, 0.8)
-    fitted = history.History.of(x, Question(horizon=3), wanders=False)
+    (fitted,) = history.History.of(x, [Question(horizon=3)], wanders=False)
     wild_then_silent = np.concatenate([100 * x[:50], np.full(5000, np.nan), x[:20]])
     np.testing.assert_allclose(
         described(fitted, wild_then_silent)[-20:], described(fitted, x[:20]), atol=0.01

@@ -49,9 +49,9 @@ def weigh(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> Eviden
         trust = min(trust, _BLIND_TRUST)
     if trust == 1 and not past.covariates.shape[1] + past.ahead.shape[1]:
         return Evidence(trust, np.empty(0, np.float32))
-    tried = np.flatnonzero(examples.observed == 1)[-_MOST_ORIGINS:]
+    tried = np.flatnonzero(examples.observed == 1)[-round(_MOST_ORIGINS / examples.spacing) :]
     labels, table = examples.labels[tried], learnt.table[tried]
-    lag = min(question.reach, len(labels) // 2)
+    lag = min(math.ceil(question.reach / examples.spacing), len(labels) // 2)
     near = _CLOSE * np.abs(labels[lag:] - labels[:-lag]).mean()
     ends = labels + np.array([[-near], [near]])
     halves = np.array_split(np.arange(len(tried)), 2)
@@ -60,7 +60,7 @@ def weigh(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> Eviden
     log_odds = _logit(np.hstack(chances))
 
     surprises = -question.tail * _logit(_expit(log_odds).mean(axis=0), _FARTHEST)
-    overlap = _overlap(surprises, question.horizon)
+    overlap = _overlap(surprises, examples.overlap)
     slopes = _regress(table, surprises, overlap)
     if trust < 1:
         network = _expit(log_odds + question.tail * (table @ slopes))
@@ -99,11 +99,11 @@ def _between(chances: Array) -> Array:
     return np.maximum(chances[0] - chances[1], _FARTHEST)
 
 
-def _overlap(surprises: Array, horizon: int) -> float:
+def _overlap(surprises: Array, most: float) -> float:
     """Return how many origins in a row hold the information of one: ``(1 + ρ) / (1 - ρ)``."""
     apart = surprises - surprises.mean()
     correlation = max(apart[1:] @ apart[:-1] / (apart @ apart + 1e-9), 0)
-    return float(min((1 + correlation) / (1 - correlation + 1e-3), horizon))
+    return float(min((1 + correlation) / (1 - correlation + 1e-3), most))
 
 
 def _regress(table: Array, surprises: Array, overlap: float) -> Array:

@@ -29,11 +29,17 @@ class Experience:
     gain: float  # that turns the present's ``excess`` into its feature's units
 
     @classmethod
-    def of(cls, table: Array, gain: float) -> Self:
-        starts = np.arange(_BLOCKS) * len(table) // _BLOCKS
+    def of(cls, table: Array, gain: float, spacing: float = 1.0) -> Self:
+        """Rows ``spacing`` origins apart miss some extremes, so their blocks are longer.
+
+        About as many states are then novel as with every row.
+        """
+        blocks = round(_BLOCKS / spacing**0.15)
+        starts = np.arange(blocks) * len(table) // blocks
         minima = np.sort(np.minimum.reduceat(table, starts)[:, STATE], axis=0)
         maxima = np.sort(np.maximum.reduceat(table, starts)[:, STATE], axis=0)
-        low, high = _BLOCKS // 4, 3 * _BLOCKS // 4 - 1
+        low = blocks // 4
+        high = blocks - 1 - low
         units = [each[high] - each[low] + _CUSHION for each in (minima, maxima)]
         return cls(np.array([minima[low], maxima[high], *units], float), gain)
 

@@ -1,12 +1,13 @@
 """The steps of the default method, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from tailcast._support.progress import progress
-from tailcast._support.threads import serial_blas
+from tailcast._support.threads import serial_blas, thread_map
 from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Distribution, Traits
 from tailcast.core.question import Question
@@ -16,7 +17,7 @@ from tailcast.methods.blend.familiarity import Experience, familiarity
 from tailcast.methods.common.pooling import Pool
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import STATE, FeatureState
-from tailcast.methods.mixture.method import MixturePredictor, learn
+from tailcast.methods.mixture.method import Learnt, MixturePredictor, learn
 from tailcast.methods.pretrained.context import Recall
 from tailcast.methods.pretrained.method import Pretrained, PretrainedPredictor
 from tailcast.series.grid import Grid
@@ -77,22 +78,42 @@ class Blend:
     def fit(
         self, past: Grid, question: Question, seed: int
     ) -> BlendPredictor | PretrainedPredictor:
+        return self.fit_horizons(past, [question], seed)[0]
+
+    def fit_horizons(
+        self, past: Grid, questions: Sequence[Question], seed: int
+    ) -> tuple[BlendPredictor | PretrainedPredictor, ...]:
         with progress("Fitting"), serial_blas:
-            pretrained = Pretrained().fit(past, question, seed)
-            examples = Examples.of(past, question)
-            has_columns = bool(past.covariates.shape[1] + past.ahead.shape[1])
-            if examples.windows < _LEAST_WINDOWS or not examples.vary:
-                if has_columns:
-                    notify(
-                        f"The other columns are not used: learning from them takes "
-                        f"{_LEAST_WINDOWS} windows that they cover and whose outcomes differ."
-                    )
-                return pretrained
-            if not has_columns and prior_trust(examples.windows, question.horizon) < _LEAST_TRUST:
-                return pretrained
-            learnt = learn(past, question, examples, seed)
-            trust, slopes = weigh(past, pretrained, learnt)
-            experience = Experience.of(
-                learnt.table, float(learnt.predictor.features.gains[STATE[0]])
+            alone = {each: Pretrained().fit(past, each, seed) for each in questions}
+            examples = (Examples.of(past, each) for each in questions)
+            worthy = [each for each in examples if _is_worth_learning(past, each)]
+
+            def blend(learnt: Learnt) -> BlendPredictor:
+                return _blended(past, alone[learnt.examples.question], learnt)
+
+            pooled = {
+                each.pretrained.question: each
+                for group in learn(past, worthy, seed)
+                for each in thread_map(blend, group)
+            }
+        return tuple(pooled.get(each, alone[each]) for each in questions)
+
+
+def _is_worth_learning(past: Grid, examples: Examples) -> bool:
+    """Return whether ``mixture`` is fitted at this horizon. If not, the network answers alone."""
+    has_columns = bool(past.covariates.shape[1] + past.ahead.shape[1])
+    if examples.windows < _LEAST_WINDOWS or not examples.vary:
+        if has_columns:
+            notify(
+                f"The other columns are not used: learning from them takes "
+                f"{_LEAST_WINDOWS} windows that they cover and whose outcomes differ."
             )
-            return BlendPredictor(pretrained, learnt.predictor, experience, trust, slopes)
+        return False
+    return has_columns or prior_trust(examples.windows, examples.question.horizon) >= _LEAST_TRUST
+
+
+def _blended(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> BlendPredictor:
+    trust, slopes = weigh(past, pretrained, learnt)
+    gain = float(learnt.predictor.features.gains[STATE[0]])
+    experience = Experience.of(learnt.table, gain, learnt.examples.spacing)
+    return BlendPredictor(pretrained, learnt.predictor, experience, trust, slopes)

@@ -7,14 +7,11 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core import quantiles
-from tailcast.core.protocols import Distribution, HasQuantiles
+from tailcast.core.protocols import Divisible, HasQuantiles
 
 
-class Poolable(Distribution, HasQuantiles, Protocol):
+class Poolable(Divisible, HasQuantiles, Protocol):
     """A distribution that can be pooled."""
-
-    def at(self, origins: Array) -> Self:
-        """Return it at some of its origins, given by their ascending places."""
 
     def snapped(self, levels: Array) -> Array:
         """Return the levels, with those that count as a repeated value put exactly on it."""

@@ -1,6 +1,6 @@
 """The windows of a record that can be learnt from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,23 +22,44 @@ class Examples:
     To drop it would hide just the storms in which a sensor fails.
     """
 
+    question: Question
     origins: Array
     every_label: Array  # of each row of the record
     observed: Array  # the share of each window; 1 if that is enough for it to be scored
     windows: int  # how many of the whole record's are
     vary: bool  # whether their outcomes differ
+    spacing: float = 1.0  # how many origins each stands for, if only some are kept
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:
         labels, observed = part_outcomes(past.target, question)
         usable = ~np.isnan(labels)
         if past.ahead.shape[1]:
-            usable &= covered(past.ahead, question)
+            usable &= covered(past.reaching(question.reach).ahead, question)
         origins = thinned(np.flatnonzero(usable), MOST_ORIGINS)
         windows = int(np.count_nonzero(usable & (observed == 1)))
         observed = observed[origins]
         scored = labels[origins[observed == 1]]
-        return cls(origins, labels, observed, windows, bool((scored[1:] != scored[:-1]).any()))
+        vary = bool((scored[1:] != scored[:-1]).any())
+        return cls(question, origins, labels, observed, windows, vary)
+
+    def some(self, count: int, rng: np.random.Generator) -> Self:
+        """Keep a random origin of each of so many stretches: even steps could miss a phase."""
+        if count >= len(self.origins):
+            return self
+        edges = np.arange(count + 1) * len(self.origins) // count
+        kept = rng.integers(edges[:-1], edges[1:])
+        return replace(
+            self,
+            origins=self.origins[kept],
+            observed=self.observed[kept],
+            spacing=len(self.origins) / count,
+        )
+
+    @property
+    def overlap(self) -> float:
+        """How many origins in a row have windows that overlap."""
+        return max(self.question.horizon / self.spacing, 1)
 
     @property
     def labels(self) -> Array:

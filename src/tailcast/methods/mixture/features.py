@@ -65,7 +65,7 @@ class Features:
         cls,
         past: Grid,
         scale: OutcomeScale,
-        warped: Array,
+        history: History,
         origins: Array,
         rng: np.random.Generator,
     ) -> tuple[Self, Rows]:
@@ -75,7 +75,7 @@ class Features:
         wanted[origins] = True
         series = question.direction * past.target
         parts = (
-            History.of(warped, question, scale.wanders),
+            history,
             Covariates.of(past.covariates, question.horizon),
             Ahead.of(past, question),
         )

@@ -70,8 +70,8 @@ class History:
     usual_error: float
 
     @classmethod
-    def of(cls, warped: Array, question: Question, wanders: bool) -> Self:
-        """Fit to the warped series; if it wanders, to its differences."""
+    def of(cls, warped: Array, questions: Sequence[Question], wanders: bool) -> list[Self]:
+        """Fit to the warped series; if it wanders, to its differences. Return one a question."""
         warped = latest(warped, _MOST_ROWS, longest_gap=MOST_ORDER)
         steps = np.diff(warped[~np.isnan(warped)])
         usual_step = np.abs(winsorise(steps)).mean() or 1.0
@@ -84,19 +84,24 @@ class History:
             model = _autoregression(warped - mean)
             covariances = autocovariance(model.impulse_response(5 * MOST_ORDER), MOST_ORDER - 1)
             autocorrelation = covariances / covariances[0]
-        leads = min(question.reach, MOST_LEADS)
-        half_lives = [*MEANS, *ROUGHNESS, *(k * question.horizon for k in EXTREMES), *ERRORS]
-        return cls(
-            weights=model.coefficients[::-1].copy(),
-            response=model.impulse_response(leads),
-            autocorrelation=autocorrelation,
-            rates=rates(half_lives, len(warped)),
-            first_lead=min(question.lead + 1, leads),
-            mean=mean,
-            farthest=np.inf if wanders else 2 * np.nanmax(np.abs(warped - mean)),
-            usual_step=usual_step,
-            usual_error=max(0.8 * math.sqrt(model.variance), 1e-6 * usual_step),
-        )
+        farthest = np.inf if wanders else 2 * np.nanmax(np.abs(warped - mean))
+        histories = []
+        for question in questions:
+            leads = min(question.reach, MOST_LEADS)
+            half_lives = [*MEANS, *ROUGHNESS, *(k * question.horizon for k in EXTREMES), *ERRORS]
+            own = cls(
+                weights=model.coefficients[::-1].copy(),
+                response=model.impulse_response(leads),
+                autocorrelation=autocorrelation,
+                rates=rates(half_lives, len(warped)),
+                first_lead=min(question.lead + 1, leads),
+                mean=mean,
+                farthest=farthest,
+                usual_step=usual_step,
+                usual_error=max(0.8 * math.sqrt(model.variance), 1e-6 * usual_step),
+            )
+            histories.append(own)
+        return histories
 
     def start(self) -> Array:
         memory = max(len(self.weights), len(self.autocorrelation), LAGS[-1]) + 1

@@ -1,6 +1,7 @@
 """The steps of the method ``mixture``, in order."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -8,27 +9,18 @@ import numpy as np
 from tailcast._support.progress import progress
 from tailcast._support.threads import serial_blas, spans, thread_map
 from tailcast._support.types import Array, Mask
-from tailcast.core.labels import part_outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.common import logistics
 from tailcast.methods.common.pooling import Poolable
-from tailcast.methods.common.ridge import blocked_folds, fit_ridge
-from tailcast.methods.mixture import network, training
+from tailcast.methods.mixture import network, sharing, training
 from tailcast.methods.mixture.distribution import Mixtures, Readout
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import Features, FeatureState, Rows
-from tailcast.methods.mixture.residuals import (
-    RidgeResiduals,
-    fit_log_spread,
-    regression_targets,
-    training_set,
-)
-from tailcast.methods.mixture.scale import OutcomeScale
+from tailcast.methods.mixture.head import Basis, Head
 from tailcast.methods.mixture.tail import TailCorrection
 from tailcast.series.grid import Grid
-from tailcast.signal.robust import winsorise
 
 _LEAST_ORIGINS = 20
 _THREADED_ROWS = 2_000
@@ -91,55 +83,51 @@ class Mixture:
     )
 
     def fit(self, past: Grid, question: Question, seed: int) -> MixturePredictor:
-        examples = Examples.of(past, question)
-        if examples.windows < _LEAST_ORIGINS:
+        return self.fit_horizons(past, [question], seed)[0]
+
+    def fit_horizons(
+        self, past: Grid, questions: Sequence[Question], seed: int
+    ) -> tuple[MixturePredictor, ...]:
+        examples = [Examples.of(past, question) for question in questions]
+        if (windows := min(each.windows for each in examples)) < _LEAST_ORIGINS:
             raise TailcastError(
-                f"Only {examples.windows} training windows are covered by the known_ahead columns, "
+                f"Only {windows} training windows are covered by the known_ahead columns, "
                 f"and {_LEAST_ORIGINS} are needed. Fill their gaps, or name them as covariates."
             )
         with progress("Fitting"), serial_blas:
-            return learn(past, question, examples, seed).predictor
+            groups = learn(past, examples, seed)
+            return tuple(learnt.predictor for group in groups for learnt in group)
 
 
-def learn(past: Grid, question: Question, examples: Examples, seed: int) -> Learnt:
-    """Fit the features, the ridge, the networks and the tails."""
-    rng = np.random.default_rng(seed)
-    origins = examples.origins
-    # Outliers are winsorised, except as outcomes for the networks, whose loss they cannot ruin.
-    clipped = replace(past, target=winsorise(past.target))
-    labels = examples.every_label
-    if (np.abs(clipped.target - past.target) > 0).any():
-        labels = part_outcomes(clipped.target, question)[0]
-    scale = OutcomeScale.of(past.target, clipped.target, labels, question)
-    folds = blocked_folds(origins, question.reach)
-    warped = scale.warp.apply(question.direction * clipped.target)
-    features, rows = Features.learn(clipped, scale, warped, origins, rng)
+def learn(past: Grid, examples: Sequence[Examples], seed: int) -> Iterator[list[Learnt]]:
+    """Yield what is learnt of the horizons, a group at a time, so that memory stays bounded."""
+    for group in sharing.groups_of(examples):
+        yield _learn_group(past, group, seed)
 
-    targets = regression_targets(scale, labels[origins], rows.present, warped, origins)
-    ridge = fit_ridge(rows.table, targets, folds, features.trust, len(origins) / question.horizon)
-    errors = targets[:, 0] - ridge.held_out
-    spread = fit_log_spread(features, rows.table, targets[:, 0], errors, folds)
-    residuals = RidgeResiduals.of(ridge, targets[:, 0], rows.table, spread)
-    standardised = training_set(scale, examples, rows, targets, ridge, residuals, rng)
-    trained, held_out = training.train_networks(standardised, folds, question.horizon, rng)
-    unit = residuals.unit
-    centre = ridge.coefficients[:, 0] / unit
-    networks = np.array([network.finished(weights, centre, spread) for weights in trained])
 
+def _learn_group(past: Grid, group: Sequence[Examples], seed: int) -> list[Learnt]:
+    """Fit each horizon's features and ridge, then the networks of all, then each one's tails."""
+    places = range(len(group))
+    rngs = [np.random.default_rng([seed, k]) for k in places]
+    some = [each.some(sharing.share_of(each, group), rngs[k]) for k, each in enumerate(group)]
+    basis = Basis.of(past, group)
+    heads = thread_map(lambda k: Head.of(basis, k, some[k], rngs[k]), places)
+    trained = sharing.train_together(heads, rngs[0])
+    return thread_map(lambda k: _finished(heads[k], trained[k], rngs[k]), places)
+
+
+def _finished(head: Head, trained: training.Trained, rng: np.random.Generator) -> Learnt:
+    origins, unit = head.examples.origins, head.residuals.unit
+    centre = head.ridge.coefficients[:, 0] / unit
+    networks = [network.finished(weights, centre, head.log_spread) for weights in trained.networks]
     places = rng.random(len(origins))  # within ties: a randomised probability integral transform
 
     def tail(side: int) -> TailCorrection:
         chances = np.empty(len(origins))
-        logistics.beyond_within(held_out, standardised.targets, places, side, chances)
-        return TailCorrection.of(chances, origins, question.horizon)
+        logistics.beyond_within(trained.held_out, head.standardised.targets, places, side, chances)
+        return TailCorrection.of(chances, origins, head.question.horizon)
 
-    readout = Readout(scale, unit, tail(1), tail(-1))
-    carry = 0.0 if scale.wanders else _slope(warped[origins], targets[:, 0]) / unit
-    predictor = MixturePredictor(features, networks, readout, carry)
-    forecasts = Mixtures(readout, residuals.restored(held_out), rows.present)
-    return Learnt(predictor, examples, rows.table, forecasts)
-
-
-def _slope(x: Array, y: Array) -> float:
-    apart = x - x.mean()
-    return float(np.clip(apart @ y / (apart @ apart or 1), 0, 1))
+    readout = Readout(head.features.scale, unit, tail(1), tail(-1))
+    predictor = MixturePredictor(head.features, np.array(networks), readout, head.carry)
+    forecasts = Mixtures(readout, head.residuals.restored(trained.held_out), head.rows.present)
+    return Learnt(predictor, head.examples, head.rows.table, forecasts)

@@ -51,6 +51,14 @@ def finished(weights: Array, centre: Array | float = 0, log_spread: Array | floa
     return weights
 
 
+def folded(weights: Array, cues: Array) -> Array:
+    """Return the network of ``x`` alone that equals this one of ``x`` and then ``x @ cues``."""
+    inputs = len(cues)
+    first, second, last, skip = layers(weights)
+    first, skip = (layer[:inputs] + cues @ layer[inputs:] for layer in (first, skip))
+    return np.concatenate([second, first, last, skip], axis=None)
+
+
 def aligned(rows: int, columns: int) -> Array:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     spare = np.zeros(rows * columns + 16, f32)

@@ -45,7 +45,12 @@ def regression_targets(
 
 
 def fit_log_spread(
-    features: Features, table: Array, learnt: Array, errors: Array, folds: Sequence[Fold]
+    features: Features,
+    table: Array,
+    learnt: Array,
+    errors: Array,
+    folds: Sequence[Fold],
+    windows: float,
 ) -> Array:
     """Return the features' coefficients in the logarithm of the errors' spread.
 
@@ -67,7 +72,6 @@ def fit_log_spread(
     rest = logs - logs.mean() - table @ coefficients
     trust = np.ones(len(coefficients))
     trust[ROUGHNESS] = 10
-    windows = len(table) / scale.question.horizon
     return coefficients + fit_ridge(table, rest[:, None], folds, trust, windows).coefficients[:, 0]
 
 

@@ -1,6 +1,6 @@
 """From any outcome to the one variable that the networks learn, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -28,20 +28,28 @@ class OutcomeScale:
 
     @classmethod
     def of(cls, target: Array, clipped: Array, labels: Array, question: Question) -> Self:
-        """``clipped`` is the winsorised target, and ``labels`` are its outcomes."""
+        """``clipped`` is the winsorised target, and ``labels`` are its outcomes.
+
+        The ties are those of the series, until ``over`` gives it an outcome's.
+        """
         whole = question.direction * target
         series = question.direction * clipped
         values = as_values(question, labels, series)
         ties = Ties.of(whole)
-        if not (question.is_value or question.is_extreme) and question.horizon > 1:
-            means = Ties.of(values)
-            ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
         if wanders(series):
             return cls(question, Warp.of_steps(series, question.relative), ties, (), wanders=True)
         previous = np.append(series[: question.reach], values[: -question.reach])
         previous = np.where(np.isnan(previous), series, previous)
         warp = Warp.likeliest(values, series, previous, overlap=question.horizon)
         return cls(question, warp, ties, bounds_of(whole), wanders=False)
+
+    def over(self, question: Question, clipped: Array, labels: Array) -> Self:
+        """Return the series' scale for the outcomes of one horizon. A mean has a finer lattice."""
+        ties = self.ties
+        if not (question.is_value or question.is_extreme) and question.horizon > 1:
+            means = Ties.of(as_values(question, labels, question.direction * clipped))
+            ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
+        return replace(self, question=question, ties=ties)
 
     @property
     def order(self) -> int:

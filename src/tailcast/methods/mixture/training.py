@@ -23,11 +23,11 @@ _LEAST_STEPS = 100
 _CHECK_ROWS = 4_000
 _CONSTANT_ROWS = 2_000
 _REFIT_SHARE = 0.4  # of the steps, taken again on every row once the count is known
-_SPARSITY = 22.0  # of the group lasso, which weakens as the root of the rows
+_SPARSITY = 22.0  # of the group lasso, which weakens as the root of the origins
 
 
 class Trained(NamedTuple):
-    networks: Array  # one row of weights each
+    networks: Array  # one row of weights a fold; from ``train_networks``, a table of them a horizon
     held_out: Array  # each row's mixture, from the network that had not trained on it
 
 
@@ -40,14 +40,18 @@ class TrainingSet(NamedTuple):
 
 
 def train_networks(
-    examples: TrainingSet, folds: Sequence[Fold], horizon: int, rng: np.random.Generator
+    examples: TrainingSet,
+    folds: Sequence[Fold],
+    heads: Sequence[Array],
+    sparsity: float,
+    rng: np.random.Generator,
 ) -> Trained:
     """Start from the best constant mixture, which stands if no network beats it.
 
     All networks stop at the same step, chosen on their pooled loss: one fold alone is too noisy.
+    ``heads`` holds the rows of each horizon.
     """
     constant = _best_constant(examples.targets)
-    sparsity = _SPARSITY * horizon**0.25 / np.sqrt(len(examples.table))
     learners = [
         _Learner(examples, fold, constant, sparsity, own)
         for fold, own in zip(folds, rng.spawn(len(folds)), strict=True)
@@ -63,8 +67,13 @@ def train_networks(
             for learner in learners:
                 learner.remember()
     held_out = np.empty((SIDE, len(examples.table)), np.float32)
-    networks = thread_map(lambda learner: learner.finish(best, held_out), learners)
-    return Trained(np.array(networks), held_out)
+    networks = thread_map(lambda learner: learner.finish(best, heads, held_out), learners)
+    return Trained(np.stack(networks, axis=1), held_out)
+
+
+def sparsity_for(horizon: float, origins: int) -> float:
+    """Return the strength of the group lasso."""
+    return float(_SPARSITY * horizon**0.25 / np.sqrt(origins))
 
 
 def predict(networks: Array, table: Array) -> Array:
@@ -127,15 +136,22 @@ class _Learner:
         self._train(steps - self.done, self.fold.training)
         return self.loss()
 
-    def finish(self, steps: int, held_out: Array) -> Array:
-        """Go back to the best step, fill in the fold's mixtures, and learn from the fold too."""
-        self.state[:] = self.best
-        self.done = steps
-        self.queue = self.queue[:0]
+    def finish(self, steps: int, heads: Sequence[Array], held_out: Array) -> Array:
+        """Go back to the best step, and fill in the fold's mixtures.
+
+        Return a network for each horizon, which goes on from there with all of its own rows alone.
+        """
         rows = self.fold.held_out
+        self.state[:] = self.best
         held_out[:, rows] = self._predict(self.table[rows])
-        self._train(round(_REFIT_SHARE * steps), np.arange(len(self.table)))
-        return self.state[1]
+        networks = np.empty((len(heads), self.state.shape[1]), np.float32)
+        for own, weights in zip(heads, networks, strict=True):
+            self.state[:] = self.best
+            self.done = steps
+            self.queue = self.queue[:0]
+            self._train(round(_REFIT_SHARE * steps / np.sqrt(len(heads))), own)
+            weights[:] = self.state[1]
+        return networks
 
     def _predict(self, table: Array) -> Array:
         return predict(network.finished(self.state[1])[None], table)
