@@ -7,7 +7,7 @@ import pytest
 import tailcast as tc
 from tailcast.core.paths import first_exits
 from tailcast.methods import Analogues
-from tests.methods.simulated import autoregression, noise
+from tests.methods.simulated import autoregression, garch, noise
 
 
 def fair_walk(rows):
@@ -23,6 +23,7 @@ def fair_walk(rows):
         ({"outcome": "rise"}, {"above": 1.0}),
         ({"outcome": "fall", "relative": True, "lead": 1}, {"above": 0.05}),
         ({"outcome": "sum"}, {"above": 81.0}),
+        ({"outcome": "mean", "lead": 1}, {"above": 20.5}),
     ],
 )
 def test_first_crossings_add_up_to_the_share_of_outcomes_past_the_level(match, question, level):
@@ -89,6 +90,36 @@ def test_scaled_barriers_use_only_the_past_and_their_chances_add_up():
     assert whole[:10].isna().all(axis=None)
     np.testing.assert_allclose(whole[10:].sum(axis=1), 1)
     assert whole.lower.mean() > whole.upper.mean()
+
+
+def scaled_barrier_check(prices, cut):
+    """Return the bias in the calm, middle and wild thirds after ``cut``, and the Brier skill."""
+    barriers = {"upper": 3, "lower": 3, "scaled": True}
+    labels = tc.barrier_labels(prices, horizon=10, **barriers).dropna()
+    events = pd.DataFrame({"upper": labels == 1, "lower": labels == -1, "neither": labels == 0})
+    later = events.loc[prices.index[cut] :].astype(float)
+    model = tc.fit(prices[:cut], horizon=10, method="analogues")
+    errors = model.forecast(prices, origins=later.index).barriers(**barriers) - later
+    blind = events.loc[: prices.index[cut - 10]].mean() - later
+    thirds = pd.qcut(prices.pct_change().ewm(span=100).std()[later.index], 3, labels=False)
+    skill = 1 - (errors**2).mean(axis=None) / (blind**2).mean(axis=None)
+    return errors.groupby(thirds).mean(), skill
+
+
+@pytest.mark.parametrize("seed", [10, 11])
+def test_scaled_barriers_of_garch_prices_are_calibrated_in_calm_and_wild_spells(seed):
+    prices = pd.Series(100 * np.exp(np.cumsum(0.01 * garch(12_000, seed)[0])))
+    bias, skill = scaled_barrier_check(prices, 6000)
+    assert bias.abs().max(axis=None) < 0.08
+    assert skill > 0
+
+
+def test_the_chance_that_the_s_and_p_500_touches_a_scaled_barrier_is_calibrated(shared):
+    prices = tc.read(shared / "data/raw/yahoo_resaved_us_dates.csv")["Close"]
+    bias, skill = scaled_barrier_check(prices, int(0.6 * len(prices)))
+    # Which of the two is touched follows each third's own drift, which the past does not tell.
+    assert bias["neither"].abs().max() < 0.08
+    assert skill > 0
 
 
 @pytest.mark.parametrize(

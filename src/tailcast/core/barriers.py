@@ -56,9 +56,15 @@ class Barriers:
         return series - down + touch, series + up - touch
 
 
-def barrier_chances(source: HasPaths, low: Array, high: Array, question: Question) -> Array:
-    """Return the share of each origin's paths with each of the ``ENDINGS``."""
-    chunks = source.paths_from_present() if isinstance(source, HasBorrowedPaths) else source.paths()
+def barrier_chances(
+    source: HasPaths, series: Array, rows: Array, bounds: tuple[Array, Array], question: Question
+) -> Array:
+    """Return the share of the paths from each of the ``rows`` with each of the ``ENDINGS``."""
+    low, high = (bound[rows] for bound in bounds)
+    if isinstance(source, HasBorrowedPaths):
+        chunks = source.paths_from_present(series, rows)
+    else:
+        chunks = source.paths()
     shares = np.empty((len(low), len(ENDINGS)))
     for block, paths in windows(chunks, question):
         steps, members = exits(paths, low[block], high[block])

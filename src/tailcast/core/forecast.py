@@ -266,11 +266,10 @@ class Forecast:
                 "Barriers need the series' own paths. Fit without rolling or lasting."
             )
         fractions = self.question.relative if relative is None else relative
-        low, high = Barriers(upper, lower, fractions, scaled, span).bounds(self.record.grid.target)
+        series = self.record.grid.target
+        bounds = Barriers(upper, lower, fractions, scaled, span).bounds(series)
         return self._from_paths(
-            lambda part, source: barrier_chances(
-                source, low[part.rows], high[part.rows], self.question
-            ),
+            lambda part, source: barrier_chances(source, series, part.rows, bounds, self.question),
             pd.Index(ENDINGS),
         )
 

@@ -19,8 +19,8 @@ _BLOCK_CELLS = 1 << 16  # working arrays of this size stay in the processor's ca
 class HasBorrowedPaths(Protocol):
     """A distribution whose ``paths`` start near the origin's value, but not exactly on it."""
 
-    def paths_from_present(self) -> Iterator[Array]:
-        """Yield the paths moved to start from the origin's value."""
+    def paths_from_present(self, series: Array, rows: Array) -> Iterator[Array]:
+        """Yield the paths with the value and the volatility that ``series`` has at ``rows``."""
 
 
 def blocks(origins: int, cells_each: int) -> Iterator[slice]:

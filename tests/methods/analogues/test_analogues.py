@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import tailcast as tc
 from tailcast.core import quantiles
+from tailcast.core.labels import path_outcomes
 from tailcast.methods import Analogues, look_alikes
 from tailcast.methods.analogues import library
 from tests.methods.simulated import autoregression, brier_skill, henon, noise
@@ -118,6 +119,43 @@ def test_the_search_follows_a_series_that_leaves_its_training_range():
     with pytest.warns(tc.TailcastWarning, match="beyond"):
         chances = forecast.above(pd.Series(walk[2000:] + 0.1 + norm.ppf(0.9)))
     assert chances.mean() == pytest.approx(0.1, abs=0.025)
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
+@pytest.mark.parametrize("scale", [np.positive, lambda x: np.exp(x / 4)])
+@pytest.mark.parametrize("lead", [3, 20])
+def test_a_storm_beyond_every_look_alike_dies_down_as_an_autoregression_does(scale, lead):
+    series = scale(np.append(autoregression(0.9, 50_000), 16))  # 7 standard deviations
+    method = Analogues(delays=1, neighbours=400, match="shifted")
+    model = tc.fit(series[:-1], horizon=lead, outcome="end", method=method)
+    median, spread = 16 * 0.9**lead, np.sqrt((1 - 0.81**lead) / 0.19)
+    chances = model.forecast(series, origins="last").above(scale(median + np.r_[-spread, spread]))
+    assert chances.iloc[0].tolist() == pytest.approx([0.84, 0.16], abs=0.12)
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
+@pytest.mark.parametrize("outcome", ["max", "min", "end", "sum", "mean", "rise", "fall"])
+def test_faded_outcomes_are_those_of_the_paths(outcome):
+    series = np.exp(autoregression(0.8, 900) / 2)
+    series[::37] = np.nan
+    method = Analogues(delays=2, radius=0.1, neighbours=30, match="shifted")
+    model = tc.fit(series, horizon=5, lead=2, outcome=outcome, method=method)
+    (part,) = model.forecast(series).parts
+    nearest = part.distribution
+    expected = path_outcomes(
+        nearest.present[:, None], np.vstack([*nearest.paths()]), model.question
+    )
+    assert model.predictor.fades and np.isnan(expected).any()
+    np.testing.assert_allclose(nearest.members(slice(None)).outcomes, expected, atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
+def test_the_buoys_greatest_storms_are_expected_to_die_down(shared):
+    table = pd.read_parquet(shared / "arena/series/wave_ndbc_a.parquet").set_index("time")
+    heights = table.iloc[:, 0]
+    model = tc.fit(heights[:"2008"], horizon="48h", outcome="min", method="analogues")
+    storm = heights["2010-02-26 01:00":"2010-02-26 08:00"]  # from 7.3 to 11.8 m, then down to 2.1
+    assert model.forecast(heights, origins=storm.index).below(2.5).min() > 0.8
 
 
 @pytest.mark.filterwarnings("ignore:The level")

@@ -88,7 +88,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     order = np.lexsort([rows, distances])
     times = _times(library, record, target, rows[order]).rename("time")
     steps = pd.RangeIndex(-embedding.span, forecast.question.reach + 1, name="step")
-    values = nearest.values(block, steps.to_numpy(), shifted=nearest.shifts)[0, exists[order]]
+    values = nearest.values(block, steps.to_numpy())[0, exists[order]]
     paths = pd.DataFrame(values, times, steps)
     outcomes = nearest.members(block).outcomes[0, exists[order]]
     return LookAlikes(

@@ -15,7 +15,9 @@ from tailcast.core.paths import blocks
 from tailcast.core.protocols import Distribution
 from tailcast.core.question import Question
 from tailcast.methods.analogues.embedding import DelayEmbedding
+from tailcast.methods.analogues.fading import Fading
 from tailcast.methods.analogues.recognition import MEMORY, Fingerprints
+from tailcast.methods.analogues.volatility import VolatilityModel
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NeighbourTree
 
@@ -43,6 +45,21 @@ class AnalogueLibrary:
     gain: int  # the share of the present value that is added to a look-alike's departure
     in_proportion: bool  # departures are fractions of the value
     departures: Array  # each row's outcome, less ``gain`` times its value; the last is NaN
+    fading: Fading | None = None  # None where a shift lasts, as in a series that wanders
+    volatility: VolatilityModel | None = None  # of the ``warped`` series
+
+    @property
+    def fades(self) -> bool:
+        """Whether outcomes come from fading shifts. Barriers do, even where levels are matched."""
+        return self.fading is not None and self.embedding.match != "level"
+
+    @cached_property
+    def warped(self) -> Array:
+        return self.warp(self.series)
+
+    def warp(self, values: Array) -> Array:
+        """Return values on the scale on which paths are moved."""
+        return values if self.fading is None else self.fading.apply(values)
 
     @cached_property
     def ranked_departures(self) -> Array:
@@ -99,8 +116,8 @@ class DeferredSearch:
     def paths(self) -> Iterator[Array]:
         return _latest(self).paths()
 
-    def paths_from_present(self) -> Iterator[Array]:
-        return _latest(self).paths_from_present()
+    def paths_from_present(self, series: Array, rows: Array) -> Iterator[Array]:
+        return _latest(self).paths_from_present(series, rows)
 
 
 _latest = lru_cache(maxsize=1)(DeferredSearch.run)  # a curve asks one part many questions in a row
@@ -143,46 +160,73 @@ class NearestOutcomes:
 
     def members(self, block: slice) -> Members:
         """Return the look-alikes' outcomes at a run of origins."""
-        outcomes = self.library.departures.take(self.found[block])
-        if self.library.in_proportion:
+        library, found, present = self.library, self.found[block], self.present[block]
+        if library.fading is not None and library.fades:
+            outcomes = library.fading.outcomes(library.warped, found, present, library.question)
+            return Members(outcomes)
+        outcomes = library.departures.take(found)
+        if library.in_proportion:
             outcomes *= self._sizes[block, None]
-        if self.library.gain:
-            outcomes += self.library.gain * self.present[block, None]
+        if library.gain:
+            outcomes += library.gain * present[:, None]
         return Members(outcomes)
 
-    @property
-    def shifts(self) -> bool:
-        """Whether the look-alikes' futures are moved to start from the present value."""
-        return bool(self.library.gain) or self.library.question.is_change
-
     def paths(self) -> Iterator[Array]:
-        return self._paths(shifted=self.shifts)
+        steps = np.arange(1, self.library.question.reach + 1)
+        for block in blocks(len(self.found), self.found.shape[1] * len(steps)):
+            yield self.values(block, steps)
 
-    def paths_from_present(self) -> Iterator[Array]:
-        return self._paths(shifted=True)
+    def paths_from_present(self, series: Array, rows: Array) -> Iterator[Array]:
+        library = self.library
+        steps = np.arange(1, library.question.reach + 1)
+        now, then = np.ones(len(rows)), np.ones(len(library.series))
+        if library.volatility is not None:
+            now = library.volatility.forecast(library.warp(series))[rows]
+            then = library.volatility.forecast(library.warped)
+        for block in blocks(len(self.found), self.found.shape[1] * len(steps)):
+            stretch = now[block, None, None] / then[self.found[block, :, None]]
+            yield self._moved(block, steps, library.fading, stretch)
 
-    def values(self, block: slice, steps: Array, *, shifted: bool) -> Array:
-        """Return the look-alikes' values, ``steps`` after the rows that were matched."""
-        series, found = self.library.series, self.found[block, :, None]
-        values = series.take(found + steps, mode="clip")
-        if shifted:
-            own, present = series[found], self.present[block, None, None]
-            values -= own
-            if self.library.question.relative or self.library.in_proportion:
-                values *= np.abs(present) / np.where(own, np.abs(own), np.nan)
-            values += present
-        values[found[..., 0] < 0] = np.nan
+    def values(self, block: slice, steps: Array) -> Array:
+        """Return the look-alikes' values ``steps`` after the match, as the forecast uses them."""
+        library = self.library
+        if library.gain or library.question.is_change:
+            return self._moved(block, steps, library.fading if library.fades else None, 1.0)
+        return self._recorded(library.series, block, steps)
+
+    def _recorded(self, series: Array, block: slice, steps: Array) -> Array:
+        values = series.take(self.found[block, :, None] + steps, mode="clip")
+        values[self.found[block] < 0] = np.nan
         return values
+
+    def _moved(
+        self, block: slice, steps: Array, fading: Fading | None, stretch: Array | float
+    ) -> Array:
+        """Return the present's expected course, plus each look-alike's departures from its own.
+
+        A course keeps its start's value, or with ``fading`` goes from there towards the mean.
+        """
+        library = self.library
+        series, present = library.series, self.present[block, None, None]
+        if fading is not None:
+            series, present = library.warped, fading.apply(present)
+        own = series[self.found[block, :, None]]
+        if library.question.relative or library.in_proportion:
+            stretch = stretch * np.abs(present) / np.where(own, np.abs(own), np.nan)
+        values = self._recorded(series, block, steps)
+        values -= own
+        values *= stretch
+        values += present
+        if fading is None:
+            return values
+        faded = np.where(steps > 0, 1 - fading.shares.take(steps - 1, mode="clip"), 0)
+        values += faded * (fading.mean - present - stretch * (fading.mean - own))
+        return fading.undo(values)
 
     @cached_property
     def _sizes(self) -> Array:
         """What a departure of 1 comes to at each origin."""
         return np.where(self.library.in_proportion & (self.present != 0), np.abs(self.present), 1)
-
-    def _paths(self, *, shifted: bool) -> Iterator[Array]:
-        steps = np.arange(1, self.library.question.reach + 1)
-        for block in blocks(len(self.found), self.found.shape[1] * len(steps)):
-            yield self.values(block, steps, shifted=shifted)
 
     def _chances(self, side: Side, levels: Array) -> Array:
         centres = self.library.gain * self.present / self._sizes

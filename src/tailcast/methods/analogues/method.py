@@ -14,9 +14,11 @@ from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.analogues.embedding import MATCHES, DelayEmbedding, Match
+from tailcast.methods.analogues.fading import Fading
 from tailcast.methods.analogues.library import AnalogueLibrary
 from tailcast.methods.analogues.recognition import Fingerprints
 from tailcast.methods.analogues.selection import SPACINGS, EmbeddingTrial
+from tailcast.methods.analogues.volatility import VolatilityModel
 from tailcast.methods.common.character import compounds, wanders
 from tailcast.methods.common.scaling import Standardiser
 from tailcast.series.grid import Grid
@@ -48,9 +50,10 @@ class Analogues:
         ``"max"`` (the largest difference at any delay) or ``"euclidean"``.
     match
         ``"level"`` compares values and takes the futures as they were, as published.
-        ``"shifted"`` moves each future to start from the present value. ``"shape"`` also compares
-        states less their newest value, which suits a series that wanders, such as a price.
-        If its steps grow with its value, shifts and shapes are in proportion to the value.
+        ``"shifted"`` moves each future to start from the present value, by a shift that fades
+        with the series' autocorrelation. ``"shape"`` also compares states less their newest value,
+        which suits a series that wanders, such as a price. Its shifts do not fade, and if its
+        steps grow with its value, shifts and shapes are in proportion to the value.
     theiler
         An origin in the training data is never matched with a moment whose state or window
         overlaps its own. This widens that exclusion, to so many steps either way.
@@ -91,7 +94,9 @@ class Analogues:
     def fit(self, past: Grid, question: Question, seed: int) -> AnalogueLibrary:
         series = past.target.copy()
         labels = outcomes(series, question)
-        embedding, count = self._choose(series, labels, question)
+        lasting = question.relative or wanders(series)
+        fading = None if lasting else Fading.of(series, question)
+        embedding, count = self._choose(series, labels, question, fading)
         rows = embedding.complete(series)
         rows = rows[~np.isnan(labels[rows])]
         if not len(rows):
@@ -102,6 +107,8 @@ class Analogues:
             )
         gain = 0 if embedding.match == "level" else question.gain
         in_proportion = embedding.relative and embedding.match != "level" and not question.relative
+        relative = question.relative or in_proportion
+        warped = series if fading is None else fading.apply(series)
         return AnalogueLibrary(
             question=question,
             embedding=embedding,
@@ -115,10 +122,12 @@ class Analogues:
             gain=gain,
             in_proportion=in_proportion,
             departures=(labels - gain * series) / (np.abs(series) if in_proportion else 1),
+            fading=fading,
+            volatility=VolatilityModel.of(warped, question.reach, relative=relative),
         )
 
     def _choose(
-        self, series: Array, labels: Array, question: Question
+        self, series: Array, labels: Array, question: Question, fading: Fading | None
     ) -> tuple[DelayEmbedding, int]:
         """Return the embedding and the number of look-alikes: as given, or by held-out skill."""
         usual = min(USUAL_NEIGHBOURS, math.isqrt(8 * int(np.count_nonzero(~np.isnan(labels)))))
@@ -134,14 +143,16 @@ class Analogues:
         if self.delays:
             return given, count or usual
         spacings = [self.spacing] if self.spacing else SPACINGS
-        trial = EmbeddingTrial(series, labels, question, self.neighbours or usual)
-        best = trial.best(given, spacings, self._matches(series))
+        trial = EmbeddingTrial(series, labels, question, self.neighbours or usual, fading)
+        best = trial.best(given, spacings, self._matches(series, question))
         return best, count or trial.best_count(best)
 
-    def _matches(self, series: Array) -> Sequence[Match]:
+    def _matches(self, series: Array, question: Question) -> Sequence[Match]:
         if self.match:
             return [self.match]
+        # A change is always from the present value, so only the fading would set "level" apart.
+        by_value: list[Match] = ["shifted"] if question.is_change else ["level", "shifted"]
         if self.radius:  # a distance between values, unless the user says that it is of shapes
-            return ["level", "shifted"]
+            return by_value
         # Past its training range, a wandering series would find only the look-alikes of its peak.
-        return ["shape"] if wanders(series) else MATCHES
+        return ["shape"] if wanders(series) else [*by_value, "shape"]

@@ -8,6 +8,7 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.question import Question
 from tailcast.methods.analogues.embedding import DelayEmbedding, Match
+from tailcast.methods.analogues.fading import Fading
 from tailcast.methods.common.scaling import Standardiser
 from tailcast.signal.neighbours import NeighbourTree
 
@@ -23,17 +24,21 @@ _TIE = 1e-6
 class EmbeddingTrial:
     """Forecasts a sample of training origins, each without the fifth of the record around it."""
 
-    def __init__(self, series: Array, labels: Array, question: Question, usual: int) -> None:
+    def __init__(
+        self, series: Array, labels: Array, question: Question, usual: int, fading: Fading | None
+    ) -> None:
         self.series = series
         self.question = question
         self.usual = usual
+        self.fading = fading
+        self.warped = series if fading is None else fading.apply(series)
         self.scaled: dict[bool, Array] = {}  # the series, scaled once for all embeddings
         self.known = ~np.isnan(labels)
         rows = np.flatnonzero(self.known)
         self.origins = _thinned(rows, MOST_ORIGINS)
-        scale = Standardiser.of_bulk(labels, question.tail)
-        self.labels = scale.apply(labels)
-        self.held = scale.apply(question.gain * series)  # if the present value held
+        self.scale = Standardiser.of_bulk(labels, question.tail)
+        self.labels = self.scale.apply(labels)
+        self.held = self.scale.apply(question.gain * series)  # if the present value held
         levels = np.unique(np.quantile(self.labels[rows], QUANTILES, method="lower"))
         self.levels = levels + _TIE
 
@@ -66,8 +71,8 @@ class EmbeddingTrial:
         found = self._search(embedding, counts[0], len(self.series), ordered=True)
         if found is None:
             return self.usual
-        shifted = embedding.match != "level"
-        errors = np.array([self._error(found[:, :count], shifted=shifted) for count in counts])
+        outcomes = self._outcomes(found, embedding.match)
+        errors = np.array([self._error(outcomes[:, :count]) for count in counts])
         return counts[int(np.argmax(errors <= errors.min() * (1 + LEAST_GAIN)))]
 
     def _errors(
@@ -80,7 +85,7 @@ class EmbeddingTrial:
         found = self._search(replace(embedding, match=matches[0]), count, MOST_POINTS)
         if found is None:
             return np.inf, embedding
-        errors = [self._error(found, shifted=match != "level") for match in matches]
+        errors = [self._error(self._outcomes(found, match)) for match in matches]
         return min(errors), replace(embedding, match=matches[int(np.argmin(errors))])
 
     def _search(
@@ -105,16 +110,23 @@ class EmbeddingTrial:
             ordered=ordered,
         ).times
 
-    def _error(self, found: Array, *, shifted: bool) -> float:
+    def _outcomes(self, found: Array, match: Match) -> Array:
+        """Return the look-alikes' outcomes, on the scale of ``labels``."""
+        if match == "level":
+            return self.labels.take(found)
+        if self.fading is None:
+            return (self.labels - self.held).take(found) + self.held[self.origins, None]
+        present = self.series[self.origins]
+        return self.scale.apply(self.fading.outcomes(self.warped, found, present, self.question))
+
+    def _error(self, outcomes: Array) -> float:
         """Return the Brier score over that of the base rate, summed over the levels."""
-        outcomes = (self.labels - self.held if shifted else self.labels).take(found)
-        shift = self.held[self.origins] if shifted else np.zeros(len(found))
-        sizes = np.count_nonzero(found >= 0, axis=1)
+        sizes = np.count_nonzero(~np.isnan(outcomes), axis=1)
         total = 0.0
         for level in self.levels:
             events = self.labels[self.origins] > level
             base = (events.sum() + 0.5) / (len(events) + 1)
-            hits = np.count_nonzero(outcomes > (level - shift)[:, None], axis=1)
+            hits = np.count_nonzero(outcomes > level, axis=1)
             total += np.mean(((hits + base) / (sizes + 1) - events) ** 2) / (base * (1 - base))
         return total
 
