@@ -99,6 +99,21 @@ def test_gamma_data(rng, modulus, expected, errors):
     assert (abs(found[[0, -1]] - expected) < errors).all()
 
 
+@pytest.mark.parametrize("shape", [1, 2, 4])
+@pytest.mark.parametrize("seed", [4, 5])
+def test_the_default_modulus_keeps_enough_rows_of_a_heavy_tail(shape, seed):
+    rng, truth = np.random.default_rng(seed), np.array([1, 0.6, 0])
+    rows = rng.gamma(shape, size=(3000, 1)) * truth + rng.normal(size=(3000, 3))
+    found = extremes.directions(rows, samples=0)
+    assert found.summary.effective_rows[0] >= 100
+    assert found.patterns.iloc[0] @ cumulant.unit(truth) > np.cos(np.radians(6))
+
+
+def test_light_tails_keep_the_modulus_of_the_rule(rng):
+    found = extremes.directions(rng.uniform(size=(612, 2)) * [2, 1], autocorrelation=0, samples=0)
+    assert found.modulus == extremes.modulus_for(612)
+
+
 @pytest.mark.parametrize(
     ("rows", "columns", "memory"), [(300, 2, 0), (600, 20, 0), (100, 200, 0), (600, 3, 0.9)]
 )

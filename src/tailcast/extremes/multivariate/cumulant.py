@@ -27,6 +27,11 @@ def tilt(rows: Array, directions: Array, modulus: float) -> tuple[Array, Array]:
     return (top + np.log(total / len(rows)))[:, 0], weights
 
 
+def effective_rows(rows: Array, directions: Array, modulus: float) -> Array:
+    """Return how many rows each direction rests on: ``1 / Σw²`` of its weights."""
+    return 1 / (tilt(rows, directions, modulus)[1] ** 2).sum(axis=1)
+
+
 def step(rows: Array, directions: Array, modulus: float, counts: Array | None = None) -> Array:
     """Turn each direction to the mean of the rows as it weighs them.
 
@@ -37,13 +42,14 @@ def step(rows: Array, directions: Array, modulus: float, counts: Array | None = 
     return weights @ rows / weights.sum(axis=1, keepdims=True)
 
 
-def local_maxima(rows: Array, modulus: float, rng: np.random.Generator) -> Array:
+def local_maxima(rows: Array, modulus: float) -> Array:
     """Return the distinct local maxima, highest first, of rows in principal coordinates.
 
     The climbs start from both ends of the first three components, the ten farthest rows and 30
     random directions. Each result is nudged and climbed again, which a saddle does not survive.
     """
     size = rows.shape[1]
+    rng = np.random.default_rng(0)  # the same rows always give the same maxima
     starts = np.vstack([likely_starts(rows, 3, 10), unit(rng.normal(size=(30, size)))])
     rough = _climb(rows, starts, modulus, 1e-5)
     nudge = 0.01 * unit(rng.normal(size=rough.shape))

@@ -17,7 +17,7 @@ from tailcast.extremes.data.scales import Units
 from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.multivariate import cumulant, evidence
 from tailcast.extremes.multivariate.field import Cloud
-from tailcast.extremes.multivariate.modulus import lag_one, modulus_for
+from tailcast.extremes.multivariate.modulus import lag_one, modulus_for, supported_maxima
 
 LEAST_STABILITY, FIRM_STABILITY = 0.75, 0.9
 MOST_CHANCE = 0.02  # of Gaussian data matching a maximum that is to count as more than they are
@@ -55,7 +55,8 @@ def directions(
         A table with one row a time, or an xarray field. Masked cells are left out.
     tolerance, autocorrelation
         They set the modulus, by ``modulus_for``. The autocorrelation is by default that of the
-        first principal component at lag 1; 0 treats the rows as independent.
+        first principal component at lag 1; 0 treats the rows as independent. If the tails prove
+        too heavy for that modulus, it is lowered until the highest maximum rests on enough rows.
     modulus
         ``y`` itself, for data divided by their first component's standard deviation.
     weights
@@ -80,12 +81,15 @@ def directions(
     block = max(10, len(rows) // 60) if block is None else checks.count("block", block)
     memory = lag_one(rows[:, 0]) if autocorrelation is None else autocorrelation
     by_rule = modulus_for(len(rows), tolerance=tolerance, autocorrelation=memory)
-    modulus = by_rule if modulus is None else checks.positive("modulus", modulus)
-    if modulus > _MOST_MODULUS:
+    if modulus is None:
+        modulus, found = supported_maxima(rows, by_rule, tolerance)
+    elif (modulus := checks.positive("modulus", modulus)) > _MOST_MODULUS:
         raise TailcastError(f"modulus is {modulus:g}, but the limit is 1,000, and 1 to 4 is usual.")
-    found = cumulant.local_maxima(rows, modulus, np.random.default_rng(0))
+    else:
+        found = cumulant.local_maxima(rows, modulus)
     cumulants, shares = cumulant.tilt(rows, found, modulus)
-    maxima = pd.DataFrame({"cumulant": cumulants, "effective_rows": 1 / (shares**2).sum(axis=1)})
+    maxima = pd.DataFrame({"cumulant": cumulants})
+    maxima["effective_rows"] = cumulant.effective_rows(rows, found, modulus)
     maxima["strongest"] = cloud.times[shares.argmax(axis=1)]
     maxima = maxima.assign(**_checks(rows, found, cumulants, modulus, cloud, samples, rng))
     kept = maxima["reported"].to_numpy()

@@ -7,8 +7,11 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
+from tailcast.extremes.multivariate import cumulant
 
 MOST_CORRELATION = 0.99
+_MARGIN, _MOST_SHARE = 10, 0.2  # heavy tails get so many times the rows, up to this share of all
+_STEP = 0.95
 
 
 def modulus_for(rows: int, *, tolerance: float = 0.1, autocorrelation: float = 0.0) -> float:
@@ -39,6 +42,25 @@ def modulus_for(rows: int, *, tolerance: float = 0.1, autocorrelation: float = 0
         if change < 1e-12:
             break
     return math.sqrt(square)
+
+
+def supported_maxima(rows: Array, modulus: float, tolerance: float) -> tuple[float, Array]:
+    """Return the modulus, lowered if the tails are too heavy for it, and the maxima there.
+
+    The variance of G is about one over its effective rows. So if the highest maximum rests on under
+    ``1 / tolerance`` of them, the tails are not the normal ones that ``modulus_for`` assumes. A
+    sample understates a heavy tail's variance, so the modulus then falls until there are ten times
+    as many.
+    """
+    most = _MOST_SHARE * len(rows)
+    enough = min(1 / tolerance, most)
+    while True:
+        found = cumulant.local_maxima(rows, modulus)
+        if cumulant.effective_rows(rows, found[:1], modulus)[0] >= enough:
+            return modulus, found
+        enough = min(_MARGIN / tolerance, most)
+        while cumulant.effective_rows(rows, found[:1], modulus)[0] < enough:
+            modulus *= _STEP
 
 
 def lag_one(centred: Array) -> float:
