@@ -33,7 +33,7 @@ def rows():
             error[:, 2] -= error[:, 2].round()  # a leap second that was not yet announced
             found.append(np.abs(error))
             if method == "kalman":
-                sds.append(forecast[:, 3:])
+                sds.append(forecast[:, 3:6])
     ours, published = (1000 * np.mean(found, axis=0) for found in errors.values())
     covered = np.mean(np.array(errors["kalman"]) < 1.645 * np.array(sds), axis=0)
     for column, name in enumerate(["x (mas)", "y (mas)", "UT1 (ms)"]):

@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -124,6 +125,16 @@ def test_the_example_runs(shared, tmp_path, capsys):
     plt.close("all")
     assert "The annual motion is 3 times" in capsys.readouterr().out
     assert (tmp_path / "pole.png").exists()
+
+
+def test_the_wide_wavelet_of_the_example_parts_the_two_wobbles(iers, tmp_path, capsys):
+    runpy.run_path(Path(__file__).parents[2] / "examples/two_wobbles.py")["main"](
+        tmp_path / "w.png"
+    )
+    plt.close("all")
+    usual, wide = (re.findall(r"\d{3}", line) for line in capsys.readouterr().out.splitlines()[:2])
+    assert len(usual) == 1
+    assert list(map(int, wide)) == pytest.approx([365, 433], abs=3)
 
 
 @pytest.mark.parametrize(

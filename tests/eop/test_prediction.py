@@ -43,7 +43,7 @@ def test_the_uncertainty_matches_the_errors(made_up, method):
     scores = []
     for origin in range(52_000, 57_000, 200):
         forecast = tc.eop.forecast(made_up.loc[:origin], days=60, method=method).iloc[[9, 59]]
-        scores.append((forecast - made_up)[COLUMNS].dropna() / forecast.iloc[:, 3:].to_numpy())
+        scores.append((forecast - made_up)[COLUMNS].dropna() / forecast.iloc[:, 3:6].to_numpy())
     # 25 origins estimate a standard deviation to about 14%.
     np.testing.assert_allclose(pd.concat(scores).pow(2).mean() ** 0.5, 1, atol=0.35)
 
@@ -53,8 +53,19 @@ def test_a_noiseless_pole_is_continued():
     angle = 2 * np.pi * days.to_numpy() / 365.2422
     pole = pd.DataFrame({"x": 0.1 * np.cos(angle), "y": 0.3 - 0.08 * np.sin(angle)}, days)
     forecast = tc.eop.forecast(pole[:-365])
-    assert list(forecast) == ["x", "y", "x_sd", "y_sd"]
+    assert list(forecast) == ["x", "y", "x_sd", "y_sd", "chi1", "chi2"]
     pd.testing.assert_frame_equal(forecast[["x", "y"]], pole[-365:], atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["kalman", "excitation"])
+def test_the_excitation_of_an_annual_wobble_is_forecast_for_the_start_of_each_day(method):
+    days = pd.Index(np.arange(50_000, 54_000), name="mjd")
+    chi = 0.02 * np.exp(2j * np.pi * days.to_numpy() / 365.2422)
+    pole = chi / (1 - 433 / 365.2422 / (1 + 0.5j / 100))  # m = χ / (1 − ω/σ)
+    history = pd.DataFrame({"x": pole.real, "y": -pole.imag}, days)[:-200]
+    forecast = tc.eop.forecast(history, days=200, method=method)
+    # Half a day's shift would be 2e-4.
+    np.testing.assert_allclose(forecast["chi1"] + 1j * forecast["chi2"], chi[-200:], atol=2e-5)
 
 
 @pytest.mark.parametrize(("notice", "step"), [(100, 1), (200, 0)])
@@ -99,7 +110,7 @@ def test_gaps_change_little(c04):
     whole = c04.loc[:58_000]
     gappy = whole.drop([*range(50_000, 57_000, 37), *range(57_100, 57_200), 57_989, 57_996])
     expected, found = tc.eop.forecast(whole), tc.eop.forecast(gappy)
-    assert ((found - expected)[COLUMNS].abs() < 0.5 * expected.iloc[:, 3:].to_numpy()).all(
+    assert ((found - expected)[COLUMNS].abs() < 0.5 * expected.iloc[:, 3:6].to_numpy()).all(
         axis=None
     )
 

@@ -8,7 +8,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.eop.drivers import Burg, ManyScales, Regular
-from tailcast.eop.dynamics import YEAR, Wobble, as_matrix
+from tailcast.eop.dynamics import EARTH, YEAR, Wobble, as_matrix
 from tailcast.eop.history import daily, latest
 from tailcast.eop.leap_seconds import NOTICE_DAYS, tai_minus_utc
 from tailcast.eop.motion import Motion
@@ -73,7 +73,8 @@ def forecast(history: Any = None, *, days: int = 365, method: str = "kalman") ->
     -------
     DataFrame
         By MJD: the same columns, then their standard deviations as ``x_sd`` and so on. UT1−UTC
-        includes the zonal tides, and the leap seconds announced by the history's last day.
+        includes the zonal tides, and the leap seconds announced by the history's last day. With
+        the pole come ``chi1`` and ``chi2``: its excitation at 0h of each day, in arcseconds.
 
     References
     ----------
@@ -85,15 +86,28 @@ def forecast(history: Any = None, *, days: int = 365, method: str = "kalman") ->
     table = daily(latest() if history is None else history)
     table = table.iloc[-max(models.pole.days, models.ut1.days) - 2 :]
     ahead = pd.Index(table.index[-1] + 1 + np.arange(days), name="mjd")
-    means, sds = {}, {}
+    means, sds, excitation = {}, {}, {}
     if "x" in table:
         _refuse_jumps(table[["x", "y"]])
-        flip = np.array([_MILLI, -_MILLI])
-        mean, sd = models.pole.forecast(table[["x", "y"]].to_numpy() * flip, days)
-        (means["x"], means["y"]), (sds["x_sd"], sds["y_sd"]) = (mean / flip).T, sd.T / _MILLI
+        pole, sd, chi = _forecast_pole(table[["x", "y"]].to_numpy(), days, models.pole)
+        means = {"x": pole.real, "y": -pole.imag}
+        sds = {"x_sd": sd[:, 0], "y_sd": sd[:, 1]}
+        excitation = {"chi1": chi.real, "chi2": chi.imag}
     if "ut1_utc" in table:
         means["ut1_utc"], sds["ut1_utc_sd"] = _forecast_ut1(table["ut1_utc"], ahead, models.ut1)
-    return pd.DataFrame(means | sds, ahead)
+    return pd.DataFrame(means | sds | excitation, ahead)
+
+
+def _forecast_pole(observed: Array, days: int, motion: Motion) -> tuple[Array, Array, Array]:
+    """Return ``x − iy``, the standard deviations of x and y, and the excitation χ.
+
+    The filter gives χ at noon, so a day's is the mean of the noons on either side.
+    """
+    states = observed * [_MILLI, -_MILLI]
+    mean, sd = motion.forecast(states, days + 1)
+    pole = np.vstack([states[-1], mean]) @ [1, 1j] / _MILLI
+    noons = EARTH.excitation(pole)
+    return pole[1:-1], sd[:-1] / _MILLI, (noons[:-1] + noons[1:]) / 2
 
 
 def _forecast_ut1(ut1_utc: pd.Series, ahead: pd.Index, motion: Motion) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import signal
 
 import tailcast as tc
 
@@ -12,17 +13,34 @@ def test_a_sine_of_period_64_peaks_there():
     assert power.iloc[1024].idxmax() == pytest.approx(64.0)
 
 
-@pytest.mark.parametrize("period", [8, 50, 400])
-def test_agrees_with_the_convolution_in_time(period):
+@pytest.mark.parametrize(("period", "omega"), [(8, 6), (50, 6), (400, 6), (50, 5), (50, 40)])
+def test_agrees_with_the_convolution_in_time(period, omega):
     # Torrence and Compo (1998), equations 1, 2 and 8.
     x = np.random.default_rng(0).normal(size=len(T))
-    scale = period / 1.0330436
+    scale = period / {5: 1.2324620, 6: 1.0330436, 40: 0.1570306}[omega]  # their table 1
     lags = np.arange(-len(T), len(T) + 1) / scale
-    wavelet = np.pi**-0.25 * np.exp(6j * lags - lags**2 / 2) / np.sqrt(scale)
+    wavelet = np.pi**-0.25 * np.exp(1j * omega * lags - lags**2 / 2) / np.sqrt(scale)
     expected = np.abs(np.convolve(x - x.mean(), wavelet)[len(T) : 2 * len(T)]) ** 2
     expected[np.minimum(T, T[::-1]) < np.sqrt(2) * scale] = np.nan
-    power = tc.signal.scalogram(x, periods=[period]).power.iloc[:, 0]
+    power = tc.signal.scalogram(x, periods=[period], omega=omega).power.iloc[:, 0]
     np.testing.assert_allclose(power, expected, atol=1e-4)
+
+
+def test_a_wider_wavelet_parts_two_periods_that_the_usual_one_shows_as_a_beat():
+    x = np.sin(2 * np.pi * T / 43.3) + np.sin(2 * np.pi * T / 36.5)
+    usual, wide = (
+        tc.signal.scalogram(x, omega=omega).power.loc[700:1300, 30:50] for omega in (6, 30)
+    )
+    assert len(signal.argrelmax(usual.mean().to_numpy())[0]) == 1
+    peaks = wide.iloc[:, signal.argrelmax(wide.mean().to_numpy())[0]]
+    assert list(peaks) == pytest.approx([36.5, 43.3], rel=0.01)
+    assert (peaks.std() < 0.01 * peaks.mean()).all()
+
+
+@pytest.mark.parametrize("omega", [2, 1000, np.nan, "wide"])
+def test_a_bad_omega_is_refused(omega):
+    with pytest.raises(tc.TailcastError, match="omega"):
+        tc.signal.scalogram(np.sin(T), omega=omega)
 
 
 def test_a_complex_series_has_periods_of_both_signs():

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy import fft
 
+from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, Sampled, bridged, check_size, sample
 
-_OMEGA = 6.0  # the wavelet's radians per unit of scale
-_PERIOD_PER_SCALE = 4 * np.pi / (_OMEGA + np.sqrt(2 + _OMEGA**2))
+_USUAL_OMEGA = 6.0
+_LEAST_OMEGA, _MOST_OMEGA = 5, 200  # under 5, the wavelet's mean is not near 0
 _CONE = np.sqrt(2)  # scales over which an edge's power falls by e²
 _REACH = 6.0  # the wavelet's Gaussian is under 2e-8 past this many of its widths
-_PER_OCTAVE = 8
+_PER_OCTAVE = 8  # at the usual omega
 _THREADED_CELLS = 100_000
 
 
@@ -36,13 +37,25 @@ class Scalogram:
 
 
 def scalogram(
-    data: Any, *, periods: Sequence[float | str] | None = None, **reading: Unpack[ReadOptions]
+    data: Any,
+    *,
+    periods: Sequence[float | str] | None = None,
+    omega: float = _USUAL_OMEGA,
+    **reading: Unpack[ReadOptions],
 ) -> Scalogram:
     """Return the power ``|W|²`` of the Morlet wavelet transform of a series less its mean.
 
-    ``W(s) = IFFT[FFT(x) √(2πs) π^(−1/4) exp(−(sω − 6)² / 2)]`` over ω > 0, with the scale ``s``
-    in steps and ``period = 1.033 s``. By default there are eight ``periods`` an octave, from two
-    steps to a third of the series; for a complex series, of both signs.
+    ``W(s) = IFFT[FFT(x) √(2πs) π^(−1/4) exp(−(sω − ω₀)² / 2)]`` over ω > 0, with the scale ``s``
+    in steps and ``period = 4πs / (ω₀ + √(2 + ω₀²))``.
+
+    Parameters
+    ----------
+    periods
+        By default eight an octave, from two steps to a third of the series; for a complex series,
+        of both signs. A wider wavelet has more to the octave, and stops sooner, in proportion.
+    omega
+        ω₀, from 5 to 200: about how many cycles the wavelet spans. It parts two periods that
+        differ by ``4 / omega`` of their size, and blurs time in return.
 
     References
     ----------
@@ -53,13 +66,17 @@ def scalogram(
     >>> float(scalogram(np.sin(2 * np.pi * np.arange(2000) / 64)).power.mean().idxmax())
     64.0
     """
+    if not _LEAST_OMEGA <= checks.number("omega", omega) <= _MOST_OMEGA:
+        raise TailcastError(
+            f"omega is {omega:g}, but must be from {_LEAST_OMEGA} to {_MOST_OMEGA}."
+        )
     series = sample(data, reading)
-    length, steps = len(series.values), _periods_in_steps(series, periods)
+    length, steps = len(series.values), _periods_in_steps(series, periods, omega)
     check_size(length, len(steps), "Name fewer periods, or use a coarser step.")
     gaps = np.isnan(series.values)
     missed = np.append(0, np.cumsum(gaps)) if gaps.any() else None
     values = bridged(series.values) - series.values[~gaps].mean()
-    scales = steps / _PERIOD_PER_SCALE
+    scales = steps * (omega + np.sqrt(2 + omega**2)) / (4 * np.pi)
     edges = np.ceil(_CONE * np.abs(scales)).astype(int)
     batches = list(_batches(scales, length))
     transforms = {size: fft.fft(values, size) for size in {size for size, _ in batches}}
@@ -67,7 +84,7 @@ def scalogram(
 
     def fill(batch: tuple[int, slice]) -> None:
         size, rows = batch
-        waves = _waves(transforms[size], scales[rows])[:, :length]
+        waves = _waves(transforms[size], scales[rows], omega)[:, :length]
         np.square(np.abs(waves, out=power[rows]), out=power[rows])
         for row, edge in zip(power[rows], edges[rows].tolist(), strict=True):
             row[:edge] = row[-edge:] = np.nan
@@ -85,10 +102,14 @@ def scalogram(
     return Scalogram(table, series.name, series.unit)
 
 
-def _periods_in_steps(series: Sampled, periods: Sequence[float | str] | None) -> Array:
+def _periods_in_steps(
+    series: Sampled, periods: Sequence[float | str] | None, omega: float
+) -> Array:
     if periods is None:
-        octaves = max(np.log2(len(series.values) / 3), 1)
-        steps = 2 ** (np.arange(_PER_OCTAVE, int(_PER_OCTAVE * octaves) + 1) / _PER_OCTAVE)
+        width = omega / _USUAL_OMEGA
+        octaves = max(np.log2(len(series.values) / (3 * width)), 1)
+        each = round(_PER_OCTAVE * width)
+        steps = 2 ** (np.arange(each, int(each * octaves) + 1) / each)
         return np.append(-steps[::-1], steps) if np.iscomplexobj(series.values) else steps
     if np.ndim(periods) != 1 or not len(periods):
         raise TailcastError(f'periods is {periods!r}, but must be a list, such as ["12h", "1D"].')
@@ -107,12 +128,12 @@ def _batches(scales: Array, length: int) -> Iterator[tuple[int, slice]]:
             yield size, slice(first, min(first + most, stop))
 
 
-def _waves(transform: Array, scales: Array) -> Array:
+def _waves(transform: Array, scales: Array, omega: float) -> Array:
     """Return W at scales of one sign. The wavelets are computed only where they are not 0."""
     size, widths = len(transform), np.abs(scales)[:, None]
     per_bin = 2 * np.pi * widths / size
-    bins = np.arange(1, min(int((_OMEGA + _REACH) / per_bin.min()), (size - 1) // 2) + 1)
-    offsets = np.minimum(per_bin * bins - _OMEGA, 2 * _REACH)  # subnormal numbers are slow
+    bins = np.arange(1, min(int((omega + _REACH) / per_bin.min()), (size - 1) // 2) + 1)
+    offsets = np.clip(per_bin * bins - omega, -2 * _REACH, 2 * _REACH)  # subnormal numbers are slow
     wavelets = np.exp(-0.5 * offsets**2) * (np.sqrt(2 * np.pi * widths) / np.pi**0.25)
     band = slice(1, len(bins) + 1) if scales[0] > 0 else slice(-1, -len(bins) - 1, -1)
     product = np.zeros((len(scales), size), complex)
