@@ -3,7 +3,7 @@
     python examples/free_runs.py [FIGURE]
 
 The model learns five years of a buoy's wave heights, and then invents the next five. It is judged
-against the five that really followed, by distribution and spectrum: not wave by wave.
+against the five that really followed, by distribution, season and spectrum: not wave by wave.
 """
 
 import sys
@@ -32,8 +32,7 @@ def spectrum(heights: pd.Series) -> pd.Series:
 def main(figure: str | Path = "free_runs.png") -> None:
     heights = tc.datasets.waves().squeeze().resample("6h").first()
     past, real = heights[:"2000"], heights["2001":]
-    logs = tc.extrapolation.free_run(np.log(past), horizon=len(real), runs=RUNS)
-    runs = np.exp(logs)  # modelled as logarithms, heights stay positive
+    runs = tc.extrapolation.free_run(past, horizon=len(real), runs=RUNS)
     powers, real_power = runs.apply(spectrum), spectrum(real)
 
     table = {
@@ -47,7 +46,7 @@ def main(figure: str | Path = "free_runs.png") -> None:
         table[f"variance, {name} (m²)"] = tuple(variances)
     print(pd.DataFrame(table, ["real", "runs"]).T.round(3))
 
-    page, panels = plt.subplot_mosaic("AA;BC", figsize=(9, 6), layout="constrained")
+    page, panels = plt.subplot_mosaic("AAA;BCD", figsize=(11, 6), layout="constrained")
     panels["A"].plot(runs[0]["2001":"2001"], lw=0.6, label="free run")
     panels["A"].plot(real["2001":"2001"], color="black", lw=0.6, label="real")
     panels["A"].set(ylabel="wave height (m)")
@@ -59,6 +58,9 @@ def main(figure: str | Path = "free_runs.png") -> None:
     panels["C"].loglog(powers.iloc[1:-1], color="C0", lw=0.5)
     panels["C"].loglog(real_power.iloc[1:-1], color="black")
     panels["C"].set(xlabel="cycles a day", ylabel="power (m² days)")
+    panels["D"].plot(runs.groupby(runs.index.month).quantile(0.95), color="C0", lw=0.5)
+    panels["D"].plot(real.groupby(real.index.month).quantile(0.95), color="black")
+    panels["D"].set(xlabel="month", xticks=range(1, 13), ylabel="95% quantile (m)")
     tc.plots.save(page, figure)
     print(f"Wrote {figure}")
 

@@ -20,6 +20,32 @@ def test_the_chandler_and_annual_terms_of_the_pole():
     assert 1000 * fit.amplitudes == pytest.approx([129, 91], abs=0.5)
 
 
+def test_one_beat_of_the_pole_shows_both_its_wobbles():
+    iers = pytest.importorskip("astropy_iers_data")
+    mjd, x, y = np.loadtxt(iers.IERS_B_FILE, usecols=(4, 5, 6), unpack=True)
+    for pole in (x, y, x - 1j * y):
+        fit = fit_harmonics(pole[(mjd >= 51_200) & (mjd <= 53_600)])
+        strongest = fit.periods[np.argsort(-fit.amplitudes)[:2]]
+        assert strongest / 365.25 == pytest.approx([1.19, 1.00], abs=0.02)
+
+
+@pytest.mark.parametrize("beats", [1, 1.4])
+@pytest.mark.parametrize("phase", range(6))
+def test_periods_that_beat_once_in_the_record_are_parted_at_any_phase(beats, phase):
+    cycles, angle = np.array([20.3, 20.3 + beats]), 2 * np.pi * np.arange(2000) / 2000
+    x = np.cos(cycles[0] * angle) + 0.6 * np.cos(cycles[1] * angle + phase)
+    fit = fit_harmonics(x + np.random.default_rng(phase).normal(0, 0.2, 2000))
+    assert np.sort(2000 / fit.periods) == pytest.approx(cycles, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wave_that_grows_is_not_taken_for_a_close_pair(seed):
+    t = np.arange(2000)
+    x = (1 + t / 2000) * np.cos(t / 9 + seed) + np.random.default_rng(seed).normal(0, 0.2, 2000)
+    fit = fit_harmonics(x)
+    assert fit.periods[fit.amplitudes.argmax()] == pytest.approx(18 * np.pi, rel=0.002)
+
+
 @pytest.mark.parametrize("periods", [None, [12.4, 12.01]])
 def test_an_exact_series_is_continued_exactly_across_gaps(periods):
     t = np.arange(3000)

@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import signal, stats
 
 import tailcast as tc
+from tailcast.extrapolation.climate import Climate
 from tailcast.extrapolation.models import local_global
 from tailcast.extrapolation.models.description_length import _precisions, select
 
@@ -92,3 +94,53 @@ def test_noise_is_not_counted_twice(parts):
     x = signal.lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=2000))
     runs = tc.extrapolation.free_run(x, horizon=400, runs=10, method=LocalGlobal(parts=parts))
     assert runs.to_numpy().std() == pytest.approx((1 - 0.7**2) ** -0.5, rel=0.1)
+
+
+def share_over(level, values, months):
+    seen = values[values.index.month.isin(months)].to_numpy()
+    return np.count_nonzero(seen > level) / np.count_nonzero(~np.isnan(seen))
+
+
+def stormy_winters(years):
+    """Daily lognormal heights, whose level and spread both peak in January."""
+    days = pd.date_range("1980", periods=365 * years)
+    winter = np.cos(2 * np.pi * (days.day_of_year - 15) / 365.25)
+    weather = signal.lfilter([0.8], [1, -0.6], np.random.default_rng(0).normal(size=len(days)))
+    return pd.Series(np.exp(0.3 * winter + (0.5 + 0.1 * winter) * weather), days)
+
+
+def test_free_runs_keep_each_seasons_storms_and_the_weathers_memory():
+    heights = stormy_winters(20)
+    runs = tc.extrapolation.free_run(heights, horizon=1461, runs=20)
+    for months in ([12, 1, 2], [6, 7, 8]):
+        assert share_over(2, runs, months) == pytest.approx(share_over(2, heights, months), rel=0.3)
+    assert np.log(runs[0]).autocorr() == pytest.approx(np.log(heights).autocorr(), abs=0.08)
+
+
+def test_free_runs_of_the_waves_keep_winter_and_summer_apart():
+    heights = tc.datasets.waves().squeeze().resample("6h").first()
+    runs = tc.extrapolation.free_run(heights, horizon="365D", runs=100)
+    for months in ([12, 1, 2], [6, 7, 8]):
+        assert 0.5 < share_over(3, runs, months) / share_over(3, heights, months) < 2
+    assert runs.min(axis=None) >= 0
+
+
+def test_seasonal_free_runs_start_from_the_last_value_and_continue_a_trend():
+    heights = stormy_winters(8) + np.arange(8 * 365) / 365
+    heights.iloc[-1] += 2
+    runs = tc.extrapolation.free_run(heights, horizon=730, runs=50)
+    assert runs.iloc[0].mean() > runs.iloc[10].mean() + 0.5
+    assert runs[365:].mean(axis=None) == pytest.approx(heights[-365:].mean() + 2, abs=0.2)
+
+
+def test_free_runs_without_a_season_are_not_negative_either():
+    heights = np.exp(signal.lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=600)))
+    runs = tc.extrapolation.free_run(
+        heights, horizon=500, runs=9, method=LocalGlobal(parts="global")
+    )
+    assert runs.min(axis=None) >= 0
+
+
+def test_no_season_is_found_in_dated_noise():
+    noise = signal.lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=(20, 1500)))
+    assert sum(Climate.of(each, (1, 7, 365.25)) is not None for each in noise) <= 1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -91,6 +92,20 @@ def _echoes(peaks: Array, power: Array, window: Array) -> Array:
     stronger = np.where(sizes > sizes[:, None], sizes, 0)
     echo = (leaks.max(axis=0) / abs(window[0]) * stronger).max(axis=1, initial=0)
     return sizes < 2 * echo
+
+
+class Flanks(NamedTuple):
+    power: float  # the sum of the squared amplitudes
+    is_clear: bool  # of the noise further out
+
+
+def flanks(x: Array, frequency: float) -> Flanks:
+    """Measure the waves in ``x`` that are one and two cycles per record from a frequency."""
+    cycles = np.outer(np.arange(1, _SIDE // 2 + 1), [-1, 1]).ravel()
+    waves = Waves(frequency + cycles * 2 * np.pi / len(x), 0, len(x))
+    share = (1 if np.iscomplexobj(x) else 2) / np.count_nonzero(~np.isnan(x))
+    near, far = np.split(np.abs(share * waves.projections(np.nan_to_num(x))) ** 2, [4])
+    return Flanks(near.sum(), near.sum() > _threshold(len(x)) * np.median(far))
 
 
 def overtones(seasons: Sequence[float], rows: int) -> Array:

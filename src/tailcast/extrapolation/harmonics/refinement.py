@@ -6,12 +6,22 @@ from itertools import islice
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.extrapolation.harmonics.periods import seasonal_lines, spectral_lines, trend_degree
+from tailcast.extrapolation.harmonics.periods import (
+    flanks,
+    seasonal_lines,
+    spectral_lines,
+    trend_degree,
+)
 from tailcast.extrapolation.harmonics.waves import Harmonics, Waves
 from tailcast.signal.least_squares import descend
 
 _MOST_ROUNDS, _MOST_STEPS = 12, 40
+_MOST_RELEASES = 2
 _EXACT = 1e-10  # a residual this small beside the series holds nothing more to find
+_MOST_PAIRS = 3  # the strongest lines of a round, which may each be two
+_LEAST_FLANK = 0.01  # of a line's power, left beside it, for it to be worth parting
+_PAIR_GAIN = 10  # the factor by which a pair must lower that
+_LEAST_BEATS, _MOST_BEATS = 0.75, 2  # of a close pair, in the record
 _SKETCH = 15  # rows for each parameter, from which the Hessian of the cost is estimated
 
 
@@ -43,7 +53,50 @@ class Refinement:
             lines = spectral_lines(rest, self.model.frequencies)[: most - len(self.starts)]
             if not len(lines):
                 return
+            first = len(self.starts)
             self.add(lines, refine)
+            self.release_neighbours()
+            for line in range(first, first + min(len(lines), _MOST_PAIRS)):
+                if self.leeway[line] and len(self.starts) < most:
+                    self.try_pair(line)
+
+    def try_pair(self, line: int) -> None:
+        """Put two waves in place of one, if they explain the power that it leaves on its flanks.
+
+        Periods that beat only once or twice in the record make a single peak of the spectrum.
+        """
+        before = self.model, self.starts, self.leeway
+        frequency = self.model.frequencies[line]
+        left = flanks(self._rest(self.model), frequency)
+        if not left.is_clear or left.power < _LEAST_FLANK * self.model.amplitudes[line] ** 2:
+            return
+        resolution = 2 * np.pi / len(self.values)
+        own = np.arange(len(self.starts)) == line
+        self.starts = np.where(own, frequency - resolution / 2, self.starts)
+        self.model = replace(
+            self.model,
+            frequencies=np.where(own, self.starts, self.model.frequencies),
+            phasors=np.where(own, self.model.phasors / 2, self.model.phasors),
+        )
+        self.add(np.array([frequency + resolution / 2]), refine=True)
+        self.release_neighbours()
+        remaining = flanks(self._rest(self.model), frequency).power
+        if self._beats()[line] < _LEAST_BEATS or _PAIR_GAIN * remaining > left.power:
+            self.model, self.starts, self.leeway = before
+
+    def release_neighbours(self) -> None:
+        """Renew the leeway of close lines that have used theirs up: each moved the other's peak."""
+        for _ in range(_MOST_RELEASES):
+            before = self.model, self.starts
+            spent = np.abs(self.model.frequencies - self.starts) > 0.99 * self.leeway
+            spent &= (self.leeway > 0) & (self._beats() < _MOST_BEATS)
+            if not spent.any():
+                return
+            self.starts = np.where(spent, self.model.frequencies, self.starts)
+            self.refine_all()
+            if self._beats()[spent].min() < _LEAST_BEATS:
+                self.model, self.starts = before
+                return
 
     def add(self, frequencies: Array, refine: bool) -> None:
         if len(frequencies):
@@ -124,6 +177,12 @@ class Refinement:
 
         steps = descend(start, lambda w: self.misfit(unpack(w)), normal_equations, settled=0.1)
         self.model = unpack(list(islice(steps, _MOST_STEPS))[-1])
+
+    def _beats(self) -> Array:
+        """Return how often, in the record, each wave beats against the nearest other."""
+        apart = np.abs(self.model.frequencies - self.model.frequencies[:, None])
+        np.fill_diagonal(apart, np.inf)
+        return apart.min(axis=1) * len(self.values) / (2 * np.pi)
 
     def _rest(self, model: Harmonics) -> Array:
         return np.where(self.gaps, np.nan, self.misfit(model))

@@ -43,8 +43,20 @@ class LocalGlobalMap:
     def memory(self) -> int:
         return self.library.span
 
-    def run(self, windows: Array, steps: int, rng: np.random.Generator | None = None) -> Array:
-        """Continue each window, with noise if there is a generator to draw it from."""
+    def run(
+        self,
+        windows: Array,
+        steps: int,
+        rng: np.random.Generator | None = None,
+        *,
+        confined: bool = False,
+    ) -> Array:
+        """Continue each window, with noise if there is a generator to draw it from.
+
+        A ``confined`` run is held within the range of the record, so it cannot diverge.
+        """
+        recorded = self.library.values
+        limits = (recorded.min(), recorded.max()) if confined else (-_LOST, _LOST)
         values = np.zeros((len(windows), self.memory + steps))
         values[:, : self.memory] = np.clip(windows / self.scale, -_LOST, _LOST)
         backwards = slice(None, None, -self.library.spacing)
@@ -55,7 +67,7 @@ class LocalGlobalMap:
                 following = self._expected(states, times + step)
             else:
                 following = self._drawn(states, times + step, rng)
-            values[:, step + self.memory] = np.clip(following, -_LOST, _LOST)
+            values[:, step + self.memory] = np.clip(following, *limits)
         return self.scale * values[:, self.memory :]
 
     def _expected(self, states: Array, times: Array) -> Array:
