@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 import tailcast as tc
-from tailcast.core import parts
+from tailcast.core.running import parts
 
 pytestmark = pytest.mark.filterwarnings("ignore::tailcast.TailcastWarning")
 

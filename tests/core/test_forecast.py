@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.core import parts
+from tailcast.core.running import parts
 
 VALUES = pd.Series(
     np.tile([0.0, 1, 2, 3], 50), pd.date_range("2020-01-01", periods=200, freq="h"), name="y"

@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 import tailcast as tc
-from tailcast.core.ladder import pool_violators
+from tailcast.core.distributions.ladder import pool_violators
 from tailcast.core.protocols import Traits
 from tailcast.methods import registry
 from tailcast.model.archive import read_archive, write_archive

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tailcast.core.members import Members
+from tailcast.core.distributions.members import Members
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.core.paths import first_exits
+from tailcast.core.answers.paths import first_exits
 from tailcast.methods import Analogues
 from tests.methods.simulated import autoregression, garch, noise
 

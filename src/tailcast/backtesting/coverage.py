@@ -7,9 +7,9 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import share, share_range
-from tailcast.core.asking import refuse_if_one_level
+from tailcast.core.answers.asking import refuse_if_one_level
 from tailcast.core.forecast import Forecast
-from tailcast.core.parts import Part
+from tailcast.core.running.parts import Part
 from tailcast.errors import TailcastError
 from tailcast.scores.bootstrap import LEAST_BLOCKS, WINDOWS_PER_BLOCK, Bootstrap
 from tailcast.scores.scorecard import Verdict

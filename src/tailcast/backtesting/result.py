@@ -19,9 +19,9 @@ from tailcast.backtesting.replay import replay
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast
-from tailcast.core.horizons import also_within, labels_of, refuse_several
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
+from tailcast.core.running.horizons import also_within, labels_of, refuse_several
 from tailcast.errors import collect_notices
 from tailcast.methods import registry
 from tailcast.model.fitted import Model

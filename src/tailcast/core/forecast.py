@@ -13,17 +13,17 @@ from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
-from tailcast.core import quantiles
-from tailcast.core.asking import aligned_levels, refuse_if_one_level, warn_if_unseen
-from tailcast.core.caveats import CROSSED, Caveat, Monitor
-from tailcast.core.explanation import Moment, explain
-from tailcast.core.habits import Habits
-from tailcast.core.horizons import Horizon, also_within, labels_of, place_of, refuse_several
+from tailcast.core.answers.asking import aligned_levels, refuse_if_one_level, warn_if_unseen
+from tailcast.core.answers.caveats import CROSSED, Caveat, Monitor
+from tailcast.core.answers.explanation import Moment, explain
+from tailcast.core.answers.habits import Habits
+from tailcast.core.answers.tables import long_table
+from tailcast.core.distributions import quantiles
 from tailcast.core.level import Level, Levels, Numbers, Side
-from tailcast.core.parts import Part
 from tailcast.core.protocols import HasPaths, Traits
 from tailcast.core.question import Question
-from tailcast.core.tables import long_table
+from tailcast.core.running.horizons import Horizon, also_within, labels_of, place_of, refuse_several
+from tailcast.core.running.parts import Part
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.series.record import Record
 
@@ -218,7 +218,7 @@ class Forecast:
         value itself; for ``sum`` the running total; for ``rise`` and ``fall`` the change since the
         origin. A mean or a lasting run crosses at its last step.
         """
-        from tailcast.core.paths import first_crossings
+        from tailcast.core.answers.paths import first_crossings
 
         level = Level.of(above, below)
         if self.horizons:
@@ -253,7 +253,7 @@ class Forecast:
         Barriers are distances from the value at the origin, as in ``tc.barrier_labels``. By
         default they are ``relative`` if the outcome is.
         """
-        from tailcast.core.barriers import ENDINGS, Barriers, barrier_chances
+        from tailcast.core.answers.barriers import ENDINGS, Barriers, barrier_chances
 
         refuse_several(self.horizons, "barriers")
         if not self._has_paths:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tailcast.core.caveats import CROSSED
+from tailcast.core.answers.caveats import CROSSED
 from tailcast.core.level import Level
 from tailcast.fleet.dispatch import Row
 from tailcast.fleet.pace import Pace

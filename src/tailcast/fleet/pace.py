@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tailcast.core.caveats import SENTENCES, STOPPED, Caveat
+from tailcast.core.answers.caveats import SENTENCES, STOPPED, Caveat
 from tailcast.model.outlook import Outlook
 from tailcast.series.times.durations import DAY, roughly
 

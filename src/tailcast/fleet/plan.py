@@ -9,9 +9,9 @@ from typing import Any, Self
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast.core.horizons import spans_in
 from tailcast.core.level import Levels
 from tailcast.core.question import Question
+from tailcast.core.running.horizons import spans_in
 from tailcast.errors import TailcastError
 from tailcast.fleet.archives import archives_of
 from tailcast.fleet.members import FILE_OPTIONS, READING, Files, Fleet, members_of, one_table

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tailcast.core.caveats import Caveat
+from tailcast.core.answers.caveats import Caveat
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError, notify
 from tailcast.live.feed import Feed

@@ -8,9 +8,9 @@ import numpy as np
 
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array
+from tailcast.core.answers.paths import blocks
+from tailcast.core.distributions.members import Members
 from tailcast.core.labels import path_outcomes
-from tailcast.core.members import Members
-from tailcast.core.paths import blocks
 from tailcast.core.question import Question
 from tailcast.extrapolation.engine.component import Course
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from tailcast._support.types import Array, Mask
-from tailcast.core.empirical import Spread
+from tailcast.core.distributions.empirical import Spread
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question

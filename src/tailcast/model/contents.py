@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tailcast.core.derived import Derivation, DerivedPredictor
+from tailcast.core.answers.habits import Habits
 from tailcast.core.guidance.learning import predictors_of
 from tailcast.core.guidance.summaries import Guide
-from tailcast.core.habits import Habits
-from tailcast.core.horizons import Horizon, LadderPredictor, Learnt
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
+from tailcast.core.running.derived import Derivation, DerivedPredictor
+from tailcast.core.running.horizons import Horizon, LadderPredictor, Learnt
 from tailcast.errors import TailcastError
 from tailcast.series.record import Record, Schema
 from tailcast.series.runs.archive import Runs

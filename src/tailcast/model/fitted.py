@@ -9,11 +9,11 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast._support.words import printable
-from tailcast.core import parts
-from tailcast.core.asking import refuse_if_one_level, warn_if_unseen
+from tailcast.core.answers.asking import refuse_if_one_level, warn_if_unseen
 from tailcast.core.forecast import Forecast
-from tailcast.core.horizons import also_within, place_of, spans_in
 from tailcast.core.level import Level, Levels, Numbers
+from tailcast.core.running import parts
+from tailcast.core.running.horizons import also_within, place_of, spans_in
 from tailcast.errors import TailcastError
 from tailcast.model.archive import write_archive
 from tailcast.model.contents import ModelContents

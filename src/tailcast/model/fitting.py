@@ -11,15 +11,15 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import stamps
-from tailcast.core.derived import derivation_for
+from tailcast.core.answers.habits import Habits
 from tailcast.core.guidance import learning
 from tailcast.core.guidance.summaries import Guide
-from tailcast.core.habits import Habits
-from tailcast.core.horizons import Horizon, Learnt, fit_horizons, horizons_in
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
 from tailcast.core.protocols import Method, traits_of
 from tailcast.core.question import Question, binning_for
+from tailcast.core.running.derived import derivation_for
+from tailcast.core.running.horizons import Horizon, Learnt, fit_horizons, horizons_in
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model

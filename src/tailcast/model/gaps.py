@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core.habits import RECENT_ROWS
+from tailcast.core.answers.habits import RECENT_ROWS
 from tailcast.core.question import Question
 from tailcast.errors import notify
 from tailcast.series.record import Record

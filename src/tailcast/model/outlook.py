@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.words import after_number, in_columns, percent, stamp
-from tailcast.core.caveats import Caveat
-from tailcast.core.derived import likeliest
+from tailcast.core.answers.caveats import Caveat
+from tailcast.core.answers.explanation import reasons
 from tailcast.core.events import claim
-from tailcast.core.explanation import reasons
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level, Levels, Numbers
+from tailcast.core.running.derived import likeliest
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import build_task

@@ -10,14 +10,14 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import printable
-from tailcast.core import parts
-from tailcast.core.caveats import Caveat, Monitor
-from tailcast.core.derived import Joint, likeliest
+from tailcast.core.answers.caveats import Caveat, Monitor
 from tailcast.core.guidance.store import RunStore
-from tailcast.core.horizons import Horizon, also_within, labels_of
 from tailcast.core.level import Levels
 from tailcast.core.protocols import Distribution, State
 from tailcast.core.question import Question
+from tailcast.core.running import parts
+from tailcast.core.running.derived import Joint, likeliest
+from tailcast.core.running.horizons import Horizon, also_within, labels_of
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 import pandas as pd
 
-from tailcast.core.horizons import spans_in
+from tailcast.core.running.horizons import spans_in
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.fleet.plan import Plan
 from tailcast.model.models import first_of

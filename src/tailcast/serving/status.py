@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core.caveats import Caveat
+from tailcast.core.answers.caveats import Caveat
 from tailcast.core.level import Level
 from tailcast.fleet.pace import Pace
 from tailcast.fleet.plan import Member

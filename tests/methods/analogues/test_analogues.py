@@ -6,7 +6,7 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import tailcast as tc
-from tailcast.core import quantiles
+from tailcast.core.distributions import quantiles
 from tailcast.core.labels import path_outcomes
 from tailcast.methods import Analogues, look_alikes
 from tailcast.methods.analogues import library

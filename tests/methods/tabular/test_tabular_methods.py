@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
 import tailcast as tc
-from tailcast.core import quantiles
+from tailcast.core.distributions import quantiles
 from tailcast.methods import Boosted, ForestVote, Logistic, RegressionCDF
 from tests.methods.simulated import autoregression, brier_skill, noise
 

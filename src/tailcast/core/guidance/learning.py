@@ -12,9 +12,9 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.core import quantiles
+from tailcast.core.answers.habits import Habits
+from tailcast.core.distributions import quantiles
 from tailcast.core.guidance.summaries import AGE, LATEST, NOW, Guide, width_of
-from tailcast.core.habits import Habits
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Distribution, Method, Predictor, State
 from tailcast.core.question import Question

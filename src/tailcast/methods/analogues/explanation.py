@@ -9,8 +9,8 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
-from tailcast.core.horizons import refuse_several
 from tailcast.core.labels import followed
+from tailcast.core.running.horizons import refuse_several
 from tailcast.errors import TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
 from tailcast.scores.episodes import episode_starts

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tailcast._support.types import Array, Mask
-from tailcast.core.empirical import Spread
+from tailcast.core.answers.paths import blocks
+from tailcast.core.distributions.empirical import Spread
+from tailcast.core.distributions.members import Members
 from tailcast.core.level import Side
-from tailcast.core.members import Members
-from tailcast.core.paths import blocks
 from tailcast.core.protocols import Distribution
 from tailcast.core.question import Question
 from tailcast.methods.analogues.embedding import DelayEmbedding

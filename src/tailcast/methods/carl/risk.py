@@ -7,8 +7,8 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
-from tailcast.core.horizons import refuse_several
-from tailcast.core.parts import Part
+from tailcast.core.running.horizons import refuse_several
+from tailcast.core.running.parts import Part
 from tailcast.errors import TailcastError, notify
 from tailcast.extremes.inference.variates import growth
 from tailcast.methods.carl.predictor import ChanceAndTail

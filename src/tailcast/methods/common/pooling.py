@@ -6,7 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core import quantiles
+from tailcast.core.distributions import quantiles
 from tailcast.core.protocols import Divisible, HasQuantiles
 
 

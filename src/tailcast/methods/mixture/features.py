@@ -9,7 +9,7 @@ import numpy as np
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.labels import covered
-from tailcast.core.parts import CHUNK
+from tailcast.core.running.parts import CHUNK
 from tailcast.methods.mixture import covariates, history
 from tailcast.methods.mixture.ahead import Ahead
 from tailcast.methods.mixture.covariates import Covariates

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core import quantiles
+from tailcast.core.distributions import quantiles
 from tailcast.core.question import Question
 from tailcast.methods.common import logistics
 from tailcast.methods.common.ties import Ties

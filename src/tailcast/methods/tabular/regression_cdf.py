@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from tailcast._support.types import Array, Mask
-from tailcast.core import quantiles
-from tailcast.core.empirical import Spread
+from tailcast.core.distributions import quantiles
+from tailcast.core.distributions.empirical import Spread
 from tailcast.core.level import Level, Side
 from tailcast.core.question import Question
 from tailcast.methods.common.ridge import Fold

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tailcast._support.words import BLANK, percent, shortened, stamp
-from tailcast.core.caveats import CROSSED
+from tailcast.core.answers.caveats import CROSSED
+from tailcast.core.answers.explanation import reasons
 from tailcast.core.events import query
-from tailcast.core.explanation import reasons
 from tailcast.core.level import Level
 from tailcast.model.outlook import Outlook
 from tailcast.plots import future

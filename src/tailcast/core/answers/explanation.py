@@ -17,9 +17,9 @@ from tailcast._support.words import after_number, percent, significant
 from tailcast.core.guidance.learning import as_wrong_about
 from tailcast.core.guidance.summaries import FORECASTS
 from tailcast.core.level import Level
-from tailcast.core.parts import RECENT, Part
 from tailcast.core.protocols import State
 from tailcast.core.question import Question
+from tailcast.core.running.parts import RECENT, Part
 from tailcast.series.grid import Grid
 from tailcast.series.record import Record
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailcast.core.horizons import Horizon, labels_of
 from tailcast.core.level import Levels
+from tailcast.core.running.horizons import Horizon, labels_of
 
 
 def long_table(

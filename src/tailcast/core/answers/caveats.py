@@ -10,8 +10,8 @@ import numpy as np
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number
+from tailcast.core.answers.habits import RECENT_ROWS, Habits, run_lengths
 from tailcast.core.guidance.summaries import AGE, FORECASTS, LATEST, REACH
-from tailcast.core.habits import RECENT_ROWS, Habits, run_lengths
 from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import CaveatWarning, notify

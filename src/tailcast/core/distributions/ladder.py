@@ -17,7 +17,7 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array
-from tailcast.core import quantiles
+from tailcast.core.distributions import quantiles
 from tailcast.core.protocols import Distribution, Divisible
 from tailcast.core.question import Question
 

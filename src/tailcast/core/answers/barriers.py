@@ -11,9 +11,9 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
+from tailcast.core.answers.paths import HasBorrowedPaths, exits, first_exits, windows
 from tailcast.core.level import TIE
 from tailcast.core.outcomes import LEAST_COVERAGE
-from tailcast.core.paths import HasBorrowedPaths, exits, first_exits, windows
 from tailcast.core.protocols import HasPaths
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError

@@ -10,8 +10,8 @@ from pandas.api.types import is_list_like
 
 from tailcast._support.threads import cores, thread_map
 from tailcast._support.types import Mask
+from tailcast.core.distributions.ladder import Ladder
 from tailcast.core.guidance.learning import Pair
-from tailcast.core.ladder import Ladder
 from tailcast.core.protocols import (
     Distribution,
     FitsHorizons,

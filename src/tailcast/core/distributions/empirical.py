@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.core.distributions.quantiles import rank
 from tailcast.core.level import TIE
-from tailcast.core.quantiles import rank
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from tailcast._support.progress import progress
 from tailcast._support.types import Array, Mask
-from tailcast.core.derived import Joint
-from tailcast.core.ladder import as_given
+from tailcast.core.distributions.ladder import as_given
 from tailcast.core.protocols import Distribution, Predictor, State
+from tailcast.core.running.derived import Joint
 from tailcast.series.grid import Grid
 
 CHUNK = 1 << 15  # rows: a method's working arrays stay small, and its calls stay few

@@ -7,12 +7,12 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from tailcast._support.types import Array, Mask
-from tailcast.core.horizons import Learnt
+from tailcast.core.distributions.ladder import Ladder
 from tailcast.core.labels import followed
-from tailcast.core.ladder import Ladder
 from tailcast.core.level import Level
 from tailcast.core.protocols import Distribution, Method, Predictor, State, traits_of
 from tailcast.core.question import Question
+from tailcast.core.running.horizons import Learnt
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.series.grid import Grid
 

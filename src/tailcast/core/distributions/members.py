@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from tailcast._support.types import Array
+from tailcast.core.distributions.quantiles import rank
 from tailcast.core.level import TIE
-from tailcast.core.quantiles import rank
 
 
 @dataclass(frozen=True)

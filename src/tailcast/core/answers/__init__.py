@@ -1,0 +1,1 @@
+"""What a ``Forecast`` tells beyond a chance: when, why, and what it rests on."""
