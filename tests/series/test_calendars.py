@@ -58,6 +58,8 @@ def test_a_year_with_no_leap_day_has_no_gap(frequency):
     assert len(record.grid) == len(past)
     assert record.times(np.arange(len(stamps))).tolist() == stamps.tolist()
     assert record.axis.steps("1Y") == 365 * record.axis.steps("1D")
+    totals = prepare(pd.Series(1.0, past), step="1Y", binning="sum").grid.target
+    assert totals[1:-1].tolist() == [record.axis.steps("1Y")] * 8
 
 
 def test_a_leap_day_lost_among_other_gaps_is_a_gap():

@@ -35,6 +35,8 @@ class Axis:
         The open times of those values, if they have regular closures.
     grains
         Where their spacing changes: each stretch's start, as ``since`` counts, and its spacing.
+    has_leap_days
+        Whether a month's or a year's total needs 29 February.
     """
 
     calendar: AnyCalendar
@@ -44,6 +46,7 @@ class Axis:
     coverage: float = 0.0
     timetable: Timetable | None = None
     grains: tuple[tuple[float, float], ...] = ()
+    has_leap_days: bool = True
 
     @property
     def step_days(self) -> float:

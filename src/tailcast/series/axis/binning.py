@@ -7,6 +7,8 @@ from tailcast._support.types import Array
 from tailcast.errors import notify
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.placing import Placement
+from tailcast.series.calendars.model_days import leap_days_until
+from tailcast.series.times.durations import DAY
 from tailcast.series.times.stamps import since
 
 _MOST_THIN = 0.1  # the share of steps that ordinary gaps may leave with no mean
@@ -73,6 +75,8 @@ def _values_in(axis: Axis, times: pd.Index) -> Array:
         return np.diff(timetable.count_until(times))
     edges = since(times, 0)
     lengths = axis.calendar.spacing if apart else np.diff(edges)
+    if not axis.has_leap_days:
+        lengths = lengths - DAY * np.diff(leap_days_until(times))
     starts, grains = np.transpose(axis.grains or [(0, axis.grain)])
     first = grains[np.searchsorted(starts[1:], edges[1:] - lengths, "right")]
     last = grains[np.searchsorted(starts[1:], edges[1:], "left")]

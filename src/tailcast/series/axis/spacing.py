@@ -13,6 +13,7 @@ from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.changing import changing_axis
 from tailcast.series.calendars.base import EXACT
 from tailcast.series.calendars.even import Even
+from tailcast.series.calendars.model_days import NoLeap
 from tailcast.series.calendars.months import Months
 from tailcast.series.calendars.registry import AnyCalendar, calendar_of
 from tailcast.series.calendars.timetable import Timetable
@@ -172,7 +173,8 @@ def _with_step(
         bins = own.coarsened(length) or _bins(length, stamps, own, zone)
     timetable = own if isinstance(own, Timetable) else None
     grain = own.spacing if timetable else own.step
-    return Axis(bins, binning, grain=grain, pace=grain, timetable=timetable)
+    axis = Axis(bins, binning, grain=grain, pace=grain, timetable=timetable)
+    return replace(axis, has_leap_days=not (length.months and isinstance(own, NoLeap)))
 
 
 def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str) -> Even | Months:

@@ -109,6 +109,12 @@ def _without_leap_days(index: pd.Index, between: float) -> Array:
     return years * 365 * DAY + np.where(seconds < march, early, seconds - march + _TO_MARCH)
 
 
+def leap_days_until(times: pd.Index) -> Array:
+    """Return how many leap days have begun by each time, since the year 1."""
+    years = np.asarray(times.year - (times.day_of_year < 60))
+    return years // 4 - years // 100 + years // 400
+
+
 def real_dates(times: Any) -> pd.Index:
     """Return xarray's dates of any model calendar as real ones, in the same months."""
     if not hasattr(times, "calendar"):
