@@ -68,7 +68,7 @@ def about(name: str) -> Iterator[None]:
         raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
 
 
-def arrow_file(*parts: bytes) -> Any:
+def arrow_file(*parts: bytes | memoryview) -> Any:
     """Return a copy of some bytes as a file that PyArrow owns.
 
     Its threads may let go of their input late, which aborts Python at exit if Python owns that.

@@ -20,18 +20,20 @@ _LONG = 200_000  # bytes; below this, loading PyArrow's parser costs more than i
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?)?")
 
 
-def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
-    """Return the cells of lines of data. Cells past the dialect's columns get columns too."""
+def read_body(text: bytes, dialect: Dialect, start: int = 0) -> pd.DataFrame:
+    """Return the cells of the lines from ``start`` on. Any past the dialect's get columns too."""
+    body: bytes | memoryview = memoryview(text)[start:]  # a copy costs a tenth of the time
     for rewrite in dialect.rewrites:
-        body = "\n".join([line and rewrite(line) for line in body.decode().split("\n")]).encode()
-    if any(mark in body for mark in (b"#", b"%", b"`")):
+        lines = str(body, "utf-8").split("\n")
+        body = "\n".join([line and rewrite(line) for line in lines]).encode()
+    if any(text.find(mark, start) >= 0 for mark in (b"#", b"%", b"`")):
         body = re.sub(rf"\n[ \t]*{COMMENT}.*".encode(), b"", b"\n" + body)[1:]
-    body = _without_unfinished_line(body, dialect)
+    body = _without_unfinished_line(memoryview(body), dialect)
     if dialect.separator == SPACES:
-        body, width = filled(body, dialect.headed)
+        body, width = filled(bytes(body), dialect.headed)
         is_regular = False
     else:
-        width, is_regular = _shape(body, dialect)
+        width, is_regular = _shape(memoryview(body), dialect)
     names = [*dialect.names, *(f"cell {n + 1}" for n in range(len(dialect.names), width))]
     example = dict(zip(names, Row(dialect.example, dialect.separator).cells, strict=False))
     times = [name for name in example if _ISO.fullmatch(example[name])]
@@ -70,7 +72,7 @@ def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
             **options,
         )
     except pd.errors.ParserError as error:
-        odd = next((line for line in body.split(b"\n") if line.count(b'"') % 2), b"")
+        odd = next((line for line in bytes(body).split(b"\n") if line.count(b'"') % 2), b"")
         raise TailcastError(
             f"A quotation mark is never closed, in {odd.decode()[:80]!r}. Remove it, or close it."
         ) from error
@@ -81,9 +83,10 @@ def read_body(body: bytes, dialect: Dialect) -> pd.DataFrame:
     return cells.assign(**{name: cells[name].dt.as_unit("us") for name in dated})
 
 
-def _without_unfinished_line(body: bytes, dialect: Dialect) -> bytes:
+def _without_unfinished_line(body: memoryview, dialect: Dialect) -> memoryview:
     """Drop a last line with no line end, if it has fewer cells or decimals than those above it."""
-    lines = body[-_TAIL:].decode(errors="replace").replace("\r", "").split("\n")[-50:]
+    tail = bytes(body[-_TAIL:])
+    lines = tail.decode(errors="replace").replace("\r", "").split("\n")[-50:]
     if len(lines) < 2 or not lines[-1].strip():
         return body
     *above, last = (Row(line, dialect.separator) for line in lines)
@@ -93,7 +96,7 @@ def _without_unfinished_line(body: bytes, dialect: Dialect) -> bytes:
     is_cut = is_fewer and (len(usual) == 1 or _decimals(last) == 0)
     if is_short or is_cut or last.line.count('"') % 2:
         notify(f"Dropped the last line, which is cut short: {last.line[:80]!r}.")
-        return body[: body.rfind(b"\n") + 1]
+        return body[: len(body) - len(tail) + tail.rfind(b"\n") + 1]
     return body
 
 
@@ -102,19 +105,21 @@ def _decimals(row: Row) -> int:
     return len(found[1]) if found else 0
 
 
-def _shape(body: bytes, dialect: Dialect) -> tuple[int, bool]:
+def _shape(body: memoryview, dialect: Dialect) -> tuple[int, bool]:
     """Return the most cells in a line or the header, and whether all lines are strictly alike.
 
     PyArrow takes only such lines: it pads no short one, and sees no quote after a space.
     """
     separator = dialect.separator.encode()
-    marks = body.translate(None, bytes(set(range(256)) - {*separator, *b'"\n'}))
-    marks += b"" if body.endswith(b"\n") else b"\n"
+    others = bytes(set(range(256)) - {*separator, *b'"\n'})
+    pieces = (bytes(body[at : at + _TAIL]) for at in range(0, len(body), _TAIL))
+    marks = b"".join(piece.translate(None, others) for piece in pieces)
+    marks += b"" if body[-1:] == b"\n" else b"\n"
     first = marks[: marks.find(b"\n") + 1]
     lines = len(marks) // len(first)
     is_regular = marks == first * lines
     if b'"' in first:
-        is_regular &= b'"' not in first.replace(b'""', b"") and b' "' not in body
+        is_regular &= b'"' not in first.replace(b'""', b"") and b' "' not in bytes(body)
     marks = first if is_regular else re.sub(rb'"[^"\n]*"?', b"", marks)
     width = len(dialect.names)
     if marks.count(separator) >= width and (is_regular or separator * width in marks):

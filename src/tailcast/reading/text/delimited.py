@@ -17,7 +17,7 @@ def read_text(data: bytes, options: Options) -> FileTable:
     """Read a file's bytes. The result's ``dialect`` serves to read lines that follow them."""
     text = as_utf8(data, options.encoding)
     dialect, start = sniff(text, options)
-    return interpret(read_body(text[start:], dialect), dialect, options)
+    return interpret(read_body(text, dialect, start), dialect, options)
 
 
 def read_more(lines: bytes, dialect: Dialect, options: Options) -> FileTable:
