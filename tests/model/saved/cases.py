@@ -205,7 +205,7 @@ CASES |= {
     "mixture-tied-sums": Case("Mixture", "counts", {"outcome": "sum", "above": 6}),
     "mixture-floor": Case("Mixture", "rain", {"above": 0}, axis="positions"),
     "mixture-ceiling": Case("Mixture", "humidity", {"outcome": "end", "below": 100}),
-    "common.bounds": Case("Mixture", "bearing", {"above": 330}, rows=1500),
+    "mixture-bounds": Case("Mixture", "bearing", {"above": 330}, rows=1500),
     "mixture-seasons": Case("Mixture", "seasonal", {"above": 1.5}, {}, "days", 1500),
     "mixture-price": Case("Mixture", "price", {"above": 238}, axis="trading"),
     "mixture-surge": Case("Mixture", "surge", {"above": 16}),
