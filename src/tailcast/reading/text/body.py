@@ -114,7 +114,7 @@ def _shape(body: memoryview, dialect: Dialect) -> tuple[int, bool]:
     others = bytes(set(range(256)) - {*separator, *b'"\n'})
     pieces = (bytes(body[at : at + _TAIL]) for at in range(0, len(body), _TAIL))
     marks = b"".join(piece.translate(None, others) for piece in pieces)
-    marks += b"" if body[-1:] == b"\n" else b"\n"
+    marks += b"" if bytes(body[-1:]) == b"\n" else b"\n"
     first = marks[: marks.find(b"\n") + 1]
     lines = len(marks) // len(first)
     is_regular = marks == first * lines
