@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -48,7 +49,7 @@ class Forecast:
     habits: Habits | None = None
     horizons: tuple[Horizon, ...] = ()  # if there is a list; ``question`` then has the longest
 
-    @property
+    @cached_property
     def index(self) -> pd.Index:
         """The origins."""
         return self.record.index[self.positions]

@@ -198,13 +198,18 @@ class Outlook:
         With several levels or horizons, the rows of the ``table`` are under ``chances``.
         """
         stale = max_age is not None and self.is_stale(max_age)
-        rows = self.table.to_dict("records")
-        answer: dict[str, Any] = {name: rows[0][name] for name in _ANSWERS if name in rows[0]}
-        window = {name: rows[0][name] for name in ("window_start", "window_end")}
+        answer: dict[str, Any] = {}
+        window: dict[str, Any] = {}
         if self.is_several:
-            blank = dict.fromkeys(answer if stale else (), math.nan)
-            answer = {"chances": [row | blank for row in rows]}
-            window = {}
+            blank = {name: math.nan for name in _ANSWERS if stale and name in self.table}
+            answer["chances"] = [row | blank for row in self.table.to_dict("records")]
+        else:  # without a table, which would take a fleet as long as the fit
+            answer |= {"probability": chances[0] for chances in self.chances.values()}
+            if self.quantile:
+                answer["limit"] = float(self.table["limit"].iloc[0])
+            question, row = self.forecast.question, self.forecast.rows[0]
+            ends = self.forecast.record.times(row + np.array([question.lead, question.reach]))
+            window["window_start"], window["window_end"] = ends
         if self.forecast.record.schema.limits:
             answer["likeliest_limit"] = self.likeliest_limit
         if stale:

@@ -69,8 +69,11 @@ def by_time(
         raise TailcastError(
             f"The data are empty: {len(frame)} rows of {frame.shape[1]} columns. Check the filter."
         )
-    found = _time_columns(frame, time)
-    if found and (time is not None or may_repeat or not _are_groups(frame, found)):
+    if (dated := _by_its_only_dates(frame, time)) is not None:
+        frame = dated
+    elif (found := _time_columns(frame, time)) and (
+        time is not None or may_repeat or not _are_groups(frame, found)
+    ):
         frame = _indexed_by(frame, found, keep, is_named=time is not None)
     index = _as_times(frame.index)
     if tz is not None and not isinstance(index, pd.DatetimeIndex):
@@ -78,6 +81,20 @@ def by_time(
     if tz is not None and index.tz is None:
         index = in_zone(index, tz)
     return frame if index is frame.index else frame.set_axis(index)
+
+
+def _by_its_only_dates(frame: pd.DataFrame, time: Any) -> pd.DataFrame | None:
+    """Index the usual table, of distinct dates beside numbers, without the cost of a search."""
+    kinds = [dtype.kind for dtype in frame.dtypes.tolist()]
+    numbers = [k for k, kind in enumerate(kinds) if kind in "iuf"]
+    if "M" not in kinds or not 0 < len(numbers) == len(kinds) - 1:
+        return None
+    dates = pd.Index(frame.iloc[:, kinds.index("M")])
+    if time not in (None, dates.name) or frame.index.dtype.kind not in "iu":
+        return None
+    if not (dates.is_monotonic_increasing and dates.is_unique):
+        return None
+    return frame.take(numbers, axis=1).set_axis(dates)
 
 
 def _time_columns(frame: pd.DataFrame, time: Any) -> TimeColumns | None:
