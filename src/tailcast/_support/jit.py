@@ -20,11 +20,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event, serialize
+from numba.extending import register_jitable
 
 from tailcast._support.progress import on_compile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_REORDERING = {"reassoc", "contract", "arcp", "nsz"}
 _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 
 
@@ -35,7 +37,15 @@ def jit(function: F) -> F:
 
 def fast_jit(function: F) -> F:
     """Like ``jit``, but sums may be reordered so that they vectorise. NaN keeps its meaning."""
-    return _compile(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+    return _compile(function, fastmath=_REORDERING)
+
+
+def inner_jit(function: F) -> F:
+    """Like ``fast_jit``, for a function that only compiled code calls, which compiles sooner.
+
+    Called from Python, it runs as Python.
+    """
+    return cast(F, register_jitable(fastmath=_REORDERING, error_model="numpy")(function))
 
 
 def _compile(function: F, **options: Any) -> F:

@@ -204,7 +204,8 @@ class Outlook:
             blank = {name: math.nan for name in _ANSWERS if stale and name in self.table}
             answer["chances"] = [row | blank for row in self.table.to_dict("records")]
         else:  # without a table, which would take a fleet as long as the fit
-            answer |= {"probability": chances[0] for chances in self.chances.values()}
+            if self.chances:
+                answer["probability"] = self.highest_chance
             if self.quantile:
                 answer["limit"] = float(self.table["limit"].iloc[0])
             question, row = self.forecast.question, self.forecast.rows[0]

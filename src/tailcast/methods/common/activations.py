@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tailcast._support.jit import fast_jit
+from tailcast._support.jit import inner_jit
 
 f32 = np.float32
 
 
-@fast_jit
+@inner_jit
 def sigmoid(x: np.float32) -> np.float32:
     return f32(1) / (f32(1) + exp(-min(max(x, f32(-40)), f32(40))))
 
 
-@fast_jit
+@inner_jit
 def exp(x: np.float32) -> np.float32:
     """e^x to five figures for |x| < 80: 2^whole times a polynomial."""
     power = x * f32(1.442695041)

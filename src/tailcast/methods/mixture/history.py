@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tailcast._support.jit import fast_jit
+from tailcast._support.jit import fast_jit, inner_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.question import Question
 from tailcast.signal.autoregression import Autoregression, autocovariance, burg
@@ -230,7 +230,7 @@ def _advance(
         x[k] = x[k + len(warped)]
 
 
-@fast_jit
+@inner_jit
 def _follow(filters: Array, rates: Array, value: float, least_rate: float) -> None:
     """Move the means and extremes towards a value. A ``least_rate`` of 1 starts them anew."""
     for k in range(_ROUGH):
@@ -240,7 +240,7 @@ def _follow(filters: Array, rates: Array, value: float, least_rate: float) -> No
         filters[k] = max(faded, value) if k < _ERROR - 1 else min(faded, value)
 
 
-@fast_jit
+@inner_jit
 def _measure(filters: Array, rates: Array, step: float, error: float, miss: float) -> None:
     for k in range(_ROUGH, _EXTREME):
         filters[k] += rates[k] * (step - filters[k])
@@ -248,7 +248,7 @@ def _measure(filters: Array, rates: Array, step: float, error: float, miss: floa
     filters[_ERROR + 1] += rates[_ERROR + 1] * (miss - filters[_ERROR + 1])
 
 
-@fast_jit
+@inner_jit
 def _describe(
     row: Array, filters: Array, value: float, least_step: float, least_error: float
 ) -> None:

@@ -7,7 +7,7 @@ biases. All is float32, in loops that vectorise across the batch.
 
 import numpy as np
 
-from tailcast._support.jit import fast_jit
+from tailcast._support.jit import fast_jit, inner_jit
 from tailcast._support.types import Array
 from tailcast.methods.common.activations import exp, sigmoid
 from tailcast.methods.common.logistics import LOWER, WIDTH
@@ -147,14 +147,14 @@ def fit_constant(best: Array, batches: Array) -> None:
             best[k] -= 0.12 * 0.963 ** float(step) * moments[0, k] / (np.sqrt(moments[1, k]) + 1e-3)
 
 
-@fast_jit
+@inner_jit
 def _workspace(batch: int, width: int) -> tuple[Array, Array, Array, Array]:
     """Return room for a batch's inputs, its hidden layers, and its outputs both ways round."""
     hidden = _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN)
     return _aligned(batch, width), hidden, _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
 
 
-@fast_jit
+@inner_jit
 def _place(outputs: Array, spread: Array) -> None:
     """Shift and stretch a finished network's components."""
     centre, log_spread = outputs[CENTRE], outputs[LOG_SPREAD]
@@ -167,7 +167,7 @@ def _place(outputs: Array, spread: Array) -> None:
             scale[b] *= spread[b]
 
 
-@fast_jit
+@inner_jit
 def _accumulate(sums: Array, outputs: Array, is_first: bool) -> None:
     """Add each component's weight and two moments, taken about the first network's location."""
     for k in range(COMPONENTS):
@@ -224,7 +224,7 @@ def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
             output[b] = SIDE_WEIGHT * min(max(error, f32(-2)), f32(2)) if error == error else f32(0)
 
 
-@fast_jit
+@inner_jit
 def _forward(
     weights: Array, inputs: Array, work: Array, by_row: Array, outputs: Array, total: Array
 ) -> None:
@@ -240,7 +240,7 @@ def _forward(
     _activate(outputs, total)
 
 
-@fast_jit
+@inner_jit
 def _activate(outputs: Array, total: Array) -> None:
     """Make the mixture's weights sum to 1, and its scales positive."""
     for b in range(len(total)):
@@ -257,7 +257,7 @@ def _activate(outputs: Array, total: Array) -> None:
             weight[b] /= total[b]
 
 
-@fast_jit
+@inner_jit
 def _backward(
     weights: Array, gradient: Array, inputs: Array, work: Array, errors: Array, transposed: Array
 ) -> None:
@@ -271,7 +271,7 @@ def _backward(
     multiply(of_first, inputs, work[0], YES, NO)
 
 
-@fast_jit
+@inner_jit
 def _send_back(out: Array, errors: Array, layer: Array, slopes: Array, transposed: Array) -> None:
     _transpose(transposed, layer)
     multiply(out, errors, transposed, NO, NO)
@@ -311,7 +311,7 @@ def _update(state: Array, step: int, batch: int, sparsity: float) -> None:
         average[i] += share * (weights[i] - average[i])
 
 
-@fast_jit
+@inner_jit
 def _silu(layer: Array, slopes: Array) -> None:
     values, slope = layer.ravel(), slopes.ravel()
     for i in range(len(values)):
@@ -320,7 +320,7 @@ def _silu(layer: Array, slopes: Array) -> None:
         slope[i] = gate + values[i] * (f32(1) - gate)
 
 
-@fast_jit
+@inner_jit
 def _transpose(out: Array, matrix: Array) -> None:
     for i in range(matrix.shape[0]):
         for j in range(matrix.shape[1]):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tailcast._support.jit import fast_jit
+from tailcast._support.jit import fast_jit, inner_jit
 from tailcast._support.types import Array
 from tailcast.methods.pretrained import context as c
 from tailcast.methods.pretrained.context import asinh
@@ -51,7 +51,7 @@ def describe(
         known = int(min(own[c.ROWS] / (1 - own[c.MISSING]), LIBRARY))
         first = t - profile.memory
         values, warped = line[0, first : t + 1], line[1, first : t + 1]
-        present, unit = own[c.PRESENT], unit_at(profile, own)
+        present, unit = own[c.PRESENT], _unit(profile, own)
         for k in range(WIDTH):
             row[k] = np.nan
         _summaries(row, profile, own, unit)
@@ -72,8 +72,8 @@ def describe(
         units[i] = unit
 
 
-@fast_jit
-def unit_at(profile: Profile, filters: Array) -> float:
+@inner_jit
+def _unit(profile: Profile, filters: Array) -> float:
     """Return the usual size of the outcome less the present, scaled by the recent roughness."""
     usual = profile.usual_step * (filters[c.SCALE] or 1.0)
     return profile.gain * (
@@ -81,7 +81,7 @@ def unit_at(profile: Profile, filters: Array) -> float:
     )
 
 
-@fast_jit
+@inner_jit
 def _summaries(row: Array, profile: Profile, filters: Array, unit: float) -> None:
     """The running filters, the bounds that still hold, and the present's rank in the record."""
     present = filters[c.PRESENT]
@@ -108,7 +108,7 @@ def _summaries(row: Array, profile: Profile, filters: Array, unit: float) -> Non
     rest[10] = (filters[c.PEAKS + 1] - filters[c.MEANS + 2]) / unit
 
 
-@fast_jit
+@inner_jit
 def _recent(row: Array, window: Window, values: Array, present: float, unit: float) -> None:
     """Lagged values, trends carried to the window's end, and the latest finished windows."""
     t, reach = len(values) - 1, window.lead + window.horizon
@@ -137,7 +137,7 @@ def _recent(row: Array, window: Window, values: Array, present: float, unit: flo
     row[8] = (values[t] - present) / unit
 
 
-@fast_jit
+@inner_jit
 def _path(
     row: Array,
     profile: Profile,
@@ -181,7 +181,7 @@ def _path(
         path[k] = (value - present) / unit
 
 
-@fast_jit
+@inner_jit
 def _earlier_cycles(
     row: Array, window: Window, period: float, values: Array, present: float, unit: float
 ) -> None:
@@ -230,7 +230,7 @@ def _earlier_cycles(
         row[14] = row[3] / math.exp(row[6]) * (count > 1)  # the rise, in its own deviations
 
 
-@fast_jit
+@inner_jit
 def _nearest(window: Window, warped: Array, known: int, by_shape: bool, work: Array) -> int:
     """Find the past origins most like the present, by level or by recent shape; return how many.
 
@@ -269,7 +269,7 @@ def _nearest(window: Window, warped: Array, known: int, by_shape: bool, work: Ar
     return found
 
 
-@fast_jit
+@inner_jit
 def _analogues(
     row: Array,
     profile: Profile,
@@ -304,7 +304,7 @@ def _analogues(
         row[8] = math.log(row[8] / profile.warped_deviation + 0.01) / 2
 
 
-@fast_jit
+@inner_jit
 def _record(row: Array, profile: Profile, present: float, unit: float) -> None:
     """The profile, as seen from this origin."""
     for k in range(len(profile.levels)):
@@ -317,7 +317,7 @@ def _record(row: Array, profile: Profile, present: float, unit: float) -> None:
         row[k] = profile.facts[k]
 
 
-@fast_jit
+@inner_jit
 def _statistic(window: Window, values: Array, origin: int) -> float:
     """Return an earlier origin's outcome; NaN if it or its window is not all remembered."""
     if origin < 0 or values[origin] != values[origin]:
@@ -328,7 +328,7 @@ def _statistic(window: Window, values: Array, origin: int) -> float:
     return total / window.horizon if window.is_mean or total != total else highest
 
 
-@fast_jit
+@inner_jit
 def _dot(weights: Array, values: Array) -> float:
     total = 0.0
     for k in range(len(weights)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailcast._support.jit import fast_jit
+from tailcast._support.jit import fast_jit, inner_jit
 from tailcast._support.types import Array
 from tailcast.methods.common.activations import exp, sigmoid
 from tailcast.signal.matmul import NO, ROW_MULTIPLE, YES, multiply
@@ -68,7 +68,7 @@ def predict(weights: Weights, table: Array, mixtures: Array) -> None:
                 mixtures[2 * COMPONENTS + k, start + b] = exp(f32(log_scale))
 
 
-@fast_jit
+@inner_jit
 def _affine(out: Array, inputs: Array, layer: Array, add: np.bool_) -> None:
     multiply(out, inputs, layer[:-1], NO, add)
     for b in range(len(out)):

@@ -117,15 +117,14 @@ def profile_of(series: Array, window: Window, step_days: float) -> tuple[Profile
         math.log(paths[0].errors[0] / warped_deviation + 0.003) / 2,
         np.clip(2 * math.log(paths[1].errors[-1] / paths[0].errors[-1]), -6, 6),
     ]
-    levels = [
+    levels = np.r_[
         _quantiles(ordered, _VALUE_SHARES),
         _quantiles(np.sort(outcomes), _OUTCOME_SHARES),
-        [standard.mean(), standard[-len(standard) // 4 :].mean()],
+        standard.mean(),
+        standard[-len(standard) // 4 :].mean(),
     ]
-    changes = [
-        _quantiles(np.sort(rises), _RISE_SHARES),
-        [usual_rise, deviation, 5 * usual_step, 10 * resolution / span],
-    ]
+    sizes_of_change = usual_rise, deviation, 5 * usual_step, 10 * resolution / span
+    changes = np.append(_quantiles(np.sort(rises), _RISE_SHARES), sizes_of_change)
     longest = max(np.nanmax(periods), window.reach)
     profile = Profile(
         window=window,
@@ -145,8 +144,8 @@ def profile_of(series: Array, window: Window, step_days: float) -> tuple[Profile
         repetition=correlations[1, round(periods[-1])],
         paths=paths,
         ranks=_quantiles(ordered, _RANK_SHARES),
-        levels=np.concatenate(levels),
-        changes=np.concatenate(changes),
+        levels=levels,
+        changes=changes,
         facts=np.concatenate([facts, cycles.evidence(periods, correlations, window.reach)]),
     )
     return profile, ties
