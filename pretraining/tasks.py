@@ -16,9 +16,9 @@ from tailcast.methods.pretrained import context, features
 from tailcast.methods.pretrained.features import FINEST
 from tailcast.methods.pretrained.profile import MOST_ROWS, profile_of
 from tailcast.methods.pretrained.window import Window
+from tailcast.model.sufficiency import LEAST_VALUES
 
 _CANDIDATES, _ORIGINS = 30, 12  # of a task
-LEAST_ROWS = 20
 _TASKS_A_SERIES = 3
 _SPIN_UP = 300  # rows, in which a simulator forgets how it started
 _OPEN = 40.0  # the far end of a censored interval
@@ -69,7 +69,9 @@ def _tasks(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 def _task(world: World, series: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     longest = min(MOST_ROWS, 0.65 * len(series))
-    rows = round(world.log_uniform(*((LEAST_ROWS, 120) if world.chance(0.13) else (120, longest))))
+    rows = round(
+        world.log_uniform(*((LEAST_VALUES, 120) if world.chance(0.13) else (120, longest)))
+    )
     window = _window(world, rows, len(series) - rows - 300)
     room = len(series) - rows - window.reach
     later = round(min(world.log_uniform(50, 400 if world.chance(0.75) else 6_000), room))
@@ -105,7 +107,7 @@ def _examples(
     wanted = np.zeros(len(x), bool)
     wanted[origins] = True
     wanted &= ~np.isnan(seen)
-    if np.count_nonzero(~np.isnan(seen[:rows])) < LEAST_ROWS or not wanted.any():
+    if np.count_nonzero(~np.isnan(seen[:rows])) < LEAST_VALUES or not wanted.any():
         return None
     step = world.step if world.chance(0.85) else math.nan
     profile, ties = profile_of(seen[:rows], window, step)

@@ -45,6 +45,9 @@ def rows() -> Iterator[dict[str, str]]:
             two, _ = _run(files[:count], work, cores=2)
             gain = (one / FEW) / (two / count)
             yield _row(job, count, two, f"{gain:.2f} times as fast as one core")
+        series = {name: flow.to_frame("flow") for name, flow in table.items()}
+        quick = timed(lambda: tc.fleet.forecast(series, horizon=12, above=3, method="pretrained"))
+        yield _row("`forecast` with `pretrained`, from memory", SERIES, quick, "fits and answers")
         some = max(FEW // 10, 2)
         work = "tc.fleet.backtest(files, horizon=12, above=3)"
         yield _row("`backtest`", some, _run(files[:some], work, cores=2)[0])

@@ -66,6 +66,9 @@ def _streams(model: tc.Model, waves: pd.DataFrame) -> Iterator[Timing]:
     times = iter(pd.date_range(stream.time, periods=3 * UPDATES + 1, freq="h")[1:].tolist())
     stamped = timed(lambda: [stream.update({"hs": value}, next(times)) for value in values])
     yield Timing("`stream.update(mapping, time)`", stamped / UPDATES)
+    short = tc.fit(waves[-2_000:], horizon=HORIZON).stream(waves, above=LEVEL)
+    pooled = timed(lambda: [short.update(value) for value in values]) / UPDATES
+    yield Timing("`stream.update(value)`, trained on 2,000 rows", pooled, note="both methods run")
     warm_up = timed(lambda: model.stream(waves, above=LEVEL))
     yield Timing(f"`model.stream`, {len(waves):,} rows of history", warm_up)
 

@@ -43,6 +43,10 @@ def rows() -> Iterator[Timing]:
         first = timed_command(*ask, repeats=1, env=cold)
         yield Timing("`tailcast forecast`, demo data, first call ever", first, note="compiles")
         yield Timing("`tailcast forecast`, demo data", timed_command(*ask, env=cold))
+        waves[-2_000:].to_csv(path)
+        cold["NUMBA_CACHE_DIR"] = f"{folder}/short"
+        first = timed_command(*ask, repeats=1, env=cold)
+        yield Timing("The same on 2,000 rows, first call ever", first, note="compiles both methods")
     bare = timed(lambda: subprocess.run([sys.executable, "-c", ""], check=True))
     note = f"Python alone starts in {bare * 1e3:.0f} ms"
     yield Timing("`tailcast --help`", timed_command("--help"), note=note)

@@ -2,6 +2,8 @@
 
 Each is written as a distance from the present, in the origin's own ``unit``, and the whole row
 then passes through ``asinh``. A pure number is written as it is. What is unknown becomes 0.
+
+The weights were trained on exactly these columns, in this order, and saved models hold them.
 """
 
 import math
@@ -32,11 +34,11 @@ _ANALOGUES = _CYCLES + CYCLES * _PER_CYCLE
 _PROFILE = _ANALOGUES + 2 * _PER_SEARCH
 WIDTH = 220
 
+# Columns by which pretraining chooses its origins and its levels.
 RANK = c.MISSING + 1
 EXPECTED_RISES = [_CYCLES + k * _PER_CYCLE + 3 for k in range(CYCLES)]
-HIGH_LEVELS = [
-    _PROFILE + k for k in (5, 7, 8, 9)
-]  # the record's maximum, and its outcomes' quantiles
+HIGH_LEVELS = [_PROFILE + k for k in (5, 7, 8, 9)]  # the greatest value, and outcomes' quantiles
+
 FINEST = 0.005  # units: values this near each other count as equal
 
 
@@ -110,7 +112,11 @@ def _summaries(row: Array, profile: Profile, filters: Array, unit: float) -> Non
 
 @inner_jit
 def _recent(row: Array, window: Window, values: Array, present: float, unit: float) -> None:
-    """Lagged values, trends carried to the window's end, and the latest finished windows."""
+    """Lagged values, trends carried to the window's end, and the eight latest finished windows.
+
+    Of those: the first's and the third's origin and outcome; the mean and the greatest rise; the
+    highest outcome; and their count. Last comes how far a glitch in the present was held back.
+    """
     t, reach = len(values) - 1, window.lead + window.horizon
     for k in range(len(LAGS)):
         row[k] = (values[t - LAGS[k]] - present) / unit
@@ -147,7 +153,11 @@ def _path(
     unit: float,
     recent: Array,
 ) -> None:
-    """An autoregression's path over the window, with its error bands; and its latest errors."""
+    """An autoregression's latest errors, and its path over the window.
+
+    The errors: the last, a signed mean, and the log of their mean size. The path: its first, mean,
+    last and highest value; the highest at +1, +2.5 and -1 standard errors; and when it peaks.
+    """
     weights, errors = model
     order, t = weights.shape[1], len(warped) - 1
     latest = warped[t]
@@ -185,7 +195,13 @@ def _path(
 def _earlier_cycles(
     row: Array, window: Window, period: float, values: Array, present: float, unit: float
 ) -> None:
-    """What the same window held in the latest cycles, and the season around it."""
+    """What the same window held in earlier cycles.
+
+    0-1: the last cycle's outcome and rise. 2-6: over the recent cycles, their means, the highest
+    outcome, and their log deviations. 7-9: the season's mean about the origin and about the window,
+    and the difference. 10-13: over all cycles, the two means, the count, and the outcomes' log
+    deviation. 14: the recent rise in its own deviations. 15: the season's log deviation.
+    """
     if period != period:
         return
     t, reach = len(values) - 1, window.lead + window.horizon
@@ -224,10 +240,9 @@ def _earlier_cycles(
         row[9] = row[8] - row[7]
         row[10], row[11], row[12] = outcomes / count, rises / count, math.log(count + 1)
         row[13] = math.log(outcome_squares / count - row[10] * row[10] + 0.003) / 2
-        row[15] = (
-            math.log(max(ahead_squares / seasons / unit / unit - row[8] * row[8], 0) + 0.003) / 2
-        )
-        row[14] = row[3] / math.exp(row[6]) * (count > 1)  # the rise, in its own deviations
+        row[14] = row[3] / math.exp(row[6]) if count > 1 else 0.0
+        variance = max(ahead_squares / seasons / unit / unit - row[8] * row[8], 0)
+        row[15] = math.log(variance + 0.003) / 2
 
 
 @inner_jit
@@ -279,7 +294,12 @@ def _analogues(
     present: float,
     unit: float,
 ) -> None:
-    """What followed the nearest moments: the first, the first four, and all."""
+    """What followed the nearest moments.
+
+    0-1: the nearest one's rise and log distance. 2-4: the nearest four's mean rise, its log
+    deviation, and their mean outcome. 5-9: for all, the same two, the greatest rise, the farthest
+    one's log distance, and their count.
+    """
     count = total = squares = levels = 0.0
     highest = -np.inf
     for k in range(found):
