@@ -63,7 +63,7 @@ class FitOptions:
         list[str] | None, Option(help="Columns whose future is known, such as a tide table.")
     ] = None
     seed: Annotated[Seed, NotWith("model")] = 0
-    method: Annotated[str | None, Option(help="By default mixture. See: tailcast methods.")] = None
+    method: Annotated[str | None, Option(help="By default blend. See: tailcast methods.")] = None
 
     @property
     def levels(self) -> dict[str, Any]:

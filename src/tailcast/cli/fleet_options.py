@@ -76,6 +76,8 @@ def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -
     errors = table.error.dropna()
     if len(errors) == len(table):
         raise TailcastError(f"Every series failed. The first, {errors.index[0]}: {errors.iloc[0]}")
+    if "level" in shown:  # as it was given, and not rounded like a score
+        shown = shown.assign(level=table.level.map("{:.12g}".format, na_action="ignore"))
     outputs.emit(
         table, text=lambda: tabulated(shown, ".3g", BLANK), table=lambda: table, announce=True
     )

@@ -26,7 +26,7 @@ def run(
             "--methods",
             "--method",
             help="A,B or repeat the option; differences are from the first. "
-            "Default: mixture,persistence,climatology.",
+            "Default: blend,persistence,climatology.",
         ),
     ] = None,
     outputs: Annotated[Outputs, Without("plot", "report", "title")],
