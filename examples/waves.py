@@ -16,7 +16,7 @@ from matplotlib.dates import DateFormatter
 import tailcast as tc
 
 RECORD = Path(__file__).parents[2] / "shared/arena/series/wave_irish_buoy.parquet"
-METHODS = ["mixture", "logistic", "forest-vote"]
+METHODS = ["blend", "logistic", "forest-vote"]
 HORIZON, LEVEL = "6h", 5.0
 
 

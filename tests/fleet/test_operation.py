@@ -228,3 +228,12 @@ def test_the_default_methods_weights_are_saved_loaded_and_sent_once():
     older = replace(a.predictor, weights=weights._replace(last=2 * weights.last))
     arrived = pickle.loads(pickle.dumps(Parcel(replace(a, predictor=older)))).model
     np.testing.assert_array_equal(arrived.predictor.weights.last, 2 * weights.last)
+
+
+@pytest.mark.parametrize("command", ["forecast", "backtest"])
+def test_the_printed_table_has_each_level_as_it_was_given(cli, command):
+    (100 * wide()).to_csv("wide.csv")
+    Path("levels.csv").write_text("gauge,above\na,1000\nb,1234.5\nc,999.25\n")
+    asked = ["--by", "column", "--horizon", "3h", "--method", "persistence"]
+    printed = cli(command, "wide.csv", *asked, "--levels", "levels.csv").out
+    assert [line.split()[1] for line in printed.splitlines()[1:]] == ["1000", "1234.5", "999.25"]
