@@ -135,3 +135,23 @@ def test_results_read_well_in_a_terminal_and_a_notebook(series):
         assert f"{question}? {result.verdict.answer}." in repr(result)
         assert "<table" in result._repr_html_()
     assert "auc" in repr(check.scores()[["auc"]])
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
+def test_a_river_that_starts_dry_is_compared_with_the_baselines_once_they_can_learn():
+    flow = np.append(np.zeros(200), np.random.default_rng(0).gamma(2, size=200))
+    check = tc.backtest(flow, horizon=3, method="pretrained")
+    rival = tc.backtest(flow, horizon=3, method="persistence")
+    assert len(rival.forecast) < len(check.forecast)
+    event = rival.outcomes.dropna() > 3
+    own, other = (each.forecast.above(3)[event.index] for each in (check, rival))
+    skill = 1 - np.sum((own - event) ** 2) / np.sum((other - event) ** 2)
+    assert check.scores(above=3).skill_vs_persistence == pytest.approx(skill)
+    assert check.value_curve(above=3, cost_ratios=[0.2]).persistence.isna().all()
+
+
+def test_a_river_that_stays_dry_is_scored_without_the_baselines():
+    scores = tc.backtest(np.zeros(200), horizon=3, method="pretrained").scores(above=3)
+    assert scores.events == 0
+    assert np.isnan(scores.skill_vs_persistence)
+    assert scores.verdict.answer == "No verdict"

@@ -35,8 +35,12 @@ def reliability_bands(trial: Trial, seed: int) -> pd.DataFrame:
 def value_curve(
     trial: Trial, rival: Trial, ratios: pd.Index, *, hold: int, samples: int, seed: int
 ) -> pd.DataFrame:
-    """Return the value of acting at each cost ratio, with its interval, and the rival's value."""
+    """Return the value of acting at each cost ratio, with its interval, and the rival's value.
+
+    The latter is NaN unless the rival answered at every origin that is scored.
+    """
     event = trial.cases.event
+    is_comparable = not np.isnan(rival.probability[trial.scored]).any()
 
     def alarm(of: Trial, threshold: float) -> Mask:
         return alarm_states(of, np.full(len(of.starts), threshold), hold)[trial.scored]
@@ -45,7 +49,7 @@ def value_curve(
         own = estimated_value(trial.cases, alarm(trial, cost_ratio), cost_ratio, samples, seed)
         on = alarm(rival, cost_ratio)
         theirs = counted_value(len(on), event.sum(), (on & event).sum(), on.sum(), cost_ratio)
-        return own | {"persistence": float(theirs)}
+        return own | {"persistence": float(theirs) if is_comparable else np.nan}
 
     columns = ["value", "value_lower", "value_upper", "persistence"]
     return pd.DataFrame(map(at, ratios), ratios, columns)

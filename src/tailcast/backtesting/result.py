@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -22,7 +23,7 @@ from tailcast.core.forecast import Forecast
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.running.horizons import also_within, labels_of, refuse_several
-from tailcast.errors import collect_notices
+from tailcast.errors import TailcastError, collect_notices
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.fitting import Task
@@ -83,17 +84,15 @@ class Backtest:
 
         ``brier_skill`` and ``log_skill`` are against the base rate of each block's training
         part. ``skill_vs_persistence`` and ``skill_vs_climatology`` are Brier skills against those
-        methods. ``onset_`` scores count only origins at which the event was not under way, against
-        their own base rate. With under ten episodes there are no intervals and no verdict.
+        methods, in the blocks that they could learn for. ``onset_`` scores count only origins at
+        which the event was not under way, against their own base rate. With under ten episodes
+        there are no intervals and no verdict.
 
         With ``forecasts``, ``forecasts_brier_skill`` is their own skill, taken at their word, and
         ``skill_vs_forecasts`` is against them. Both count the windows that a run covers whole.
         """
         trial = self.trial(self.level(above, below))
-        rivals = {
-            name: chances(forecast, trial.level)[trial.scored]
-            for name, forecast in self._baselines.items()
-        }
+        rivals = {name: self._rival(name, trial.level)[trial.scored] for name in BASELINES}
         outside = None
         if guide := self.task.guide:
             shares = guide.at_its_word(self.task.record, self.task.question, trial.level)
@@ -176,7 +175,7 @@ class Backtest:
         trial = self.trial(self.level(above, below))
         ratios = checked_ratios(cost_ratios)
         held = self.task.record.schema.axis.steps(hold, "hold")
-        rival = self._trial(self._baselines["persistence"], trial.level)
+        rival = replace(trial, probability=self._rival("persistence", trial.level))
         seed = self.task.seed
         return curves.value_curve(trial, rival, ratios, hold=held, samples=samples, seed=seed)
 
@@ -217,7 +216,7 @@ class Backtest:
         refuse_several(self.forecast.horizons, "A backtest's score, alarm or report")
         if (trial := self._recent.get(level)) is None:
             self._recent.clear()
-            trial = self._recent[level] = self._trial(self.forecast, level)
+            trial = self._recent[level] = self._trial(level)
         return trial
 
     def __repr__(self) -> str:
@@ -236,11 +235,17 @@ class Backtest:
             "for .scores(above=) or .alarm(above=, cost=, loss=)."
         )
 
-    def _trial(self, forecast: Forecast, level: Level) -> Trial:
+    def _trial(self, level: Level) -> Trial:
         starts = self.task.record.rows[self.starts]
-        return Trial(
-            forecast, self._labels, starts, level, chances(forecast, level), self.hindsight
-        )
+        probability = chances(self.forecast, level)
+        return Trial(self.forecast, self._labels, starts, level, probability, self.hindsight)
+
+    def _rival(self, name: str, level: Level) -> Array:
+        """Return a baseline's chances; NaN while the past was too short or too flat for it."""
+        probability = np.full(len(self.forecast), np.nan)
+        if (forecast := self._baselines.get(name)) is not None:
+            probability[-len(forecast) :] = chances(forecast, level)
+        return probability
 
     @cached_property
     def _labels(self) -> Array:
@@ -248,9 +253,12 @@ class Backtest:
 
     @cached_property
     def _baselines(self) -> dict[str, Forecast]:
-        tasks = {name: with_method(self.task, registry.resolve(name)) for name in BASELINES}
-        with collect_notices(silent=True):
-            return {name: self._baseline(task) for name, task in tasks.items()}
+        learnt = {}
+        for name in BASELINES:
+            task = with_method(self.task, registry.resolve(name))
+            with collect_notices(silent=True), suppress(TailcastError):
+                learnt[name] = self._baseline(task)
+        return learnt
 
     def _baseline(self, task: Task) -> Forecast:
         if self.hindsight:

@@ -55,18 +55,17 @@ def score(
     """Return the scores of all cases, and again of the ``onsets`` against a reference of theirs.
 
     A skill is ``1 - loss / the other forecast's loss``. Both are resampled together, so the luck
-    that they share cancels. An ``outside`` forecast is compared where it is not NaN.
+    that they share cancels. ``rivals`` and an ``outside`` forecast are compared where not NaN.
     """
     probability, event = cases.probability, cases.event
     squared, surprise = brier_losses(probability, event), log_losses(probability, event)
     against_rivals = {
-        f"skill_vs_{name}": (squared, brier_losses(rival, event))
+        f"skill_vs_{name}": _paired_losses(probability, rival, event)
         for name, rival in (rivals or {}).items()
     }
-    if outside is not None and (compared := ~np.isnan(outside)).any():
-        its = brier_losses(np.nan_to_num(outside), event) * compared
-        against_rivals["forecasts_brier_skill"] = its, brier_losses(reference, event) * compared
-        against_rivals["skill_vs_forecasts"] = squared * compared, its
+    if outside is not None and not np.isnan(outside).all():
+        against_rivals["forecasts_brier_skill"] = _paired_losses(outside, reference, event)
+        against_rivals["skill_vs_forecasts"] = _paired_losses(probability, outside, event)
     gain = brier_losses(reference, event) - squared
     bootstrap = cases.bootstrap(squared, gain, samples=samples, seed=seed)
     order = np.argsort(probability)
@@ -102,6 +101,13 @@ def score(
     if onsets is not None:
         scores |= {f"onset_{name}": value for name, value in scores_among(*onsets).items()}
     return Scores(scores, dtype=float)
+
+
+def _paired_losses(own: Array, other: Array, event: Mask) -> tuple[Array, Array]:
+    """Return two forecasts' Brier losses; both are 0 where either gave no chance."""
+    compared = ~np.isnan(own + other)
+    mine, theirs = (np.where(compared, brier_losses(each, event), 0.0) for each in (own, other))
+    return mine, theirs
 
 
 def resampled_skill(own: Array, other: Array, event: Mask, bootstrap: Bootstrap) -> Array:
