@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ParamSpec
 
 import numpy as np
@@ -70,30 +70,33 @@ class Task:
         )
         seen = horizons[-1].seen if horizons else self._range_of(past, self.question)
         habits = Habits.of(past, self.question)
-        schema, method = self.record.schema, self.method
-        fit: Callable[[Grid], Learnt] = partial(
-            fit_horizons, method, question=self.question, horizons=horizons, seed=self.seed
-        )
+        schema = self.record.schema
         if self.guide:
             guidance = self._training_guidance[: len(past)]
             past = learning.if_enough(replace(past, guidance=guidance), self.question, schema)
             habits = learning.with_runs(habits, past, self.guide.provider)
-            fit = partial(learning.fit_pairs, method=method, guide=self.guide, seed=self.seed)
+        limits = len(schema.limits)
+        derivation = derivation_for(self.question, self.method, limits)
+        predictor = self._learn(derivation.grid(past, past.target) if derivation else past)
+        of_limits = derivation.fit_each_limit(self._learn, past, limits) if derivation else ()
         ends = np.flatnonzero(~np.isnan(past.target))[[0, -1]]
-        trained = tuple(stamps(self.record.times(ends)))
-        traits = traits_of(method)
-        model = partial(
-            Model, schema, self.question, traits, seen=seen, habits=habits, trained=trained
-        )
-        model = partial(model, fitted_horizons=horizons)
-        derivation = derivation_for(self.question, method, len(schema.limits))
-        if derivation is None:
-            return model(fit(past))
-        return model(
-            fit(derivation.grid(past, past.target, np.empty(0))),
+        return Model(
+            schema=schema,
+            question=self.question,
+            traits=traits_of(self.method),
+            predictor=predictor,
+            seen=seen,
+            habits=habits,
             derivation=derivation,
-            limit_predictors=derivation.fit_each_limit(fit, past, len(schema.limits)),
+            limit_predictors=of_limits,
+            trained=tuple(stamps(self.record.times(ends))),
+            fitted_horizons=horizons,
         )
+
+    def _learn(self, past: Grid) -> Learnt:
+        if self.guide:
+            return learning.fit_pairs(past, method=self.method, guide=self.guide, seed=self.seed)
+        return fit_horizons(self.method, past, self.question, self.horizons, self.seed)
 
     @cached_property
     def _training_guidance(self) -> Array:

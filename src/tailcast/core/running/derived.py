@@ -16,6 +16,8 @@ from tailcast.core.running.horizons import Learnt
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.series.grid import Grid
 
+_NO_VALUES = np.empty(0)
+
 
 @dataclass(frozen=True)
 class Derivation:
@@ -28,7 +30,7 @@ class Derivation:
     question: Question
     takes_covariates: bool
 
-    def grid(self, rows: Grid, series: Array, earlier: Array) -> Grid:
+    def grid(self, rows: Grid, series: Array, earlier: Array = _NO_VALUES) -> Grid:
         """Return the rows for one ``series``, whose values before them were ``earlier``."""
         target = followed(np.append(earlier, series), self.question)[len(earlier) :]
         if not self.takes_covariates:
@@ -44,7 +46,7 @@ class Derivation:
         def attempt(approach: Array) -> Learnt | None:
             try:
                 with collect_notices(silent=True):
-                    return fit(self.grid(past, approach, np.empty(0)))
+                    return fit(self.grid(past, approach))
             except TailcastError:
                 return None
 
@@ -104,7 +106,7 @@ class DerivedPredictor:
     predictors: tuple[Predictor | None, ...]
 
     def start(self) -> State:
-        return [(np.empty(0), each.start() if each else None) for each in self.predictors]
+        return [(_NO_VALUES, each.start() if each else None) for each in self.predictors]
 
     def advance(self, state: State, rows: Grid, wanted: Mask) -> tuple[State, Joint]:
         memory = self.derivation.question.memory
