@@ -33,7 +33,7 @@ DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), TIMES, ["WVH
         (DATA, {"outcome": "min", "above": 1}, "stays above"),
         (DATA, {"above": 1, "below": 0}, "one level"),
         (DATA, {"method": "mixtrue"}, "Did you mean 'mixture'"),
-        (DATA, {"method": "persistence", "covariates": ["WSPD"]}, "mixture"),
+        (DATA, {"method": "persistence", "covariates": ["WSPD"]}, "blend"),
         (DATA, {"seed": -1}, "seed"),
     ],
 )

@@ -49,7 +49,7 @@ class Task:
             if (named := getattr(self.record.schema, option)) and not getattr(traits, option):
                 raise TailcastError(
                     f"{traits.name} takes no {option}, but was given {', '.join(map(str, named))}. "
-                    'Leave them out, or use method="mixture".'
+                    'Leave them out, or use method="blend".'
                 )
         if self.guide and not traits.covariates:
             raise TailcastError(
@@ -58,7 +58,7 @@ class Task:
         if traits.one_level and not self.question.level:
             raise TailcastError(
                 f"{traits.name} learns one level: give it as above= or below=. "
-                'Or use method="mixture", which answers every level.'
+                'Or use method="blend", which answers every level.'
             )
 
     def fit(self, rows: int | None = None) -> Model:

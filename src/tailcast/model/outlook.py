@@ -318,7 +318,7 @@ def _unanswered(forecast: Forecast) -> TailcastError:
         )
     return TailcastError(
         f"{forecast.traits.name} has no forecast from {origin}: it needs more unbroken "
-        'rows before that. Give a longer history, or use method="mixture".'
+        'rows before that. Give a longer history, or use method="blend".'
     )
 
 

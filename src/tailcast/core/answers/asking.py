@@ -30,7 +30,7 @@ def refuse_if_one_level(traits: Traits, question: Question, asked: str) -> None:
     if traits.one_level:
         raise TailcastError(
             f"{traits.name} learnt one level, {question.level}, and cannot give {asked}. Fit it "
-            'again for another level, or use method="mixture", which answers every level and '
+            'again for another level, or use method="blend", which answers every level and '
             "quantile."
         )
 
