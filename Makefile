@@ -15,7 +15,9 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# ssalib runs on our SciPy, but asks for an older one.
 benchmarks: .venv/has-benchmarks
+	$(BIN)/python -m pip install --quiet --no-deps ssalib
 	$(BIN)/python -m benchmarks $(ONLY)
 
 weights: .venv/has-pretraining
