@@ -50,11 +50,11 @@ def train_together(heads: Sequence[Head], rng: np.random.Generator) -> list[Trai
     edges = np.cumsum([0, *(len(head.rows.table) for head in heads)])
     rows = [np.arange(*ends) for ends in pairwise(edges)]
     stacked = TrainingSet(
-        table=np.vstack([_cued(head, own) for head, own in zip(heads, cues, strict=True)]),
-        targets=np.vstack([head.standardised.targets for head in heads]),
-        sampling_weights=np.hstack([head.standardised.sampling_weights for head in heads]),
+        table=_stacked([_cued(head, own) for head, own in zip(heads, cues, strict=True)]),
+        targets=_stacked([head.standardised.targets for head in heads]),
+        sampling_weights=_stacked([head.standardised.sampling_weights for head in heads]),
     )
-    origins = np.hstack([head.examples.origins for head in heads])
+    origins = _stacked([head.examples.origins for head in heads])
     folds = _folds(origins, heads[-1].question.reach)
     distinct = int(np.count_nonzero(np.bincount(origins)))
     sparsity = sparsity_for(math.exp(logs.mean()), distinct)
@@ -82,7 +82,13 @@ def _cues(head: Head, place: int, logs: Array) -> Array:
 
 
 def _cued(head: Head, cues: Array) -> Array:
-    return np.hstack([head.rows.table, head.rows.table @ cues])
+    table = head.rows.table
+    return np.hstack([table, table @ cues]) if cues.size else table
+
+
+def _stacked(arrays: Sequence[Array]) -> Array:
+    """Return the rows of all the arrays. One alone is not copied."""
+    return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
 def _folds(origins: Array, reach: int) -> list[Fold]:
