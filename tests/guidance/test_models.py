@@ -216,3 +216,32 @@ def test_streams_agree_with_batches_on_other_calendars(step):
     chances = [stream.update(truth[time], time) for time in batch.index]
     np.testing.assert_allclose(chances, batch, atol=1e-5)
     assert batch.corr(truth.rolling(2).max().shift(-2)) > 0.6
+
+
+@pytest.fixture(scope="module")
+def office_hours(case):
+    data, runs = case
+    is_open = (data.index.day_of_week < 5) & (data.index.hour >= 9) & (data.index.hour < 17)
+    return data.loc[is_open, ["y"]], runs.drop(columns="wind")
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.TailcastWarning")
+def test_a_fitted_model_on_a_timetable_scores_the_runs_as_a_backtest_does(office_hours):
+    data, runs = office_hours
+    model = tc.fit(data[:400], horizon=3, forecasts=runs)
+    deployed = tc.backtest(data, model=model, forecasts=runs, share=0.5)
+    refitted = tc.backtest(data, horizon=3, forecasts=runs, share=0.5, blocks=1)
+    skills = [each.scores(above=data.y.median()) for each in (deployed, refitted)]
+    assert skills[0].forecasts_brier_skill == pytest.approx(skills[1].forecasts_brier_skill)
+
+
+@pytest.mark.filterwarnings("ignore::tailcast.TailcastWarning")
+def test_a_stream_on_a_timetable_expects_runs_while_a_bin_is_open(office_hours):
+    data, runs = office_hours
+    model = tc.fit(data[:800], horizon=2, step="2h", forecasts=runs)
+    last = np.flatnonzero(data.index.hour == 11)[-2]
+    stream = model.stream(data[: last + 1], above=LEVEL, forecasts=runs)
+    stream.expect(runs[runs.issued >= data.index[last]])
+    time = data.index[last + 1]
+    expected = model.forecast(data, forecasts=runs).above(LEVEL)[time]
+    assert stream.update(data.y[time], time) == pytest.approx(expected)

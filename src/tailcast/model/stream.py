@@ -189,7 +189,7 @@ class Stream:
         """
         known_ahead = self.model.schema.known_ahead
         if self._runs and (not known_ahead or holds_runs(table)):
-            self._runs.add(self.model.guide(table).archive, self.slot)
+            self._runs.add(self.model.guide(table).archive, self._cursor.axis, self.slot)
             return
         if not known_ahead:
             raise TailcastError(

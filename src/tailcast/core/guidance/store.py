@@ -20,9 +20,9 @@ class RunStore:
         self._first = 0
         self._summaries = np.empty(0)
 
-    def add(self, runs: Runs, slot: int | None) -> None:
-        """Take in runs, and forget those that are too old for ``slot``."""
-        guide = replace(self.guide, archive=self.guide.archive.updated(runs))
+    def add(self, runs: Runs, axis: Axis, slot: int | None) -> None:
+        """Take in runs, and forget those that are too old for a ``slot`` of the axis."""
+        guide = replace(self.guide, archive=self.guide.archive.updated(runs), axis=axis)
         self.guide = guide if slot is None else guide.needed_from(slot)
         self._summaries = np.empty(0)
 

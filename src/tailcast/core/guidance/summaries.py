@@ -124,8 +124,9 @@ class Guide:
         shares = np.full(len(record.grid), np.nan)
         if self.provider.own is None:
             return shares
-        for batch in self._batches(record.first, len(shares)):
-            column = self._columns(batch)[self.provider.own]
+        guide = replace(self, axis=record.axis)
+        for batch in guide._batches(record.first, len(shares)):
+            column = guide._columns(batch)[self.provider.own]
             foretold = column.statistic(column.members, question)
             if question.is_change:
                 present = record.grid.target[batch.origins, None]
