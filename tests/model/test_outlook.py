@@ -107,3 +107,14 @@ def test_one_replay_serves_every_level_and_horizon(cli):
     expected = tc.backtest(DATA, **OPTIONS).at("1h").scores(above=6.5).brier_skill
     assert rows[2]["brier_skill"] == pytest.approx(expected)
     assert cli("backtest", "a.csv", *TYPED[:6], "--report=o.html").status == 2
+
+
+def test_one_of_a_saved_models_horizons_is_chosen_by_name(cli, chances):
+    asked = ["a.csv", "--model=m.tailcast", "--above=5"]
+    answer = cli("forecast", *asked, "--horizon=1h", "--json").json
+    assert answer["probability"] == chances[5, "1h"].iloc[-1]
+    assert "only 1h, 6h" in cli("forecast", *asked, "--horizon=2h").err
+    tc.fit(DATA[:1000], **OPTIONS).save("m.tailcast")
+    assert "takes one horizon" in cli("backtest", *asked, "--report=o.html").err
+    assert cli("backtest", *asked, "--horizon=1h", "--report=o.html").status == 0
+    assert "in the next hour" in Path("o.html").read_text("utf-8")

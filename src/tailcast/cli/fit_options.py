@@ -102,15 +102,22 @@ class FitOptions:
         return {"data": data, **self.arguments(source, data.columns)}
 
     def load(self, path: Path) -> "tc.Model":
-        """Return one saved model, as ``load_any`` does."""
-        return one_model(self.load_any(path), path)
+        """Return one saved model, as ``load_any`` does. A lone --horizon chooses among its own."""
+        model = one_model(tc.load(path), path)
+        if model.horizons and self.horizon is not None and "," not in str(self.horizon):
+            model = model.at(self.horizon)
+        self._check_against(model, path)
+        return model
 
     def load_any(self, path: Path) -> "tc.Model | tc.Models":
         """Return a saved model or fleet. Refuse options that ask another question than its own."""
         from tailcast.model.models import first_of
 
         saved = tc.load(path)
-        model = first_of(saved)
+        self._check_against(first_of(saved), path)
+        return saved
+
+    def _check_against(self, model: "tc.Model", path: Path) -> None:
         check_percentages(model.question.relative, above=self.above, below=self.below)
         for name, value in self._given().items():
             text = ",".join(map(str, value)) if isinstance(value, list) else value
@@ -121,7 +128,6 @@ class FitOptions:
                 raise TailcastError(
                     f"{typed}, but {path} forecasts {model.describe()}. Leave it out, or fit anew."
                 )
-        return saved
 
     def _given(self) -> dict[str, Any]:
         options = given(self)

@@ -92,13 +92,13 @@ def run(
         return
     if fit.above or fit.below or not saved:
         fit.require_level()
+    if outputs.report and (saved.horizons if saved else "," in str(fit.horizon)):
+        raise TailcastError("A backtest's --report takes one horizon. Choose it with --horizon.")
     side, levels = ("above", fit.above) if fit.below is None else ("below", fit.below)
     each: list[dict[str, Any]] = [{side: one} for one in dict.fromkeys(levels or ())] or [{}]
     with collect_notices() as notices:
         fitted = {"data": source.read_for(saved, None), "model": saved} if saved else None
         arguments = (fitted or fit.read(source)) | each[0]
-        if outputs.report and "," in str(fit.horizon):
-            raise TailcastError("A backtest's --report takes one horizon. Run it once for each.")
         check = tc.backtest(**arguments, **runs.arguments(source.dates), **given(walk))
     check = replace(check, notices=tuple(notices)).in_unit(unit)
     horizons = {one.label: check.at(one.steps) for one in check.forecast.horizons}
