@@ -118,3 +118,9 @@ def test_one_of_a_saved_models_horizons_is_chosen_by_name(cli, chances):
     assert "takes one horizon" in cli("backtest", *asked, "--report=o.html").err
     assert cli("backtest", *asked, "--horizon=1h", "--report=o.html").status == 0
     assert "in the next hour" in Path("o.html").read_text("utf-8")
+
+
+def test_a_relative_rise_from_zero_is_refused_for_that_cause(cli):
+    DATA.assign(hs=[*DATA.hs[:-1], 0]).to_csv("a.csv")
+    asked = ["--outcome=rise", "--relative", "--above=5%", "--horizon=1h", "--method=persistence"]
+    assert "hs is 0, so its rise is no fraction" in cli("forecast", "a.csv", *asked).err

@@ -57,6 +57,7 @@ class Outlook:
     ) -> Self:
         """Return the outlook at one of a forecast's origins, by default the last with a value."""
         forecast = forecast.only(origin)
+        _check_is_defined(forecast)
         with collect_notices() as notices:
             chances = {level: forecast.last_chances(level) for level in levels.each}
             limits = [forecast.quantile(quantile).to_numpy().ravel()] if quantile else []
@@ -296,6 +297,15 @@ def outlook(
         schema = model.schema.reading(*map(options.get, ("time", "tz", "missing")))
         record = model.informed(schema.record(data), options.get("forecasts"))
     return Outlook.of(model, record, Levels.of(above, below, model.question.level), quantile)
+
+
+def _check_is_defined(forecast: Forecast) -> None:
+    record, question = forecast.record, forecast.question
+    if question.relative and record.grid.target[forecast.rows[0]] == 0:
+        raise TailcastError(
+            f"There is no forecast from {forecast.index[0]}: {record.schema.target} is 0, so its "
+            f"{question.outcome} is no fraction of it. Ask for one in its own units."
+        )
 
 
 def _tell_of_pending(forecast: Forecast, levels: Levels) -> None:
