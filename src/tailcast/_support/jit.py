@@ -45,7 +45,7 @@ def inner_jit(function: F) -> F:
 
     Called from Python, it runs as Python.
     """
-    return cast(F, register_jitable(fastmath=_REORDERING, error_model="numpy")(function))
+    return register_jitable(fastmath=_REORDERING, error_model="numpy")(function)
 
 
 def _compile(function: F, **options: Any) -> F:

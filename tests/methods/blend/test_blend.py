@@ -127,7 +127,7 @@ def test_idle_covariates_do_a_short_record_no_harm(rng):
 
 def test_columns_that_a_record_is_too_short_to_learn_from_are_noticed(rng):
     data = pd.DataFrame(rng.normal(size=(40, 2)), columns=["y", "x"])
-    with pytest.warns(tc.TailcastWarning, match="other columns are not used"):
+    with pytest.warns(tc.TailcastWarning, match="from the target only"):
         tc.fit(data, target="y", horizon=2, covariates=["x"])
 
 

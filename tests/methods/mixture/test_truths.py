@@ -155,6 +155,7 @@ def test_few_long_windows_teach_no_noise(rng):
     )
 
 
+@pytest.mark.filterwarnings("ignore:value holds 9999")
 def test_one_wild_value_in_training_changes_little(rng):
     x = ar(rng, 8_000, 0.8)
     spiked = x.copy()

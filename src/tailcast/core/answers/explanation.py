@@ -14,7 +14,6 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number, percent, significant
-from tailcast.core.guidance.learning import as_wrong_about
 from tailcast.core.guidance.summaries import FORECASTS
 from tailcast.core.level import Level
 from tailcast.core.protocols import State
@@ -141,8 +140,7 @@ def _own_past(moment: Moment) -> Iterator[Alternative]:
         rows = moment.rows[len(moment.rows) - len(other) :]
         limits = len(schema.limits)  # their approaches are what the target is made of
         covariates = np.hstack([other.covariates[:, :limits], rows.covariates[:, limits:]])
-        guidance = as_wrong_about(other.target, rows, schema.forecasts)
-        swapped = replace(rows, target=other.target, covariates=covariates, guidance=guidance)
+        swapped = replace(rows, target=other.target, covariates=covariates)
         chances.append(moment.chance_with(swapped, afresh=True))
     yield Alternative(schema.target, float(np.median(chances)), words)
 

@@ -99,15 +99,6 @@ def with_guidance(rows: Grid, place: int, provider: Provider) -> Grid:
     return replace(rows, covariates=np.hstack([rows.covariates, said]))
 
 
-def as_wrong_about(target: Array, rows: Grid, provider: Provider | None) -> Array | None:
-    """Return the rows' guidance, as if its errors so far had been made about another target."""
-    if rows.guidance is None or provider is None or provider.own is None:
-        return rows.guidance
-    guidance = rows.guidance.copy()
-    guidance[..., NOW] += (target - rows.target)[:, None]
-    return guidance
-
-
 class Either(NamedTuple):
     """The ``guided`` distribution at the origins that are ``served``, and ``plain`` at the rest."""
 

@@ -105,8 +105,8 @@ def _is_worth_learning(past: Grid, examples: Examples) -> bool:
     if examples.windows < _LEAST_WINDOWS or not examples.vary:
         if has_columns:
             notify(
-                f"The other columns are not used: learning from them takes "
-                f"{_LEAST_WINDOWS} windows that they cover and whose outcomes differ."
+                "The pretrained network answers alone, from the target only: learning from any "
+                f"other columns takes {_LEAST_WINDOWS} covered windows whose outcomes differ."
             )
         return False
     return has_columns or prior_trust(examples.windows, examples.question.horizon) >= _LEAST_TRUST
