@@ -1,6 +1,7 @@
 """What is asked of a series: which outcome, over which window."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -95,13 +96,13 @@ class Question:
         """The steps from an origin to the end of its window."""
         return self.lead + self.horizon
 
-    @property
+    @cached_property
     def measure(self) -> Outcome:
         """How the outcome is computed. Code asks this, or the properties below, never its name."""
         usual = OUTCOMES[self.outcome]
         return usual if usual.coverage == self.coverage else replace(usual, coverage=self.coverage)
 
-    @property
+    @cached_property
     def is_value(self) -> bool:
         """Whether the outcome is one of the series' own values."""
         return self.measure.is_value
@@ -111,22 +112,22 @@ class Question:
         """Whether the outcome comes from the window's highest or lowest value."""
         return self.measure.is_extreme
 
-    @property
+    @cached_property
     def is_change(self) -> bool:
         """Whether the outcome is measured from the value at the origin."""
         return self.measure.is_change
 
-    @property
+    @cached_property
     def direction(self) -> int:
         """-1 if the question is about the series' lows, and otherwise 1."""
         return self.measure.direction
 
-    @property
+    @cached_property
     def tail(self) -> int:
         """-1 if it is about low *outcomes*, and otherwise 1: a deep fall is a high outcome."""
         return 1 if self.is_change else self.direction
 
-    @property
+    @cached_property
     def gain(self) -> int:
         """The outcome of a series that stays at 1."""
         return self.measure.gain(self.horizon)
