@@ -149,7 +149,7 @@ def test_a_hundred_rows_give_the_simple_answer(rng, a, floor):
 
 def test_few_long_windows_teach_no_noise(rng):
     x = ar(rng, 80_000, 0.5)
-    result = forecast(x, 20_000, horizon=500, method="mixture")
+    result = forecast(x, 20_000, horizon=500)
     assert (
         result.above(float(np.nanquantile(outcomes(x, result.question), 0.8)))[20_000:].std() < 0.04
     )

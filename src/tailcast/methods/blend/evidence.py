@@ -21,6 +21,8 @@ _CLOSE = 0.1  # of the outcomes' usual change: a forecast is scored on coming th
 _SLOPES = np.array([0.05, 0.1, 0.2, 0.5])  # the prior's candidate deviations, in log odds
 _SLOPE_ODDS = np.array([0, 0, -2, -5])  # and their log prior odds
 _PERSUASION = 8.0  # log odds of trust, for each unit of log score by which mixture leads
+_FEW_WINDOWS = 15  # end to end: a lead over so few counts half, since its error is unsure too
+_LONG = 48  # steps: a longer window costs the network as much skill as it costs mixture
 _SHARP = 0.3  # the correlation of changes one cycle apart
 _BLIND_TRUST = 0.15
 _FARTHEST = 1e-3  # chances are held this far from 0 and 1
@@ -37,7 +39,7 @@ def prior_trust(windows: int, horizon: int) -> float:
     It is 0.1 from 600 windows of 12 steps, 0.3 from 2,000, and 1 from 17,000. From there on the
     network would add under 0.002 to the log skill, and its time is saved.
     """
-    experience = max(windows - 300, windows / 10) / math.sqrt(horizon)
+    experience = max(windows - 300, windows / 10) / math.sqrt(min(horizon, _LONG))
     return min(1.3 * experience / (experience + 1_400), 1.0)
 
 
@@ -68,6 +70,7 @@ def weigh(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> Eviden
         leads = np.log(_between(mixture) / _between(network))
         error = leads.std() * math.sqrt(overlap / len(leads))
         lead = leads.mean() - np.clip(leads.mean(), -error, error)
+        lead *= len(leads) / (len(leads) + _FEW_WINDOWS * question.horizon)
         trust = float(_expit(_logit(np.array(trust)) + _PERSUASION * lead))
     return Evidence(trust, slopes)
 
