@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import signal, special
 
-from tailcast.methods.pretrained import context, features, network, paths
+from tailcast.methods.pretrained import context, features, network, paths, precedents
 from tailcast.methods.pretrained.profile import profile_of
 from tailcast.methods.pretrained.window import Window
 from tailcast.signal.autoregression import burg
@@ -88,7 +88,7 @@ def test_earlier_cycles_are_the_same_window_a_day_before(series, is_mean):
 def test_the_nearest_moments_are_those_of_a_full_search():
     warped = np.random.default_rng(0).normal(size=400)
     work = np.empty((3, 2_048))
-    found = features._nearest(Window(0, 1, False), warped, 400, np.False_, work)
+    found = precedents.nearest(Window(0, 1, False), warped, 400, np.False_, work)
     assert (
         work[2, :found].tolist() == (3 + np.argsort(abs(warped[3:-1] - warped[-1]))[:16]).tolist()
     )

@@ -16,13 +16,12 @@ from tailcast.methods.pretrained import context as c
 from tailcast.methods.pretrained.context import asinh
 from tailcast.methods.pretrained.cycles import CYCLES
 from tailcast.methods.pretrained.paths import Path
+from tailcast.methods.pretrained.precedents import analogues, earlier_cycles, nearest, statistic
 from tailcast.methods.pretrained.profile import LIBRARY, Profile
 from tailcast.methods.pretrained.window import Window
 
 LAGS = (1, 2, 3, 5, 8, 13)
 SLOPES = (4, 16, 64)  # steps over which a trend is measured
-_RECENT_CYCLES, _MOST_CYCLES = 6, 40
-_NEIGHBOURS = 16
 _ERRORS = 8  # the autoregression's latest
 
 # Where each group of columns starts.
@@ -63,11 +62,11 @@ def describe(
             _path(path, profile, profile.paths[k], warped, present, unit, work[0])
         for k in range(CYCLES):
             cycle = row[_CYCLES + k * _PER_CYCLE :]
-            _earlier_cycles(cycle, profile.window, profile.periods[k], values, present, unit)
+            earlier_cycles(cycle, profile.window, profile.periods[k], values, present, unit)
         for k in range(2):
             search = row[_ANALOGUES + k * _PER_SEARCH :]
-            found = _nearest(profile.window, warped, known, k > 0, work)
-            _analogues(search, profile, values, found, work, present, unit)
+            found = nearest(profile.window, warped, known, k > 0, work)
+            analogues(search, profile, values, found, work, present, unit)
         _record(row[_PROFILE:], profile, present, unit)
         for k in range(WIDTH):
             table[i, k] = min(max(asinh(row[k]), -12.0), 12.0) if row[k] == row[k] else 0.0
@@ -128,7 +127,7 @@ def _recent(row: Array, window: Window, values: Array, present: float, unit: flo
     highest = greatest = -np.inf
     for k in range(8):
         origin = t - reach - k * max(window.horizon // 2, 1)
-        outcome = _statistic(window, values, origin)
+        outcome = statistic(window, values, origin)
         if outcome != outcome:
             break
         rise = outcome - values[origin]
@@ -192,139 +191,6 @@ def _path(
 
 
 @inner_jit
-def _earlier_cycles(
-    row: Array, window: Window, period: float, values: Array, present: float, unit: float
-) -> None:
-    """What the same window held in earlier cycles.
-
-    0-1: the last cycle's outcome and rise. 2-6: over the recent cycles, their means, the highest
-    outcome, and their log deviations. 7-9: the season's mean about the origin and about the window,
-    and the difference. 10-13: over all cycles, the two means, the count, and the outcomes' log
-    deviation. 14: the recent rise in its own deviations. 15: the season's log deviation.
-    """
-    if period != period:
-        return
-    t, reach = len(values) - 1, window.lead + window.horizon
-    first = math.ceil(reach / period - 1e-6)
-    stride = int(period / 200) + 1
-    around = int(period / 14) // stride
-    count = outcomes = rises = outcome_squares = rise_squares = 0.0
-    seasons = now = ahead = ahead_squares = 0.0
-    highest = -np.inf
-    for k in range(first, first + min(_MOST_CYCLES, max(2_000 // reach, _RECENT_CYCLES))):
-        origin = t - int(k * period + 0.5)
-        outcome = (_statistic(window, values, origin) - present) / unit
-        if outcome != outcome:
-            continue
-        rise = outcome - (values[origin] - present) / unit
-        count, highest = count + 1, max(highest, outcome)
-        outcomes, outcome_squares = outcomes + outcome, outcome_squares + outcome * outcome
-        rises, rise_squares = rises + rise, rise_squares + rise * rise
-        if count == 1:
-            row[0], row[1] = outcome, rise
-        if count <= _RECENT_CYCLES:
-            row[2], row[3], row[4] = outcomes / count, rises / count, highest
-            row[5] = outcome_squares / count - row[2] * row[2]
-            row[6] = rise_squares / count - row[3] * row[3]
-            middle = origin + window.lead + (window.horizon + 1) // 2
-            for j in range(-around, around + 1):
-                offset = j * stride
-                if origin + offset >= 0 and middle + offset <= t:
-                    pair = values[origin + offset], values[middle + offset]
-                    if pair[0] + pair[1] == pair[0] + pair[1]:
-                        seasons, now, ahead = seasons + 1, now + pair[0], ahead + pair[1]
-                        ahead_squares += (pair[1] - present) * (pair[1] - present)
-    if count:
-        row[5], row[6] = math.log(row[5] + 0.003) / 2, math.log(row[6] + 0.003) / 2
-        row[7], row[8] = (now / seasons - present) / unit, (ahead / seasons - present) / unit
-        row[9] = row[8] - row[7]
-        row[10], row[11], row[12] = outcomes / count, rises / count, math.log(count + 1)
-        row[13] = math.log(outcome_squares / count - row[10] * row[10] + 0.003) / 2
-        row[14] = row[3] / math.exp(row[6]) if count > 1 else 0.0
-        variance = max(ahead_squares / seasons / unit / unit - row[8] * row[8], 0)
-        row[15] = math.log(variance + 0.003) / 2
-
-
-@inner_jit
-def _nearest(window: Window, warped: Array, known: int, by_shape: bool, work: Array) -> int:
-    """Find the past origins most like the present, by level or by recent shape; return how many.
-
-    Their distances go to ``work[1]`` and their places to ``work[2]``, nearest first. Only the
-    best of each block of rows may enter, so that one episode counts once.
-    """
-    t, reach = len(warped) - 1, window.lead + window.horizon
-    lag = min(max(reach // 3, 1), 100)
-    first = t - known + 1 + max(3 * lag, 2)
-    count = t - reach + 1 - first
-    distances, best, places = work[0], work[1], work[2]
-    past, now = warped[first:], warped[t]
-    for j in range(count):
-        distances[j] = 2 * abs(past[j] - now)
-    for k in range(5 if by_shape and count > 0 else 0):
-        back = k + 1 if k < 2 else (k - 1) * lag
-        past, now = warped[first - back :], warped[t - back]
-        for j in range(count):
-            distances[j] += abs(past[j] - now)
-
-    found, block = 0, max(min(count // 32, window.horizon), 1)
-    worst = np.inf
-    for stop in range(count, 0, -block):  # latest first, which wins a tie
-        least, at = worst, -1
-        for j in range(max(stop - block, 0), stop):
-            if distances[j] < least:
-                least, at = distances[j], j
-        if at >= 0:
-            found = min(found + 1, _NEIGHBOURS)
-            k = found - 1
-            while k and best[k - 1] > least:
-                best[k], places[k] = best[k - 1], places[k - 1]
-                k -= 1
-            best[k], places[k] = least, first + at
-            worst = best[found - 1] if found == _NEIGHBOURS else np.inf
-    return found
-
-
-@inner_jit
-def _analogues(
-    row: Array,
-    profile: Profile,
-    values: Array,
-    found: int,
-    work: Array,
-    present: float,
-    unit: float,
-) -> None:
-    """What followed the nearest moments.
-
-    0-1: the nearest one's rise and log distance. 2-4: the nearest four's mean rise, its log
-    deviation, and their mean outcome. 5-9: for all, the same two, the greatest rise, the farthest
-    one's log distance, and their count.
-    """
-    count = total = squares = levels = 0.0
-    highest = -np.inf
-    for k in range(found):
-        origin = int(work[2, k])
-        outcome = _statistic(profile.window, values, origin)
-        if outcome != outcome:
-            continue
-        rise = asinh((outcome - values[origin]) / unit)
-        count, total, squares = count + 1, total + rise, squares + rise * rise
-        highest, levels = max(highest, rise), levels + outcome
-        mean = total / count
-        if count == 1:
-            row[0] = rise
-            row[1] = math.log(work[1, k] / profile.warped_deviation + 0.01) / 2
-        if count <= 4:
-            row[2], row[3] = mean, squares / count - mean * mean
-            row[4] = (levels / count - present) / unit
-        row[5], row[6], row[7], row[8] = mean, squares / count - mean * mean, highest, work[1, k]
-    row[9] = count / 8
-    if count:
-        row[3], row[6] = math.log(row[3] + 0.001) / 2, math.log(row[6] + 0.001) / 2
-        row[8] = math.log(row[8] / profile.warped_deviation + 0.01) / 2
-
-
-@inner_jit
 def _record(row: Array, profile: Profile, present: float, unit: float) -> None:
     """The profile, as seen from this origin."""
     for k in range(len(profile.levels)):
@@ -335,17 +201,6 @@ def _record(row: Array, profile: Profile, present: float, unit: float) -> None:
     row = row[len(profile.changes) :]
     for k in range(len(profile.facts)):
         row[k] = profile.facts[k]
-
-
-@inner_jit
-def _statistic(window: Window, values: Array, origin: int) -> float:
-    """Return an earlier origin's outcome; NaN if it or its window is not all remembered."""
-    if origin < 0 or values[origin] != values[origin]:
-        return np.nan
-    inside, total, highest = values[origin + window.lead + 1 :], 0.0, -np.inf
-    for k in range(window.horizon):
-        total, highest = total + inside[k], max(highest, inside[k])
-    return total / window.horizon if window.is_mean or total != total else highest
 
 
 @inner_jit
