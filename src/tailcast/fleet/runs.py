@@ -189,7 +189,7 @@ def _tell_of_notices(names: pd.Index, rows: list[Row], kept: str) -> None:
     if told := [place for place, row in enumerate(rows) if row.get("notices")]:
         notify(
             f"{len(told):,} of {len(rows):,} series gave notices, kept in {kept}. The first is "
-            f"from {names[told[0]]}: {rows[told[0]]['notices']}"
+            f"from {name_text(names[told[0]])}: {rows[told[0]]['notices']}"
         )
 
 

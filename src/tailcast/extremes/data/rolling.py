@@ -36,7 +36,8 @@ def rolled(table: DataMatrix, window: Any, record: Record) -> tuple[DataMatrix, 
     frame = pd.DataFrame(table.values, None if clock.trading else clock.positions / step)
     if record == "peaks":
         frame, times = _with_dry_steps(frame, times, step)
-    ticks = pd.to_timedelta(frame.index - frame.index[0], "s")  # pandas rolls by time, over gaps
+    # pandas rolls by time, over gaps.
+    ticks = pd.to_timedelta(frame.index - frame.index[0], "s").as_unit("ns")
     windows = frame.set_axis(ticks).rolling(
         pd.Timedelta(steps - 0.5, "s"), min_periods=int(np.ceil(_COMPLETE * steps))
     )
