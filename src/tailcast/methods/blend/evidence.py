@@ -77,9 +77,8 @@ def weigh(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> Eviden
 
 def _misses_a_cycle(mixture: MixturePredictor, profile: Profile) -> bool:
     """Return whether the record repeats sharply, over more steps than ``mixture`` looks back."""
-    return profile.repetition > _SHARP and profile.periods[-1] > len(
-        mixture.features.history.weights
-    )
+    order = len(mixture.features.history.weights)
+    return profile.repetition > _SHARP and profile.periods[-1] > order
 
 
 def _network_chances(past: Grid, question: Question, origins: Array, levels: Array) -> Array:

@@ -48,9 +48,9 @@ class PretrainedPredictor:
     def skip(self, state: Recall, rows: Grid) -> Recall:
         """Take in rows at which no answer is wanted."""
         series = self.question.direction * rows.target
-        return context.follow(self.profile, self.rates, state, series, np.zeros(len(series), bool))[
-            0
-        ]
+        unwanted = np.zeros(len(series), bool)
+        state, _ = context.follow(self.profile, self.rates, state, series, unwanted)
+        return state
 
     def _answer(self, known: Context, present: Array) -> Departures:
         if len(present) < _THREADED_ROWS:

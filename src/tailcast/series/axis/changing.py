@@ -48,6 +48,6 @@ def changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
         coarse = replace(coarse, tolerance=TOLERANCE * grains[0] / coarse.spacing)
     firsts = runs.drop_duplicates("stretch")
     stretches = tuple((float(times[run.start]), grains[run.kind]) for run in firsts.itertuples())
-    # A spike must not wait for the rest of its step, where one value used to be all of it.
+    # A spike must not wait for the rest of its step, which one coarse value alone would fill.
     pace = coarse.spacing if binning in ("max", "min") else grains[0]
     return Axis(coarse, binning, grain=grains[0], pace=pace, grains=stretches)
