@@ -8,6 +8,7 @@ constants from other files are built into that. So a digest of all those files g
 function's name, by which Numba files it: an edit or an upgrade then compiles what it affects.
 """
 
+import gc
 import hashlib
 import pickle
 import re
@@ -41,17 +42,23 @@ def fast_jit(function: F) -> F:
 
 
 def inner_jit(function: F) -> F:
-    """Like ``fast_jit``, for a function that only compiled code calls, which compiles sooner.
+    """Compile as a part of the caller, and with its arithmetic: quicker than compiling alone.
 
-    Called from Python, it runs as Python.
+    It counts no references, so it can neither make an array nor return one. Called from Python,
+    it runs as Python.
     """
-    return register_jitable(fastmath=_REORDERING, error_model="numpy")(function)
+    return register_jitable(error_model="numpy", _nrt=False)(function)
+
+
+def maker_jit(function: F) -> F:
+    """Like ``inner_jit``, for a function that makes or returns arrays."""
+    return register_jitable(error_model="numpy", _nrt=True)(function)
 
 
 def _compile(function: F, **options: Any) -> F:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
     source = Path(function.__code__.co_filename)
     if source.is_file():  # otherwise Numba caches nothing
         root = source.parents[function.__module__.count(".")]
@@ -107,14 +114,23 @@ def _digest(source: Path, root: Path) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-class _Announcer(event.Listener):
-    """Tells whoever watches that a pause is the compiler's."""
+class _Compiling(event.Listener):
+    """Tells whoever watches that a pause is the compiler's, and spares it the garbage collector.
+
+    It makes millions of objects that live to its end, and sweeping them took a tenth of its time.
+    """
+
+    def __init__(self) -> None:
+        self.was_collecting: list[bool] = []  # compilations nest, under Numba's one lock
 
     def on_start(self, _: object) -> None:
         on_compile.get()()
+        self.was_collecting.append(gc.isenabled())
+        gc.disable()
 
     def on_end(self, _: object) -> None:
-        pass
+        if self.was_collecting and self.was_collecting.pop():
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())

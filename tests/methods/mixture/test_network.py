@@ -100,7 +100,7 @@ def test_an_update_is_clipped_adam_then_a_group_lasso(rng):
     for layer in (first, skip):
         layer[1:] *= 1 - network.RATE * sparsity / sizes
     average += 4 / (step + 3) * (weights - average)
-    network._update(state, step, batch, sparsity)
+    network._update(state, network.layers(state[0]), step, batch, sparsity)
     np.testing.assert_allclose(state[:4], [weights, average, mean, square], rtol=1e-4, atol=1e-6)
 
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tailcast._support.jit import jit
+from tailcast._support.jit import inner_jit, jit
 from tailcast._support.types import Array
 
 LOWER, WIDTH = 0, 1  # the columns of a target: the interval that held an outcome
@@ -66,14 +66,14 @@ def edges_at(mixtures: Array, log_odds: Array, side: int, edges: Array) -> None:
         edges[i] = edge
 
 
-@jit
+@inner_jit
 def _chances_at_ends(mixtures: Array, i: int, targets: Array, side: int) -> tuple[float, float]:
     lower = np.float64(targets[i, LOWER])
     first = _chance_and_density(mixtures, i, lower, side)[0]
     return first, _chance_and_density(mixtures, i, lower + targets[i, WIDTH], side)[0]
 
 
-@jit
+@inner_jit
 def _chance_and_density(mixtures: Array, i: int, edge: float, side: int) -> tuple[float, float]:
     total = chance = density = 0.0
     count = len(mixtures) // 3

@@ -7,7 +7,7 @@ biases. All is float32, in loops that vectorise across the batch.
 
 import numpy as np
 
-from tailcast._support.jit import fast_jit, inner_jit
+from tailcast._support.jit import fast_jit, inner_jit, maker_jit
 from tailcast._support.types import Array
 from tailcast.methods.common.activations import exp, sigmoid
 from tailcast.methods.common.logistics import LOWER, WIDTH
@@ -20,6 +20,8 @@ CENTRE, LOG_SPREAD = SIDE, SIDE + 1  # in a finished network, these replace two 
 
 # A training row's targets: the interval that held the outcome, then the side tasks.
 SIDE_TARGETS = WIDTH + 1
+
+Layers = tuple[Array, Array, Array, Array]
 
 f32 = np.float32
 RATE = f32(0.006)
@@ -34,7 +36,8 @@ def weight_count(inputs: int) -> int:
     return (inputs + HIDDEN) * (HIDDEN + OUTPUTS)
 
 
-def layers(weights: Array) -> tuple[Array, Array, Array, Array]:
+@maker_jit
+def layers(weights: Array) -> Layers:
     """Return views of the first, second and output layers, and of the skip."""
     rows = len(weights) // (HIDDEN + OUTPUTS)
     hidden = weights[: rows * HIDDEN].reshape(rows, HIDDEN)
@@ -59,14 +62,12 @@ def folded(weights: Array, cues: Array) -> Array:
     return np.concatenate([second, first, last, skip], axis=None)
 
 
+@maker_jit
 def aligned(rows: int, columns: int) -> Array:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     spare = np.zeros(rows * columns + 16, f32)
     start = (64 - np.int64(spare.ctypes.data) % 64) // 4
     return spare[start : start + rows * columns].reshape(rows, columns)
-
-
-_layers, _aligned = fast_jit(layers), fast_jit(aligned)
 
 
 @fast_jit
@@ -85,7 +86,7 @@ def predict(networks: Array, table: Array, mixtures: Array) -> None:
             for j in range(len(row)):
                 copy[j] = row[j]
         for n in range(len(networks)):
-            _forward(networks[n], inputs, work, by_row, outputs, scratch)
+            _forward(layers(networks[n]), inputs, work, by_row, outputs, scratch)
             _place(outputs, scratch)
             _accumulate(sums, outputs, n == 0)
         for k in range(COMPONENTS):
@@ -106,11 +107,11 @@ def train(
 
     ``state`` holds the weights, their moving average, Adam's two moments and the gradient.
     """
-    weights, gradient = state[0], state[4]
+    weights, gradient = layers(state[0]), layers(state[4])
     batch = batches.shape[1]
     inputs, work, by_row, outputs = _workspace(batch, table.shape[1])
-    wanted, scratch = _aligned(targets.shape[1], batch), _aligned(COMPONENTS + 1, batch)
-    transposed = _aligned(HIDDEN, HIDDEN)
+    wanted, scratch = aligned(targets.shape[1], batch), aligned(COMPONENTS + 1, batch)
+    transposed = aligned(HIDDEN, HIDDEN)
     for step in range(len(batches)):
         for b in range(batch):
             row, copy = table[batches[step, b]], inputs[b]
@@ -123,15 +124,15 @@ def train(
         _differentiate(outputs, wanted, scratch)
         _transpose(by_row, outputs)
         _backward(weights, gradient, inputs, work, by_row, transposed)
-        _update(state, done + step + 1, batch, sparsity)
+        _update(state, weights, done + step + 1, batch, sparsity)
 
 
 @fast_jit
 def fit_constant(best: Array, batches: Array) -> None:
     """Move the outputs ``best`` to the one mixture that fits all the targets, by Adam."""
     rows = batches.shape[2]
-    outputs, scratch = _aligned(OUTPUTS, rows), _aligned(COMPONENTS + 1, rows)
-    moments = _aligned(2, SIDE)
+    outputs, scratch = aligned(OUTPUTS, rows), aligned(COMPONENTS + 1, rows)
+    moments = aligned(2, SIDE)
     for step in range(80):
         for k in range(OUTPUTS):
             for b in range(rows):
@@ -147,11 +148,11 @@ def fit_constant(best: Array, batches: Array) -> None:
             best[k] -= 0.12 * 0.963 ** float(step) * moments[0, k] / (np.sqrt(moments[1, k]) + 1e-3)
 
 
-@inner_jit
+@maker_jit
 def _workspace(batch: int, width: int) -> tuple[Array, Array, Array, Array]:
     """Return room for a batch's inputs, its hidden layers, and its outputs both ways round."""
-    hidden = _aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN)
-    return _aligned(batch, width), hidden, _aligned(batch, OUTPUTS), _aligned(OUTPUTS, batch)
+    hidden = aligned(4 * batch, HIDDEN).reshape(4, batch, HIDDEN)
+    return aligned(batch, width), hidden, aligned(batch, OUTPUTS), aligned(OUTPUTS, batch)
 
 
 @inner_jit
@@ -226,10 +227,10 @@ def _differentiate(outputs: Array, targets: Array, scratch: Array) -> None:
 
 @inner_jit
 def _forward(
-    weights: Array, inputs: Array, work: Array, by_row: Array, outputs: Array, total: Array
+    weights: Layers, inputs: Array, work: Array, by_row: Array, outputs: Array, total: Array
 ) -> None:
     """Fill ``outputs``. ``work`` keeps both layers' activations, then their slopes."""
-    first, second, last, skip = _layers(weights)
+    first, second, last, skip = weights
     multiply(work[0], inputs, first, NO, NO)
     _silu(work[0], work[2])
     multiply(work[1], work[0], second, NO, NO)
@@ -259,10 +260,10 @@ def _activate(outputs: Array, total: Array) -> None:
 
 @inner_jit
 def _backward(
-    weights: Array, gradient: Array, inputs: Array, work: Array, errors: Array, transposed: Array
+    weights: Layers, gradient: Layers, inputs: Array, work: Array, errors: Array, transposed: Array
 ) -> None:
-    _, second, last, _ = _layers(weights)
-    of_first, of_second, of_last, of_skip = _layers(gradient)
+    _, second, last, _ = weights
+    of_first, of_second, of_last, of_skip = gradient
     multiply(of_skip, inputs, errors, YES, NO)
     multiply(of_last, work[1], errors, YES, NO)
     _send_back(work[1], errors, last, work[3], transposed[:OUTPUTS])
@@ -275,13 +276,13 @@ def _backward(
 def _send_back(out: Array, errors: Array, layer: Array, slopes: Array, transposed: Array) -> None:
     _transpose(transposed, layer)
     multiply(out, errors, transposed, NO, NO)
-    flat, factors = out.ravel(), slopes.ravel()
+    flat, factors = out.reshape(out.size), slopes.reshape(out.size)
     for i in range(len(flat)):
         flat[i] *= factors[i]
 
 
-@fast_jit
-def _update(state: Array, step: int, batch: int, sparsity: float) -> None:
+@inner_jit
+def _update(state: Array, layered: Layers, step: int, batch: int, sparsity: float) -> None:
     """Adam with a clipped gradient, then a group lasso that switches off idle features."""
     weights, average, mean, square, gradient = state[0], state[1], state[2], state[3], state[4]
     length = _TINY
@@ -294,7 +295,7 @@ def _update(state: Array, step: int, batch: int, sparsity: float) -> None:
         mean[i] = f32(0.9) * mean[i] + f32(0.1) * slope + _TINY
         square[i] = f32(0.99) * square[i] + f32(0.01) * slope * slope + _TINY
         weights[i] -= rate * mean[i] / np.sqrt(square[i])
-    first, _, _, skip = _layers(weights)
+    first, _, _, skip = layered
     for j in range(1, len(first)):
         size = _TINY
         for k in range(HIDDEN):
@@ -313,7 +314,7 @@ def _update(state: Array, step: int, batch: int, sparsity: float) -> None:
 
 @inner_jit
 def _silu(layer: Array, slopes: Array) -> None:
-    values, slope = layer.ravel(), slopes.ravel()
+    values, slope = layer.reshape(layer.size), slopes.reshape(layer.size)
     for i in range(len(values)):
         gate = sigmoid(values[i])
         values[i] *= gate

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailcast._support.jit import jit
+from tailcast._support.jit import inner_jit, jit
 from tailcast._support.types import Array, Mask
 from tailcast.methods.pretrained.profile import FARTHEST, Profile
 
@@ -113,7 +113,7 @@ def _follow(
     return filters, line, known, places
 
 
-@jit
+@inner_jit
 def _update(filters: Array, rates: Array, value: float, usual_step: float) -> None:
     """Move the filters on by an observed value, and by the gap before it."""
     if not filters[SCALE] and value:  # a constant record moves at last, which gives it a scale
