@@ -39,7 +39,7 @@ class Divisible(Distribution, Protocol):
     """A distribution that can answer for some of its origins, at the cost of those alone."""
 
     def at(self, origins: Array) -> Self:
-        """Return it at some of its origins, given by their ascending places."""
+        """Return it at some of its origins, given by their ascending places, which may repeat."""
 
 
 @runtime_checkable

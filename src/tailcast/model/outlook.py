@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from tailcast._support.types import Array
 from tailcast._support.words import after_number, in_columns, percent, stamp
 from tailcast.core.answers.caveats import Caveat
 from tailcast.core.answers.explanation import reasons
@@ -24,6 +25,7 @@ from tailcast.series.columns.names import listed
 from tailcast.series.record import Record
 from tailcast.series.times.durations import as_count, duration, roughly
 
+_FAN = (0.05, 0.25, 0.5, 0.75, 0.95)
 _ANSWERS = ("probability", "limit", "likeliest_limit")  # what stale data do not get
 
 
@@ -106,6 +108,11 @@ class Outlook:
         """The origin's ``Forecast.table``."""
         with collect_notices(silent=True):  # the chances themselves gave them
             return self.forecast.table(**self.levels.asked, quantile=self.quantile or ())
+
+    @cached_property
+    def fan(self) -> Array:
+        """The outcome's 5, 25, 50, 75 and 95% quantiles: a row each, and a column a horizon."""
+        return np.array([self.forecast.quantile(each).to_numpy().ravel() for each in _FAN])
 
     @cached_property
     def explanations(self) -> dict[Level, pd.DataFrame]:

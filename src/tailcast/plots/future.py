@@ -17,7 +17,6 @@ from tailcast.plots.traces import expect, positions
 
 _COLOURS = (style.RED, style.AMBER, style.PURPLE, style.GREEN)  # the farthest level first
 _LEAST_PAST = 12  # steps; and otherwise as many as the longest window reaches
-_FAN = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 def outlook(
@@ -94,15 +93,13 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
 def _fan(ax: Axes, now: Outlook, ahead: Array, present: float) -> Array:
     """Draw the outcome's quantiles, at the end of each window; one alone is drawn right across."""
     question = now.forecast.question
-    fan = _as_values(
-        now, np.array([now.forecast.quantile(each).to_numpy().ravel() for each in _FAN])
-    )
+    fan = _as_values(now, now.fan)
     if fan.shape[1] == 1:
         fan = fan.repeat(2, axis=1)
     elif question.lead or not question.is_value:
         ahead = ahead[1:]
     else:
-        fan = np.column_stack([np.full(len(_FAN), present), fan])
+        fan = np.column_stack([np.full(len(fan), present), fan])
     extreme = "highest" if question.direction > 0 else "lowest"
     what = extreme if question.is_extreme else question.outcome
     when = "by then" if len(now.by_horizon) > 1 else "in the window"

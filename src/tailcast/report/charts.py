@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from tailcast.plots import style
@@ -44,9 +45,10 @@ class Chart:
             mpl.rcdefaults()  # a user's dark theme or TeX would not suit the page
             mpl.rcParams.update(_SVG)  # type: ignore[arg-type]
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
-            figure = Figure(figsize=(width, self.height), layout="constrained")
+            figure = Figure((width, self.height), dpi=150, layout="constrained")
+            canvas = FigureCanvasSVG(figure)
             self.draw(figure.add_subplot())
-            figure.savefig(text, format="svg", dpi=150, metadata={"Date": None})
+            canvas.print_svg(text, metadata={"Date": None})  # savefig would draw it twice
         svg = re.sub(r"'DejaVu Sans', [^;\"<>]*sans-serif", _FONTS, text.getvalue())
         return (
             f"data:image/svg+xml;base64,{base64.b64encode(svg.encode(errors='replace')).decode()}"

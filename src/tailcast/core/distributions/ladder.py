@@ -100,11 +100,15 @@ class Rung:
 
     def _search(self, origins: Array, chance: float) -> Array:
         ladder = self.ladder
-        parts = tuple(each.at(origins) for each in ladder.own if isinstance(each, Divisible))
+        parts = [each for each in ladder.own if isinstance(each, Divisible)]
         if len(parts) < len(ladder.own):
             return quantiles.search(self, ladder.origins, chance)[origins]
-        narrowed = Ladder(parts, ladder.questions, len(origins))
-        return quantiles.search(Rung(narrowed, self.place), len(origins), chance)
+
+        def at(places: Array) -> Rung:
+            own = tuple(each.at(places) for each in parts)
+            return Rung(Ladder(own, ladder.questions, len(places)), self.place)
+
+        return quantiles.search_at(at, origins, chance)
 
 
 def as_given(distribution: Distribution) -> Distribution:

@@ -1,11 +1,15 @@
 """Quantiles of any distribution."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tailcast._support.types import Array
 from tailcast.core.protocols import Distribution, HasQuantiles
 
 _FARTHEST = 1e300
+_SIGN = np.uint64(1 << 63)
+_CHEAP_LEVELS = 512  # that are asked of a distribution in about the time of one
 _SLACK = 1e-12  # so that a share of exactly 1 - chance is not lost to rounding
 
 
@@ -22,17 +26,32 @@ def rank(chance: float, sizes: Array | int) -> Array:
 
 
 def search(distribution: Distribution, origins: int, chance: float) -> Array:
-    """Halve the list of all floats 64 times, which lands exactly on a repeated value."""
-    high = np.full(origins, _FARTHEST).view(np.int64)
-    low = -high
+    """Bisect the list of all floats, which lands exactly on a repeated value."""
+    return _search(distribution, origins, chance, bits=1)
+
+
+def search_at(at: Callable[[Array], Distribution], origins: Array, chance: float) -> Array:
+    """Like ``search``, with a ``Divisible.at``. Few origins try many levels each at a time."""
+    bits = next((each for each in (8, 4, 2) if len(origins) << each <= _CHEAP_LEVELS), 1)
+    return _search(at(origins.repeat(2**bits - 1)), len(origins), chance, bits)
+
+
+def _search(distribution: Distribution, origins: int, chance: float, bits: int) -> Array:
+    """Find the place of the last float that is too low, so many ``bits`` at a time."""
+    low = np.zeros(origins, np.uint64)
+    digits = np.arange(1, 2**bits, dtype=np.uint64)[:, None]
     with np.errstate(over="ignore"):
-        for _ in range(64):
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            above = distribution.above(_float_at(middle))
+        for shift in range(64 - bits, -1, -bits):
+            levels = _float_at(low + (digits << shift))
+            above = distribution.above(levels.ravel("F")).reshape(levels.shape, order="F")
             enough = above <= 1 - chance + _SLACK
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-    return np.where(np.isnan(above), np.nan, _float_at(high))
+            digit = np.where(enough, digits - 1, len(digits)).min(axis=0)
+            low += digit << shift
+    least = _float_at(np.maximum(low + 1, low))  # the last place has none after it
+    return np.where(np.isnan(above[0]), np.nan, least + 0.0)  # and not -0
 
 
 def _float_at(place: Array) -> Array:
-    return np.copysign(np.abs(place).view(np.float64), place)
+    """Return the floats that have these places, from 0, in the ascending list of all of them."""
+    floats = np.where(place >= _SIGN, place - _SIGN, ~place).view(np.float64)
+    return np.where(np.abs(floats) < _FARTHEST, floats, np.copysign(_FARTHEST, floats))

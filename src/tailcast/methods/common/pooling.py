@@ -45,8 +45,9 @@ class Pool:
 
     def quantile(self, chance: float) -> Array:
         levels = self.base.quantile(chance)
-        pooled = self.at(self.places)
-        levels[self.places] = pooled.snapped(quantiles.search(pooled, len(self.places), chance))
+        if len(self.places):
+            found = quantiles.search_at(self.at, self.places, chance)
+            levels[self.places] = self.at(self.places).snapped(found)
         return levels
 
     def snapped(self, levels: Array) -> Array:
@@ -55,7 +56,8 @@ class Pool:
         return levels
 
     def at(self, origins: Array) -> Self:
-        _, places, kept = np.intersect1d(origins, self.places, True, return_indices=True)
+        places = np.flatnonzero(np.isin(origins, self.places))
+        kept = np.searchsorted(self.places, origins[places])
         return type(self)(self.base.at(origins), self.other.at(kept), places, self.shares[kept])
 
     def _pooled(self, chances: Array, others: Array) -> Array:

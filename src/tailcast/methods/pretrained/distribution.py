@@ -39,7 +39,7 @@ class Departures:
 
     def quantile(self, chance: float) -> Array:
         if self.doubts is not None:
-            return self.snapped(quantiles.search(self, len(self.present), chance))
+            return self.snapped(quantiles.search_at(self.at, np.arange(len(self.present)), chance))
         side = self.question.tail
         log_odds = np.full(len(self.present), np.log((1 - chance) / chance))
         if self.evidence is not None:
