@@ -24,6 +24,7 @@ def rows():
     waves = tc.datasets.waves().squeeze().dropna()
     yield from _maxima(rng)
     yield from _defaults(long["1901":"1910"], rng)
+    yield from _designs(long, rng)
     yield from _series("83,000 hours", waves, 3.5)
     yield from _series("a million hours", long, 3.6)
     yield from _bootstrap(long["1901":"1955"])
@@ -78,6 +79,36 @@ def _defaults(hours, rng):
         field = xr.DataArray(values, {"time": times}, ("time", "y", "x"))
         seconds = timed(lambda: extremes.return_levels(field), repeats=1)  # noqa: B023
         yield Timing(f"`return_levels`, 5,000 cells × {size}", seconds)
+
+
+def _designs(long, rng):
+    """By hand, a level is pyextremes's fit to the peaks: with no interval, which takes seconds."""
+
+    def level(series):
+        model = pyextremes.EVA(series.dropna())
+        model.get_extremes("POT", threshold=series.quantile(0.99), r="48h")
+        model.fit_model(distribution="genpareto")
+        return model.get_return_value([10, 100])
+
+    spans = ["6h", "24h", "72h"]
+    for size, hours in {"ten years": long["1901":"1910"], "114 years": long}.items():
+        ours = timed(lambda h=hours: extremes.return_levels(h, rolling="1D"))
+        theirs = timed(lambda h=hours: level(h.rolling("24h").mean()))
+        yield Timing(f"`rolling=`, {size} of hours", ours, "pyextremes, with no interval", theirs)
+        ours = timed(lambda h=hours: extremes.idf(h, spans))
+        theirs = timed(lambda h=hours: [level(h.rolling(span).sum()) for span in spans])
+        yield Timing(
+            f"`idf`, three durations, {size} of hours", ours, "pyextremes, with no interval", theirs
+        )
+    maxima = rng.gumbel(10, 2, 55)
+    ours = timed(lambda: extremes.fit_gev(maxima).goodness_of_fit())
+    theirs = timed(
+        lambda: stats.goodness_of_fit(stats.genextreme, maxima, n_mc_samples=99), repeats=1
+    )
+    yield Timing("`goodness_of_fit`, 55 values", ours, "SciPy, 99 samples", theirs)
+    ours = timed(lambda: extremes.fit_gev(maxima).design_level(life=50, chance=0.1))
+    theirs = timed(lambda: stats.genextreme.ppf(0.9 ** (1 / 50), *stats.genextreme.fit(maxima)))
+    yield Timing("`design_level`, 55 values", ours, "SciPy, with no interval", theirs)
 
 
 def _series(size, series, level):

@@ -19,6 +19,7 @@ import pandas as pd
 from scipy import signal
 
 import tailcast as tc
+from benchmarks import glue
 from benchmarks.harness import duration, timed, timed_process
 from tailcast.fleet.plan import Plan
 from tailcast.serving.board import board
@@ -28,7 +29,7 @@ SERIES, ROWS = int(os.environ.get("FLEET_SERIES", 1000)), 2000
 FEW = max(SERIES // 5, 2)
 TIERS = [2, 3, 4]
 REFRESHES = 1000
-SCRAPES = 200
+REQUESTS = {"/metrics": 200, "/chances.json": 20, "/": 20, "/series/g00000": 10}
 
 
 def rows() -> Iterator[dict[str, str]]:
@@ -37,6 +38,7 @@ def rows() -> Iterator[dict[str, str]]:
         table = _write(folder)
         files = sorted(map(str, folder.iterdir()))
 
+        fitting, refreshing = _by_hand(files[:20])
         fit = "tc.fleet.fit(files, horizon=12)"
         one, peak = _run(files[:FEW], fit, cores=1)
         yield _row("`fit`, on one core", FEW, one, f"{peak:.0f} MB at most")
@@ -44,10 +46,12 @@ def rows() -> Iterator[dict[str, str]]:
         for job, count, work in jobs:
             two, _ = _run(files[:count], work, cores=2)
             gain = (one / FEW) / (two / count)
-            yield _row(job, count, two, f"{gain:.2f} times as fast as one core")
+            yield _row(job, count, two, f"{gain:.2f} times as fast as one core", fitting)
         series = {name: flow.to_frame("flow") for name, flow in table.items()}
         quick = timed(lambda: tc.fleet.forecast(series, horizon=12, above=3, method="pretrained"))
-        yield _row("`forecast` with `pretrained`, from memory", SERIES, quick, "fits and answers")
+        yield _row(
+            "`forecast` with `pretrained`, from memory", SERIES, quick, "fits and answers", fitting
+        )
         some = max(FEW // 10, 2)
         work = "tc.fleet.backtest(files, horizon=12, above=3)"
         yield _row("`backtest`", some, _run(files[:some], work, cores=2)[0])
@@ -57,10 +61,14 @@ def rows() -> Iterator[dict[str, str]]:
         size = f"{saved.stat().st_size / 1e6:.0f} MB on disk"
         yield _row("`tc.load`", SERIES, time.perf_counter() - start, size)
         wide = Plan.of(by="column", model=models, above=TIERS)
-        yield _refresh("A refresh from a wide table", Desk(lambda: table, wide, Schedule(60, 0)))
+        yield _refresh(
+            "A refresh from a wide table", Desk(lambda: table, wide, Schedule(60, 0)), refreshing
+        )
         each_file = Plan.of(model=models, above=TIERS)
-        yield _refresh("A refresh from CSV files", Desk(lambda: folder, each_file, Schedule(60, 0)))
-        yield _scrapes(files[:FEW])
+        yield _refresh(
+            "A refresh from CSV files", Desk(lambda: folder, each_file, Schedule(60, 0)), refreshing
+        )
+        yield from _requests(files[:FEW])
         yield _memory(table.iloc[:, :3])
 
 
@@ -76,6 +84,22 @@ def _write(folder: Path) -> pd.DataFrame:
     return table
 
 
+def _by_hand(files: list[str]) -> tuple[float, float]:
+    """Return a series' seconds to be read and fitted at each tier, and to be read and answered."""
+
+    def read(path: str) -> pd.DataFrame:
+        return pd.read_csv(path, index_col=0, parse_dates=True)
+
+    def fit(table: pd.DataFrame) -> list:
+        outcomes = glue.highest(table.flow, 12)
+        return glue.train(glue.features(table), [outcomes > level for level in TIERS])
+
+    boosters = fit(read(files[0]))
+    fitting = timed(lambda: [fit(read(path)) for path in files], repeats=2)
+    refreshing = timed(lambda: [glue.latest(boosters, read(path)) for path in files])
+    return fitting / len(files), refreshing / len(files)
+
+
 def _run(files: list[str], work: str, *, cores: int) -> tuple[float, float]:
     """Return the seconds and peak megabytes of a job on so many cores. Its workers start cold."""
     setup = (
@@ -86,15 +110,15 @@ def _run(files: list[str], work: str, *, cores: int) -> tuple[float, float]:
     return timed_process(setup, work)
 
 
-def _refresh(job: str, desk: Desk) -> dict[str, str]:
+def _refresh(job: str, desk: Desk, by_hand: float) -> dict[str, str]:
     seconds = timed(desk.refresh, repeats=2)
     health = desk.edition.snapshot.health()
     assert health["series"] == SERIES and not health["stale"], health
-    return _row(job, SERIES, seconds, "three tiers")
+    return _row(job, SERIES, seconds, "three tiers", by_hand)
 
 
-def _scrapes(files: list[str]) -> dict[str, str]:
-    """Time ``/metrics`` of a server that never stops refitting, and refreshes meanwhile."""
+def _requests(files: list[str]) -> Iterator[dict[str, str]]:
+    """Time the pages of a server that never stops refitting, and refreshes meanwhile."""
     command = [sys.executable, "-m", "tailcast", "serve", *files, "--port=0", "--horizon=12h"]
     command += [*(f"--above={level}" for level in TIERS), "--every=2s", "--refit=1s"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -104,14 +128,16 @@ def _scrapes(files: list[str]) -> dict[str, str]:
                 while not client.get("/healthz").is_success:
                     time.sleep(0.2)
                 time.sleep(2)
-                seconds = []
-                for _ in range(SCRAPES):
-                    seconds.append(client.get("/metrics").elapsed.total_seconds())
-                    time.sleep(0.02)
+                for path, count in REQUESTS.items():
+                    seconds = []
+                    for _ in range(count):
+                        seconds.append(client.get(path).raise_for_status().elapsed.total_seconds())
+                        time.sleep(0.02)
+                    note = f"the median; the slowest of {count} is {duration(max(seconds))}"
+                    row = _row(f"`{path}` during refits", len(files), np.median(seconds), note)
+                    yield row | {"A series": ""}
         finally:
             server.terminate()
-    note = f"the slowest of {SCRAPES}; the median is {duration(np.median(seconds))}"
-    return _row("`/metrics` during refits", len(files), max(seconds), note) | {"A series": ""}
 
 
 def _memory(table: pd.DataFrame) -> dict[str, str]:
@@ -133,11 +159,14 @@ def _memory(table: pd.DataFrame) -> dict[str, str]:
     return row | {"A series": ""}
 
 
-def _row(job: str, count: int, seconds: float, note: str = "") -> dict[str, str]:
+def _row(
+    job: str, count: int, seconds: float, note: str = "", by_hand: float = 0
+) -> dict[str, str]:
     return {
         "Job": job,
         "Series": f"{count:,}",
         "Time": duration(seconds),
         "A series": duration(seconds / count),
+        "Ratio": f"{by_hand * count / seconds:,.1f}×" if by_hand else "",
         "Note": note,
     }

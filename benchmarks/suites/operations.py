@@ -8,16 +8,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import lightgbm
 import numpy as np
 import pandas as pd
 
 import tailcast as tc
+from benchmarks import glue
+from benchmarks.glue import WIDTHS
 from benchmarks.harness import Timing, duration, timed, timed_command, timed_process
 from tailcast.series.record import prepare
 
 LEVEL, HORIZON, UPDATES, LINES = 4.0, 12, 5000, 20_000
-WIDTHS = (6, 24, 168)
 
 
 def rows() -> Iterator[Timing]:
@@ -75,22 +75,20 @@ def _streams(model: tc.Model, waves: pd.DataFrame) -> Iterator[Timing]:
 
 def _lightgbm_updates(waves: pd.DataFrame) -> dict[str, float]:
     """Return the time to bring lags and rolling statistics up to date, and predict one row."""
-    series = waves.hs.asfreq("h").ffill()
-    events = series.rolling(HORIZON).max().shift(-HORIZON) > LEVEL
-    settings = {"objective": "binary", "learning_rate": 0.05, "num_leaves": 15, "verbose": -1}
-    booster = lightgbm.train(settings, lightgbm.Dataset(_features(series), events), 100)
-    recent = series[-max(WIDTHS) :]
+    table = waves.asfreq("h").ffill()
+    (booster,) = glue.train(glue.features(table), [glue.highest(table.hs, HORIZON) > LEVEL])
+    recent = table[-max(WIDTHS) :]
 
     def by_hand(last: np.ndarray, now: pd.Timestamp) -> np.ndarray:
         row = [*last[:-25:-1], *(last[-1] - last[-1 - k] for k in (1, 3, 12))]
         for window in (last[-width:] for width in WIDTHS):
             row += [window.mean(), window.std(ddof=1), window.max()]
-        angles = 2 * np.pi * np.array(_phases(now))
+        angles = 2 * np.pi * np.array(glue.phases(now))
         return np.array([[*row, *np.sin(angles), *np.cos(angles)]])
 
-    last, now = recent.to_numpy(), recent.index[-1]
-    np.testing.assert_allclose(by_hand(last, now), _features(recent)[-1:], atol=1e-9)
-    builders = {"pandas": lambda: _features(recent)[-1:], "NumPy": lambda: by_hand(last, now)}
+    last, now = recent.hs.to_numpy(), recent.index[-1]
+    np.testing.assert_allclose(by_hand(last, now), glue.features(recent)[-1:], atol=1e-9)
+    builders = {"pandas": lambda: glue.features(recent)[-1:], "NumPy": lambda: by_hand(last, now)}
     return {
         f"LightGBM, features in {name}": timed(
             lambda build=build: [booster.predict(build(), num_threads=1) for _ in range(100)]
@@ -98,18 +96,6 @@ def _lightgbm_updates(waves: pd.DataFrame) -> dict[str, float]:
         / 100
         for name, build in builders.items()
     }
-
-
-def _features(series: pd.Series) -> np.ndarray:
-    columns = [*(series.shift(k) for k in range(24)), *(series.diff(k) for k in (1, 3, 12))]
-    for window in (series.rolling(width, min_periods=1) for width in WIDTHS):
-        columns += [window.mean(), window.std(), window.max()]
-    angles = 2 * np.pi * np.array(_phases(series.index))
-    return np.column_stack([*columns, *np.sin(angles), *np.cos(angles)])
-
-
-def _phases(time: pd.Timestamp | pd.DatetimeIndex) -> list:
-    return [time.hour / 24, time.day_of_week / 7, time.day_of_year / 365.25]
 
 
 def _files(model: tc.Model, waves: pd.DataFrame, folder: Path) -> Iterator[Timing]:
@@ -125,11 +111,17 @@ def _files(model: tc.Model, waves: pd.DataFrame, folder: Path) -> Iterator[Timin
     for path, count in ((recent, 1000), (data, len(waves))):
         seconds = timed_command("forecast", path, *asked, repeats=2)
         yield Timing(f"`tailcast forecast --model`, {count:,} rows", seconds)
-    yield _watch(waves, asked)
+    yield _watch("a line", waves, asked)
+    tc.fit(waves, horizon=glue.HORIZONS).save(several := folder / "outlook.tailcast")
+    yield _watch(
+        "a line of two levels at six horizons",
+        waves,
+        ["--model", several, "--above=2.5", "--above=4"],
+    )
     yield _million_updates(saved)
 
 
-def _watch(waves: pd.DataFrame, asked: list) -> Timing:
+def _watch(job: str, waves: pd.DataFrame, asked: list) -> Timing:
     """Time the lines from the first answer to the last, which leaves out the start-up."""
     command = [sys.executable, "-m", "tailcast", "watch", *map(str, asked), "--threshold=0.2"]
     with tempfile.TemporaryFile("w+") as feed:
@@ -142,7 +134,7 @@ def _watch(waves: pd.DataFrame, asked: list) -> Timing:
             count = sum(1 for _ in itertools.islice(answers, LINES))
             each = (time.perf_counter() - start) / count
             process.stdout.read()
-    return Timing("`tailcast watch`, a line", each, note=f"{1 / each:,.0f} lines a second")
+    return Timing(f"`tailcast watch`, {job}", each, note=f"{1 / each:,.0f} lines a second")
 
 
 def _million_updates(saved: Path) -> Timing:

@@ -1,5 +1,6 @@
 """Reading files, beside pandas and Polars told exactly how each file is written."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,8 @@ def rows() -> Iterator[Timing]:
     with TemporaryDirectory() as folder:
         yield from clean(Path(folder))
         yield from others(Path(folder))
+        for count in (2_000, 200_000):
+            yield from nested(Path(folder), count)
 
 
 def clean(folder: Path) -> Iterator[Timing]:
@@ -58,3 +61,67 @@ def others(folder: Path) -> Iterator[Timing]:
     yield Timing("`tc.inspect`, 500,000 rows", timed(lambda: tc.inspect(data)))
     tc.datasets.waves().to_csv(waves := folder / "waves.csv")
     yield Timing("`tailcast inspect`, 82,805 rows", timed_command("inspect", waves))
+
+
+def nested(folder: Path, count: int) -> Iterator[Timing]:
+    """Ten series in one file, and an archive of runs."""
+    table = made(count // 10).to_pandas()
+    table = pd.concat([table.assign(site=f"s{k}") for k in range(10)])
+    table.to_csv(csv := folder / "sites.csv", index=False)
+    for path, lines in ((folder / "sites.json", False), (folder / "sites.jsonl", True)):
+        table.to_json(path, orient="records", lines=lines, date_format="iso")
+    (answer := folder / "answer.json").write_text(json.dumps(_as_prometheus(table)))
+    runs = table.assign(
+        issued=table.time - pd.to_timedelta(table.pop("site").str[1].astype(int), "h")
+    )
+    runs.to_csv(archive := folder / "runs.csv", index=False)
+
+    def sites() -> pd.DataFrame:
+        return pd.read_csv(csv, index_col=0, parse_dates=True)
+
+    for job, path, options, theirs in (
+        (
+            "JSON",
+            "sites.json",
+            {"by": "site"},
+            lambda: pd.read_json(folder / "sites.json", convert_dates=["time"]),
+        ),
+        (
+            "JSON Lines",
+            "sites.jsonl",
+            {"by": "site"},
+            lambda: pd.read_json(folder / "sites.jsonl", lines=True, convert_dates=["time"]),
+        ),
+        ("Prometheus's answer", answer, {"by": "series"}, lambda: _from_prometheus(answer)),
+        ("`where=`", csv, {"where": {"site": "s3"}}, lambda: sites().query("site == 's3'")),
+        (
+            "`issued=`",
+            archive,
+            {"issued": "issued"},
+            lambda: pd.read_csv(archive, parse_dates=["time", "issued"]).sort_values(
+                ["issued", "time"]
+            ),
+        ),
+    ):
+        ours = timed(lambda p=folder / path, o=options: tc.read(p, **o))
+        yield Timing(f"{job}, {count:,} rows", ours, "pandas", timed(theirs))
+
+
+def _as_prometheus(table: pd.DataFrame) -> dict:
+    samples = table.assign(time=table.time.astype("int64") // 10**6, hs=table.hs.astype(str))
+    result = [
+        {
+            "metric": {"__name__": "hs", "site": site},
+            "values": own[["time", "hs"]].to_numpy().tolist(),
+        }
+        for site, own in samples.groupby("site")
+    ]
+    return {"status": "success", "data": {"resultType": "matrix", "result": result}}
+
+
+def _from_prometheus(path: Path) -> pd.DataFrame:
+    table = pd.concat(
+        pd.DataFrame(each["values"], columns=["time", "value"]).assign(**each["metric"])
+        for each in json.loads(path.read_text())["data"]["result"]
+    )
+    return table.astype({"value": float}).set_index(pd.to_datetime(table.time, unit="s", utc=True))

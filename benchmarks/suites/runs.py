@@ -59,14 +59,18 @@ def alone(task: Task) -> dict[float, np.ndarray]:
     return chances(task, task.data.iloc[:, :1])
 
 
-def by_hand(task: Task) -> dict[float, np.ndarray]:
-    runs = archive(task.data.iloc[:, 0], task.horizon)
-    index = task.data.index
-    origins = pd.DataFrame({"origin": index, "end": index + task.horizon * (index[1] - index[0])})
+def joined(data: pd.DataFrame, runs: pd.DataFrame, horizon: int) -> pd.DataFrame:
+    """Return the data with one more column: the latest run's highest value in the window."""
+    index = data.index
+    origins = pd.DataFrame({"origin": index, "end": index + horizon * (index[1] - index[0])})
     issues = runs[["issued"]].drop_duplicates()
     pairs = pd.merge_asof(origins, issues, left_on="origin", right_on="issued").merge(runs)
-    highest = pairs.query("origin < time <= end").groupby("origin")["model"].max()
-    return chances(task, task.data.iloc[:, :1].join(highest))
+    return data.join(pairs.query("origin < time <= end").groupby("origin")["model"].max())
+
+
+def by_hand(task: Task) -> dict[float, np.ndarray]:
+    runs = archive(task.data.iloc[:, 0], task.horizon)
+    return chances(task, joined(task.data.iloc[:, :1], runs, task.horizon))
 
 
 def with_runs(task: Task) -> dict[float, np.ndarray]:
