@@ -82,24 +82,22 @@ def _defaults(hours, rng):
 
 
 def _designs(long, rng):
-    """By hand, a level is pyextremes's fit to the peaks: with no interval, which takes seconds."""
+    """By hand, a level is pyextremes's fit to the peaks, with an interval from only 100 resamples."""
 
     def level(series):
         model = pyextremes.EVA(series.dropna())
         model.get_extremes("POT", threshold=series.quantile(0.99), r="48h")
         model.fit_model(distribution="genpareto")
-        return model.get_return_value([10, 100])
+        return model.get_return_value([10, 100], alpha=0.95, n_samples=100)
 
     spans = ["6h", "24h", "72h"]
     for size, hours in {"ten years": long["1901":"1910"], "114 years": long}.items():
         ours = timed(lambda h=hours: extremes.return_levels(h, rolling="1D"))
         theirs = timed(lambda h=hours: level(h.rolling("24h").mean()))
-        yield Timing(f"`rolling=`, {size} of hours", ours, "pyextremes, with no interval", theirs)
+        yield Timing(f"`rolling=`, {size} of hours", ours, "pyextremes", theirs)
         ours = timed(lambda h=hours: extremes.idf(h, spans))
         theirs = timed(lambda h=hours: [level(h.rolling(span).sum()) for span in spans])
-        yield Timing(
-            f"`idf`, three durations, {size} of hours", ours, "pyextremes, with no interval", theirs
-        )
+        yield Timing(f"`idf`, three durations, {size} of hours", ours, "pyextremes", theirs)
     maxima = rng.gumbel(10, 2, 55)
     ours = timed(lambda: extremes.fit_gev(maxima).goodness_of_fit())
     theirs = timed(

@@ -67,7 +67,8 @@ def _times(
             "the lead, with time= (--valid)."
         )
     times, _ = replace(timing, order=options.dates or timing.order).read(cells)
-    refuse_unread(cells.loc[times.isna(), timing.columns])
+    if times.hasnans:
+        refuse_unread(cells.loc[times.isna(), timing.columns])
     if dialect.zone and isinstance(times, pd.DatetimeIndex) and times.tz is None:
         times = _in_zone(times, dialect.zone)
     return times, timing.columns

@@ -171,6 +171,8 @@ class Desk:
                 rows = run_jobs(jobs, len(due), executor, None)
         except Exception as error:  # such as no memory for a process
             rows = [{"error": in_words(error)}] * len(due)
+        if self._is_closed:  # which is what ended the workers
+            return False
         now = time.time()
         is_changed = False
         for name, row in zip(due, rows, strict=True):

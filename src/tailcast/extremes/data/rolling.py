@@ -37,7 +37,7 @@ def rolled(table: DataMatrix, window: Any, record: Record) -> tuple[DataMatrix, 
     if record == "peaks":
         frame, times = _with_dry_steps(frame, times, step)
     # pandas rolls by time, over gaps.
-    ticks = pd.to_timedelta(frame.index - frame.index[0], "s").as_unit("ns")
+    ticks = np.rint((frame.index - frame.index[0]) * 1e6).to_numpy(np.int64).view("m8[us]")
     windows = frame.set_axis(ticks).rolling(
         pd.Timedelta(steps - 0.5, "s"), min_periods=int(np.ceil(_COMPLETE * steps))
     )

@@ -1,6 +1,7 @@
 """Prometheus's answer to a range query: https://prometheus.io/docs/prometheus/latest/querying/api/."""
 
 import json
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,8 @@ def _samples(result: dict[str, Any]) -> pd.DataFrame:
     name = f"{metric}{{{pairs}}}"
     if "histograms" in result:
         notify(f"Left out the histograms of {name}. Query a number, such as histogram_quantile().")
-    seconds, values = np.array(result.get("values", []), float).reshape(-1, 2).T
+    samples = result.get("values", [])
+    seconds, values = np.fromiter(chain.from_iterable(samples), float).reshape(len(samples), 2).T
     times = pd.to_datetime(np.rint(seconds * 1000).astype(np.int64), unit="ms", utc=True)
     own = {key: text for key, text in labels.items() if key not in ("time", "series", "value")}
     return pd.DataFrame(

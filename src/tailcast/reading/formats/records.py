@@ -27,8 +27,7 @@ _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s
 
 def read_json(data: bytes, options: Options) -> FileTable:
     """Read one record a line, an answer of Prometheus, or the longest table in a document."""
-    text = as_utf8(data, options.encoding).decode()
-    text = re.sub(rf"(?m)^{COMMENT}.*", "", text)
+    text = re.sub(rf"\n{COMMENT}.*", "\n", f"\n{as_utf8(data, options.encoding).decode()}")[1:]
     limits.check("rows", text.count("\n"))
     if (document := _parsed(text)) is not None and _PROMETHEUS.search(text[:2000]):
         frame = range_query_table(document).reset_index()
@@ -39,9 +38,8 @@ def read_json(data: bytes, options: Options) -> FileTable:
         raise NoTable(f"It is JSON that holds no list of records: {text[:200].strip()!r}.")
     if {"event", "time", "value", "probability"} <= set(frame):  # the log of tailcast watch
         frame = frame.loc[frame["event"] == "observation", ["time", "value", "probability"]]
-    nested = [name for name in frame if any(isinstance(cell, list) for cell in frame[name].array)]
     kind = "JSON Lines" if document is None else "JSON"
-    return interpret_typed(frame.drop(columns=nested), kind, options)
+    return interpret_typed(frame.drop(columns=_holding(list, frame)), kind, options)
 
 
 def _parsed(text: str) -> Any:
@@ -53,6 +51,9 @@ def _parsed(text: str) -> Any:
 
 def _lines(text: str) -> list[Any]:
     lines = [line for line in text.split("\n") if line.strip()]
+    records = _parsed(f"[{','.join(lines)}]")  # five times as quick as a line at a time
+    if records and len(records) == len(lines) and set(map(type, records)) <= {dict, list}:
+        return list(records)
     records = [_parsed(line) for line in lines]
     bad = [
         line for line, each in zip(lines, records, strict=True) if not isinstance(each, dict | list)
@@ -95,16 +96,17 @@ def _tables(node: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
     if not isinstance(node, dict | list) or not node or len(place) > _DEEPEST:
         return
     if isinstance(node, list):
-        if all(isinstance(each, list) for each in node) and _is_flat(node[0]):
+        kinds = set(map(type, node))
+        if kinds == {list} and _is_flat(node[0]):
             yield place, _from_rows(node)
-        elif all(isinstance(each, dict) for each in node):
-            yield place, pd.json_normalize(node)
+        elif kinds == {dict}:
+            yield place, _from_records(node)
         if len(node) > _MOST_SERIES:
             return
         node = {str(number): each for number, each in enumerate(node)}
     elif _is_keyed(node):
         records = [each if isinstance(each, dict) else {"value": each} for each in node.values()]
-        yield place, _with_keys(pd.json_normalize(records).set_axis(list(node)))
+        yield place, _with_keys(_from_records(records).set_axis(list(node)))
         return
     elif keyed := {k: v for k, v in node.items() if _is_keyed(v) and _is_flat(v.values())}:
         yield place, _with_keys(pd.DataFrame(keyed))
@@ -121,7 +123,19 @@ def _tables(node: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
 
 
 def _is_flat(cells: Iterable[Any]) -> bool:
-    return not any(isinstance(cell, dict | list) for cell in cells)
+    return {dict, list}.isdisjoint(map(type, cells))
+
+
+def _holding(kind: type, table: pd.DataFrame) -> list[Any]:
+    """Return the columns in which some cell is of this kind."""
+    mixed = (column for _, column in table.items() if column.dtype == object)
+    return [column.name for column in mixed if kind in map(type, column.to_numpy())]
+
+
+def _from_records(records: list[dict[str, Any]]) -> pd.DataFrame:
+    """Return records as a table. Flattening copies each, so it is left for those that nest."""
+    table = pd.DataFrame(records)
+    return pd.json_normalize(records) if _holding(dict, table) else table
 
 
 def _has_rows(node: Any, width: int) -> bool:

@@ -20,8 +20,11 @@ _LONG = 200_000  # bytes; below this, loading PyArrow's parser costs more than i
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?)?")
 
 
-def read_body(text: bytes, dialect: Dialect, start: int = 0) -> pd.DataFrame:
-    """Return the cells of the lines from ``start`` on. Any past the dialect's get columns too."""
+def read_body(text: bytes, dialect: Dialect, start: int = 0, stamps: int = 1) -> pd.DataFrame:
+    """Return the cells of the lines from ``start`` on. Any past the dialect's get columns too.
+
+    A row is expected to have so many ``stamps``: two, in an archive of runs.
+    """
     body: bytes | memoryview = memoryview(text)[start:]  # a copy costs a tenth of the time
     for rewrite in dialect.rewrites:
         lines = str(body, "utf-8").split("\n")
@@ -38,7 +41,7 @@ def read_body(text: bytes, dialect: Dialect, start: int = 0) -> pd.DataFrame:
     example = dict(zip(names, Row(dialect.example, dialect.separator).cells, strict=False))
     times = [name for name in example if _ISO.fullmatch(example[name])]
     # The parser reads these fastest itself; if one is spoilt, all stay text.
-    times = [name for name in times if name not in dialect.labels][:1]
+    times = [name for name in times if name not in dialect.labels][:stamps]
     texts = (dialect.text | dialect.labels) - set(times)
     options: dict[str, Any]
     # NA is no value among numbers, but among labels it is Namibia.

@@ -17,7 +17,8 @@ def read_text(data: bytes, options: Options) -> FileTable:
     """Read a file's bytes. The result's ``dialect`` serves to read lines that follow them."""
     text = as_utf8(data, options.encoding)
     dialect, start = sniff(text, options)
-    return interpret(read_body(text, dialect, start), dialect, options)
+    cells = read_body(text, dialect, start, stamps=1 if options.issued is None else 2)
+    return interpret(cells, dialect, options)
 
 
 def read_more(lines: bytes, dialect: Dialect, options: Options) -> FileTable:

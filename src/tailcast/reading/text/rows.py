@@ -13,7 +13,7 @@ COMMENT = rf"(?!{SPREADSHEET_ERRORS})(?:#|//|%(?![,;\t])|```)"
 COMMENTED = re.compile(rf'\s*"?{COMMENT}')
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, which would double the cost of the thousands that a sniff makes
 class Row:
     """One line, split, or a sheet's row of ``given`` cells. A comment's marker is no cell."""
 
