@@ -116,7 +116,7 @@ class NeighbourTree:
                 for result in (found, distances):
                     result[rows] = np.take_along_axis(result[rows], order, axis=1)
 
-        thread_map(answer, spans(len(table), least=64, most=1024))
+        thread_map(answer, spans(len(table), least=max(64, 1024 // count), most=1024))
         return Neighbours(found, distances)
 
 

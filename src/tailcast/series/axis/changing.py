@@ -23,12 +23,13 @@ def changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
     gaps = np.diff(times)
     changes = (gaps[1:] > _LIKE * gaps[:-1]) | (gaps[:-1] > _LIKE * gaps[1:])
     edges = np.flatnonzero(np.concatenate([[True], changes, [True]]))
-    runs = pd.DataFrame(
-        {"start": edges[:-1], "gaps": np.diff(edges), "span": np.diff(times[edges])}
-    )
-    runs = runs.assign(spacing=runs.span / runs.gaps)[runs.gaps >= _SHORTEST_RUN]
-    if runs.gaps.sum() < len(gaps) / 2 or runs.spacing.max() < _LIKE * runs.spacing.min():
+    long = np.flatnonzero(np.diff(edges) >= _SHORTEST_RUN)
+    starts, stops = edges[long], edges[long + 1]
+    counts, spans = stops - starts, times[stops] - times[starts]
+    spacings = spans / counts
+    if not counts.sum() >= max(len(gaps) / 2, 1) or spacings.max() < _LIKE * spacings.min():
         return None
+    runs = pd.DataFrame({"start": starts, "gaps": counts, "span": spans, "spacing": spacings}, long)
     ordered = runs.spacing.sort_values()
     runs["kind"] = (ordered > _LIKE * ordered.shift()).cumsum()
     kinds = runs.groupby("kind")[["gaps", "span"]].sum()

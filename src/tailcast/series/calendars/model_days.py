@@ -30,6 +30,8 @@ class ModelDays(Calendar):
     def find(cls, stamps: pd.Index, zone: str) -> Self | None:
         if kind_of(stamps) != "dates" or isinstance(stamps, pd.PeriodIndex):
             return None
+        if usual_gap(stamps) < 3000:  # under an hour, even in February
+            return None
         readings = _readings(stamps[:5000])
         step = exact_step(pd.Index(readings), LEAST_NEIGHBOURS)
         is_stretched = (

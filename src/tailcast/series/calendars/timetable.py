@@ -1,6 +1,7 @@
 """Regular closures: a step is an open time, and nights, weekends and holidays take none."""
 
 import copy
+import itertools
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -62,7 +63,9 @@ class Timetable(Calendar):
         if kind_of(stamps) != "dates" or not 0.9 < (gap := usual_gap(stamps)) < 4 * DAY:
             return None
         blank = cls(DAY, zone)
-        sample = blank._readings(stamps[:: len(stamps) // _SAMPLE + 1])
+        strides = itertools.count(len(stamps) // _SAMPLE + 1)
+        stride = next(each for each in strides if np.gcd(each, int(WEEK)) == 1)  # to see every hour
+        sample = blank._readings(stamps[::stride])
         by_hour = np.bincount((sample % WEEK // 3600).astype(int), minlength=7 * 24)
         if sample[-1] - sample[0] < 4 * DAY or np.quantile(by_hour, 0.05) > by_hour.mean() / 3:
             return None
