@@ -82,7 +82,7 @@ def _defaults(hours, rng):
 
 
 def _designs(long, rng):
-    """By hand, a level is pyextremes's fit to the peaks, with an interval from only 100 resamples."""
+    """By hand, a level is pyextremes's fit to the peaks, with an interval from 100 resamples."""
 
     def level(series):
         model = pyextremes.EVA(series.dropna())

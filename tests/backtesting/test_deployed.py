@@ -97,3 +97,12 @@ def test_the_command(cli, tmp_path, monkeypatch):
     assert "--model a.tailcast" in (tmp_path / "a.html").read_text("utf-8")
     assert "--horizon is 9" in cli(*command, "--horizon", 9).err
     assert "needs a level" in cli(*command, "--cost", 1, "--loss", 5).err
+
+
+def test_without_a_level_the_command_says_which_horizon_it_tested(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    record().to_csv("a.csv")
+    tc.fit(record()[:4000], **ASK | {"horizon": ["1h", "3h"]}).save("a.tailcast")
+    command = ("backtest", "a.csv", "--model", "a.tailcast")
+    assert "longest horizon, 3h" in " ".join(cli(*command).out.split())
+    assert cli(*command, "--json").json["horizon"] == "3h"

@@ -139,7 +139,7 @@ def test_chances_fall_as_the_level_grows_more_extreme(name, question):
     ask = getattr(model(name, question).forecast(series()[TRAINING:]), question.level.side)
     levels = labels(question).quantile([0.01, 0.2, 0.5, 0.8, 0.99]).tolist()[:: question.tail]
     if traits(name).one_level:
-        with pytest.raises(tc.TailcastError, match="mixture"):
+        with pytest.raises(tc.TailcastError, match="blend"):
             ask(levels)
         return
     table = ask(levels).dropna().to_numpy()
@@ -151,7 +151,7 @@ def test_chances_fall_as_the_level_grows_more_extreme(name, question):
 def test_quantiles_invert_the_chances(name, question):
     forecast = model(name, question).forecast(series()[TRAINING:])
     if traits(name).one_level:
-        with pytest.raises(tc.TailcastError, match="mixture"):
+        with pytest.raises(tc.TailcastError, match="blend"):
             forecast.quantile(0.9)
         return
     levels = forecast.quantile(0.97 if question.tail > 0 else 0.03)
@@ -194,7 +194,7 @@ def test_a_predictor_turned_into_arrays_and_back_answers_alike(name, question):
     [(name, outcome) for name in ONLY_OUTCOMES for outcome in OUTCOMES if not gives(name, outcome)],
 )
 def test_an_outcome_that_a_method_cannot_give_is_refused(name, outcome):
-    with pytest.raises(tc.TailcastError, match="mixture"):
+    with pytest.raises(tc.TailcastError, match="blend"):
         model(name, QUESTIONS[outcome])
 
 

@@ -51,7 +51,7 @@ def test_quantiles_of_minima_mirror_those_of_maxima():
 
 
 def test_what_it_cannot_do_is_refused_by_naming_a_method_that_can():
-    with pytest.raises(tc.TailcastError, match="mixture"):
+    with pytest.raises(tc.TailcastError, match="blend"):
         forecast(horizon=30, outcome="sum")
     with pytest.raises(tc.TailcastError, match=r"10 peaks.*climatology"):
         forecast(horizon=30, method=tc.methods.SeasonalPot(threshold=50))

@@ -38,8 +38,9 @@ def response(*results, **more):
         json.dumps([[t.timestamp() * 1000, str(v)] for t, v in zip(TIMES, VALUES, strict=True)]),
         json.dumps(response(result(code="200"))),
         json.dumps([result()]),
+        json.dumps([{"time": t, "sea": {"x": v}} for t, v in zip(STAMPS, VALUES, strict=True)]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_every_form_gives_the_same_series(read, content):
     data = read(content)

@@ -70,7 +70,7 @@ class Extrapolated:
         if question.reach > MOST_REACH:
             raise TailcastError(
                 f"The window ends {question.reach:,} steps ahead, but {model.name} runs at most "
-                f'{MOST_REACH:,}. Use a coarser step=, or method="mixture".'
+                f'{MOST_REACH:,}. Use a coarser step=, or method="blend".'
             )
         slot = None if np.isnan(past.step_days) else past.slot
         if slot is None and any(member.degree or member.periods for member in model.members):

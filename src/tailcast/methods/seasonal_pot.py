@@ -138,7 +138,7 @@ class SeasonalPot:
         if not (question.is_extreme and question.is_value):
             raise TailcastError(
                 f'seasonal-pot models peaks: it gives "max" and "min", not "{question.outcome}". '
-                'Use method="mixture", or "climatology" for long horizons.'
+                'Use method="blend", or "climatology" for long horizons.'
             )
         sign = question.direction
         clock = Timeline(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)

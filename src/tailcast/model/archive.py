@@ -46,7 +46,7 @@ def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str
     if (size := sum(array.nbytes for array in arrays.values())) > 0.99 * MOST_BYTES:
         raise TailcastError(
             f"This model takes {size / 1e9:.1f} GB; the limit for a file is {MOST_BYTES / 1e9:g} "
-            'GB. Fit on fewer rows, or use method="mixture", whose size does not grow with them.'
+            'GB. Fit on fewer rows, or use method="blend", whose size does not grow with them.'
         )
     values = {name: array.item() for name, array in arrays.items() if fits_json(array)}
     about = {"format": FORMAT, "version": VERSION, "method": method}

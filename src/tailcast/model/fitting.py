@@ -49,7 +49,7 @@ class Task:
             if (named := getattr(self.record.schema, option)) and not getattr(traits, option):
                 raise TailcastError(
                     f"{traits.name} takes no {option}, but was given {', '.join(map(str, named))}. "
-                    'Leave them out, or use method="blend" or method="mixture".'
+                    'Leave them out, or use method="blend".'
                 )
         if self.guide and not traits.covariates:
             raise TailcastError(

@@ -48,7 +48,8 @@ class Chart:
             figure = Figure((width, self.height), dpi=150, layout="constrained")
             canvas = FigureCanvasSVG(figure)
             self.draw(figure.add_subplot())
-            canvas.print_svg(text, metadata={"Date": None})  # savefig would draw it twice
+            # savefig would draw it twice.
+            canvas.print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
         svg = re.sub(r"'DejaVu Sans', [^;\"<>]*sans-serif", _FONTS, text.getvalue())
         return (
             f"data:image/svg+xml;base64,{base64.b64encode(svg.encode(errors='replace')).decode()}"

@@ -51,6 +51,11 @@ class Grid:
             np.asarray(target, float), nothing, nothing, np.full(len(target), np.nan), np.nan
         )
 
+    @property
+    def has_columns(self) -> bool:
+        """Whether there is a covariate, or a column known ahead."""
+        return bool(self.covariates.shape[1] + self.ahead.shape[1])
+
     def reaching(self, steps: int) -> Self:
         """Return the grid with ``ahead`` cut, or padded by NaN, to ``steps`` past the end."""
         rows = len(self) + steps

@@ -144,14 +144,19 @@ def _emit_several(outputs: Outputs, reviews: dict[tuple[float, Any], "Review"]) 
 
 
 def _emit_coverage(outputs: Outputs, check: "tc.Backtest") -> None:
-    """Say whether a saved model is still right, at its longest horizon."""
+    """Say whether a saved model is still right, at its longest horizon, which is named."""
     from tailcast.backtesting.review import STILL_RIGHT
 
     longest = check.at(check.task.question.horizon)
     table, verdict = longest.coverage(), longest.still_right()
+    said = f"{STILL_RIGHT} {verdict}"
+    about = {}
+    if horizons := check.forecast.horizons:
+        about["horizon"] = horizons[-1].label
+        said += f" That is at its longest horizon, {horizons[-1].name}. A level tests each."
     outputs.emit(
-        {"coverage": table, "verdict": {"still_right": str(verdict)}},
-        text=lambda: f"{wrapped(f'{STILL_RIGHT} {verdict}')}\n\n{tabulated(table, '.3f')}",
+        about | {"coverage": table, "verdict": {"still_right": str(verdict)}},
+        text=lambda: f"{wrapped(said)}\n\n{tabulated(table, '.3f')}",
         table=lambda: table,
         announce=True,
     )

@@ -30,8 +30,8 @@ def refuse_if_one_level(traits: Traits, question: Question, asked: str) -> None:
     if traits.one_level:
         raise TailcastError(
             f"{traits.name} learnt one level, {question.level}, and cannot give {asked}. Fit it "
-            'again for another level, or use method="blend" or method="mixture", which answer '
-            "every level and quantile."
+            'again for another level, or use method="blend", which answers every level '
+            "and quantile."
         )
 
 

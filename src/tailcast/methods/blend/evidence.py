@@ -49,7 +49,7 @@ def weigh(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> Eviden
     trust = prior_trust(examples.windows, question.horizon)
     if _misses_a_cycle(learnt.predictor, pretrained.profile):
         trust = min(trust, _BLIND_TRUST)
-    if trust == 1 and not past.covariates.shape[1] + past.ahead.shape[1]:
+    if trust == 1 and not past.has_columns:
         return Evidence(trust, np.empty(0, np.float32))
     tried = np.flatnonzero(examples.observed == 1)[-round(_MOST_ORIGINS / examples.spacing) :]
     labels, table = examples.labels[tried], learnt.table[tried]
@@ -70,7 +70,7 @@ def weigh(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> Eviden
         leads = np.log(_between(mixture) / _between(network))
         error = leads.std() * math.sqrt(overlap / len(leads))
         lead = leads.mean() - np.clip(leads.mean(), -error, error)
-        lead *= len(leads) / (len(leads) + _FEW_WINDOWS * question.horizon)
+        lead *= len(leads) / (len(leads) + _FEW_WINDOWS * examples.overlap)
         trust = float(_expit(_logit(np.array(trust)) + _PERSUASION * lead))
     return Evidence(trust, slopes)
 

@@ -101,15 +101,15 @@ class Blend:
 
 def _is_worth_learning(past: Grid, examples: Examples) -> bool:
     """Return whether ``mixture`` is fitted at this horizon. If not, the network answers alone."""
-    has_columns = bool(past.covariates.shape[1] + past.ahead.shape[1])
     if examples.windows < _LEAST_WINDOWS or not examples.vary:
-        if has_columns:
+        if past.has_columns:
             notify(
                 "The pretrained network answers alone, from the target only: learning from any "
                 f"other columns takes {_LEAST_WINDOWS} covered windows whose outcomes differ."
             )
         return False
-    return has_columns or prior_trust(examples.windows, examples.question.horizon) >= _LEAST_TRUST
+    trust = prior_trust(examples.windows, examples.question.horizon)
+    return past.has_columns or trust >= _LEAST_TRUST
 
 
 def _blended(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> BlendPredictor:

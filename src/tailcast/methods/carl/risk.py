@@ -38,7 +38,7 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
     if not all(isinstance(part.own, ChanceAndTail) for part in forecast.parts):
         raise TailcastError(
             f'{forecast.traits.name} has no fitted tail. Use method="carl"; or, with '
-            f'method="mixture", take forecast.quantile({chance:g}) as the value at risk.'
+            f'method="blend", take forecast.quantile({chance:g}) as the value at risk.'
         )
     level = level_of(forecast.question)
 

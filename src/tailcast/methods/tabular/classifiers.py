@@ -72,7 +72,7 @@ class Logistic(TableOptions):
             raise TailcastError(
                 f"{events.sum():,} of the {len(events):,} training outcomes are {level}, so "
                 f"{type(self.estimator).__name__} has too few of one kind to learn from. Choose a "
-                'level nearer the data, or use method="mixture", which extrapolates.'
+                'level nearer the data, or use method="blend", which extrapolates.'
             )
         learner = Fitted.of(_with_chances(self.estimator), table.rows, events.astype(int), seed)
         return ClassifierPredictor(table.inputs, learner)
