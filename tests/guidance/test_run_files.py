@@ -35,6 +35,13 @@ def test_two_columns_of_times():
     same(tc.read(io.StringIO(german), issued="Run", time="valid"))
 
 
+def test_rows_with_no_time_are_dropped_as_in_any_table():
+    head, *rows = EXPECTED.to_csv(index=False).splitlines()
+    untidy = lines(head, rows[0], ",,", "2024-01-13 00:00:00,,", *rows[1:], "Total,,9")
+    with pytest.warns(tc.TailcastWarning, match="no readable time"):
+        same(tc.read(untidy, issued="issued"))
+
+
 def test_a_packed_issue_and_a_lead():
     rows = "2024011300,6,1.5", "2024011300,12,2", "2024011306,6,2.5", "2024011306,12,3"
     same(tc.read(lines("init,lead (h),hs", *rows), issued="init"))

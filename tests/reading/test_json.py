@@ -95,5 +95,5 @@ def test_refusals(read, document, message):
 
 
 def test_a_document_that_is_cut_short_is_refused(read):
-    with pytest.raises(tc.TailcastError, match="cut short"):
+    with pytest.raises(tc.TailcastError, match="cut short or damaged at line 2,097"):
         read(json.dumps(RECORDS, indent=1)[:-40])

@@ -42,7 +42,7 @@ def notices_and_progress() -> Iterator[None]:
 
     bars = progress.display.set(_bar if sys.stderr.isatty() else None)
     compiling = progress.on_compile.set(
-        lambda: show("Compiling for this machine. That happens once; later runs are quick.")
+        lambda: show("Compiling for this machine, once for each kind of job. Later runs are quick.")
     )
     try:
         with warnings.catch_warnings():

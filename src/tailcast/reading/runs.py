@@ -5,11 +5,11 @@ from dataclasses import replace
 import pandas as pd
 
 from tailcast.errors import TailcastError
+from tailcast.reading.bad_rows import timed_rows
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
 from tailcast.series.columns.names import listed, match_column
 from tailcast.series.dates.counts import count_of
-from tailcast.series.dates.parsing import refuse_unread
 from tailcast.series.runs.archive import ISSUED, TIME, names_lead
 from tailcast.series.time_columns.assembly import time_numbers
 from tailcast.series.time_columns.finding import find_time_columns
@@ -20,18 +20,17 @@ from tailcast.series.times.zones import in_zone
 def with_times(
     cells: pd.DataFrame, dialect: Dialect, options: Options
 ) -> tuple[pd.DataFrame, pd.Index, pd.Index]:
-    """Return the other cells, each row's time of issue, and the time that it is for."""
+    """Return the other cells, the time of issue, and the time that it is for, of each timed row."""
     name = str(match_column(options.issued, cells, "column of issued="))
-    issued, used = _times(cells, dialect, options, name)
-    cells = cells.drop(columns=used)
+    cells, issued = _times(cells, dialect, options, name)
     if options.time is None and (leads := list(filter(names_lead, cells))):
         stamps = find_time_columns(cells.drop(columns=leads), None, dialect.units)
         options = options if stamps else replace(options, time=leads[0])
     if isinstance(options.time, str) and names_lead(options.time):
         lead = cells[match_column(options.time, cells, "time column")]
         return cells.drop(columns=lead.name), issued, _after(issued, lead, dialect)
-    time, used = _times(cells, dialect, options, options.time)
-    return cells.drop(columns=used), issued, time
+    others, time = _times(cells.reset_index(drop=True), dialect, options, options.time)
+    return others, issued if len(others) == len(issued) else issued[others.index], time
 
 
 def as_archive(frame: pd.DataFrame, tz: object, delay: object) -> pd.DataFrame:
@@ -58,8 +57,8 @@ def _in_zone(stamps: pd.DatetimeIndex, tz: object) -> pd.DatetimeIndex:
 
 def _times(
     cells: pd.DataFrame, dialect: Dialect, options: Options, named: object
-) -> tuple[pd.Index, list[str]]:
-    """Return the times in the named columns or else the likeliest, and which those are."""
+) -> tuple[pd.DataFrame, pd.Index]:
+    """Take the times out of the named columns or else the likeliest, and drop rows with none."""
     timing = find_time_columns(cells, named, dialect.units)  # type: ignore[arg-type]
     if timing is None:
         raise TailcastError(
@@ -68,10 +67,11 @@ def _times(
         )
     times, _ = replace(timing, order=options.dates or timing.order).read(cells)
     if times.hasnans:
-        refuse_unread(cells.loc[times.isna(), timing.columns])
+        kept = timed_rows(cells, times, timing.columns)
+        cells, times = cells[kept], times[kept]
     if dialect.zone and isinstance(times, pd.DatetimeIndex) and times.tz is None:
         times = _in_zone(times, dialect.zone)
-    return times, timing.columns
+    return cells.drop(columns=timing.columns), times
 
 
 def _after(issued: pd.Index, lead: pd.Series, dialect: Dialect) -> pd.Index:

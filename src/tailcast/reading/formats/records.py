@@ -59,10 +59,22 @@ def _lines(text: str) -> list[Any]:
         line for line, each in zip(lines, records, strict=True) if not isinstance(each, dict | list)
     ]
     if len(bad) > most_unreadable(len(lines)) or len(bad) == len(lines):
-        raise TailcastError(f"It is JSON, but cut short or damaged, as in {bad[0][:80]!r}.")
+        raise TailcastError(f"It is JSON, but cut short or damaged{_where_damaged(text, bad[0])}.")
     if bad:
         notify(f"Dropped {counted(len(bad), 'line')} of broken JSON, such as {bad[0][:80]!r}.")
     return [each for each in records if isinstance(each, dict | list)]
+
+
+def _where_damaged(text: str, line: str) -> str:
+    """Name the fault of a document that spans its lines, and otherwise the first bad line."""
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            return f" at line {error.lineno:,}, column {error.colno:,}: {error.msg}"
+    except (ValueError, RecursionError):
+        pass
+    return f", as in {line[:80]!r}"
 
 
 def _main_table(document: Any) -> pd.DataFrame:
