@@ -84,8 +84,9 @@ def test_a_spreadsheets_days_in_quarters(read):
     assert read("time (s),x\n44265,1\n44265.25,2\n44265.5,3\n").index[1] == 44265.25
 
 
-def test_years_that_were_not_used_are_pointed_out(read):
-    days = pd.date_range("2019-12-01", periods=60)
+@pytest.mark.parametrize("start", ["2019-12-01", "2020-03-01"])
+def test_years_that_were_not_used_are_pointed_out(read, start):
+    days = pd.date_range(start, periods=60)
     text = written("", "{t:%d %m %Y} {v}", days)
     assert "If 'column 3' holds years" in read(text).attrs["notices"][0]
     assert read(text, time="column 3,column 2,column 1").index.tolist() == days.tolist()

@@ -110,7 +110,7 @@ def test_a_heading_states_its_offset_in_any_form(read, zone, hours):
     assert data.index[0].utcoffset() == pd.Timedelta(hours=hours)
 
 
-@pytest.mark.parametrize("code", [-99.9, 999.9, -32768, 1e20])
+@pytest.mark.parametrize("code", [-99.9, 999.9, -32768, -7777, 1e20])
 def test_a_rare_code_is_noticed(code):
     values = np.append(np.tile(VALUES[:, 0], 20), code)
     with pytest.warns(tc.TailcastWarning, match="marks a missing value"):

@@ -1,6 +1,7 @@
 """Numbers that stand for "no value": the universal codes, the user's own, and suspected ones."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -139,11 +140,12 @@ def _far_pile(values: Array, extreme: np.ufunc) -> dict[float, int]:
 
 
 def _rare_codes(values: Array) -> list[float]:
-    """Return the extremes, however rare, that are fillers three ranges from all other values."""
+    """Return the extremes, however rare, that look like codes and lie three ranges from the rest."""
     found = []
     for value in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
         may_be_peak = 0 < value < 1000 and value.is_integer()
-        if _is_filler(value) and not may_be_peak:
+        is_one_digit = re.fullmatch(r"-?(\d)\1{3,}|-(\d)\2\2", f"{value:.12g}")  # -888, or 7777
+        if (_is_filler(value) or is_one_digit) and not may_be_peak:
             others = values[(values < value) | (values > value)]
             if len(others) and np.abs(others - value).min() > 3 * np.ptp(others):
                 found.append(value)
