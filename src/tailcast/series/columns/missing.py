@@ -140,7 +140,7 @@ def _far_pile(values: Array, extreme: np.ufunc) -> dict[float, int]:
 
 
 def _rare_codes(values: Array) -> list[float]:
-    """Return the extremes, however rare, that look like codes and lie three ranges from the rest."""
+    """Return the extremes, however rare, that look like codes, three ranges from the rest."""
     found = []
     for value in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
         may_be_peak = 0 < value < 1000 and value.is_integer()
