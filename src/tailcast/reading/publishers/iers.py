@@ -8,6 +8,7 @@ See https://hpiers.obspm.fr/eoppc/eop/ and, for finals, readme.finals2000A.
 
 import re
 from dataclasses import replace
+from operator import itemgetter
 
 import pandas as pd
 
@@ -39,6 +40,7 @@ _FINALS = {
     "dy": (117, 125),
     "dy_error": (126, 134),
 }
+_FIELDS = itemgetter(*(slice(first - 1, last) for first, last in _FINALS.values()))
 _FLAGS = {"pole_flag": ["x", "y"], "ut1_flag": ["ut1_utc"], "nutation_flag": ["dx", "dy"]}
 _FINALS_LINE = re.compile(r"[ \d]{6} \d{5}\.\d\d [IP] [ -]\d?\.\d{6}")
 
@@ -67,7 +69,7 @@ def recognise(dialect: Dialect) -> Dialect | None:
 
 
 def _cut(line: str) -> str:
-    return "\t".join([line[first - 1 : last].strip(" ,;\r") for first, last in _FINALS.values()])
+    return "\t".join(_FIELDS(line.rstrip(" ,;\r"))).replace(" ", "")
 
 
 def _without_predictions(cells: pd.DataFrame) -> pd.DataFrame:
