@@ -15,9 +15,9 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# ssalib runs on our SciPy, but asks for an older one.
+# These two run on our SciPy and pandas, but ask for older ones.
 benchmarks: .venv/has-benchmarks
-	$(BIN)/python -m pip install --quiet --no-deps ssalib
+	$(BIN)/python -m pip install --quiet --no-deps ssalib statsforecast
 	$(BIN)/python -m benchmarks $(ONLY)
 
 weights: .venv/has-pretraining

@@ -1,7 +1,5 @@
 """Extending a series: each model, its peers, and the adapter."""
 
-import importlib.util
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -20,10 +18,6 @@ SEA_LEVEL = SHARED / "arena/series/sealevel_hoek_van_holland.parquet"
 
 
 def statsforecast_models() -> dict[str, object]:
-    """Return the peers, which need pandas 2 and so often an environment of their own."""
-    if not importlib.util.find_spec("statsforecast"):
-        print("statsforecast is not installed, so its rows are left out.", file=sys.stderr)
-        return {}
     from statsforecast.models import MSTL, AutoARIMA
 
     # Seasons of 12 and 25 hours suit the tide; the usual 24 and 168 are slower and err more.

@@ -24,14 +24,12 @@ def rows() -> Iterator[dict[str, str]]:
 
 
 def _beside_peers() -> Iterator[dict[str, str]]:
-    if not (peers := statsforecast_models()):
-        return
     level = tc.read(SEA_LEVEL).iloc[:, 0]
     ends = np.random.default_rng(0).integers(YEAR, len(level) - HORIZON, PEER_ORIGINS)
     pasts = [level.iloc[end - YEAR : end] for end in ends]
     truth = np.array([level.iloc[end : end + HORIZON] for end in ends])
     tables = {"ensemble": [tc.extrapolate(past, horizon=HORIZON).table().T for past in pasts]}
-    for name, peer in peers.items():
+    for name, peer in statsforecast_models().items():
         answers = [peer.forecast(past.to_numpy(float), HORIZON, level=[90]) for past in pasts]
         tables[name] = [[each[key] for key in ("mean", "lo-90", "hi-90")] for each in answers]
     for name, table in tables.items():
