@@ -66,6 +66,8 @@ def timed_process(setup: str, work: str) -> tuple[float, float]:
         "peak = re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1]\n"
         "print(time.perf_counter() - start, int(peak) * 1024 / 1e6)"
     )
-    done = subprocess.run([sys.executable, "-Wignore", "-c", script], check=True, stdout=subprocess.PIPE)
+    done = subprocess.run(
+        [sys.executable, "-Wignore", "-c", script], check=True, stdout=subprocess.PIPE
+    )
     seconds, megabytes = done.stdout.split()[-2:]
     return float(seconds), float(megabytes)

@@ -94,21 +94,20 @@ class Rung:
         low = np.fmin.reduce(greater, axis=1)
         high = np.fmax.reduce(lesser, axis=1)
         if len(disordered := np.flatnonzero(low < high)):
-            found = self._search(disordered, chance)
-            low[disordered] = np.clip(found, low[disordered], high[disordered])
+            low[disordered] = self._search(disordered, chance, (low[disordered], high[disordered]))
         return np.where(np.isnan(own[:, self.place]), np.nan, low)
 
-    def _search(self, origins: Array, chance: float) -> Array:
+    def _search(self, origins: Array, chance: float, ends: tuple[Array, Array]) -> Array:
         ladder = self.ladder
         parts = [each for each in ladder.own if isinstance(each, Divisible)]
         if len(parts) < len(ladder.own):
-            return quantiles.search(self, ladder.origins, chance)[origins]
+            return quantiles.search(self, ladder.origins, chance)[origins].clip(*ends)
 
         def at(places: Array) -> Rung:
             own = tuple(each.at(places) for each in parts)
             return Rung(Ladder(own, ladder.questions, len(places)), self.place)
 
-        return quantiles.search_at(at, origins, chance)
+        return quantiles.search_between(at, origins, chance, ends)
 
 
 def as_given(distribution: Distribution) -> Distribution:

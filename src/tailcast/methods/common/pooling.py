@@ -46,7 +46,8 @@ class Pool:
     def quantile(self, chance: float) -> Array:
         levels = self.base.quantile(chance)
         if len(self.places):
-            found = quantiles.search_at(self.at, self.places, chance)
+            ends = levels[self.places], self.other.quantile(chance)
+            found = quantiles.search_between(self.at, self.places, chance, ends)
             levels[self.places] = self.at(self.places).snapped(found)
         return levels
 

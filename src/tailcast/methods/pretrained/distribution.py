@@ -39,7 +39,11 @@ class Departures:
 
     def quantile(self, chance: float) -> Array:
         if self.doubts is not None:
-            return self.snapped(quantiles.search_at(self.at, np.arange(len(self.present)), chance))
+            bounded = replace(self, doubts=None)
+            unbounded = replace(bounded, ties=self.ties.unbounded())
+            ends = bounded.quantile(chance), unbounded.quantile(chance)
+            origins = np.arange(len(self.present))
+            return self.snapped(quantiles.search_between(self.at, origins, chance, ends))
         side = self.question.tail
         log_odds = np.full(len(self.present), np.log((1 - chance) / chance))
         if self.evidence is not None:
