@@ -21,6 +21,8 @@ _EXACT = 1e-10  # a residual this small beside the series holds nothing more to 
 _MOST_PAIRS = 3  # the strongest lines of a round, which may each be two
 _LEAST_FLANK = 0.01  # of a line's power, left beside it, for it to be worth parting
 _PAIR_GAIN = 10  # the factor by which a pair must lower that
+_FEW_WAVES = 8  # among more, a pair is first tried alone, which is far quicker
+_LONE_PAIR_GAIN = 3  # the factor that is asked of it there
 _LEAST_BEATS, _MOST_BEATS = 0.75, 2  # of a close pair, in the record
 _SKETCH = 15  # rows for each parameter, from which the Hessian of the cost is estimated
 
@@ -66,10 +68,31 @@ class Refinement:
         Periods that beat only once or twice in the record make a single peak of the spectrum.
         """
         before = self.model, self.starts, self.leeway
-        frequency = self.model.frequencies[line]
-        left = flanks(self._rest(self.model), frequency)
+        left = flanks(self._rest(self.model), self.model.frequencies[line])
         if not left.is_clear or left.power < _LEAST_FLANK * self.model.amplitudes[line] ** 2:
             return
+        if len(self.starts) > _FEW_WAVES:
+            remaining = self._alone(line)._parted(0)
+            if _LONE_PAIR_GAIN * remaining > left.power:
+                return
+        remaining = self._parted(line)
+        if self._beats()[line] < _LEAST_BEATS or _PAIR_GAIN * remaining > left.power:
+            self.model, self.starts, self.leeway = before
+
+    def _alone(self, line: int) -> "Refinement":
+        """Return the fit of one wave to what the others leave."""
+        own = slice(line, line + 1)
+        model = self.model
+        wave = Harmonics(
+            model.centre, 0 * model.polynomial[:1], model.frequencies[own], model.phasors[own]
+        )
+        alone = Refinement(self._rest(model) + wave.values(0, len(self.values)), degree=0)
+        alone.model, alone.starts, alone.leeway = wave, self.starts[own], self.leeway[own]
+        return alone
+
+    def _parted(self, line: int) -> float:
+        """Put two waves in place of one, and return the power that is left on its flanks."""
+        frequency = self.model.frequencies[line]
         resolution = 2 * np.pi / len(self.values)
         own = np.arange(len(self.starts)) == line
         self.starts = np.where(own, frequency - resolution / 2, self.starts)
@@ -80,9 +103,7 @@ class Refinement:
         )
         self.add(np.array([frequency + resolution / 2]), refine=True)
         self.release_neighbours()
-        remaining = flanks(self._rest(self.model), frequency).power
-        if self._beats()[line] < _LEAST_BEATS or _PAIR_GAIN * remaining > left.power:
-            self.model, self.starts, self.leeway = before
+        return flanks(self._rest(self.model), frequency).power
 
     def release_neighbours(self) -> None:
         """Renew the leeway of close lines that have used theirs up: each moved the other's peak."""
