@@ -1,7 +1,6 @@
 """The forecast that matters now: from the last observation."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast._support.words import after_number, in_columns, percent, stamp
+from tailcast._support.words import after_number, percent, stamp
 from tailcast.core.answers.caveats import Caveat
 from tailcast.core.answers.explanation import reasons
-from tailcast.core.events import claim
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level, Levels, Numbers
 from tailcast.core.running.derived import likeliest
@@ -149,12 +147,6 @@ class Outlook:
         return abs(self.age_seconds) > seconds_in(max_age, self.forecast.record.axis)
 
     @property
-    def sentence(self) -> str:
-        """A line for each level and for the quantile or, with several horizons, their table."""
-        lines = self._tabulated() if self.forecast.horizons else self._in_words()
-        return "\n".join([*lines, *filter(None, [self.limit_sentence])])
-
-    @property
     def limit_sentence(self) -> str:
         """Which of several ``limits`` is likeliest to be broken, at the first level."""
         if len(self.forecast.record.schema.limits) < 2 or not self.likeliest_limit:
@@ -172,20 +164,12 @@ class Outlook:
         return likeliest(chances.to_numpy(), list(chances.index))
 
     @property
-    def reasons(self) -> str:
-        """A line of ``why`` for each level."""
-        window = self.forecast.question.describe_window(self.forecast.record.schema)
-        return "\n".join(
-            f"Why? {self.describe(level, capital=True)} in {window}: {self.why(level)}."
-            for level in self.levels.each
-        )
-
-    @property
     def freshness(self) -> str:
         """The last observation, and its age."""
         schema = self.forecast.record.schema
         what = schema.target if schema.limits else "value"
-        last = f"The last {what} is {self.value:.6g}{self._unit}, at {self.stamp(self.origin)}"
+        unit = after_number(schema.unit)
+        last = f"The last {what} is {self.value:.6g}{unit}, at {self.stamp(self.origin)}"
         if math.isnan(age := self.age_seconds):
             return f"{last}."
         return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'})."
@@ -243,44 +227,6 @@ class Outlook:
     def _why_row(self, level: Level) -> dict[str, Any]:
         inputs = self.explanations[level]
         return {"level": level.value, "sentence": self.why(level), "inputs": inputs}
-
-    def _in_words(self) -> list[str]:
-        question, schema = self.forecast.question, self.forecast.record.schema
-        row = self.table.to_dict("records")[0]
-        window = f"{self.stamp(row['window_start'])} to {self.stamp(row['window_end'])}"
-        lines = [
-            f"{percent(chance).capitalize()} chance that {claim(question, level, schema, window)}."
-            for level, (chance,) in self.chances.items()
-        ]
-        if self.quantile is not None:
-            asked = f"{question.describe(schema)} ({window})"
-            limit = self._limit(row["limit"])
-            lines.append(f"{100 * self.quantile:.12g}% chance that {asked} is at most {limit}.")
-        return lines
-
-    def _tabulated(self) -> list[str]:
-        question, schema = self.forecast.question, self.forecast.record.schema
-        first = self.table.iloc[: len(self.by_horizon)]
-        columns: dict[str, Sequence[str]] = {
-            "horizon": [schema.axis.describe(each.steps) for each in self.forecast.horizons],
-            "until": list(map(self.stamp, first.window_end)),
-        }
-        for level, chances in self.chances.items():
-            columns[self.describe(level)] = list(map(percent, chances))
-        if self.quantile is not None:
-            columns[f"{100 * self.quantile:.12g}% at most"] = list(map(self._limit, first.limit))
-        rows = [list(columns), *zip(*columns.values(), strict=True)]
-        heading = f"The outlook for {question.describe(schema)}, by horizon:"
-        return [heading, "", in_columns(rows, "<<".ljust(len(columns), ">")), ""]
-
-    def _limit(self, limit: float) -> str:
-        if self.forecast.question.relative:
-            return f"{100 * limit:.3g}%"
-        return f"{limit:.6g}{self._unit}"
-
-    @property
-    def _unit(self) -> str:
-        return after_number(self.forecast.record.schema.unit)
 
 
 def outlook(

@@ -45,6 +45,7 @@ def run(
 ) -> None:
     """See a real storm coming, in ten years of wave heights, and write the report."""
     from tailcast.backtesting.review import Review
+    from tailcast.model.outlook_text import answer_text
 
     waves, credit = tc.datasets.waves(), tc.datasets.CREDIT
     review = Review.of(tc.backtest(waves, horizon=f"{HOURS}h"), METRES, cost=COST, loss=LOSS)
@@ -60,7 +61,8 @@ def run(
     beside = written.with_stem(f"{written.stem}-outlook")
     now = _write_outlook(waves[: storm.crossed - timedelta(hours=OUTLOOK_HOURS_BEFORE)], beside)
     before = f"{OUTLOOK_HOURS_BEFORE} hours before that, at {now.stamp(now.origin)}:"
-    paragraphs = [TITLE, wrapped(credit), _story(storm, approach), before, now.sentence.rstrip()]
+    paragraphs = [TITLE, wrapped(credit), _story(storm, approach), before]
+    paragraphs += [answer_text(now).rstrip()]
     paragraphs += [review.summary, f"The full report, with figures: {written}"]
     paragraphs += [f"The outlook before the storm: {beside}", f"To try it yourself:\n{AGAIN}"]
     outputs.emit(

@@ -74,6 +74,7 @@ def run(
 ) -> None:
     """Give the chance of crossing a level, or a quantile, in the window after the last value."""
     from tailcast.model.outlook import outlook
+    from tailcast.model.outlook_text import answer_text, reasons_text
 
     status.check()
     if quantile is not None:
@@ -115,7 +116,7 @@ def run(
     stale = answer.get("stale", False)
     refusal = f"No forecast: the data are stale (--max-age {status.max_age})."
     caveats = [] if stale else [caveat.sentence for caveat in now.caveats]
-    answers = [refusal] if stale else [now.sentence, *([now.reasons] if why else [])]
+    answers = [refusal] if stale else [answer_text(now), *([reasons_text(now)] if why else [])]
     text = "\n".join([*answers, now.freshness, *caveats])
     outputs.emit(
         answer,
