@@ -92,8 +92,7 @@ def explain(moment: Moment) -> pd.DataFrame:
     """Return the table of ``Forecast.explain``."""
     kinds = (_own_past, _covariates, _known_ahead, _forecasts, _calendar)
     found = [each for kind in kinds for each in kind(moment)]
-    found.sort(key=lambda each: np.nan_to_num(-abs(moment.chance - each.chance), nan=1))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "effect": [moment.chance - each.chance for each in found],
             "otherwise": [each.chance for each in found],
@@ -101,6 +100,7 @@ def explain(moment: Moment) -> pd.DataFrame:
         },
         pd.Index([each.name for each in found], name="input"),
     )
+    return table.sort_values("effect", key=abs, ascending=False, kind="stable")
 
 
 def reasons(table: pd.DataFrame) -> list[str]:

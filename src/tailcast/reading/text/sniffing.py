@@ -27,9 +27,8 @@ _MARKS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", SPACES: "spac
 def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     """Return the dialect of UTF-8 text, and the place where its data start."""
     raw = _first_lines(text)
-    lines = (
-        b"\0".join(raw).decode().replace("\r", "").replace("\n", " ").split("\0")
-    )  # it has no NUL
+    head = b"\0".join(raw).decode()  # the text itself has no NUL
+    lines = head.replace("\r", "").replace("\n", " ").split("\0")
     rewrites = []
     if unwrap := unwrapper(lines):
         lines = list(map(unwrap, lines))

@@ -27,7 +27,7 @@ def changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
     starts, stops = edges[long], edges[long + 1]
     counts, spans = stops - starts, times[stops] - times[starts]
     spacings = spans / counts
-    if not counts.sum() >= max(len(gaps) / 2, 1) or spacings.max() < _LIKE * spacings.min():
+    if counts.sum() < max(len(gaps) / 2, 1) or spacings.max() < _LIKE * spacings.min():
         return None
     runs = pd.DataFrame({"start": starts, "gaps": counts, "span": spans, "spacing": spacings}, long)
     ordered = runs.spacing.sort_values()

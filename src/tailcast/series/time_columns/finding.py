@@ -182,7 +182,7 @@ def _explain(survey: Survey) -> None:
             )
     for name in survey.of_kind(Kind.NUMBER)[:_LEADING]:
         years = np.unique(survey.numbers(name))
-        are_years = np.isin(years, range(1601, 2100)).all() and (np.diff(years) == 1).all()
+        are_years = ((years > 1600) & (years < 2100)).all() and (np.diff(years) == 1).all()
         if are_years and len(years) > (0 if headings.is_unnamed(name) else 1):
             notify(
                 "No times were found, so each row is taken as the step after the row above. If "
