@@ -38,7 +38,7 @@ def rows() -> Iterator[dict[str, str]]:
         table = _write(folder)
         files = sorted(map(str, folder.iterdir()))
 
-        fitting, refreshing = _by_hand(files[:20])
+        fitting, from_memory, from_files = _by_hand(files[:20])
         fit = "tc.fleet.fit(files, horizon=12)"
         one, peak = _run(files[:FEW], fit, cores=1)
         yield _row("`fit`, on one core", FEW, one, f"{peak:.0f} MB at most")
@@ -48,9 +48,15 @@ def rows() -> Iterator[dict[str, str]]:
             gain = (one / FEW) / (two / count)
             yield _row(job, count, two, f"{gain:.2f} times as fast as one core", fitting)
         series = {name: flow.to_frame("flow") for name, flow in table.items()}
-        quick = timed(lambda: tc.fleet.forecast(series, horizon=12, above=3, method="pretrained"))
+        quick = timed(
+            lambda: tc.fleet.forecast(series, horizon=12, above=TIERS, method="pretrained")
+        )
         yield _row(
-            "`forecast` with `pretrained`, from memory", SERIES, quick, "fits and answers", fitting
+            "`forecast` with `pretrained`, from memory",
+            SERIES,
+            quick,
+            "fits, and answers three tiers",
+            fitting,
         )
         some = max(FEW // 10, 2)
         work = "tc.fleet.backtest(files, horizon=12, above=3)"
@@ -62,11 +68,11 @@ def rows() -> Iterator[dict[str, str]]:
         yield _row("`tc.load`", SERIES, time.perf_counter() - start, size)
         wide = Plan.of(by="column", model=models, above=TIERS)
         yield _refresh(
-            "A refresh from a wide table", Desk(lambda: table, wide, Schedule(60, 0)), refreshing
+            "A refresh from a wide table", Desk(lambda: table, wide, Schedule(60, 0)), from_memory
         )
         each_file = Plan.of(model=models, above=TIERS)
         yield _refresh(
-            "A refresh from CSV files", Desk(lambda: folder, each_file, Schedule(60, 0)), refreshing
+            "A refresh from CSV files", Desk(lambda: folder, each_file, Schedule(60, 0)), from_files
         )
         yield from _requests(files[:FEW])
         yield _memory(table.iloc[:, :3])
@@ -84,8 +90,8 @@ def _write(folder: Path) -> pd.DataFrame:
     return table
 
 
-def _by_hand(files: list[str]) -> tuple[float, float]:
-    """Return a series' seconds to be read and fitted at each tier, and to be read and answered."""
+def _by_hand(files: list[str]) -> list[float]:
+    """Return a series' seconds for a fit, an answer from memory, and an answer from its file."""
 
     def read(path: str) -> pd.DataFrame:
         return pd.read_csv(path, index_col=0, parse_dates=True)
@@ -94,10 +100,14 @@ def _by_hand(files: list[str]) -> tuple[float, float]:
         outcomes = glue.highest(table.flow, 12)
         return glue.train(glue.features(table), [outcomes > level for level in TIERS])
 
-    boosters = fit(read(files[0]))
-    fitting = timed(lambda: [fit(read(path)) for path in files], repeats=2)
-    refreshing = timed(lambda: [glue.latest(boosters, read(path)) for path in files])
-    return fitting / len(files), refreshing / len(files)
+    tables = list(map(read, files))
+    boosters = fit(tables[0])
+    seconds = (
+        timed(lambda: [fit(read(path)) for path in files], repeats=2),
+        timed(lambda: [glue.latest(boosters, table) for table in tables]),
+        timed(lambda: [glue.latest(boosters, read(path)) for path in files]),
+    )
+    return [each / len(files) for each in seconds]
 
 
 def _run(files: list[str], work: str, *, cores: int) -> tuple[float, float]:
