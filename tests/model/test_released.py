@@ -10,21 +10,22 @@ import pytest
 import tailcast as tc
 
 SAVED = Path(__file__).parent / "saved"
-CASES = runpy.run_path(str(SAVED / "cases.py"))["CASES"]
+RELEASES = runpy.run_path(str(SAVED / "cases.py"))["RELEASES"]
 FILES = sorted(SAVED.glob("*/*.tailcast"))
 
 pytestmark = pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
 
 
 def test_every_case_has_a_file():
-    assert {path.stem for path in FILES} == set(CASES)
+    cases = {(release, name) for release, names in RELEASES.items() for name in names}
+    assert {(path.parent.name, path.stem) for path in FILES} == cases
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_released_file_answers_as_it_did_and_survives_saving_again(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text())
     tc.load(path).save(tmp_path / "again")
-    answers = CASES[path.stem].answers(tc.load(tmp_path / "again"))
+    answers = RELEASES[path.parent.name][path.stem].answers(tc.load(tmp_path / "again"))
     assert answers.keys() == expected.keys()
     for words in ("model", "window ends"):
         assert answers.pop(words) == expected[words]

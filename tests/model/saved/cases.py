@@ -9,6 +9,7 @@ import sys
 import warnings
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,9 @@ def columns(rows):
         "crossed": 3 * np.roll(np.abs(x) * np.sign(tide), 1) + 0.3 * shock,
         "chaos": chaos[2:],
         "surge": waves + 2 * np.maximum(t - rows + 8, 0),
+        "stuck": np.where(t < rows - 6, 4.0, waves),
+        "breach": np.where(t < rows - 6, np.minimum(90 + 7 * slow, 100), 104 + slow),
+        "plateau": np.minimum(t // 40, 8.0),
         "x": x,
         "tide": tide,
     }
@@ -70,6 +74,21 @@ def _trading_days(rows):
 
 def _irregular(rows):
     minutes = np.cumsum(np.ceil(np.abs(noise(rows, 6)) * 20))
+    return pd.Timestamp("2020-01-01") + pd.to_timedelta(minutes, "min")
+
+
+def _office_hours(rows):
+    hours = pd.date_range("2021-03-01", periods=5 * rows, freq="h", tz="Europe/Paris")
+    return hours[(hours.day_of_week < 5) & (hours.hour >= 9) & (hours.hour < 17)][:rows]
+
+
+def _no_leap_days(rows):
+    days = pd.date_range("1999-06-01", periods=rows + 10)
+    return days[(days.month != 2) | (days.day != 29)][:rows]
+
+
+def _quickening(rows):
+    minutes = np.cumsum(np.where(np.arange(rows) < rows // 2, 60, 15))
     return pd.Timestamp("2020-01-01") + pd.to_timedelta(minutes, "min")
 
 
@@ -98,6 +117,7 @@ AXES = {
     "seconds": lambda rows: pd.Index(0.25 * np.arange(rows)),
     "elapsed": lambda rows: pd.to_timedelta(np.arange(rows), "min"),
 }
+LATER_AXES = {"office": _office_hours, "no-leap": _no_leap_days, "quickening": _quickening}
 
 
 @dataclass(frozen=True)
@@ -112,7 +132,8 @@ class Case:
     rows: int = 600
 
     def data(self):
-        table = columns(self.rows)[[self.target, "x", "tide"]].set_axis(AXES[self.axis](self.rows))
+        times = (AXES | LATER_AXES)[self.axis](self.rows)
+        table = columns(self.rows)[[self.target, "x", "tide"]].set_axis(times)
         table.attrs = {"units": {"coded": "m"}}
         return table.reset_index(names="when") if "time" in self.asked else table
 
@@ -253,10 +274,151 @@ CASES |= {
 }
 
 
+@dataclass(frozen=True)
+class Rich(Case):
+    """A case that may have several horizons, limits, or an archive whose columns are ``runs``."""
+
+    runs: tuple = ()
+    members: int = 1
+
+    def archive(self):
+        """Return the ``forecasts`` option: a run every third step, but for an outage at the end."""
+        if not self.runs:
+            return {}
+        table = self.data()
+        starts = np.arange(0, self.rows - 10, 3)
+        issue, lead, member = np.meshgrid(starts, np.arange(1, 7), np.arange(self.members))
+        issue, valid = issue.ravel(), (issue + lead).ravel()
+        runs = pd.DataFrame({"issued": table.index[issue], "time": table.index[valid]})
+        if self.members > 1:
+            runs["member"] = member.ravel()
+        for key, name in enumerate(self.runs, 10):
+            runs[name] = (table[name].to_numpy()[valid] + 0.4 * noise(len(runs), key)).round(4)
+        return {"forecasts": runs}
+
+    def fit(self):
+        method = getattr(tc.methods, self.method)(**self.settings)
+        target = {} if "limits" in self.asked else {"target": self.target}
+        options = {"horizon": 3} | target | self.asked | self.archive()
+        return tc.fit(self.data()[:-HELD_BACK], method=method, **options)
+
+    def answers(self, model):
+        table, archive = self.data(), self.archive()
+        level = {side: self.asked[side] for side in ("above", "below") if side in self.asked}
+        ((side, value),) = level.items()
+        origins = model.forecast(table, **archive).index[-HELD_BACK:]
+        forecast = model.forecast(table, origins=origins, **archive)
+        stream = model.stream(table[:-HELD_BACK], **level, **archive)
+        if "known_ahead" in self.asked:
+            stream.expect(table[-HELD_BACK:][["tide"]])
+        rows = table[-HELD_BACK:][list(model.schema.columns)].to_dict("index")
+        numbers = {
+            "chances": getattr(forecast, side)(value),
+            "stream": [stream.update(row, time) for time, row in rows.items()],
+        }
+        if not model.traits.one_level:
+            numbers["quantiles"] = forecast.quantile([0.05, 0.5, 0.99])
+        if "limits" in self.asked:
+            numbers["by limit"] = forecast.at(3).by_limit()
+        if archive:
+            numbers["with no runs"] = getattr(model.forecast(table, origins=origins), side)(value)
+        words = {"model": repr(model), "window ends": [str(end) for end in forecast.windows.end]}
+        return {name: _listed(values) for name, values in numbers.items()} | words
+
+
+class OneOfSeveral(Rich):
+    """The model of one horizon, taken from a fit of several."""
+
+    def fit(self):
+        return super().fit().at(3)
+
+
+class Fleet(Rich):
+    """Three series under names of two parts, of which the last is too short to be fitted."""
+
+    def table(self):
+        table = self.data().rename_axis("time")
+        members = {("a", 1): table, ("b/c", 2): 1.1 * table[-200:], ("d", 3): table[-15:]}
+        return pd.concat(members, names=["site", "sensor"]).reset_index()
+
+    def fit(self):
+        table = self.table()
+        early = table[table.time < table.time.iloc[-HELD_BACK]]
+        method = getattr(tc.methods, self.method)(**self.settings)
+        options = {"horizon": 3, "target": self.target, "method": method} | self.asked
+        return tc.fleet.fit(early, by=["site", "sensor"], **options)
+
+    def answers(self, models):
+        rows = tc.fleet.forecast(self.table(), by=["site", "sensor"], model=models, **HIGH)
+        numbers = {"fleet": _listed(rows.probability), "failed": [len(models.errors)]}
+        return super().answers(models["a", 1]) | numbers
+
+
+SEVERAL = {"horizon": [1, 3, 6]}
+LIMITS = {"limits": {"waves": 12, "x": (-2, 2)}, "above": 1}
+RULES = {
+    "several": ("waves", HIGH | SEVERAL),
+    "rolling": ("gappy", HIGH | {"rolling": 4, "coverage": 0.5}),
+    "lasting": ("gappy", LOW | {"horizon": [3, 6], "lasting": 2}),
+    "both-rules": ("waves", HIGH | {"rolling": 3, "lasting": 2, "lead": 1}),
+    "limits": ("waves", LIMITS),
+    "several-limits": ("waves", LIMITS | SEVERAL),
+    "mean": ("gappy", {"outcome": "mean", "above": 10, "coverage": 0.6} | SEVERAL),
+}
+SECOND = {
+    f"{method.lower()}-{name}": Rich(method, target, asked, SMALL.get(method, {}))
+    for method in ("Blend", "Analogues", "Logistic")
+    for name, (target, asked) in RULES.items()
+}
+SECOND |= {
+    f"{method.lower()}-{name}": Rich(method, "waves", HIGH | asked, runs=runs, members=members)
+    for method in ("Blend", "Logistic")
+    for name, (asked, runs, members) in {
+        "runs": ({}, ("waves", "tide"), 1),
+        "ensemble": (SEVERAL | {"rolling": 2}, ("waves",), 3),
+        "drivers": ({"covariates": ["x"]}, ("tide",), 1),
+    }.items()
+}
+SECOND |= {f"axis-{axis}": Rich("Logistic", "waves", HIGH, axis=axis) for axis in LATER_AXES}
+SECOND |= {
+    "axis-no-leap": Rich("Logistic", "waves", HIGH, axis="no-leap", rows=2000),
+    "binned-office": Rich("Persistence", "waves", HIGH | {"step": "2h"}, axis="office"),
+    "logistic-limits-runs": Rich("Logistic", "waves", LIMITS, runs=("waves",)),
+    "logistic-unlearnt-runs": Rich("Logistic", "waves", HIGH, rows=190, runs=("waves",)),
+    "logistic-one-of-several": OneOfSeveral("Logistic", "waves", HIGH | SEVERAL),
+    "logistic-list-of-one": Rich("Logistic", "waves", HIGH | {"horizon": [3]}),
+    "logistic-fleet": Fleet("Logistic", "waves", HIGH),
+    "blend-fleet": Fleet("Blend", "waves", HIGH | SEVERAL | {"covariates": ["x"]}),
+    "blend-lasting-columns": Rich("Blend", "waves", HIGH | COLUMNS | {"lasting": 2}),
+    "blend-short": Rich("Blend", "counts", {"above": 3}, axis="days", rows=40),
+    "blend-long": Rich("Blend", "surge", {"above": 16}, rows=12_000),
+    "blend-columns": Rich("Blend", "gappy", HIGH | COLUMNS, axis="office", rows=1500),
+    "blend-long-columns": Rich("Blend", "surge", HIGH | {"covariates": ["x"]}, rows=12_000),
+    "blend-constant": Rich("Blend", "stuck", {"above": 5}),
+    "blend-breach": Rich("Blend", "breach", {"above": 100}, rows=1500),
+    "blend-plateau": Rich("Blend", "plateau", {"above": 8.5}),
+    "blend-bounds": Rich("Blend", "bearing", {"above": 330}, rows=1500),
+    "blend-sum": Rich("Blend", "rain", {"outcome": "sum", "above": 1}, rows=1500),
+    "blend-fall": Rich("Blend", "price", DROP, axis="trading", rows=1500),
+    "pretrained-lasting": Rich("Pretrained", "skewed", {"lasting": 2, "above": 1.5}),
+    "mixture-rolling": Rich("Mixture", "waves", HIGH | SEVERAL | {"rolling": 4}),
+}
+# A case of the first release, saved again by the second, pins the fields that came in between.
+AGAIN = (
+    *("analogues-shifted", "carl-vol", "climatology-seasons", "ensemble-trend", "ssa-trend"),
+    *("harmonicar-months", "seasonalpot-min", "regressioncdf-ceiling", "axis-zoned-trading"),
+    *("read-codes", "read-time", "binned-sum", "arma-differenced", "localglobal-chaos"),
+)
+SECOND |= {name: CASES[name] for name in AGAIN}
+
+RELEASES = {"0.1.0": CASES, "0.2.0": SECOND}
+
+
 def main(release):
-    assert tc.__version__ == release
+    assert version("tailcast") == release
     warnings.simplefilter("ignore", tc.TailcastWarning)
-    for name, case in CASES.items():
+    (FOLDER / release).mkdir(exist_ok=True)
+    for name, case in RELEASES[release].items():
         path = FOLDER / release / f"{name}.tailcast"
         if not path.exists():
             model = case.fit()
