@@ -7,14 +7,15 @@ import importlib
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import typer
 
 from tailcast.cli import terminal
 from tailcast.cli.groups import with_groups
-from tailcast.cli.spelling import as_options
-from tailcast.errors import TailcastError
+from tailcast.cli.spelling import as_flag, as_options
+from tailcast.errors import Message, TailcastError
 
 # Each is the function ``run`` of the file of that name in commands/. Those files import the
 # library only when they run, so that --help is quick.
@@ -50,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with terminal.notices_and_progress():
             build(named or COMMANDS)(list(arguments), prog_name="tailcast")
     except TailcastError as error:
-        terminal.tell(f"Error: {error}")
+        terminal.tell(error.message.after("Error: "))
         sys.exit(USER_ERROR)
     except OSError as error:  # a named file's own failure is a TailcastError
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -87,6 +88,8 @@ def flags_of(names: Sequence[str]) -> set[str]:
 
 
 def _respelt(text: str, named: list[str], typed: Sequence[str]) -> str:
+    if isinstance(text, Message) and text.remedies:
+        return text.spelt(partial(as_flag, flags_of(named)))
     if "=" not in text and "--" not in text:
         return text
     return as_options(text, flags_of(named), typed, of_fit=flags_of(["fit"]))

@@ -4,7 +4,9 @@ Advice that the running command cannot follow is left out.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from tailcast.cli.groups import flag
 
@@ -21,6 +23,25 @@ _TOKEN = re.compile(
 )
 _ASIDE = re.compile(r" \((--[a-z-]+)[^()]*\)")
 _ANOTHER_COMMAND = re.compile(r"\b(pip|tailcast|[Ff]it) ")
+
+
+def as_flag(flags: Collection[str], name: str, value: Any) -> str | None:
+    """Spell an option for a command that has these flags; None if it lacks this one.
+
+    >>> as_flag(["--per-year"], "per_year", 12), as_flag(["--missing"], "missing", [])
+    ('--per-year 12', '--missing none')
+    """
+    option = flag(name)
+    if option not in flags:
+        return None
+    if value is ... or value is True:
+        return option
+    if value is None or value is False:
+        return f"no {option}"
+    if isinstance(value, Mapping):
+        value = [f"{key}={item}" for key, item in value.items()]
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{option} {shlex.quote(str(item))}" for item in values or ["none"])
 
 
 def as_options(

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from tailcast._support import progress
 from tailcast._support.jsonable import as_json
 from tailcast._support.words import printable
-from tailcast.errors import TailcastWarning
+from tailcast.errors import Message, TailcastWarning
 
 spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=str)
 
@@ -22,7 +22,8 @@ def say(text: object = "") -> None:
 
 def tell(text: object) -> None:
     """Print a notice or an error, in the ``spelling`` of the command that runs."""
-    print(printable(spelling.get()(str(text))), file=sys.stderr, flush=True)
+    words = text if isinstance(text, Message) else str(text)
+    print(printable(spelling.get()(words)), file=sys.stderr, flush=True)
 
 
 def say_json(value: object) -> None:
@@ -38,7 +39,7 @@ def notices_and_progress() -> Iterator[None]:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in told:
             told.add(str(message))
-            tell(f"Notice: {message}")
+            tell(Message(getattr(message, "message", str(message))).after("Notice: "))
 
     bars = progress.display.set(_bar if sys.stderr.isatty() else None)
     compiling = progress.on_compile.set(

@@ -67,7 +67,7 @@ class Caveat:
 
     def warn(self) -> None:
         """Issue the sentence as a ``CaveatWarning``."""
-        notify(self.sentence, CaveatWarning)
+        notify(self.sentence, kind=CaveatWarning)
 
 
 class Monitor:
