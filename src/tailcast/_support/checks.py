@@ -21,14 +21,16 @@ def number(name: str, value: object) -> float:
 
 def positive(name: str, value: object) -> float:
     """Return a number above 0."""
-    if (checked := number(name, value)) <= 0:
+    checked = number(name, value)
+    if checked <= 0:
         raise TailcastError(f"{name} is {value}, but must be above 0.")
     return checked
 
 
 def fraction(name: str, value: object) -> float:
     """Return a number strictly between 0 and 1."""
-    if not 0 < (checked := number(name, value)) < 1:
+    checked = number(name, value)
+    if not 0 < checked < 1:
         raise TailcastError(f"{name} is {value}, but must lie between 0 and 1: 0.9 means 90%.")
     return checked
 
@@ -53,7 +55,7 @@ def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
 
 def keywords(options: Iterable[str], *takers: Callable[..., object]) -> None:
     """Refuse a misspelt option at once, and not in the name of the function that it goes on to."""
-    parameters = (each for taker in takers for each in inspect.signature(taker).parameters.values())
-    known = dict.fromkeys(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+    parameters = (p for taker in takers for p in inspect.signature(taker).parameters.values())
+    known = dict.fromkeys(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)
     for name in options:
         one_of("An option", name, known)

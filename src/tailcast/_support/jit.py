@@ -84,7 +84,8 @@ class _CheckedFiles:
 
     def load(self, key: object) -> Any:
         try:
-            if (entry := self.files.load(key)) is None:
+            entry = self.files.load(key)
+            if entry is None:
                 return None
             checksum, code = entry
             return pickle.loads(code) if zlib.crc32(code) == checksum else None
@@ -107,9 +108,9 @@ def _digest(source: Path, root: Path) -> str:
     for module, names in _IMPORT.findall(text):
         if module.partition(".")[0] == package:
             path = root.joinpath(*module.split("."))
-            # What is imported from a folder is its modules.
-            paths = [path / name for name in re.findall(r"\w+", names)] if path.is_dir() else [path]
-            files = [each.with_suffix(".py") for each in paths]
+            files = [path.with_suffix(".py")]
+            if path.is_dir():  # what is imported from a folder is its modules
+                files = [path / f"{name}.py" for name in re.findall(r"\w+", names)]
             text += "".join(_digest(file, root) for file in files if file.is_file())
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 

@@ -31,9 +31,12 @@ def cores() -> int:
     """
     if _in_worker.get():
         return 1
-    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [os.cpu_count(), _quota(_CGROUP)]
+    if hasattr(os, "sched_getaffinity"):
+        limits[0] = len(os.sched_getaffinity(0))
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    limits = (own, int(asked) if asked.isdecimal() else None, _quota(_CGROUP))
+    if asked.isdecimal():
+        limits.append(int(asked))
     return min(filter(None, limits), default=1)
 
 
@@ -94,7 +97,9 @@ def spans(count: int, *, least: int = 1, most: int | None = None) -> list[slice]
 
     There are more pieces if one would otherwise hold over ``most``.
     """
-    pieces = max(1, min(cores(), count // least), -(-count // most) if most else 1)
+    pieces = max(1, min(cores(), count // least))
+    if most:
+        pieces = max(pieces, math.ceil(count / most))
     return [slice(*ends) for ends in pairwise(count * k // pieces for k in range(pieces + 1))]
 
 

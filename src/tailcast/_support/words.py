@@ -28,12 +28,16 @@ def percent(chance: float) -> str:
         return "under 0.1%"
     if 0.99 < chance < 1:
         return "over 99%"
-    return f"{chance:.1%}" if 0 < chance < 0.0995 else f"{chance:.0%}"
+    if 0 < chance < 0.0995:
+        return f"{chance:.1%}"
+    return f"{chance:.0%}"
 
 
 def share(value: float) -> str:
     """Return a share of any sign as a percentage, with a decimal where that shows the sign."""
-    return f"{value:.1%}" if 0 < abs(value) < 0.02 or 0.99 < value < 1 else f"{value:,.0%}"
+    if 0 < abs(value) < 0.02 or 0.99 < value < 1:
+        return f"{value:.1%}"
+    return f"{value:,.0%}"
 
 
 def share_range(lower: float, upper: float) -> str:
@@ -51,7 +55,9 @@ def with_interval(
     """
     if math.isnan(value):
         return BLANK
-    return f"{value:{form}}" + ("" if math.isnan(lower) else f" ({lower:{form}} to {upper:{form}})")
+    if math.isnan(lower):
+        return f"{value:{form}}"
+    return f"{value:{form}} ({lower:{form}} to {upper:{form}})"
 
 
 def decimals(size: float, figures: int) -> int:
@@ -69,7 +75,9 @@ def significant(value: float, figures: int, thousands: str = "") -> str:
     >>> significant(3.14159, 4), significant(314159.2, 4, ",")
     ('3.142', '314,159')
     """
-    return f"{value:{thousands}.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.{figures}g}"
+    if 1e4 <= abs(value) < 1e12:
+        return f"{value:{thousands}.0f}"
+    return f"{value:.{figures}g}"
 
 
 def aligned(values: Iterable[float]) -> list[str]:
@@ -77,8 +85,10 @@ def aligned(values: Iterable[float]) -> list[str]:
     import numpy as np
 
     rounded = [float(f"{value:.5g}") for value in values]
-    places = max(len(np.format_float_positional(each).partition(".")[2]) for each in rounded)
-    return [f"{each:,.{places}f}" if places <= 7 else f"{each:.4g}" for each in rounded]
+    places = max(len(np.format_float_positional(value).partition(".")[2]) for value in rounded)
+    if places > 7:
+        return [f"{value:.4g}" for value in rounded]
+    return [f"{value:,.{places}f}" for value in rounded]
 
 
 def counted(count: int, noun: str) -> str:
@@ -105,8 +115,9 @@ def with_unit(name: object, unit: str) -> str:
     >>> with_unit("hs", "m"), with_unit("hs [m]", "m"), with_unit("hs", "")
     ('hs (m)', 'hs [m]', 'hs')
     """
-    has_it = any(form in str(name) for form in (f"({unit})", f"[{unit}]"))
-    return f"{name} ({unit})" if unit and not has_it else str(name)
+    if not unit or f"({unit})" in str(name) or f"[{unit}]" in str(name):
+        return str(name)
+    return f"{name} ({unit})"
 
 
 def stamp(time: Any, *, daily: bool = False) -> str:
@@ -128,8 +139,9 @@ def stamps(times: Any) -> list[str]:
     if not isinstance(index, pd.DatetimeIndex):
         return list(map(stamp, index))
     texts = list(index.tz_localize(None).astype(str))
-    whole_minutes = all(len(text) == 19 and text.endswith(":00") for text in texts)
-    return [text[:-3] for text in texts] if whole_minutes else texts
+    if all(len(text) == 19 and text.endswith(":00") for text in texts):  # whole minutes
+        return [text[:-3] for text in texts]
+    return texts
 
 
 def tabulated(table: "pd.DataFrame", form: str = ".5g", missing: str = "NaN") -> str:

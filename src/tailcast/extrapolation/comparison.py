@@ -13,7 +13,7 @@ from tailcast._support import checks
 from tailcast._support.progress import progress
 from tailcast._support.types import Array
 from tailcast.core.registry import labelled
-from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.errors import Message, Remedy, TailcastError, collect_notices, notify
 from tailcast.extrapolation.engine.fitting import LEAST_VALUES, MODELS, Model, resolve
 from tailcast.extrapolation.extrapolate import extend
 from tailcast.series.record import Record, prepare
@@ -107,7 +107,7 @@ def compare(
             except TailcastError as refusal:
                 if methods is not None or not errors:
                     raise
-                notify(f"Left out {name}. At the first origin: {refusal}")
+                notify(refusal.message.after(f"Left out {name}. At the first origin: "))
                 continue
             mean, lower, upper = np.array(tables).transpose(2, 0, 1)
             errors[name] = truth - mean
@@ -128,7 +128,8 @@ def _origins(values: Array, steps: int, count: int) -> Array:
     if not len(rows := rows[rows + steps <= observed[-1]]):
         raise TailcastError(
             f"The series is too short to compare methods {steps:,} steps ahead: of its "
-            f"{len(observed):,} values, the last half must span more. Use a shorter horizon."
+            f"{len(observed):,} values, the last half must span more.",
+            Remedy("Use a shorter {horizon}.", horizon=...),
         )
     rng = np.random.default_rng(0)
     return np.array([rng.choice(share) for share in np.array_split(rows, min(count, len(rows)))])
@@ -138,5 +139,5 @@ def _table(record: Record, row: int, model: Model, steps: int, seed: int, covera
     with collect_notices(silent=True) as notices:
         table = extend(record, row + 1, model, steps, seed).table(coverage).to_numpy()
     if notices:
-        notify(f"At one origin or more: {notices[0]}")
+        notify(Message(notices[0]).after("At one origin or more: "))
     return table

@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import printable
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extrapolation.engine.component import DIVERGED
 from tailcast.extrapolation.engine.fitting import FittedBlend, Model, fit, resolve
 from tailcast.extrapolation.engine.uncertainty import Bounds, sign_bounds
@@ -203,5 +203,7 @@ def _warn_if_far(past: Array, future: Array) -> None:
     if not np.nanmin(past) - margin <= farthest <= np.nanmax(past) + margin:
         notify(
             f"The trend carries the series to {farthest:.4g}, over {DIVERGED} standard deviations "
-            "beyond anything seen. Use a shorter horizon, or degree=0 for no trend."
+            "beyond anything seen.",
+            Remedy("Use a shorter {horizon}.", horizon=...),
+            Remedy("For no trend, give the model {degree}.", degree=0),
         )

@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.types import Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extrapolation.engine.component import WeightedSum
 from tailcast.extrapolation.engine.fitting import Model, fit
 from tailcast.extrapolation.models.arma import ArmaModel
@@ -70,7 +70,9 @@ class Extrapolated:
         if question.reach > MOST_REACH:
             raise TailcastError(
                 f"The window ends {question.reach:,} steps ahead, but {model.name} runs at most "
-                f'{MOST_REACH:,}. Use a coarser step=, or method="blend".'
+                f"{MOST_REACH:,}.",
+                Remedy("Use a coarser {step}.", step=...),
+                Remedy("For so long a window, use {method}.", method="blend"),
             )
         slot = None if np.isnan(past.step_days) else past.slot
         if slot is None and any(member.degree or member.periods for member in model.members):

@@ -9,7 +9,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Message, Remedy, TailcastError
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_from
 from tailcast.extremes.inference import point_process
@@ -137,15 +137,16 @@ class SeasonalPot:
     def fit(self, past: Grid, question: Question, seed: int) -> SeasonalPotPredictor:
         if not (question.is_extreme and question.is_value):
             raise TailcastError(
-                f'seasonal-pot models peaks: it gives "max" and "min", not "{question.outcome}". '
-                'Use method="blend", or "climatology" for long horizons.'
+                f'seasonal-pot models peaks: it gives "max" and "min", not "{question.outcome}".',
+                Remedy("Use {method}.", method="blend"),
+                Remedy("For long horizons, use {method}.", method="climatology"),
             )
         sign = question.direction
         clock = Timeline(np.arange(len(past), dtype=float), "count", DAYS_PER_YEAR / past.step_days)
         observed = Observed.of(past.target, clock, sign)
         found = Exceedances.beyond(observed, sign, self.threshold, self.separation)
         if len(found.places) < LEAST_PEAKS:
-            raise _refusal(f"it needs {LEAST_PEAKS} peaks, but {found.shortfall()}")
+            raise _refusal(f"it needs {LEAST_PEAKS} peaks, but {found.shortfall()}.")
         excesses = observed.values[found.places] - found.threshold
         unit = excesses.mean()
         days = np.nan_to_num(past.days[observed.seen])
@@ -159,7 +160,7 @@ class SeasonalPot:
         )
         if np.isnan(scale.loglik):
             raise _refusal(
-                f"the fit to its {len(excesses)} peaks does not converge. Give more data"
+                f"the fit to its {len(excesses)} peaks does not converge. Give more data."
             )
         years, steps = _window(question, past.step_days, seasonal=bool(rate.terms or scale.terms))
         log_rate = rate.theta[0] + rate.terms.design(years.ravel(), {}) @ rate.theta[1:]
@@ -211,5 +212,6 @@ def _overlaps(found: Exceedances, excesses: Array, horizon: int) -> Array:
 
 def _refusal(why: str) -> TailcastError:
     return TailcastError(
-        f'seasonal-pot cannot fit this target: {why}, or use method="climatology".'
+        Message(why).after("seasonal-pot cannot fit this target: "),
+        Remedy("Or use {method}.", method="climatology"),
     )

@@ -143,7 +143,9 @@ def autocovariance(x: Array, lags: int, *, unbiased: bool = False) -> Array:
     """
     pairs = np.rint(_lagged_sums(~np.isnan(x), lags))
     means = _lagged_sums(np.nan_to_num(x), lags) / np.where(pairs > 0, pairs, np.inf)
-    return means if unbiased else means * (1 - np.arange(lags + 1) / len(x))
+    if unbiased:
+        return means
+    return means * (1 - np.arange(lags + 1) / len(x))
 
 
 def from_reflections(reflections: Array) -> Array:
@@ -165,7 +167,8 @@ def _checked(x: ArrayLike, order: int) -> tuple[Array, int]:
             f"{values.shape} with {np.isinf(values).sum():,} infinite values."
         )
     order = checks.count("order", order, least=0)
-    if (observed := np.count_nonzero(~np.isnan(values))) <= order:
+    observed = np.count_nonzero(~np.isnan(values))
+    if observed <= order:
         raise TailcastError(
             f"An autoregression of order {order:,} needs more than {order:,} values, but the "
             f"series has {observed:,}. Lower the order."
@@ -181,10 +184,16 @@ def _lagged_sums(x: Array, lags: int) -> Array:
 def _model(
     values: Array, reflections: Array, windows: Array, criterion: Criterion | None
 ) -> Autoregression:
-    """Keep the best order. Each coefficient is charged by the windows that it was fitted to."""
+    """Keep the order p of least ``Σ ln(1 − k²) + Σ c / n``, summed over the orders up to p.
+
+    An order's n is the ``windows`` that it was fitted to, which must be 2 (p + 1) or more. c is 2
+    for Akaike's criterion, and ``ln n`` of the first order for Schwarz's.
+    """
     if criterion is not None and len(reflections):
-        aic = checks.one_of("criterion", criterion, ("aic", "bic")) == "aic"
-        charge = (2 if aic else math.log(max(windows[0], 8))) / np.maximum(windows, 1)
+        penalty = 2.0
+        if checks.one_of("criterion", criterion, ("aic", "bic")) == "bic":
+            penalty = math.log(max(windows[0], 8))
+        charge = penalty / np.maximum(windows, 1)
         supported = windows >= 2 * np.arange(2, len(windows) + 2)
         change = np.log(np.maximum(1 - reflections**2, _EXHAUSTED)) + charge[: len(reflections)]
         score = np.cumsum(np.where(supported[: len(reflections)], change, np.inf))
@@ -200,10 +209,14 @@ def _reflect_by_lattice(values: Array, order: int) -> Array:
     floor = _EXHAUSTED * np.nansum(values**2)
     for _ in range(order):
         whole = ~np.isnan(forward + backward)
-        f, b = (forward, backward) if whole.all() else (forward[whole], backward[whole])
-        if (power := f @ f + b @ b) <= floor:
+        f, b = forward, backward
+        if not whole.all():
+            f, b = forward[whole], backward[whole]
+        power = f @ f + b @ b
+        if power <= floor:
             break
-        reflections.append(k := np.clip(2 * (f @ b) / power, -1, 1))
+        k = np.clip(2 * (f @ b) / power, -1, 1)
+        reflections.append(k)
         forward, backward = (forward - k * backward)[1:], (backward - k * forward)[:-1]
     return np.array(reflections)
 

@@ -35,7 +35,7 @@ def observed_sample(values: Array, most: int = 10_000) -> Array:
 
 
 def bulk_range(ordered: Array, one_in: int = 1_000) -> tuple[float, float]:
-    """Return the range of sorted values without ``one_in`` so many at each end.
+    """Return the trimmed range of sorted values: without the share ``1 / one_in`` at each end.
 
     If they are few, or the rest are all equal, it is their whole range.
     """

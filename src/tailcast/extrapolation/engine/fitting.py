@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
 from tailcast.core.registry import instance
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extrapolation.engine.component import Component, WeightedSum
 from tailcast.extrapolation.engine.held_out import hold_out
 from tailcast.extrapolation.engine.uncertainty import ErrorModel
@@ -82,8 +82,8 @@ def check_sample(values: Array, steps: int) -> None:
     """Refuse a series or a horizon that no model can take."""
     if not 1 <= steps <= MOST_STEPS:
         raise TailcastError(
-            f"The horizon is {steps:,} steps, but must be from 1 to {MOST_STEPS:,}. "
-            "To look further ahead, use a coarser step."
+            f"The horizon is {steps:,} steps, but must be from 1 to {MOST_STEPS:,}.",
+            Remedy("To look further ahead, use a coarser {step}.", step=...),
         )
     if (count := np.count_nonzero(~np.isnan(values))) < LEAST_VALUES:
         raise TailcastError(

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array, Mask
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extrapolation.harmonics.fitting import fit_harmonics
 from tailcast.extrapolation.harmonics.waves import Harmonics
 from tailcast.extrapolation.models.gaps import Recent, bridge
@@ -67,7 +67,8 @@ class Residual:
         if self.count < least:
             raise TailcastError(
                 f"The series is too short for {what}: it has {self.count:,} values, and {least:,} "
-                'are needed. Give more data, or use a smaller model, such as method="harmonic-ar".'
+                "are needed. Give more data.",
+                Remedy("Or use a smaller model, such as {method}.", method="harmonic-ar"),
             )
 
     def _error_of(self, model: Autoregression) -> float:

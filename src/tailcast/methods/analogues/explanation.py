@@ -11,7 +11,7 @@ from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import followed
 from tailcast.core.running.horizons import refuse_several
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
 from tailcast.scores.episodes import episode_starts
 from tailcast.series.record import Record
@@ -74,7 +74,8 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
         nearest = nearest.run()
     if not isinstance(nearest, NearestOutcomes):
         raise TailcastError(
-            f'{forecast.traits.name} has no look-alikes. Fit with method="analogues".'
+            f"{forecast.traits.name} has no look-alikes.",
+            Remedy("Fit with {method}.", method="analogues"),
         )
     library = nearest.library
     embedding = library.embedding

@@ -12,7 +12,7 @@ from tailcast._support.types import Array
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.analogues.embedding import MATCHES, DelayEmbedding, Match
 from tailcast.methods.analogues.fading import Fading
 from tailcast.methods.analogues.library import AnalogueLibrary
@@ -89,7 +89,9 @@ class Analogues:
         checks.one_of("match", "level" if self.match is None else self.match, MATCHES)
         checks.count("theiler", self.theiler, least=0)
         if self.match == "shape" and self.delays == 1:
-            raise TailcastError('One value has no shape: match="shape" needs delays=2 or more.')
+            raise TailcastError(
+                "One value has no shape to match.", Remedy("Use {delays} or more.", delays=2)
+            )
 
     def fit(self, past: Grid, question: Question, seed: int) -> AnalogueLibrary:
         series = past.target.copy()

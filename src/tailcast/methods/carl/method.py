@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.carl.driver import Driver
 from tailcast.methods.carl.likelihood import Problem
 from tailcast.methods.carl.predictor import CarlPredictor
@@ -75,8 +75,8 @@ class CARL:
         news = shocks(recursion, driver, values[observed])
         if not len(news):
             raise TailcastError(
-                "carl learns from one-step changes, but no two steps in a row are observed. "
-                "Use a coarser step=."
+                "carl learns from one-step changes, but no two steps in a row are observed.",
+                Remedy("Use a coarser {step}.", step=...),
             )
         one_step = driver.is_returns and question.reach == 1
         capped = self.link == "capped" if self.link else one_step
@@ -103,12 +103,15 @@ def _distances(beyond: Array, shape: Logit) -> Array:
     """Return how far each outcome lay from the level, where their mean lies at 1."""
     if shape.room == 1:
         raise TailcastError(
-            'likelihood="laplace" needs the capped link, which by default is for returns one step '
-            'ahead. Use likelihood="bernoulli", or link="capped" if the chance stays under a half.'
+            "The Laplace likelihood needs the capped link, which by default is for returns one "
+            "step ahead.",
+            Remedy("Use {likelihood}.", likelihood="bernoulli"),
+            Remedy("If the chance stays under a half, use {link}.", link="capped"),
         )
     if beyond.mean() * (1 if shape.floor else -1) <= 0:
         raise TailcastError(
-            'likelihood="laplace" needs a level on the same side of the mean outcome as of zero. '
-            'Choose a level further out, or use likelihood="bernoulli".'
+            "The Laplace likelihood needs a level on the same side of the mean outcome as of "
+            "zero. Choose a level further out.",
+            Remedy("Or use {likelihood}.", likelihood="bernoulli"),
         )
     return beyond / beyond.mean()

@@ -9,7 +9,7 @@ from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
 from tailcast.core.running.horizons import refuse_several
 from tailcast.core.running.parts import Part
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.inference.variates import growth
 from tailcast.methods.carl.predictor import ChanceAndTail
 from tailcast.methods.carl.tail import LEAST_EXCESSES
@@ -37,8 +37,9 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
     refuse_several(forecast.horizons, "value_at_risk")
     if not all(isinstance(part.own, ChanceAndTail) for part in forecast.parts):
         raise TailcastError(
-            f'{forecast.traits.name} has no fitted tail. Use method="carl"; or, with '
-            f'method="blend", take forecast.quantile({chance:g}) as the value at risk.'
+            f"{forecast.traits.name} has no fitted tail.",
+            Remedy("Use {method}.", method="carl"),
+            Remedy(f"Or, with {{method}}, take forecast.quantile({chance:g}).", method="blend"),
         )
     level = level_of(forecast.question)
 

@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support.types import Array, Mask
 from tailcast.core.level import Level
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.common.one_level import Chance, level_of
 from tailcast.methods.tabular.boosting import Corrected, boost
 from tailcast.methods.tabular.estimators import Fitted
@@ -72,7 +72,8 @@ class Logistic(TableOptions):
             raise TailcastError(
                 f"{events.sum():,} of the {len(events):,} training outcomes are {level}, so "
                 f"{type(self.estimator).__name__} has too few of one kind to learn from. Choose a "
-                'level nearer the data, or use method="blend", which extrapolates.'
+                "level nearer the data.",
+                Remedy("Or use {method}, which extrapolates.", method="blend"),
             )
         learner = Fitted.of(_with_chances(self.estimator), table.rows, events.astype(int), seed)
         return ClassifierPredictor(table.inputs, learner)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from tailcast._support import checks
 from tailcast.core.protocols import Traits
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.tabular.estimators import check_estimator
 
 MOST_LAGS = 1_000
@@ -24,8 +24,8 @@ class TableOptions:
     def __post_init__(self) -> None:
         if checks.count("lags", self.lags) > MOST_LAGS:
             raise TailcastError(
-                f"lags is {self.lags:,}; the limit is {MOST_LAGS:,}. "
-                "To see further back, use a coarser step=."
+                f"lags is {self.lags:,}; the limit is {MOST_LAGS:,}.",
+                Remedy("To see further back, use a coarser {step}.", step=...),
             )
         if self.estimator is None:
             return

@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.signal.sampled import ReadOptions, Sampled, bridged, check_size, sample
 from tailcast.signal.spectral.grouping import Term, described, find_groups, mean_frequency
 from tailcast.signal.spectral.trajectory import elementary_series, leading_vectors, reconstruct
@@ -196,7 +196,8 @@ def _fill_gaps(values: Array, window: int, count: int, name: str) -> Array:
     if missed > 2 * len(values) / 3:
         raise TailcastError(
             f"{name} is missing at {missed:,} of its {len(values):,} steps: too many to fill. "
-            "Use a coarser step, or a stretch with fewer gaps."
+            "Give a stretch with fewer gaps.",
+            Remedy("Or use a coarser {step}.", step=...),
         )
     notify(f"{counted(missed, 'missing step')} of {name} filled from the leading components.")
     filled, settled = _first_guess(values, window), _SETTLED * np.nanstd(values)
