@@ -36,6 +36,8 @@ class Remedy:
 
 def as_argument(name: str, value: Any) -> str:
     """Spell an option for Python."""
+    if name == "forecasts_tz":  # only commands read a series and its runs at once
+        return "tc.read(tz=)"
     if value is ...:
         return f"{name}="
     if isinstance(value, str):

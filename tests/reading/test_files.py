@@ -200,7 +200,7 @@ def test_files_that_do_not_belong_together(read, other, message):
 def test_several_stations_are_refused_unless_kept_apart(read, shift):
     parts = [FRAME.assign(site="007"), (FRAME + 1).assign(site="010").shift(freq=shift)]
     text = pd.concat([*parts, parts[0][:1]]).to_csv()
-    with pytest.raises(tc.TailcastError, match=r"several stations.*by='site'"):
+    with pytest.raises(tc.TailcastError, match=r"several stations.*by=.site"):
         read(text)
     data = read(text, by="Site", tz="UTC")
     assert data.index.is_monotonic_increasing

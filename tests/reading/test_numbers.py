@@ -45,7 +45,7 @@ def test_the_mark_is_decided_from_the_whole_file(read):
 @pytest.mark.parametrize(("separator", "cell"), [(";", "1.234"), (";", "1,234"), ("\t", "1,234")])
 def test_a_thousand_or_a_decimal_is_refused_until_named(read, separator, cell):
     text = table(separator, [cell, "987"])
-    with pytest.raises(tc.TailcastError, match="--decimal"):
+    with pytest.raises(tc.TailcastError, match="decimal="):
         read(text)
     assert read(text, decimal=cell[1])["x"].iloc[0] == 1.234
     assert read(text, decimal=",."[cell[1] == ","])["x"].iloc[0] == 1234

@@ -95,7 +95,7 @@ def test_years_that_were_not_used_are_pointed_out(read, start):
 @pytest.mark.parametrize(
     ("form", "message"),
     [
-        ("US1,{t:%Y%m%d},TMAX,{v}\nUS1,{t:%Y%m%d},PRCP,0", "by='column 3'"),
+        ("US1,{t:%Y%m%d},TMAX,{v}\nUS1,{t:%Y%m%d},PRCP,0", "by=.column 3"),
         ("{t:%Y%m%d},101,{v}\n{t:%Y%m%d},215,0", "several stations"),
         ("USW00094728{t:%Y%m}TMAX   17  Z", "GHCN"),
         (" {t:%y%m%d}0100000000" + "?00000" * 9, "fixed-width"),

@@ -82,7 +82,7 @@ def survives(read, seed):
     try:
         data = read(written(table, rng))
     except tc.TailcastError as error:
-        assert "--dates" in str(error) or "--decimal" in str(error), seed
+        assert error.remedies.keys() & {"dates", "decimal"}, seed
         return False
     assert data.index.tolist() == table.index.tolist(), seed
     assert list(data) == list(table), seed

@@ -153,7 +153,7 @@ def test_a_few_stray_stamps_are_dropped_and_counted():
 def test_a_logger_that_changes_its_phase_is_refused_rather_than_cut_short():
     index = hours(2000)
     data = noise(index[:-10].append(index[-10:] + pd.Timedelta("20min")))
-    with pytest.raises(tc.TailcastError, match="step='1h'"):
+    with pytest.raises(tc.TailcastError, match="step=.1h"):
         fit(data)
     assert fit(data, step="1h").forecast(data).above(11).notna()[-9:].all()
 
@@ -164,7 +164,7 @@ def test_irregular_stamps_are_refused_with_a_step_that_works(unit):
     data = noise(pd.to_datetime(np.unique(ticks.round()), unit=unit) if unit else pd.Index(ticks))
     with pytest.raises(tc.TailcastError, match="irregular") as refusal:
         fit(data)
-    step = str(refusal.value).split("--step ")[1].split(")")[0]
+    step = refusal.value.remedies["step"]
     chances = fit(data, step=step).forecast(data).above(11)
     assert chances.notna().mean() > 0.9
 

@@ -126,7 +126,7 @@ def test_mostly_dry_days():
         (WAVES.astype(object).mask(TIMES[5] == TIMES, "Ice"), r"not numeric.*missing=\['Ice'\]"),
         (WAVES + 1j, "not real numbers"),
         (pd.Series(TIMES, TIMES), "not real numbers"),
-        (DATA, "target=.*Wave Height, wind"),
+        (DATA, "Wave Height, wind.*target="),
         (DATA.set_index("wind", append=True), "2 levels"),
         (WAVES.set_axis([pd.NaT] * ROWS), "No row has a time"),
         ("waves.csv", r"tc\.read"),
@@ -254,7 +254,7 @@ def test_equal_rows_count_once_and_of_conflicting_rows_the_last_is_kept():
 
 def test_several_stations_in_one_table_are_refused():
     both = pd.concat([DATA.assign(buoy="A"), (DATA + 1).assign(buoy="B")])
-    with pytest.raises(tc.TailcastError, match=r"400 times.*several stations.*by='buoy'"):
+    with pytest.raises(tc.TailcastError, match=r"400 times.*several stations.*by=.buoy"):
         fit(both, target="wind")
 
 

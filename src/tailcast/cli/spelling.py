@@ -39,6 +39,8 @@ def as_flag(flags: Collection[str], name: str, value: Any) -> str | None:
     if value is None or value is False:
         return f"no {option}"
     if isinstance(value, Mapping):
+        if any(isinstance(item, list) for item in value.values()):  # which no flag takes
+            return None
         value = [f"{key}={item}" for key, item in value.items()]
     values = value if isinstance(value, list) else [value]
     return " ".join(f"{option} {shlex.quote(str(item))}" for item in values or ["none"])

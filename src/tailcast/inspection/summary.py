@@ -140,7 +140,8 @@ def _spacing(index: pd.Index, observed: Mask) -> _Spacing:
         try:
             return _Spacing(prepare(present))
         except IrregularTimes as refusal:
-            return _Spacing(prepare(present, step=refusal.step), refusal.step)
+            step = refusal.remedies["step"]
+            return _Spacing(prepare(present, step=step), step)
     return _Spacing(None)
 
 

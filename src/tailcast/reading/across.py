@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Mask
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.dates.words import month_number
 from tailcast.series.headings import is_unnamed
@@ -45,8 +45,10 @@ def refuse_unheaded_months(cells: pd.DataFrame) -> None:
     if len(years) > max(2, len(cells) / 2) and np.mean(np.diff(years) == 1) > 0.6:
         raise TailcastError(
             "Its rows hold a year and a number for each month, it seems, but it has no headings. "
-            'Put the line "Year Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec" above the rows. '
-            "Name any code for a missing value, such as -99.99, with missing= (--missing)."
+            'Put the line "Year Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec" above the rows.',
+            Remedy(
+                "Name any code for a missing value, such as -99.99, with {missing}.", missing=...
+            ),
         )
 
 

@@ -12,6 +12,7 @@ from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import plain_name
 from tailcast.series.headings import is_unnamed, names_part
 from tailcast.series.time_columns.assembly import time_numbers
+from tailcast.series.time_columns.finding import OTHER_TIME_COLUMN
 
 _LONGEST_FOOTER = 12  # rows that hold numbers
 _SUMMARY = re.compile(
@@ -60,7 +61,8 @@ def timed_rows(cells: pd.DataFrame, times: pd.Index, time_columns: list[str]) ->
         raise TailcastError(
             f"{len(rows):,} of its {len(cells):,} rows have no readable time in "
             f"{' and '.join(map(repr, time_columns))}, such as {example or 'an empty cell'}. "
-            "Write times like 2024-01-31 14:30, or name another column with time=."
+            "Write times like 2024-01-31 14:30.",
+            OTHER_TIME_COLUMN,
         )
     if worded:
         example = quoted(cells, (lost or rows)[0])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
 from tailcast.series.cells import BLANK_WORDS, BLANKS, Kind, kind_of, readings
@@ -103,8 +103,9 @@ class DistinctCells:
                 return written
         point, comma = readings(example)
         raise TailcastError(
-            f"{example!r} in column {self.name!r} could be {point:g} or {comma:g}. Name the "
-            'decimal mark: decimal="." or decimal="," (--decimal . or --decimal ,).'
+            f"{example!r} in column {self.name!r} could be {point:g} or {comma:g}.",
+            Remedy("If the decimal mark is a point, give {decimal}.", decimal="."),
+            Remedy("If it is a comma, give {decimal}.", decimal=","),
         )
 
 

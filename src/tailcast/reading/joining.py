@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading.keys import chosen, each_in_order
 from tailcast.reading.table import FileTable
 from tailcast.series.columns.names import listed, match_columns, matching_columns, plain_name
 from tailcast.series.columns.values import shortest_decimals
 from tailcast.series.runs.archive import ISSUED
-from tailcast.series.times.zones import in_zone
+from tailcast.series.times.zones import in_zone, zone_without_dates
 
 
 def join(
@@ -40,9 +40,7 @@ def _zoned(frame: pd.DataFrame, tz: object, by: object) -> pd.DataFrame:
     if tz is None:
         return frame
     if not isinstance(frame.index, pd.DatetimeIndex):
-        raise TailcastError(
-            f"tz is {tz!r}, but the data have no dates. Leave it out, or pass time=."
-        )
+        raise zone_without_dates(tz)
     if by is None or frame.index.tz is not None:
         return frame.set_axis(in_zone(frame.index, tz))
     groups = frame.groupby(match_columns(by, frame, "by column"), observed=True, dropna=False)
@@ -53,9 +51,10 @@ def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -
     kinds = {_axis_kind(frame, tables[name]): name for name, frame in frames.items()}
     if len(kinds) > 1:
         (one, first), (other, second), *_ = kinds.items()
-        zones = "zone" in one and "zone" in other
-        remedy = "Name the zone with tz=." if zones else "Read them apart."
-        raise TailcastError(f"{first} has {one}, but {second} has {other}. {remedy}")
+        remedy = Remedy("Read them apart.")
+        if "zone" in one and "zone" in other:
+            remedy = Remedy("Name the zone with {tz}.", tz=...)
+        raise TailcastError(f"{first} has {one}, but {second} has {other}.", remedy)
     parts = [_widened(frame) for frame in _with_same_names(frames, tables)]
     if len({getattr(part.index, "tz", None) for part in parts}) > 1:
         parts = [part.tz_convert("UTC") for part in parts]

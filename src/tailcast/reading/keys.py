@@ -1,13 +1,12 @@
 """Several series in one table, and the key columns that tell them apart."""
 
-import shlex
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.columns.names import listed, match_column
 from tailcast.series.columns.values import as_number
 from tailcast.series.headings import hints_at_time, names_part, names_source, names_station
@@ -20,7 +19,7 @@ def chosen(frames: dict[str, pd.DataFrame], where: Mapping[str, object]) -> dict
         found: dict[object, None] = {}
         kept = {}
         for file, frame in frames.items():
-            key = frame[match_column(name, frame, "column of where=")]
+            key = frame[match_column(name, frame, "key column")]
             labels = key.dropna().unique()
             found |= dict.fromkeys(labels)
             same = [each for each in labels if str(each) == str(value)]
@@ -91,9 +90,8 @@ def _refuse_several(frame: pd.DataFrame, keys: list[Hashable], has_conflicts: bo
     if has_conflicts and (not keys or _repeats(frame, keys) > few):
         return
     first = {str(key): str(frame[key].dropna().iloc[0]).removesuffix(".0") for key in keys}
-    flags = shlex.join(word for key in first for word in ("--where", f"{key}={first[key]}"))
     raise TailcastError(
-        f"The data hold several stations or series, told apart by {' and '.join(first)}. Take one "
-        f"with where={first} ({flags}). tc.fleet, and the commands forecast and backtest, can run "
-        f"each: by={','.join(first)!r}."
+        f"The data hold several stations or series, told apart by {' and '.join(first)}.",
+        Remedy("Take one with {where}.", where=first),
+        Remedy("To run each, as a fleet, give {by}.", by=",".join(first)),
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.errors import Remedy, TailcastError, collect_notices, notify
 from tailcast.reading.bad_rows import NoTable
 from tailcast.reading.formats.netcdf import read_netcdf
 from tailcast.reading.formats.parquet import read_parquet
@@ -110,18 +110,24 @@ def read(
     keys = [*(by if isinstance(by, list | tuple) else [by] if by else []), *(where or ())]
     options = Options(time, missing, tuple(map(str, keys)), dates, decimal, sheet, encoding, issued)
     if delay is not None and issued is None:
-        raise TailcastError("delay= is for an archive of runs. Name its column with issued=.")
+        raise TailcastError(
+            "A delay is for an archive of runs.",
+            Remedy("Name its column with {issued}.", issued=...),
+        )
     with collect_notices() as notices:
         tables = _tables(contents(paths), options)
         formats = dict.fromkeys(table.dialect.format for table in tables.values())
         for name in options.unused(formats):
-            notify(f"{name}= (--{name}) has no effect on this format: {', '.join(formats)}.")
+            notify(
+                f"The {name} has no effect on this format: {', '.join(formats)}.",
+                Remedy(f"Leave out {{{name}}}.", **{name: ...}),
+            )
         if issued is None:
             frame = join(tables, tz, by, where or {})
         else:
             frame = as_archive(join_runs(tables, where or {}), tz, delay)
     for name in missing if isinstance(missing, dict) else ():
-        match_column(name, frame, "column of missing=")
+        match_column(name, frame, "column with codes")
 
     codes: dict[str, Counter[str]] = {}
     for table in tables.values():
@@ -159,7 +165,7 @@ def _tables(files: Iterable[File], options: Options) -> dict[str, FileTable]:
     for note in notes:
         if not tables:
             raise note
-        notify(f"Left out a file of the archive. {note}")
+        notify(note.message.after("Left out a file of the archive. "))
     timings = (table.dialect.time_columns for table in tables.values() if table)
     orders = {each.order for each in timings if each and each.order}
     for name, (data, refusal) in undecided.items():

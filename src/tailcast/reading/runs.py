@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.reading.bad_rows import timed_rows
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
@@ -21,7 +21,7 @@ def with_times(
     cells: pd.DataFrame, dialect: Dialect, options: Options
 ) -> tuple[pd.DataFrame, pd.Index, pd.Index]:
     """Return the other cells, the time of issue, and the time that it is for, of each timed row."""
-    name = str(match_column(options.issued, cells, "column of issued="))
+    name = str(match_column(options.issued, cells, "column of issue"))
     cells, issued = _times(cells, dialect, options, name)
     if options.time is None and (leads := list(filter(names_lead, cells))):
         stamps = find_time_columns(cells.drop(columns=leads), None, dialect.units)
@@ -39,7 +39,9 @@ def as_archive(frame: pd.DataFrame, tz: object, delay: object) -> pd.DataFrame:
     issued = pd.Index(frame.pop(ISSUED))
     if tz is not None or delay is not None:
         if not isinstance(issued, pd.DatetimeIndex):
-            raise TailcastError("tz= and delay= need dates, but the runs are issued at numbers.")
+            raise TailcastError(
+                "A zone or a delay needs dates, but the runs are issued at numbers."
+            )
         if tz is not None:
             issued = _in_zone(issued, tz)
             frame[TIME] = _in_zone(pd.Index(frame[TIME]), tz)
@@ -62,8 +64,8 @@ def _times(
     timing = find_time_columns(cells, named, dialect.units)  # type: ignore[arg-type]
     if timing is None:
         raise TailcastError(
-            f"No column says what time a row is for, among {listed(cells)}. Name it, or that of "
-            "the lead, with time= (--valid)."
+            f"No column says what time a row is for, among {listed(cells)}.",
+            Remedy("Name it, or that of the lead, with {time}.", time=...),
         )
     times, _ = replace(timing, order=options.dates or timing.order).read(cells)
     if times.hasnans:

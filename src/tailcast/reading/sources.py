@@ -65,7 +65,7 @@ def about(name: str) -> Iterator[None]:
     try:
         yield
     except TailcastError as error:
-        raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
+        raise type(error)(error.message.after(f"Cannot read {name}. ")) from error.__cause__
 
 
 def arrow_file(*parts: bytes | memoryview) -> Any:

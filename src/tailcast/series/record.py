@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.binning import (
     columns_on_grid,
@@ -168,12 +168,14 @@ class Schema:
         if zone and not zoned:
             raise TailcastError(
                 f"The model was fitted on times in the zone {zone}, but these have no zone, and "
-                "none is assumed. Name theirs: tz= (--tz) when reading, or data.tz_localize(...)."
+                "none is assumed.",
+                Remedy("Name theirs with {tz} when reading them.", tz=...),
             )
         if zoned and not zone:
             raise TailcastError(
-                "The model was fitted on times with no zone, but these have one. Fit it with tz=, "
-                "or convert them to the same clock and drop the zone: data.tz_localize(None)."
+                "The model was fitted on times with no zone, but these have one. Convert them "
+                "to the same clock, and drop the zone.",
+                Remedy("Or fit it with {tz}.", tz=...),
             )
 
 
@@ -235,7 +237,7 @@ def prepare(
     frame = by_time(given, None if moved_by_read else time, tz, keep=used)
     mains, others, ahead = choose_for_several(frame, measured, covariates, known_ahead)
     for name in missing if isinstance(missing, Mapping) else ():
-        match_column(name, frame.columns, "column of missing=")
+        match_column(name, frame.columns, "column with codes")
     names = [*mains, *others, *ahead]
     read_with = given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
@@ -307,7 +309,9 @@ def _ordered_numbers(
     if is_in_order(index):
         return index, columns
     if index.isna().all():
-        raise TailcastError("No row has a time. Name the column of times with time=.")
+        raise TailcastError(
+            "No row has a time.", Remedy("Name the column of times with {time}.", time=...)
+        )
     # The other columns come along only to name the one that tells stations apart.
     labels = frame.drop(columns=names).select_dtypes(exclude="floating").astype(object)
     table = pd.DataFrame(dict(zip(names, columns, strict=True)), index)

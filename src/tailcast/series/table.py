@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.columns.names import listed, matching_columns, meant_columns, plain_name
 from tailcast.series.columns.values import holds_numbers, shortest_decimals
 from tailcast.series.dates.parsing import parse_times, refuse_unread
 from tailcast.series.headings import words
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns
-from tailcast.series.times.zones import in_zone
+from tailcast.series.times.zones import in_zone, zone_without_dates
 
 UNNAMED = "value"  # the column of a bare array
 
@@ -77,7 +77,7 @@ def by_time(
         frame = _indexed_by(frame, found, keep, is_named=time is not None)
     index = _as_times(frame.index)
     if tz is not None and not isinstance(index, pd.DatetimeIndex):
-        raise TailcastError(f"tz is {tz!r}, but the data have no dates. Name them with time=.")
+        raise zone_without_dates(tz)
     if tz is not None and index.tz is None:
         index = in_zone(index, tz)
     return frame if index is frame.index else frame.set_axis(index)
@@ -162,7 +162,8 @@ def _as_times(index: pd.Index) -> pd.Index:
     if isinstance(index, pd.MultiIndex):
         raise TailcastError(
             f"The index has {index.nlevels} levels ({listed(index.names)}), but must hold only "
-            "times. Select one series, or use tc.fleet with by= for many."
+            "times. Select one series.",
+            Remedy("For many, use a fleet, with {by}.", by=...),
         )
     if index.dtype.kind == "M":
         return pd.DatetimeIndex(index)

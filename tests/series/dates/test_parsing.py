@@ -102,7 +102,7 @@ def test_the_order_that_gives_an_unbroken_axis_is_taken(form, step, count):
 
 def test_an_order_that_nothing_decides_is_refused_until_named():
     cells = [f"{day:02}/03/2021" for day in range(1, 13)]  # twelve days, or twelve months
-    with pytest.raises(tc.TailcastError, match="--dates"):
+    with pytest.raises(tc.TailcastError, match="dates="):
         parsed(*cells)
     assert parsed(*cells, dates="day-first")[1] == pd.Timestamp("2021-03-02")
     assert parsed(*cells, dates="month-first")[1] == pd.Timestamp("2021-02-03")

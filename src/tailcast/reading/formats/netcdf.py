@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tailcast._support.extras import require
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret_typed
@@ -23,6 +23,7 @@ from tailcast.series.dates.written import midnights
 from tailcast.series.runs.archive import ISSUED, names_lead
 
 _MONTHS_SINCE = re.compile(r"(month|year)s? since (\d+)-(\d+)")
+_NAME_TIME = Remedy("Name one with {time}.", time=...)
 _lock = threading.Lock()  # the C library crashes if two threads enter it
 
 
@@ -55,12 +56,12 @@ def _read_runs(dataset: Any, options: Options) -> FileTable:
     issued: Any = options.issued
     if issued == ISSUED and issued not in dataset.variables:
         issued = names.get("forecast_reference_time", issued)
-    issued = match_column(issued, dataset.variables, "variable of issued=")
+    issued = match_column(issued, dataset.variables, "variable of issue")
     dates = [name for name, each in dataset.variables.items() if each.dtype.kind == "M"]
     leads = filter(names_lead, dataset.variables)
     times = [name for name in (options.time, *dates, *leads) if name not in (None, issued)]
     if not times:
-        raise TailcastError("It has no valid time and no step. Name one with time= (--valid).")
+        raise TailcastError("It has no valid time and no step.", _NAME_TIME)
     time = match_column(times[0], dataset.variables, "time variable")
     along = {*dataset[issued].dims, *dataset[time].dims}
     values = [name for name, each in dataset.data_vars.items() if along <= set(each.dims)]
@@ -141,5 +142,5 @@ def _time_variable(dataset: Any, options: Options) -> str:
     times = sorted(times, key=lambda name: (name.lower() != "time", -dataset[name].size))
     named = [name for name in lines if name.lower() == str(options.time or "time").lower()]
     if not named + times:
-        raise TailcastError(f"It has no time variable. Name one with time=: {listed(lines)}.")
+        raise TailcastError(f"It has no time variable, among {listed(lines)}.", _NAME_TIME)
     return (named + times)[0]

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading import limits
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret
@@ -61,7 +61,10 @@ def _sheet(data: bytes, wanted: str | None) -> tuple[str, list[list[Any]]]:
     sizes = {name: sum(map(_holds_number, rows)) for name, rows in sheets.items()}
     name = max(sizes, key=sizes.__getitem__)
     if others := [other for other in sizes if other != name and sizes[other] > 2]:
-        notify(f"Read the sheet {name!r}, not {listed(others)}. sheet= (--sheet) names another.")
+        notify(
+            f"Read the sheet {name!r}, not {listed(others)}.",
+            Remedy("{sheet} names another.", sheet=...),
+        )
     return name, sheets[name]
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret
@@ -40,7 +40,8 @@ def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
         if not matches:
             raise TailcastError(
                 f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. If it is a "
-                'table, save it as UTF-8, or name its encoding: encoding="cp932" (--encoding).'
+                "table, save it as UTF-8.",
+                Remedy("Or name its encoding, as in {encoding}.", encoding="cp932"),
             )
         match = min(matches, key=lambda each: each.encoding != "utf_8")
         data = str(match).removeprefix("\ufeff").encode()

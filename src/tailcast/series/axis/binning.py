@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import notify
+from tailcast.errors import Remedy, notify
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.placing import Placement
 from tailcast.series.calendars.model_days import leap_days_until
@@ -41,7 +41,8 @@ def tell_of_thin_steps(target: Array, placement: Placement) -> None:
     if thin > _MOST_THIN * len(rows):
         notify(
             f"{thin:,} of {len(rows):,} steps hold under {coverage:.0%} of their values, so they "
-            "have no mean and are gaps. To count them, give a lower coverage= (--coverage)."
+            "have no mean and are gaps.",
+            Remedy("To count them, give a lower {coverage}.", coverage=...),
         )
 
 

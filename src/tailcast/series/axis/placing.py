@@ -7,7 +7,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.axis.axis import Axis
 from tailcast.series.calendars.base import EXACT, Calendar, on_grid
 from tailcast.series.calendars.even import Even
@@ -171,8 +171,8 @@ def _other_step(fitted: Calendar, stamps: pd.Index, name: str) -> TailcastError:
     seen = f"every {own.describe_spacing()}" if own else "at irregular times"
     return TailcastError(
         f"The step is {fitted.describe_spacing()}, but in these data {name} is observed {seen}. "
-        "Give data with that step, or fit on data like these; step= gathers finer rows into "
-        "coarser steps."
+        "Give data with that step, or fit on data like these.",
+        Remedy("{step} gathers finer rows into coarser steps.", step=...),
     )
 
 
@@ -182,7 +182,8 @@ def _one_to_a_slot(index: pd.Index, target: Array, on_time: Mask, rows: Array, n
     if len(off_grid := index[observed & ~on_time]):
         notify(
             f"Dropped {counted(len(off_grid), 'value')} of {name} stamped between two steps, first "
-            f"at {off_grid[0]}. Pass step= to gather every value into coarser steps."
+            f"at {off_grid[0]}.",
+            Remedy("Pass {step} to gather every value into coarser steps.", step=...),
         )
     kept = observed & on_time
     if (repeats := np.diff(rows[kept]) == 0).any():
@@ -203,5 +204,6 @@ def _check_size(axis: Axis, index: pd.Index, positions: Array) -> None:
         raise TailcastError(
             f"The {counted(len(index), 'row')} would span {steps + 1:,.0f} steps, nearly all "
             f"empty: the longest gap runs from {index[k]} to {index[k + 1]}. Mend that stamp if "
-            "it is mistyped; otherwise give one stretch at a time, or a coarser step=."
+            "it is mistyped; otherwise give one stretch at a time.",
+            Remedy("Or give a coarser {step}.", step=...),
         )

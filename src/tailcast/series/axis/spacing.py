@@ -8,7 +8,7 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.changing import changing_axis
 from tailcast.series.calendars.base import EXACT
@@ -25,12 +25,11 @@ _ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6
 _ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
 _LONGEST_STEP = 1200 * MONTH
 _HOUR = Duration(3600)
+_OTHER_STEP = Remedy("Pass {step} to choose another spacing.", step=...)
 
 
 class IrregularTimes(TailcastError):
-    """The stamps have no step of their own, but ``step`` would suit them."""
-
-    step: str | float
+    """The stamps have no step of their own. The remedy holds a ``step`` that would suit them."""
 
 
 def find_axis(
@@ -57,7 +56,8 @@ def find_axis(
     if changing and length is None:
         notify(
             f"The spacing of {target} changes within the record, so the step is the coarser: "
-            f"{changing.describe(1)}. Each step keeps its {binning} value. step= chooses another."
+            f"{changing.describe(1)}. Each step keeps its {binning} value.",
+            _OTHER_STEP,
         )
         return changing
     if changing and length and length.seconds > 0.999 * (coarse := changing.calendar).spacing:
@@ -73,18 +73,19 @@ def find_axis(
         axis = Axis(bursts, binning)
         notify(
             f"{target} comes in bursts, one every {axis.describe(1)}. Each burst counts as one "
-            f"step, with its {binning} value. Pass step= to choose another spacing."
+            f"step, with its {binning} value.",
+            _OTHER_STEP,
         )
         return axis
     if calendar := own or (None if observed.all() else calendar_of(index, zone)):
         return Axis(calendar)
-    advice = _step_that_works(stamps, zone)
-    refusal = IrregularTimes(
-        f"{target} is observed at irregular times, so it has no step of its own. Choose one to "
-        f"gather its values into: step={advice!r} (--step {advice}) leaves few steps empty."
+    raise IrregularTimes(
+        f"{target} is observed at irregular times, so it has no step of its own.",
+        Remedy(
+            "Choose one to gather its values into: {step} leaves few steps empty.",
+            step=_step_that_works(stamps, zone),
+        ),
     )
-    refusal.step = advice
-    raise refusal
 
 
 def paced_by_rows(axis: Axis, index: pd.Index) -> Axis:
@@ -161,7 +162,8 @@ def _with_step(
     if length.seconds < 0.999 * own.spacing:
         raise TailcastError(
             f"step is finer than the target, which has one value every {own.describe_spacing()}, "
-            "and no values are made up. Leave step= out, or give a coarser one."
+            "and no values are made up.",
+            Remedy("Leave {step} out, or give a coarser one.", step=...),
         )
     # A step of "1D" asks for every day of the calendar, where some are closed.
     if length.seconds < 1.001 * own.spacing and not (own.has_closures and own.spacing == DAY):
@@ -215,8 +217,8 @@ def _refuse_drifting(length: Duration, stamps: pd.Index, zone: str) -> None:
     """Refuse bins that would drift through opening hours, and take the nights for gaps."""
     if 1 < length.seconds < DAY and DAY % length.seconds and _open_bins(_HOUR, stamps, zone):
         raise TailcastError(
-            f"step is {length}, but the data have opening hours, so it must divide a day. "
-            f"Give step={_step_that_works(stamps, zone)!r}."
+            f"step is {length}, but the data have opening hours, so it must divide a day.",
+            Remedy("Give {step}.", step=_step_that_works(stamps, zone)),
         )
 
 

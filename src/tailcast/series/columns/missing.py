@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.columns.names import plain_name, without_unit
 
 # -999, -9999, -999.9 and their longer kin.
@@ -105,27 +105,32 @@ def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
         else:
             notify(
                 f"{column} is {high:.12g} in {count:,} of its rows, far above its other values. "
-                f"That is taken as real. If it marks a missing value, pass missing=[{high:.12g}]."
+                "That is taken as real.",
+                as_missing(high),
             )
     if not suspects:
         for code in _rare_codes(values):
             notify(
-                f"{column} holds {code:.12g}, far from its other values. That is taken as real. If "
-                f"it marks a missing value, pass missing=[{code:.12g}] (--missing={code:.12g})."
+                f"{column} holds {code:.12g}, far from its other values. That is taken as real.",
+                as_missing(code),
             )
         return
     others = values[~np.isin(values, list(suspects))]
     found = " and ".join(
         f"{code:.12g} in {count:,} of its rows" for code, count in suspects.items()
     )
-    listed = [f"{code:.12g}" for code in (*codes.numbers, *suspects)]
-    real = f"missing={{{column!r}: []}}" if codes.numbers else "missing=[] (--missing none)"
     raise TailcastError(
         f"{column} holds {found}, far from its other values ({np.nanmin(others):.6g} to "
-        f"{np.nanmax(others):.6g}), which looks like a code for a missing value. If so, pass "
-        f"missing=[{', '.join(listed)}] ({' '.join(f'--missing={code}' for code in listed)}). "
-        f"If it is real, pass {real}."
+        f"{np.nanmax(others):.6g}), which looks like a code for a missing value.",
+        as_missing(*codes.numbers, *suspects),
+        Remedy("If it is real, pass {missing}.", missing={column: []} if codes.numbers else []),
     )
+
+
+def as_missing(*codes: float | str) -> Remedy:
+    """Return the advice to declare these codes."""
+    typed = [int(code) if str(code).endswith(".0") else code for code in codes]
+    return Remedy("If it marks a missing value, pass {missing}.", missing=typed)
 
 
 def _far_pile(values: Array, extreme: np.ufunc) -> dict[float, int]:
@@ -188,7 +193,8 @@ def _stands_apart(value: float, count: int, values: Array) -> bool:
 def _code(code: object) -> float | str:
     if isinstance(code, bool) or not isinstance(code, Real | str):
         raise TailcastError(
-            f'missing= holds {code!r}, but takes numbers and words, such as [-200, "Ice"].'
+            f"A code for a missing value is {code!r}, but must be a number or a word.",
+            Remedy("Give a list, such as {missing}.", missing=[-200, "Ice"]),
         )
     try:
         return float(str(code))

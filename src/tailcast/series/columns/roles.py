@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.columns.names import listed, match_column, meant_columns
 from tailcast.series.columns.values import holds_numbers
 from tailcast.series.times.stamps import kind_of
@@ -82,7 +82,7 @@ def _only_column(frame: pd.DataFrame) -> Hashable:
     candidates = list(frame.columns) if frame.shape[1] == 1 else _numeric_columns(frame)
     if len(candidates) != 1:
         raise TailcastError(
-            f"Name the column to use with target= (--target). The columns are: "
-            f"{listed(frame.columns)}."
+            f"The column to use is not named. The columns are: {listed(frame.columns)}.",
+            Remedy("Name one with {target}.", target=...),
         )
     return candidates[0]

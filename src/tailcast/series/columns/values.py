@@ -7,9 +7,9 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.cells import BLANK_WORDS
-from tailcast.series.columns.missing import Codes, blank_codes
+from tailcast.series.columns.missing import Codes, as_missing, blank_codes
 
 LARGEST = 1e100  # in size: the squares and cubes of larger values overflow
 _CHUNK = 1 << 14  # values: the working arrays stay in the cache
@@ -36,8 +36,9 @@ def refuse_huge(values: Array, name: str, index: pd.Index) -> None:
         first = huge.argmax()
         raise TailcastError(
             f"{name} is {values[first]:.6g} at {index[first]}, and nothing beyond ±{LARGEST:g} can "
-            f"be fitted. If that marks a missing value, pass missing=[{float(values[first])!r}]; "
-            "otherwise change the units."
+            "be fitted.",
+            as_missing(float(values[first])),
+            Remedy("If it is real, change the units."),
         )
 
 
@@ -97,8 +98,9 @@ def _as_floats(column: pd.Series, name: str, codes: Codes) -> Array:
     if len(words):
         raise TailcastError(
             f"{name} is not numeric: it holds text in {counted(len(words), 'row')}, first "
-            f"{words.iloc[0][:40]!r} at {words.index[0]}. If that marks a missing value, pass "
-            f"missing=[{words.iloc[0][:40]!r}]; otherwise name a column of numbers."
+            f"{words.iloc[0][:40]!r} at {words.index[0]}.",
+            as_missing(words.iloc[0][:40]),
+            Remedy("Otherwise name a column of numbers."),
         )
     return np.array(parsed, np.float64)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.dates.written import ORDERS, Order, WrittenTimes, midnights
 from tailcast.series.times.zones import on_clock_change_nights
 
@@ -176,7 +176,8 @@ def _unbroken(times: dict[Order, Array], example: str, name: str) -> Order:
         return best
     raise AmbiguousDates(
         f"The dates of column {name!r}, such as {example!r}, could be {best} or {others[0]}, and "
-        f'their spacing does not tell. Say which: tc.read(..., dates="{best}"), or --dates {best}.'
+        "their spacing does not tell.",
+        Remedy("Say which as the file is read, as in {dates}.", dates=best),
     )
 
 

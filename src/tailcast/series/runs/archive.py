@@ -11,7 +11,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.calendars.base import Calendar
 from tailcast.series.columns.missing import Codes, refuse_suspected
 from tailcast.series.columns.names import (
@@ -164,8 +164,10 @@ def table_of_runs(table: Any, *labels: object) -> pd.DataFrame:
     if lacking := [key for key in (ISSUED, TIME) if not meant_columns(key, frame.columns)]:
         raise TailcastError(
             f"The forecasts have no column {lacking[0]!r}, only {listed(frame.columns)}. They "
-            "need 'issued', when a run became available, and 'time', what it forecasts. Rename "
-            "them, or read their file with issued= and time=."
+            "need 'issued', when a run became available, and 'time', what it forecasts.",
+            Remedy(
+                "Rename them, or read their file with {issued} and {time}.", issued=..., time=...
+            ),
         )
     names = {match_column(key, frame.columns): key for key in (ISSUED, TIME)}
     members = [name for word in _MEMBERS for name in frame if plain_name(name) == word]
@@ -192,13 +194,14 @@ def _stamps(column: pd.Series, calendar: Calendar) -> pd.Index:
     if zoned and not calendar.zone:
         raise TailcastError(
             f"The forecasts' column {column.name!r} is in the zone {stamps.tz}, but the series' "
-            "times have no zone, and none is assumed. Name the series' zone with tz=."
+            "times have no zone, and none is assumed.",
+            Remedy("Name the series' zone with {tz}.", tz=...),
         )
     if calendar.zone and not zoned:
         raise TailcastError(
             f"The series' times are in the zone {calendar.zone}, but the forecasts' column "
-            f"{column.name!r} has no zone, and none is assumed. Name their zone when they are "
-            "read (--forecasts-tz)."
+            f"{column.name!r} has no zone, and none is assumed.",
+            Remedy("Name their zone with {forecasts_tz}.", forecasts_tz=...),
         )
     return stamps
 

@@ -81,7 +81,7 @@ class Cursor:
             fault = "is in the same step as the last value" if on_grid else "lies between two steps"
             raise TailcastError(
                 f"{stamp} {fault}: the model takes one value every {axis.describe(1)}, and the "
-                f"stream has reached {self.time}. To gather finer rows, fit with step=."
+                f"stream has reached {self.time}. To gather finer rows, fit with a coarser step."
             )
         if step and slot - step.slot >= LEAST_JUMP:
             self.before_jump = None  # or the copies would form a chain

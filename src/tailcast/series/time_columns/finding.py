@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import match_columns
@@ -18,6 +18,8 @@ from tailcast.series.dates.written import Order
 from tailcast.series.time_columns.assembly import TimeColumns, time_numbers
 from tailcast.series.time_columns.parts import is_dotted_clock, with_finer_parts
 from tailcast.series.time_columns.survey import Survey
+
+OTHER_TIME_COLUMN = Remedy("Or name another column with {time}.", time=...)
 
 _LEADING = 8  # columns, among which times are looked for under any heading
 _UTC = re.compile(
@@ -46,7 +48,7 @@ def find_time_columns(
         return None
     if unused := [name for name in chosen if name not in found.columns]:
         raise TailcastError(
-            f"time= names {unused[0]!r}, which does not hold dates, times or their parts. "
+            f"The time column {unused[0]!r} does not hold dates, times or their parts. "
             "Name a date and a time of day, or year, month, day and hour in that order."
         )
     said = " ".join(f"{name} {units.get(name, '')}" for name in found.columns).lower()
@@ -102,7 +104,10 @@ def _written(survey: Survey) -> TimeColumns | None:
         found.sort(key=lambda roles: not headings.names_time(roles["date"]))
     named = [roles for roles in found if headings.names_time(roles["date"])]
     if len(found) > 1 and len(named) != 1:
-        notify(f"Several columns hold times: {found[0]['date']!r} was used. time= names another.")
+        notify(
+            f"Several columns hold times: {found[0]['date']!r} was used.",
+            Remedy("{time} names another.", time=...),
+        )
     return TimeColumns(found[0]) if found else None
 
 
@@ -172,8 +177,8 @@ def _explain(survey: Survey) -> None:
         if name in survey.chosen or headings.names_time(name):
             raise TailcastError(
                 f"Column {name!r} holds {repr(example) if example else 'nothing'}, which is not a "
-                "date with a year. "
-                "Write dates like 2024-01-31 14:30, or name another column with time=."
+                "date with a year. Write dates like 2024-01-31 14:30.",
+                OTHER_TIME_COLUMN,
             )
         if re.search(r"\d\W+\w*\d", example) and not survey.repeats(name):
             notify(
@@ -185,6 +190,10 @@ def _explain(survey: Survey) -> None:
         are_years = ((years > 1600) & (years < 2100)).all() and (np.diff(years) == 1).all()
         if are_years and len(years) > (0 if headings.is_unnamed(name) else 1):
             notify(
-                "No times were found, so each row is taken as the step after the row above. If "
-                f"{name!r} holds years, name it and the month and day, in that order, with time=."
+                "No times were found, so each row is taken as the step after the row above.",
+                Remedy(
+                    f"If {name!r} holds years, name it and the month and day, in that order, with "
+                    "{time}.",
+                    time=...,
+                ),
             )

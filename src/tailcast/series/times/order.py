@@ -5,7 +5,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.times.zones import on_clock_change_nights
 
 MOST_CONFLICTS = 0.01  # of the stamps; a single conflict is never too many
@@ -50,7 +50,8 @@ def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
     if len(conflicts):
         notify(
             f"Rows conflict at {counted(len(conflicts), 'time')}, first at {conflicts[0]}: the "
-            f"last row of each was kept.{_clock_hint(conflicts, merged.index)}"
+            f"last row of each was kept.",
+            *_clock_hint(conflicts, merged.index),
         )
     if agreeing := len(latest) - len(conflicts):
         notify(f"Rows repeat with equal values at {counted(agreeing, 'time')}: each counts once.")
@@ -61,19 +62,24 @@ def _too_many(conflicts: pd.Index, frame: pd.DataFrame, most_rows: int) -> Tailc
     labels = [name for name, column in frame.items() if 1 < column.nunique() <= most_rows]
     by = str(labels[0]) if labels else "COLUMN"
     if isinstance(conflicts, pd.DatetimeIndex):
-        other_cause = "the stamps may lack their time of day"
+        other_cause = Remedy("If not, the stamps may lack their time of day.")
     else:
-        other_cause = "the index may not be the rows' times: name their column with time="
+        other_cause = Remedy(
+            "If the index is not the rows' times, name them with {time}.", time=...
+        )
     return TailcastError(
         f"Rows conflict at {counted(len(conflicts), 'time')}, first at {conflicts[0]}: they share "
         f"a stamp but differ in value, and over {MOST_CONFLICTS:.0%} do. Are there several "
-        f"stations in one table? Select one, or use tc.fleet with by={by!r} (--by). "
-        f"If not, {other_cause}."
+        "stations in one table? Then select one.",
+        Remedy("Or run each, as a fleet, with {by}.", by=by),
+        other_cause,
     )
 
 
-def _clock_hint(conflicts: pd.Index, stamps: pd.Index) -> str:
+def _clock_hint(conflicts: pd.Index, stamps: pd.Index) -> list[Remedy]:
     bare = isinstance(stamps, pd.DatetimeIndex) and stamps.tz is None
     if bare and not stamps.is_normalized and on_clock_change_nights(conflicts):
-        return " If the clocks went back then, name the zone with tz= to keep both rows."
-    return ""
+        return [
+            Remedy("If the clocks went back then, name the zone with {tz} to keep both.", tz=...)
+        ]
+    return []

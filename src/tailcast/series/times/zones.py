@@ -10,7 +10,7 @@ import pandas as pd
 
 from tailcast._support.types import Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?\d|2[0-3])(?::?([0-5]\d))?", re.IGNORECASE)
 
@@ -46,7 +46,17 @@ def name_of(zone: tzinfo) -> str:
         return timezone(offset).tzname(None)
     if name := re.search(r"zoneinfo/(.+)'", repr(zone)):  # dateutil
         return name[1]
-    raise TailcastError(f'The zone {zone!r} has no name. Give one, such as tz="Europe/Paris".')
+    raise TailcastError(
+        f"The zone {zone!r} has no name.", Remedy("Give one, such as {tz}.", tz="Europe/Paris")
+    )
+
+
+def zone_without_dates(tz: object) -> TailcastError:
+    """Return the refusal of a zone for rows that are indexed by numbers."""
+    return TailcastError(
+        f"The zone is {tz!r}, but the data have no dates. Leave it out.",
+        Remedy("Or name their column with {time}.", time=...),
+    )
 
 
 def wall_clock(index: pd.Index, zone: str) -> pd.DatetimeIndex:
@@ -87,8 +97,8 @@ def in_zone(times: pd.DatetimeIndex, tz: object) -> pd.DatetimeIndex:
     if len(skipped := times[zoned.isna() & unclear]):
         notify(
             f"Clocks in {name_of(zone)} skipped {counted(len(skipped), 'stamp')} of the data, "
-            f"first {skipped[0]}. If the logger ignores summer time, give its fixed offset "
-            'instead, such as tz="+01:00".'
+            f"first {skipped[0]}.",
+            Remedy("If the logger ignores summer time, give its offset, as in {tz}.", tz="+01:00"),
         )
     return zoned
 
