@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.reading import limits
+from tailcast.reading import capacity
 from tailcast.reading.options import Options
 from tailcast.reading.text.delimited import read_more, read_text
 
@@ -212,7 +212,7 @@ def test_several_stations_are_refused_unless_kept_apart(read, shift):
     ("unit", "most"), [("bytes", 2000), ("rows", 99), ("columns", 1), ("cells", 300)]
 )
 def test_limits(read, monkeypatch, unit, most):
-    monkeypatch.setitem(limits.LIMITS, unit, most)
+    monkeypatch.setitem(capacity.CAPACITY, unit, most)
     for content in (CSV, gzip.compress(CSV), zipped(CSV), FRAME.to_parquet()):
         with pytest.raises(tc.TailcastError, match=f"{unit}, and the limit is {most:,}"):
             read(content)

@@ -92,7 +92,7 @@ def test_a_table_is_found_wherever_json_holds_it(read, document):
 
 def test_several_series_in_json_are_never_one(read):
     text = json.dumps({"north": ROWS, "south": [[time, x + 1] for time, x in ROWS]})
-    with pytest.raises(tc.TailcastError, match="series.: .north"):
+    with pytest.raises(tc.TailcastError, match=r"series.: .north"):
         read(text)
     assert read(text, where={"series": "north"}).iloc[:, 0].tolist() == X
 

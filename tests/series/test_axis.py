@@ -153,7 +153,7 @@ def test_a_few_stray_stamps_are_dropped_and_counted():
 def test_a_logger_that_changes_its_phase_is_refused_rather_than_cut_short():
     index = hours(2000)
     data = noise(index[:-10].append(index[-10:] + pd.Timedelta("20min")))
-    with pytest.raises(tc.TailcastError, match="step=.1h"):
+    with pytest.raises(tc.TailcastError, match=r"step=.1h"):
         fit(data)
     assert fit(data, step="1h").forecast(data).above(11).notna()[-9:].all()
 

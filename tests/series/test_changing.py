@@ -76,7 +76,7 @@ def test_rows_before_the_targets_first_value_do_not_count():
 def test_three_values_a_month_are_gathered_by_the_month():
     days = pd.date_range("2005-01-01", "2014-12-31")
     data = pd.Series(np.arange(360.0), days[days.day.isin([1, 11, 21])])
-    with pytest.raises(tc.TailcastError, match="step=.1M"):
+    with pytest.raises(tc.TailcastError, match=r"step=.1M"):
         prepare(data)
     totals = prepare(data, step="1M", binning="sum").grid.target
     np.testing.assert_array_equal(totals[:-1], data.resample("ME").sum()[:-1])

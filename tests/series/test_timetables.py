@@ -242,7 +242,7 @@ def test_stamps_on_no_grid_are_gathered_into_open_bins():
     index = times(DAYS, "09:30", "15:59", "7min")
     step = "10min"
     data = noise(index)
-    with pytest.raises(tc.TailcastError, match=f"--step {step}"):
+    with pytest.raises(tc.TailcastError, match=f"step=.{step}"):
         fit(data)
     for length in (step, "1D"):
         maxima = data.groupby(index.ceil(length)).max().to_numpy()

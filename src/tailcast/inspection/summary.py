@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array, Mask
+from tailcast._support.words import decimals
+from tailcast.core.labels import outcomes
+from tailcast.core.question import Question
 from tailcast.errors import TailcastError, collect_notices
-from tailcast.inspection.suggestion import suggest
+from tailcast.methods.common.character import wanders
 from tailcast.series.axis.spacing import IrregularTimes
 from tailcast.series.columns.missing import Codes, suspected_codes
 from tailcast.series.columns.names import match_column
@@ -21,6 +24,8 @@ from tailcast.series.table import as_frame, by_time
 from tailcast.series.times.order import in_order
 
 QUANTILES = {"q50": 0.5, "q90": 0.9, "q99": 0.99, "q999": 0.999}
+_HORIZONS = ("2s", "10s", "1min", "10min", "1h", "3h", "12h", "1D")
+_LEAST_CROSSINGS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +102,7 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
 
     rows = {}
     questions = {}
+    doubts = {}
     was_read = "source" in about  # what is still text then is meant to be
     typed = frame.select_dtypes("number") if was_read else frame
     numeric = [name for name, column in typed.items() if holds_numbers(column)]
@@ -113,13 +119,14 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
             "suspected": {f"{code:.12g}": count for code, count in suspected.items()},
         }
         if spacing.record and rows[name]["min"] < rows[name]["max"]:
-            doubt = _doubt(str(name), values, rows[name]["unit"])
+            doubts[name] = _doubt(str(name), values, rows[name]["unit"])
             needs = {"step": spacing.step, "missing": list(suspected)}
             question = {"target": name, **suggest(values, spacing.record)}
-            questions[name] = doubt, question | {key: need for key, need in needs.items() if need}
+            questions[name] = question | {key: need for key, need in needs.items() if need}
     if target is not None:
         chosen = match_column(target, frame.columns, "target")
-        questions = {name: each for name, each in questions.items() if name == chosen}
+    else:
+        chosen = min(doubts, key=doubts.__getitem__, default=None)
     whole = spacing_of(np.ones(len(frame), bool))
     return Summary(
         format=about.get("format", "table"),
@@ -130,7 +137,7 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
         gaps=_gaps(whole.record),
         columns=pd.DataFrame.from_dict(rows, orient="index").rename_axis("name"),
         labels=[str(name) for name in frame if name not in rows],
-        question=min(questions.values(), key=lambda each: each[0], default=(0, None))[1],
+        question=questions.get(chosen),
     )
 
 
@@ -175,3 +182,54 @@ def _doubt(name: str, values: Array, unit: str) -> tuple[bool, ...]:
     is_counter = bool((np.diff(some) >= 0).all())
     is_label = names_identifier(name) or names_calendar(name) or is_counter
     return is_label, is_direction, len(np.unique(some)) < 10, "close" not in words(name)
+
+
+def suggest(values: Array, record: Record) -> dict[str, Any]:
+    """Return a horizon and a level for a column's values; ``record`` gives their step.
+
+    A series that wanders may never see a level again, so it is asked how far it falls.
+    """
+    horizon = _horizon(record)
+    values = values[~np.isnan(values)]
+    steps = record.axis.steps(horizon)
+    if len(values) >= 100 and wanders(values):
+        relative = {"relative": True} if values.min() > 0 else {}
+        falls = outcomes(values, Question(steps, outcome="fall", relative=bool(relative)))
+        fall = np.quantile(_tested(falls[:-steps]), 0.95)
+        if fall > 0:
+            return {
+                "horizon": horizon,
+                "outcome": "fall",
+                **relative,
+                "above": float(f"{fall:.2g}"),
+            }
+    tested = _tested(values)
+    for level in (np.quantile(values, 0.99), *np.quantile(tested, [0.99, 0.95, 0.9])):
+        above = _rounded(float(level), float(values.min()), float(tested.max()))
+        waits = np.diff(np.flatnonzero(tested > above), prepend=-np.inf)
+        if np.count_nonzero(waits > steps) >= _LEAST_CROSSINGS:
+            break
+    return {"horizon": horizon, "above": above}
+
+
+def _tested(values: Array) -> Array:
+    """Return the part that a backtest tests by default, or all if that part is constant."""
+    late = values[len(values) * 2 // 5 :]
+    return late if late.min() < late.max() else values
+
+
+def _rounded(level: float, low: float, high: float) -> float:
+    level = level if level < high else (low + high) / 2
+    places = decimals(high - low, 2)
+    rounded = (round(level, places + more) for more in range(17))
+    return next((value for value in rounded if low <= value < high), low)
+
+
+def _horizon(record: Record) -> int | str:
+    """Return a round duration of some six steps or more, and otherwise a count of steps."""
+    longest = len(record.grid) // 50  # the record then holds fifty windows
+    for span in _HORIZONS if record.axis.step_days < 0.5 else ():
+        with suppress(TailcastError):
+            if 6 <= record.axis.steps(span) <= min(60, longest):
+                return span
+    return max(1, min(3, longest))

@@ -167,7 +167,7 @@ def _tables(files: Iterable[File], options: Options) -> dict[str, FileTable]:
             raise note
         notify(note.message.after("Left out a file of the archive. "))
     timings = (table.dialect.time_columns for table in tables.values() if table)
-    orders = {each.order for each in timings if each and each.order}
+    orders = {timing.order for timing in timings if timing and timing.order}
     for name, (data, refusal) in undecided.items():
         if len(orders) != 1:
             raise refusal

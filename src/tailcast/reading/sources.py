@@ -17,7 +17,7 @@ from zipfile import BadZipFile, ZipFile
 
 from tailcast._support.extras import require
 from tailcast.errors import TailcastError
-from tailcast.reading import limits
+from tailcast.reading import capacity
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
@@ -118,7 +118,7 @@ def _load(source: Source) -> bytes:
         path = Path(source).expanduser()
         if path.is_dir():
             raise TailcastError(f"It is a folder. Name the files in it, such as {path / '*.csv'}.")
-        limits.check("bytes", path.stat().st_size)
+        capacity.check("bytes", path.stat().st_size)
         with path.open("rb") as file:
             return file.read() if path.is_file() else _drain(file)
     except (OSError, RuntimeError) as error:
@@ -129,7 +129,7 @@ def _drain(stream: IO[Any]) -> bytes:
     whole = io.BytesIO()
     while block := stream.read(_BLOCK):
         whole.write(block.encode() if isinstance(block, str) else block)
-        limits.check("bytes", whole.tell())
+        capacity.check("bytes", whole.tell())
     return whole.getvalue()
 
 
@@ -149,14 +149,14 @@ def _unpacked(name: str, data: bytes) -> list[File]:
         return [File(name, data)]
     if not members:
         raise TailcastError("The archive holds no data file.")
-    return [File(f"{name}/{entry}", each, is_archived=True) for entry, each in members.items()]
+    return [File(f"{name}/{entry}", member, is_archived=True) for entry, member in members.items()]
 
 
 def _members(data: bytes) -> dict[str, bytes] | None:
     """Return an archive's data files; None if it is no archive."""
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with ZipFile(io.BytesIO(data)) as archive:
-            limits.check("bytes", sum(entry.file_size for entry in archive.infolist()))
+            capacity.check("bytes", sum(entry.file_size for entry in archive.infolist()))
             if not _WORKBOOK_PARTS & set(archive.namelist()):
                 return {
                     entry: archive.read(entry) for entry in filter(_is_data, archive.namelist())
@@ -164,8 +164,10 @@ def _members(data: bytes) -> dict[str, bytes] | None:
     elif data[257:262] == b"ustar":
         with tarfile.open(fileobj=io.BytesIO(data)) as tar:
             entries = [entry for entry in tar if entry.isfile() and _is_data(entry.name)]
-            limits.check("bytes", sum(entry.size for entry in entries))
-            return {each.name: file.read() for each in entries if (file := tar.extractfile(each))}
+            capacity.check("bytes", sum(entry.size for entry in entries))
+            return {
+                entry.name: file.read() for entry in entries if (file := tar.extractfile(entry))
+            }
     return None
 
 

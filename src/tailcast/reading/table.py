@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.reading import bad_rows, limits, runs
+from tailcast.reading import bad_rows, capacity, runs
 from tailcast.reading.across import months_as_rows, refuse_unheaded_months
 from tailcast.reading.columns import read_columns
 from tailcast.reading.dialect import Dialect, distinct
@@ -83,7 +83,7 @@ def interpret_typed(frame: pd.DataFrame, kind: str, options: Options, **known: A
     """Read a table whose cells have types. ``known`` are the fields of its ``Dialect``."""
     if frame.empty:
         raise bad_rows.NoTable("It holds no rows. Check the download or the export.")
-    limits.check_table(*frame.shape)
+    capacity.check_table(*frame.shape)
     frame.columns = names = distinct([str(name).strip() for name in frame])
     frame.attrs = {}
     for name, column in frame.items():

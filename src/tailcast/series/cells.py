@@ -6,7 +6,7 @@ import unicodedata
 from enum import Enum, auto
 from functools import lru_cache
 
-from tailcast.series.dates.formats import LONGEST, ZEROED, format_of
+from tailcast.series.dates.written import LONGEST, ZEROED, format_of
 
 # What programs write for a value that they do not have. These are not counted as codes.
 BLANKS = ("", "NaN", "nan", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "NaT")
@@ -91,4 +91,6 @@ def _plain(cell: str) -> str:
 def decimal_mark(cell: str) -> str | None:
     """Return the one decimal mark under which a cell is a number, if there is only one."""
     point, comma = map(math.isnan, readings(cell))
-    return None if point == comma else "," if point else "."
+    if point == comma:
+        return None
+    return "," if point else "."

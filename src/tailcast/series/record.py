@@ -14,14 +14,13 @@ from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.binning import (
     columns_on_grid,
     target_on_grid,
-    tell_of_thin_steps,
     unfinished_row,
+    warn_of_thin_steps,
 )
-from tailcast.series.axis.locating import locate
 from tailcast.series.axis.placing import Placement, labels_of, place
 from tailcast.series.axis.spacing import find_axis, paced_by_rows
 from tailcast.series.calendars.model_days import ModelDays, labelled_dates
-from tailcast.series.columns.limits import APPROACH, Limit, tell_of_uncounted, with_approach
+from tailcast.series.columns.limits import APPROACH, Limit, warn_of_uncounted, with_approach
 from tailcast.series.columns.missing import Codes, refuse_suspected
 from tailcast.series.columns.names import match_column, meant_columns
 from tailcast.series.columns.roles import choose_for_several
@@ -30,8 +29,8 @@ from tailcast.series.grid import Grid
 from tailcast.series.runs.provider import Provider
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.times.order import in_order, is_in_order
-from tailcast.series.times.stamps import kind_of, like_index, since
-from tailcast.series.times.zones import name_of, zone_named
+from tailcast.series.times.stamps import index_kind, like_index, since
+from tailcast.series.times.zones import in_zone, name_of, zone_named
 
 _LEAD_IN = 10_000  # steps before the target's first value, whose rows a forecast still labels
 
@@ -94,7 +93,9 @@ class Schema:
         has_time = self.time is not None and meant_columns(self.time, frame.columns)
         timed = by_time(frame, self.time if has_time else None, keep=self.columns)
         # A model that was fitted on row numbers keeps to them, though the numbers could be dates.
-        by_rows = self.time is None and self.axis.calendar.kind == "count" != kind_of(timed.index)
+        by_rows = self.time is None and self.axis.calendar.kind == "count" != index_kind(
+            timed.index
+        )
         frame = frame if by_rows and frame.select_dtypes(exclude="number").empty else timed
         if isinstance(frame.index, pd.DatetimeIndex):
             frame = by_time(self._as_once_read(frame), tz=self.tz)
@@ -121,15 +122,15 @@ class Schema:
         labels, rows = labels_of(placement, index)
         pending = np.nan
         latest = self.rows_past(columns) - 1
-        if (unfinished := unfinished_row(placement, index, latest)) is not None:
+        unfinished = unfinished_row(placement, index, latest)
+        if unfinished is not None:
             pending = float(target[unfinished])
             target[unfinished] = np.nan
             if 0 < unfinished == rows[-1]:
                 labels, rows = labels[:-1], rows[:-1]
         first = placement.first
         calendar = placement.axis.calendar
-        steps = rows if len(rows) == len(target) else np.arange(len(target))
-        days = calendar.days(steps + first if first else steps)
+        days = calendar.days(np.arange(first, first + len(target)))
         slot = first if calendar.is_fixed else None
         grid = Grid(target, covariates, ahead, days, self.axis.step_days, slot)
         return Record(self, grid, labels, rows, placement.axis, first, pending)
@@ -153,7 +154,7 @@ class Schema:
         return frame.tz_localize(None) if was_bare else frame
 
     def _check_stamps(self, index: pd.Index) -> None:
-        dated = kind_of(index) == "dates"
+        dated = index_kind(index) == "dates"
         if dated != (self.axis.calendar.kind == "dates"):
             fitted, given = ("numbers", "dates") if dated else ("dates", "numbers")
             raise TailcastError(
@@ -206,7 +207,26 @@ class Record:
 
     def locate(self, labels: Any) -> Array:
         """Return the positions in ``index`` of a time or times, as users type them."""
-        return locate(labels, self.index, self.axis)
+        index, axis = self.index, self.axis
+        try:
+            asked = _as_stamps(labels if pd.api.types.is_list_like(labels) else [labels], index)
+        except (ValueError, TypeError, OverflowError):
+            asked = pd.Index([])
+        span = f"from {index[0]} to {index[-1]}"
+        if not len(asked) or asked.hasnans:
+            raise TailcastError(f"{labels!r:.80} is no time of these data, which run {span}.")
+        found = index.get_indexer(asked)
+        if (found >= 0).all():
+            return found
+        nearest = index.get_indexer(asked, method="nearest")
+        in_slot = np.abs(axis.calendar.steps_from_slot(asked, index[nearest])) <= axis.tolerance
+        if not in_slot.all():
+            k = int(np.argmin(in_slot))
+            raise TailcastError(
+                f"There is no origin at {asked[k]}. The nearest is {index[nearest[k]]}, and the "
+                f"data run {span}."
+            )
+        return nearest
 
 
 def prepare(
@@ -248,7 +268,8 @@ def prepare(
     main = APPROACH if limits else mains[0]
     columns = with_approach(limits, read)
     observed = ~np.isnan(columns[0])
-    if (count := int(np.count_nonzero(observed))) < 2:
+    count = int(np.count_nonzero(observed))
+    if count < 2:
         raise TailcastError(
             f"{' with '.join(map(str, mains))} is empty or too short: it has "
             f"{counted(count, 'observed value')} in "
@@ -258,7 +279,7 @@ def prepare(
         refuse_huge(values, str(name), index)
         refuse_suspected(values, str(name), its_codes)
     if limits:
-        tell_of_uncounted(columns[0], columns[1 : 1 + len(limits)])
+        warn_of_uncounted(columns[0], columns[1 : 1 + len(limits)])
     named_zone = None if tz is None else name_of(zone_named(tz))
     zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
     axis = find_axis(
@@ -281,7 +302,7 @@ def prepare(
     )
     placement = place(schema.axis, index, columns[0], schema.target)
     record = schema.on_axis(index, columns, placement)
-    tell_of_thin_steps(record.grid.target, placement)
+    warn_of_thin_steps(record.grid.target, placement)
     return record
 
 
@@ -293,7 +314,8 @@ def _rows_that_count(
         return index, columns
     times = since(index, 0)
     kept = times > times[np.isnan(columns[0]).argmin()] - lead_in * axis.calendar.spacing
-    if axis.skips_empty_rows and not (empty := np.isnan(columns).all(axis=0)).all():
+    empty = np.isnan(columns).all(axis=0)
+    if axis.skips_empty_rows and not empty.all():
         kept &= ~empty
     return index[kept], [column[kept] for column in columns]
 
@@ -317,3 +339,19 @@ def _ordered_numbers(
     table = pd.DataFrame(dict(zip(names, columns, strict=True)), index)
     table = in_order(pd.concat([table, labels], axis=1))
     return table.index, [np.array(table[name]) for name in names]
+
+
+def _as_stamps(labels: Any, index: pd.Index) -> pd.Index:
+    labels = labels if isinstance(labels, pd.Index) else pd.Index(list(labels))
+    if isinstance(index, pd.PeriodIndex):
+        return pd.PeriodIndex(labels, freq=index.freq)
+    if isinstance(index, pd.TimedeltaIndex):
+        return pd.to_timedelta(labels)
+    if (labels.dtype.kind in "iuf") == (index_kind(index) == "dates") and labels.dtype.kind != "O":
+        raise TypeError("numbers are not dates")
+    if index_kind(index) != "dates":
+        return pd.to_numeric(labels)
+    times = pd.DatetimeIndex(labels)
+    if index.tz is None and times.tz is not None:
+        raise TypeError("no zone is invented")
+    return times if index.tz is None else in_zone(times, index.tz)

@@ -49,7 +49,9 @@ def as_frame(data: Any, name: object = None) -> pd.DataFrame:
         series = data if isinstance(data, pd.Series) else pd.Series(data, copy=False)
     except (ValueError, TypeError) as error:
         raise TailcastError(f"The data are no table and no series: {error}.") from error
-    return series.to_frame(next(each for each in (series.name, name, UNNAMED) if each is not None))
+    return series.to_frame(
+        next(label for label in (series.name, name, UNNAMED) if label is not None)
+    )
 
 
 def by_time(
@@ -69,12 +71,13 @@ def by_time(
         raise TailcastError(
             f"The data are empty: {len(frame)} rows of {frame.shape[1]} columns. Check the filter."
         )
-    if (dated := _by_its_only_dates(frame, time)) is not None:
+    dated = _by_its_only_dates(frame, time)
+    if dated is not None:
         frame = dated
-    elif (found := _time_columns(frame, time)) and (
-        time is not None or may_repeat or not _are_groups(frame, found)
-    ):
-        frame = _indexed_by(frame, found, keep, is_named=time is not None)
+    elif found := _time_columns(frame, time):
+        is_named = time is not None
+        if is_named or may_repeat or not _are_groups(frame, found):
+            frame = _indexed_by(frame, found, keep, is_named=is_named)
     index = _as_times(frame.index)
     if tz is not None and not isinstance(index, pd.DatetimeIndex):
         raise zone_without_dates(tz)
@@ -185,8 +188,8 @@ def _as_times(index: pd.Index) -> pd.Index:
 def _from_polars(data: Any) -> pd.DataFrame | pd.Series:
     """Convert column by column, which needs no PyArrow."""
     if hasattr(data, "get_columns"):
-        flat = (each for each in data.get_columns() if not each.dtype.is_nested())
-        return pd.DataFrame({each.name: _from_polars(each) for each in flat})
+        flat = (column for column in data.get_columns() if not column.dtype.is_nested())
+        return pd.DataFrame({column.name: _from_polars(column) for column in flat})
     column = pd.Series(data.to_numpy(), name=data.name or None, copy=False)
     zone = getattr(data.dtype, "time_zone", None)
     return column.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else column

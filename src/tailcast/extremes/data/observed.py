@@ -16,7 +16,7 @@ from tailcast.errors import TailcastError, notify
 from tailcast.extremes.data.years import are_years, days_of
 from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.times.durations import DAY, Duration, as_count, duration
-from tailcast.series.times.stamps import Kind, kind_of, since
+from tailcast.series.times.stamps import IndexKind, index_kind, since
 
 Record: TypeAlias = Literal["series", "peaks", "maxima"]  # kinds.py tells them apart
 
@@ -32,7 +32,7 @@ class Timeline:
     """Each row's position, in days if the rows are dated and else in the index's own units."""
 
     positions: Array
-    kind: Kind
+    kind: IndexKind
     year: float  # in those units; NaN if unknown
     trading: bool = False
     record: Record = "series"
@@ -60,7 +60,7 @@ class Timeline:
             year = checks.positive("per_year", per_year) * _usual(positions)
         elif record == "peaks" and are_years(times):
             year = 1
-        return cls(positions, kind_of(times), year, record=record or "series")
+        return cls(positions, index_kind(times), year, record=record or "series")
 
     @property
     def events(self) -> bool:

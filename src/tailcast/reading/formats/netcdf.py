@@ -14,7 +14,7 @@ import numpy as np
 
 from tailcast._support.extras import require
 from tailcast.errors import Remedy, TailcastError, notify
-from tailcast.reading import limits
+from tailcast.reading import capacity
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret_typed
 from tailcast.series.calendars.model_days import real_dates
@@ -52,19 +52,19 @@ def read_netcdf(data: bytes, options: Options) -> FileTable:
 
 def _read_runs(dataset: Any, options: Options) -> FileTable:
     """Read the variables along a reference time and a step, and perhaps members and stations."""
-    names = {each.attrs.get("standard_name"): name for name, each in dataset.variables.items()}
+    names = {var.attrs.get("standard_name"): name for name, var in dataset.variables.items()}
     issued: Any = options.issued
     if issued == ISSUED and issued not in dataset.variables:
         issued = names.get("forecast_reference_time", issued)
     issued = match_column(issued, dataset.variables, "variable of issue")
-    dates = [name for name, each in dataset.variables.items() if each.dtype.kind == "M"]
+    dates = [name for name, var in dataset.variables.items() if var.dtype.kind == "M"]
     leads = filter(names_lead, dataset.variables)
     times = [name for name in (options.time, *dates, *leads) if name not in (None, issued)]
     if not times:
         raise TailcastError("It has no valid time and no step.", _NAME_TIME)
     time = match_column(times[0], dataset.variables, "time variable")
     along = {*dataset[issued].dims, *dataset[time].dims}
-    values = [name for name, each in dataset.data_vars.items() if along <= set(each.dims)]
+    values = [name for name, var in dataset.data_vars.items() if along <= set(var.dims)]
     values = [name for name in values if name not in (issued, *times)]
     if not values:
         raise TailcastError(f"It has no variable along {listed(sorted(along))}.")
@@ -94,8 +94,8 @@ def _dataset(data: bytes, xarray: Any) -> Any:
             netcdf.Dataset("memory", memory=data) as file,
             warnings.catch_warnings(action="ignore"),
         ):
-            limits.check("cells", sum(variable.size for variable in file.variables.values()))
-            variables = {name: _variable(each) for name, each in file.variables.items()}
+            capacity.check("cells", sum(variable.size for variable in file.variables.values()))
+            variables = {name: _variable(var) for name, var in file.variables.items()}
             dataset = xarray.Dataset(variables)
             return xarray.decode_cf(dataset, mask_and_scale=False, decode_timedelta=False).load()
     except TailcastError:
@@ -133,11 +133,11 @@ def _series(dataset: Any, time: str) -> list[str]:
 
 
 def _time_variable(dataset: Any, options: Options) -> str:
-    lines = {str(name): each for name, each in dataset.variables.items() if each.ndim == 1}
+    lines = {str(name): var for name, var in dataset.variables.items() if var.ndim == 1}
     times = [
         name
-        for name, each in lines.items()
-        if "since" in str(each.attrs.get("months") or each.encoding.get("units"))
+        for name, var in lines.items()
+        if "since" in str(var.attrs.get("months") or var.encoding.get("units"))
     ]
     times = sorted(times, key=lambda name: (name.lower() != "time", -dataset[name].size))
     named = [name for name in lines if name.lower() == str(options.time or "time").lower()]

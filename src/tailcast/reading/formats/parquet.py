@@ -5,7 +5,7 @@ import pandas as pd
 from tailcast._support.extras import require
 from tailcast._support.threads import cores
 from tailcast.errors import TailcastError
-from tailcast.reading import limits
+from tailcast.reading import capacity
 from tailcast.reading.options import Options
 from tailcast.reading.sources import arrow_file
 from tailcast.reading.table import FileTable, interpret_typed
@@ -18,7 +18,7 @@ def read_parquet(data: bytes, options: Options) -> FileTable:
 
     try:
         file = parquet.ParquetFile(arrow_file(data))
-        limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
+        capacity.check_table(file.metadata.num_rows, file.metadata.num_columns)
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         threaded = cores() > 1
         table = file.read(flat, use_threads=threaded, use_pandas_metadata=True)

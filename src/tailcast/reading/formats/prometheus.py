@@ -23,7 +23,7 @@ def range_query_table(response: Any) -> pd.DataFrame:
     {'series': ['up{job="a"}', 'up{job="a"}'], 'job': ['a', 'a'], 'value': [1.0, nan]}
     """
     try:
-        parts = [_samples(each) for each in _results(response)]
+        parts = [_samples(result) for result in _results(response)]
     except TailcastError:
         raise
     except (KeyError, TypeError, ValueError, AttributeError) as error:

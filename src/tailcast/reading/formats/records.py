@@ -10,7 +10,7 @@ import pandas as pd
 
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError, notify
-from tailcast.reading import limits
+from tailcast.reading import capacity
 from tailcast.reading.bad_rows import NoTable, most_unreadable
 from tailcast.reading.dialect import distinct
 from tailcast.reading.formats.prometheus import range_query_table
@@ -28,7 +28,7 @@ _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s
 def read_json(data: bytes, options: Options) -> FileTable:
     """Read one record a line, an answer of Prometheus, or the longest table in a document."""
     text = re.sub(rf"\n{COMMENT}.*", "\n", f"\n{as_utf8(data, options.encoding).decode()}")[1:]
-    limits.check("rows", text.count("\n"))
+    capacity.check("rows", text.count("\n"))
     if (document := _parsed(text)) is not None and _PROMETHEUS.search(text[:2000]):
         frame = range_query_table(document).reset_index()
         labels = frozenset(frame) - {"time", "value"}
@@ -56,13 +56,15 @@ def _lines(text: str) -> list[Any]:
         return list(records)
     records = [_parsed(line) for line in lines]
     bad = [
-        line for line, each in zip(lines, records, strict=True) if not isinstance(each, dict | list)
+        line
+        for line, record in zip(lines, records, strict=True)
+        if not isinstance(record, dict | list)
     ]
     if len(bad) > most_unreadable(len(lines)) or len(bad) == len(lines):
         raise TailcastError(f"It is JSON, but cut short or damaged{_where_damaged(text, bad[0])}.")
     if bad:
         notify(f"Dropped {counted(len(bad), 'line')} of broken JSON, such as {bad[0][:80]!r}.")
-    return [each for each in records if isinstance(each, dict | list)]
+    return [record for record in records if isinstance(record, dict | list)]
 
 
 def _where_damaged(text: str, line: str) -> str:
@@ -83,17 +85,17 @@ def _main_table(document: Any) -> pd.DataFrame:
     Others of the same columns are more series, named by their place. Others of the same length
     and no column in common are more columns.
     """
-    tables = dict(sorted(_tables(document, ()), key=lambda each: _rank(each[1]), reverse=True))
+    tables = dict(sorted(_tables(document, ()), key=lambda placed: _rank(placed[1]), reverse=True))
     main = next(iter(tables.values()), pd.DataFrame())
-    alike = {place: each for place, each in tables.items() if set(each) == set(main)}
+    alike = {place: table for place, table in tables.items() if set(table) == set(main)}
     if len(alike) > 1 and len(main) > 2:
         differing = [keys for keys in zip_longest(*alike, fillvalue="") if len(set(keys)) > 1]
         names = map(".".join, zip(*differing, strict=True))
-        named = (each.assign(series=n) for n, each in zip(names, alike.values(), strict=True))
+        named = (table.assign(series=n) for n, table in zip(names, alike.values(), strict=True))
         return pd.concat(named, ignore_index=True)
-    for each in tables.values():
-        if len(each) == len(main) > 2 and set(each).isdisjoint(main):
-            main = pd.concat([main, each], axis=1)
+    for table in tables.values():
+        if len(table) == len(main) > 2 and set(table).isdisjoint(main):
+            main = pd.concat([main, table], axis=1)
     return main
 
 
@@ -115,9 +117,11 @@ def _tables(node: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
             yield place, _from_records(node)
         if len(node) > _MOST_SERIES:
             return
-        node = {str(number): each for number, each in enumerate(node)}
+        node = {str(number): child for number, child in enumerate(node)}
     elif _is_keyed(node):
-        records = [each if isinstance(each, dict) else {"value": each} for each in node.values()]
+        records = [
+            child if isinstance(child, dict) else {"value": child} for child in node.values()
+        ]
         yield place, _with_keys(_from_records(records).set_axis(list(node)))
         return
     elif keyed := {k: v for k, v in node.items() if _is_keyed(v) and _is_flat(v.values())}:
@@ -130,8 +134,8 @@ def _tables(node: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
         yield place, pd.DataFrame({k: v for k, v in lists.items() if len(v) == longest})
         rows = [k for k, v in node.items() if names and v and _has_rows(v, len(names))]
         node = node | {key: [names, *node[key]] for key in rows}
-    for key, each in node.items():
-        yield from _tables(each, (*place, key))
+    for key, child in node.items():
+        yield from _tables(child, (*place, key))
 
 
 def _is_flat(cells: Iterable[Any]) -> bool:

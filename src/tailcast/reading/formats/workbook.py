@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from tailcast.errors import Remedy, TailcastError, notify
-from tailcast.reading import limits
+from tailcast.reading import capacity
 from tailcast.reading.options import Options
 from tailcast.reading.table import FileTable, interpret
 from tailcast.reading.text.delimited import read_text
@@ -106,10 +106,10 @@ def _check_extent(data: bytes) -> None:
     if not data.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check("bytes", sum(entry.file_size for entry in archive.infolist()))
+        capacity.check("bytes", sum(entry.file_size for entry in archive.infolist()))
         for entry in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
             with archive.open(entry) as sheet:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(2000))
             if corner:
                 columns = sum((letter - 64) * 26**n for n, letter in enumerate(corner[1][::-1]))
-                limits.check_table(int(corner[2]), columns)
+                capacity.check_table(int(corner[2]), columns)

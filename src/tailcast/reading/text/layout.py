@@ -10,16 +10,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median_low
+from typing import NamedTuple
 
-from tailcast.reading.text.header import CONVINCING, as_header, is_no_data, stacked
+import numpy as np
+
 from tailcast.reading.text.rows import COMMENT, SPACES, Row
-from tailcast.series.cells import VALUES, Kind
+from tailcast.series import headings
+from tailcast.series.cells import VALUES, Kind, kind_of, readings
 
 _REACH = 12  # the names stand at most this many lines of text above the data
 _RUN = 4  # lines; fewer may be details, such as the station's place
 _SAMPLED = 40  # lines
 _SECTION = re.compile(r'"?\[[\w ]{4,}\][\s,;"]*')
 _LABEL = re.compile(r'"?[\w ]+:[\s,;"]*')
+_CONVINCING = 0.9  # the merit of a line that names every column
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,8 @@ class Layout:
 
 def find_layout(rows: Sequence[Row]) -> Layout | None:
     """Return the layout of the table that most rows belong to, if there is one."""
-    if not (typical := _typical([rows[n] for n in sampled([row.line for row in rows])])):
+    typical = _typical([rows[n] for n in sampled([row.line for row in rows])])
+    if not typical:
         return None
     kinds = [_column_kind(typical, place) for place in range(max(row.width for row in typical))]
     table = Layout(typical, kinds)
@@ -79,16 +84,16 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     above = [n for n in range(_top(rows[:body], table), body) if rows[n].width]
     reach = [n for n in above if not table.may_hold(rows[n])][-_REACH : -_REACH + 1]
     tried = (n for n in above if n >= max(reach, default=0) and not table.holds(rows[n]))
-    headers = {n: as_header(rows[n], typical, kinds) for n in tried}
+    headers = {n: _as_header(rows[n], typical, kinds) for n in tried}
     merits = {}
     rivals = 0  # a convincing line counts against those above it
     for n, header in reversed(headers.items()):
         if header.merit > 0:
             merits[n] = header.merit - 0.3 * rivals
-        rivals += header.merit >= CONVINCING and not header.is_units
+        rivals += header.merit >= _CONVINCING and not header.is_units
     if not merits:
         start = next((n for n in above if table.holds(rows[n])), body)
-        if is_no_data(rows[start], [row for row in typical if row is not rows[start]]):
+        if _is_no_data(rows[start], [row for row in typical if row is not rows[start]]):
             cells = rows[start].cells
             are_names = rows[start].width == table.width > 1 and all(map(str.isdecimal, cells))
             return replace(table, start=start + 1, names=cells if are_names else ())
@@ -100,7 +105,7 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     units = next(
         (headers[n].names for n in headers if best < n < start and headers[n].is_units), ()
     )
-    names = stacked(names, rows[best - 1].cells if best else ())
+    names = _stacked(names, rows[best - 1].cells if best else ())
     return replace(table, start=start, names=names, units=units, merit=headers[best].merit)
 
 
@@ -108,7 +113,8 @@ def sampled(lines: Sequence[str]) -> list[int]:
     """Return the places of some lines that may be data, from all over."""
     maybe = re.compile(rf'(?!\s*"?{COMMENT})\D*\d').match
     for stride in (len(lines) // (2 * _SAMPLED) + 1, 1):
-        if len(kept := [n for n in range(0, len(lines), stride) if maybe(lines[n])]) > _SAMPLED / 2:
+        kept = [n for n in range(0, len(lines), stride) if maybe(lines[n])]
+        if len(kept) > _SAMPLED / 2:
             break
     wanted = max(3, min(_SAMPLED, 100_000 // len(lines[kept[-1]]))) if kept else 1
     return kept[:: -(len(kept) // wanted + 1)][::-1]
@@ -158,3 +164,116 @@ def _top(rows: Sequence[Row], table: Layout) -> int:
             top = n + 1
         has_details = has_details or table.holds(row)
     return top
+
+
+class Header(NamedTuple):
+    """A line's cells placed over the columns.
+
+    ``merit`` is 0 if the line cannot be the header, about 1 if it names each column, and 1.5 if
+    one name is that of the times.
+    """
+
+    names: Sequence[str]
+    merit: float
+    is_units: bool
+
+
+def _as_header(row: Row, typical: Sequence[Row], kinds: Sequence[Kind]) -> Header:
+    """Try a line over ``typical`` rows of data, whose columns hold ``kinds``."""
+    names = row.cells
+    is_numbered = '"' in row.line and all(re.match(r'"\d+"', other.line) for other in typical)
+    if is_numbered and len(names) == len(kinds) - 1:  # R gives its row numbers no heading
+        names = ["", *names]
+    elif row.separator == SPACES:
+        names = _over_spaces(row, typical, len(kinds))
+    padded = [*names, *[""] * len(kinds)]
+    wanted = [name for name, kind in zip(padded, kinds, strict=False) if kind is not Kind.EMPTY]
+    given = [name for name in wanted if name]
+    covered = (len(given) + (not wanted[0])) / len(wanted)  # pandas leaves its index unnamed
+    if not given or covered <= 0.5 or row.line.lower().startswith(("sep=", "```")):
+        return Header(names, 0, any(names) and all(map(headings.is_unit, filter(None, names))))
+    share = {kind: [*map(kind_of, given)].count(kind) / len(given) for kind in Kind}
+    units = sum(map(headings.is_unit, given)) / len(given)
+    times = share[Kind.DATE] + share[Kind.CLOCK]
+    timed = any(headings.names_time(name) or headings.names_part(name, "year") for name in given)
+    is_doubtful = not timed and (row.is_comment or row.width != len(kinds))
+    is_remark = row.is_comment and len(wanted) == 1 and len(given[0].split()) > 2
+    if is_remark or share[Kind.NUMBER] + times >= (0.5 if is_doubtful else 0.999):
+        return Header(names, 0, is_units=False)
+    spoilt = len(wanted) == 1 and given[0][0] in "<>0123456789"  # a first value such as "12 est"
+    faults = 0.6 * units + 0.5 * (share[Kind.NUMBER] + spoilt) + 1.5 * times
+    faults += 0.2 * share[Kind.ABSENT] + 0.5 * (1 - len(set(given)) / len(given))
+    return Header(names, max(0.01, covered + 0.5 * timed - faults), is_units=units >= 0.5)
+
+
+def _is_no_data(row: Row, below: Sequence[Row]) -> bool:
+    """Tell whether a first line of numbers, such as depths, codes or a count of rows, is no data.
+
+    Most of its cells then differ from all below in having decimals, and one lies far from its
+    column or they all ascend. Or it starts very far above a first column that ascends.
+    """
+    width = median_low([other.width for other in below] or [0])
+    below = [other for other in below if other.kinds[:width] == [Kind.NUMBER] * width]
+    if len(below) < 10 or set(row.kinds[: row.width]) != {Kind.NUMBER}:
+        return False
+    cells = [*row.cells, *[""] * width][:width]
+    first = np.array([np.fmin(*readings(cell)) for cell in cells])
+    values = np.array([[np.fmin(*readings(c)) for c in other.cells[:width]] for other in below])
+    low, high = values.min(axis=0), values.max(axis=0)
+    is_counted = bool((np.diff(values[:, 0]) >= 0).all())
+    if is_counted and first[0] > high[0] + 100 * (high[0] - low[0] + 1) and width > 1:
+        return True
+    unlike = [
+        not cell or all(_has_decimals(other.cells[k]) != _has_decimals(cell) for other in below)
+        for k, cell in enumerate(cells)
+    ]
+    is_far = (np.abs(first - (low + high) / 2) > 1.5 * (high - low)).any()
+    if width == 1:  # pandas heads it 0; any other number may be an extreme
+        return bool(cells == ["0"] and unlike[0] and is_far and not is_counted)
+    ascends = not is_counted and all(unlike) and (np.diff(first) > 0).all()
+    return bool(sum(unlike) > width / 2 and ((is_far and first.any()) or ascends))
+
+
+def _has_decimals(cell: str) -> bool:
+    return "." in cell or "," in cell
+
+
+def _stacked(names: Sequence[str], upper: Sequence[str]) -> Sequence[str]:
+    """Return names that repeat joined to the line above, if that tells them apart.
+
+    >>> _stacked(["Date", "Out", "Temp", "Temp"], ["", "Temp", "Hi", "Low"])
+    ['Date', 'Temp Out', 'Hi Temp', 'Low Temp']
+    >>> _stacked(["Date", "min", "max", "min", "max"], ["", "Oslo", "", "Bergen", ""])
+    ['Date', 'Oslo min', 'Oslo max', 'Bergen min', 'Bergen max']
+    """
+
+    def repeat(cells: Sequence[str]) -> bool:
+        return len(set(filter(None, cells))) < sum(map(bool, cells))
+
+    if repeat(names) and len(upper) == len(names):
+        spanning = [next(filter(None, upper[n::-1]), "") for n in range(len(upper))]
+        for tops in (upper, spanning):
+            joined = [
+                f"{top} {name}".strip() if name and not headings.names_time(name) else name
+                for top, name in zip(tops, names, strict=True)
+            ]
+            if not repeat(joined):
+                return joined
+    return names
+
+
+def _over_spaces(row: Row, typical: Sequence[Row], width: int) -> list[str]:
+    """Split a line into as many names as there are columns, although names may hold spaces."""
+    with_units = re.findall(r"\S+(?: [(\[][^()\[\]]*[)\]])?", " ".join(row.cells))
+    far_apart = re.split(r"\s{2,}|\t", row.line.strip("#% \t"))
+    at = typical[0].first(Kind.DATE)
+    for names in (with_units, row.cells, far_apart):
+        if len(names) == width:
+            return names
+        if at is not None and len(names) == width + 1 and " " in typical[0].cells[at]:
+            return [*names[:at], " ".join(names[at : at + 2]), *names[at + 2 :]]  # Date Time
+    # Some rows may end in a remark. Later rows may fill more columns: that is believed of names
+    # in capitals, but not of a sentence.
+    fits = row.width == median_low(other.width for other in typical)
+    fits |= row.width > width and sum(map(str.isupper, row.cells)) > row.width / 2
+    return row.cells if fits else []

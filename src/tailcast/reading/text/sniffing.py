@@ -5,23 +5,28 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 
+import numpy as np
+
 from tailcast.errors import TailcastError
+from tailcast.reading import capacity
 from tailcast.reading.across import refuse_times_across
 from tailcast.reading.bad_rows import NoTable
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.reading.publishers.registry import as_published
-from tailcast.reading.text.layout import Layout
+from tailcast.reading.text.layout import Layout, find_layout, sampled
 from tailcast.reading.text.rows import NO_SEPARATOR, SPACES, Row
-from tailcast.reading.text.separators import best_layout, date_quoter, unwrapper
 from tailcast.series import headings
-from tailcast.series.cells import Kind, decimal_mark, kind_of
+from tailcast.series.cells import VALUES, Kind, decimal_mark, kind_of
+from tailcast.series.dates.written import ORDERS, WrittenTimes
 
 HEAD_LINES = 1500  # within which the table starts
 _HEAD_BYTES = 1 << 21
 _MARKS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", SPACES: "space"}
+_SEPARATORS = ("\t", ";", "|", ",", SPACES, NO_SEPARATOR)  # the rarer in text, the earlier
 
 
 def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
@@ -30,15 +35,15 @@ def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     head = b"\0".join(raw).decode()  # the text itself has no NUL
     lines = head.replace("\r", "").replace("\n", " ").split("\0")
     rewrites = []
-    if unwrap := unwrapper(lines):
+    if unwrap := _unwrapper(lines):
         lines = list(map(unwrap, lines))
         rewrites.append(unwrap)
-    if (layout := best_layout(lines, options.decimal)) is None:
+    if (layout := _best_layout(lines, options.decimal)) is None:
         first = next((line.strip() for line in lines if line.strip()), None)
         found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
         raise NoTable(f"{found}. Check the download or the export.")
-    if quote := date_quoter(layout.typical[0]):
-        other = best_layout(list(map(quote, lines)), options.decimal) or layout
+    if quote := _date_quoter(layout.typical[0]):
+        other = _best_layout(list(map(quote, lines)), options.decimal) or layout
         words = layout.kinds.count(Kind.TEXT)
         has_loose_words = words > (other.kinds.count(Kind.TEXT) if layout.names else 0)
         if (other.merit > layout.merit and other.names != layout.names) or has_loose_words:
@@ -125,3 +130,78 @@ def _is_padded_id(name: str, cells: Sequence[str], options: Options) -> bool:
     """Tell whether a column holds identifiers such as 02177000, which must keep their zeros."""
     padded = any(re.fullmatch(r"0\d+", cell) for cell in cells)
     return padded and (headings.names_identifier(name) or options.is_key(name))
+
+
+def _best_layout(lines: Sequence[str], decimal: str | None) -> Layout | None:
+    """Return the layout under the separator that turns the lines into dates and numbers.
+
+    Where several do, as with ``1,5``, the header decides.
+    """
+    sample = [lines[n] for n in sampled(lines)]
+    capacity.check("columns", 1 + max(map("".join(sample[-1:]).count, "\t;|,")))
+    present = "".join([*sample, SPACES, NO_SEPARATOR])
+    scores = {mark: _digits_in_values(sample, mark) for mark in _SEPARATORS if mark in present}
+    unnamed = []
+    for mark in (mark for mark in scores if scores[mark] > 0.6 * max(scores.values())):
+        layout = find_layout([Row(line, mark) for line in lines])
+        if layout and not (mark == "\t" and _only_aligned(layout)):
+            is_named = layout.names and Kind.NUMBER not in layout.kinds[len(layout.names) :]
+            if is_named or mark in "\t;|":
+                return layout
+            unnamed.append(layout)
+    if len(unnamed) > 1 and unnamed[0].separator == ",":
+        is_ragged = len({line.count(",") for line in sample}) > 1 and not unnamed[0].names
+        return unnamed[1] if decimal == "," or is_ragged else unnamed[0]
+    return next(iter(unnamed), None)
+
+
+def _unwrapper(lines: Sequence[str]) -> Callable[[str], str] | None:
+    """Return what restores a line, if a spreadsheet took each for one cell and padded it."""
+    sample = [lines[n] for n in sampled(lines)]
+    for mark in ",;\t":
+        changed = [line for line in sample if _unwrapped(line, mark) != line]
+        whole = [_unwrapped(line, mark) for line in changed if Row(line, mark).width == 1]
+        is_whole_row = sum(kind_of(line) is Kind.TEXT for line in whole) > 0.6 * len(sample)
+        if is_whole_row and not any(line.endswith((";", "\t")) for line in whole):
+            return partial(_unwrapped, mark=mark)
+    return None
+
+
+def _date_quoter(row: Row) -> Callable[[str], str] | None:
+    """Return what puts a line's date in quotes, if spaces split this one's: 10 Mar 2021 12:00."""
+    runs = ((start, start + length) for length in range(6, 1, -1) for start in range(3))
+    for start, stop in (run for run in runs if run[1] < row.width and row.separator == SPACES):
+        last = row.cells[stop - 1]
+        if kind_of(last) is not Kind.NUMBER or re.fullmatch(r"[-+]?\d{4}", last):
+            written = WrittenTimes(np.array([" ".join(row.cells[start:stop])]))
+            if not all(np.isnat(written.times(order)[0]) for order in ORDERS):
+                date = re.compile(
+                    rf"^(\s*(?:\S+\s+){{{start}}})(\S+(?:\s+\S+){{{stop - start - 1}}})"
+                )
+                return partial(date.sub, _quoted_date)
+    return None
+
+
+def _quoted_date(match: re.Match[str]) -> str:
+    return f'{match[1]}"{match[2]}"' if kind_of(match[2]) is Kind.DATE else match[0]
+
+
+def _unwrapped(line: str, mark: str) -> str:
+    line = line.rstrip("\r").rstrip(mark)
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
+    return quoted[1].replace('""', '"') if quoted else line
+
+
+def _digits_in_values(lines: Sequence[str], mark: str) -> int:
+    """Count the digits that lie in dates and numbers, on the lines that a separator splits."""
+    rows = (Row(line, mark) for line in lines)
+    cells = (cell for row in rows if row.cells[1:] or mark == NO_SEPARATOR for cell in row.cells)
+    return len(re.sub(r"\D+", "", "".join(cell for cell in cells if kind_of(cell) in VALUES)))
+
+
+def _only_aligned(layout: Layout) -> bool:
+    """Tell whether runs of tabs were typed to line the columns up, and mark no empty cells."""
+    named = [bool(name) for name in layout.names]
+    filled = [[bool(cell) for cell in row.cells[: row.width]] for row in layout.typical]
+    is_full = Kind.TEXT not in layout.kinds and all(sum(row) == sum(named) for row in filled)
+    return is_full and any(row != named[: len(row)] for row in filled)

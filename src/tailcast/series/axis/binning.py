@@ -31,7 +31,7 @@ def target_on_grid(values: Array, placement: Placement) -> Array:
     return target
 
 
-def tell_of_thin_steps(target: Array, placement: Placement) -> None:
+def warn_of_thin_steps(target: Array, placement: Placement) -> None:
     """Say so if many steps had values, but too few for a mean."""
     coverage = placement.axis.coverage
     if not coverage:
@@ -69,9 +69,11 @@ def values_due(axis: Axis, slots: Array) -> Array:
 def _values_in(axis: Axis, times: pd.Index) -> Array:
     """Return how many values there are between each bin's end and the next, if none is lost."""
     apart = axis.calendar.has_closures  # then nights and holidays lie between the bins
-    if (timetable := axis.timetable) and apart:
+    timetable = axis.timetable
+    if timetable and apart:
         start = timetable.count_until(times[1:], less=axis.calendar.spacing)
-        return np.where((due := timetable.count_until(times[1:]) - start) > 0, due, np.inf)
+        due = timetable.count_until(times[1:]) - start
+        return np.where(due > 0, due, np.inf)
     if timetable:
         return np.diff(timetable.count_until(times))
     edges = since(times, 0)

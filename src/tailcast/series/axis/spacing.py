@@ -10,15 +10,14 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.axis.axis import Axis, Binning
-from tailcast.series.axis.changing import changing_axis
-from tailcast.series.calendars.base import EXACT
+from tailcast.series.calendars.base import EXACT, TOLERANCE
 from tailcast.series.calendars.even import Even
 from tailcast.series.calendars.model_days import NoLeap
 from tailcast.series.calendars.months import Months
 from tailcast.series.calendars.registry import AnyCalendar, calendar_of
 from tailcast.series.calendars.timetable import Timetable
 from tailcast.series.times.durations import DAY, MONTH, Duration, as_count, duration
-from tailcast.series.times.stamps import MONDAY, even_spacing, kind_of, since, usual_gap
+from tailcast.series.times.stamps import MONDAY, even_spacing, index_kind, since, usual_gap
 from tailcast.series.times.zones import wall_clock
 
 _ROUND_STEPS = "1s 2s 5s 10s 15s 30s 1min 2min 5min 10min 15min 30min 1h 2h 3h 6h 12h 1D 2D 7D 14D"
@@ -26,6 +25,10 @@ _ROUND_MONTHS = "1M 3M 1Y 2Y 5Y 10Y 100Y"
 _LONGEST_STEP = 1200 * MONTH
 _HOUR = Duration(3600)
 _OTHER_STEP = Remedy("Pass {step} to choose another spacing.", step=...)
+_LIKE = 1.25  # gaps within this ratio are one spacing, despite jitter and short months
+_SHORTEST_RUN = 6  # of like gaps
+_LEAST_GAPS = 20  # of a spacing that can be the step; and it lasts this share of the time:
+_LEAST_SHARE = 0.05
 
 
 class IrregularTimes(TailcastError):
@@ -48,11 +51,12 @@ def find_axis(
     """
     stamps = index if observed.all() else index[observed]
     if step is None and (plain := _plainly_even(index, observed, zone)):
-        may_close = len(stamps) < 0.95 * len(index)
-        return Axis((may_close and Timetable.find(stamps, zone)) or plain)
+        if len(stamps) < 0.95 * len(index):  # the empty rows may be closures
+            return Axis(Timetable.find(stamps, zone) or plain)
+        return Axis(plain)
     own = calendar_of(stamps, zone)
     length = None if step is None else _length_of(step, stamps, own)
-    changing = None if finest else changing_axis(stamps, binning, zone)
+    changing = None if finest else _changing_axis(stamps, binning, zone)
     if changing and length is None:
         notify(
             f"The spacing of {target} changes within the record, so the step is the coarser: "
@@ -60,7 +64,8 @@ def find_axis(
             _OTHER_STEP,
         )
         return changing
-    if changing and length and length.seconds > 0.999 * (coarse := changing.calendar).spacing:
+    if changing and length and length.seconds > 0.999 * changing.calendar.spacing:
+        coarse = changing.calendar
         if length.seconds < 1.001 * coarse.spacing:
             return changing
         bins = coarse.coarsened(length) or _bins(length, stamps, None, zone)
@@ -77,8 +82,10 @@ def find_axis(
             _OTHER_STEP,
         )
         return axis
-    if calendar := own or (None if observed.all() else calendar_of(index, zone)):
-        return Axis(calendar)
+    if own is None and not observed.all():
+        own = calendar_of(index, zone)
+    if own:
+        return Axis(own)
     raise IrregularTimes(
         f"{target} is observed at irregular times, so it has no step of its own.",
         Remedy(
@@ -122,7 +129,7 @@ def _bursts(stamps: pd.Index, zone: str) -> Even | None:
 def _length_of(step: object, stamps: pd.Index, own: AnyCalendar | None) -> Duration:
     """Read ``step=``. A number is in the index's units, or counts the steps of dated rows."""
     count = as_count(step)
-    kind = kind_of(stamps)
+    kind = index_kind(stamps)
     if count is None and kind == "count":
         raise TailcastError(
             f"step is {step!r}, but the data's index holds integers, not times. "
@@ -202,7 +209,7 @@ def _bins(length: Duration, stamps: pd.Index, own: AnyCalendar | None, zone: str
 
 def _open_bins(length: Duration, stamps: pd.Index, zone: str) -> Timetable | None:
     """Return the bins that are open, if stamps on no grid keep regular hours all the same."""
-    if kind_of(stamps) != "dates" or length.seconds < 1 or DAY % length.seconds:
+    if index_kind(stamps) != "dates" or length.seconds < 1 or DAY % length.seconds:
         return None
     fine = _HOUR if length.seconds % _HOUR.seconds == 0 else length
     bins = _bins(fine, stamps, None, zone)
@@ -229,13 +236,11 @@ def _filled_slots(bins: AnyCalendar, stamps: pd.Index) -> Array:
 def _step_that_works(stamps: pd.Index, zone: str) -> str | float:
     """Return the finest round step at which 95% of the filled bins follow a filled one."""
     usual = float(np.median(np.diff(Even.anchored(stamps, zone).readings(stamps))))
-    dated = kind_of(stamps) == "dates"
-    if (
-        dated
-        and usual > 4 * DAY
-        and wall_clock(stamps, zone).day.nunique() < min(10, len(stamps) / 3)
-    ):
-        usual = max(usual, MONTH)  # such as the 1st, 11th and 21st
+    dated = index_kind(stamps) == "dates"
+    if dated and usual > 4 * DAY:
+        days_of_month = wall_clock(stamps, zone).day.nunique()
+        if days_of_month < min(10, len(stamps) / 3):  # such as the 1st, 11th and 21st
+            usual = max(usual, MONTH)
     for length in _round_steps(usual, dated):
         bins = _open_bins(length, stamps, zone) or _bins(length, stamps, None, zone)
         slots = _filled_slots(bins, stamps)
@@ -255,3 +260,41 @@ def _round_steps(least: float, dated: bool) -> Iterator[Duration]:
     if dated:
         lengths += map(duration, f"{_ROUND_STEPS} {_ROUND_MONTHS}".split())
     return (length for length in lengths if length.seconds >= min(0.9 * least, _LONGEST_STEP))
+
+
+def _changing_axis(stamps: pd.Index, binning: Binning, zone: str) -> Axis | None:
+    """Return bins of the coarsest spacing that lasts, if some stretch of stamps is finer."""
+    times = since(stamps, 0)
+    gaps = np.diff(times)
+    changes = (gaps[1:] > _LIKE * gaps[:-1]) | (gaps[:-1] > _LIKE * gaps[1:])
+    edges = np.flatnonzero(np.concatenate([[True], changes, [True]]))
+    long = np.flatnonzero(np.diff(edges) >= _SHORTEST_RUN)
+    starts, stops = edges[long], edges[long + 1]
+    counts, spans = stops - starts, times[stops] - times[starts]
+    spacings = spans / counts
+    if counts.sum() < max(len(gaps) / 2, 1) or spacings.max() < _LIKE * spacings.min():
+        return None
+    runs = pd.DataFrame({"start": starts, "gaps": counts, "span": spans, "spacing": spacings}, long)
+    ordered = runs.spacing.sort_values()
+    runs["kind"] = (ordered > _LIKE * ordered.shift()).cumsum()
+    kinds = runs.groupby("kind")[["gaps", "span"]].sum()
+    lasting = kinds.index[
+        (kinds.gaps >= _LEAST_GAPS) & (kinds.span >= _LEAST_SHARE * runs.span.sum())
+    ]
+    if not lasting.any():  # only the finest
+        return None
+    runs["stretch"] = (runs.kind.diff() != 0).cumsum()
+    coarse_runs = runs[runs.kind == lasting[-1]]
+    longest = runs.index[runs.stretch == coarse_runs.groupby("stretch").gaps.sum().idxmax()]
+    coarse = calendar_of(stamps[edges[longest[0]] : edges[longest[-1] + 1] + 1], zone)
+    if coarse is None:
+        return None
+    grains = (kinds.span / kinds.gaps).tolist()
+    grains[lasting[-1]] = coarse.spacing
+    if isinstance(coarse, Timetable):
+        coarse = replace(coarse, tolerance=TOLERANCE * grains[0] / coarse.spacing)
+    firsts = runs.drop_duplicates("stretch")
+    stretches = tuple((float(times[run.start]), grains[run.kind]) for run in firsts.itertuples())
+    # A spike must not wait for the rest of its step, which one coarse value alone would fill.
+    pace = coarse.spacing if binning in ("max", "min") else grains[0]
+    return Axis(coarse, binning, grain=grains[0], pace=pace, grains=stretches)

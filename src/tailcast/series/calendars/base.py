@@ -15,7 +15,7 @@ from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 from tailcast.series.times.durations import Duration
-from tailcast.series.times.stamps import Kind, local_days
+from tailcast.series.times.stamps import IndexKind, local_days
 
 TOLERANCE = 0.1 + 1e-9  # of a step: a stamp this close to the grid is on it
 EXACT = 1e-7  # of a step: the noise of arithmetic
@@ -45,7 +45,7 @@ class Calendar(ABC):
         @property
         def step(self) -> float: ...
         @property
-        def kind(self) -> Kind: ...
+        def kind(self) -> IndexKind: ...
 
     zone: str
     has_closures: ClassVar = False
@@ -135,7 +135,7 @@ class Calendar(ABC):
             )
         if abs(steps - nearest) > min(_DRIFT * steps, 0.1):
             near = sorted({max(math.floor(steps), 1), math.ceil(steps)})
-            choices = " or ".join(f'"{self.length(each)}"' for each in near)
+            choices = " or ".join(f'"{self.length(count)}"' for count in near)
             raise TailcastError(
                 f"{asked} is {steps:.4g} steps, since there is one value every "
                 f"{self.length(1)}. It must be a whole number of steps: use {choices}."

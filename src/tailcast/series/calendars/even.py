@@ -11,10 +11,10 @@ from tailcast.series.calendars.base import EXACT, LEAST_NEIGHBOURS, TOLERANCE, C
 from tailcast.series.times.durations import DAY
 from tailcast.series.times.stamps import (
     PER_SECOND,
-    Kind,
+    IndexKind,
     dates_at,
     exact_step,
-    kind_of,
+    index_kind,
     local_days,
     since,
     usual_gap,
@@ -35,7 +35,7 @@ class Even(Calendar):
     step: float
     anchor: int = 0
     phase: float = 0.0
-    kind: Kind = "dates"
+    kind: IndexKind = "dates"
     zone: str = ""
     clock: Literal["steady", "wall"] = "steady"
 
@@ -43,13 +43,13 @@ class Even(Calendar):
     def anchored(cls, stamps: pd.Index, zone: str) -> Self:
         """Return a calendar with no step yet, anchored on the first stamp's whole day or unit."""
         first = float(since(stamps[:1], 0)[0])
-        kind = kind_of(stamps)
+        kind = index_kind(stamps)
         return cls(1.0, int(first // DAY * DAY if kind == "dates" else first), kind=kind, zone=zone)
 
     @classmethod
     def exact(cls, stamps: pd.Index, zone: str, step: float | None) -> Self | None:
         """Return the calendar of an exact step, unless days and months may come into it."""
-        if step is None or (kind_of(stamps) == "dates" and step > 0.8 * DAY):
+        if step is None or (index_kind(stamps) == "dates" and step > 0.8 * DAY):
             return None
         calendar = cls.anchored(stamps, zone)
         return replace(calendar, step=step, phase=float(calendar.readings(stamps[:1])[0] % step))

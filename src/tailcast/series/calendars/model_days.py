@@ -10,7 +10,14 @@ from tailcast._support.types import Array, Mask
 from tailcast.series.calendars.base import LEAST_NEIGHBOURS, Calendar
 from tailcast.series.calendars.months import month_bounds
 from tailcast.series.times.durations import DAY, MONTH, Duration
-from tailcast.series.times.stamps import Kind, dates_at, exact_step, kind_of, since, usual_gap
+from tailcast.series.times.stamps import (
+    IndexKind,
+    dates_at,
+    exact_step,
+    index_kind,
+    since,
+    usual_gap,
+)
 
 _MODEL_MONTH = 30 * DAY
 _TO_MARCH = 59 * DAY  # in a common year
@@ -24,11 +31,11 @@ class ModelDays(Calendar):
     phase: float = 0.0
     zone: str = ""
 
-    kind: ClassVar[Kind] = "dates"
+    kind: ClassVar[IndexKind] = "dates"
 
     @classmethod
     def find(cls, stamps: pd.Index, zone: str) -> Self | None:
-        if kind_of(stamps) != "dates" or isinstance(stamps, pd.PeriodIndex):
+        if index_kind(stamps) != "dates" or isinstance(stamps, pd.PeriodIndex):
             return None
         if usual_gap(stamps) < 3000:  # under an hour, even in February
             return None
@@ -64,7 +71,7 @@ class NoLeap(Calendar):
     step: float = DAY
     phase: float = 0.0
     zone: str = ""
-    kind: ClassVar[Kind] = "dates"
+    kind: ClassVar[IndexKind] = "dates"
 
     @classmethod
     def find(cls, stamps: pd.Index, zone: str) -> Self | None:

@@ -11,7 +11,7 @@ from tailcast.errors import TailcastError
 from tailcast.series.calendars.base import EXACT, TOLERANCE, Calendar
 from tailcast.series.calendars.even import Even
 from tailcast.series.times.durations import DAY, MONTH, Duration
-from tailcast.series.times.stamps import Kind, dates_at, kind_of, since, usual_gap
+from tailcast.series.times.stamps import IndexKind, dates_at, index_kind, since, usual_gap
 from tailcast.series.times.zones import from_wall_clock, wall_clock
 
 
@@ -27,11 +27,12 @@ class Months(Calendar):
     phase: float
     zone: str = ""
 
-    kind: ClassVar[Kind] = "dates"
+    kind: ClassVar[IndexKind] = "dates"
 
     @classmethod
     def find(cls, stamps: pd.Index, zone: str) -> Self | None:
-        if kind_of(stamps) != "dates" or (gap := usual_gap(stamps)) <= 25 * DAY:
+        gap = usual_gap(stamps)
+        if index_kind(stamps) != "dates" or gap <= 25 * DAY:
             return None
         even = Even.find(stamps, zone) if len(stamps) >= 6 else None
         if even and even.misfit(stamps) <= EXACT:  # such as every 30 days

@@ -104,13 +104,13 @@ def with_approach(limits: Sequence[Limit], columns: Sequence[Any]) -> list[Any]:
     """
     if not limits:
         return list(columns)
-    each = [limit.approach(values) for limit, values in zip(limits, columns, strict=False)]
-    return [np.max(each, axis=0), *each, *columns[len(limits) :]]
+    approaches = [limit.approach(values) for limit, values in zip(limits, columns, strict=False)]
+    return [np.max(approaches, axis=0), *approaches, *columns[len(limits) :]]
 
 
-def tell_of_uncounted(nearest: Array, each: Sequence[Array]) -> None:
+def warn_of_uncounted(nearest: Array, approaches: Sequence[Array]) -> None:
     """Say how many rows break a limit, but are gaps for want of another column."""
-    broken = np.fmax.reduce(each) > AT_LIMIT
+    broken = np.fmax.reduce(approaches) > AT_LIMIT
     if count := int(np.count_nonzero(broken & np.isnan(nearest))):
         notify(
             f"In {counted(count, 'row')} a limit is broken while another limit's column is "

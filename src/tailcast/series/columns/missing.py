@@ -87,19 +87,21 @@ def suspected_codes(values: Array) -> dict[float, int]:
     >>> suspected_codes(np.r_[np.arange(300) / 10, [-200, 200] * 5])
     {-200.0: 5}
     """
-    high = _far_pile(values, np.fmax)
-    return _far_pile(values, np.fmin) | {code: n for code, n in high.items() if _is_filler(code)}
+    high = _far_point_mass(values, np.fmax)
+    return _far_point_mass(values, np.fmin) | {
+        code: n for code, n in high.items() if _is_filler(code)
+    }
 
 
 def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
     """Refuse a column that holds a suspected code, unless the user vouches for it.
 
-    Any other far pile of high values, such as a price's cap or a timeout, is kept with a notice.
+    Any other high point mass, such as a price's cap or a timeout, is kept with a notice.
     """
     if codes.trusted:
         return
-    suspects = _far_pile(values, np.fmin)
-    for high, count in _far_pile(values, np.fmax).items():
+    suspects = _far_point_mass(values, np.fmin)
+    for high, count in _far_point_mass(values, np.fmax).items():
         if _is_filler(high):
             suspects[high] = count
         else:
@@ -133,15 +135,15 @@ def as_missing(*codes: float | str) -> Remedy:
     return Remedy("If it marks a missing value, pass {missing}.", missing=typed)
 
 
-def _far_pile(values: Array, extreme: np.ufunc) -> dict[float, int]:
+def _far_point_mass(values: Array, extreme: np.ufunc) -> dict[float, int]:
     """Return the extreme value with its count, if it is common and stands apart; else nothing."""
     observed = len(values) - np.count_nonzero(np.isnan(values))
     if not observed:
         return {}
     value = float(extreme.reduce(values))
     count = int(np.count_nonzero(values == value))
-    is_pile = count >= LEAST_SHARE * observed and _stands_apart(value, count, values)
-    return {value: count} if is_pile else {}
+    is_mass = count >= LEAST_SHARE * observed and _stands_apart(value, count, values)
+    return {value: count} if is_mass else {}
 
 
 def _rare_codes(values: Array) -> list[float]:

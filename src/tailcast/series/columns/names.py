@@ -52,7 +52,7 @@ def match_column(name: object, columns: Iterable[Hashable], role: str = "column"
         )
     by_plain = {plain_name(column): column for column in columns}
     plain = plain_name(name)
-    near = [each for each in by_plain if plain and each.startswith(plain)]
+    near = [other for other in by_plain if plain and other.startswith(plain)]
     near = near or difflib.get_close_matches(plain, by_plain, n=1)
     hint = f" Did you mean {str(by_plain[near[0]])!r}?" if near else ""
     raise TailcastError(
@@ -63,9 +63,10 @@ def match_column(name: object, columns: Iterable[Hashable], role: str = "column"
 def match_columns(names: object, columns: Iterable[Hashable], role: str) -> list[Hashable]:
     """Return the columns that a name, a list of names or "A,B" mean; none for None."""
     columns = list(columns)
+    if names is None:
+        return []
     if not isinstance(names, list | tuple):
-        is_one = meant_columns(names, columns)
-        names = [] if names is None else [names] if is_one else str(names).split(",")
+        names = [names] if meant_columns(names, columns) else str(names).split(",")
     return list(dict.fromkeys(match_column(name, columns, role) for name in names))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast.errors import Remedy, TailcastError
 from tailcast.series.columns.names import listed, match_column, meant_columns
 from tailcast.series.columns.values import holds_numbers
-from tailcast.series.times.stamps import kind_of
+from tailcast.series.times.stamps import index_kind
 
 
 def choose_columns(
@@ -49,7 +49,9 @@ def with_ahead(data: pd.DataFrame, ahead: pd.DataFrame, names: list[str]) -> pd.
     """Return the data with these columns of ``ahead`` added. Where both have a value, it wins."""
     if not names:
         raise TailcastError("Values known ahead were given, but no known_ahead column is named.")
-    kinds = [(kind_of(t.index) == "dates", not getattr(t.index, "tz", None)) for t in (data, ahead)]
+    kinds = [
+        (index_kind(t.index) == "dates", not getattr(t.index, "tz", None)) for t in (data, ahead)
+    ]
     if kinds[0] != kinds[1]:
         raise TailcastError(
             f"The data's times are like {data.index[0]}, but those known ahead are like "
@@ -75,7 +77,9 @@ def _named(names: Any, frame: pd.DataFrame, role: str) -> list[Hashable]:
 
 
 def _numeric_columns(frame: pd.DataFrame) -> list[Hashable]:
-    return [name for name, each in frame.items() if holds_numbers(each) and each.notna().any()]
+    return [
+        name for name, column in frame.items() if holds_numbers(column) and column.notna().any()
+    ]
 
 
 def _only_column(frame: pd.DataFrame) -> Hashable:

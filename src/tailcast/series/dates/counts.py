@@ -61,7 +61,9 @@ class TimeCount:
             return pd.DatetimeIndex(_unpacked(values) if self.kind == "packed" else _years(values))
         # Fractions of days are written to a few decimals: they are good to the second at best.
         fine = len(values) > 1 and 0 < np.median(np.abs(np.diff(values[:1000]))) * self.unit < 9e6
-        grain = 1 if self.unit <= _US_PER_SECOND else 1000 if fine else _US_PER_SECOND
+        grain = 1000 if fine else _US_PER_SECOND
+        if self.unit <= _US_PER_SECOND:
+            grain = 1
         grains = np.round((values + self.zero / self.unit) * (self.unit / grain))
         known = np.abs(grains) * grain < 2e17  # years 1 to 9999, roughly
         times = np.datetime64(0, "us") + np.where(known, grains, np.nan).astype("m8[us]") * grain
@@ -89,7 +91,9 @@ def count_of(values: Array, name: str, unit: str | None) -> TimeCount:
     if stated := _stated(f"{name} {unit}", said, low):
         return stated
     dated = bool(said & {"date", "datum", "datetime", "dt", "fecha", "dato"})
-    first_year = 1 if names_year(name) else 1000 if dated else 1600
+    first_year = 1000 if dated else 1600
+    if names_year(name):
+        first_year = 1
     if not length and _like_packed(values, low, high):
         return TimeCount("packed")
     if not length and first_year <= low and 1000 <= high <= 2300:
@@ -135,7 +139,8 @@ def _like_spreadsheet_days(values: Array, dated: bool) -> bool:
     if dated:
         return bool(np.median(values) > 3000)
     steps = np.abs(np.diff(values[:300]))
-    if np.median(values) < 10_000 or not (steps := steps[steps > 0]).size:
+    steps = steps[steps > 0]
+    if np.median(values) < 10_000 or not steps.size:
         return False
     step = float(np.median(steps))
     if {30, 31} <= set(steps) <= {28, 29, 30, 31}:

@@ -92,7 +92,7 @@ def with_offsets(times: Array, utc_offsets: Array, name: str) -> pd.DatetimeInde
 def _seasons_as_years(cells: Any) -> Any:
     """Return water years such as 1950/51 as their first year. 2011/12 alone may be a month."""
     found = [match for cell in cells[:20] if (match := _SEASON.fullmatch(str(cell)))]
-    if len(found) < 3 or any((int(each[1]) + 1) % 100 != int(each[2]) for each in found):
+    if len(found) < 3 or any((int(season[1]) + 1) % 100 != int(season[2]) for season in found):
         return cells
     return np.array([_SEASON.sub(r"\1", str(cell)) for cell in cells], object)
 

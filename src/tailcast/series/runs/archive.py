@@ -24,7 +24,7 @@ from tailcast.series.columns.names import (
 from tailcast.series.columns.values import holds_numbers, numbers, refuse_huge
 from tailcast.series.dates.parsing import parse_times
 from tailcast.series.table import as_frame
-from tailcast.series.times.stamps import kind_of, since
+from tailcast.series.times.stamps import index_kind, since
 
 ISSUED, TIME, MEMBER = KEYS = ("issued", "time", "member")
 MOST_COLUMNS = 20
@@ -183,7 +183,7 @@ def _stamps(column: pd.Series, calendar: Calendar) -> pd.Index:
         stamps = stamps.to_timestamp()
     elif stamps.dtype.kind not in "iufm":
         stamps = parse_times(column)
-    dated = kind_of(stamps) == "dates"
+    dated = index_kind(stamps) == "dates"
     if dated != (calendar.kind == "dates"):
         given, own = ("dates", "numbers") if dated else ("numbers", "dates")
         raise TailcastError(

@@ -52,7 +52,7 @@ class Provider:
         observed = np.interp(sample.time, times, target)
         own = _own_column(sample, name, observed)
         if own is not None and axis.binning != "sum":  # a total is unlike its parts
-            _tell_of_other_unit(sample.names[own], sample.values[:, own], observed)
+            _warn_of_other_unit(sample.names[own], sample.values[:, own], observed)
         return cls(
             columns=archive.names,
             own=own,
@@ -63,9 +63,8 @@ class Provider:
 
 def _own_column(sample: Runs, name: str, observed: Array) -> int | None:
     """Return the column of the target's name, or else the one that follows it, in its units."""
-    if named := meant_columns(name, sample.names) or meant_columns(
-        without_unit(name), sample.names
-    ):
+    named = meant_columns(name, sample.names) or meant_columns(without_unit(name), sample.names)
+    if named:
         return sample.names.index(str(named[0]))
     misses = {}
     for k, column in enumerate(sample.values.T):
@@ -79,7 +78,7 @@ def _own_column(sample: Runs, name: str, observed: Array) -> int | None:
     return min(misses, key=misses.__getitem__, default=None)
 
 
-def _tell_of_other_unit(column: str, said: Array, observed: Array) -> None:
+def _warn_of_other_unit(column: str, said: Array, observed: Array) -> None:
     known = ~np.isnan(said)
     said, seen = said[known], observed[known]
     if len(said) < _SAMPLE_RUNS:

@@ -27,13 +27,13 @@ class ValueChecker:
         self._unknown = [math.nan] * (len(self._names) - 1)
         self._keys: tuple[Any, ...] | None = None  # of the latest mapping
         self._matched: list[Any] = []  # its key for each column, then for the time
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
 
     def read(self, value: Any) -> tuple[list[float], Any]:
         """Return the value of each of the schema's columns, and the time if one came with them."""
         if type(value) is float or not isinstance(value, dict | Mapping | pd.Series):
             if len(self._needed) > 1:
-                self._tell_absent(self._needed[1:])
+                self._warn_of_absent(self._needed[1:])
             return self._row([self._number(value, 0), *self._unknown]), None
         if (keys := tuple(value.keys())) != self._keys:
             self._matched = self._match(keys)
@@ -54,13 +54,13 @@ class ValueChecker:
             match_column(self._names[0], keys, "target")  # refuses, and names the nearest
         needed = zip(self._needed, found, strict=False)
         if absent := tuple(name for name, key in needed if key is None):
-            self._tell_absent(absent)
+            self._warn_of_absent(absent)
         return found
 
     def _number(self, cell: Any, column: int) -> float:
         number = cell if type(cell) is float else as_number(cell)
         if number in self._codes[column]:
-            self._tell(f"{self._names[column]} holds the code {number:.12g}, read as missing.")
+            self._warn_once(f"{self._names[column]} holds the code {number:.12g}, read as missing.")
             return math.nan
         if math.isfinite(number) or cell is None:
             return number
@@ -72,10 +72,10 @@ class ValueChecker:
             "if it is missing."
         )
 
-    def _tell_absent(self, names: tuple[str, ...]) -> None:
-        self._tell(f"An observation lacks {listed(names)}, which counts as missing.")
+    def _warn_of_absent(self, names: tuple[str, ...]) -> None:
+        self._warn_once(f"An observation lacks {listed(names)}, which counts as missing.")
 
-    def _tell(self, notice: str) -> None:
-        if notice not in self._told:
-            self._told.add(notice)
+    def _warn_once(self, notice: str) -> None:
+        if notice not in self._warned:
+            self._warned.add(notice)
             notify(notice)

@@ -99,8 +99,11 @@ def time_numbers(column: pd.Series) -> Array:
 
     def number(cell: str) -> float:
         point, comma = readings(cell.removeprefix("Q"))
-        value = comma if "," in cell and not np.isnan(comma) else point
-        return month_number(cell.rstrip(".")) or np.nan if np.isnan(value) else value
+        if "," in cell and not np.isnan(comma):
+            return comma
+        if np.isnan(point):
+            return month_number(cell.rstrip(".")) or np.nan
+        return point
 
     return np.array([*(number(str(cell).strip()) for cell in cells), np.nan])[places]
 
@@ -146,9 +149,10 @@ def _written_clock(column: pd.Series) -> tuple[Array, Array]:
 
 def _filled_down(dates: pd.Series, clock: Array | None) -> pd.Series:
     """Fill in dates that are written once a day: left blank, but never where the day changes."""
-    if clock is None or not (blank := dates.isna().to_numpy() & ~np.isnat(clock)).any():
+    if clock is None:
         return dates
-    if (clock[1:] <= clock[:-1])[blank[1:]].any():
+    blank = dates.isna().to_numpy() & ~np.isnat(clock)
+    if not blank.any() or (clock[1:] <= clock[:-1])[blank[1:]].any():
         return dates
     notify(f"{blank.sum():,} rows with a time but no date were given the date above them.")
     return dates.ffill()

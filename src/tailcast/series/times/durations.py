@@ -64,9 +64,11 @@ class Duration(NamedTuple):
     def _in_best_unit(self) -> tuple[float, Unit]:
         units = (_YEAR, _MONTH) if self.months else _FIXED
         counts = [(float(f"{self.seconds / unit.seconds:.9g}"), unit) for unit in units]
-        whole = [each for each in counts if each[0].is_integer() and each[0] < 1000]
-        whole = whole or [each for each in counts[:2] if each[0].is_integer()]
-        return next(iter(whole or [each for each in counts if each[0] >= 1]), counts[-1])
+        whole = [(count, unit) for count, unit in counts if count.is_integer()]
+        short = [(count, unit) for count, unit in whole if count < 1000]
+        coarse = [(count, unit) for count, unit in whole if unit in units[:2]]
+        over_one = [(count, unit) for count, unit in counts if count >= 1]
+        return [*short, *coarse, *over_one, counts[-1]][0]
 
 
 def as_count(span: object) -> float | None:
@@ -108,7 +110,7 @@ def duration(span: object, name: str = "The duration") -> Duration:
 
 def _unit(word: str) -> Unit | None:
     spellings = (word, word.lower(), word.lower().removesuffix("s"))
-    return next((_SPELLINGS[each] for each in spellings if each in _SPELLINGS), None)
+    return next((_SPELLINGS[form] for form in spellings if form in _SPELLINGS), None)
 
 
 def roughly(seconds: float) -> str:

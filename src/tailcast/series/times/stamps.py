@@ -10,13 +10,13 @@ from tailcast._support.types import Array
 from tailcast.series.times.durations import DAY
 from tailcast.series.times.zones import wall_clock
 
-Kind: TypeAlias = Literal["dates", "seconds", "count"]
+IndexKind: TypeAlias = Literal["dates", "seconds", "count"]
 
 MONDAY = 4 * DAY  # the first of 1970
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def kind_of(index: pd.Index) -> Kind:
+def index_kind(index: pd.Index) -> IndexKind:
     """Return what an index holds. Floats are seconds; integers only count."""
     if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return "dates"
@@ -85,7 +85,7 @@ def like_index(times: pd.Index, index: pd.Index) -> pd.Index:
         times = times if index.tz is None else times.tz_convert(index.tz)
         with suppress(ValueError):  # finer than the unit, or beyond its range
             times = pd.DatetimeIndex(times.array.as_unit(index.unit, round_ok=False))
-    elif kind_of(index) == "count" and (times % 1 == 0).all():
+    elif index_kind(index) == "count" and (times % 1 == 0).all():
         times = times.astype(np.int64)
     return times.rename(index.name)
 
@@ -95,4 +95,4 @@ def _ticks(index: pd.Index) -> tuple[Array, int]:
         index = index.to_timestamp()
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         return index.asi8, PER_SECOND[index.unit]
-    return index.to_numpy(np.int64 if kind_of(index) == "count" else np.float64), 1
+    return index.to_numpy(np.int64 if index_kind(index) == "count" else np.float64), 1

@@ -2,7 +2,7 @@
 
 from tailcast.errors import TailcastError
 
-LIMITS = {
+CAPACITY = {
     "bytes": 2**31,  # once decompressed
     "rows": 100_000_000,
     "columns": 20_000,
@@ -12,9 +12,9 @@ LIMITS = {
 
 def check(unit: str, count: int) -> None:
     """Refuse a file that holds too many bytes, rows, columns or cells."""
-    if count > LIMITS[unit]:
+    if count > CAPACITY[unit]:
         raise TailcastError(
-            f"It holds at least {count:,} {unit}, and the limit is {LIMITS[unit]:,}. "
+            f"It holds at least {count:,} {unit}, and the limit is {CAPACITY[unit]:,}. "
             "Split it, or keep only the columns and the years that you need."
         )
 
