@@ -69,8 +69,9 @@ def test_what_could_be_either_is_asked_about(daily, rng):
     halved = daily[rng.random(len(daily)) < 0.4]
     years = pd.Series(rng.gumbel(size=25), np.sort(rng.choice(100, 25, replace=False)) + 1900)
     for data, kind, counted in [(halved, "series", 16), (years, "maxima", 25)]:
-        with pytest.raises(TailcastError, match='record="peaks"'):
+        with pytest.raises(TailcastError) as refusal:
             hundred(data)
+        assert "record" in refusal.value.remedies
         spanned = extremes.return_levels(data, 100, record="peaks").fit.years
         fit = extremes.return_levels(data, 100, record=kind, model="gpd").fit
         assert spanned > 2 * fit.years and fit.years == approx(counted, rel=0.03)
@@ -173,3 +174,10 @@ def test_a_lakes_few_long_spells_are_fitted_by_year(daily):
 def test_the_top_of_a_gauge_is_no_tail(daily):
     with pytest.raises(TailcastError, match="a limit"):
         hundred(daily.clip(upper=6.5), missing=[])
+
+
+@pytest.mark.parametrize("ask", [extremes.return_levels, extremes.fit_gpd])
+@pytest.mark.parametrize("trend", ["no", "False", 0.02, None])
+def test_a_trend_is_true_or_false(daily, ask, trend):
+    with pytest.raises(TailcastError, match="True or False"):
+        ask(daily, trend=trend)

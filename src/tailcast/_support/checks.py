@@ -42,6 +42,13 @@ def count(name: str, value: object, *, least: int = 1) -> int:
     return int(value)
 
 
+def flag(name: str, value: object) -> bool:
+    """Return True or False, of Python or NumPy. Text such as "no" would count as true."""
+    if repr(value) not in ("True", "False", "np.True_", "np.False_"):
+        raise TailcastError(f"{name} is {value!r}, but must be True or False.")
+    return bool(value)
+
+
 def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
     """Return the choice that ``value`` names; a miss suggests the nearest."""
     choices = list(choices)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.analysis.request import Request
 from tailcast.extremes.analysis.result import Analysis
 from tailcast.extremes.analysis.scrutiny import drift_of
@@ -80,12 +80,11 @@ def return_levels(
     trend
         Let the whole distribution shift linearly in time; for ``"gpd-poisson"``, the rate.
     """
-    if not isinstance(trend, bool | np.bool_):
-        raise TailcastError(f"trend is {trend!r}, but must be True or False.")
+    trend = checks.flag("trend", trend)
     if at is not None and not trend and model != "gpd-poisson":
         raise TailcastError(
-            f"at is {at!r}, but without a trend the levels are the same at all times. Add "
-            "trend=True (--trend), or leave it out."
+            f"at is {at!r}, but without a trend the levels are the same at all times.",
+            Remedy("Add {trend}, or leave it out.", trend=True),
         )
     if shape_prior is SHAPE_PRIOR:
         if method != "likelihood" or interval not in (None, "posterior"):
@@ -127,7 +126,7 @@ def return_levels(
         per_year=per_year,
         method=method,
         shape_prior=shape_prior,
-        trend=bool(trend),
+        trend=trend,
         rolling=rolling,
         floods=floods,
     )
@@ -159,7 +158,10 @@ def idf(
     checks.keywords(options, return_levels)
     column = "level" if bound is None else checks.one_of("bound", bound, ("lower", "upper"))
     if refused := sorted(options.keys() & {"rolling", "above", "below", "tail"}):
-        raise TailcastError(f"idf takes no {refused[0]}=: use return_levels with rolling=.")
+        raise TailcastError(
+            f"Depths by duration take no {refused[0]}.",
+            Remedy("Ask for return levels with {rolling} instead.", rolling=...),
+        )
     if not (durations := as_list(durations)):
         raise TailcastError('Give durations, such as ["1D", "2D", "5D"].')
     table = _read(rain, options.pop("target", None), options.pop("missing", None))[0]

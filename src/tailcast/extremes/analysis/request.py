@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.observed import Observed, Record, Timeline
 from tailcast.extremes.families.fit import Fit
@@ -66,8 +66,8 @@ class Request:
         if years < self.coverage:
             raise TailcastError(
                 f"{self.table.columns.name(0)} was observed for {years:.2g} of a year, which "
-                "leaves whole seasons unseen. Give a longer record; or name a threshold, above= "
-                "(--above), to take the rest of the year as alike."
+                "leaves whole seasons unseen. Give a longer record.",
+                Remedy("Or name a threshold, {above}, to take the rest as alike.", above=...),
             )
         if self.record == "series" and self._whole_years >= _YEARS_FOR_MAXIMA:
             if self._is_low_flow and not self.trend and self.method == "likelihood":
@@ -180,7 +180,8 @@ class Request:
         if self.record == "peaks" and len(extremes) < 0.9 * blocks:
             raise TailcastError(
                 f"Only {len(extremes):,} of {blocks:,.0f} blocks have a peak in the list, so the "
-                'others have no maximum to fit. Use the model gpd, or say record="maxima".'
+                "others have no maximum to fit.",
+                Remedy("Use {model}, or say {record}.", model="gpd", record="maxima"),
             )
         return extremes
 

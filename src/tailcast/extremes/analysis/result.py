@@ -153,7 +153,7 @@ class Analysis:
                 f"<Return levels, with {self.interval} intervals: {self.fit.describe()}>"
             )
         name = with_unit(self.series.name, self.unit)
-        verdict = [str(self.goodness), self.drift] if self.drift else [str(self.goodness)]
+        verdict = filter(None, [str(self.goodness), self.drift])
         head = f"Return levels of {name}, with {self.interval} intervals:"
         levels = self.rounded(self.levels).rename_axis("years").reset_index().to_string(index=False)
         fitted = ", ".join(f"{name} {x:.5g}" for name, x in self.fit.parameters["estimate"].items())

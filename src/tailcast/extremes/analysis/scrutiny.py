@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import Message, Remedy, TailcastError, collect_notices
 from tailcast.extremes.analysis.request import Request
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.fit import Fit
@@ -40,9 +40,10 @@ def drift_of(request: Request, fit: Fit) -> str:
         return ""
     if not abs(drift) > _CLEAR_DRIFT:
         return ""
-    return (
-        f"The extremes clearly {'grow' if drift > 0 else 'ease'} with time, which these levels "
-        "ignore: compare trend=True (--trend)."
+    change = "grow" if drift > 0 else "ease"
+    return Message(
+        f"The extremes clearly {change} with time, which these levels ignore.",
+        Remedy("Compare {trend}.", trend=True),
     )
 
 

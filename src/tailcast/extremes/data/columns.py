@@ -10,7 +10,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Message, TailcastError, notify
 from tailcast.series.columns.names import listed
 
 
@@ -73,13 +73,17 @@ class Columns:
         """Refuse if every column failed; else say which did. A field's ``masked`` cells pass."""
         told = failed & ~masked if masked is not None and self.grid is not None else failed
         first = int(told.argmax())
+        if not (failed.all() or told.any()):
+            return
+        reason = Message(why(first))
         if failed.all():
             others = " Nor has any other column one." if len(failed) > 1 else ""
-            raise TailcastError(f"There is no {what} for {self.name(first)}: {why(first)}.{others}")
-        if told.any():
-            names = [self.name(k) for k in np.flatnonzero(told)[:5]]
-            more = " and more" if told.sum() > 5 else ""
-            notify(
-                f"{counted(int(told.sum()), 'column')} of {len(told):,} had no {what} and got NaN: "
-                f"{listed(names)}{more}. For {names[0]}, {why(first)}."
-            )
+            cause = f"There is no {what} for {self.name(first)}: {reason.cause}.{others}"
+            raise TailcastError(cause, *reason.remedies)
+        names = [self.name(k) for k in np.flatnonzero(told)[:5]]
+        more = " and more" if told.sum() > 5 else ""
+        notify(
+            f"{counted(int(told.sum()), 'column')} of {len(told):,} had no {what} and got NaN: "
+            f"{listed(names)}{more}. For {names[0]}, {reason.cause}.",
+            *reason.remedies,
+        )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.observed import Record, Timeline
 from tailcast.extremes.data.years import are_years, years_of
@@ -21,6 +21,8 @@ _SLIPS = 0.05  # the share of yearly values that may be filed under a neighbour'
 _IN_A_ROW = 0.6  # of yearly values, the share that follow one in the year before, at least
 _SCATTERED = 0.45  # of sparse peaks, at most
 _GAPS_A_YEAR = 4  # with fewer, absent rows are outages or seasons
+_IF_GAPS = Remedy("If the absent rows were not observed, say {record}.", record="series")
+_IF_CALM = Remedy("If the absent rows were dry or calm, say {record}.", record="peaks")
 
 
 def clock_of(table: DataMatrix, sign: int, per_year: float | None, record: object) -> Timeline:
@@ -61,8 +63,8 @@ def kind_of_record(table: DataMatrix, sign: int, per_year: float | None, given: 
         return "series"
     notify(
         f"The rows look like a list of peaks or of wet days, so all {np.ptp(years_of(times)):.1f} "
-        'years that they span count as observed. If absent rows are gaps, say record="series" '
-        "(--record)."
+        "years that they span count as observed.",
+        _IF_GAPS,
     )
     return "peaks"
 
@@ -72,8 +74,8 @@ def _undated_kind(labels: pd.Index, name: str, per_year: float | None) -> Record
         return "maxima" if per_year == 1 else "series"
     if len(labels) > _MOST_BARE_MAXIMA:
         raise TailcastError(
-            f"{name} has {len(labels):,} values and no dates, so a year's length is unknown. Give "
-            "per_year= (--per-year): 365.25 for daily values, or 1 for yearly extremes."
+            f"{name} has {len(labels):,} values and no dates, so a year's length is unknown.",
+            Remedy("Give {per_year}: 365.25 for daily values, 1 for yearly ones.", per_year=...),
         )
     if are_years(labels) and not _are_yearly(12 * np.sort(labels), name, year_only=True):
         notify("Many years have several rows, so the rows were taken as a list of peaks.")
@@ -101,9 +103,9 @@ def _are_yearly(months: Array, name: str, year_only: bool) -> bool:
     if in_a_row < _SCATTERED and not year_only:
         return False
     raise TailcastError(
-        f"{name} has {len(months):,} values in {best.sum() + 1:,.0f} years. If the other years "
-        'were not observed, say record="maxima" (--record maxima). If they had no peak worth '
-        'listing, say record="peaks".'
+        f"{name} has {len(months):,} values in {best.sum() + 1:,.0f} years.",
+        Remedy("If the other years were not observed, say {record}.", record="maxima"),
+        Remedy("If the other years had no peak worth listing, say {record}.", record="peaks"),
     )
 
 
@@ -129,7 +131,5 @@ def _lacks_calm(table: DataMatrix, seen: Array, clock: Timeline, sign: int) -> b
     if share > 0.6 or not seen.all():  # gaps are the safe reading, and empty rows say so
         return False
     raise TailcastError(
-        f"{table.columns.name(0)} has rows for only {share:.0%} of its time. If the absent ones "
-        'were not observed, say record="series" (--record series). If they were dry or calm, say '
-        'record="peaks".'
+        f"{table.columns.name(0)} has rows for only {share:.0%} of its time.", _IF_GAPS, _IF_CALM
     )

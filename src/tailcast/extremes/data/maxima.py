@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.intake import table_of
 from tailcast.extremes.data.scales import Periods, sign_of
@@ -73,8 +73,9 @@ def _tail_of(values: Array, lowest: float | None) -> str:
     if np.fmin.reduce(values, axis=None) == lowest:
         return "lower"
     raise TailcastError(
-        'These values were block minima, but have changed since. Say tail="lower" if low values '
-        'are still the extreme ones, or tail="upper" if they were negated.'
+        "These values were block minima, but have been changed or joined since.",
+        Remedy("If low values are still the extreme ones, say {tail}.", tail="lower"),
+        Remedy("If they were negated, say {tail}.", tail="upper"),
     )
 
 
@@ -90,6 +91,7 @@ def _per_year_of(times: pd.Index) -> float:
     whole = " If this is a whole series, take block_maxima first." if per_year > 53 else ""
     notify(
         f"These values come {per_year:,} to a year, so each was taken as the extreme of that part "
-        f"of a year.{whole} per_year= sets another length."
+        f"of a year.{whole}",
+        Remedy("{per_year} sets another length.", per_year=...),
     )
     return per_year

@@ -7,7 +7,7 @@ import numpy as np
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 
 LONGEST_PERIOD = 1e12
 
@@ -106,6 +106,6 @@ class Periods:
     def need_years(self) -> None:
         if np.isnan(self.per_year).all():
             raise TailcastError(
-                "The series has no dates, so a year's length is unknown. Index it by time, or fit "
-                "with per_year= (--per-year): 365.25 for daily values, 1 for periods in steps."
+                "The series has no dates, so a year's length is unknown. Index it by time.",
+                Remedy("Or fit with {per_year}: 365.25 for days, 1 for steps.", per_year=...),
             )

@@ -11,7 +11,7 @@ from tailcast._support import checks
 from tailcast._support.progress import progress
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Message, Remedy, TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import LONGEST_PERIOD, Periods, Units
 from tailcast.extremes.inference import intervals
@@ -253,19 +253,19 @@ class Fit(ABC):
         asked = self.intervals[0] if interval is None else interval
         kind = checks.one_of("interval", asked, INTERVALS)
         if kind not in self.intervals:
-            why = "no shape_prior=" if kind == "posterior" else "no likelihood"
-            if kind != "posterior" and self.method == "likelihood":
-                why = "a shape_prior=" if self.shape_prior else "a trend"
             raise TailcastError(
-                f'This fit has {why}, so no {kind} interval: use "{self.intervals[0]}".'
+                f"This fit has no {kind} interval. The posterior needs a prior, and the others "
+                "need none; all but the bootstrap need a likelihood.",
+                Remedy("Use {interval}.", interval=self.intervals[0]),
             )
         irregular = self.theta[:, 2] <= IRREGULAR_SHAPE
         if kind == "delta" and irregular.any():
             self.columns.refuse_or_tell(
                 irregular | np.isnan(self.theta[:, 2]),
-                lambda k: (
+                lambda k: Message(
                     f"its shape is {self.theta[k, 2]:.2f}, and standard errors hold only above "
-                    f'{IRREGULAR_SHAPE}. Use interval="profile" or "bootstrap"'
+                    f"{IRREGULAR_SHAPE}",
+                    Remedy("Use {interval}, or the bootstrap.", interval="profile"),
                 ),
                 "delta interval",
             )

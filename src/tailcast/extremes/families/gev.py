@@ -9,13 +9,14 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.covariates import aligned, tell_of_lacking
 from tailcast.extremes.data.maxima import LEAST_MAXIMA, Maxima
 from tailcast.extremes.data.scales import Units
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.sample_fit import (
+    USE_LIKELIHOOD,
     SampleFit,
     checked_method,
     estimate_of,
@@ -147,7 +148,7 @@ def _fit_maxima(
     method, prior = checked_method(method, shape_prior)
     given, terms, design = _with_terms(given, asked, covariates)
     if terms and method != "likelihood":
-        raise TailcastError('L-moments fit constant parameters only. Use method="likelihood".')
+        raise TailcastError("L-moments fit constant parameters only.", USE_LIKELIHOOD)
     least = LEAST_MAXIMA + 2 * len(terms.owner)
     values = np.where(given.at_limit[:, None] > 0, np.nan, given.usable(least))
     units = Units.of_maxima(values, given.sign)
@@ -216,8 +217,10 @@ def _with_terms(
         return given, Terms(), np.empty((len(given.times), 0))
     if named & set(SEASONS) and given.per_year < 3:
         raise TailcastError(
-            f"Seasons need several blocks a year, but there is {given.per_year:g}. Use "
-            'block_maxima(series, block="month"), or give per_year=.'
+            f"Seasons need several blocks a year, but there is {given.per_year:g}.",
+            Remedy(
+                "Pick the maxima with {block}, or give {per_year}.", block="month", per_year=...
+            ),
         )
     timed = named & {TREND, *SEASONS}
     years = years_of(given.times) if timed else np.zeros(len(given.times))

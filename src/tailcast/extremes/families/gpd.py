@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import table_of
 from tailcast.extremes.data.kinds import clock_of
 from tailcast.extremes.data.scales import Periods, Units
 from tailcast.extremes.families.fit import Fit, Interval
 from tailcast.extremes.families.sample_fit import (
+    USE_LIKELIHOOD,
     SampleFit,
     chances_of_peaks,
     checked_method,
@@ -80,10 +82,10 @@ def fit_gpd(
     clock = clock_of(table, side.sign, per_year, record)
     columns = table.columns
     moving = None
-    if trend:
+    if checks.flag("trend", trend):
         columns.need_one("Trends in peaks")
         if method != "likelihood":
-            raise TailcastError('L-moments fit no trend. Use method="likelihood".')
+            raise TailcastError("L-moments fit no trend.", USE_LIKELIHOOD)
         moving = MovingPeaks.of(table, clock, side, separation)
     rows, facts, reasons = [], [], []
     for k in range(len(columns.labels)):  # one at a time: a field's columns would fill the memory
@@ -267,8 +269,11 @@ class GpdFit(SampleFit, PeaksFit):
 def _tell_if_clustered(found: Exceedances, name: str) -> None:
     length = own_separation(found.observed, found.places)
     if len(cluster_starts(found.observed, found.places, length)) < 0.75 * len(found.places):
+        wait = found.observed.clock.words(length)
         notify(
             f"Exceedances of {name} come in clusters, yet each counts as a peak: return periods "
-            "are too short and intervals too narrow. Without separation=, waits of up to "
-            f"{found.observed.clock.words(length)} would join them."
+            "are too short and intervals too narrow.",
+            Remedy(
+                f"Without {{separation}}, waits of up to {wait} would join them.", separation=...
+            ),
         )

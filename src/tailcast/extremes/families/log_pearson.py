@@ -10,7 +10,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError
+from tailcast.errors import Message, Remedy, TailcastError
 from tailcast.extremes.data.maxima import LEAST_MAXIMA, Maxima
 from tailcast.extremes.data.scales import Units
 from tailcast.extremes.families.fit import Fit
@@ -68,7 +68,7 @@ def fit_log_pearson3(
     """
     given = Maxima.of(maxima, tail, per_year, missing)
     if given.sign < 0 and (historical is not None or low_threshold is not None):
-        raise TailcastError("historical= and low_threshold= are for floods, not the lower tail.")
+        raise TailcastError("History and low outliers are for floods, not for the lower tail.")
     regional = None
     if regional_skew is not None:
         skew = given.sign * checks.number("regional_skew", regional_skew)
@@ -94,9 +94,10 @@ def fit_log_pearson3(
         if negative[k]:
             return f"{negative[k]} of its {given.counts[k]} values are negative. Use the GEV"
         if limits[k] > -np.inf:
-            return "its moments do not settle with so many low outliers. Lower low_threshold="
+            lower = Remedy("Lower {low_threshold}.", low_threshold=...)
+            return Message("its moments do not settle with so many low outliers", lower)
         aside = f"apart from {counted(int(dry[k].sum()), 'zero')}, " if dry[k].any() else ""
-        return aside + why_unfitted(wet.values[k], LEAST_MAXIMA, "value")
+        return Message(why_unfitted(wet.values[k], LEAST_MAXIMA, "value")).after(aside)
 
     def fit_of(moments: Array, gain: float) -> LogPearsonFit:
         failed = np.isnan(moments[:, 2]) | (floods.sums[:, 0] < LEAST_MAXIMA / 2)

@@ -12,7 +12,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Message, Remedy, TailcastError, notify
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.scales import quantile
 from tailcast.extremes.families.fit import Fit
@@ -24,6 +24,8 @@ from tailcast.extremes.inference.sample import Estimate, Sample, batches
 from tailcast.extremes.inference.variates import growth, level_at
 
 METHODS = ("likelihood", "l-moments")
+USE_LIKELIHOOD = Remedy("Use {method}.", method="likelihood")
+_TRY_MOMENTS = Remedy("Compare {method}.", method="l-moments")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -226,7 +228,7 @@ def checked_method(method: str, shape_prior: Any) -> tuple[str, tuple[float, flo
     """Return a user's ``method=`` and ``shape_prior=``."""
     prior = checked_prior(shape_prior)
     if checks.one_of("method", method, METHODS) != "likelihood" and prior:
-        raise TailcastError('L-moments take no shape_prior=. Use method="likelihood".')
+        raise TailcastError("L-moments take no prior on the shape.", USE_LIKELIHOOD)
     return method, prior
 
 
@@ -253,9 +255,10 @@ def why_unfitted(values: Array, least: int, noun: str) -> str:
     most = repeats.max()
     commonest = distinct[repeats.argmax()]
     ties = f", {most} of them equal to {commonest:g}" if most > 1 else ""
-    return (
+    return Message(
         f"the fit to its {counted(len(values), noun)} ({len(distinct):,} distinct{ties}) does not "
-        'converge. They may be too few or too coarse: give more, or try method="l-moments"'
+        "converge. They may be too few or too coarse",
+        _TRY_MOMENTS,
     )
 
 
@@ -263,16 +266,16 @@ def tell_of_limits(estimate: Estimate, columns: Columns, method: str, prior: obj
     """Say where a fit stands at the edge of what its theory covers."""
     shape = estimate.theta[:, 2]
     by_likelihood = method == "likelihood" and prior is None
-    cases = {
-        "the likelihood rises all the way to a shape of -1, where it was held: the fitted tail "
-        "ends at the most extreme value. Rely on the intervals, or try "
-        'method="l-moments"': by_likelihood & (shape <= LEAST_SHAPE),
-        "the shape is over 1, a tail so heavy that it has no mean. Unless the record is long, "
-        'that is likely an accident of it: compare method="l-moments"': shape > 1,
-        "the fitted distribution ends short of a value that was observed. Try "
-        'method="likelihood"': (estimate.loglik == -np.inf) & (shape > -1),
-    }
-    for text, found in cases.items():
+    held = "the likelihood rises all the way to a shape of -1, where it was held: the fitted tail "
+    held += "ends at the most extreme value. Rely on the intervals"
+    heavy = "the shape is over 1, a tail so heavy that it has no mean. Unless the record is long, "
+    heavy += "that is likely an accident of it"
+    short = "the fitted distribution ends short of a value that was observed"
+    for found, text, remedy in [
+        (by_likelihood & (shape <= LEAST_SHAPE), held, _TRY_MOMENTS),
+        (shape > 1, heavy, _TRY_MOMENTS),
+        ((estimate.loglik == -np.inf) & (shape > -1), short, USE_LIKELIHOOD),
+    ]:
         if count := int(found.sum()):
             others = f" and {counted(count - 1, 'other column')}" if count > 1 else ""
-            notify(f"For {columns.name(int(found.argmax()))}{others}, {text}.")
+            notify(f"For {columns.name(int(found.argmax()))}{others}, {text}.", remedy)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.years import are_years
 from tailcast.extremes.floods.expected_moments import Floods
 
@@ -88,7 +88,8 @@ def with_historic_peaks(historical: Any, historic: pd.Series, gauged: pd.Index) 
     least = min(floods.values())
     notify(
         f"The ungauged years from {first} to {last} were taken to have stayed under the least "
-        f"historic peak, {least:,.12g}. If you know better, give historical= (--historical)."
+        f"historic peak, {least:,.12g}.",
+        Remedy("If you know better, give {historical}.", historical=...),
     )
     return floods | {(first, last): least}
 

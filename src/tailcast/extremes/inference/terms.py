@@ -8,7 +8,7 @@ import numpy as np
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.years import year_of
 
 TREND = "trend"
@@ -118,11 +118,11 @@ class Terms:
         given = as_mapping(at)
         if lacking := [name for name in self.covariates if name not in given]:
             raise TailcastError(
-                f"The levels depend on {', '.join(lacking)}. Give the values that you want them "
-                f"for, as in at={dict.fromkeys(self.covariates, 0)}."
+                f"The levels depend on {', '.join(lacking)}.",
+                Remedy("Give their values, as in {at}.", at=dict.fromkeys(self.covariates, 0)),
             )
         for name in given:
-            checks.one_of("A key of at=", name, ["time", *self.covariates, *self.unused])
+            checks.one_of("A key of at", name, ["time", *self.covariates, *self.unused])
         if isinstance(life := given.get("time"), Life):
             stages = _STAGES if self.trending else 1
             times = life.start + (life.end - life.start) * (np.arange(stages) + 0.5) / stages

@@ -94,7 +94,7 @@ def _weights(weights: Any, columns: Columns) -> Array:
         names = [] if grid is None else list(grid.coords)
         if not (found := [name for name in names if plain_name(name) in ("lat", "latitude")]):
             raise TailcastError(
-                'weights="area" needs a field with a coordinate named lat or latitude; it has '
+                "Weighing by area needs a field with a coordinate named lat or latitude; it has "
                 f"{listed(names)}. Give the weights as numbers instead."
             )
         weights = np.cos(np.radians(grid[found[0]].astype(float))).clip(0)
@@ -159,7 +159,7 @@ def _cycles(times: pd.Index, removed: list[str]) -> Array:
     if "season" in removed:
         if not dated or times.hasnans or np.ptp(years) < 1.9:
             raise TailcastError(
-                f'remove="season" needs rows dated over two years or more; these run from '
+                "Removing the season needs rows dated over two years or more; these run from "
                 f"{times[0]} to {times[-1]}."
             )
         if np.median(np.diff(years)) > 1 / 14:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tailcast._support.extras import require
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.columns.names import listed, match_column
 
 SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
@@ -30,7 +30,10 @@ def open_field(paths: Sequence[str], variable: str | None) -> Any:
     fields = [name for name in data.data_vars if not str(name).endswith(("_bnds", "_bounds"))]
     fields = [name for name in fields if data[name].ndim > 1]
     if len(fields) != 1:
-        raise TailcastError(f"Name the field with --variable. There are: {listed(data.data_vars)}.")
+        raise TailcastError(
+            f"There are {len(fields)} fields among the variables: {listed(data.data_vars)}.",
+            Remedy("Name one with {variable}.", variable=...),
+        )
     return data[fields[0]]
 
 

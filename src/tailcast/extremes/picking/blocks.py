@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.scales import sign_of
@@ -148,7 +148,7 @@ class Blocks:
         coverage = checked_coverage(coverage)
         if checks.count("start_month", start_month) > 12 or (start_month > 1 and block != "year"):
             raise TailcastError(
-                f'start_month is {start_month}, but must be 1 to 12, and needs block="year".'
+                f"start_month is {start_month}, but must be 1 to 12, and is for yearly blocks only."
             )
         clock = Timeline.of(table.times)
         if isinstance(block, str):
@@ -184,8 +184,8 @@ def _by_calendar(times: pd.Index, months: int, start_month: int) -> tuple[pd.Ind
     if not isinstance(times, pd.DatetimeIndex):
         raise TailcastError(
             f"The rows have no dates (the first is labelled {times[0]}), so no years or months. "
-            "Index them by time, or give block= as a count of steps, such as 365. Values that "
-            "are yearly maxima already go straight to fit_gev."
+            "Index them by time. Values that are yearly maxima already go straight to fit_gev.",
+            Remedy("Or give a count of steps, such as {block}.", block=365),
         )
     wall = times.tz_localize(None).to_numpy()
     first, last = (wall[[0, -1]].astype("M8[M]").astype(int) - start_month + 1) // months
@@ -234,8 +234,8 @@ def _tell_of_gaps(labels: pd.Index, covered: Array, kept: Mask, coverage: float)
     if not kept.any():
         raise TailcastError(
             f"No block of {len(labels):,} is {coverage:.0%} observed: the best is "
-            f"{covered.max():.0%}. Give a longer record or shorter blocks. If the record holds "
-            "only the season of the extremes, lower coverage=."
+            f"{covered.max():.0%}. Give a longer record or shorter blocks.",
+            Remedy("If it holds only the season of the extremes, lower {coverage}.", coverage=...),
         )
     poor = (covered > 0) & ~kept
     if len(blocks := np.flatnonzero(poor.any(axis=1))):

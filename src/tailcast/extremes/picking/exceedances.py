@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.columns import Columns
 from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.kinds import clock_of
@@ -113,7 +113,10 @@ class Side(NamedTuple):
         sign = sign_of(("upper" if below is None else "lower") if tail is None else tail)
         if (below if sign > 0 else above) is not None or not (above is None or below is None):
             raise TailcastError(
-                "Give one threshold: above= for the upper tail, or below= for the lower."
+                "A fit has one tail, and one threshold.",
+                Remedy(
+                    "Give {above} for the upper, or {below} for the lower.", above=..., below=...
+                ),
             )
         return cls(sign, above if sign > 0 else below)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_of
@@ -36,7 +36,8 @@ class MovingPeaks:
         observed = Observed.of(table.values[:, 0], clock, side.sign)
         if not observed.years >= _LEAST_YEARS:
             raise TailcastError(
-                f"A trend needs {_LEAST_YEARS} observed years, by dates or by per_year=."
+                f"A trend needs {_LEAST_YEARS} observed years.",
+                Remedy("If the rows have no dates, give {per_year}.", per_year=...),
             )
         years = years_of(table.times)[observed.seen]
         if clock.kind != "dates" and clock.record == "series":
