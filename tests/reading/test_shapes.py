@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.reading.text import body
+from tailcast.reading.text import delimited
 
 VALUES = np.random.default_rng(0).normal(10, 2, (60, 3))
 
@@ -53,7 +53,7 @@ def test_both_parsers_agree(read, monkeypatch, stamp, fault):
     lines[31] = {"short": start, "time": f"?{lines[31]}"}.get(fault, f"{start}{separator}{fault}")
     text = "\n".join([*lines, ""])
     short = read(text)
-    monkeypatch.setattr(body, "_LONG", 0)
+    monkeypatch.setattr(delimited, "_LONG", 0)
     long = read(text)
     pd.testing.assert_frame_equal(long, short)
     assert long.attrs["codes"] == short.attrs["codes"]

@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast._support.types import Mask
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.cells import Kind, kind_of
-from tailcast.series.dates.words import month_number
+from tailcast.series.dates.written import month_number
 from tailcast.series.headings import is_unnamed
 from tailcast.series.time_columns.assembly import time_numbers
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tailcast.series.dates.words import folded
+from tailcast.series.dates.written import folded
 
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
 _UNIT = re.compile(

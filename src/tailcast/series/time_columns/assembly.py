@@ -12,8 +12,14 @@ from tailcast.errors import TailcastError, notify
 from tailcast.series.cells import readings
 from tailcast.series.dates.counts import PLAIN, TimeCount
 from tailcast.series.dates.parsing import read_dates, with_offsets
-from tailcast.series.dates.words import month_number, utc_offset
-from tailcast.series.dates.written import Order, WrittenTimes, midnights, with_centuries
+from tailcast.series.dates.written import (
+    Order,
+    WrittenTimes,
+    midnights,
+    month_number,
+    utc_offset,
+    with_centuries,
+)
 from tailcast.series.times.zones import in_zone
 
 RANGES = {

@@ -14,8 +14,7 @@ from tailcast.series import headings
 from tailcast.series.cells import Kind, kind_of
 from tailcast.series.columns.names import match_columns
 from tailcast.series.dates.counts import TimeCount, count_of
-from tailcast.series.dates.words import ZONE_HOURS
-from tailcast.series.dates.written import Order, WrittenTimes, midnights
+from tailcast.series.dates.written import ZONE_HOURS, Order, WrittenTimes, midnights
 from tailcast.series.time_columns.assembly import RANGES, TimeColumns, time_numbers
 
 _ROWS = 300  # from the top, and as many from all over
