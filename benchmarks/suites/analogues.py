@@ -47,7 +47,7 @@ def beside_peers(name: str, series: np.ndarray, past: int, later: int) -> Iterat
     tree, job = cKDTree(library), f"`Analogues`, {name}: fit {past:,}, forecast {later:,}"
     query = partial(tree.query, queries, NEIGHBOURS, p=np.inf, workers=-1)
     distances, _ = query()
-    found = np.concatenate([part.distribution.found for part in ours().parts])[origins]
+    found = np.concatenate([part.own.found for part in ours().parts])[origins]
     own = np.sort(
         [np.abs(states[rows] - q).max(axis=1) for rows, q in zip(found, queries, strict=True)]
     )

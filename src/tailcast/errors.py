@@ -34,6 +34,10 @@ class Remedy:
         return sentence
 
 
+class Refit(Remedy):
+    """Advice to fit again: its options are a fit's, whichever command is running."""
+
+
 def as_argument(name: str, value: Any) -> str:
     """Spell an option for Python."""
     if name == "forecasts_tz":  # only commands read a series and its runs at once
@@ -55,21 +59,23 @@ class Message(str):
         if isinstance(cause, Message):
             remedies = cause.remedies + remedies
             cause = cause.cause
-        message = super().__new__(cls, _joined(cause, remedies, as_argument))
+        message = super().__new__(cls, _joined(cause, remedies, as_argument, as_argument))
         message.cause, message.remedies = cause, remedies
         return message
 
-    def spelt(self, spelling: Spelling) -> str:
+    def spelt(self, spelling: Spelling, refit: Spelling | None = None) -> str:
         """Return it for another front end, without the advice that cannot be followed there."""
-        return _joined(self.cause, self.remedies, spelling)
+        return _joined(self.cause, self.remedies, spelling, refit or spelling)
 
     def after(self, words: str) -> "Message":
         """Return it with words before the cause, such as the name of a file."""
         return Message(words + self.cause, *self.remedies)
 
 
-def _joined(cause: str, remedies: tuple[Remedy, ...], spelling: Spelling) -> str:
-    sentences = [cause, *(remedy.spelt(spelling) for remedy in remedies)]
+def _joined(cause: str, remedies: tuple[Remedy, ...], spelling: Spelling, refit: Spelling) -> str:
+    sentences = [cause]
+    for remedy in remedies:
+        sentences.append(remedy.spelt(refit if isinstance(remedy, Refit) else spelling))
     return " ".join(filter(None, sentences))
 
 

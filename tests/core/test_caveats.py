@@ -38,14 +38,14 @@ CASES = {
     "empty": (DATA.assign(rain=np.nan), ["empty_covariate"], "rain is empty"),
 }
 every_case = pytest.mark.parametrize(("data", "codes", "words"), CASES.values(), ids=CASES)
-any_age = pytest.mark.parametrize("old", [False, True], ids=["new", "without habits"])
+any_age = pytest.mark.parametrize("old", [False, True], ids=["new", "without statistics"])
 
 
 @cache
 def model(old=False):
     options = {"target": "flow", "covariates": "rain", "method": "logistic", "above": LEVEL}
     fitted = tc.fit(DATA[:TRAINING], horizon=3, **options)
-    return replace(fitted, habits=None) if old else fitted
+    return replace(fitted, training=None) if old else fitted
 
 
 def codes_of(caveats):
@@ -54,7 +54,7 @@ def codes_of(caveats):
 
 def last_codes(training, data, old=False, **options):
     fitted = tc.fit(training, horizon=3, method="climatology", **options)
-    fitted = replace(fitted, habits=None) if old else fitted
+    fitted = replace(fitted, training=None) if old else fitted
     return codes_of(fitted.forecast(data).caveats())
 
 
@@ -171,7 +171,7 @@ def test_a_price_asked_in_percent_may_leave_its_range():
 def test_a_slower_covariate_is_late_only_when_it_is_due(old):
     slow = DATA.assign(rain=DATA.rain.where(np.arange(ROWS) % 6 == 0))
     fitted = tc.fit(slow, target="flow", horizon=3, covariates="rain", method="logistic", above=25)
-    fitted = replace(fitted, habits=None) if old else fitted
+    fitted = replace(fitted, training=None) if old else fitted
     slow.iloc[606, 1] = np.nan
     assert codes_of(fitted.forecast(slow[:606]).caveats()) == []
     assert codes_of(fitted.forecast(slow[:607]).caveats()) == ["late_covariate"]

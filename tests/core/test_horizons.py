@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 import tailcast as tc
-from tailcast.core.distributions.ladder import pool_violators
+from tailcast.core.distributions.monotone import pool_violators
 from tailcast.core.protocols import Traits
 from tailcast.methods import registry
 from tailcast.model.archive import read_archive, write_archive
@@ -131,7 +131,7 @@ def test_a_saved_model_gives_the_same_chances(data, tmp_path, options):
 def test_a_method_that_shares_its_work_is_asked_once_and_saves(data, tmp_path, monkeypatch):
     apart = tc.fit(data.x, horizon=HORIZONS, method=Wayward())
     together = tc.fit(data.x, horizon=HORIZONS, method=WaywardSharing())
-    assert [each.steps for each in together.predictor] == [-each.steps for each in apart.predictor]
+    assert together.predictor.steps == -apart.predictor.steps
     monkeypatch.setattr(registry, "CLASSES", {"wayward": None})
     monkeypatch.setattr(registry, "resolve", lambda name: WaywardSharing())
     for model in (apart, together):
@@ -169,7 +169,7 @@ def test_refusals_say_what_to_do(data):
     one = tc.fit(data.x, horizon=12, method=Wayward()).forecast(data.x)
     with pytest.raises(tc.TailcastError, match=r"horizon=\[3, 6, 9, 12\]"):
         one.first_crossing(above=1)
-    with pytest.raises(tc.TailcastError, match="no horizon of 5 hours here, only 12 hours"):
+    with pytest.raises(tc.TailcastError, match="no horizon of 5 hours here, only 12"):
         one.at("5h")
     for horizon, words in [([], "0 horizons"), (["1D", 24], "both"), ("1,000", "comma")]:
         with pytest.raises(tc.TailcastError, match=words):

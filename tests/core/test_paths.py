@@ -34,7 +34,7 @@ def test_first_crossings_add_up_to_the_share_of_outcomes_past_the_level(match, q
     table, ((side, value),) = forecast.first_crossing(**level), level.items()
     assert list(table) == [question.get("lead", 0) + step for step in (1, 2, 3, 4)]
     (part,) = forecast.parts
-    shares = getattr(part.distribution.members(slice(None)), side)(np.full(599, value))
+    shares = getattr(part.own.members(slice(None)), side)(np.full(599, value))
     np.testing.assert_allclose(table.dropna().sum(axis=1), shares)
     assert table.loc[300].isna().all()
 

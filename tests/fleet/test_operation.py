@@ -226,7 +226,7 @@ def test_the_default_methods_weights_are_saved_loaded_and_sent_once():
     assert len(sent) < size / 10
     assert pickle.loads(sent).model.predictor.weights is weights
     older = replace(a.predictor, weights=weights._replace(last=2 * weights.last))
-    arrived = pickle.loads(pickle.dumps(Parcel(replace(a, predictor=older)))).model
+    arrived = pickle.loads(pickle.dumps(Parcel(replace(a, predictors=(((older, None),),))))).model
     np.testing.assert_array_equal(arrived.predictor.weights.last, 2 * weights.last)
 
 

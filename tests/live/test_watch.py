@@ -24,7 +24,9 @@ CUT = 270  # so that the feed runs from the 12th into the 13th, where dates stop
 
 
 def watch(lines, rule=None, history=DATA[:CUT], max_age=None):
-    stream = Stream(MODEL, history, MODEL.levels(6, None), rule.hold if rule else 0)
+    stream = Stream(
+        MODEL.runner, MODEL.training, MODEL.levels(6, None), history, rule.hold if rule else 0
+    )
     feed = Feed(MODEL.schema, list(DATA.columns))
     with collect_notices(silent=True) as notices:
         events = list(filter(None, Watch(stream, feed, rule, max_age).events(lines)))

@@ -171,9 +171,9 @@ def test_any_chunking_gives_the_same_answers(name, question):
         rows = grid[start:stop]
         wanted = ~np.isnan(rows.target) & (start != 40)
         fitted.runner.advance(state, rows, wanted)  # must leave the state as it was
-        state, distribution = fitted.runner.advance(state, rows, wanted)
+        state, marginals = fitted.runner.advance(state, rows, wanted)
         levels = np.full(wanted.sum(), level.value)
-        chances[start:stop][wanted] = getattr(distribution, level.side)(levels)
+        chances[start:stop][wanted] = getattr(marginals.whole, level.side)(levels)[:, 0]
     expected = answers(name, question).to_numpy(copy=True)
     expected[40:510] = np.nan
     np.testing.assert_allclose(chances, expected, atol=1e-6)
@@ -184,7 +184,9 @@ def test_a_predictor_turned_into_arrays_and_back_answers_alike(name, question):
     predictor = model(name, question).predictor
     arrays = to_arrays(predictor)
     assert all(array.dtype != object for array in arrays.values())
-    rebuilt = replace(model(name, question), predictor=from_arrays(type(predictor), arrays))
+    rebuilt = replace(
+        model(name, question), predictors=(((from_arrays(type(predictor), arrays), None),),)
+    )
     chances = rebuilt.forecast(series()).chance(question.level)
     pd.testing.assert_series_equal(chances, answers(name, question))
 

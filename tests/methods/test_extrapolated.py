@@ -74,7 +74,7 @@ def test_a_saved_model_and_its_stream_answer_alike(tmp_path):
 def test_paths_agree_with_the_chances(horizon):
     series = tide(pd.date_range("2024", periods=2000, freq="h"))
     forecast = tc.fit(series, horizon=horizon, method="arma").forecast(series[-30:])
-    paths = np.concatenate(list(forecast.parts[0].distribution.paths()))
+    paths = np.concatenate(list(forecast.parts[0].own.paths()))
     assert paths.shape == (30, 400, horizon)
     np.testing.assert_allclose((paths.max(axis=2) > 1.2).mean(axis=1), forecast.above(1.2))
 

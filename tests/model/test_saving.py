@@ -74,8 +74,8 @@ def test_a_new_process_gives_identical_chances(tmp_path):
 def test_the_file_is_json_and_arrays_and_repeats_byte_for_byte(path):
     with zipfile.ZipFile(path) as file:
         header = json.loads(file.read("model.json"))
-        assert file.namelist() == ["model.json", "predictor.changes.npy"]
-    assert (header["version"], header["method"]) == (2, "persistence")
+        assert file.namelist() == ["model.json", "predictors.0.0.0.changes.npy"]
+    assert (header["version"], header["method"]) == (3, "persistence")
     assert header["values"]["question.horizon"] == 2
     assert not any(name.startswith("traits") for name in header["values"])
     assert "tailcast." not in json.dumps(header)
@@ -113,14 +113,14 @@ def test_a_file_cut_or_garbled_anywhere_is_refused(path):
 @pytest.mark.parametrize(
     ("header", "entries", "message"),
     [
-        ({"version": 3}, {}, "version 3, from a later"),
+        ({"version": 4}, {}, "version 4, from a later"),
         ({"version": 0}, {}, "damaged"),
         ({"format": "keras"}, {}, "not a tailcast model"),
         ({"values": 3}, {}, "damaged"),
-        ({}, {"predictor.changes.npy": None}, "checksum"),
-        ({}, {"predictor.changes.npy": as_npy(np.zeros(3))}, "checksum"),
+        ({}, {"predictors.0.0.0.changes.npy": None}, "checksum"),
+        ({}, {"predictors.0.0.0.changes.npy": as_npy(np.zeros(3))}, "checksum"),
         ({"method": "climatology"}, {}, "checksum"),
-        ({}, {"predictor.changes.npy": bytes(20_000_000)}, "too large"),
+        ({}, {"predictors.0.0.0.changes.npy": bytes(20_000_000)}, "too large"),
     ],
     ids=["later", "unversioned", "foreign", "values", "incomplete", "shape", "kind", "oversized"],
 )
@@ -180,7 +180,7 @@ def test_an_array_whose_header_loses_a_digit_is_refused(path):
 def test_a_recompressed_file_loads_but_a_pickled_array_does_not(path):
     rewrite(path)
     assert tc.load(path).question.horizon == 2
-    rewrite(path, **{"predictor.changes.npy": as_npy(np.array([{"a": 1}]))})
+    rewrite(path, **{"predictors.0.0.0.changes.npy": as_npy(np.array([{"a": 1}]))})
     with pytest.raises(tc.TailcastError, match="damaged"):
         tc.load(path)
 

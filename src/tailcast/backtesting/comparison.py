@@ -79,7 +79,7 @@ def compare(
     checks.keywords(options, build_task, compare)
     # The default method takes every kind of column, so it stands in while the data are prepared.
     task = build_task(data, horizon=horizon, above=above, below=below, **options)
-    if task.horizons:
+    if task.horizons.is_list:
         raise TailcastError(f"compare takes one horizon, not {horizon}. Compare at each in turn.")
     task = decided_at(task, decide_at)
     level = task.question.level or Level.of(above, below)

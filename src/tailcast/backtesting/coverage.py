@@ -7,8 +7,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import share, share_range
-from tailcast.core.answers.asking import refuse_if_one_level
-from tailcast.core.forecast import Forecast
+from tailcast.core.forecast import Forecast, refuse_if_one_level
 from tailcast.core.running.parts import Part
 from tailcast.errors import TailcastError
 from tailcast.scores.bootstrap import LEAST_BLOCKS, WINDOWS_PER_BLOCK, Bootstrap
@@ -34,11 +33,11 @@ def coverage(forecast: Forecast, labels: Array, seed: int) -> pd.DataFrame:
 
     def ranks(part: Part) -> Array:
         known = ~np.isnan(labels[part.rows])
-        outcomes = np.where(known, labels[part.rows], forecast.seen[0])
+        outcomes = np.where(known, labels[part.rows], forecast.horizons[0].seen[0])
         ends = part.distribution.below(outcomes), 1 - part.distribution.above(outcomes)
-        return np.where(known, ends, np.nan).T
+        return np.where(known[:, None], np.hstack(ends), np.nan)
 
-    ends = forecast.gather(ranks).reshape(len(forecast), -1)
+    ends = forecast.gather(ranks, 2)
     ends = ends[~np.isnan(ends).any(axis=1)]
     if not len(ends):
         raise TailcastError(

@@ -54,11 +54,13 @@ def task_of(
     question = model.question
     if (above, below) != (None, None):
         question = replace(question, level=Level.of(above, below))
-        model.level(above, below)
+        model.levels(above, below)
     record = model.schema.reading(*map(options.get, _READING)).record(data)
-    guide = None if forecasts is None else model.guide(forecasts)
+    guide = None if forecasts is None else model.runner.guide(forecasts)
     record = guide.informed(record) if guide else record
-    return Task(record, question, _Fitted(model.traits, model.runner), seed, model.horizons, guide)
+    return Task(
+        record, question, model.horizons, _Fitted(model.traits, model.predictor), seed, guide
+    )
 
 
 def first_untrained(model: Model, record: Record) -> int:

@@ -22,7 +22,6 @@ from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
-from tailcast.core.running.horizons import also_within, labels_of, refuse_several
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
@@ -57,9 +56,10 @@ class Backtest:
     @property
     def outcomes(self) -> pd.Series | pd.DataFrame:
         """What happened in each origin's window; NaN where too little of it was observed."""
-        if horizons := self.forecast.horizons:
-            each = [self.at(one.steps).outcomes for one in horizons]
-            return pd.concat(each, axis=1, keys=labels_of(horizons))
+        horizons = self.forecast.horizons
+        if horizons.is_list:
+            columns = [self.at(steps).outcomes for steps in horizons.steps]
+            return pd.concat(columns, axis=1, keys=horizons.labels)
         return pd.Series(self._labels[self.forecast.rows], self.forecast.index, name="outcome")
 
     @property
@@ -73,7 +73,7 @@ class Backtest:
     def at(self, horizon: int | str) -> Self:
         """Return the backtest of one of several horizons, to ask it for scores or an alarm."""
         forecast = self.forecast.at(horizon)
-        task = replace(self.task, question=forecast.question, horizons=())
+        task = replace(self.task, question=forecast.question, horizons=forecast.horizons)
         options = self.options if self.model else {**self.options, "horizon": horizon}
         return replace(self, task=task, forecast=forecast, options=options)
 
@@ -112,7 +112,7 @@ class Backtest:
 
         It uses every origin, so it can speak where episodes are too few for ``scores``.
         """
-        refuse_several(self.forecast.horizons, "coverage")
+        self.forecast.horizons.refuse_list("coverage")
         return coverage.coverage(self.forecast, self._labels, self.task.seed)
 
     def still_right(self, above: float | None = None, *, below: float | None = None) -> Verdict:
@@ -208,12 +208,11 @@ class Backtest:
 
     def level(self, above: float | None, below: float | None) -> Level:
         """Return the level of a question: its own, or else the backtest's."""
-        own = self.task.question.level
-        return own if own and above is None and below is None else Level.of(above, below)
+        return Level.of(above, below, self.task.question.level)
 
     def trial(self, level: Level) -> Trial:
         """Return the backtest at one level. The latest is kept, since questions come in runs."""
-        refuse_several(self.forecast.horizons, "A backtest's score, alarm or report")
+        self.forecast.horizons.refuse_list("A backtest's score, alarm or report")
         if (trial := self._recent.get(level)) is None:
             self._recent.clear()
             trial = self._recent[level] = self._trial(level)
@@ -227,11 +226,11 @@ class Backtest:
 
     def _headline(self) -> str:
         asked = self.task.question.describe(self.task.record.schema)
-        asked += also_within(self.forecast.horizons)
+        asked += self.forecast.horizons.aside
         return (
             f"Backtest of {asked}, by {self.forecast.traits.name}: "
             f"{counted(len(self.forecast), 'origin')} in {counted(len(self.starts), 'block')}. "
-            f"Ask {'.at(horizon)' if self.forecast.horizons else 'it'} "
+            f"Ask {'.at(horizon)' if self.forecast.horizons.is_list else 'it'} "
             "for .scores(above=) or .alarm(above=, cost=, loss=)."
         )
 

@@ -10,7 +10,6 @@ from tailcast._support.words import stamps, wrapped
 from tailcast.backtesting import decisions
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
-from tailcast.core.events import query
 from tailcast.core.level import Level
 from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.scorecard import ADDS, Scores, Verdict
@@ -54,7 +53,7 @@ class Review:
     @property
     def question(self) -> str:
         """Such as "Will the highest hs in the next 12 hours be above 4 m?"."""
-        return query(self.check.task.question, self.level, self.check.task.record.schema)
+        return self.check.task.question.query(self.level, self.check.task.record.schema)
 
     @property
     def basis(self) -> str:

@@ -89,7 +89,7 @@ def flags_of(names: Sequence[str]) -> set[str]:
 
 def _respelt(text: str, named: list[str], typed: Sequence[str]) -> str:
     if isinstance(text, Message) and text.remedies:
-        return text.spelt(partial(as_flag, flags_of(named)))
+        return text.spelt(partial(as_flag, flags_of(named)), partial(as_flag, flags_of(["fit"])))
     if "=" not in text and "--" not in text:
         return text
     return as_options(text, flags_of(named), typed, of_fit=flags_of(["fit"]))

@@ -104,7 +104,7 @@ class FitOptions:
     def load(self, path: Path) -> "tc.Model":
         """Return one saved model, as ``load_any`` does. A lone --horizon chooses among its own."""
         model = one_model(tc.load(path), path)
-        if model.horizons and self.horizon is not None and "," not in str(self.horizon):
+        if model.horizons.is_list and self.horizon is not None and "," not in str(self.horizon):
             model = model.at(self.horizon)
         self._check_against(model, path)
         return model

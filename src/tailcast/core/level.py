@@ -1,6 +1,6 @@
 """A level and the side of it that counts as an event."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
@@ -8,12 +8,13 @@ from pandas.api.types import is_list_like
 
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 
 Side: TypeAlias = Literal["above", "below"]
 Numbers: TypeAlias = float | Sequence[float] | None
 
 TIE = 1e-12  # relative: a computed value this close to a level is on it
+ONE_LEVEL = Remedy("Give one level, as {above} or as {below}.", above=..., below=...)
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,15 @@ class Level:
     side: Side = "above"
 
     @classmethod
-    def of(cls, above: object, below: object) -> Self:
-        """Return the level of a call that takes ``above=`` or ``below=``, and needs one."""
-        if (above is None) == (below is None):
+    def of(cls, above: object, below: object, default: Self | None = None) -> Self:
+        """Return the level of a call that takes ``above`` or ``below``, or else the ``default``."""
+        if above is None and below is None:
+            if default:
+                return default
+            raise TailcastError("There is no level.", ONE_LEVEL)
+        if above is not None and below is not None:
             raise TailcastError(
-                f"Give one level, as above= or as below=; got above={above!r}, below={below!r}."
+                f"There is a level on each side: {above!r} and {below!r}.", ONE_LEVEL
             )
         if below is None:
             return cls(checks.number("above", above), "above")
@@ -52,35 +57,38 @@ class Level:
         return f"{self.side} {self.value:.12g}"
 
 
-@dataclass(frozen=True)
-class Levels:
-    """The levels of a call whose ``above=`` or ``below=`` may be a number, a list, or left out."""
+class Levels(tuple[Level, ...]):
+    """The levels of a call. Only if it gave a list (``is_list``) are its answers keyed by level."""
 
-    each: tuple[Level, ...] = ()
-    is_list: bool = False
+    is_list: bool
+
+    def __new__(cls, levels: Iterable[Level] = (), is_list: bool = False) -> Self:
+        made = super().__new__(cls, levels)
+        made.is_list = is_list
+        return made
 
     @classmethod
     def of(cls, above: Any, below: Any, default: Level | None = None) -> Self:
         """Return the levels given, each once and in their order; or else the ``default``."""
         if above is None and below is None:
-            return cls((default,) if default else ())
+            return cls([default] if default else [])
+        side: Side = "below" if above is None else "above"
         given = below if above is None else above
         if not is_list_like(given) or (above is not None and below is not None):
-            return cls((Level.of(above, below),))
-        side: Side = "below" if above is None else "above"
-        each = dict.fromkeys(Level(checks.number(side, value), side) for value in given)
-        if not each:
+            return cls([Level.of(above, below)])
+        distinct = dict.fromkeys(Level(checks.number(side, value), side) for value in given)
+        if not distinct:
             raise TailcastError(f"{side} is an empty list. Give one level or more.")
-        return cls(tuple(each), is_list=True)
+        return cls(distinct, is_list=True)
 
     @property
     def asked(self) -> dict[str, Any]:
         """The levels as a keyword argument."""
         if self.is_list:
-            return {self.each[0].side: [level.value for level in self.each]}
+            return {self[0].side: [level.value for level in self]}
         return self.first
 
     @property
     def first(self) -> dict[str, Any]:
         """The first level, if there is any, as a keyword argument."""
-        return self.each[0].asked if self.each else {}
+        return self[0].asked if self else {}

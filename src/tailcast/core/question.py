@@ -11,8 +11,9 @@ from tailcast._support.types import Array
 from tailcast._support.words import after_number
 from tailcast.core.level import Level, Side
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES, Outcome
-from tailcast.errors import TailcastError
+from tailcast.errors import Refit, Remedy, TailcastError
 from tailcast.series.axis.axis import Binning
+from tailcast.series.columns.limits import AT_LIMIT
 from tailcast.series.record import Schema
 
 MOST_STEPS_AHEAD = 1_000_000
@@ -41,13 +42,14 @@ class Question:
         if self.reach > MOST_STEPS_AHEAD:
             raise TailcastError(
                 f"The window ends {self.reach:,} steps ahead; the limit is {MOST_STEPS_AHEAD:,}. "
-                "Use a shorter horizon or a coarser step=."
+                "Use a shorter horizon.",
+                Remedy("Or use a coarser {step}.", step=...),
             )
         checks.one_of("outcome", self.outcome, OUTCOMES)
         if self.relative and not self.is_change:
             raise TailcastError(
-                f'relative=True needs outcome="rise" or "fall"; the outcome is "{self.outcome}". '
-                'A drop of over 5% is outcome="fall" with above=0.05.'
+                f'Only a rise or a fall can be relative; the outcome is "{self.outcome}".',
+                Remedy("A drop of over 5% is {outcome} with {above}.", outcome="fall", above=0.05),
             )
         self._check_rule()
         if self.level:
@@ -61,7 +63,8 @@ class Question:
         if self.coverage != LEAST_COVERAGE and not self.measure.allows_gaps:
             raise TailcastError(
                 f'coverage does not go with the outcome "{self.outcome}", which needs every value '
-                'that it reads. Leave it out, or use outcome="mean".'
+                "that it reads. Leave it out.",
+                Remedy("Or use {outcome}.", outcome="mean"),
             )
         for name, steps in (("rolling", self.rolling), ("lasting", self.lasting)):
             if checks.count(name, steps) > MOST_STEPS_AHEAD:
@@ -70,7 +73,7 @@ class Question:
                 )
             if steps > 1 and not (self.is_extreme and self.is_value):
                 raise TailcastError(
-                    f'{name} needs outcome="max" or "min"; the outcome is "{self.outcome}".'
+                    f'{name} needs the outcome "max" or "min"; it is "{self.outcome}".'
                 )
         if self.lasting > self.horizon:
             raise TailcastError(
@@ -146,9 +149,10 @@ class Question:
     def rule(self, schema: Schema) -> dict[str, Any]:
         """Return those of ``rolling``, ``lasting``, ``coverage`` and ``limits`` that are set."""
         usual = {"rolling": 1, "lasting": 1, "coverage": LEAST_COVERAGE}
-        rule = {name: own for name in usual if (own := getattr(self, name)) != usual[name]}
-        limits = {limit.column: limit.pair for limit in schema.limits}
-        return rule | ({"limits": limits} if limits else {})
+        rule = {name: getattr(self, name) for name in usual if getattr(self, name) != usual[name]}
+        if schema.limits:
+            rule["limits"] = {limit.column: limit.pair for limit in schema.limits}
+        return rule
 
     def describe(self, schema: Schema) -> str:
         """Return the question in words, such as "the highest WVHT in the next 12 hours"."""
@@ -166,8 +170,8 @@ class Question:
     def describe_series(self, schema: Schema) -> str:
         """Return the target's name, or such as "8-hour mean of ozone"."""
         if schema.limits:
-            each = ", ".join(f"{limit.column} {limit.words()}" for limit in schema.limits)
-            return f"{schema.target} ({each})"
+            limits = ", ".join(f"{limit.column} {limit.words()}" for limit in schema.limits)
+            return f"{schema.target} ({limits})"
         if self.rolling == 1 and not (self.is_extreme and schema.axis.binning == "mean"):
             return schema.target
         span = schema.axis.describe(self.rolling).removesuffix("s").replace(" ", "-")
@@ -200,19 +204,49 @@ class Question:
             return f"{words} (a negative {self.outcome} is a {opposite})"
         return words
 
+    def claim(self, level: Level, schema: Schema, times: str) -> str:
+        """Return what follows "a 20% chance that". ``times`` are the window's."""
+        subject, verb, rest = self._clause(level, schema, f" ({times})")
+        return f"{subject} {'is' if verb == 'be' else 'stays'} {rest}"
+
+    def query(self, level: Level, schema: Schema) -> str:
+        """Return such as "Will latency stay above 200 ms for 15 minutes in the next hour?"."""
+        return f"Will {' '.join(self._clause(level, schema, ''))}?"
+
+    def _clause(self, level: Level, schema: Schema, times: str) -> tuple[str, str, str]:
+        """Return an event's subject, its verb and the rest."""
+        state = self.describe_level(level, schema)
+        if schema.limits and level.value == AT_LIMIT:
+            broken = level.side == "above"
+            first, *others = schema.limits
+            subject = first.column
+            states = [f"{limit.column} {limit.words(broken)}" for limit in others]
+            state = (" or " if broken else " and ").join([first.words(broken), *states])
+        elif self.lasts(schema):
+            subject = self.describe_subject(schema)
+        else:
+            return self.describe(schema) + times, "be", state
+        window = self.describe_window(schema) + times
+        if self.lasts(schema):
+            return subject, "stay", f"{state} for {schema.axis.describe(self.lasting)} in {window}"
+        when = "at some time in" if self.is_extreme else "at the end of"
+        return subject, "be", f"{state} {when} {window}"
+
     def check_side(self, side: Side) -> None:
         """Refuse the two pairs of side and outcome that are easily misread."""
         if not (self.is_extreme and self.is_value):
             return
         if self.direction > 0 and side == "below":
             raise TailcastError(
-                'below on the outcome "max" would mean "stays below for the whole window". '
-                'For "dips below", use outcome="min". For "stays at or below", take 1 minus above.'
+                'below on the outcome "max" would mean "stays below for the whole window".',
+                Refit('For "dips below", use {outcome}.', outcome="min"),
+                Remedy('For "stays at or below", take 1 minus the chance above.'),
             )
         if self.direction < 0 and side == "above":
             raise TailcastError(
-                'above on the outcome "min" would mean "stays above for the whole window". '
-                'For "rises above", use outcome="max". For "stays at or above", take 1 minus below.'
+                'above on the outcome "min" would mean "stays above for the whole window".',
+                Refit('For "rises above", use {outcome}.', outcome="max"),
+                Remedy('For "stays at or above", take 1 minus the chance below.'),
             )
 
 

@@ -33,7 +33,7 @@ def outlook_of(member: Member, quantile: float | None = None) -> Outlook:
 def forecast_one(member: Member, quantile: float | None, max_age: Any) -> Row:
     """Return the series' outlook as a row."""
     now = outlook_of(member, quantile)
-    row = {"level": now.levels.each[0].value} if now.levels.each else {}
+    row = {"level": now.levels[0].value} if now.levels else {}
     row |= now.to_dict(max_age)
     del row["age_seconds"]  # so that two runs give the same table
     for caveat in now.caveats:
@@ -51,13 +51,13 @@ def backtest_one(member: Member) -> Row:
     rule = {name: options.pop(name) for name in ALARM_OPTIONS if name in options}
     model = member.model.model if member.model else None
     whole = backtest(member.table(), model=model, **options, **member.levels.first)
-    checks = {each.label: whole.at(each.steps) for each in whole.forecast.horizons} or {"": whole}
+    checks = {horizon.label: whole.at(horizon.steps) for horizon in whole.forecast.horizons}
 
     def answer(horizon: int | str, level: Level | None) -> Row:
         asked = level.asked if level else {}
         check = checks[horizon]
         row: Row = {"level": level.value} if level else {}
-        row |= {"horizon": horizon} if horizon else {}
+        row |= {"horizon": horizon} if whole.forecast.horizons.is_list else {}
         if level:
             scores = check.scores(**asked)
             row |= {**scores.to_dict(), "trusted": scores.verdict.answer}
@@ -69,5 +69,5 @@ def backtest_one(member: Member) -> Row:
             row |= {"still_right": verdict.answer, "reason": verdict.reason}
         return row
 
-    levels = member.levels.each or [None]
+    levels: list[Level | None] = [*member.levels] or [None]
     return {"chances": [answer(horizon, level) for level in levels for horizon in checks]}

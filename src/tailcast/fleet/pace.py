@@ -30,7 +30,7 @@ class Pace:
         if np.isnan(now.age_seconds):
             return None
         forecast = now.forecast
-        shortest = forecast.horizons[0].steps if forecast.horizons else forecast.question.horizon
+        shortest = forecast.horizons[0].steps
         steps = min(max(forecast.question.lead + shortest, _PATIENCE[0]), _PATIENCE[1])
         at = _seconds(now.origin)
         due = _seconds(forecast.record.times(forecast.rows + steps)[0])

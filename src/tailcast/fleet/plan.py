@@ -121,7 +121,7 @@ class Plan:
                 data = data.set_axis([model.schema.target, *data.columns[1:]], axis=1)
             else:
                 options["target"] = name
-        if model and not levels.each:
+        if model and not levels:
             levels = Levels.of(None, None, model.question.level)
         return replace(member, data=data, levels=levels, model=Parcel(model) if model else None)
 
@@ -174,7 +174,7 @@ def _check_options(options: Mapping[str, Any], others: tuple[str, ...]) -> None:
         checks.one_of("An option", name, known)
     if "horizon" not in options:
         raise TailcastError('Give the window\'s length, such as horizon="12h".')
-    for span in spans_in(options["horizon"]) or [options["horizon"]]:
+    for span in spans_in(options["horizon"]):
         check_span(span, "horizon")
     for name in ("lead", "step", "hold", "rolling", "lasting"):
         check_span(options.get(name), name)

@@ -35,7 +35,7 @@ class Tiers:
         is_one_side = above is None or below is None
         if not (is_one_side and isinstance(given, Mapping | pd.Series | pd.DataFrame)):
             common = Levels.of(above, below)
-            return cls(common.each[0].side if common.each else None, common)
+            return cls(common[0].side if common else None, common)
         side: Side = "below" if above is None else "above"
         if not isinstance(given, pd.DataFrame):
             return cls(side, Levels(), _by_text(given.items()))

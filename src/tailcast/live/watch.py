@@ -57,11 +57,11 @@ class Watch:
         self._stream = stream
         self._feed = feed
         self._rule = rule
-        calendar = stream.model.schema.axis.calendar
+        calendar = stream.runner.schema.axis.calendar
         usual = max(STALE_STEPS * calendar.spacing, LEAST_STALE_SECONDS)
         self._max_age = math.inf if calendar.kind == "count" else usual
         if max_age is not None:
-            self._max_age = seconds_in(max_age, stream.model.schema.axis)
+            self._max_age = seconds_in(max_age, stream.runner.schema.axis)
         self._watched = _watched(stream)
         for slot, chances in stream.recent:
             for watched, chance in zip(self._watched, chances, strict=True):
@@ -105,7 +105,7 @@ class Watch:
         chances = stream.take(observation.values, observation.time)
         if not math.isnan(stream.value):
             self._hear(stream.time)
-        if stream.model.schema.known_ahead:
+        if stream.runner.schema.known_ahead:
             self._check_future()
         rows, changes = [], []
         for watched, chance in zip(self._watched, chances, strict=True):
@@ -129,7 +129,7 @@ class Watch:
         origin = stream.origin if answered else None
         start, end = stream.window_of(watched.question) if answered else (None, None)
         answer = {"origin": origin, "window_start": start, "window_end": end, "probability": chance}
-        if stream.model.schema.limits:
+        if stream.runner.schema.limits:
             answer["likeliest_limit"] = stream.likeliest_limit if answered else None
         return watched.keys | answer
 
@@ -145,7 +145,7 @@ class Watch:
 
     def _closed_seconds(self) -> float:
         """Return how long regular closures put off the values that are due within ``max_age``."""
-        axis = self._stream.model.schema.axis
+        axis = self._stream.runner.schema.axis
         rows = axis.timetable or axis.calendar
         if not isinstance(rows, Timetable) or (last := self._last_value_at) is None:
             return 0.0
@@ -175,16 +175,15 @@ class Watch:
 
 def _watched(stream: Stream) -> list[Watched]:
     """Return what a stream's ``chances`` are of, in their order."""
-    question, levels = stream.model.question, stream.levels
-    if horizons := stream.model.horizons:
+    question, levels = stream.runner.question, stream.levels
+    horizons = stream.runner.horizons
+    if horizons.is_list:
         return [
-            Watched({"level": level.value, "horizon": each.label}, each.of(question))
-            for level in levels.each
-            for each in horizons
+            Watched({"level": level.value, "horizon": each.label}, own)
+            for level in levels
+            for each, own in zip(horizons, horizons.questions(question), strict=True)
         ]
-    return [
-        Watched({"level": level.value} if levels.is_list else {}, question) for level in levels.each
-    ]
+    return [Watched({"level": level.value} if levels.is_list else {}, question) for level in levels]
 
 
 def expecting(

@@ -5,7 +5,8 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -14,7 +15,7 @@ import numpy as np
 
 from tailcast._support.files import whole_file
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.errors import Refit, TailcastError
 from tailcast.model.migrations import VERSION
 
 FORMAT = "tailcast-model"
@@ -43,12 +44,14 @@ def write_archive(path: str | os.PathLike[str], method: str, arrays: Mapping[str
     """Write named arrays, whole or not at all. Single values go in the JSON, to be readable."""
     _check_path(path)
     arrays = _each_once(arrays)
-    if (size := sum(array.nbytes for array in arrays.values())) > 0.99 * MOST_BYTES:
+    size = sum(array.nbytes for array in arrays.values())
+    if size > 0.99 * MOST_BYTES:
         raise TailcastError(
             f"This model takes {size / 1e9:.1f} GB; the limit for a file is {MOST_BYTES / 1e9:g} "
-            'GB. Fit on fewer rows, or use method="blend", whose size does not grow with them.'
+            "GB. Fit on fewer rows.",
+            Refit("Or use {method}, whose size does not grow with them.", method="blend"),
         )
-    values = {name: array.item() for name, array in arrays.items() if fits_json(array)}
+    values = {name: array.item() for name, array in arrays.items() if _fits_json(array)}
     about = {"format": FORMAT, "version": VERSION, "method": method}
     header = about | {"sha256": _digest(method, arrays), "values": values}
     # ZipInfo's fixed date makes the same model the same bytes.
@@ -117,7 +120,7 @@ def _read(path: object, file: Any, size: int) -> Archive:
         raise damaged(path, cause) from error
 
 
-class FirstPlaces(Generic[Place]):
+class _FirstPlaces(Generic[Place]):
     """Knows where the first of each set of equal large arrays was stored."""
 
     def __init__(self) -> None:
@@ -136,7 +139,7 @@ class FirstPlaces(Generic[Place]):
 def _each_once(arrays: Mapping[str, Array]) -> dict[str, Array]:
     """Return the arrays, with a reference in place of each large one that repeats an earlier."""
     stored: dict[str, Array] = {}
-    firsts = FirstPlaces[str]()
+    firsts = _FirstPlaces[str]()
     for name, array in arrays.items():
         first = firsts.first(array, name)
         stored |= {name: array} if first == name else {name + _SAME_AS: np.array(first)}
@@ -194,12 +197,52 @@ def _check_size(path: object, size: int, limit: int) -> None:
 
 def _foreign(path: object) -> TailcastError:
     return TailcastError(
-        f"{path} is not a tailcast model. Make one with model.save(path) or tailcast fit --output."
+        f"{path} is not a tailcast model. Make one with model.save(path) or tailcast fit."
     )
 
 
-def fits_json(array: Array) -> bool:
+def _fits_json(array: Array) -> bool:
     """Tell whether an array is one value that JSON gives back as it was."""
     if array.ndim or array.dtype != np.asarray(array.item()).dtype:
         return False
     return array.dtype.kind in "biU" or (array.dtype.kind == "f" and math.isfinite(array))
+
+
+def packed(models: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    """Return many models' arrays as a few, since a zip entry for each would soon be too many.
+
+    The arrays of each type lie end to end in a ``pool.<type>``. The ``index`` is JSON: for each
+    model, each name with its value, or with its array's place. Equal large arrays share a place.
+    """
+    pools: dict[str, list[Array]] = defaultdict(list)
+    filled: Counter[str] = Counter()
+    firsts = _FirstPlaces[list[Any]]()
+
+    def entry(array: Array) -> Any:
+        if _fits_json(array):
+            return array.item()
+        pool = f"pool.{array.dtype.str[1:]}"
+        order: Any = "F" if np.isfortran(array) else "C"
+        own = [pool, filled[pool], array.shape, order]
+        place = firsts.first(array, own)
+        if place is own:
+            pools[pool].append(array.ravel(order))
+            filled[pool] += array.size
+        return place
+
+    index = [{name: entry(array) for name, array in arrays.items()} for arrays in models]
+    text = np.frombuffer(json.dumps(index, separators=(",", ":")).encode(), np.uint8)
+    return {"index": text} | {pool: np.concatenate(arrays) for pool, arrays in pools.items()}
+
+
+def unpacked(stored: Mapping[str, Array]) -> Iterator[dict[str, Array]]:
+    """Yield each model's arrays. They are views of the pools, so repeats share their memory."""
+
+    def array(entry: Any) -> Array:
+        if not isinstance(entry, list):
+            return np.asarray(entry)
+        pool, start, shape, order = entry
+        return stored[pool][start : start + math.prod(shape)].reshape(shape, order=order)
+
+    for entries in json.loads(stored["index"].tobytes()):
+        yield {name: array(entry) for name, entry in entries.items()}

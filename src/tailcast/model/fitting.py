@@ -11,22 +11,21 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import stamps
-from tailcast.core.answers.habits import Habits
+from tailcast.core.answers.caveats import TrainingStatistics
 from tailcast.core.guidance import learning
 from tailcast.core.guidance.summaries import Guide
 from tailcast.core.level import Level
 from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
 from tailcast.core.protocols import Method, traits_of
 from tailcast.core.question import Question, binning_for
-from tailcast.core.running.derived import derivation_for
-from tailcast.core.running.horizons import Horizon, Learnt, fit_horizons, horizons_in
-from tailcast.errors import TailcastError
+from tailcast.core.running.derived import Derivation
+from tailcast.core.running.horizons import Horizons
+from tailcast.core.running.runner import fit_predictors
+from tailcast.errors import Remedy, TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
-from tailcast.model.gaps import warn_of_gaps
-from tailcast.model.sufficiency import range_of_outcomes
+from tailcast.model.sufficiency import range_of_outcomes, warn_of_gaps
 from tailcast.series.columns.limits import AT_LIMIT, limits_of
-from tailcast.series.grid import Grid
 from tailcast.series.record import Record, prepare
 
 P = ParamSpec("P")
@@ -37,19 +36,21 @@ class Task:
     """Everything that a fit needs. A backtest fits one task on several stretches."""
 
     record: Record
-    question: Question
+    question: Question  # of the longest horizon
+    horizons: Horizons
     method: Method
     seed: int
-    horizons: tuple[Horizon, ...] = ()  # if there is a list; ``question`` then has the longest
     guide: Guide | None = None  # of the ``forecasts``
 
     def __post_init__(self) -> None:
         traits = traits_of(self.method)
         for option in ("covariates", "known_ahead"):
-            if (named := getattr(self.record.schema, option)) and not getattr(traits, option):
+            named = getattr(self.record.schema, option)
+            if named and not getattr(traits, option):
                 raise TailcastError(
                     f"{traits.name} takes no {option}, but was given {', '.join(map(str, named))}. "
-                    'Leave them out, or use method="blend".'
+                    "Leave them out.",
+                    Remedy("Or use {method}.", method="blend"),
                 )
         if self.guide and not traits.covariates:
             raise TailcastError(
@@ -57,55 +58,54 @@ class Task:
             )
         if traits.one_level and not self.question.level:
             raise TailcastError(
-                f"{traits.name} learns one level: give it as above= or below=. "
-                'Or use method="blend", which answers every level.'
+                f"{traits.name} learns one level.",
+                Remedy("Give it as {above} or {below}.", above=..., below=...),
+                Remedy("Or use {method}, which answers every level.", method="blend"),
             )
 
     def fit(self, rows: int | None = None) -> Model:
         """Fit on the first ``rows`` rows of the grid, by default all of them."""
         past = self.record.grid.reaching(self.question.reach)[:rows]
+        schema, traits = self.record.schema, traits_of(self.method)
+        questions = self.horizons.questions(self.question)
         horizons = tuple(
-            replace(each, seen=self._range_of(past, each.of(self.question)))
-            for each in self.horizons
+            replace(horizon, seen=range_of_outcomes(past.target, question, schema, traits))
+            for horizon, question in zip(self.horizons, questions, strict=True)
         )
-        seen = horizons[-1].seen if horizons else self._range_of(past, self.question)
-        habits = Habits.of(past, self.question)
-        schema = self.record.schema
+        training = TrainingStatistics.of(past, self.question)
         if self.guide:
             guidance = self._training_guidance[: len(past)]
             past = learning.if_enough(replace(past, guidance=guidance), self.question, schema)
-            habits = learning.with_runs(habits, past, self.guide.provider)
+            training = learning.with_runs(training, past, self.guide.provider)
         limits = len(schema.limits)
-        derivation = derivation_for(self.question, self.method, limits)
-        predictor = self._learn(derivation.grid(past, past.target) if derivation else past)
-        of_limits = derivation.fit_each_limit(self._learn, past, limits) if derivation else ()
+        derivation = Derivation.of(self.question, self.method, limits)
+        predictors = fit_predictors(
+            self.method,
+            past,
+            questions,
+            self.seed,
+            derivation=derivation,
+            guide=self.guide,
+            limits=limits,
+        )
         ends = np.flatnonzero(~np.isnan(past.target))[[0, -1]]
         return Model(
             schema=schema,
             question=self.question,
-            traits=traits_of(self.method),
-            predictor=predictor,
-            seen=seen,
-            habits=habits,
-            derivation=derivation,
-            limit_predictors=of_limits,
-            trained=tuple(stamps(self.record.times(ends))),
+            traits=traits,
+            predictors=predictors,
             fitted_horizons=horizons,
+            lists_horizons=self.horizons.is_list,
+            training=training,
+            derivation=derivation,
+            trained=tuple(stamps(self.record.times(ends))),
         )
-
-    def _learn(self, past: Grid) -> Learnt:
-        if self.guide:
-            return learning.fit_pairs(past, method=self.method, guide=self.guide, seed=self.seed)
-        return fit_horizons(self.method, past, self.question, self.horizons, self.seed)
 
     @cached_property
     def _training_guidance(self) -> Array:
         assert self.guide
         lossy = self.guide.with_outages(self.seed)
         return lossy.summaries(self.record.first, len(self.record.grid))
-
-    def _range_of(self, past: Grid, question: Question) -> tuple[float, float]:
-        return range_of_outcomes(past.target, question, self.record.schema, traits_of(self.method))
 
 
 def build_task(
@@ -153,9 +153,9 @@ def build_task(
         missing=missing,
     )
     steps = record.schema.axis.steps
-    horizons = horizons_in(horizon, record.schema.axis)
+    horizons = Horizons.of(horizon, record.schema.axis)
     question = Question(
-        horizon=horizons[-1].steps if horizons else steps(horizon),
+        horizon=horizons[-1].steps,
         lead=steps(lead, "lead"),
         outcome=outcome,
         relative=bool(relative),
@@ -167,9 +167,9 @@ def build_task(
     warn_of_gaps(record, question)
     guide = None
     if forecasts is not None:
-        guide = Guide.of(forecasts, record, [each.of(question) for each in horizons] or [question])
+        guide = Guide.of(forecasts, record, horizons.questions(question))
         record = guide.informed(record)
-    return Task(record, question, chosen, checks.count("seed", seed, least=0), horizons, guide)
+    return Task(record, question, horizons, chosen, checks.count("seed", seed, least=0), guide)
 
 
 def level_of_limits(outcome: str) -> Level:
@@ -186,9 +186,7 @@ def _check_limits(outcome: str, *, target: object, rolling: object) -> None:
             "rolling does not go with limits. Add each rolling mean as a column, and limit that."
         )
     if not OUTCOMES[outcome].is_value:
-        raise TailcastError(
-            f'limits need outcome="max", "min" or "end"; the outcome is "{outcome}".'
-        )
+        raise TailcastError(f'limits need the outcome "max", "min" or "end"; it is "{outcome}".')
 
 
 def _with_signature_of(

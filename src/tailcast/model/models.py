@@ -11,10 +11,8 @@ from tailcast._support.jsonable import as_json
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.errors import TailcastError
-from tailcast.model.archive import Archive, damaged, read_archive, write_archive
-from tailcast.model.fitted import Model
-from tailcast.model.packing import packed, unpacked
-from tailcast.model.saving import arrays_of, contents_of
+from tailcast.model.archive import Archive, damaged, packed, read_archive, unpacked, write_archive
+from tailcast.model.fitted import Model, arrays_of, model_of
 
 _FLEET = "fleet"  # in a file, in place of the method
 
@@ -96,7 +94,7 @@ def load(path: str | os.PathLike[str]) -> Model | Models:
     archive = read_archive(path)
 
     def model(method: str, arrays: dict[str, Array]) -> Model:
-        return Model(**vars(contents_of(Archive(method, arrays, archive.version), path)))
+        return model_of(Archive(method, arrays, archive.version), path)
 
     if archive.method != _FLEET:
         return model(archive.method, archive.arrays)

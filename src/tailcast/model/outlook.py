@@ -14,7 +14,7 @@ from tailcast.core.answers.caveats import Caveat
 from tailcast.core.answers.explanation import reasons
 from tailcast.core.forecast import Forecast
 from tailcast.core.level import Level, Levels, Numbers
-from tailcast.core.running.derived import likeliest
+from tailcast.core.running.runner import likeliest
 from tailcast.errors import TailcastError, collect_notices, notify
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import build_task
@@ -59,7 +59,9 @@ class Outlook:
         forecast = forecast.only(origin)
         _check_is_defined(forecast)
         with collect_notices() as notices:
-            chances = {level: forecast.last_chances(level) for level in levels.each}
+            chances = {
+                level: forecast.chances(level.side, level.value)[-1].tolist() for level in levels
+            }
             limits = [forecast.quantile(quantile).to_numpy().ravel()] if quantile else []
             _tell_of_pending(forecast, levels)
         if np.isnan([*chances.values(), *limits]).any():
@@ -89,7 +91,7 @@ class Outlook:
     @property
     def is_several(self) -> bool:
         """Whether it was asked of a list of levels or of horizons."""
-        return bool(self.levels.is_list or self.forecast.horizons)
+        return self.levels.is_list or self.forecast.horizons.is_list
 
     @property
     def highest_chance(self) -> float:
@@ -99,7 +101,7 @@ class Outlook:
     @cached_property
     def by_horizon(self) -> list[Forecast]:
         """The forecast of each horizon, shortest first."""
-        return [self.forecast.at(each.steps) for each in self.forecast.horizons] or [self.forecast]
+        return [self.forecast.at(steps) for steps in self.forecast.horizons.steps]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -117,7 +119,7 @@ class Outlook:
         """Each level's ``Forecast.explain``, at the longest horizon."""
         forecast = self.by_horizon[-1]
         with collect_notices(silent=True):  # the chance itself gave them
-            return {level: forecast.explain(**level.asked) for level in self.levels.each}
+            return {level: forecast.explain(**level.asked) for level in self.levels}
 
     def why(self, level: Level) -> str:
         """Return such as "99%; it would be 3% without the last day's 33 mm of rain"."""
@@ -151,17 +153,17 @@ class Outlook:
         """Which of several ``limits`` is likeliest to be broken, at the first level."""
         if len(self.forecast.record.schema.limits) < 2 or not self.likeliest_limit:
             return ""
-        chances = self.by_limit(self.levels.each[0]).dropna()
+        chances = self.by_limit(self.levels[0]).dropna()
         each = ", ".join(f"{name} {percent(chance)}" for name, chance in chances.items())
         return f"The limit likeliest to be broken is that of {self.likeliest_limit} ({each})."
 
     @property
     def likeliest_limit(self) -> str | None:
         """The column whose limit is likeliest to be broken, at the first level."""
-        if not self.levels.each:
+        if not self.levels:
             return None
-        chances = self.by_limit(self.levels.each[0])
-        return likeliest(chances.to_numpy(), list(chances.index))
+        chances = self.by_limit(self.levels[0])
+        return likeliest(chances.to_numpy(), self.forecast.record.schema)
 
     @property
     def freshness(self) -> str:
@@ -212,7 +214,7 @@ class Outlook:
         if self.caveats:
             answer["caveats"] = [caveat.to_dict() for caveat in self.caveats]
         if why:
-            answer["why"] = [] if stale else [self._why_row(level) for level in self.levels.each]
+            answer["why"] = [] if stale else [self._why_row(level) for level in self.levels]
         return answer if max_age is None else answer | {"stale": stale}
 
     def describe(self, level: Level, *, capital: bool = False) -> str:
@@ -247,8 +249,7 @@ def outlook(
         model = task.fit()
         record = task.record
     else:
-        schema = model.schema.reading(*map(options.get, ("time", "tz", "missing")))
-        record = model.informed(schema.record(data), options.get("forecasts"))
+        record = model.record_of(data, **options)
     return Outlook.of(model, record, Levels.of(above, below, model.question.level), quantile)
 
 
@@ -265,7 +266,7 @@ def _tell_of_pending(forecast: Forecast, levels: Levels) -> None:
     record, question = forecast.record, forecast.question
     counts = question.one_value_decides and not question.lead
     is_last = np.isnan(record.grid.target[forecast.rows[0] + 1 :]).all()
-    if counts and is_last and any(each.crossed(np.array(record.pending)) for each in levels.each):
+    if counts and is_last and any(each.crossed(np.array(record.pending)) for each in levels):
         notify(
             f"{record.schema.target} has since been {record.pending:.6g}, in a step that is "
             f"not yet finished. The chance is from {forecast.index[0]}, before that."

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from tailcast._support.words import after_number, in_columns, percent
-from tailcast.core.events import claim
 from tailcast.model.outlook import Outlook
 
 
 def answer_text(now: Outlook) -> str:
     """Return a line for each level and for the quantile or, with several horizons, their table."""
-    lines = _tabulated(now) if now.forecast.horizons else _in_words(now)
+    lines = _tabulated(now) if now.forecast.horizons.is_list else _in_words(now)
     return "\n".join([*lines, *filter(None, [now.limit_sentence])])
 
 
@@ -18,7 +17,7 @@ def reasons_text(now: Outlook) -> str:
     window = now.forecast.question.describe_window(now.forecast.record.schema)
     return "\n".join(
         f"Why? {now.describe(level, capital=True)} in {window}: {now.why(level)}."
-        for level in now.levels.each
+        for level in now.levels
     )
 
 
@@ -27,7 +26,7 @@ def _in_words(now: Outlook) -> list[str]:
     row = now.table.to_dict("records")[0]
     window = f"{now.stamp(row['window_start'])} to {now.stamp(row['window_end'])}"
     lines = [
-        f"{percent(chance).capitalize()} chance that {claim(question, level, schema, window)}."
+        f"{percent(chance).capitalize()} chance that {question.claim(level, schema, window)}."
         for level, (chance,) in now.chances.items()
     ]
     if now.quantile is not None:

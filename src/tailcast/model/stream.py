@@ -10,16 +10,15 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import printable
-from tailcast.core.answers.caveats import Caveat, Monitor
-from tailcast.core.guidance.store import RunStore
+from tailcast.core.answers.caveats import Caveat, Monitor, TrainingStatistics
+from tailcast.core.guidance.summaries import RunStore
 from tailcast.core.level import Levels
-from tailcast.core.protocols import Distribution, State
+from tailcast.core.protocols import State
 from tailcast.core.question import Question
 from tailcast.core.running import parts
-from tailcast.core.running.derived import Joint, likeliest
-from tailcast.core.running.horizons import Horizon, also_within, labels_of
+from tailcast.core.running.horizons import Horizons
+from tailcast.core.running.runner import Marginals, Runner, likeliest
 from tailcast.errors import TailcastError, collect_notices, notify
-from tailcast.model.contents import ModelContents
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
 from tailcast.series.runs.archive import holds_runs
 from tailcast.series.streaming.cursor import LEAST_JUMP, Cursor
@@ -46,37 +45,40 @@ class Stream:
 
     def __init__(
         self,
-        model: ModelContents,
-        history: Any,
+        runner: Runner,
+        training: TrainingStatistics | None,
         levels: Levels,
+        history: Any = None,
         recall: int = 0,
         forecasts: Any = None,
     ) -> None:
-        schema = model.schema
-        self.model = model
+        schema = runner.schema
+        self.runner = runner
+        self._training = training
         self.levels = levels
-        self.level = levels.each[0]
-        self._values = [np.array([each.value]) for each in levels.each]
-        self._labels = _labels(levels, model.horizons)
-        self._blank = [math.nan] * (len(levels.each) * max(len(model.horizons), 1))
+        self.level = levels[0]
+        self._values = [np.array([level.value]) for level in levels]
+        self._labels = _labels(levels, runner.horizons)
+        self._blank = [math.nan] * (len(levels) * len(runner.horizons))
         self.chances = self._blank
         self.value = math.nan
         self.slot: int | None = None
         self.recent: list[tuple[int, list[float]]] = []
         self._origin: Any = None
-        self._latest: tuple[Distribution, int] | None = None  # and how many origins it has
+        self._latest: Marginals | None = None
         self._checker = ValueChecker(schema)
         self._future = Future(schema)
         has_runs = schema.forecasts or forecasts is not None
-        self._runs = RunStore(model.guide(forecasts)) if has_runs else None
-        self._monitor = Monitor(schema, model.question, model.seen, model.habits, levels.each)
+        self._runs = RunStore(runner.guide(forecasts)) if has_runs else None
+        seen = runner.horizons[-1].seen
+        self._monitor = Monitor(schema, runner.question, seen, training, levels)
         self._cursor = Cursor(schema, schema.axis)
         self._binned = bool(schema.axis.binning)
         self._is_fixed = schema.axis.calendar.is_fixed
-        self._no_ahead = np.empty((1 + model.reach, 0))
+        self._no_ahead = np.empty((1 + runner.reach, 0))
         # The open step may yet get rows, so the state from before it is kept too.
         self._step: OpenStep | None = None
-        self._before: State = model.runner.start()
+        self._before: State = runner.start()
         self._after: list[State] = []  # the state after the open step, if that is up to date
         self._jump: tuple[int, Stream] | None = None  # where it landed, and the stream before it
         self._unstarted: Stream | None = None  # the stream before a first stamp with no history
@@ -98,7 +100,7 @@ class Stream:
     @property
     def window(self) -> tuple[Any, Any]:
         """The latest answer's window: after the first time, up to and including the second."""
-        return self.window_of(self.model.question)
+        return self.window_of(self.runner.question)
 
     def window_of(self, question: Question) -> tuple[Any, Any]:
         """Return the same for the question of one of several horizons."""
@@ -115,13 +117,10 @@ class Stream:
     @property
     def likeliest_limit(self) -> str | None:
         """The column whose limit the latest answer finds likeliest to be broken, if it has any."""
-        names = [limit.column for limit in self.model.schema.limits]
-        if not names or self._latest is None or math.isnan(self.chances[-1]):
+        schema = self.runner.schema
+        if not schema.limits or self._latest is None or math.isnan(self.chances[-1]):
             return None
-        distribution, origins = self._latest
-        joint = Joint.of(distribution)
-        longest = joint.at(len(self.model.horizons) - 1) if self.model.horizons else joint
-        return likeliest(longest.breaches(self.level, origins)[-1], names)
+        return likeliest(self._latest.breaches(self.level)[-1], schema)
 
     @property
     def time(self) -> Any:
@@ -187,9 +186,9 @@ class Stream:
         Either replaces what was given before for the same time of issue, or the same time. A run
         is used from the next update on, but never before it is issued.
         """
-        known_ahead = self.model.schema.known_ahead
+        known_ahead = self.runner.schema.known_ahead
         if self._runs and (not known_ahead or holds_runs(table)):
-            self._runs.add(self.model.guide(table).archive, self._cursor.axis, self.slot)
+            self._runs.add(self.runner.guide(table).archive, self._cursor.axis, self.slot)
             return
         if not known_ahead:
             raise TailcastError(
@@ -204,11 +203,11 @@ class Stream:
         return self._cursor.has_passed(time) and not self._before_wrong_jump(time)
 
     def __repr__(self) -> str:
-        asked = self.model.question.describe(self.model.schema)
-        asked += also_within(self.model.horizons)
+        asked = self.runner.question.describe(self.runner.schema)
+        asked += self.runner.horizons.aside
         chances = ", ".join(f"{chance:.3g}" for chance in self.chances)
         latest = "no answer" if self.slot is None else f"{chances} at {self.origin}"
-        return printable(f"<Stream of {asked} {', '.join(map(str, self.levels.each))}: {latest}>")
+        return printable(f"<Stream of {asked} {', '.join(map(str, self.levels))}: {latest}>")
 
     def _labelled(self, chances: list[float]) -> float | pd.Series:
         return chances[0] if self._labels is None else pd.Series(chances, self._labels)
@@ -248,7 +247,7 @@ class Stream:
     def _open(self, slot: int, *, first: bool) -> OpenStep:
         if first:
             self._future.settle(self._cursor, slot)
-        self._step = OpenStep(self.model.schema, self._cursor.axis, slot)
+        self._step = OpenStep(self.runner.schema, self._cursor.axis, slot)
         return self._step
 
     def _answer(self, step: OpenStep) -> list[float]:
@@ -272,29 +271,29 @@ class Stream:
         row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
         if guidance is not None:
             row = replace(row, guidance=guidance)
-        state, distribution = self.model.runner.advance(self._before, row, np.array([wanted]))
+        state, marginals = self.runner.advance(self._before, row, np.array([wanted]))
         if not wanted:
             return state, self._blank
-        self._latest = distribution, 1
-        ask = getattr(distribution, self.level.side)
-        return state, [chance for value in self._values for chance in ask(value).ravel().tolist()]
+        self._latest = marginals
+        ask = getattr(marginals.whole, self.level.side)
+        return state, [chance for value in self._values for chance in ask(value).tolist()[0]]
 
     def _skip(self, state: State, first: int, stop: int) -> State:
         """Advance through a gap. After a very long one, nothing of the past is worth keeping."""
         if stop - first > MOST_SPARSE_STEPS:
-            return self.model.runner.start()
+            return self.runner.start()
         for start in range(first, stop, parts.CHUNK):
             count = min(parts.CHUNK, stop - start)
             target = np.full(count, np.nan)
-            covariates = np.full((count, self.model.schema.width), np.nan)
-            ahead = self._future.between(start, count + self.model.reach)
+            covariates = np.full((count, self.runner.schema.width), np.nan)
+            ahead = self._future.between(start, count + self.runner.reach)
             gap = self._cursor.grid(start, target, covariates, ahead)
-            state, _ = self.model.runner.advance(state, gap, np.zeros(count, bool))
+            state, _ = self.runner.advance(state, gap, np.zeros(count, bool))
         return state
 
     def _warm_up(self, index: pd.Index, columns: list[Array], recall: int) -> None:
         """Run the history as a batch, up to its last step, which is left open."""
-        schema = self.model.schema
+        schema = self.runner.schema
         placement = place(schema.axis, index, columns[0], schema.target)
         record = schema.on_axis(index, columns, placement)
         record = self._runs.guide.informed(record) if self._runs else record
@@ -307,19 +306,19 @@ class Stream:
         row = int(placement.rows[last])
         jumps = np.diff(placement.rows[-3:]) >= LEAST_JUMP
         if jumps.tolist() == [False, True] and not schema.known_ahead:  # it may be mistyped
-            earlier = Stream(self.model, None, self.levels)
+            earlier = Stream(self.runner, self._training, self.levels)
             earlier._runs = self._runs
             with collect_notices(silent=True):
                 earlier._warm_up(index[:last], [column[:last] for column in columns], recall)
             self._jump = placement.first + row, earlier
-        past = record.grid.reaching(self.model.reach)[:row]
+        past = record.grid.reaching(self.runner.reach)[:row]
         self._monitor.catch_up(past, placement.first)
         wanted = np.zeros(row, bool)
         wanted[np.flatnonzero(~np.isnan(past.target))[-1 - recall :]] = True
-        self._before, answers = parts.run(self.model.runner, past, wanted)
+        self._before, answers = parts.run(self.runner, past, wanted)
         for part in answers:
-            self._latest = part.joint, len(part.rows)
-            ask = getattr(part.joint, self.level.side)
+            self._latest = part.marginals
+            ask = getattr(part.distribution, self.level.side)
             chances = np.column_stack([ask(value.repeat(len(part.rows))) for value in self._values])
             slots = placement.first + part.rows
             self.recent += zip(slots.tolist(), chances.tolist(), strict=True)
@@ -335,11 +334,11 @@ class Stream:
             self.recent.append((step.slot, self._answer(step)))
 
 
-def _labels(levels: Levels, horizons: tuple[Horizon, ...]) -> pd.Index | None:
+def _labels(levels: Levels, horizons: Horizons) -> pd.Index | None:
     """Return the index of an answer; None if that is one number."""
-    values = pd.Index([each.value for each in levels.each], name="level")
-    if not horizons:
+    values = pd.Index([level.value for level in levels], name="level")
+    if not horizons.is_list:
         return values if levels.is_list else None
     if not levels.is_list:
-        return labels_of(horizons)
-    return pd.MultiIndex.from_product([values, labels_of(horizons)])
+        return horizons.labels
+    return pd.MultiIndex.from_product([values, horizons.labels])

@@ -55,7 +55,7 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     ax.plot(x[-1], past[-1], "o", color=style.INK, ms=5, zorder=4)
     ax.axvline(x[-1], color=style.GREY, lw=0.8, ls=":")
     fan = np.empty(0) if forecast.traits.one_level else _fan(ax, now, ahead, past[-1])
-    ranked = sorted(now.levels.each, key=lambda level: -level.sign * level.value)
+    ranked = sorted(now.levels, key=lambda level: -level.sign * level.value)
     colours = {level: _COLOURS[k % len(_COLOURS)] for k, level in enumerate(ranked)}
     heights = _as_values(now, np.array([level.value for level in ranked]))
     for level, height in zip(ranked, heights, strict=True):

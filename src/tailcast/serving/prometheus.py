@@ -133,7 +133,7 @@ def step_for(plan: Plan, step: Any) -> float:
         return first_of(plan.model).schema.axis.calendar.step
     if step is not None:
         return duration(step, "step").seconds
-    horizons = spans_in(plan.options["horizon"]) or [plan.options["horizon"]]
+    horizons = spans_in(plan.options["horizon"])
     rules = [plan.options.get(name) for name in ("lead", "rolling", "lasting")]
     windows, others = (
         [duration(span).seconds for span in spans if span and as_count(span) is None]

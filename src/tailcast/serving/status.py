@@ -63,8 +63,12 @@ class Answer:
         question, record = forecast.question, forecast.record
         if max_age is not None:
             now.is_stale(max_age)  # refuses an index that is no dates
-        names = [each.name for each in forecast.horizons] or [_lone_horizon(now, member)]
-        steps = [each.steps for each in forecast.horizons] or [question.horizon]
+        names = (
+            [each.name for each in forecast.horizons]
+            if forecast.horizons.is_list
+            else [_lone_horizon(now, member)]
+        )
+        steps = forecast.horizons.steps
         ends = record.times(forecast.rows + question.lead + np.array(steps))
         past = record.grid.target[: forecast.rows[0] + 1]
         return cls(
@@ -77,7 +81,7 @@ class Answer:
             horizons=dict(zip(names, ends, strict=True)),
             risks=_risks(now, member),
             caveats=now.caveats,
-            recent=_thinned(past, _RECENT_WINDOWS * question.reach, now.levels.each[0].sign),
+            recent=_thinned(past, _RECENT_WINDOWS * question.reach, now.levels[0].sign),
             is_on_scale=question.is_value,
         )
 
@@ -212,7 +216,7 @@ def _lone_horizon(now: Outlook, member: Member) -> str:
 
 def _risks(now: Outlook, member: Member) -> list[Risk]:
     """Return them mildest first. Levels that are not named as colours count down from red."""
-    levels = {level.value: level for level in now.levels.each}
+    levels = {level.value: level for level in now.levels}
     named: list[tuple[str | None, Level]]
     named = [(tier, levels[value]) for tier, value in member.tiers.items()]
     tiers = named or [(None, level) for level in levels.values()]

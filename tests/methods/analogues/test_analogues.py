@@ -82,7 +82,7 @@ def test_an_origin_in_the_training_data_matches_neither_itself_nor_an_overlap(st
     series[[1000, 1001, 1720]] = np.nan
     model = tc.fit(series[500:], horizon=10, method=Analogues(delays=delays, neighbours=1))
     (part,) = model.forecast(series[stretch]).parts
-    origins, matched = series.index[stretch][part.rows], 500 + part.distribution.found[:, 0]
+    origins, matched = series.index[stretch][part.rows], 500 + part.own.found[:, 0]
     assert np.abs(matched - origins)[origins >= 503].min() > 10 + delays - 1
 
 
@@ -141,7 +141,7 @@ def test_faded_outcomes_are_those_of_the_paths(outcome):
     method = Analogues(delays=2, radius=0.1, neighbours=30, match="shifted")
     model = tc.fit(series, horizon=5, lead=2, outcome=outcome, method=method)
     (part,) = model.forecast(series).parts
-    nearest = part.distribution
+    nearest = part.own
     expected = path_outcomes(
         nearest.present[:, None], np.vstack([*nearest.paths()]), model.question
     )
@@ -175,8 +175,8 @@ def test_quantiles_are_those_that_a_search_of_the_chances_finds(options, chance)
     series = autoregression(0.8, 500).round(1)
     model = tc.fit(series[:400], horizon=3, method=Analogues(delays=2, **options))
     (part,) = model.forecast(series[400:]).parts
-    searched = quantiles.search(part.distribution, 100, chance)
-    np.testing.assert_allclose(part.distribution.quantile(chance), searched, atol=1e-9)
+    searched = quantiles.search(part.own, 100, chance)
+    np.testing.assert_allclose(part.own.quantile(chance), searched, atol=1e-9)
 
 
 @pytest.mark.parametrize("shown", [slice(None), slice(1500, None)])
@@ -238,7 +238,7 @@ def test_a_forecast_too_large_to_keep_its_look_alikes_answers_alike(monkeypatch)
     kept = model.forecast(series)
     monkeypatch.setattr(library, "MOST_KEPT", 100)
     searched = model.forecast(series)
-    assert not hasattr(searched.parts[0].distribution, "found")
+    assert not hasattr(searched.parts[0].own, "found")
     for ask in (
         lambda forecast: forecast.above([1, 2]),
         lambda forecast: forecast.quantile(0.9),

@@ -156,7 +156,7 @@ def test_a_slow_drift_of_luck_in_white_noise_is_not_followed_far():
 
 def test_the_risk_formulas_are_those_of_scipys_pareto():
     forecast = fit(2500, level=-0.8).forecast(RETURNS[:2500], origins="last")
-    given, (level, shortfall) = forecast.parts[0].distribution, value_at_risk(forecast).iloc[0]
+    given, (level, shortfall) = forecast.parts[0].own, value_at_risk(forecast).iloc[0]
     excess = genpareto(given.tail.shape, scale=given.scales[0])
     assert given.chances[0] * excess.sf(-0.8 - level) == pytest.approx(0.01)
     assert -0.8 - excess.expect(lb=-0.8 - level, conditional=True) == pytest.approx(shortfall, 1e-4)

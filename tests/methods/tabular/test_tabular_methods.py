@@ -135,7 +135,7 @@ def test_counts_are_strictly_above_or_below_a_level(method, mean):
     assert forecast.below(mean).mean() == pytest.approx(poisson.cdf(mean - 1, mean), abs=0.03)
     levels = forecast.quantile(0.8)
     np.testing.assert_array_equal(levels, levels.round())
-    searched = quantiles.search(forecast.parts[0].distribution, 1000, 0.8)
+    searched = quantiles.search(forecast.parts[0].own, 1000, 0.8)
     np.testing.assert_allclose(levels, searched, atol=1e-3)
 
 

@@ -92,7 +92,7 @@ def run(
         return
     if fit.above or fit.below or not saved:
         fit.require_level()
-    if outputs.report and (saved.horizons if saved else "," in str(fit.horizon)):
+    if outputs.report and (saved.horizons.is_list if saved else "," in str(fit.horizon)):
         raise TailcastError("A backtest's --report takes one horizon. Choose it with --horizon.")
     side, levels = ("above", fit.above) if fit.below is None else ("below", fit.below)
     each: list[dict[str, Any]] = [{side: one} for one in dict.fromkeys(levels or ())] or [{}]
@@ -101,7 +101,11 @@ def run(
         arguments = (fitted or fit.read(source)) | each[0]
         check = tc.backtest(**arguments, **runs.arguments(source.dates), **given(walk))
     check = replace(check, notices=tuple(notices)).in_unit(unit)
-    horizons = {one.label: check.at(one.steps) for one in check.forecast.horizons}
+    horizons = {
+        one.label: check.at(one.steps)
+        for one in check.forecast.horizons
+        if check.forecast.horizons.is_list
+    }
     if horizons or len(each) > 1:
         reviews = {
             (level.get(side, check.level(None, None).value), label): Review.of(
@@ -151,7 +155,8 @@ def _emit_coverage(outputs: Outputs, check: "tc.Backtest") -> None:
     table, verdict = longest.coverage(), longest.still_right()
     said = f"{STILL_RIGHT} {verdict}"
     about = {}
-    if horizons := check.forecast.horizons:
+    horizons = check.forecast.horizons
+    if horizons.is_list:
         about["horizon"] = horizons[-1].label
         said += f" That is at its longest horizon, {horizons[-1].name}. A level tests each."
     outputs.emit(

@@ -70,7 +70,8 @@ def run(
         rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
         past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
         levels = fitted.levels(one_or_list(above), one_or_list(below))
-        stream = Stream(replace(fitted, schema=schema), past, levels, held, **runs.arguments(dates))
+        runner = replace(fitted.runner, schema=schema)
+        stream = Stream(runner, fitted.training, levels, past, held, **runs.arguments(dates))
         lines = follow(feed)
         if ahead:
             future = Source([ahead], tz=schema.tz, dates=dates).read

@@ -16,7 +16,7 @@ from tailcast.core.level import TIE
 from tailcast.core.outcomes import LEAST_COVERAGE
 from tailcast.core.protocols import HasPaths
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.record import prepare
 
 ENDINGS = ("upper", "lower", "neither")
@@ -35,10 +35,12 @@ class Barriers:
 
     def __post_init__(self) -> None:
         for name in ("upper", "lower"):
-            if (distance := checks.number(name, getattr(self, name))) <= 0:
+            distance = checks.number(name, getattr(self, name))
+            if distance <= 0:
                 raise TailcastError(
                     f"{name} is {distance:g}, but a barrier is a distance from the value at the "
-                    "origin, so it is above 0. For 3 up and 2 down, give upper=3, lower=2."
+                    "origin, so it is above 0.",
+                    Remedy("For 3 up and 2 down, give {upper}, {lower}.", upper=3, lower=2),
                 )
         checks.count("span", self.span, least=2)
 

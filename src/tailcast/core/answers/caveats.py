@@ -4,20 +4,24 @@ import copy
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number
-from tailcast.core.answers.habits import RECENT_ROWS, Habits, run_lengths
 from tailcast.core.guidance.summaries import AGE, FORECASTS, LATEST, REACH
 from tailcast.core.level import Level
 from tailcast.core.question import Question
 from tailcast.errors import CaveatWarning, notify
 from tailcast.series.grid import Grid
 from tailcast.series.record import Schema
+from tailcast.signal.limits import floor_and_ceiling
 
+RECENT_ROWS = 200_000  # enough to know how a series repeats, and how often a column reports
+LEAST_STUCK = 15  # equal values in a row
+LEAST_CHANGES = 10  # of value, before a series is known to move at all
+FORGIVEN_RUNS = 2  # the longest may be earlier faults, which must not hide the next
 MARGIN = 0.1  # of the training range: a new record by less than this is ordinary
 CROSSED = "already_crossed"
 LATE = 1.5  # times the usual interval between runs
@@ -48,9 +52,9 @@ SENTENCES = {
     "window counts from then.",
 }
 
-Finding: TypeAlias = tuple[str, str, float]  # a code, a column, and its sentence's number
+Unworded: TypeAlias = tuple[str, str, float]  # a code, a column, and its sentence's number
 
-_REFRESH_ROWS = (32, 64, 128, 256, 512, 1024, 2048)  # when a stream infers habits anew
+_REFRESH_ROWS = (32, 64, 128, 256, 512, 1024, 2048)  # when a stream infers the statistics anew
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,78 @@ class Caveat:
         notify(self.sentence, kind=CaveatWarning)
 
 
+@dataclass(frozen=True)
+class TrainingStatistics:
+    """How the target and the covariates behaved in training.
+
+    Attributes
+    ----------
+    low, high
+        The target's range at the origins that were learnt from; infinite where it is unknown.
+    rests
+        The values at which the target may stay for any time, as rain does at 0.
+    stuck_after
+        How many equal values in a row are too many.
+    spacings
+        The usual steps between each covariate's values; infinite if it had none.
+    lacked_runs
+        Whether ``forecasts`` were given, but too few to learn from.
+    foretold
+        The range of what they said of the target's windows, if they forecast it.
+    only_value
+        The target's value, if it never changed.
+    """
+
+    low: float
+    high: float
+    rests: tuple[float, ...]
+    stuck_after: float
+    spacings: tuple[float, ...]
+    lacked_runs: bool = False
+    foretold: tuple[float, float] | None = None
+    only_value: float | None = None
+
+    @classmethod
+    def of(cls, past: Grid, question: Question) -> Self:
+        """Return those of a training record."""
+        origins = past.target[: -question.reach]
+        if np.isnan(origins).all():  # the record holds no whole window
+            origins = past.target
+        rests, stuck_after = _repeats(past.target)
+        return cls(
+            low=float(np.fmin.reduce(origins, initial=math.inf)),
+            high=float(np.fmax.reduce(origins, initial=-math.inf)),
+            rests=rests,
+            stuck_after=stuck_after,
+            spacings=tuple(map(_spacing, past.covariates.T)),
+            only_value=_only_value(past.target),
+        )
+
+    @classmethod
+    def inferred(cls, rows: Grid, question: Question, seen: tuple[float, float]) -> Self:
+        """Return those of a model that saved only ``seen``, the range of its outcomes.
+
+        That bounds the values on the side that the outcome looks at. The rest is learnt from the
+        ``rows`` at hand.
+        """
+        own = cls.of(rows, question)
+        low, high = -math.inf, math.inf
+        if question.is_value:
+            low = -math.inf if question.is_extreme and question.direction > 0 else seen[0]
+            high = math.inf if question.is_extreme and question.direction < 0 else seen[1]
+        elif question.gain and seen[0] >= 0:  # one value alone is more than any window's total
+            high = seen[1]
+        spacings = tuple(1.0 if math.isinf(steps) else steps for steps in own.spacings)
+        return replace(
+            own, low=low, high=high, rests=own.rests + seen, spacings=spacings, only_value=None
+        )
+
+
 class Monitor:
     """Follows a series, by whole grids or step by step, and knows its latest answer's caveats.
 
-    It sees only the data, so it serves every method. A model that saved no ``habits`` has them
-    inferred from the rows that the monitor is given.
+    It sees only the data, so it serves every method. A model that saved no ``training``
+    statistics has them inferred from the rows that the monitor is given.
     """
 
     def __init__(
@@ -82,14 +153,14 @@ class Monitor:
         schema: Schema,
         question: Question,
         seen: tuple[float, float],
-        habits: Habits | None,
+        training: TrainingStatistics | None,
         levels: Sequence[Level],
     ) -> None:
         self._schema = schema
         self._question = question
         self._seen = seen
         self._levels = tuple(levels) if question.one_value_decides else ()
-        self._found: list[Finding] = []
+        self._found: list[Unworded] = []
         self._told = {(CROSSED, schema.target)}  # in a feed, a crossing is no cause for a warning
         self._slot = -math.inf  # of the latest value of the target
         self._value = math.nan
@@ -97,12 +168,12 @@ class Monitor:
         self._before = (math.nan, 0)  # those two a step earlier, since a step may be revised
         self._reported = [-math.inf] * schema.width  # each one's latest slot
         self._guidance: Array | None = None  # of that value's row
-        self._inferring = habits is None
+        self._inferring = training is None
         self._sample: dict[int, list[float]] = {}  # a stream's first rows, by slot, if inferring
-        if habits is None:
+        if training is None:
             self._infer(np.empty((0, len(self._reported) + 1)))
         else:
-            self._adopt(habits)
+            self._adopt(training)
 
     @property
     def caveats(self) -> tuple[Caveat, ...]:
@@ -119,12 +190,13 @@ class Monitor:
     def catch_up(self, grid: Grid, first: int = 0) -> None:
         """Start from a whole grid, whose first row is the slot ``first``."""
         if self._inferring:
-            self._adopt(Habits.inferred(grid, self._question, self._seen))
+            self._adopt(TrainingStatistics.inferred(grid, self._question, self._seen))
             self._inferring = len(grid) < _REFRESH_ROWS[-1]
         if self._inferring:
             rows = np.column_stack([grid.target, grid.covariates])
             self._sample = dict(enumerate(rows.tolist(), first))
-        if (last := _last_observed(grid.target)) >= 0:
+        last = _last_observed(grid.target)
+        if last >= 0:
             past = grid[: int(last) + 1]
             recent = past.target[-RECENT_ROWS:]
             self._slot = first + last
@@ -160,46 +232,47 @@ class Monitor:
                 self._told.add(finding[:2])
                 self._worded(*finding).warn()
 
-    def _find(self) -> list[Finding]:
+    def _find(self) -> list[Unworded]:
         """Return the present's caveats, unworded: this runs at each update of a stream."""
-        found: list[Finding] = []
-        habits = self._habits
+        found: list[Unworded] = []
+        training = self._training
         target = self._schema.target
         value = self._value
         if not self._least <= value <= self._most:
-            found.append(("outside_range", target, min(max(value, habits.low), habits.high)))
+            found.append(("outside_range", target, min(max(value, training.low), training.high)))
         for level in self._levels:
             if level.crossed(value):  # type: ignore[arg-type]
                 found.append((CROSSED, target, value))
                 break
-        if value == habits.only_value:
+        if value == training.only_value:
             found.append(("constant", target, value))
-        elif self._run >= habits.stuck_after and value not in habits.rests:
+        elif self._run >= training.stuck_after and value not in training.rests:
             found.append(("stuck", target, self._run))
         for k, name, spacing in self._covariates:
             age = self._slot - self._reported[k]
             if spacing == math.inf:
                 found.append(("unlearnt_covariate", name, 0))
+            elif age == math.inf:
+                found.append(("empty_covariate", name, 0))
             elif age >= spacing:
-                found.append(
-                    ("late_covariate", name, age)
-                    if age < math.inf
-                    else ("empty_covariate", name, 0)
-                )
+                found.append(("late_covariate", name, age))
         if self._schema.forecasts:
             found += self._about_runs(self._schema.forecasts.interval)
         return found
 
-    def _about_runs(self, interval: int) -> list[Finding]:
-        if self._habits.lacked_runs:
+    def _about_runs(self, interval: int) -> list[Unworded]:
+        if self._training.lacked_runs:
             return [("unlearnt_runs", FORECASTS, 0)]
-        if self._guidance is None or math.isnan(age := self._guidance[0, -1, AGE]):
+        if self._guidance is None or math.isnan(self._guidance[0, -1, AGE]):
             return [("no_run", FORECASTS, 0)]
-        found: list[Finding] = [("late_run", FORECASTS, age)] if age > LATE * interval else []
-        if (unreached := self._question.reach - self._guidance[0, -1, REACH]) > 0:
-            found.append(("short_run", FORECASTS, unreached))
-        if self._habits.foretold:
-            low, high = self._habits.foretold
+        found: list[Unworded] = []
+        age, reach = self._guidance[0, -1, [AGE, REACH]]
+        if age > LATE * interval:
+            found.append(("late_run", FORECASTS, age))
+        if reach < self._question.reach:
+            found.append(("short_run", FORECASTS, self._question.reach - reach))
+        if self._training.foretold:
+            low, high = self._training.foretold
             foretold = self._guidance[0, -1, LATEST]
             if max(low - foretold, foretold - high) > MARGIN * (high - low):
                 found.append(("outside_runs", FORECASTS, foretold))
@@ -224,16 +297,16 @@ class Monitor:
         farthest = max(crossed, key=lambda level: level.sign * level.value)
         return self._question.describe_level(farthest, self._schema)
 
-    def _adopt(self, habits: Habits) -> None:
-        self._habits = habits
-        width = habits.high - habits.low
+    def _adopt(self, training: TrainingStatistics) -> None:
+        self._training = training
+        width = training.high - training.low
         margin = MARGIN * (width if math.isfinite(width) else self._seen[1] - self._seen[0])
         if self._question.relative:  # it is asked of prices, which leave any range
             margin = math.inf
-        self._least = habits.low - margin
-        self._most = habits.high + margin
+        self._least = training.low - margin
+        self._most = training.high + margin
         names = enumerate(self._schema.covariates, start=len(self._schema.limits))
-        self._covariates = [(k, name, habits.spacings[k]) for k, name in names]
+        self._covariates = [(k, name, training.spacings[k]) for k, name in names]
 
     def _learn(self, slot: int, row: list[float]) -> None:
         self._sample[slot] = row
@@ -245,10 +318,47 @@ class Monitor:
 
     def _infer(self, rows: Array) -> None:
         grid = replace(Grid.of(rows[:, 0]), covariates=rows[:, 1:])
-        self._adopt(Habits.inferred(grid, self._question, self._seen))
+        self._adopt(TrainingStatistics.inferred(grid, self._question, self._seen))
 
 
 def _last_observed(column: Array) -> float:
     """Return the last row that has a value; minus infinity if none has."""
     missing = np.isnan(column[::-1])
     return -math.inf if missing.all() else len(column) - 1 - int(missing.argmin())
+
+
+def run_lengths(observed: Array) -> Array:
+    """Return the length of each run of equal values.
+
+    >>> run_lengths(np.array([4, 4, 7, 4, 4, 4]))
+    array([2, 1, 3])
+    """
+    starts = np.flatnonzero(observed[1:] != observed[:-1]) + 1
+    return np.diff(np.concatenate([[0], starts, [len(observed)]]))
+
+
+def _repeats(target: Array) -> tuple[tuple[float, ...], float]:
+    """Return the floor and ceiling, and twice the longest ordinary run away from them.
+
+    The last run is left out, since it may be the very fault.
+    """
+    observed = target[~np.isnan(target)][-RECENT_ROWS:]
+    lengths = run_lengths(observed)[:-1]
+    if len(lengths) < LEAST_CHANGES:
+        return (), math.inf
+    ends = np.cumsum(lengths)
+    rests = tuple(filter(math.isfinite, floor_and_ceiling(observed[: ends[-1]])))
+    longest = np.sort(lengths[~np.isin(observed[ends - 1], rests)])[-1 - FORGIVEN_RUNS :]
+    return rests, float(max(LEAST_STUCK, 2 * longest[0])) if len(longest) else math.inf
+
+
+def _only_value(target: Array) -> float | None:
+    least = float(np.fmin.reduce(target, initial=math.inf))
+    return least if least == np.fmax.reduce(target, initial=-math.inf) else None
+
+
+def _spacing(column: Array) -> float:
+    rows = np.flatnonzero(~np.isnan(column))[-RECENT_ROWS:]
+    if len(rows) < 2:
+        return 1.0 if len(rows) else math.inf
+    return float(np.median(np.diff(rows)))

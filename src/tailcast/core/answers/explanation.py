@@ -53,7 +53,7 @@ class Moment:
 
     @cached_property
     def rows(self) -> Grid:
-        return self.part.run.recent(self.row)
+        return self.part.checkpoints.recent(self.row)
 
     @cached_property
     def span(self) -> int:
@@ -65,9 +65,9 @@ class Moment:
 
     def chance_with(self, rows: Grid, *, afresh: bool = False) -> float:
         """Return the chance after these recent rows; ``afresh``, as if none came before them."""
-        state = self.part.run.predictor.start() if afresh else self._state
+        state = self.part.checkpoints.runner.start() if afresh else self._state
         distribution = self.part.again(state, rows).whole
-        return float(getattr(distribution, self.level.side)(np.array([self.level.value]))[0])
+        return float(getattr(distribution, self.level.side)(np.array([self.level.value]))[0, -1])
 
     def so_far(self, column: Array) -> Array:
         """Return the rows of a record's column that say what is ordinary: none after the origin."""
@@ -85,20 +85,20 @@ class Moment:
 
     @cached_property
     def _state(self) -> State:
-        return self.part.run.before_recent(self.row)
+        return self.part.checkpoints.before_recent(self.row)
 
 
 def explain(moment: Moment) -> pd.DataFrame:
     """Return the table of ``Forecast.explain``."""
     kinds = (_own_past, _covariates, _known_ahead, _forecasts, _calendar)
-    found = [each for kind in kinds for each in kind(moment)]
+    found = [other for kind in kinds for other in kind(moment)]
     table = pd.DataFrame(
         {
-            "effect": [moment.chance - each.chance for each in found],
-            "otherwise": [each.chance for each in found],
-            "reason": [_reason(each) for each in found],
+            "effect": [moment.chance - other.chance for other in found],
+            "otherwise": [other.chance for other in found],
+            "reason": [_reason(other) for other in found],
         },
-        pd.Index([each.name for each in found], name="input"),
+        pd.Index([other.name for other in found], name="input"),
     )
     return table.sort_values("effect", key=abs, ascending=False, kind="stable")
 
@@ -172,7 +172,8 @@ def _without(
     for fewer in (1, 3, 6, 12, 24, 48, 96, 192):
         if fewer >= steps or not slack >= (1 - _MOST_OF_IT) * _LEAST_EFFECT:
             break
-        if abs((nearly := chance_at(0.0, fewer)) - chance) <= slack:
+        nearly = chance_at(0.0, fewer)
+        if abs(nearly - chance) <= slack:
             steps = fewer
             chance = nearly
     when = moment.latest(steps)

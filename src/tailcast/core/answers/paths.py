@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast.core.level import TIE, Level
 from tailcast.core.protocols import HasPaths
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 
 _BLOCK_CELLS = 1 << 16  # working arrays of this size stay in the processor's cache
 
@@ -49,7 +49,8 @@ def first_crossings(source: HasPaths, present: Array, question: Question, level:
         if level.side == "below":
             raise TailcastError(
                 f"A {question.outcome} only grows as the window goes on, so it first crosses a "
-                f"level from under it. Use above={level.value:g}."
+                "level from under it.",
+                Remedy("Use {above}.", above=level.value),
             )
         sign = question.direction
         levels = present + levels * question.change_unit(present)

@@ -41,7 +41,7 @@ def search_between(
     least, most = np.minimum(*ends) + 0.0, np.maximum(*ends) + 0.0
     first = _place_of(least)
     stride = ((_place_of(most) - first) >> 32) + 1
-    bits = next((each for each in (8, 4, 2) if len(origins) << each <= _CHEAP_LEVELS), 1)
+    bits = next((count for count in (8, 4, 2) if len(origins) << count <= _CHEAP_LEVELS), 1)
     found = _search(at(origins.repeat(2**bits - 1)), chance, first, stride, 32, bits)
     return np.minimum(found, most)
 

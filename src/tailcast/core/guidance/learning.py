@@ -12,7 +12,7 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
-from tailcast.core.answers.habits import Habits
+from tailcast.core.answers.caveats import TrainingStatistics
 from tailcast.core.distributions import quantiles
 from tailcast.core.guidance.summaries import AGE, LATEST, NOW, Guide, width_of
 from tailcast.core.labels import outcomes
@@ -43,14 +43,14 @@ def if_enough(past: Grid, question: Question, schema: Schema) -> Grid:
     return replace(past, guidance=None)
 
 
-def with_runs(habits: Habits, past: Grid, provider: Provider) -> Habits:
-    """Return the habits with those of the runs in training."""
+def with_runs(training: TrainingStatistics, past: Grid, provider: Provider) -> TrainingStatistics:
+    """Return the training statistics with those of the runs in training."""
     if past.guidance is None:
-        return replace(habits, lacked_runs=True)
+        return replace(training, lacked_runs=True)
     if provider.own is None:
-        return habits
+        return training
     foretold = past.guidance[:, -1, LATEST]
-    return replace(habits, foretold=(float(np.nanmin(foretold)), float(np.nanmax(foretold))))
+    return replace(training, foretold=(float(np.nanmin(foretold)), float(np.nanmax(foretold))))
 
 
 def at_hand(rows: Grid, place: int) -> Mask:
@@ -60,14 +60,15 @@ def at_hand(rows: Grid, place: int) -> Mask:
     return ~np.isnan(rows.guidance[:, place, AGE])
 
 
-def fit_pairs(past: Grid, *, method: Method, guide: Guide, seed: int) -> tuple[Pair, ...]:
+def fit_pairs(past: Grid, method: Method, guide: Guide, seed: int) -> tuple[Pair, ...]:
     """Fit a pair to each plain question. With no ``guidance``, the second of each is None."""
 
     def fit(place: int) -> Pair:
         question = guide.questions[place].plain
         rows = past.reaching(question.reach)
         plain = method.fit(rows, question, seed)
-        if not (served := at_hand(rows, place)).any():
+        served = at_hand(rows, place)
+        if not served.any():
             return plain, None
         informed = with_guidance(_only(served, rows, question), place, guide.provider)
         return plain, method.fit(informed, question, seed)
@@ -147,12 +148,6 @@ class GuidedPredictor:
         served = served[wanted]
         if served.all():
             return after, guided
-        return after, Either(plain, guided, served) if served.any() else plain
-
-
-def predictors_of(pairs: tuple[Pair, ...], provider: Provider) -> tuple[Predictor, ...]:
-    """Return one predictor for each question's pair."""
-    return tuple(
-        plain if guided is None else GuidedPredictor(plain, guided, provider, place)
-        for place, (plain, guided) in enumerate(pairs)
-    )
+        if not served.any():
+            return after, plain
+        return after, Either(plain, guided, served)

@@ -31,6 +31,7 @@ AGE, REACH, NOW, LATEST = range(4)
 _LAGGED_RUNS = 4  # the latest, that make the lagged ensemble and fill in for one another
 _MISSED_RUNS = 4  # after which the latest is too old to use, if a whole window has passed too
 _CELLS = 1 << 18  # of paths that are worked on at once
+_AHEAD = 256  # origins that a stream summarises together
 _OUTAGE_SHARE = 0.04  # of training origins that are made to wait for a late run
 
 
@@ -107,9 +108,11 @@ class Guide:
             for k, question in enumerate(self.questions):
                 said = [batch.age, np.minimum(reach, question.reach)]
                 others = list(columns)
-                if (own := self.provider.own) is not None:
-                    said += others.pop(own).of_target(question, self.provider.is_ensemble)
-                said += [each for column in others for each in column.of_driver(question)]
+                if self.provider.own is not None:
+                    said += others.pop(self.provider.own).of_target(
+                        question, self.provider.is_ensemble
+                    )
+                said += [value for column in others for value in column.of_driver(question)]
                 reaches = reach > question.lead
                 table[batch.origins[reaches], k] = np.column_stack(said)[reaches]
 
@@ -176,7 +179,8 @@ class Guide:
             own = firsts[start:end]
             run = np.searchsorted(own, origins, "right") - 1
             age = origins - own[run]
-            if (fresh := age <= self.patience).any():
+            fresh = age <= self.patience
+            if fresh.any():
                 runs = self.archive.between(start, end)
                 yield Batch(runs, times, own, origins[fresh], run[fresh], age[fresh])
 
@@ -185,7 +189,7 @@ class Guide:
         if self.provider.own is not None:
             binnings[self.provider.own] = self.axis.binning
         paths = paths_of(batch.runs, batch.times, self.length, binnings)
-        return [_Column(each, batch) for each in paths]
+        return [_Column(column, batch) for column in paths]
 
 
 @dataclass(frozen=True)
@@ -212,7 +216,7 @@ class _Column:
     def of_driver(self, question: Question) -> list[Array]:
         window = Question(question.horizon, question.lead)
         asked = (Question(question.reach, outcome="mean"), window, replace(window, outcome="min"))
-        return [_mean(self.statistic(self.members, each), axis=1) for each in asked]
+        return [_mean(self.statistic(self.members, window), axis=1) for window in asked]
 
     def statistic(self, paths: Array, question: Question) -> Array:
         """Return the question's statistic of each origin's window, by origin and member."""
@@ -255,8 +259,8 @@ class _Column:
     @cached_property
     def _patched(self) -> Array:
         latest, *earlier = self._recent
-        for each in earlier:
-            latest = np.where(np.isnan(latest), each, latest)
+        for run in earlier:
+            latest = np.where(np.isnan(latest), run, latest)
         return latest
 
     @cached_property
@@ -286,3 +290,26 @@ def _followed(paths: Array, question: Question) -> Array:
         return paths
     padded = np.concatenate([paths[..., :1].repeat(question.memory, axis=-1), paths], axis=-1)
     return trailing(padded.ravel(), question).reshape(padded.shape)[..., question.memory :]
+
+
+class RunStore:
+    """A stream's runs: those that may yet be used, and what they say at the next few origins."""
+
+    def __init__(self, guide: Guide) -> None:
+        self.guide = guide
+        self._first = 0
+        self._summaries = np.empty(0)
+
+    def add(self, runs: Runs, axis: Axis, slot: int | None) -> None:
+        """Take in runs, and forget those that are too old for a ``slot`` of the axis."""
+        guide = replace(self.guide, archive=self.guide.archive.updated(runs), axis=axis)
+        self.guide = guide if slot is None else guide.needed_from(slot)
+        self._summaries = np.empty(0)
+
+    def at(self, axis: Axis, slot: int) -> Array:
+        """Return the ``guidance`` of one row."""
+        if axis is not self.guide.axis or not 0 <= slot - self._first < len(self._summaries):
+            self.guide = replace(self.guide, axis=axis)
+            self._first = slot
+            self._summaries = self.guide.summaries(slot, _AHEAD)
+        return self._summaries[slot - self._first, None]

@@ -1,4 +1,4 @@
-"""Running a predictor over a record, a chunk at a time; and running its recent rows again."""
+"""Running a model over a record, a chunk at a time; and running its recent rows again."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -7,9 +7,9 @@ import numpy as np
 
 from tailcast._support.progress import progress
 from tailcast._support.types import Array, Mask
-from tailcast.core.distributions.ladder import as_given
-from tailcast.core.protocols import Distribution, Predictor, State
-from tailcast.core.running.derived import Joint
+from tailcast.core.distributions.monotone import ByHorizon
+from tailcast.core.protocols import Distribution, State
+from tailcast.core.running.runner import Marginals, Runner
 from tailcast.series.grid import Grid
 
 CHUNK = 1 << 15  # rows: a method's working arrays stay small, and its calls stay few
@@ -18,10 +18,10 @@ _SHORT = 8 * RECENT  # rows that are quickly run again from the start
 
 
 @dataclass(frozen=True)
-class Passage:
-    """A predictor's pass over a grid, with its state before the first row of each chunk."""
+class Checkpoints:
+    """A runner's state before the first row of each chunk."""
 
-    predictor: Predictor
+    runner: Runner
     grid: Grid
     states: dict[int, State]
 
@@ -32,31 +32,30 @@ class Passage:
     def before_recent(self, row: int) -> State:
         """Return the state before those rows."""
         stop = max(row + 1 - RECENT, 0)
-        start = max(each for each in self.states if each <= stop)
+        start = max(first for first in self.states if first <= stop)
         if start == stop:
             return self.states[start]
         unwanted = np.zeros(stop - start, bool)
-        return self.predictor.advance(self.states[start], self.grid[start:stop], unwanted)[0]
+        return self.runner.advance(self.states[start], self.grid[start:stop], unwanted)[0]
 
 
 @dataclass(frozen=True)
 class Part:
     """The distribution at the wanted origins of the chunk that starts at grid row ``start``."""
 
-    joint: Joint
+    marginals: Marginals
     start: int
     wanted: Mask
-    run: Passage
-    place: int | None = None  # among the run's horizons, if this is of only one of them
+    checkpoints: Checkpoints
 
     @property
-    def distribution(self) -> Distribution:
-        return self.joint.whole
+    def distribution(self) -> ByHorizon:
+        return self.marginals.whole
 
     @property
     def own(self) -> Distribution:
-        """The distribution as the method gave it, before other horizons corrected it."""
-        return as_given(self.distribution)
+        """That of the longest horizon as the method gave it, which may hold more, such as paths."""
+        return self.distribution.own[self.distribution.shown][-1]
 
     @property
     def rows(self) -> Array:
@@ -64,40 +63,41 @@ class Part:
         return self.start + np.flatnonzero(self.wanted)
 
     def at(self, place: int) -> "Part":
-        """Return that of one of several horizons."""
-        return replace(self, joint=self.joint.at(place), place=place)
+        """Return that of one of its horizons."""
+        first = self.distribution.shown.start + place
+        return replace(self, marginals=self.marginals.showing(slice(first, first + 1)))
 
     def only(self, row: int) -> "Part":
         """Return that of one of its origins."""
         if len(self.rows) == 1:
             return self
-        state = self.run.before_recent(row)
-        rows = self.run.recent(row)
-        run = replace(self.run, states=self.run.states | {row + 1 - len(rows): state})
-        alone = self.again(state, rows)
-        return replace(self, joint=alone, start=row, wanted=np.ones(1, bool), run=run)
+        state = self.checkpoints.before_recent(row)
+        rows = self.checkpoints.recent(row)
+        states = self.checkpoints.states | {row + 1 - len(rows): state}
+        checkpoints = replace(self.checkpoints, states=states)
+        return Part(self.again(state, rows), row, np.ones(1, bool), checkpoints)
 
-    def again(self, state: State, rows: Grid) -> Joint:
+    def again(self, state: State, rows: Grid) -> Marginals:
         """Return what the distribution would be at the last of these rows."""
         last = np.arange(len(rows)) == len(rows) - 1
-        joint = Joint.of(self.run.predictor.advance(state, rows, last)[1])
-        return joint if self.place is None else joint.at(self.place)
+        _, marginals = self.checkpoints.runner.advance(state, rows, last)
+        return marginals.showing(self.distribution.shown)
 
 
-def run(predictor: Predictor, grid: Grid, wanted: Mask) -> tuple[State, list[Part]]:
+def run(runner: Runner, grid: Grid, wanted: Mask) -> tuple[State, list[Part]]:
     """Advance through a whole grid, answering at the wanted rows whose target is observed."""
     wanted = wanted & ~np.isnan(grid.target)
     edges = {*range(0, len(grid), CHUNK), len(grid)}
     if wanted[_SHORT:].any():  # keep the state that an explanation of the last answer starts from
         edges.add(len(grid) - int(wanted[::-1].argmax()) - RECENT)
-    kept = Passage(predictor, grid, {})
-    state = predictor.start()
+    kept = Checkpoints(runner, grid, {})
+    state = runner.start()
     parts = []
     with progress("Forecasting", len(edges) - 1) as tick:
         for start, stop in pairwise(sorted(edges)):
             kept.states[start] = state
-            state, distribution = predictor.advance(state, grid[start:stop], wanted[start:stop])
+            state, marginals = runner.advance(state, grid[start:stop], wanted[start:stop])
             if wanted[start:stop].any():
-                parts.append(Part(Joint.of(distribution), start, wanted[start:stop], kept))
+                parts.append(Part(marginals, start, wanted[start:stop], kept))
             tick()
     return state, parts

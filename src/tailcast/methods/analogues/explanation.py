@@ -10,7 +10,6 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import followed
-from tailcast.core.running.horizons import refuse_several
 from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
 from tailcast.scores.episodes import episode_starts
@@ -65,7 +64,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
         raise TailcastError(
             f"look_alikes takes model.forecast(data), not a {type(forecast).__name__}."
         )
-    refuse_several(forecast.horizons, "look_alikes")
+    forecast.horizons.refuse_list("look_alikes")
     part, place = forecast.part_at(origin)
     nearest = part.own
     record = forecast.record

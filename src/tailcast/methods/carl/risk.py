@@ -7,7 +7,6 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
-from tailcast.core.running.horizons import refuse_several
 from tailcast.core.running.parts import Part
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.inference.variates import growth
@@ -34,7 +33,7 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
         raise TailcastError(
             f"value_at_risk takes model.forecast(data), not a {type(forecast).__name__}."
         )
-    refuse_several(forecast.horizons, "value_at_risk")
+    forecast.horizons.refuse_list("value_at_risk")
     if not all(isinstance(part.own, ChanceAndTail) for part in forecast.parts):
         raise TailcastError(
             f"{forecast.traits.name} has no fitted tail.",
@@ -55,9 +54,7 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
         mean = (depth + given.scales) / (1 - given.tail.shape)
         return level.value + level.sign * np.column_stack([depth, mean])
 
-    table = pd.DataFrame(
-        forecast.gather(answer) if forecast.parts else np.nan, forecast.index, COLUMNS
-    )
+    table = pd.DataFrame(forecast.gather(answer, len(COLUMNS)), forecast.index, COLUMNS)
     if short := sum(len(part.rows) for part in forecast.parts) - int(table[COLUMNS[0]].count()):
         notify(
             f"At {counted(short, 'origin')} the chance of an outcome {level} is under {chance:g}, "

@@ -8,7 +8,6 @@ import pandas as pd
 from tailcast._support.words import BLANK, percent, shortened, stamp
 from tailcast.core.answers.caveats import CROSSED
 from tailcast.core.answers.explanation import reasons
-from tailcast.core.events import query
 from tailcast.core.level import Level
 from tailcast.model.outlook import Outlook
 from tailcast.plots import future
@@ -31,14 +30,14 @@ def outlook_page(now: Outlook, max_age: object = None) -> Page:
     if max_age is not None and now.is_stale(max_age):
         refusal = Alert(f"No forecast: the data are stale. They may be at most {max_age} old.")
         return Page(title, subtitle, [refusal], notices=now.notices)
-    cards = [_card(now, level) for level in now.levels.each]
+    cards = [_card(now, level) for level in now.levels]
     limits = [now.limit_sentence] if now.limit_sentence else []
     chart = Chart(
         lambda ax: future.draw(now, ax), "Now and next", _caption(now), wide=True, height=4.2
     )
-    when: list[Block] = [_by_horizon(now), chart] if now.levels.each else [chart]
-    sections = [Section("When" if forecast.horizons else "What may come", when)]
-    if now.levels.each:
+    when: list[Block] = [_by_horizon(now), chart] if now.levels else [chart]
+    sections = [Section("When" if forecast.horizons.is_list else "What may come", when)]
+    if now.levels:
         sections.append(Section("Why", list(_why(now))))
     return Page(
         title,
@@ -74,7 +73,7 @@ def _card(now: Outlook, level: Level) -> Finding:
     if not said and chance >= _POSSIBLE:
         said.append(_timing(now, level))
     said += map(_as_sentence, reasons(now.explanations[level])[:1])
-    asked = query(question, level, schema)
+    asked = question.query(level, schema)
     return Finding(asked, percent(chance).capitalize(), " ".join(filter(None, said)), tone)
 
 
@@ -114,7 +113,7 @@ def _caption(now: Outlook) -> str:
             f"Blue is the forecast of {asked}{shorter}: its median, and the ranges that hold it "
             "with a chance of 50% and 90%. It is not the path that the series will take."
         )
-    if now.levels.each:
+    if now.levels:
         said.append("Underneath is each level's chance, in the colour of its line.")
     return " ".join(said)
 
