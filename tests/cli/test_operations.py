@@ -256,7 +256,7 @@ def test_a_percentage_is_a_fraction(cli):
         ([*ASK, "--quantile", 99], "between 0 and 1"),
         ([*ASK, "--quantile", 0.9, "--threshold", 0.2], "needs a level"),
         (["--model", "waves.tailcast"], "or --quantile"),
-        ([*ASK, "--above", 1, "--relative"], "--relative needs --outcome rise"),
+        ([*ASK, "--above", 1, "--relative"], "is --outcome fall with --above 0.05"),
     ],
 )
 def test_a_mistake_says_what_to_type(cli, options, message):

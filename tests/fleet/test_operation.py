@@ -75,7 +75,9 @@ def test_a_fleets_file_is_whole_or_refused(cli):
     models.save("fleet")
     whole = Path("fleet").read_bytes()
     with pytest.raises(tc.TailcastError, match="not a built-in"):
-        tc.Models({**models, "z": replace(models["a"], predictor=object())}).save("fleet")
+        tc.Models({**models, "z": replace(models["a"], predictors=(((object(), None),),))}).save(
+            "fleet"
+        )
     assert Path("fleet").read_bytes() == whole
     assert "with --by" in cli("forecast", "a.csv", "--model", "fleet", "--above", 1).err
     Path("fleet").write_bytes(whole[:-500])
