@@ -9,7 +9,7 @@ import pytest
 
 import tailcast as tc
 from tailcast.eop.dynamics import as_matrix, as_pairs
-from tailcast.extrapolation.harmonics.fitting import fit_harmonics
+from tailcast.extrapolation.harmonics import fit_harmonics
 
 EARTH = tc.eop.Wobble()
 CENTURY = 20_000.3 + 18.2621 * np.arange(2000)

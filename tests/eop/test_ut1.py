@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.eop import leap_seconds
+from tailcast.eop import dates
 
 
 def test_the_tide_has_the_iers_reference_value():
@@ -34,7 +34,7 @@ def test_the_built_in_list_is_that_of_the_iers(iers):
 def test_a_later_leap_second_is_taken_from_the_package(iers, tmp_path, monkeypatch):
     (tmp_path / "leaps").write_text("57754.0 1 1 2017 37\n62502.0 1 1 2030 36\n")
     monkeypatch.setattr(iers, "IERS_LEAP_SECOND_FILE", tmp_path / "leaps")
-    monkeypatch.setattr(leap_seconds, "_table", leap_seconds._table.__wrapped__)
+    monkeypatch.setattr(dates, "_leap_seconds", dates._leap_seconds.__wrapped__)
     assert tc.eop.tai_minus_utc([62501, 62502]).tolist() == [37, 36]
 
 

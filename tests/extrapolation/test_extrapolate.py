@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 import tailcast as tc
 from tailcast.extrapolation.engine.fitting import MODELS
-from tailcast.extrapolation.models.ensemble import _least_variance, weigh
+from tailcast.extrapolation.models.ensemble import _least_variance, combination_weights
 
 HOURS = pd.date_range("2024-03-01", periods=624, freq="h", tz="Europe/Paris")
 TRUTH = pd.Series(5 + np.cos(2 * np.pi * np.arange(624) / 12.42), HOURS, name="level")
@@ -83,10 +83,10 @@ def test_weights_follow_precision_and_change_with_the_lead():
     errors = np.random.default_rng(0).normal(size=(3, 4000, 6))
     errors[1] *= 2
     errors[2] *= [0.01, 30, 30, 30, 30, 30]
-    assert weigh(errors[:2], 6)[:, 0] == pytest.approx([0.8, 0.2], abs=0.03)
+    assert combination_weights(errors[:2], 6)[:, 0] == pytest.approx([0.8, 0.2], abs=0.03)
     errors[2, :, 1:] /= 30
     errors[0, :, -2:] /= 10
-    weights = weigh(errors, 8)
+    weights = combination_weights(errors, 8)
     assert weights.sum(axis=0) == pytest.approx(1)
     assert weights[2, 0] > 0.9 < weights[0, -1]
 

@@ -8,7 +8,7 @@ from scipy import signal, stats
 import tailcast as tc
 from tailcast.core.labels import path_outcomes
 from tailcast.core.question import Question
-from tailcast.methods.error_paths import Noise
+from tailcast.methods.extrapolated import ErrorEnsemble
 
 pytestmark = pytest.mark.filterwarnings("ignore:The level:tailcast.errors.TailcastWarning")
 
@@ -23,7 +23,7 @@ def tide(index):
 def test_outcomes_equal_those_of_the_whole_paths(outcome, bounds):
     rng = np.random.default_rng(0)
     question = Question(3, 2, outcome, relative=outcome == "fall")
-    noise = Noise(question, np.array([0.0]), rng.normal(size=(2, 5, 11)), bounds)
+    noise = ErrorEnsemble(question, np.array([0.0]), rng.normal(size=(2, 5, 11)), bounds)
     forecasts, present = rng.normal(size=(9, 5)), np.append(0, rng.normal(size=8))
     expected = path_outcomes(present[:, None], noise.futures(forecasts), question)
     np.testing.assert_allclose(noise.outcomes(forecasts, present), expected, atol=1e-9)

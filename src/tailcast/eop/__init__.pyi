@@ -1,9 +1,9 @@
+from .dates import tai_minus_utc as tai_minus_utc
 from .dynamics import Wobble as Wobble
 from .history import latest as latest
 from .inversion import Panteleev as Panteleev
 from .inversion import Tikhonov as Tikhonov
 from .inversion import excitation as excitation
-from .leap_seconds import tai_minus_utc as tai_minus_utc
 from .prediction import forecast as forecast
 from .tides import zonal_tide as zonal_tide
 from .wobbles import Wobbles as Wobbles

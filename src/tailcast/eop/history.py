@@ -31,7 +31,8 @@ def latest() -> pd.DataFrame:
     package = require("astropy_iers_data", extra="eop", purpose="Earth orientation with no file")
     final, rapid = (daily(read(path)) for path in (package.IERS_B_FILE, package.IERS_A_FILE))
     table = pd.concat([final, rapid.loc[final.index[-1] + 1 :]])
-    if (age := age_in_days(table.index[-1])) > STALE_DAYS:
+    age = age_in_days(table.index[-1])
+    if age > STALE_DAYS:
         notify(
             f"The packaged Earth orientation data end on {dates_of(table.index[-1]):%Y-%m-%d}, "
             f"{age:,} days ago. For newer ones: pip install --upgrade astropy-iers-data"
@@ -43,7 +44,8 @@ def daily(history: Any) -> pd.DataFrame:
     """Return a row for each day up to the last that has every column, with NaN in gaps."""
     table = _by_mjd(history)
     days = np.rint(table.index.to_numpy(float))
-    if (off := np.abs(table.index - days) > 0.01).any():
+    off = np.abs(table.index - days) > 0.01
+    if off.any():
         raise TailcastError(
             f"The history has a value at MJD {table.index[off][0]:.3f}, but a forecast needs one "
             "for 0h UTC of each day, as in the IERS series C04 and finals."
@@ -89,7 +91,8 @@ def _mjd_index(index: pd.Index) -> pd.Index:
 def _checked(column: pd.Series) -> Array:
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     greatest, unit = _GREATEST[column.name]
-    if (wrong := ~(np.abs(values) < greatest) & column.notna().to_numpy()).any():
+    wrong = ~(np.abs(values) < greatest) & column.notna().to_numpy()
+    if wrong.any():
         raise TailcastError(
             f"{column.name} is {column[wrong].iloc[0]} at {column.index[wrong][0]}, but must be in "
             f"{unit}, between {-greatest:g} and {greatest:g}. Convert it, or set it to NaN."

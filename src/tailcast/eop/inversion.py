@@ -11,7 +11,7 @@ from tailcast._support.types import Array
 from tailcast.eop.dynamics import CHANDLER_DAYS, EARTH, YEAR, Wobble
 from tailcast.eop.history import pole_of
 from tailcast.errors import TailcastError
-from tailcast.signal.sampled import Sampled, bridged
+from tailcast.signal.sampled import Sampled, gap_filled
 from tailcast.signal.spectral.filters import panteleev_filter, straight_line, with_gain
 
 _LOG_ALPHAS = (-25.0, 25.0)
@@ -38,8 +38,9 @@ class Panteleev:
 class Tikhonov:
     """Damp each frequency by ``|L|² / (|L|² + α)``, where L is the pole's response.
 
-    α is raised until the pole that the result would cause departs from the observed one by
-    ``noise``, the error of x and of y in arcseconds. The mean pole and its drift are not damped.
+    α follows Morozov's discrepancy principle: it is raised until the pole that the result would
+    cause departs from the observed one by ``noise``, the error of x and of y in arcseconds. The
+    mean pole and its drift are not damped.
     """
 
     noise: float
@@ -61,7 +62,8 @@ class Tikhonov:
         def misfit(log_alpha: float) -> float:
             return np.sqrt(power @ (1 + passing * np.exp(-log_alpha)) ** -2)
 
-        if noise >= (motion := misfit(_LOG_ALPHAS[1])):
+        motion = misfit(_LOG_ALPHAS[1])
+        if noise >= motion:
             raise TailcastError(
                 f"noise is {noise:g}, but the pole itself varies by only {motion:.3g} arcseconds. "
                 "Give it in arcseconds: 0.02 is 20 milliarcseconds."
@@ -109,14 +111,14 @@ def invert(values: Array, pole: Sampled, regularise: object, wobble: object) -> 
     if regularise is None:
         chi = wobble.excitation(values, pole.spacing)
     else:
-        chi = wobble.excitation(_bridged_along_the_wobble(values, pole, wobble), pole.spacing)
+        chi = wobble.excitation(_filled_along_the_wobble(values, pole, wobble), pole.spacing)
         chi = regularise.apply(chi, pole, wobble)
     middles = pole.times(np.arange(len(chi))) + pole.spacing / 2
     return pd.DataFrame({"chi1": chi.real, "chi2": chi.imag}, middles)
 
 
-def _bridged_along_the_wobble(values: Array, pole: Sampled, wobble: Wobble) -> Array:
+def _filled_along_the_wobble(values: Array, pole: Sampled, wobble: Wobble) -> Array:
     """A chord across a gap would cut the circle, and look like a great excitation."""
     turning = np.exp(1j * wobble.sigma.real * pole.spacing * np.arange(len(values)))
-    centre = straight_line(bridged(values))
-    return centre + turning * bridged((values - centre) / turning)
+    centre = straight_line(gap_filled(values))
+    return centre + turning * gap_filled((values - centre) / turning)

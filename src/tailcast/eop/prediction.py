@@ -7,11 +7,10 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
-from tailcast.eop.drivers import Burg, ManyScales, Regular
+from tailcast.eop.dates import NOTICE_DAYS, tai_minus_utc
 from tailcast.eop.dynamics import EARTH, YEAR, Wobble, as_matrix
 from tailcast.eop.history import daily, latest
-from tailcast.eop.leap_seconds import NOTICE_DAYS, tai_minus_utc
-from tailcast.eop.motion import Motion
+from tailcast.eop.motion import Deterministic, Motion, MultiscaleRegression
 from tailcast.eop.tides import zonal_tide
 from tailcast.errors import TailcastError, notify
 
@@ -21,7 +20,7 @@ _LEAP_GAP = 30  # days over which a jump of a second can only be a leap second
 _GREATEST_CHANGE = {"x": 0.1, "y": 0.1, "ut1_utc": 0.02}  # a day: over three times any since 1972
 
 
-class _Method(NamedTuple):
+class _Motions(NamedTuple):
     pole: Motion
     ut1: Motion
 
@@ -39,19 +38,25 @@ _TIDES = (13.6608, 13.6334, 27.5546, 9.1329, 14.7653)  # Mf and its nodal term, 
 # The default's constants were chosen on 413 origins from 1996 to 2021. Its Q, at the low end of
 # published values, also shrinks the forecast of the wobble.
 _METHODS = {
-    "kalman": _Method(
-        Motion(
+    "kalman": _Motions(
+        pole=Motion(
             *_pole_dynamics(Wobble(quality=60)),
             days=10_000,
-            regular=Regular(_SEASONS[:3] + _TIDES[:3], half_life=5000, line_half_life=700),
-            residual=ManyScales(half_life=2000),
-            doubt=0.04,
+            deterministic=Deterministic(_SEASONS[:3] + _TIDES[:3], 5000, line_half_life=700),
+            residual=MultiscaleRegression(half_life=2000),
+            observation_error=0.04,
         ),
-        Motion(*_SPIN, 15_000, Regular(_SEASONS + _TIDES), ManyScales(10_000), doubt=0.025),
+        ut1=Motion(
+            *_SPIN,
+            days=15_000,
+            deterministic=Deterministic(_SEASONS + _TIDES),
+            residual=MultiscaleRegression(half_life=10_000),
+            observation_error=0.025,
+        ),
     ),
-    "excitation": _Method(
-        Motion(*_pole_dynamics(Wobble()), 3652, Regular(_SEASONS[:2], np.inf, np.inf), Burg(), 0),
-        Motion(*_SPIN, 3652, Regular(_SEASONS[:2]), Burg(), doubt=0),
+    "excitation": _Motions(
+        pole=Motion(*_pole_dynamics(EARTH), 3652, Deterministic(_SEASONS[:2], np.inf, np.inf)),
+        ut1=Motion(*_SPIN, 3652, Deterministic(_SEASONS[:2])),
     ),
 }
 
@@ -63,7 +68,8 @@ def forecast(history: Any = None, *, days: int = 365, method: str = "kalman") ->
     ----------
     history
         Three years or more of daily ``x`` and ``y`` (arcseconds), or ``ut1_utc`` (seconds), or all
-        three, indexed by Modified Julian Date or by date. By default, ``tc.eop.latest()``.
+        three, indexed by Modified Julian Date or by date. By default, ``tc.eop.latest()``. Gaps are
+        allowed: the origin is the last day that has every column. ``days`` is at most 3,660.
     method
         ``"kalman"``, or ``"excitation"``: harmonics and Burg's autoregression over ten years, with
         the last values taken as exact. Both extend the pole's excitation and UT1's acceleration,

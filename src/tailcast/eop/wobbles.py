@@ -85,7 +85,8 @@ def decompose(
         is two beats.
     """
     series = pole_of(pole)
-    if (years := len(series.values) * series.spacing / YEAR) < 2 * _BEAT / YEAR:
+    years = len(series.values) * series.spacing / YEAR
+    if years < 2 * _BEAT / YEAR:
         raise TailcastError(
             f"The pole series spans {years:.1f} years, but the Chandler wobble and the annual term "
             "can be told apart only in 12.8 years or more."

@@ -14,7 +14,7 @@ from tailcast._support.progress import progress
 from tailcast._support.types import Array
 from tailcast.core.registry import labelled
 from tailcast.errors import Message, Remedy, TailcastError, collect_notices, notify
-from tailcast.extrapolation.engine.fitting import LEAST_VALUES, MODELS, Model, resolve
+from tailcast.extrapolation.engine.fitting import LEAST_VALUES, MODELS, ExtrapolationModel, resolve
 from tailcast.extrapolation.extrapolate import extend
 from tailcast.series.record import Record, prepare
 from tailcast.signal.sampled import ReadOptions
@@ -44,12 +44,12 @@ class Comparison:
     @property
     def rmse(self) -> pd.DataFrame:
         """The root mean squared error: a row for each lead, a column for each method."""
-        return pd.DataFrame({name: (each**2).mean() for name, each in self.errors.items()}) ** 0.5
+        return pd.DataFrame({name: (e**2).mean() for name, e in self.errors.items()}) ** 0.5
 
     @property
     def mae(self) -> pd.DataFrame:
         """The mean absolute error, laid out like ``rmse``."""
-        return pd.DataFrame({name: each.abs().mean() for name, each in self.errors.items()})
+        return pd.DataFrame({name: e.abs().mean() for name, e in self.errors.items()})
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -72,7 +72,9 @@ def compare(
     data: Any,
     *,
     horizon: int | str,
-    methods: Sequence[str | Model] | Mapping[str, str | Model] | None = None,
+    methods: Sequence[str | ExtrapolationModel]
+    | Mapping[str, str | ExtrapolationModel]
+    | None = None,
     origins: int = 20,
     coverage: float = 0.9,
     seed: int = 0,
@@ -116,8 +118,8 @@ def compare(
 
     labels = record.times(rows).rename("origin"), pd.RangeIndex(1, steps + 1, name="lead")
     return Comparison(
-        {name: pd.DataFrame(each, *labels) for name, each in errors.items()},
-        pd.DataFrame({name: pd.DataFrame(each, *labels).mean() for name, each in inside.items()}),
+        {name: pd.DataFrame(table, *labels) for name, table in errors.items()},
+        pd.DataFrame({name: pd.DataFrame(hits, *labels).mean() for name, hits in inside.items()}),
     )
 
 
@@ -125,7 +127,8 @@ def _origins(values: Array, steps: int, count: int) -> Array:
     """Draw one origin from each equal share of the rows: even spacing could lock on to a period."""
     observed = np.flatnonzero(~np.isnan(values))
     rows = observed[max(len(observed) // 2, LEAST_VALUES) :]
-    if not len(rows := rows[rows + steps <= observed[-1]]):
+    rows = rows[rows + steps <= observed[-1]]
+    if not len(rows):
         raise TailcastError(
             f"The series is too short to compare methods {steps:,} steps ahead: of its "
             f"{len(observed):,} values, the last half must span more.",
@@ -135,7 +138,9 @@ def _origins(values: Array, steps: int, count: int) -> Array:
     return np.array([rng.choice(share) for share in np.array_split(rows, min(count, len(rows)))])
 
 
-def _table(record: Record, row: int, model: Model, steps: int, seed: int, coverage: float) -> Array:
+def _table(
+    record: Record, row: int, model: ExtrapolationModel, steps: int, seed: int, coverage: float
+) -> Array:
     with collect_notices(silent=True) as notices:
         table = extend(record, row + 1, model, steps, seed).table(coverage).to_numpy()
     if notices:

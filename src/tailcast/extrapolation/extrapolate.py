@@ -12,7 +12,12 @@ from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extrapolation.engine.component import DIVERGED
-from tailcast.extrapolation.engine.fitting import FittedBlend, Model, fit, resolve
+from tailcast.extrapolation.engine.fitting import (
+    ExtrapolationModel,
+    FittedExtrapolator,
+    fit,
+    resolve,
+)
 from tailcast.extrapolation.engine.uncertainty import Bounds, sign_bounds
 from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.series.record import Record, prepare
@@ -28,7 +33,7 @@ class Extrapolation:
     record: Record
     origin_row: int
     method: str
-    fit: FittedBlend
+    fit: FittedExtrapolator
     values: Array
     bounds: Bounds
     seed: int
@@ -51,9 +56,9 @@ class Extrapolation:
     @property
     def models(self) -> pd.DataFrame:
         """Each model that contributes: its mean ``weight`` over the leads, and a description."""
-        parts = self.fit.blend.components
+        parts = self.fit.combination.components
         table = {
-            "weight": self.fit.blend.weights.mean(axis=1),
+            "weight": self.fit.combination.weights.mean(axis=1),
             "description": [part.describe() for part in parts],
         }
         rows = pd.DataFrame(table).assign(model=[part.name for part in parts])
@@ -63,8 +68,8 @@ class Extrapolation:
     @property
     def harmonics(self) -> pd.DataFrame:
         """The ``period``, in steps, and the ``amplitude`` of each harmonic, strongest first."""
-        fits = [part.harmonics for part in self.fit.blend.components]
-        waves = max(fits, key=lambda each: len(each.frequencies))
+        fits = [part.harmonics for part in self.fit.combination.components]
+        waves = max(fits, key=lambda harmonics: len(harmonics.frequencies))
         table = pd.DataFrame({"period": waves.periods, "amplitude": waves.amplitudes})
         return table.sort_values("amplitude", ascending=False, ignore_index=True)
 
@@ -75,7 +80,8 @@ class Extrapolation:
         """
         tail = (1 - checks.fraction("The coverage", coverage)) / 2
         ranked = self._ranked_paths
-        lower, upper = ranked[:, [int(tail * ranked.shape[1]), -1 - int(tail * ranked.shape[1])]].T
+        outside = int(tail * ranked.shape[1])
+        lower, upper = ranked[:, outside], ranked[:, -1 - outside]
         limits = {"lower": np.minimum(lower, self.values), "upper": np.maximum(upper, self.values)}
         return pd.DataFrame(limits, self.index)
 
@@ -127,7 +133,7 @@ def extrapolate(
     data: Any,
     *,
     horizon: int | str,
-    method: str | Model = "ensemble",
+    method: str | ExtrapolationModel = "ensemble",
     target: str | None = None,
     step: int | float | str | None = None,
     time: str | None = None,
@@ -142,7 +148,7 @@ def extrapolate(
     data
         Whatever ``tc.fit`` takes. Gaps are allowed.
     horizon
-        How far: a count of steps, or a duration such as ``"48h"``.
+        How far: a count of steps, or a duration such as ``"48h"``. At most 100,000 steps.
     method
         ``"ensemble"``, ``"harmonic-ar"``, ``"arma"``, ``"collocation"``, ``"ssa"``, ``"network"``
         or ``"local-global"``; or its class from ``tc.methods``, to set options.
@@ -162,14 +168,16 @@ def extrapolate(
     return extend(record, len(record.grid), model, record.schema.axis.steps(horizon), seed)
 
 
-def extend(record: Record, rows: int, model: Model, steps: int, seed: int) -> Extrapolation:
+def extend(
+    record: Record, rows: int, model: ExtrapolationModel, steps: int, seed: int
+) -> Extrapolation:
     """Fit on the first ``rows`` rows of a record, and continue them."""
     observed = observed_rows(record.grid.target[:rows])
     sample = TrainingSeries.of(record.grid[observed])
     fitted = fit(model, sample, steps, seed)
-    course = fitted.blend.follow(fitted.blend.start(), sample.values, 0, steps)
+    course = fitted.combination.follow(fitted.combination.start(), sample.values, 0, steps)
     values = course.forecast(np.array([len(sample.values) - 1]))[0]
-    lows, highs = zip(fitted.blend.bounds, sign_bounds(sample.values), strict=True)
+    lows, highs = zip(fitted.combination.bounds, sign_bounds(sample.values), strict=True)
     bounds = max(lows), min(highs)
     values = np.clip(values, *bounds)
     _warn_if_far(sample.values, values)
@@ -184,7 +192,8 @@ def observed_rows(values: Array) -> slice:
 
 def check_paths(name: str, count: object, steps: int) -> int:
     """Return a number of paths that fits in memory."""
-    if (paths := checks.count(name, count)) * steps > MOST_CELLS:
+    paths = checks.count(name, count)
+    if paths * steps > MOST_CELLS:
         raise TailcastError(
             f"{paths:,} paths of {steps:,} steps are over {MOST_CELLS:,} values. "
             "Ask for fewer at a time, each lot with its own seed."

@@ -10,8 +10,12 @@ from tailcast._support.threads import serial_blas
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.extrapolation.engine.fitting import check_sample
-from tailcast.extrapolation.models.collocation import CollocationModel
-from tailcast.extrapolation.models.covariance import Covariance, factor_of, fit_covariance
+from tailcast.extrapolation.models.collocation import (
+    CollocationModel,
+    Covariance,
+    cholesky_factor,
+    fit_covariance,
+)
 from tailcast.extrapolation.models.residual import TrainingSeries
 from tailcast.series.record import prepare
 from tailcast.signal.sampled import ReadOptions
@@ -69,7 +73,10 @@ def smooth(x: Array, covariance: Covariance, window: int) -> tuple[Array, Array]
     @lru_cache(1)  # away from gaps, one block is like the last
     def solved(pattern: bytes, start: int, stop: int) -> tuple[Array, Array]:
         rows = np.frombuffer(pattern, observed.dtype)
-        factor, links = factor_of(table, covariance.noise, rows), np.arange(start, stop)[:, None]
+        factor, links = (
+            cholesky_factor(table, covariance.noise, rows),
+            np.arange(start, stop)[:, None],
+        )
         return factor, solve_triangular(factor, table[np.abs(links - rows)].T, lower=True)
 
     stride = max(window // 2, 1)

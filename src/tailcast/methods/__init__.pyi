@@ -1,10 +1,11 @@
 from .analogues.explanation import LookAlikes as LookAlikes
 from .analogues.explanation import look_alikes as look_alikes
 from .analogues.method import Analogues as Analogues
+from .baselines import Climatology as Climatology
+from .baselines import Persistence as Persistence
 from .blend.method import Blend as Blend
 from .carl.method import CARL as CARL
 from .carl.risk import value_at_risk as value_at_risk
-from .climatology import Climatology as Climatology
 from .extrapolated import Arma as Arma
 from .extrapolated import Collocation as Collocation
 from .extrapolated import Ensemble as Ensemble
@@ -13,7 +14,6 @@ from .extrapolated import LocalGlobal as LocalGlobal
 from .extrapolated import Network as Network
 from .extrapolated import Ssa as Ssa
 from .mixture.method import Mixture as Mixture
-from .persistence import Persistence as Persistence
 from .pretrained.method import Pretrained as Pretrained
 from .seasonal_pot import SeasonalPot as SeasonalPot
 from .tabular.classifiers import Boosted as Boosted

@@ -18,13 +18,13 @@ from tailcast.extremes.inference.variates import variate_of
 from tailcast.extremes.picking.clusters import cluster_starts
 from tailcast.extremes.picking.exceedances import Exceedances
 from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
-from tailcast.methods.climatology import Climatology, ClimatologyPredictor, SeasonalShares
+from tailcast.methods.baselines import Climatology, ClimatologyPredictor, SeasonalShares
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 
 LEAST_YEARS = 2  # for seasons
 _PHASES = 365
 _PARTS_A_YEAR = 24  # of a window, to integrate over
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)  # to average over the shape's error
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)  # Gauss-Hermite, over the shape's error
 _BATCH = 2048  # distinct questions at once
 
 
@@ -100,7 +100,8 @@ class SeasonalTail:
         calm = 1 - self.shares.above(threshold)
         short = self.shares.below(levels) if strict else 1 - self.shares.above(levels)
         share = np.clip(short / np.maximum(calm, 1e-12), 0, 1)
-        return np.where(levels > threshold if strict else levels >= threshold, 1, share)
+        in_tail = levels > threshold if strict else levels >= threshold
+        return np.where(in_tail, 1, share)
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,10 @@ def _window(question: Question, step_days: float, *, seasonal: bool) -> tuple[Ar
     step = step_days / DAYS_PER_YEAR
     whole, rest = divmod(question.horizon * step, 1)
     offsets, lengths = [], []
-    for length, times in [(rest, 1.0), (1.0, whole)][: 1 + bool(whole)]:
+    pieces = [(rest, 1.0)]  # a length in years, and how often the window holds it
+    if whole:
+        pieces.append((1.0, whole))
+    for length, times in pieces:
         parts = int(length * _PARTS_A_YEAR) + 1
         offsets.append((np.arange(parts) + 0.5) * length / parts)
         lengths.append(np.full(parts, times * length / parts))

@@ -70,5 +70,6 @@ def _histogram(ax: Axes, found: LookAlikes, crossed: np.ndarray, level: Level | 
     side.set_ylabel(f"outcome: {found.outcome}")
     side.yaxis.set_label_position("right")
     if level:
-        for each in (side, ax) if is_value else (side,):
-            each.axhline(level.value, color=style.RED, lw=1, ls="--")
+        side.axhline(level.value, color=style.RED, lw=1, ls="--")
+        if is_value:
+            ax.axhline(level.value, color=style.RED, lw=1, ls="--")

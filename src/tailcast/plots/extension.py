@@ -31,9 +31,9 @@ def extrapolation(
     """
     expect(result, Extrapolation, "tc.extrapolate")
     table, record = result.table(coverage), result.record
-    shown = (
-        max(3 * len(table), _LEAST_HISTORY) if history is None else checks.count("history", history)
-    )
+    shown = max(3 * len(table), _LEAST_HISTORY)
+    if history is not None:
+        shown = checks.count("history", history)
     rows = np.arange(max(result.origin_row + 1 - shown, 0), result.origin_row + 1)
     past, values = positions(record.times(rows)), record.grid.target[rows]
     x = np.append(past[-1:], positions(table.index))

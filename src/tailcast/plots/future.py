@@ -83,7 +83,8 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
         ax.set_ylabel(style.brief(name))
     ax.set_xlim(x[0], ahead[-1] + (ahead[-1] - x[0]) / 60)
     style.date_ticks(ax, x)
-    if isinstance(dates := ax.xaxis.get_major_formatter(), ConciseDateFormatter):
+    dates = ax.xaxis.get_major_formatter()
+    if isinstance(dates, ConciseDateFormatter):
         dates.formats[2] = "%d %b"  # a bare day of the month could be taken for an hour
     if fan.size:
         style.legend(ax)

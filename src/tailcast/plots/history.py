@@ -69,8 +69,10 @@ def timeline(
     if long:
         ax.fill_between(x, low, high, color=style.INK, alpha=0.6, lw=0)
     level = trial.level.value
-    unit = "" if question.relative else record.schema.unit
-    shown = f"{100 * level:g}%" if question.relative else f"{level:g}{after_number(unit)}"
+    unit = record.schema.unit
+    shown = f"{level:g}{after_number(unit)}"
+    if question.relative:
+        unit, shown = "", f"{100 * level:g}%"
     ax.axhline(level, color=style.RED, lw=1.2, label=style.literal(f"level {shown}"))
     style.band(strip, x, chance)
     strip.plot(x, chance, color=style.BLUE, lw=0.7 if long else 1.4)

@@ -32,10 +32,10 @@ def trace(ax: Axes, series: pd.Series, *, lw: float = 0.7, **look: Any) -> None:
         ends = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
         times, values = np.repeat(times[starts], 2), np.column_stack(ends).ravel()
     steps = np.diff(times)
-    breaks = 1 + np.flatnonzero(steps > 10 * np.quantile(steps, 0.75) if len(steps) else False)
-    ax.plot(
-        np.insert(times, breaks, times[breaks]), np.insert(values, breaks, np.nan), lw=lw, **look
-    )
+    if len(steps):
+        breaks = 1 + np.flatnonzero(steps > 10 * np.quantile(steps, 0.75))
+        times, values = np.insert(times, breaks, times[breaks]), np.insert(values, breaks, np.nan)
+    ax.plot(times, values, lw=lw, **look)
     ax.margins(x=0)
     style.date_ticks(ax, times)
 
@@ -46,7 +46,9 @@ def positions(times: pd.Index) -> Array:
         times = times.to_timestamp()
     if isinstance(times, pd.TimedeltaIndex):
         times = times.total_seconds()
-    return np.asarray(times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times)
+    if isinstance(times, pd.DatetimeIndex):
+        times = times.tz_localize(None)
+    return np.asarray(times)
 
 
 def expect(result: object, kind: Any, source: str) -> None:

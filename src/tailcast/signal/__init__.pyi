@@ -1,9 +1,9 @@
 from .autoregression import Autoregression as Autoregression
 from .autoregression import burg as burg
 from .autoregression import yule_walker as yule_walker
-from .delays import false_neighbours as false_neighbours
-from .delays import mutual_information as mutual_information
 from .embedding import embed as embed
+from .embedding import false_neighbours as false_neighbours
+from .embedding import mutual_information as mutual_information
 from .kalman_filter import Filtered as Filtered
 from .kalman_filter import kalman as kalman
 from .neighbours import NeighbourTree as NeighbourTree

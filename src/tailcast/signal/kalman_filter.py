@@ -9,9 +9,9 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
 from tailcast.signal.sampled import ReadOptions, check_size, sample
-from tailcast.signal.state_space import Run, StateSpace
+from tailcast.signal.state_space import FilterOutput, StateSpace
 
-_VAGUE = 1e7  # a first guess with this many times the noise's variance counts for nothing
+_DIFFUSE = 1e7  # the prior variance over the noise's: a choice, so large that the prior is diffuse
 _LOG_RATIOS = (-20.0, 12.0)  # of the level's variance to the noise's: from a constant to no noise
 
 
@@ -43,9 +43,9 @@ class Filtered:
 def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[ReadOptions]) -> Filtered:
     """Separate a series from its noise, step by step.
 
-    With no ``model``, the series is a random walk seen through white noise. The two variances are
-    then fitted to the whole series by maximum likelihood; pass ``.model`` of that result to filter
-    later data with no look ahead.
+    With no ``model``, it is the local level model: a random walk seen through white noise. The two
+    variances are then fitted to the whole series by maximum likelihood; pass ``.model`` of that
+    result to filter later data with no look ahead. There is no backward smoother.
 
     References
     ----------
@@ -62,7 +62,8 @@ def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[ReadOpt
     series = sample(data, reading, to_last_row=True)
     if np.iscomplexobj(series.values):
         raise TailcastError("The series is complex. Filter its parts with StateSpace.filter.")
-    model = _local_level(series.values) if model is None else model
+    if model is None:
+        model = _local_level(series.values)
     if not isinstance(model, StateSpace) or len(model.observation) != 1:
         raise TailcastError(
             "model must be a StateSpace that observes one series. For several at once, call its "
@@ -90,7 +91,7 @@ def kalman(data: Any, model: StateSpace | None = None, **reading: Unpack[ReadOpt
 
 
 def _local_level(values: Array) -> StateSpace:
-    """Fit the ratio of the two variances; given that, their size has a closed form."""
+    """Maximise the likelihood over the signal-to-noise ratio, with the scale concentrated out."""
     from scipy.optimize import minimize_scalar
 
     if np.nanmin(values) == np.nanmax(values):
@@ -99,9 +100,9 @@ def _local_level(values: Array) -> StateSpace:
 
     def model(log_ratio: float, size: float = 1.0) -> StateSpace:
         noise = size / (1 + np.exp(log_ratio))
-        return StateSpace(*np.array([1, 1, size - noise, noise, values[0], _VAGUE * size]))
+        return StateSpace(*np.array([1, 1, size - noise, noise, values[0], _DIFFUSE * size]))
 
-    def fitted_size(run: Run) -> float:
+    def fitted_size(run: FilterOutput) -> float:
         return float(np.mean(run.innovations[later] ** 2 / run.innovation_variances[later]))
 
     def deviance(log_ratio: float) -> float:

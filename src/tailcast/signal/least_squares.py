@@ -6,10 +6,10 @@ import numpy as np
 
 from tailcast._support.types import Array
 
-_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-13, 1e8
+_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-13, 1e8  # choices, not Marquardt's
 
 
-def descend(
+def levenberg_marquardt(
     start: Array,
     errors: Callable[[Array], Array],
     normal_equations: Callable[[Array, Array], tuple[Array, Array]],
@@ -52,9 +52,11 @@ def descend(
                 unforeseen = gradient_of(parameters, trial) / size - damping * step
                 step += np.linalg.solve(damped, unforeseen)
                 trial = errors(parameters + step / size)
-            if (gain := cost - _power(trial)) > 0:
+            gain = cost - _power(trial)
+            if gain > 0:
                 break
-            if (damping := damping * 10) > _MOST_DAMPING:
+            damping *= 10
+            if damping > _MOST_DAMPING:
                 return
         parameters, misfit, cost = parameters + step / size, trial, _power(trial)
         yield parameters

@@ -107,8 +107,9 @@ class Sampled:
         if self.rows is None:
             return self.index
         start, stop = np.searchsorted(self.rows, [0, len(self.values)])
-        whole = stop - start == len(self.values)
-        return self.index[start:stop] if whole else self.times(np.arange(len(self.values)))
+        if stop - start == len(self.values):
+            return self.index[start:stop]
+        return self.times(np.arange(len(self.values)))
 
     def frame(self, columns: Array, names: Any) -> pd.DataFrame:
         """Return rows of one value a step as the columns of a table on the data's own index."""
@@ -137,13 +138,18 @@ def sample(data: Any, reading: ReadOptions, *, to_last_row: bool = False) -> Sam
         return Sampled(data, UNNAMED, 1.0, "steps", pd.RangeIndex(len(data)), None, pd.Index)
     record, values, name = _prepared(data, reading)
     observed = ~np.isnan(values)
-    if (count := np.count_nonzero(observed)) < _FEWEST:
+    count = np.count_nonzero(observed)
+    if count < _FEWEST:
         raise TailcastError(f"{name} has {count} values, but needs at least {_FEWEST}.")
-    first, trailing = int(observed.argmax()), 0 if to_last_row else int(observed[::-1].argmax())
-    plain = first == trailing == 0 and len(record.rows) == len(values)
-    rows, times = None if plain else record.rows - first, partial(_times, record, first)
+    first = int(observed.argmax())
+    trailing = 0 if to_last_row else int(observed[::-1].argmax())
+    rows = None
+    if first or trailing or len(record.rows) != len(values):
+        rows = record.rows - first
     kept = values[first : len(values) - trailing]
-    return Sampled(kept, name, *_spacing(record), record.index, rows, times)
+    return Sampled(
+        kept, name, *_spacing(record), record.index, rows, partial(_times, record, first)
+    )
 
 
 def _is_ready(data: Any) -> bool:
@@ -171,8 +177,8 @@ def _times(record: Record, first: int, steps: Array) -> pd.Index:
     return record.times(first + steps)
 
 
-def bridged(values: Array) -> Array:
-    """Return the values with each gap bridged by a straight line."""
+def gap_filled(values: Array) -> Array:
+    """Return the values with each gap filled by linear interpolation."""
     gaps = np.isnan(values)
     if not gaps.any():
         return values
@@ -192,7 +198,8 @@ def _spacing(record: Record) -> tuple[float, str]:
     calendar = record.schema.axis.calendar
     if calendar.kind == "dates":
         return calendar.step / DAY, "days"
-    if unit := _NAMED_UNITS.get(str(record.index.name).lower()):
+    unit = _NAMED_UNITS.get(str(record.index.name).lower())
+    if unit:
         return calendar.step, unit
     if calendar.kind == "count":
         return calendar.step, "steps" if calendar.step == 1 else "index units"

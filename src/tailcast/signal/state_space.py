@@ -12,7 +12,7 @@ from tailcast._support.words import counted
 from tailcast.errors import TailcastError
 
 
-class Run(NamedTuple):
+class FilterOutput(NamedTuple):
     """What the filter knew after each step. All but ``states`` have a column a series."""
 
     states: Array
@@ -48,8 +48,8 @@ class StateSpace:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            flat = field.name in ("observation_noise", "mean")
-            part = _real_array(field.name, getattr(self, field.name), 1 if flat else 2)
+            dimensions = 1 if field.name in ("observation_noise", "mean") else 2
+            part = _real_array(field.name, getattr(self, field.name), dimensions)
             object.__setattr__(self, field.name, part)
         series, states = len(self.observation), len(self.transition)
         shapes = {
@@ -59,7 +59,8 @@ class StateSpace:
         }
         for field in fields(self):
             shape = getattr(self, field.name).shape
-            if shape != (wanted := shapes.get(field.name, (states, states))):
+            wanted = shapes.get(field.name, (states, states))
+            if shape != wanted:
                 raise TailcastError(
                     f"{field.name} has shape {shape}, but must have shape {wanted} in a model of "
                     f"{states} states and {series} observed series."
@@ -68,8 +69,11 @@ class StateSpace:
         _check_covariance("covariance", self.covariance)
         _check_covariance("observation_noise", np.diag(self.observation_noise))
 
-    def filter(self, observed: Array, noise_factors: Array | None = None) -> Run:
+    def filter(self, observed: Array, noise_factors: Array | None = None) -> FilterOutput:
         """Run the Kalman filter over rows of observations. At a NaN it only predicts.
+
+        Predict: ``s ← T s`` and ``P ← T P Tᵀ + Q``. Update, for each row h of H: with
+        ``F = h P hᵀ + R`` and ``K = P hᵀ / F``, ``s ← s + K (z − h s)`` and ``P ← P − K h P``.
 
         ``noise_factors`` multiplies the observation noise, row by row. Within a row the series
         are taken in turn, so the innovation of each allows for those before it.
@@ -81,7 +85,9 @@ class StateSpace:
                 f"observed has shape {observed.shape}, but needs one row a step (and a noise "
                 f"factor, if any are given) and {counted(len(self.observation), 'column')}."
             )
-        run = Run(np.empty((len(observed), len(self.mean))), *np.empty((3, *observed.shape)))
+        run = FilterOutput(
+            np.empty((len(observed), len(self.mean))), *np.empty((3, *observed.shape))
+        )
         noise = np.outer(factors, self.observation_noise)
         work = self.mean.copy(), self.covariance.copy(), np.empty_like(self.covariance)
         _filter(self.transition, self.observation, self.process_noise, noise, observed, *work, *run)
@@ -105,7 +111,7 @@ def _real_array(name: str, value: object, dimensions: int, *, gaps: bool = False
         part = np.array(value, ndmin=dimensions).astype(float, order="C", casting="same_kind")
     except (TypeError, ValueError):
         part = np.empty(0)
-    if not part.size or (np.isinf(part) if gaps else ~np.isfinite(part)).any():
+    if not part.size or np.isinf(part).any() or (not gaps and np.isnan(part).any()):
         raise TailcastError(
             f"{name} is {value!r:.80}, but must be an array of finite real numbers."
         )

@@ -4,8 +4,7 @@ import pytest
 from scipy import signal
 
 import tailcast as tc
-from tailcast.extrapolation.models.collocation import Collocator
-from tailcast.extrapolation.models.covariance import Covariance, fit_covariance
+from tailcast.extrapolation.models.collocation import Collocator, Covariance, fit_covariance
 from tailcast.extrapolation.smoothing import smooth
 
 TWO_TERMS = Covariance(np.array([1.0, 0.5]), np.array([5.0, 9.0]), np.array([0.0, 0.7]), 0.2)

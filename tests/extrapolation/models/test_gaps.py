@@ -3,13 +3,13 @@ import pytest
 from scipy import signal
 
 import tailcast as tc
-from tailcast.extrapolation.models.gaps import Recent, bridge
+from tailcast.extrapolation.models.residual import Recent, fill_gaps
 from tailcast.signal.autoregression import Autoregression
 
 
 def bridged(x, coefficients):
     model = Autoregression(np.array(coefficients), 1.0)
-    return bridge(Recent.none(model.order), np.array(x, float), model)[1][-len(x) :]
+    return fill_gaps(Recent.none(model.order), np.array(x, float), model)[1][-len(x) :]
 
 
 def test_a_random_walk_crosses_a_gap_in_a_straight_line():

@@ -6,7 +6,7 @@ import pytest
 from scipy import signal, stats
 
 import tailcast as tc
-from tailcast.extrapolation.climate import Climate
+from tailcast.extrapolation.free_runs import SeasonalQuantiles
 from tailcast.extrapolation.models import local_global
 from tailcast.extrapolation.models.description_length import _precisions, select
 
@@ -143,4 +143,4 @@ def test_free_runs_without_a_season_are_not_negative_either():
 
 def test_no_season_is_found_in_dated_noise():
     noise = signal.lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=(20, 1500)))
-    assert sum(Climate.of(each, (1, 7, 365.25)) is not None for each in noise) <= 1
+    assert sum(SeasonalQuantiles.of(each, (1, 7, 365.25)) is not None for each in noise) <= 1

@@ -1,7 +1,7 @@
 import numpy as np
 
 import tailcast as tc
-from tailcast.signal.perceptron import Perceptron
+from tailcast.extrapolation.models.network import Perceptron
 
 
 def test_five_units_learn_the_henon_map(henon, one_step_error):

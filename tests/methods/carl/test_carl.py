@@ -9,8 +9,7 @@ from scipy.stats import genpareto, norm
 
 import tailcast as tc
 from tailcast.methods import CARL, value_at_risk
-from tailcast.methods.carl.likelihood import COVERAGE_PENALTY, Problem
-from tailcast.methods.carl.recursions import RECURSIONS, Logit, shocks
+from tailcast.methods.carl.logit import COVERAGE_PENALTY, RECURSIONS, CarlLikelihood, Logit, shocks
 from tailcast.methods.carl.tail import Tail
 from tests.methods.simulated import autoregression, brier_skill, garch, noise
 
@@ -73,7 +72,7 @@ def problem(recursion, laplace):
     news = shocks(recursion, predictor.driver, predictor.driver.values(np.nan, RETURNS[:600]))
     later = RETURNS[1:600]
     distances = (later - LEVEL) / (later.mean() - LEVEL) if laplace else None
-    return Problem(predictor.logit, news, np.arange(1, 600), later < LEVEL, distances)
+    return CarlLikelihood(predictor.logit, news, np.arange(1, 600), later < LEVEL, distances)
 
 
 @pytest.mark.parametrize("recursion", ["asym-abs", "vol", "asym-vol"])
@@ -88,7 +87,7 @@ def test_gradients_match_differences(recursion, laplace):
 def test_the_laplace_likelihood_is_a_density_with_the_right_mass_and_mean():
     shape = Logit(False, np.zeros(1), 0.0, 0.5, 0.0, 0.0, np.zeros(1), 0.0)
     posed, mean, p = (
-        Problem(shape, np.zeros((1, 1)), np.ones(1, int), np.ones(1, bool), None),
+        CarlLikelihood(shape, np.zeros((1, 1)), np.ones(1, int), np.ones(1, bool), None),
         0.1,
         0.25,
     )

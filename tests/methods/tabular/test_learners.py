@@ -7,10 +7,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tailcast.core.question import Question
 from tailcast.methods.common import ridge
-from tailcast.methods.tabular import linear, logistic
+from tailcast.methods.tabular import linear
 from tailcast.methods.tabular.features import LagFeatures
-from tailcast.methods.tabular.growing import Binned
-from tailcast.methods.tabular.trees import Trees
+from tailcast.methods.tabular.trees import Binned, Trees
 from tailcast.series.grid import Grid
 from tests.methods.simulated import autoregression, noise
 
@@ -27,13 +26,13 @@ def test_a_tree_is_scikit_learns_on_the_same_bins():
     tree = binned.grow(np.arange(2000), VALUES, np.ones(2000), **rules)
     peer = DecisionTreeRegressor(max_depth=4, min_samples_leaf=20).fit(binned.codes, VALUES)
     expected, pair = peer.predict(binned.codes), Trees.join([tree, tree])
-    np.testing.assert_allclose(pair.each(INPUTS), np.c_[expected, expected], atol=1e-6)
+    np.testing.assert_allclose(pair.votes(INPUTS), np.c_[expected, expected], atol=1e-6)
     np.testing.assert_allclose(pair.total(INPUTS), 2 * expected, atol=1e-6)
 
 
 def test_the_ridge_and_its_held_out_forecasts_are_scikit_learns(monkeypatch):
     monkeypatch.setattr(ridge, "_PENALTIES", np.array([0.02]))  # per row
-    monkeypatch.setattr(linear, "_LEAD_TRUST", 1)
+    monkeypatch.setattr(linear, "_PRESENT_PRIOR_SCALE", 1)
     table = np.column_stack([np.ones(2000, np.float32), INPUTS])
     fit, held_out = linear.Linear.ridge(table, VALUES, FOLDS, horizon=1)
     np.testing.assert_allclose(fit.weights, Ridge(40).fit(INPUTS, VALUES).coef_, atol=1e-5)
@@ -43,12 +42,12 @@ def test_the_ridge_and_its_held_out_forecasts_are_scikit_learns(monkeypatch):
 
 def test_the_logistic_regression_is_scikit_learns(monkeypatch):
     """The guess is made a plain ridge penalty. A block is held out by only one Newton step."""
-    monkeypatch.setattr(logistic, "PENALTIES", [30.0])
-    monkeypatch.setattr(logistic, "_SHIFT_PENALTY", 0)
-    monkeypatch.setattr(logistic, "_STRETCH_PENALTY", 30e-12)
+    monkeypatch.setattr(linear, "PENALTIES", [30.0])
+    monkeypatch.setattr(linear, "_SHIFT_PENALTY", 0)
+    monkeypatch.setattr(linear, "_STRETCH_PENALTY", 30e-12)
     events = VALUES > 1
-    fit, held_out = logistic.fit_logistic(
-        INPUTS, events, logistic.Guess(level=0, slope=1e-6), FOLDS
+    fit, held_out = linear.fit_logistic(
+        INPUTS, events, linear.PriorLogit(level=0, slope=1e-6), FOLDS
     )
     whole, blind = (LogisticRegression(C=1 / 30).fit(INPUTS[k], events[k]) for k in (..., KEPT))
     np.testing.assert_allclose(fit.weights, whole.coef_[0], atol=0.005)
@@ -72,6 +71,6 @@ def test_the_targets_features_are_those_of_pandas():
     x = pd.Series(features.warps[0].apply(series)).bfill()
     expected = [x, x.diff(1), x.diff(2)]
     for width in (4, 12, 48, 168):
-        window, roughness = x.rolling(width), x.diff().abs().rolling(width).mean() ** 0.5
-        expected += [window.mean() - x, window.max() - x, window.min() - x, roughness]
+        window, volatility = x.rolling(width), x.diff().abs().rolling(width).mean() ** 0.5
+        expected += [window.mean() - x, window.max() - x, window.min() - x, volatility]
     np.testing.assert_allclose(table[:, 1:], np.column_stack(expected)[wanted], atol=1e-6)

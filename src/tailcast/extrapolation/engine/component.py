@@ -10,19 +10,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import notify
-from tailcast.extrapolation.harmonics.waves import Harmonics
+from tailcast.extrapolation.harmonics import Harmonics
 from tailcast.extrapolation.models.base import Dynamics, Extrapolator
 from tailcast.extrapolation.models.collocation import Collocator
-from tailcast.extrapolation.models.gaps import Recent, bridge
 from tailcast.extrapolation.models.harmonic_ar import Recurrence
 from tailcast.extrapolation.models.local_global import LocalGlobalMap
 from tailcast.extrapolation.models.network import TimeDelay
-from tailcast.extrapolation.models.residual import TrainingSeries
+from tailcast.extrapolation.models.residual import Recent, TrainingSeries, fill_gaps
 from tailcast.extrapolation.models.ssa import SsaRecurrence
 
 Storable: TypeAlias = Recurrence | Collocator | SsaRecurrence | TimeDelay | LocalGlobalMap
 
-DIVERGED = 10  # standard deviations of the series, beyond the values that a run starts from
+DIVERGED = 10  # standard deviations of the series, beyond a run's first value: a choice
 
 
 @dataclass(frozen=True)
@@ -52,16 +51,18 @@ class Component:
     def start(self) -> Recent:
         return Recent.none(max(self.dynamics.memory, self.stable.memory))
 
-    def follow(self, recent: Recent, values: Array, first: int, steps: int) -> "Track":
+    def follow(
+        self, recent: Recent, values: Array, first: int, steps: int
+    ) -> "ConditionedComponent":
         """Take in ``values``, which start at row ``first`` of the fit, to run ``steps`` ahead."""
         regular = self.harmonics.values(first, first + len(values) + steps)
-        after, residuals = bridge(recent, values - regular[: len(values)], self.stable.model)
-        return Track(self, after, residuals, regular[1:], steps)
+        after, residuals = fill_gaps(recent, values - regular[: len(values)], self.stable.model)
+        return ConditionedComponent(self, after, residuals, regular[1:], steps)
 
 
 @dataclass(frozen=True)
-class Track:
-    """A component that has followed a stretch of rows."""
+class ConditionedComponent:
+    """A component that has taken in a stretch of rows, and can forecast from any of them."""
 
     component: Component
     recent: Recent
@@ -79,20 +80,21 @@ class Track:
         windows = self.windows(origins, model.dynamics)
         with np.errstate(over="ignore", invalid="ignore"):
             runs = model.dynamics.run(windows, self.steps)
-        if (wild := self.diverged(windows, runs)).any():
+        wild = self.diverged(windows, runs)
+        if wild.any():
             notify(
                 f"A run of {model.name} diverged beyond {DIVERGED} standard deviations, so it was "
                 "replaced by that of a stable autoregression."
             )
             calm = self.windows(origins[wild], model.stable)
-            limit = self.limit(calm)[:, None]
+            limit = self.greatest_size(calm)[:, None]
             runs[wild] = np.clip(model.stable.run(calm, self.steps), -limit, limit)
         return runs + sliding_window_view(self.regular, self.steps)[origins]
 
     def diverged(self, windows: Array, runs: Array) -> Array:
-        return ~(np.abs(runs).max(axis=1) <= self.limit(windows))
+        return ~(np.abs(runs).max(axis=1) <= self.greatest_size(windows))
 
-    def limit(self, windows: Array) -> Array:
+    def greatest_size(self, windows: Array) -> Array:
         return DIVERGED * self.component.spread + np.abs(windows[:, -1:]).sum(axis=1)
 
 
@@ -107,23 +109,27 @@ class WeightedSum:
     def start(self) -> tuple[Recent, ...]:
         return tuple(component.start() for component in self.components)
 
-    def follow(self, state: tuple[Recent, ...], values: Array, first: int, steps: int) -> "Course":
+    def follow(
+        self, state: tuple[Recent, ...], values: Array, first: int, steps: int
+    ) -> "ConditionedSum":
         pairs = zip(self.components, state, strict=True)
-        return Course(self, [part.follow(recent, values, first, steps) for part, recent in pairs])
+        return ConditionedSum(
+            self, [part.follow(recent, values, first, steps) for part, recent in pairs]
+        )
 
 
 @dataclass(frozen=True)
-class Course:
-    """A blend that has followed a stretch of rows."""
+class ConditionedSum:
+    """A weighted sum whose components have taken in a stretch of rows."""
 
-    blend: WeightedSum
-    tracks: Sequence[Track]
+    combination: WeightedSum
+    tracks: Sequence[ConditionedComponent]
 
     @property
     def state(self) -> tuple[Recent, ...]:
         return tuple(track.recent for track in self.tracks)
 
     def forecast(self, origins: Array) -> Array:
-        pairs = zip(self.blend.weights, self.tracks, strict=True)
+        pairs = zip(self.combination.weights, self.tracks, strict=True)
         total = sum(weight * track.forecast(origins) for weight, track in pairs)
-        return np.clip(total, *self.blend.bounds)
+        return np.clip(total, *self.combination.bounds)

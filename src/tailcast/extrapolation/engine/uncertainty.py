@@ -1,24 +1,87 @@
-"""Whole paths of errors, as large as those made on held-out origins."""
+"""Out-of-sample errors from the end of a series, and error paths that are as large as those.
+
+The constants are our choices.
+"""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tailcast._support.types import Array
-from tailcast.extrapolation.engine.held_out import HeldOut
-from tailcast.extrapolation.models.residual import Residual
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.extrapolation.engine.component import Component
+from tailcast.extrapolation.models.base import Extrapolator
+from tailcast.extrapolation.models.residual import Residual, TrainingSeries
+
+_LONG = 1000  # values: a longer series is fitted once more, a shorter one twice
+_MOST_CELLS = 1_000_000  # origins × leads
+_LEAST_ORIGINS, _MOST_ORIGINS = 64, 3000
+_ORIGINS_PER_HORIZON = 12  # more would only repeat each other
 
 Bounds: TypeAlias = tuple[float, float]
 
 _FEW, _MANY = 10, 40  # independent held-out paths: with few none is replayed, with many only they
 _PER_GROUP = 40  # independent paths
 _MOST_GROUPS = 9
-_TRUST = 2.0  # the autoregression's own error variance counts as this many held-out paths
+_PRIOR_PATHS = 2.0  # the autoregression's own error variance counts as this many held-out paths
 _EXACT = 1e-40  # of the largest variance: it stands in for none at all
 _BATCH_CELLS = 1 << 20
-_LEAN = 1.5
+_SKEW = 1.5
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """``forecasts`` (models, origins, leads) of ``truth`` (origins, leads), NaN where unknown."""
+
+    models: tuple[Extrapolator, ...]
+    forecasts: Array
+    truth: Array
+    rows: int  # observed, and held out
+
+
+def hold_out(
+    models: Sequence[Extrapolator], sample: TrainingSeries, horizon: int, seed: int
+) -> HeldOut:
+    """Forecast from origins in the last 30% or 40% of the observed values.
+
+    A stretch is left out if no model can be fitted to what precedes it, and a model if it cannot
+    be fitted where another can.
+    """
+    observed = np.flatnonzero(~np.isnan(sample.values))
+    shares = (0.7, 1) if len(observed) >= _LONG else (0.6, 0.8, 1)
+    cuts = [int(share * len(observed)) - 1 for share in shares]
+    held = cuts[-1] - cuts[0]
+    steps = min(horizon, observed[-1] - observed[cuts[0]])
+    wanted = min(_ORIGINS_PER_HORIZON * held // steps, _MOST_CELLS // steps, _MOST_ORIGINS)
+    share = min(max(wanted, _LEAST_ORIGINS, min(400, _MOST_CELLS // steps)) / held, 1)
+    futures = sliding_window_view(np.append(sample.values[1:], np.full(steps, np.nan)), steps)
+
+    rng = np.random.default_rng(0)  # even spacing could lock on to a period
+    folds: list[dict[int, Array]] = []
+    truths, rows = [], 0
+    for start, stop in pairwise(cuts):
+        count = max(round(share * (stop - start)), 1)
+        origins = np.sort(rng.choice(observed[start:stop], count, replace=False))
+        past, forecasts = sample.first(observed[start] + 1), {}
+        for k, model in enumerate(models):
+            with suppress(TailcastError), collect_notices(silent=True):
+                fit = Component.fit(model, past, horizon, seed)
+                forecasts[k] = fit.follow(fit.start(), sample.values, 0, steps).forecast(origins)
+        if forecasts:
+            folds.append(forecasts)
+            truths.append(futures[origins])
+            rows += stop - start
+    if not folds:
+        return HeldOut(tuple(models[:1]), np.empty((1, 0, steps)), np.empty((0, steps)), 0)
+    able = [k for k in folds[0] if all(k in fold for fold in folds)]
+    stacked = np.array([np.vstack([fold[k] for fold in folds]) for k in able])
+    return HeldOut(tuple(models[k] for k in able), stacked, np.vstack(truths), rows)
 
 
 @dataclass(frozen=True)
@@ -27,8 +90,8 @@ class ErrorModel:
 
     Where the held-out stretch spans many horizons, its own error paths are replayed, with their
     skew and their bursts. If their size depends on the forecast's level, as a river's does, they
-    come from origins with a like level. Where it spans few, paths are simulated from resampled
-    shocks, and each lead is scaled to the held-out error.
+    come from origins with a like level. Where it spans few, paths come from a sieve bootstrap:
+    resampled shocks run through an autoregression. Each lead is scaled to the held-out error.
     """
 
     held_out: Array  # complete paths
@@ -37,7 +100,7 @@ class ErrorModel:
     edges: Array  # between groups of levels
     replayed: float  # the share of the paths
     shocks: Array  # with unit variance
-    response: Array
+    response: Array  # the autoregression's impulse response ψ
     stretch: Array  # the factor for each lead of a simulated path
 
     @classmethod
@@ -99,15 +162,17 @@ def sign_bounds(values: Array) -> Bounds:
     low, fifth, median, upper_fifth, high = np.nanquantile(values, [0, 0.05, 0.5, 0.95, 1])
     below, above = median - fifth, upper_fifth - median
     return (
-        0.0 if low >= 0 and above > _LEAN * below else -math.inf,
-        0.0 if high <= 0 and below > _LEAN * above else math.inf,
+        0.0 if low >= 0 and above > _SKEW * below else -math.inf,
+        0.0 if high <= 0 and below > _SKEW * above else math.inf,
     )
 
 
 def _overshoot(truth: Array, errors: Array, bounds: Bounds) -> Array:
     """Return a push beyond the bound for each value on one, so that a replay lands on it again."""
     outwards = np.select([truth == bounds[1], truth == bounds[0]], [1.0, -1.0])
-    return 0.2 * outwards * math.sqrt(np.nanmean(errors**2)) if outwards.any() else outwards
+    if not outwards.any():
+        return outwards
+    return 0.2 * outwards * math.sqrt(np.nanmean(errors**2))
 
 
 def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
@@ -136,13 +201,13 @@ def _variance(errors: Array, rows: int, modelled: Array, count: int) -> Array:
     floor = _EXACT * max(measured.max(), modelled[0]) + 1e-300
     measured, modelled = measured + floor, modelled + floor
     independent = known[:last] / len(errors) * rows / leads[:last]
-    weight = _TRUST / (_TRUST + independent)
+    weight = _PRIOR_PATHS / (_PRIOR_PATHS + independent)
     totals = np.append(0, np.cumsum(measured))
     nearer = 3 * leads[:last] // 4
     envelope = np.maximum.accumulate((totals[1:] - totals[nearer]) / (leads[:last] - nearer))
     variance = measured + weight * (envelope - measured)
     variance *= np.maximum(modelled[:last] / variance, 1) ** weight
-    variance *= 1 + weight / _TRUST
+    variance *= 1 + weight / _PRIOR_PATHS
 
     further = leads[last:] / last
     rate = np.clip(math.log2(variance[-1] / variance[(last - 1) // 2]), 0, 1)
@@ -157,11 +222,11 @@ def _gapless(paths: Array) -> Array:
 
 
 def _edges(levels: Array, paths: Array, independent: float) -> Array:
-    """Split the levels into even groups, if the size of the errors clearly depends on them."""
+    """Split the levels into even groups, if the errors' size has a Spearman z of 3 with them."""
     most = min(int(independent / _PER_GROUP), _MOST_GROUPS)
     if most < 3 or np.ptp(levels) == 0:
         return np.empty(0)
-    ranks = [each.argsort().argsort() for each in (levels, np.abs(paths).mean(axis=1))]
+    ranks = [x.argsort().argsort() for x in (levels, np.abs(paths).mean(axis=1))]
     if abs(np.corrcoef(ranks)[0, 1]) * math.sqrt(independent) < 3:
         return np.empty(0)
     for groups in range(most - 1 + most % 2, 1, -2):  # odd, and off the ranks: no level is an edge

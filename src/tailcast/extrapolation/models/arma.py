@@ -1,4 +1,4 @@
-"""Autoregressive moving-average models, by conditional least squares."""
+"""Autoregressive moving-average models, by conditional least squares (Box and Jenkins 1976)."""
 
 import math
 from collections.abc import Sequence
@@ -15,15 +15,16 @@ from tailcast.extrapolation.models.harmonic_ar import Recurrence
 from tailcast.extrapolation.models.residual import Residual
 from tailcast.signal.autoregression import Autoregression, burg
 from tailcast.signal.embedding import embed
-from tailcast.signal.least_squares import descend
+from tailcast.signal.least_squares import levenberg_marquardt
 
+# All but the Dickey-Fuller points are our choices.
 _MOST_P, _MOST_Q = 5, 3  # when the orders are chosen
 _FINALISTS, _CLOSE = 3, 6.0  # the starts to polish, and by how much their criterion may trail
 _MOST_STEPS = 12
 _MOST_ROWS = 50_000  # the latest: more would not move a few coefficients
 _MOST_MEMORY = 2000
-_NUDGE = 1e-7  # of a coefficient, for its derivative
-_UNIT_ROOT = (-2.86, -3.41, -3.83)  # Dickey-Fuller 5% points, by the degree of the trend
+_DIFFERENCE_STEP = 1e-7  # of a coefficient, for its derivative
+_UNIT_ROOT = (-2.86, -3.41, -3.83)  # asymptotic Dickey-Fuller 5% points, by the degree of the trend
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class ArmaModel(Extrapolator):
     differences: int | None = None
 
     name: ClassVar = "arma"
-    limits: ClassVar = {"p": (0, 50), "q": (0, 50), "differences": (0, 2)}
+    ranges: ClassVar = {"p": (0, 50), "q": (0, 50), "differences": (0, 2)}
 
     def learn(self, residual: Residual, horizon: int, seed: int) -> Recurrence:
         residual.require(8 + 4 * ((self.p or 0) + (self.q or 0)), "this ARMA model")
@@ -117,12 +118,15 @@ def _least_squares(x: Array, counted: Array, ar: Array, ma: Array) -> ArmaFit:
         return shocks(w) if _is_stable(w[:p]) and _is_stable(w[p:]) else np.array([np.inf])
 
     def normal_equations(w: Array, misfit: Array) -> tuple[Array, Array]:
-        slopes = np.array([misfit - shocks(w + step) for step in _NUDGE * np.eye(len(w))]) / _NUDGE
+        slopes = (
+            np.array([misfit - shocks(w + step) for step in _DIFFERENCE_STEP * np.eye(len(w))])
+            / _DIFFERENCE_STEP
+        )
         return slopes @ slopes.T, slopes @ misfit
 
     best = np.concatenate([ar, ma])
     if len(best):
-        best = list(islice(descend(best, errors, normal_equations), _MOST_STEPS))[-1]
+        best = list(islice(levenberg_marquardt(best, errors, normal_equations), _MOST_STEPS))[-1]
     return ArmaFit(best[:p], -best[p:], float(np.mean(shocks(best) ** 2)))
 
 
@@ -151,7 +155,7 @@ def _hannan_rissanen(x: Array, p: int | None, q: int | None) -> list[tuple[Array
 
 
 def _dickey_fuller(x: Array) -> float:
-    """Return the t statistic of the level, in a regression of each change on it and on others."""
+    """Return the t statistic of γ in ``Δx[t] = γ x[t-1] + Σ δ[j] Δx[t-j] + e[t]``: the ADF test."""
     lags = min(len(x) // 12, 8)
     changes = embed(np.diff(x), lags + 1)[lags:]
     design = np.column_stack([x[lags:-1], changes[:, 1:]])
@@ -165,7 +169,8 @@ def _is_stable(coefficients: Array) -> bool:
     """Run Levinson's recursion backwards: every reflection coefficient must lie within ±1."""
     rest = coefficients.tolist()
     while rest:
-        if not abs(k := rest.pop()) < 1:
+        k = rest.pop()
+        if not abs(k) < 1:
             return False
         rest = [(a + k * b) / (1 - k * k) for a, b in zip(rest, rest[::-1], strict=True)]
     return True

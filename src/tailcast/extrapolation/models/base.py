@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.extrapolation.harmonics.fitting import MOST_DEGREE, frequencies_of
+from tailcast.extrapolation.harmonics import MOST_DEGREE, frequencies_of
 from tailcast.extrapolation.models.residual import Residual, TrainingSeries
 
 
@@ -32,10 +32,10 @@ class Extrapolator(ABC):
     periods: Sequence[float] | None = ()
 
     name: ClassVar[str]
-    limits: ClassVar[dict[str, tuple[int, int]]] = {}  # of the options that are whole numbers
+    ranges: ClassVar[dict[str, tuple[int, int]]] = {}  # of the options that are whole numbers
 
     def __post_init__(self) -> None:
-        for option, (least, most) in ({"degree": (0, MOST_DEGREE)} | self.limits).items():
+        for option, (least, most) in ({"degree": (0, MOST_DEGREE)} | self.ranges).items():
             value, default = getattr(self, option), getattr(type(self), option)
             if value is not default and checks.count(option, value, least=least) > most:
                 raise TailcastError(

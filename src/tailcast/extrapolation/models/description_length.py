@@ -6,10 +6,10 @@ import numpy as np
 
 from tailcast._support.types import Array
 
-_MOST_COLUMNS = 60
+_MOST_COLUMNS = 60  # a choice
 _PATIENCE = 5  # sizes without a shorter description
 _INDEPENDENT = 1e-9  # of a column's square: with less outside the chosen ones, it adds nothing
-_PER_PARAMETER = 0.5 + math.log(32)
+_PER_PARAMETER = 0.5 + math.log(32)  # nats; as we recall Judd and Mees, not checked against them
 
 
 def select(columns: Array, target: Array) -> tuple[Array, Array]:
@@ -31,10 +31,13 @@ def select(columns: Array, target: Array) -> tuple[Array, Array]:
     chosen: list[int] = []
     best, shortest = chosen, _PER_PARAMETER
     while len(chosen) < min(_MOST_COLUMNS, len(best) + _PATIENCE, rows // 3):
-        if len(grown := subset.grow(chosen)) == len(chosen):
+        grown = subset.grow(chosen)
+        if len(grown) == len(chosen):
             break
-        for candidate in [grown] if grown[:-1] == chosen else [grown[:-1], grown]:
-            if (length := subset.description_length(candidate, rows)) < shortest:
+        candidates = [grown] if grown[:-1] == chosen else [grown[:-1], grown]
+        for candidate in candidates:
+            length = subset.description_length(candidate, rows)
+            if length < shortest:
                 best, shortest = candidate, length
         chosen = grown
     return np.array(best, int), subset.fit(best)[0] * size / sizes[best]
@@ -84,7 +87,8 @@ def _precisions(q: Array) -> Array:
     for _ in range(100):
         gradient = delta * (q @ delta) - 1
         step = np.linalg.solve(q * np.outer(delta, delta) + np.eye(len(q)), gradient)
-        if (decrement := abs(gradient @ step)) < 1e-4:
+        decrement = abs(gradient @ step)
+        if decrement < 1e-4:
             break
         delta = delta * (1 - step / (1 + math.sqrt(decrement)))
     return delta

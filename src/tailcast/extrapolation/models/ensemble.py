@@ -60,12 +60,13 @@ class EnsembleModel:
         object.__setattr__(self, "members", members)
 
 
-def weigh(errors: Array, steps: int) -> Array:
+def combination_weights(errors: Array, steps: int) -> Array:
     """Return weights (models, steps), summing to 1, for the errors (models, origins, leads).
 
-    They are fitted around a few leads, each about six times the last, and interpolated.
-    Neighbouring origins share their errors, so the weights are averaged over reweightings of ten
-    blocks of origins: a model that wins by luck then gets only a share. Under 5% is dropped.
+    They minimise ``wᵀ M w`` for the errors' cross products M, with no weight negative: around a few
+    leads, each about six times the last, and interpolated between. Neighbouring origins share their
+    errors, so the weights are averaged over a Bayesian bootstrap of ten blocks of origins: a model
+    that wins by luck then gets only a share. Under 5% is dropped. These numbers are our choices.
     """
     models, _, leads = errors.shape
     if models == 1 or not np.nan_to_num(errors).any():

@@ -63,7 +63,7 @@ class HarmonicARModel(Extrapolator):
     estimator: Estimator = "burg"
 
     name: ClassVar = "harmonic-ar"
-    limits: ClassVar = {"order": (0, 5000)}
+    ranges: ClassVar = {"order": (0, 5000)}
 
     def __post_init__(self) -> None:
         super().__post_init__()

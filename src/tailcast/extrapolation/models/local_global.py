@@ -1,6 +1,11 @@
-"""Analogues for the slow dynamics, and a radial basis network for their errors."""
+"""Analogues for the slow dynamics, and a radial basis network for their errors.
+
+It is reconstructed from a description of Small (2003), so every constant here is our choice.
+"""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 from typing import ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -13,13 +18,20 @@ from tailcast._support.words import counted
 from tailcast.extrapolation.models.base import Extrapolator
 from tailcast.extrapolation.models.description_length import select
 from tailcast.extrapolation.models.residual import Residual
-from tailcast.extrapolation.models.state_library import StateLibrary, choose_embedding
+from tailcast.signal.autoregression import autocovariance
+from tailcast.signal.embedding import embed
+from tailcast.signal.neighbours import NO_TIME, NeighbourTree
+
+_MOST_STATES = 50_000  # the latest
+_SAME = 1e-9  # a distance, in standard deviations
+_DELAYS = (2, 3, 4, 6, 8)
+_TRIAL_STATES, _TRIAL_QUERIES, _TRIAL_NEIGHBOURS = 5000, 500, 4
 
 Parts: TypeAlias = Literal["both", "local", "global"]
 
 _GAUSSIANS = 300
 _JITTER, _RADII = 0.1, (0.3, 3.0)  # in standard deviations
-_LOST = 1e6  # standard deviations: a run that diverges is held here, short of overflow
+_OVERFLOW_GUARD = 1e6  # standard deviations: a run that diverges is held here, short of overflow
 _MOST_CASES = 3000  # that the network is fitted to
 _DRAWN_FROM = 8  # neighbours
 _LIKE = 0.03  # the share of the values, on either side, whose errors stand for a value's own
@@ -27,8 +39,81 @@ _ORIGINS, _LEADS = 200, 50  # on which the parts are tried
 
 
 @dataclass(frozen=True)
+class StateLibrary:
+    """Every state whose next value was observed. Those within ``span`` steps overlap in time."""
+
+    values: Array
+    delays: int
+    spacing: int
+    times: Array
+    tree: NeighbourTree
+
+    @classmethod
+    def of(
+        cls, values: Array, filled: Array, delays: int, spacing: int, most: int = _MOST_STATES
+    ) -> Self:
+        back = (delays - 1) * spacing
+        times = back + np.flatnonzero(~np.isnan(values[back + 1 :]))[-most:]
+        kept, times = filled[times[0] - back :].copy(), times - times[0] + back
+        tree = NeighbourTree.of(embed(kept, delays, spacing)[times], times)
+        return cls(kept, delays, spacing, times, tree)
+
+    @property
+    def span(self) -> int:
+        return (self.delays - 1) * self.spacing + 1
+
+    def states(self, times: Array) -> Array:
+        return self.values[times[:, None] - self.spacing * np.arange(self.delays)]
+
+    def rank_of(self, values: Array) -> Array:
+        """Return the share of the library's values below each of these, counting half of ties."""
+        below, reached = (self._ascending.searchsorted(values, side) for side in ("left", "right"))
+        return (below + reached) / (2 * len(self.times))
+
+    @cached_property
+    def _ascending(self) -> Array:
+        return np.sort(self.values[self.times])
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return rng.choice(self.times, min(count, len(self.times)), replace=False)
+
+    def locate(self, states: Array) -> Array:
+        """Return the time of each state that is in the library, lest it replay its own future."""
+        found = self.tree.nearest(states)
+        return np.where(found.distances[:, 0] < _SAME, found.times[:, 0].astype(int), NO_TIME)
+
+    def nearest(self, states: Array, times: Array, count: int = 1) -> Array:
+        """Return the times of the nearest states outside the Theiler window of each query."""
+        return self.tree.nearest(states, count, times=times, theiler=self.span).times
+
+
+def choose_embedding(
+    values: Array, filled: Array, horizon: int, delays: int | None, spacing: int | None
+) -> tuple[int, int]:
+    """Choose what is None, by the error of four neighbours one step ahead and further ahead."""
+    if delays and spacing:
+        return delays, spacing
+    count = int(np.count_nonzero(~np.isnan(values)))
+    covariance = autocovariance(values, min(count // 20, 200))
+    decorrelation = int(np.append(covariance < covariance[0] / 2, True).argmax())
+    spacings = [spacing] if spacing else sorted({1, max(decorrelation // 2, 1)})
+    leads = np.array([1, max(min(horizon, 2 * decorrelation), 1)])
+
+    def error(embedding: tuple[int, int]) -> float:
+        library = StateLibrary.of(values, filled, *embedding, _TRIAL_STATES)
+        times = library.times[::-1][:: -(-len(library.times) // _TRIAL_QUERIES)]
+        nearest = library.nearest(library.states(times), times, _TRIAL_NEIGHBOURS)
+        forecasts = library.values.take(nearest[..., None] + leads, mode="clip").mean(axis=1)
+        misses = forecasts - library.values.take(times[:, None] + leads, mode="clip")
+        return float(np.prod(np.mean(misses**2, axis=0)))
+
+    embeddings = list(product([delays] if delays else _DELAYS, spacings))
+    return min([e for e in embeddings if 10 * e[0] * e[1] < count] or embeddings[:1], key=error)
+
+
+@dataclass(frozen=True)
 class LocalGlobalMap:
-    """The next value is the analogue's, plus a linear part, plus Gaussians of the state."""
+    """``next = analogue + columns · linear + Σ heights exp(−‖state − centres‖² / (2 radii²))``."""
 
     library: StateLibrary
     parts: Parts
@@ -56,9 +141,11 @@ class LocalGlobalMap:
         A ``confined`` run is held within the range of the record, so it cannot diverge.
         """
         recorded = self.library.values
-        limits = (recorded.min(), recorded.max()) if confined else (-_LOST, _LOST)
+        limits = (
+            (recorded.min(), recorded.max()) if confined else (-_OVERFLOW_GUARD, _OVERFLOW_GUARD)
+        )
         values = np.zeros((len(windows), self.memory + steps))
-        values[:, : self.memory] = np.clip(windows / self.scale, -_LOST, _LOST)
+        values[:, : self.memory] = np.clip(windows / self.scale, -_OVERFLOW_GUARD, _OVERFLOW_GUARD)
         backwards = slice(None, None, -self.library.spacing)
         times = self.library.locate(values[:, : self.memory][:, backwards])
         for step in range(steps):
@@ -128,7 +215,7 @@ class LocalGlobalModel(Extrapolator):
     parts: Parts | None = None
 
     name: ClassVar = "local-global"
-    limits: ClassVar = {"delays": (1, 30), "spacing": (1, 200)}
+    ranges: ClassVar = {"delays": (1, 30), "spacing": (1, 200)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -180,16 +267,8 @@ def _fit(library: StateLibrary, parts: Parts, scale: float, seed: int) -> LocalG
     linear, heights = np.split(weights, [columns.shape[1]])
     used = heights != 0
     errors = (errors - candidates @ weights)[np.argsort(states[:, 0], kind="stable")]
-    return LocalGlobalMap(
-        library=library,
-        parts=parts,
-        linear=linear,
-        centres=centres[used],
-        radii=radii[used],
-        heights=heights[used],
-        errors=errors,
-        scale=scale,
-    )
+    centres, radii, heights = centres[used], radii[used], heights[used]
+    return LocalGlobalMap(library, parts, linear, centres, radii, heights, errors, scale)
 
 
 def _linear_columns(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -15,11 +16,51 @@ from tailcast.errors import TailcastError
 from tailcast.extrapolation.models.base import Extrapolator
 from tailcast.extrapolation.models.residual import Residual
 from tailcast.signal.autoregression import burg
-from tailcast.signal.perceptron import Perceptron, train
+from tailcast.signal.least_squares import levenberg_marquardt
 
 _MOST_CHOSEN_DELAYS = 16
 _MOST_UNITS, _MOST_LAYERS = 32, 3
 _CASES_PER_WEIGHT, _LEAST_CASES = 20, 2000  # a longer series is sampled
+
+_VALIDATION = 0.15  # the last share of the rows, which decides when to stop
+_PATIENCE = 6  # steps without a better error there
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    """Each layer's matrix has a row for each unit: its weights, then its bias.
+
+    The ``direct`` weights lead from the inputs straight to the output.
+    """
+
+    layers: tuple[Array, ...]
+    direct: Array
+
+    def __call__(self, inputs: Array) -> Array:
+        """Return the output for each column of ``inputs``."""
+        return self._signals(inputs)[-1][0] + self.direct @ inputs
+
+    def jacobian(self, inputs: Array) -> Array:
+        """Return the derivative of each output (columns) by each weight (rows)."""
+        signals, cases = self._signals(inputs), inputs.shape[1]
+        stop = sum(layer.size for layer in self.layers)
+        jacobian, slopes = np.empty((stop + len(inputs), cases)), np.ones((1, cases))
+        jacobian[stop:] = inputs
+        for layer, signal in zip(self.layers[::-1], signals[-2::-1], strict=True):
+            block = jacobian[stop - layer.size : stop].reshape(*layer.shape, cases)
+            np.multiply(slopes[:, None], signal, out=block[:, :-1])
+            block[:, -1] = slopes
+            stop -= layer.size
+            if stop:
+                slopes = layer[:, :-1].T @ slopes * (1 - signal**2)
+        return jacobian
+
+    def _signals(self, inputs: Array) -> list[Array]:
+        signals = [inputs]
+        for depth, layer in enumerate(self.layers, 1):
+            total = layer[:, :-1] @ signals[-1] + layer[:, -1:]
+            signals.append(total if depth == len(self.layers) else np.tanh(total, out=total))
+        return signals
 
 
 @dataclass(frozen=True)
@@ -76,11 +117,11 @@ class NetworkModel(Extrapolator):
     epochs: int = 200
 
     name: ClassVar = "network"
-    limits: ClassVar = {"delays": (1, 100), "starts": (1, 100), "epochs": (1, 10_000)}
+    ranges: ClassVar = {"delays": (1, 100), "starts": (1, 100), "epochs": (1, 10_000)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        units = tuple(checks.count("hidden", each) for each in np.ravel(self.hidden).tolist())
+        units = tuple(checks.count("hidden", size) for size in np.ravel(self.hidden).tolist())
         if not 0 < len(units) <= _MOST_LAYERS or max(units) > _MOST_UNITS:
             raise TailcastError(
                 f"hidden is {self.hidden}, but must list 1 to {_MOST_LAYERS} layers of up to "
@@ -100,7 +141,53 @@ class NetworkModel(Extrapolator):
         cases = sliding_window_view(residual.filled / residual.scale, delays + 1)[rows].T
         with serial_blas:
             networks = [
-                train(cases[:-1], cases[-1], self.hidden, self.epochs, rng)
+                train_perceptron(cases[:-1], cases[-1], self.hidden, self.epochs, rng)
                 for _ in range(self.starts)
             ]
         return TimeDelay(tuple(networks), delays, residual.scale)
+
+
+def train_perceptron(
+    inputs: Array, targets: Array, hidden: Sequence[int], epochs: int, rng: np.random.Generator
+) -> Perceptron:
+    """Return the network, along one descent from random weights, that best fits the last 15%.
+
+    That is early stopping; the share and the patience are our choices. ``inputs`` has a
+    standardised case in each column, in order of time.
+
+    References
+    ----------
+    Hagan and Menhaj (1994), IEEE Trans. Neural Netw. 5, 989-993.
+    """
+    shapes = [(units, fed + 1) for fed, units in pairwise([len(inputs), *hidden, 1])]
+    edges = np.cumsum([0] + [units * fed for units, fed in shapes])
+    cut = len(targets) - max(round(_VALIDATION * len(targets)), 1)
+    early, late = np.ascontiguousarray(inputs[:, :cut]), np.ascontiguousarray(inputs[:, cut:])
+
+    def network(weights: Array) -> Perceptron:
+        pieces = zip(pairwise(edges), shapes, strict=True)
+        layers = tuple(weights[a:b].reshape(shape) for (a, b), shape in pieces)
+        return Perceptron(layers, weights[edges[-1] :])
+
+    def normal_equations(weights: Array, misfit: Array) -> tuple[Array, Array]:
+        jacobian = network(weights).jacobian(early)
+        return jacobian @ jacobian.T, jacobian @ misfit
+
+    start = np.concatenate([rng.normal(0, fed**-0.5, units * fed) for units, fed in shapes])
+    start[edges[-2] :] = 0  # so a network that learns nothing is the best linear model
+    start = np.append(start, np.linalg.lstsq(inputs.T, targets, rcond=1e-8)[0])
+    steps = levenberg_marquardt(
+        start,
+        lambda weights: targets[:cut] - network(weights)(early),
+        normal_equations,
+        scaled=False,
+        gradient_of=lambda weights, misfit: network(weights).jacobian(early) @ misfit,
+    )
+    best, least, best_epoch = start, np.inf, 0
+    for epoch, weights in enumerate(islice(steps, epochs + 1)):
+        error = np.mean((targets[cut:] - network(weights)(late)) ** 2)
+        if error < least:
+            best, least, best_epoch = weights, error, epoch
+        elif epoch - best_epoch >= _PATIENCE:
+            break
+    return network(best)

@@ -1,21 +1,22 @@
-"""A series split into its trend and harmonics, and the residual that a model continues."""
+"""A series less its trend and harmonics: the residual that a model continues, gaps filled."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.errors import Remedy, TailcastError
-from tailcast.extrapolation.harmonics.fitting import fit_harmonics
-from tailcast.extrapolation.harmonics.waves import Harmonics
-from tailcast.extrapolation.models.gaps import Recent, bridge
+from tailcast.extrapolation.harmonics import Harmonics, fit_harmonics
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 from tailcast.signal.autoregression import Autoregression, burg
 
 MOST_ORDER = 400  # of an autoregression whose order is chosen
 _MANY_GAPS = 10
+
+_LEAST_MEMORY = 64  # rows: a gap is mended this far back at least
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,14 @@ class Residual:
         return float(np.mean(self.shocks(model) ** 2))
 
     def _filled_by(self, model: Autoregression) -> Array:
-        return bridge(Recent.none(model.order), self.values, model)[1][-len(self.values) :]
+        return fill_gaps(Recent.none(model.order), self.values, model)[1][-len(self.values) :]
 
 
 @dataclass(frozen=True)
 class TrainingSeries:
     """The values to fit, and each split of them that a model has asked for.
 
+    ``seasons`` are a day, a week and a year, in steps.
     Where a later stretch cannot be ``placed`` in time against these rows, a trend or a phase would
     be meaningless there. Only the mean is then taken out.
     """
@@ -107,3 +109,61 @@ class TrainingSeries:
             rest = self.values - fit.values(0, len(self.values))
             self.splits[degree, periods] = Residual(fit, rest)
         return self.splits[degree, periods]
+
+
+class Recent(NamedTuple):
+    """The latest rows, filled; how many of them end in a gap; and the largest size ever seen."""
+
+    values: Array
+    unobserved: int
+    peak: float
+
+    @classmethod
+    def none(cls, memory: int) -> "Recent":
+        """Before its first row, a series is one long gap."""
+        rows = max(memory, _LEAST_MEMORY)
+        return cls(np.zeros(rows), rows, 0.0)
+
+
+def fill_gaps(recent: Recent, rows: Array, model: Autoregression) -> tuple[Recent, Array]:
+    """Return what to remember, and ``recent.values`` followed by ``rows`` with no NaN left.
+
+    A gap of g rows is filled by the model's forecast, and then conditioned on the value that ends
+    it: with ψ the impulse response, the shock j rows before that is ``miss ψ[j] / Σ ψ[0..g]²``.
+    An origin is an observed row, so the rows up to it never depend on those after it.
+    """
+    memory = len(recent.values)
+    values = np.concatenate([recent.values, rows])
+    weights, response = model.coefficients[::-1].copy(), model.impulse_response(memory + 1)
+    unobserved, peak = _fill_gaps(values, weights, response, recent.unobserved, recent.peak)
+    return Recent(values[-memory:].copy(), unobserved, peak), values
+
+
+@fast_jit
+def _fill_gaps(
+    values: Array, weights: Array, response: Array, gap: int, peak: float
+) -> tuple[int, float]:
+    memory = len(response) - 1
+    for t in range(memory, len(values)):
+        if abs(values[t]) > peak:
+            peak = abs(values[t])
+        if gap == 0 and values[t] == values[t]:
+            continue
+        past, expected = values[t - len(weights) :], 0.0
+        for j in range(len(weights)):
+            expected += weights[j] * past[j]
+        if abs(expected) > 2 * peak:  # fills that feed on fills must not run away
+            expected *= 2 * peak / abs(expected)
+        if values[t] != values[t]:
+            values[t], gap = expected, min(gap + 1, memory)
+            continue
+        variance = 0.0
+        for j in range(gap + 1):
+            variance += response[j] * response[j]
+        for first in range(gap):
+            shock = (values[t] - expected) * response[gap - first] / variance
+            later = values[t - gap + first :]
+            for j in range(gap - first):
+                later[j] += shock * response[j]
+        gap = 0
+    return gap, peak

@@ -15,19 +15,20 @@ from tailcast.extrapolation.models.harmonic_ar import Recurrence
 from tailcast.extrapolation.models.residual import Residual
 from tailcast.signal.autoregression import Autoregression
 
+# The ranks and windows that are tried, and the penalty, are our choices.
 _RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 16, 24)
 _MOST_DENSE = 1000  # the longest window whose reconstruction is kept as a matrix
 _ORIGINS, _LEADS = 128, 400  # on which a window and a rank are tried
-_PRICE = 0.002  # the share by which each component must lower the error
+_RANK_PENALTY = 0.002  # the share by which each component must lower the error
 _ROUNDING = 1e-7  # a singular value under this share of the first is no signal
 
 
 @dataclass(frozen=True)
 class SsaRecurrence:
-    """Rebuilds the end of a series from ``vectors``, one a row, and continues it within their span.
+    """The linear recurrence relation of ``vectors``, one a row, run from the reconstructed series.
 
     With π the vectors' last entries and U′ the rest, the next value is ``π U′ / (1 - π·π)`` times
-    the last ``window - 1`` rebuilt values. Those depend on twice as many observed ones.
+    the last ``window - 1`` reconstructed values. Those depend on twice as many observed ones.
     """
 
     vectors: Array
@@ -43,7 +44,7 @@ class SsaRecurrence:
         return Recurrence(Autoregression(weights[::-1], 0.0))
 
     @cached_property
-    def _rebuilder(self) -> Array:
+    def _reconstruction(self) -> Array:
         """The matrix from ``memory`` values to the rebuilt last half of them."""
         half = self.memory // 2
         sums = np.zeros((half, self.memory))
@@ -61,8 +62,8 @@ class SsaRecurrence:
             rebuilt = [reconstruct(window, self.vectors)[half:] for window in windows]
             return self._recurrence.run(np.array(rebuilt), steps)
         if len(windows) > max(steps, 16):
-            return windows @ (self._rebuilder @ self._recurrence.model.forecast_weights(steps))
-        return self._recurrence.run(windows @ self._rebuilder, steps)
+            return windows @ (self._reconstruction @ self._recurrence.model.forecast_weights(steps))
+        return self._recurrence.run(windows @ self._reconstruction, steps)
 
     def describe(self) -> str:
         rank, window = self.vectors.shape
@@ -89,7 +90,7 @@ class SsaModel(Extrapolator):
     components: int | None = None
 
     name: ClassVar = "ssa"
-    limits: ClassVar = {"window": (2, 20_000), "components": (1, 200)}
+    ranges: ClassVar = {"window": (2, 20_000), "components": (1, 200)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -128,7 +129,7 @@ class SsaModel(Extrapolator):
         for rank in {min(rank, len(vectors)) for rank in ranks}:
             with np.errstate(over="ignore", invalid="ignore"):
                 error = np.mean((SsaRecurrence(vectors[:rank]).run(pasts, steps) - futures) ** 2)
-            error *= 1 + _PRICE * rank
+            error *= 1 + _RANK_PENALTY * rank
             # Among fits that are exact but for rounding, the smallest wins.
             error = np.fmin(error, np.inf) + 1e-16 * (rank + 1 / window) * np.mean(values**2)
             trials.append((float(error), rank, window))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,14 +14,83 @@ from tailcast.core.distributions.members import Members
 from tailcast.core.level import Side
 from tailcast.core.protocols import Distribution
 from tailcast.core.question import Question
+from tailcast.methods.analogues.adjustment import Fading, VolatilityModel
 from tailcast.methods.analogues.embedding import DelayEmbedding
-from tailcast.methods.analogues.fading import Fading
-from tailcast.methods.analogues.recognition import MEMORY, Fingerprints
-from tailcast.methods.analogues.volatility import VolatilityModel
 from tailcast.series.grid import Grid
-from tailcast.signal.neighbours import NeighbourTree
+from tailcast.signal.neighbours import NO_TIME, NeighbourTree
+
+MEMORY = 64  # values that identify a row
+_SHORT_RUNS = (4, 16)  # for the first training rows, which have no run of 64 behind them
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 MOST_KEPT = 100_000_000  # look-alikes that one forecast holds, at 4 bytes each
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """A hash of the values up to each training row, sorted, and the row of each.
+
+    A predictor is handed rows, not times. These tell it that an origin lies in the training data,
+    where the Theiler window must keep it from matching itself.
+    """
+
+    hashes: Array
+    rows: Array
+
+    @classmethod
+    def of(cls, series: Array) -> Self:
+        hashes = np.zeros(len(series), np.uint64)
+        for length, runs in _hashes(_bits(series)):
+            hashes[length - 1 :] = runs
+        order = np.argsort(hashes)
+        return cls(hashes[order], order.astype(np.int32))
+
+    def locate(self, series: Array, recent: Array, rows: Array) -> Array:
+        """Return the row in the training ``series`` of each of the ``rows`` of ``recent``.
+
+        ``recent`` starts where its stretch does, or ``MEMORY`` values before the first row asked.
+        A row that is new gets ``NO_TIME``.
+        """
+        times = np.full(len(recent), NO_TIME)
+        bits = _bits(recent)
+        for length, runs in _hashes(bits):
+            asked = rows[rows >= length - 1]
+            hashes = runs[asked - (length - 1)]
+            places = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
+            known = self.hashes[places] == hashes
+            times[asked[known]] = self.rows[places[known]]
+        if len(rows) and rows[0] < MEMORY - 1:
+            opening = _follow(_bits(series), bits[: MEMORY - 1])
+            times[: len(opening)] = opening
+        return times[rows]
+
+
+def _follow(series: Array, opening: Array) -> list[int]:
+    """Return a row of the series for each value of a stretch's opening, while they agree."""
+    found = []
+    rows = np.flatnonzero(series == opening[0]) - 1
+    for value in opening:
+        rows = rows[rows < len(series) - 1] + 1
+        rows = rows[series[rows] == value]
+        if not len(rows):
+            break
+        found.append(int(rows[0]))
+    return found
+
+
+def _bits(values: Array) -> Array:
+    return np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
+
+
+def _hashes(bits: Array) -> Iterator[tuple[int, Array]]:
+    """Yield a length and the hash of every run of that length, doubling it up to ``MEMORY``."""
+    length = 1
+    while length < MEMORY:
+        mixed = (bits ^ (bits >> np.uint64(32))) * _MIXER
+        bits = mixed[:-length] * _MIXER + mixed[length:]
+        length *= 2
+        if length == MEMORY or length in _SHORT_RUNS:
+            yield length, bits
 
 
 class RecentValues(NamedTuple):
@@ -45,7 +114,7 @@ class AnalogueLibrary:
     gain: int  # the share of the present value that is added to a look-alike's departure
     in_proportion: bool  # departures are fractions of the value
     departures: Array  # each row's outcome, less ``gain`` times its value; the last is NaN
-    fading: Fading | None = None  # None where a shift lasts, as in a series that wanders
+    fading: Fading | None = None  # None where a shift lasts, as in a random walk
     volatility: VolatilityModel | None = None  # of the ``warped`` series
 
     @property
@@ -75,7 +144,9 @@ class AnalogueLibrary:
         search = DeferredSearch(self, recent, len(state.values) + np.flatnonzero(wanted))
         kept = recent[-max(MEMORY, self.embedding.span) :].copy()
         state = RecentValues(kept, state.answered + len(search.origins))
-        return state, search if state.answered * self.neighbours > MOST_KEPT else search.run()
+        if state.answered * self.neighbours > MOST_KEPT:
+            return state, search
+        return state, search.run()
 
     def nearest(self, recent: Array, origins: Array) -> Array:
         """Return the look-alikes of some rows of ``recent``."""

@@ -13,18 +13,21 @@ from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import Remedy, TailcastError
-from tailcast.methods.analogues.embedding import MATCHES, DelayEmbedding, Match
-from tailcast.methods.analogues.fading import Fading
-from tailcast.methods.analogues.library import AnalogueLibrary
-from tailcast.methods.analogues.recognition import Fingerprints
-from tailcast.methods.analogues.selection import SPACINGS, EmbeddingTrial
-from tailcast.methods.analogues.volatility import VolatilityModel
+from tailcast.methods.analogues.adjustment import Fading, VolatilityModel
+from tailcast.methods.analogues.embedding import (
+    MATCHES,
+    SPACINGS,
+    DelayEmbedding,
+    EmbeddingTrial,
+    Match,
+)
+from tailcast.methods.analogues.library import AnalogueLibrary, Fingerprints
 from tailcast.methods.common.character import compounds, wanders
 from tailcast.methods.common.scaling import Standardiser
 from tailcast.series.grid import Grid
 from tailcast.signal.neighbours import NORMS, NeighbourTree, Norm
 
-USUAL_NEIGHBOURS, TUBE_NEIGHBOURS = 200, 1_000
+USUAL_NEIGHBOURS, TUBE_NEIGHBOURS = 200, 1_000  # choices
 MOST = {"delays": 1_000, "neighbours": 10_000}
 
 
@@ -34,6 +37,7 @@ class Analogues:
 
     A moment's state is its last ``delays`` values, ``spacing`` steps apart. If ``hits`` of its k
     look-alikes went on to cross a level, the chance is ``(hits + base rate) / (k + 1)``.
+    No past state spans a gap; in the origin's own, a missing value repeats the next newer one.
 
     Parameters
     ----------
@@ -52,7 +56,7 @@ class Analogues:
         ``"level"`` compares values and takes the futures as they were, as published.
         ``"shifted"`` moves each future to start from the present value, by a shift that fades
         with the series' autocorrelation. ``"shape"`` also compares states less their newest value,
-        which suits a series that wanders, such as a price. Its shifts do not fade, and if its
+        which suits a random walk, such as a price. Its shifts do not fade, and if its
         steps grow with its value, shifts and shapes are in proportion to the value.
     theiler
         An origin in the training data is never matched with a moment whose state or window
@@ -81,12 +85,14 @@ class Analogues:
         if self.spacing is not None:
             checks.count("spacing", self.spacing)
         for name, most in MOST.items():
-            if (value := getattr(self, name)) is not None and checks.count(name, value) > most:
+            value = getattr(self, name)
+            if value is not None and checks.count(name, value) > most:
                 raise TailcastError(f"{name} is {value:,}; the limit is {most:,}.")
         if self.radius is not None:
             checks.positive("radius", self.radius)
         checks.one_of("norm", self.norm, NORMS)
-        checks.one_of("match", "level" if self.match is None else self.match, MATCHES)
+        if self.match is not None:
+            checks.one_of("match", self.match, MATCHES)
         checks.count("theiler", self.theiler, least=0)
         if self.match == "shape" and self.delays == 1:
             raise TailcastError(
@@ -156,5 +162,5 @@ class Analogues:
         by_value: list[Match] = ["shifted"] if question.is_change else ["level", "shifted"]
         if self.radius:  # a distance between values, unless the user says that it is of shapes
             return by_value
-        # Past its training range, a wandering series would find only the look-alikes of its peak.
+        # Past its training range, a random walk would find only the look-alikes of its peak.
         return ["shape"] if wanders(series) else [*by_value, "shape"]

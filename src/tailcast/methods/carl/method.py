@@ -1,23 +1,69 @@
-"""CARL and its options."""
+"""CARL: its options, its fit and its predictor."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from tailcast._support import checks
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
 from tailcast.errors import Remedy, TailcastError
-from tailcast.methods.carl.driver import Driver
-from tailcast.methods.carl.likelihood import Problem
-from tailcast.methods.carl.predictor import CarlPredictor
-from tailcast.methods.carl.recursions import RECURSIONS, Logit, Recursion, shocks
+from tailcast.methods.carl.logit import RECURSIONS, CarlLikelihood, Driver, Logit, Recursion, shocks
 from tailcast.methods.carl.tail import Tail
-from tailcast.methods.common.one_level import level_of
+from tailcast.methods.common.one_level import Chance, level_of
 from tailcast.series.grid import Grid
+
+
+class CarlState(NamedTuple):
+    value: float
+    filtered: float
+    scale: float
+
+
+@dataclass(frozen=True)
+class ChanceAndTail(Chance):
+    """The event's chance, and the distribution of the excess past the level if it happens."""
+
+    scales: Array  # in the outcome's units
+    tail: Tail | None
+
+
+@dataclass(frozen=True)
+class CarlPredictor:
+    """A missing value leaves the recursions as they were."""
+
+    recursion: Recursion
+    driver: Driver
+    logit: Logit
+    tail: Tail | None
+
+    def start(self) -> CarlState:
+        return CarlState(np.nan, 0.0, self.tail.usual if self.tail else np.nan)
+
+    def advance(
+        self, state: CarlState, rows: Grid, wanted: Mask
+    ) -> tuple[CarlState, ChanceAndTail]:
+        values = self.driver.values(state.value, rows.target)
+        observed = ~np.isnan(values)
+        past = values > self.driver.threshold
+        filtered = self.logit.filter(
+            shocks(self.recursion, self.driver, values[observed]), state.filtered
+        )
+        excesses = values[past] - self.driver.threshold
+        if self.tail:
+            scales = self.tail.scales(excesses, state.scale)
+        else:
+            scales = np.full(1 + len(excesses), np.nan)
+        answer = ChanceAndTail(
+            self.logit.chances(filtered[np.cumsum(observed)[wanted]]),
+            abs(self.driver.scale.unit) * scales[np.cumsum(past)[wanted]],
+            self.tail,
+        )
+        last = rows.target[-1] if len(rows) else state.value
+        return CarlState(last, filtered[-1], scales[-1]), answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +71,8 @@ class CARL:
     """The conditional autoregressive logit: the event's chance follows a GARCH-like recursion.
 
     It learns the one level given at fit. The recursion is driven by the series, or for ``rise``
-    and ``fall`` by its one-step changes. Changes count as returns, and so does a series that has
-    a mean near 0 and little autocorrelation. ``tc.methods.value_at_risk`` looks past the level.
+    and ``fall`` by its one-step changes. Changes count as returns, and so does a series with a
+    mean within a quarter of a standard deviation of 0, and an autocorrelation under 0.3.
 
     Parameters
     ----------
@@ -78,8 +124,9 @@ class CARL:
                 "carl learns from one-step changes, but no two steps in a row are observed.",
                 Remedy("Use a coarser {step}.", step=...),
             )
-        one_step = driver.is_returns and question.reach == 1
-        capped = self.link == "capped" if self.link else one_step
+        capped = self.link == "capped"
+        if not self.link:
+            capped = driver.is_returns and question.reach == 1
         # The level's own tail is the event, unless the level lies on the near side of zero.
         floor = 0.5 * (capped and driver.threshold < driver.zero)
         if not self.link and not floor < events.mean() < floor + 0.5:
@@ -93,7 +140,7 @@ class CARL:
         )
         beyond = driver.scale.apply(labels[known]) - driver.scale.apply(level.value)
         distances = _distances(beyond, shape) if self.likelihood == "laplace" else None
-        logit = Problem(shape, news, np.cumsum(observed)[known], events, distances).solve()
+        logit = CarlLikelihood(shape, news, np.cumsum(observed)[known], events, distances).solve()
         return CarlPredictor(
             recursion, driver, logit, Tail.of(beyond[events], moving=question.reach == 1)
         )

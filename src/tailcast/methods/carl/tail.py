@@ -1,4 +1,4 @@
-"""A generalised Pareto tail past the level, whose scale answers to each excess."""
+"""Time-varying peaks over threshold (Taylor and Yu 2016): a GPD whose scale follows each excess."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from tailcast._support.jit import jit
 from tailcast._support.types import Array
 from tailcast.extremes.inference.variates import variate_of
 
-LEAST_EXCESSES = 20
+LEAST_EXCESSES = 20  # a choice
 _SHAPES = (-0.45, 0.45)  # the recursion needs a finite variance
 
 
@@ -29,9 +29,9 @@ class Tail:
         """Return the tail of greatest likelihood; or None, if there are too few excesses."""
         from scipy.optimize import minimize
 
-        spread = float(excesses.std()) if len(excesses) >= LEAST_EXCESSES else 0.0
-        if spread < 1e-6:
+        if len(excesses) < LEAST_EXCESSES or excesses.std() < 1e-6:
             return None
+        spread = float(excesses.std())
 
         def tail(theta: Array) -> Tail:
             shape, total, share = map(float, theta)
@@ -60,6 +60,6 @@ def _scales(
     scales = np.empty(len(excesses) + 1)
     scales[0] = start
     for k in range(len(excesses)):
-        surprise = excesses[k] - scales[k] / (1 - shape)
-        scales[k + 1] = np.sqrt(constant + news * surprise**2 + memory * scales[k] ** 2)
+        innovation = excesses[k] - scales[k] / (1 - shape)
+        scales[k + 1] = np.sqrt(constant + news * innovation**2 + memory * scales[k] ** 2)
     return scales

@@ -1,4 +1,7 @@
-"""Small trees that correct a linear model, for as long as that helps on held-out blocks."""
+"""Gradient-boosted trees on top of a linear model, with early stopping on held-out blocks.
+
+A leaf takes a Newton step: ``RATE Σ gradient / (Σ curvature + PENALTY)``. Constants are choices.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +12,8 @@ import numpy as np
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.methods.common.ridge import Fold
-from tailcast.methods.tabular.growing import Binned
-from tailcast.methods.tabular.linear import Linear
-from tailcast.methods.tabular.logistic import log_loss, sigmoid
-from tailcast.methods.tabular.trees import Trees
+from tailcast.methods.tabular.linear import Linear, log_loss, sigmoid
+from tailcast.methods.tabular.trees import Binned, Trees
 
 RATE, DEPTH, FEATURE_SHARE = 0.1, 4, 0.4
 LEAST_WEIGHT, PENALTY = 20.0, 30.0  # in rows of unit curvature
@@ -44,14 +45,14 @@ def boost(
     seeds = np.random.default_rng(seed).spawn(len(folds))
     targets = targets.astype(np.float32)
     runs = [
-        _Run(binned, targets, logistic, fold, start.astype(np.float32), rng)
+        _FoldBooster(binned, targets, logistic, fold, start.astype(np.float32), rng)
         for fold, rng in zip(folds, seeds, strict=True)
     ]
     losses = [sum(run.loss() for run in runs)]
     rounds = 0
     held_out = start.copy()
     while len(runs[0].trees) < MOST_ROUNDS:
-        losses.append(sum(run.loss() for run in thread_map(_Run.extend, runs)))
+        losses.append(sum(run.loss() for run in thread_map(_FoldBooster.extend, runs)))
         if losses[-1] == min(losses):
             rounds = len(runs[0].trees)
             for run in runs:
@@ -63,7 +64,7 @@ def boost(
 
 
 @dataclass
-class _Run:
+class _FoldBooster:
     binned: Binned
     targets: Array
     logistic: bool
@@ -84,7 +85,7 @@ class _Run:
         for _ in range(ROUNDS_AT_ONCE):
             half = np.flatnonzero(self.rng.random(len(rows), np.float32) < 0.5)
             own = rows[half]
-            errors, curvatures = self._slopes(self.scores[own], self.targets[own])
+            errors, curvatures = self._derivatives(self.scores[own], self.targets[own])
             tree = self.binned.grow(
                 own,
                 RATE * errors * factors[half],
@@ -100,15 +101,15 @@ class _Run:
         return self
 
     def _sample(self) -> tuple[Array, Array]:
-        """Return training rows, the ill-fitted likelier, and how many rows each stands for."""
-        errors, curvatures = self._slopes(self.scores, self.targets)
+        """Return an importance sample of the rows, the ill-fitted likelier, and their weights."""
+        errors, curvatures = self._derivatives(self.scores, self.targets)
         need = np.abs(errors) + curvatures + np.float32(1e-6)
         need[self.fold.held_out] = need[self.fold.margin] = 0
         chances = np.minimum(need * (2 * MOST_ROWS / need.sum()), 1)
         rows = np.flatnonzero(self.rng.random(len(need), np.float32) < chances)
         return rows, 1 / chances[rows]
 
-    def _slopes(self, scores: Array, targets: Array) -> tuple[Array, Array]:
+    def _derivatives(self, scores: Array, targets: Array) -> tuple[Array, Array]:
         if not self.logistic:
             return targets - scores, np.ones_like(scores)
         chances = sigmoid(scores)

@@ -11,11 +11,9 @@ from tailcast.core.question import Question
 from tailcast.errors import Remedy, TailcastError
 from tailcast.methods.common.one_level import Chance, level_of
 from tailcast.methods.tabular.boosting import Corrected, boost
-from tailcast.methods.tabular.estimators import Fitted
-from tailcast.methods.tabular.inputs import Inputs, TrainingTable
-from tailcast.methods.tabular.linear import Linear
-from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
-from tailcast.methods.tabular.options import TableOptions, table_traits
+from tailcast.methods.tabular.estimators import TableOptions, UserEstimator, table_traits
+from tailcast.methods.tabular.features import Inputs, TrainingTable
+from tailcast.methods.tabular.linear import Linear, fit_logistic, sigmoid
 from tailcast.series.grid import Grid
 
 _CALIBRATION_FOLDS = 3
@@ -24,15 +22,15 @@ _CALIBRATION_FOLDS = 3
 @dataclass(frozen=True)
 class ClassifierPredictor:
     inputs: Inputs
-    learner: Linear | Corrected | Fitted
-    doubt: float = 0.0  # the least chance of either answer: half an event in the whole record
+    learner: Linear | Corrected | UserEstimator
+    doubt: float = 0.0  # the floor on either answer's probability: half an event in the record
 
     def start(self) -> Array:
         return self.inputs.start()
 
     def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, Chance]:
         state, inputs, covered = self.inputs.advance(state, rows, wanted)
-        if isinstance(self.learner, Fitted):
+        if isinstance(self.learner, UserEstimator):
             chances = self.learner.chances(inputs)
         else:
             chances = self.doubt + (1 - 2 * self.doubt) * sigmoid(self.learner.predict(inputs))
@@ -75,12 +73,14 @@ class Logistic(TableOptions):
                 "level nearer the data.",
                 Remedy("Or use {method}, which extrapolates.", method="blend"),
             )
-        learner = Fitted.of(_with_chances(self.estimator), table.rows, events.astype(int), seed)
+        learner = UserEstimator.of(
+            _with_chances(self.estimator), table.rows, events.astype(int), seed
+        )
         return ClassifierPredictor(table.inputs, learner)
 
     def _learn(self, table: TrainingTable, level: Level, seed: int) -> Linear | Corrected:
         events = level.crossed(table.outcomes)
-        return fit_logistic(table.rows, events, table.guess(level), table.folds)[0]
+        return fit_logistic(table.rows, events, table.prior_logit(level), table.folds)[0]
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Boosted(Logistic):
 
     def _learn(self, table: TrainingTable, level: Level, seed: int) -> Corrected:
         events = level.crossed(table.outcomes)
-        linear, logits = fit_logistic(table.rows, events, table.guess(level), table.folds)
+        linear, logits = fit_logistic(table.rows, events, table.prior_logit(level), table.folds)
         trees, _ = boost(table.rows, events, logits, table.folds, logistic=True, seed=seed)
         return Corrected(linear, trees)
 

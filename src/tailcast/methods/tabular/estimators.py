@@ -1,23 +1,63 @@
-"""Users' own scikit-learn estimators, behind the same ``predict`` as the built-in learners.
+"""The options that the tabular methods share, and users' own scikit-learn estimators.
 
-They are held as objects, so a model that has one cannot be saved.
+Those are held as objects, so a model that has one cannot be saved.
 """
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from tailcast._support import checks
 from tailcast._support.extras import require
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError
+from tailcast.core.protocols import Traits
+from tailcast.errors import Remedy, TailcastError
+
+MOST_LAGS = 1_000
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """A user's own estimator, if any, and the number of lags among the inputs."""
+
+    estimator: Any = None
+    _: KW_ONLY
+    lags: int = 24
+
+    traits: ClassVar[Traits]
+
+    def __post_init__(self) -> None:
+        if checks.count("lags", self.lags) > MOST_LAGS:
+            raise TailcastError(
+                f"lags is {self.lags:,}; the limit is {MOST_LAGS:,}.",
+                Remedy("To see further back, use a coarser {step}.", step=...),
+            )
+        if self.estimator is None:
+            return
+        for estimator in self._estimators():
+            check_estimator(estimator, classifier=self.traits.one_level)
+        # Reports then name what really made the forecast.
+        own = " + ".join(dict.fromkeys(type(e).__name__ for e in self._estimators()))
+        name = own if self.traits.one_level else f"{self.traits.name} of {own}"
+        object.__setattr__(self, "traits", replace(self.traits, name=name))
+
+    def _estimators(self) -> list[Any]:
+        return [self.estimator]
+
+
+def table_traits(name: str, use: str, *, one_level: bool = False) -> Traits:
+    """Return the traits of a method that takes every kind of column."""
+    return Traits(name, use, covariates=True, known_ahead=True, one_level=one_level)
 
 
 def check_estimator(estimator: Any, *, classifier: bool) -> None:
     """Refuse what is not an estimator of the right kind."""
     base = require("sklearn.base", extra="sklearn", purpose="An estimator of your own")
-    example = "RandomForestClassifier()" if classifier else "Ridge()"
-    answers = ("predict_proba", "decision_function") if classifier else ("predict",)
+    kind, example, answers = "regressor", "Ridge()", ["predict"]
+    if classifier:
+        kind, example = "classifier", "RandomForestClassifier()"
+        answers = ["predict_proba", "decision_function"]
     if (
         isinstance(estimator, type)
         or not (hasattr(estimator, "fit") and hasattr(estimator, "get_params"))
@@ -29,13 +69,13 @@ def check_estimator(estimator: Any, *, classifier: bool) -> None:
         )
     ):
         raise TailcastError(
-            f"The estimator is {estimator!r}, but must be a scikit-learn "
-            f"{'classifier' if classifier else 'regressor'} object, such as {example}."
+            f"The estimator is {estimator!r}, but must be a scikit-learn {kind} object, such as "
+            f"{example}."
         )
 
 
 @dataclass(frozen=True)
-class Fitted:
+class UserEstimator:
     """A fitted copy of a user's estimator."""
 
     estimator: object
@@ -71,7 +111,7 @@ class Fitted:
             return [self.predict(inputs)]
         columns = getattr(whole, "estimators_features_", [slice(None)] * len(whole.estimators_))
         pairs = zip(whole.estimators_, columns, strict=True)
-        return [Fitted(member).predict(inputs[:, own]) for member, own in pairs]
+        return [UserEstimator(member).predict(inputs[:, own]) for member, own in pairs]
 
     def weights(self) -> Array:
         """Return what each of the ``votes`` counts for: 1, or a committee's weights, of mean 1."""

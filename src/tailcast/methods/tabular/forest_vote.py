@@ -12,17 +12,19 @@ from tailcast.core.distributions.members import Members
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.common.character import wanders
-from tailcast.methods.tabular.estimators import Fitted, has_voters
-from tailcast.methods.tabular.growing import Binned
-from tailcast.methods.tabular.inputs import Inputs, TrainingTable
-from tailcast.methods.tabular.options import TableOptions, table_traits
+from tailcast.methods.tabular.estimators import (
+    TableOptions,
+    UserEstimator,
+    has_voters,
+    table_traits,
+)
+from tailcast.methods.tabular.features import Inputs, RoundedWarp, TrainingTable
 from tailcast.methods.tabular.repeats import Repeats
-from tailcast.methods.tabular.trees import Trees
-from tailcast.methods.tabular.warp import RoundedWarp
+from tailcast.methods.tabular.trees import Binned, Trees
 from tailcast.series.grid import Grid
 
 MOST_ROWS, ROWS_PER_WINDOW = 10_000, 2  # that one tree is grown on
-DEPTH, FEATURE_SHARE = 40, 1 / 3
+DEPTH, FEATURE_SHARE = 40, 1 / 3  # a third is usual in regression forests; the rest are choices
 MOST_TREES = 2_000
 
 
@@ -30,7 +32,7 @@ MOST_TREES = 2_000
 class VotePredictor:
     inputs: Inputs
     warp: RoundedWarp
-    voters: Trees | tuple[Fitted, ...]
+    voters: Trees | tuple[UserEstimator, ...]
     guided: bool  # the trees forecast the error of the first input, not the outcome itself
     values: Array  # the outcomes that a vote can be for; empty, if it can be for any
 
@@ -40,7 +42,7 @@ class VotePredictor:
     def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, "Votes"]:
         state, inputs, covered = self.inputs.advance(state, rows, wanted)
         if isinstance(self.voters, Trees):
-            votes = self.voters.each(inputs)
+            votes = self.voters.votes(inputs)
             weights = None
         else:
             votes = np.column_stack([v for voter in self.voters for v in voter.votes(inputs)])
@@ -69,9 +71,9 @@ class Votes:
 
     def quantile(self, chance: float) -> Array:
         sign = self.warp.sign
-        ordered = (
-            self.members if sign > 0 else replace(self.members, outcomes=-self.members.outcomes)
-        )
+        ordered = self.members
+        if sign < 0:
+            ordered = replace(ordered, outcomes=-ordered.outcomes)
         votes = ordered.quantile(chance)
         if not len(self.values):
             return self.warp.undo(sign * votes)
@@ -125,7 +127,9 @@ class ForestVote(TableOptions):
         inputs, warp = table.inputs, table.warp
         none = np.empty(0)
         if self.estimator is not None:
-            voters = tuple(Fitted.of(e, table.rows, table.warped, seed) for e in self._estimators())
+            voters = tuple(
+                UserEstimator.of(e, table.rows, table.warped, seed) for e in self._estimators()
+            )
             return VotePredictor(inputs, warp, voters, guided=False, values=none)
         # Deep trees would learn each held-out block's offset in the guide: take it in sample.
         table.rows[:, 0] = guide = inputs.guide.predict(table.rows[:, 1:])
@@ -144,9 +148,9 @@ class ForestVote(TableOptions):
         return VotePredictor(inputs, warp, forest, guided=True, values=none)
 
     def _estimators(self) -> list[Any]:
-        return (
-            list(self.estimator) if isinstance(self.estimator, list | tuple) else [self.estimator]
-        )
+        if isinstance(self.estimator, list | tuple):
+            return list(self.estimator)
+        return [self.estimator]
 
     def _forest(
         self, inputs: Array, targets: Array, size: int, seed: int, *, averaged: bool

@@ -12,13 +12,10 @@ from tailcast.core.level import Level, Side
 from tailcast.core.question import Question
 from tailcast.methods.common.ridge import Fold
 from tailcast.methods.tabular.boosting import Corrected, boost
-from tailcast.methods.tabular.estimators import Fitted
-from tailcast.methods.tabular.inputs import Inputs, TrainingTable
-from tailcast.methods.tabular.linear import Linear, quarters
-from tailcast.methods.tabular.logistic import fit_logistic, sigmoid
-from tailcast.methods.tabular.options import TableOptions, table_traits
+from tailcast.methods.tabular.estimators import TableOptions, UserEstimator, table_traits
+from tailcast.methods.tabular.features import Inputs, RoundedWarp, TrainingTable
+from tailcast.methods.tabular.linear import Linear, fit_logistic, quarters, sigmoid
 from tailcast.methods.tabular.repeats import Repeats
-from tailcast.methods.tabular.warp import RoundedWarp
 from tailcast.series.grid import Grid
 
 
@@ -26,24 +23,26 @@ from tailcast.series.grid import Grid
 class RegressionPredictor:
     inputs: Inputs
     warp: RoundedWarp
-    learner: Corrected | Fitted
+    learner: Corrected | UserEstimator
     residuals: Array  # sorted; warped, but in the outcome's own direction
     repeats: Repeats
-    resting: Linear | None  # the logit of an outcome on the pile of ``repeats``
+    resting: Linear | None  # the logit of an outcome on the point mass of ``repeats``
 
     def start(self) -> Array:
         return self.inputs.start()
 
-    def advance(self, state: Array, rows: Grid, wanted: Mask) -> tuple[Array, "Residuals"]:
+    def advance(
+        self, state: Array, rows: Grid, wanted: Mask
+    ) -> tuple[Array, "ResidualDistribution"]:
         state, inputs, covered = self.inputs.advance(state, rows, wanted)
         centres = np.where(covered, self.warp.sign * self.learner.predict(inputs), np.nan)
         resting = sigmoid(self.resting.predict(inputs)) if self.resting else np.zeros(len(inputs))
-        return state, Residuals(self, Spread(centres, self.residuals), resting)
+        return state, ResidualDistribution(self, Spread(centres, self.residuals), resting)
 
 
 @dataclass(frozen=True)
-class Residuals:
-    """With the chance ``resting``, the pile; otherwise the point forecast plus any residual."""
+class ResidualDistribution:
+    """A hurdle model: the point mass with the chance ``resting``, else forecast plus residual."""
 
     fit: RegressionPredictor
     spread: Spread
@@ -106,10 +105,10 @@ class RegressionCDF(TableOptions):
         if repeats.has_pile:
             piled = table.outcomes == repeats.pile
             edge = Level(repeats.pile, "below" if repeats.pile_is_floor else "above")
-            resting, _ = fit_logistic(inputs, piled, table.guess(edge), folds)
+            resting, _ = fit_logistic(inputs, piled, table.prior_logit(edge), folds)
             inputs, targets = inputs[~piled], targets[~piled]
             folds = quarters(table.origins[~piled], question.reach)
-        learner: Corrected | Fitted
+        learner: Corrected | UserEstimator
         if self.estimator is None:
             learner, held_out = _boosted_ridge(inputs, targets, folds, question.horizon, seed)
         else:
@@ -119,12 +118,14 @@ class RegressionCDF(TableOptions):
 
     def _own(
         self, inputs: Array, targets: Array, folds: list[Fold], seed: int
-    ) -> tuple[Fitted, Array]:
+    ) -> tuple[UserEstimator, Array]:
         held_out = np.empty(len(targets))
         for fold in folds:
-            blind = Fitted.of(self.estimator, inputs[fold.training], targets[fold.training], seed)
+            blind = UserEstimator.of(
+                self.estimator, inputs[fold.training], targets[fold.training], seed
+            )
             held_out[fold.held_out] = blind.predict(inputs[fold.held_out])
-        return Fitted.of(self.estimator, inputs, targets, seed), held_out
+        return UserEstimator.of(self.estimator, inputs, targets, seed), held_out
 
 
 def _boosted_ridge(

@@ -13,7 +13,7 @@ MOST_VALUES = 100  # of an outcome that takes only a few
 
 @dataclass(frozen=True)
 class Repeats:
-    """The values of an outcome that has few; and a floor or ceiling on which it often rests."""
+    """The support of a discrete outcome; and its ``pile``, a point mass on a floor or a ceiling."""
 
     values: Array  # empty, if there are many
     pile: float  # NaN, if there is none
@@ -27,7 +27,8 @@ class Repeats:
         end = 0 if counts[0] >= counts[-1] else -1
         piled = values[end] in floor_and_ceiling(outcomes)
         piled &= 3 * horizon <= counts[end] <= len(outcomes) - 10  # and some others to regress
-        return cls(values if few else values[:0], float(values[end]) if piled else np.nan, end == 0)
+        pile = float(values[end]) if piled else np.nan
+        return cls(values if few else values[:0], pile, pile_is_floor=end == 0)
 
     @property
     def has_pile(self) -> bool:

@@ -11,7 +11,8 @@ from scipy import fft
 from tailcast._support import checks
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array
-from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, bridged, sample
+from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, gap_filled, sample
+from tailcast.signal.spectral.trajectory import fourier
 
 _TAIL = 20  # the kernel falls as exp(−ω₀ t / √2): to under 1e-6 at this many times 1 / ω₀
 _SPARE = 200  # steps more, for the ringing of a gain that is not yet 0 at a period of two steps
@@ -26,9 +27,10 @@ def panteleev(
 ) -> pd.Series:
     """Smooth a series, or keep one band of it, with the gain ``ω₀⁴ / ((ω − ω_c)⁴ + ω₀⁴)``.
 
-    The filter shifts no phase, because it looks both ways: it is for analysis, never for the
+    It is the Panteleev filter of Zotov (2009): a Butterworth filter of order 2, run both ways.
+    So it shifts no phase, but it reads later values: it is for analysis, and never for the
     inputs of a forecast. Values within about one ``cutoff`` of either end are less reliable.
-    Gaps are bridged by straight lines, and stay NaN in the result.
+    Gaps are interpolated linearly, and stay NaN in the result.
 
     Parameters
     ----------
@@ -58,11 +60,11 @@ def panteleev_filter(values: Array, width: float, centre: float) -> Array:
     def gain(omega: Array) -> Array:
         return 1 / (1 + np.square(np.square((omega - centre) / width)))
 
-    whole = bridged(values)
+    whole = gap_filled(values)
     line = straight_line(whole)
     # A mirror continues a level well, but would turn a wave's phase back on itself.
     passed = with_gain(whole - line, gain, reach=_TAIL / width, mirror=centre == 0)
-    passed += line if centre == 0 else line * gain(np.zeros(1))
+    passed += line * gain(np.zeros(1))
     if whole is not values:
         passed[np.isnan(values)] = np.nan
     return passed
@@ -74,16 +76,17 @@ def with_gain(
     """Multiply each frequency (radians a step) by its gain.
 
     The series is continued for ``reach`` steps each way, by zeros or by its mirror image. One far
-    longer than that is filtered in overlapping blocks.
+    longer than that is filtered in blocks, by overlap-save.
     """
-    real, margin = not np.iscomplexobj(values), int(min(reach + _SPARE, 4 * len(values)))
+    real = not np.iscomplexobj(values)
+    margin = int(min(reach + _SPARE, 4 * len(values)))
     size = fft.next_fast_len(min(len(values), 14 * margin) + 2 * margin, real)
     kept = size - 2 * margin
     ends = margin, margin + -len(values) % kept
-    padded = np.pad(values, ends, "symmetric") if mirror else np.pad(values, ends)
+    padded = np.pad(values, ends, "symmetric" if mirror else "constant")
     blocks = sliding_window_view(padded, size)[::kept]
-    forward, back = (fft.rfft, fft.irfft) if real else (fft.fft, fft.ifft)
-    gains = gain(2 * np.pi * (fft.rfftfreq if real else fft.fftfreq)(size))
+    forward, back, frequencies = fourier(values)
+    gains = gain(2 * np.pi * frequencies(size))
     passed = np.empty((len(blocks), kept), values.dtype)
 
     def fill(rows: slice) -> None:

@@ -106,7 +106,13 @@ def _transforms(
     least: int, like: Array
 ) -> tuple[Callable[[Array], Array], Callable[[Array], Array]]:
     """Return a fast FFT of ``least`` points or more, and its inverse, for data like this."""
-    real = not np.iscomplexobj(like)
-    size = fft.next_fast_len(least, real)
-    forward, back = (fft.rfft, fft.irfft) if real else (fft.fft, fft.ifft)
+    size = fft.next_fast_len(least, not np.iscomplexobj(like))
+    forward, back, _ = fourier(like)
     return lambda rows: forward(rows, size), lambda rows: back(rows, size)
+
+
+def fourier(like: Array) -> tuple[Callable[..., Array], ...]:
+    """Return the FFT, its inverse and its frequencies: one-sided, if the data are real."""
+    if np.iscomplexobj(like):
+        return fft.fft, fft.ifft, fft.fftfreq
+    return fft.rfft, fft.irfft, fft.rfftfreq

@@ -13,11 +13,18 @@ from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.signal.sampled import CACHED_VALUES, ReadOptions, Sampled, bridged, check_size, sample
+from tailcast.signal.sampled import (
+    CACHED_VALUES,
+    ReadOptions,
+    Sampled,
+    check_size,
+    gap_filled,
+    sample,
+)
 
-_USUAL_OMEGA = 6.0
+_USUAL_OMEGA = 6.0  # Torrence and Compo's
 _LEAST_OMEGA, _MOST_OMEGA = 5, 200  # under 5, the wavelet's mean is not near 0
-_CONE = np.sqrt(2)  # scales over which an edge's power falls by e²
+_CONE = np.sqrt(2)  # their cone of influence: scales over which an edge's power falls by e²
 _REACH = 6.0  # the wavelet's Gaussian is under 2e-8 past this many of its widths
 _PER_OCTAVE = 8  # at the usual omega
 _THREADED_CELLS = 100_000
@@ -75,7 +82,7 @@ def scalogram(
     check_size(length, len(steps), "Name fewer periods, or use a coarser step.")
     gaps = np.isnan(series.values)
     missed = np.append(0, np.cumsum(gaps)) if gaps.any() else None
-    values = bridged(series.values) - series.values[~gaps].mean()
+    values = gap_filled(series.values) - series.values[~gaps].mean()
     scales = steps * (omega + np.sqrt(2 + omega**2)) / (4 * np.pi)
     edges = np.ceil(_CONE * np.abs(scales)).astype(int)
     batches = list(_batches(scales, length))
@@ -108,8 +115,8 @@ def _periods_in_steps(
     if periods is None:
         width = omega / _USUAL_OMEGA
         octaves = max(np.log2(len(series.values) / (3 * width)), 1)
-        each = round(_PER_OCTAVE * width)
-        steps = 2 ** (np.arange(each, int(each * octaves) + 1) / each)
+        voices = round(_PER_OCTAVE * width)
+        steps = 2 ** (np.arange(voices, int(voices * octaves) + 1) / voices)
         return np.append(-steps[::-1], steps) if np.iscomplexobj(series.values) else steps
     if np.ndim(periods) != 1 or not len(periods):
         raise TailcastError(f'periods is {periods!r}, but must be a list, such as ["12h", "1D"].')

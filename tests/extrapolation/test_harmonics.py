@@ -3,8 +3,7 @@ import pytest
 from scipy import signal
 
 import tailcast as tc
-from tailcast.extrapolation.harmonics.fitting import fit_harmonics
-from tailcast.extrapolation.harmonics.periods import trend_degree
+from tailcast.extrapolation.harmonics import fit_harmonics, trend_degree
 
 
 def tide(t):

@@ -1,4 +1,4 @@
-"""The baseline that knows only the calendar."""
+"""The two reference forecasts: climatology, which knows only the calendar, and persistence."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from tailcast._support.types import Array, Mask
+from tailcast.core.distributions.empirical import Spread
 from tailcast.core.labels import outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
@@ -13,7 +14,7 @@ from tailcast.series.grid import DAYS_PER_YEAR, Grid
 
 LEAST_YEARS = 3
 LEAST_DAYS = 60
-PRIOR_WINDOWS = 10  # the weight of the whole record's share in each season's
+PRIOR_WINDOWS = 10  # the weight of the whole record's share in each season's: a choice
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class ClimatologyPredictor:
 
 @dataclass(frozen=True)
 class SeasonalShares:
-    """The share of each cell's past outcomes beyond a level."""
+    """``(hits + prior × base rate) / (n + prior)`` among the n past outcomes of each cell."""
 
     past: ClimatologyPredictor
     cells: Array
@@ -97,3 +98,28 @@ class Climatology:
         ]
         prior_rows = PRIOR_WINDOWS * question.horizon / calendar.day_parts
         return ClimatologyPredictor(calendar, labels[known], np.sort(members, None), prior_rows)
+
+
+@dataclass(frozen=True)
+class PersistencePredictor:
+    gain: int
+    changes: Array
+
+    def start(self) -> None:
+        return None
+
+    def advance(self, state: None, rows: Grid, wanted: Mask) -> tuple[None, Spread]:
+        return None, Spread(self.gain * rows.target[wanted], self.changes)
+
+
+@dataclass(frozen=True)
+class Persistence:
+    """The outcome if the present value held, plus the past distribution of departures from that."""
+
+    traits: ClassVar = Traits(
+        "persistence", "A baseline: the present value plus the changes seen in the past."
+    )
+
+    def fit(self, past: Grid, question: Question, seed: int) -> PersistencePredictor:
+        changes = outcomes(past.target, question) - question.gain * past.target
+        return PersistencePredictor(question.gain, np.sort(changes[~np.isnan(changes)]))

@@ -1,1 +1,0 @@
-"""A trend and sinusoids: finding their periods, and refining them."""
