@@ -1,4 +1,11 @@
 from .analysis.result import Analysis as Analysis
+from .declustering.blocks import block_maxima as block_maxima
+from .declustering.blocks import block_minima as block_minima
+from .declustering.blocks import r_largest as r_largest
+from .declustering.exceedances import Thresholds as Thresholds
+from .declustering.exceedances import extremal_index as extremal_index
+from .declustering.exceedances import peaks as peaks
+from .declustering.exceedances import thresholds as thresholds
 from .families.fit import Fit as Fit
 from .families.gev import GevFit as GevFit
 from .families.gev import fit_gev as fit_gev
@@ -19,13 +26,6 @@ from .multivariate.bottleneck import Curve as Curve
 from .multivariate.bottleneck import nonlinear_pca as nonlinear_pca
 from .multivariate.components import Components as Components
 from .multivariate.components import pca as pca
+from .multivariate.cumulant import modulus_for as modulus_for
 from .multivariate.directions import Directions as Directions
 from .multivariate.directions import directions as directions
-from .multivariate.modulus import modulus_for as modulus_for
-from .picking.blocks import block_maxima as block_maxima
-from .picking.blocks import block_minima as block_minima
-from .picking.blocks import r_largest as r_largest
-from .picking.exceedances import extremal_index as extremal_index
-from .picking.exceedances import peaks as peaks
-from .picking.exceedances import thresholds as thresholds
-from .picking.threshold_choice import Thresholds as Thresholds

@@ -9,16 +9,15 @@ from tailcast._support import checks
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.analysis.request import Request
 from tailcast.extremes.analysis.result import Analysis
-from tailcast.extremes.analysis.scrutiny import drift_of
-from tailcast.extremes.data.columns import Columns
-from tailcast.extremes.data.intake import DataMatrix, table_of
-from tailcast.extremes.data.kinds import arranged, kind_of_record
+from tailcast.extremes.analysis.sensitivity import drift_of
+from tailcast.extremes.data.intake import Columns, DataMatrix, table_of
+from tailcast.extremes.data.observed import arranged, kind_of_record
 from tailcast.extremes.data.rolling import rolled
+from tailcast.extremes.data.tail import TailSide
+from tailcast.extremes.declustering.blocks import checked_coverage
 from tailcast.extremes.families.sample_fit import checked_method
 from tailcast.extremes.floods.history import with_historic_peaks
 from tailcast.extremes.inference.terms import as_list
-from tailcast.extremes.picking.blocks import checked_coverage
-from tailcast.extremes.picking.exceedances import Side
 from tailcast.series.columns.roles import choose_columns
 from tailcast.series.table import as_frame, by_time
 
@@ -92,7 +91,7 @@ def return_levels(
     elif shape_prior is not None and model in ("gumbel", "log-pearson3"):
         raise TailcastError(f"The model {model} has no shape, so it takes no shape_prior.")
     method, shape_prior = checked_method(method, shape_prior)
-    side = Side.of(above, below, tail)
+    side = TailSide.of(tail, above, below)
     per_year = None if per_year is None else checks.positive("per_year", per_year)
     table, unit, historic = _read(data, target, missing)
     if record is None and block is not None and not isinstance(table.times, pd.DatetimeIndex):
@@ -162,11 +161,13 @@ def idf(
             f"Depths by duration take no {refused[0]}.",
             Remedy("Ask for return levels with {rolling} instead.", rolling=...),
         )
-    if not (durations := as_list(durations)):
+    durations = as_list(durations)
+    if not durations:
         raise TailcastError('Give durations, such as ["1D", "2D", "5D"].')
     table = _read(rain, options.pop("target", None), options.pop("missing", None))[0]
     table.columns.need_one("Depths by duration")
-    if (least := np.nanmin(table.values, initial=0)) < 0:
+    least = np.nanmin(table.values, initial=0)
+    if least < 0:
         raise TailcastError(
             f"Depths cannot be negative, but {table.columns.name(0)} has {least:g}."
         )

@@ -12,12 +12,11 @@ from tailcast.core.question import Question
 from tailcast.errors import Message, Remedy, TailcastError
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_from
+from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances
+from tailcast.extremes.declustering.runs import cluster_starts
 from tailcast.extremes.inference import point_process
 from tailcast.extremes.inference.terms import SEASONS
 from tailcast.extremes.inference.variates import variate_of
-from tailcast.extremes.picking.clusters import cluster_starts
-from tailcast.extremes.picking.exceedances import Exceedances
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
 from tailcast.methods.baselines import Climatology, ClimatologyPredictor, SeasonalShares
 from tailcast.series.grid import DAYS_PER_YEAR, Grid
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from tailcast._support import checks
 from tailcast._support.words import with_unit
 from tailcast.errors import TailcastError
-from tailcast.extremes.data.columns import label_text
+from tailcast.extremes.data.intake import label_text
 from tailcast.extremes.multivariate.bottleneck import Curve
 from tailcast.extremes.multivariate.components import Components
 from tailcast.extremes.multivariate.directions import Directions

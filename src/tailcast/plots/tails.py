@@ -9,9 +9,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from tailcast._support import checks
 from tailcast.extremes.data.years import years_of
+from tailcast.extremes.declustering.exceedances import Thresholds
 from tailcast.extremes.families.fit import Fit
-from tailcast.extremes.families.gpd import PeaksFit
-from tailcast.extremes.picking.threshold_choice import Thresholds
 from tailcast.plots import style
 from tailcast.plots.traces import expect
 
@@ -85,8 +84,8 @@ def extremes(fit: Fit, series: pd.Series | None = None, *, ax: Axes | None = Non
     if series is not None:
         _draw_series(ax, series[series.index.notna()].dropna().sort_index())
     ax.plot(fit.extremes.index, fit.extremes, "o", color=style.RED, ms=3.5, label="extremes")
-    if isinstance(fit, PeaksFit):
-        line = fit.threshold_at_peaks
+    if fit.peaks:
+        line = fit.peaks.in_time
         ax.plot(fit.extremes.index, line, color=style.RED, lw=0.8, ls="--", label="threshold")
     style.date_ticks(ax, fit.extremes.index)
     ax.set_ylabel(_name(fit))

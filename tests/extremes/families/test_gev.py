@@ -78,6 +78,14 @@ def test_block_minima_are_known_for_minima(daily):
         extremes.fit_gev(minima * 2)
 
 
+@pytest.mark.parametrize("form", [pd.Series.copy, pd.Series.to_frame])
+def test_joined_minima_are_never_taken_for_maxima(daily, form):
+    halves = [extremes.block_minima(form(half)) for half in (daily[:"1980"], daily["1981":])]
+    with pytest.raises(TailcastError) as refusal:
+        extremes.fit_gev(pd.concat(halves))
+    assert "tail" in refusal.value.remedies
+
+
 def test_periods_are_years_whatever_the_block(daily):
     truth = np.log(365.25 * 100)  # of exponential days
     for block in ("year", "month", 100):

@@ -54,6 +54,14 @@ def test_fits_are_scipys(rng, shape):
     assert fit.log_likelihood == approx(expected)
 
 
+def test_the_scale_and_its_error_are_those_at_the_threshold(rng):
+    """Smith (1987): n Var σ = 2σ² (1 + ξ). The point process's own σ has the rate's error too."""
+    values = stats.genpareto.rvs(0.8, 0, 2, 20_000, random_state=rng)
+    fit = extremes.fit_gpd(values, above=0)
+    expected = fit.scale * np.sqrt(2 * (1 + fit.shape) / len(values))
+    assert fit.parameters.standard_error["scale"] == approx(expected, rel=0.02)
+
+
 def test_the_rate_is_per_observed_year(daily, rng):
     series = daily.drop(daily["1970":"1979"].index).mask(lambda x: rng.random(len(x)) < 0.3)
     for data in (series, series.dropna()):

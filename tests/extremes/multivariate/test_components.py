@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.optimize import approx_fprime
 
 from tailcast import TailcastError, extremes
-from tailcast.extremes.multivariate import network
+from tailcast.extremes.multivariate import bottleneck
 
 
 @pytest.mark.parametrize("size", [(200, 5), (6, 40)])
@@ -19,26 +19,26 @@ def test_pca_is_the_singular_value_decomposition(rng, size):
 
 
 def test_the_networks_cost_and_gradient_match_numpy(rng):
-    rows, weights = rng.normal(0, 3, (3, 50)), rng.normal(size=network.size(3, 4))
+    rows, weights = rng.normal(0, 3, (3, 50)), rng.normal(size=bottleneck.weight_count(3, 4))
 
     def cost(weights):
-        u, fitted = network.apply(rows, weights, 4)
+        u, fitted = bottleneck.apply(rows, weights, 4)
         first = weights[:-4].reshape(4, -1)[:, :3]
         shape = u.mean() ** 2 + ((u**2).mean() - 1) ** 2
         return ((fitted - rows) ** 2).sum(axis=0).mean() + shape + 0.3 * (first**2).sum()
 
     gradient = np.empty(len(weights))
-    assert network.cost(rows, weights, 4, 0.3, gradient) == approx(cost(weights), rel=1e-9)
+    assert bottleneck.cost(rows, weights, 4, 0.3, gradient) == approx(cost(weights), rel=1e-9)
     np.testing.assert_allclose(gradient, approx_fprime(weights, cost), atol=1e-4, rtol=1e-5)
 
 
 def test_training_takes_the_textbooks_bfgs_steps(rng):
     """Nocedal and Wright (2006), equation 6.17 and algorithm 3.1."""
-    rows, start = rng.normal(size=(2, 100)), rng.normal(0, 0.5, network.size(2, 2))
+    rows, start = rng.normal(size=(2, 100)), rng.normal(0, 0.5, bottleneck.weight_count(2, 2))
 
     def cost(weights):
         gradient = np.empty(len(weights))
-        return network.cost(rows, weights, 2, 0.1, gradient), gradient
+        return bottleneck.cost(rows, weights, 2, 0.1, gradient), gradient
 
     weights, identity = start.copy(), np.eye(len(start))
     inverse = identity
@@ -52,7 +52,7 @@ def test_training_takes_the_textbooks_bfgs_steps(rng):
         if (curvature := step @ change) > 0:
             left = identity - np.outer(step, change) / curvature
             inverse = left @ inverse @ left.T + np.outer(step, step) / curvature
-    network.train(rows, start, 2, 0.1, 15)
+    bottleneck.train(rows, start, 2, 0.1, 15)
     np.testing.assert_allclose(start, weights, atol=1e-7)
 
 

@@ -11,14 +11,14 @@ from tailcast._support import checks
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.observed import Observed, Record, Timeline
+from tailcast.extremes.data.tail import TailSide
+from tailcast.extremes.declustering.blocks import Blocks
+from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances, threshold_for
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.gev import fit_gev, fit_gumbel
-from tailcast.extremes.families.gpd import PeaksFit, fit_gpd
+from tailcast.extremes.families.gpd import fit_gpd
 from tailcast.extremes.families.gpd_poisson import fit_gpd_poisson
 from tailcast.extremes.families.log_pearson import fit_log_pearson3
-from tailcast.extremes.picking.blocks import block_maxima, block_minima
-from tailcast.extremes.picking.exceedances import Exceedances, Side
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, threshold_for
 
 MODELS = ("gev", "gumbel", "log-pearson3", "gpd", "gpd-poisson")
 _YEARS_FOR_MAXIMA = 10
@@ -32,7 +32,7 @@ class Request:
 
     table: DataMatrix
     record: Record
-    side: Side
+    side: TailSide
     separation: Any
     block: str | int | None
     start_month: int
@@ -56,7 +56,7 @@ class Request:
         """Return the fit of the model that suits the record, and the reason if it is not plain."""
         if self.floods:
             return self.fit("log-pearson3"), ""
-        if self.side.level is not None or self.separation is not None:
+        if self.side.threshold is not None or self.separation is not None:
             return self.fit("gpd"), ""
         if self._by_blocks or (self.trend and not self.table.columns.single):
             return self.fit("gev"), ""
@@ -84,7 +84,7 @@ class Request:
     def with_peaks(self, count: int) -> "Request":
         """Return the same request, with the threshold that leaves about so many peaks."""
         threshold = self.side.sign * threshold_for(self.observed, count, self.separation)[0]
-        return replace(self, side=Side(self.side.sign, threshold))
+        return replace(self, side=TailSide(self.side.sign, threshold))
 
     @property
     def _by_blocks(self) -> bool:
@@ -128,15 +128,16 @@ class Request:
             return wetter.fit("gpd"), f"Only the wetter years were fitted, since {dry} are 0."
         return self.fit("gev"), ""
 
-    def _fit_peaks(self, model: str) -> PeaksFit:
+    def _fit_peaks(self, model: str) -> Fit:
         _refuse_unused(model, block=self._by_blocks)
         options = {
-            "above" if self.side.sign > 0 else "below": self.side.level,
-            "tail": self.side.tail,
+            self.side.beyond: self.side.threshold,
+            "tail": self.side.name,
             "shape_prior": self.shape_prior,
         }
-        options |= {} if self.separation is None else {"separation": self.separation}
-        fit: PeaksFit
+        if self.separation is not None:
+            options["separation"] = self.separation
+        fit: Fit
         if model == "gpd":
             options |= {"per_year": self.per_year, "record": self.record}
             fit = fit_gpd(self.table, **options, method=self.method, trend=self.trend)
@@ -146,16 +147,16 @@ class Request:
                 raise TailcastError(f"The model {model} needs a series of whole years. Use gpd.")
             rate = ["season", "season2", "trend"] if self.trend else None
             fit = fit_gpd_poisson(self.table, **options, rate=rate)
-        if (years := self.observed.years) < self.coverage:
+        years = self.observed.years
+        if years < self.coverage:
             notify(f"Only {years:.2g} of a year was observed: the rest is taken to be alike.")
         return fit
 
     def _fit_blocks(self, model: str) -> Fit:
-        given = self.side.level is not None
+        given = self.side.threshold is not None
         _refuse_unused(model, threshold=given, separation=self.separation is not None)
-        extremes = self.table if self.record == "maxima" else self._block_extremes()
-        options: dict[str, Any] = {"tail": self.side.tail, "missing": []}
-        options |= {"per_year": 1} if self.record == "maxima" else {}
+        extremes, per_year = self._block_extremes()
+        options: dict[str, Any] = {"tail": self.side.name, "per_year": per_year, "missing": []}
         if model == "log-pearson3":
             _refuse_unused(model, trend=self.trend, method=self.method != "likelihood")
             return fit_log_pearson3(extremes, **options, **self.floods)
@@ -164,26 +165,29 @@ class Request:
             return fit_gumbel(extremes, **options)
         return fit_gev(extremes, **options, shape_prior=self.shape_prior)
 
-    def _block_extremes(self) -> Any:
+    def _block_extremes(self) -> tuple[Any, float]:
+        """Return them, and the blocks in a year."""
+        if self.record == "maxima":
+            return self.table, 1
         block = self.block
         if block is None:
             block = "year" if self.per_year is None else max(round(self.per_year), 1)
         coverage = 0 if self.record == "peaks" else self.coverage
         if block == "year":
             coverage *= self.observed.season
-            self.observed.tell_of_season()
-        pick = block_maxima if self.side.sign > 0 else block_minima
-        extremes = pick(self.table, block=block, start_month=self.start_month, coverage=coverage)
+            self.observed.warn_of_season()
+        cut = Blocks.of(self.table, self.side.sign, block, self.start_month, coverage)
+        extremes, per_year = cut.picked_from(self.table), cut.per_year
         if self.per_year is not None and not isinstance(block, str):
-            extremes.attrs["per_year"] = self.per_year / block
-        blocks = self.observed.years * extremes.attrs["per_year"]
+            per_year = self.per_year / block
+        blocks = self.observed.years * per_year
         if self.record == "peaks" and len(extremes) < 0.9 * blocks:
             raise TailcastError(
                 f"Only {len(extremes):,} of {blocks:,.0f} blocks have a peak in the list, so the "
                 "others have no maximum to fit.",
                 Remedy("Use {model}, or say {record}.", model="gpd", record="maxima"),
             )
-        return extremes
+        return extremes, per_year
 
     def series(self) -> pd.Series:
         """Return the record of one column."""

@@ -9,7 +9,6 @@ import pandas as pd
 
 from tailcast._support.words import (
     BLANK,
-    counted,
     decimals,
     percent,
     printable,
@@ -17,16 +16,9 @@ from tailcast._support.words import (
     with_unit,
 )
 from tailcast.extremes.analysis.request import Request
-from tailcast.extremes.analysis.scrutiny import NO_PRIOR, other_levels
+from tailcast.extremes.analysis.sensitivity import NO_PRIOR, other_levels
 from tailcast.extremes.families.fit import Fit
-from tailcast.extremes.families.gpd import PeaksFit
-from tailcast.extremes.families.log_pearson import LogPearsonFit
 from tailcast.extremes.inference.goodness import Goodness
-from tailcast.extremes.picking.exceedances import GIVEN
-
-_PARAMETERS = ("location", "scale", "shape", "threshold", "rate")
-_OF_FLOODS = ("dry_share", "low_outliers", "low_threshold")
-_FACTS = (*_PARAMETERS, *_OF_FLOODS, "shape_prior", "years", "log_likelihood", "aic")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,39 +84,26 @@ class Analysis:
     @property
     def basis(self) -> list[str]:
         """What was fitted to what, and why, in sentences."""
-        fit, upper = self.fit, self.fit.tail == "upper"
-        what = f"{fit.count:,} block {'maxima' if upper else 'minima'}"
-        said = [self.reason] if self.reason else []
+        head, *choices = self.fit.basis()
+        said = [head]
+        if self.reason:
+            said.append(self.reason)
         if not self.whole:
             said.append("Each value was taken as one year's extreme.")
         if self.request.rolling is not None:
             said.append(f"The values are means over {self.request.rolling}.")
-        if isinstance(fit, PeaksFit):
-            what = (
-                f"{counted(fit.count, 'peak')} {'above' if upper else 'below'} "
-                f"{fit.threshold:.6g}, in {fit.years:,.1f} observed years"
-            )
-            said += self._of_peaks(fit)
-        if isinstance(fit, LogPearsonFit):
-            said += _of_floods(fit)
-        if fit.shape_prior:
-            mean, deviation = fit.shape_prior
-            said.append(f"The shape has a prior of {mean:g} ± {deviation:g}; levels are medians.")
-        if fit.terms.trending:
-            at = self.options["at"]
-            when = "the record's end" if at is None else at
+        said += choices
+        if self.fit.terms.trending:
+            when = self.options["at"] or "the record's end"
             said.append(f"There is a trend in the model, and the levels are those of {when}.")
-        return [f"{fit.family} fit by {fit.method} to {what}.", *said]
+        return said
 
     def to_dict(self) -> dict[str, Any]:
-        fit = self.fit
-        facts = {"target": self.series.name, "unit": self.unit, "model": fit.family}
+        facts = {"target": self.series.name, "unit": self.unit} | self.fit.to_dict()
         facts |= {"record": self.request.record, "drift": self.drift}
         facts |= {"verdict": self.goodness.verdict, "p_value": self.goodness.p_value}
-        facts |= {name: getattr(fit, name) for name in ("method", "tail", "count")}
-        facts |= {name: getattr(fit, name) for name in _FACTS if hasattr(fit, name)}
-        shown = {"parameters": fit.parameters, "interval": self.interval, "basis": self.basis}
-        return facts | shown | {"return_levels": self.levels, "sensitivity": self.sensitivity}
+        facts |= {"interval": self.interval, "basis": self.basis}
+        return facts | {"return_levels": self.levels, "sensitivity": self.sensitivity}
 
     @staticmethod
     def rounded(table: pd.DataFrame) -> pd.DataFrame:
@@ -159,38 +138,3 @@ class Analysis:
         fitted = ", ".join(f"{name} {x:.5g}" for name, x in self.fit.parameters["estimate"].items())
         notes = [*self.basis, self.spread, f"Parameters: {fitted}."]
         return printable("\n".join([*verdict, head, "", levels, "", *notes]))
-
-    def _of_peaks(self, fit: PeaksFit) -> list[str]:
-        said = [] if fit.reason == GIVEN else [f"That threshold was taken because {fit.reason}."]
-        if self.request.record == "peaks":
-            said.append("The rows were taken as a list of peaks, with calm between them.")
-        if (season := self.request.observed.season) < 1:
-            said.append(f"Each season of {12 * season:.1f} months counts as a year.")
-        if fit.separation != "0 steps":
-            said.append(f"A wait of over {fit.separation} starts a new event.")
-        elif self.whole:
-            said.append("Each exceedance is an event.")
-        return said
-
-
-def _of_floods(fit: LogPearsonFit) -> list[str]:
-    said = []
-    if fit.low_outliers:
-        said.append(
-            f"Low outliers count only as lying under {fit.low_threshold:,.6g}: there "
-            f"{'is' if fit.low_outliers == 1 else 'are'} {fit.low_outliers:,}."
-        )
-    elif fit.dry_share:
-        said.append(
-            f"{fit.dry_share:.0%} of them are 0, and the parameters are those of the others."
-        )
-    if fit.history:
-        floods = counted(len(fit.history.floods), "listed flood")
-        said.append(f"History adds {counted(fit.history.years, 'year')}, with {floods}.")
-    if fit.regional:
-        skew, mse = fit.regional
-        said.append(
-            f"The skew is weighted with a regional one of {fit.units.sign * skew:g}, whose mean "
-            f"square error is {mse:g}."
-        )
-    return said

@@ -1,20 +1,14 @@
 """The two scales of a fit: the user's units for levels, and years for reduced variates."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import Remedy, TailcastError
 
 LONGEST_PERIOD = 1e12
-
-
-def sign_of(tail: Any) -> int:
-    """Return the factor that turns a tail into the upper one."""
-    return 1 if checks.one_of("tail", tail, ("upper", "lower")) == "upper" else -1
 
 
 def quantile(values: Array, share: float) -> Array:
@@ -43,15 +37,14 @@ class Units:
         signed = sign * values
         low, centre, high = (quantile(signed, share) for share in (0.25, 0.37, 0.75))
         whole = np.fmax.reduce(signed, axis=1) - np.fmin.reduce(signed, axis=1)
-        spread = np.where(high > low, (high - low) / 1.57, whole / 4)
+        spread = np.where(high > low, (high - low) / 1.57, whole / 4)  # 1.57 = ln(ln 4 / ln(4/3))
         return cls(sign, centre, np.where(spread > 0, spread, np.nan))
 
     @classmethod
     def of_peaks(cls, values: Array, thresholds: Array, sign: int) -> Self:
         """Return units in which each row's median excess is that of the standard exponential."""
-        return cls(
-            sign, sign * thresholds, (quantile(sign * values, 0.5) - sign * thresholds) / 0.7
-        )
+        median = quantile(sign * values, 0.5) - sign * thresholds
+        return cls(sign, sign * thresholds, median / 0.7)  # about ln 2
 
     def standardise(self, levels: Array) -> Array:
         """Return levels (k) or (columns, k) as standardised levels (columns, k)."""
@@ -80,7 +73,10 @@ class Periods:
 
     def of(self, variates: Array) -> Array:
         """Return the period of each reduced variate."""
-        yearly = self.per_year[:, None] * np.exp(-variates)
+        return self.of_rates(self.per_year[:, None] * np.exp(-variates))
+
+    def of_rates(self, yearly: Array) -> Array:
+        """Return the period of a level passed r times a year: 1/r, or 1/(1 − e^−r) for blocks."""
         return 1 / (yearly if self.of_peaks else -np.expm1(-yearly))
 
     def quantile(self, chance: Array) -> Array:

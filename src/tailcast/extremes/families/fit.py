@@ -1,19 +1,21 @@
 """What every extreme value fit answers: return levels and return periods, with intervals."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.progress import progress
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted, printable
 from tailcast.errors import Message, Remedy, TailcastError, notify
-from tailcast.extremes.data.columns import Columns
+from tailcast.extremes.data.intake import Columns
 from tailcast.extremes.data.scales import LONGEST_PERIOD, Periods, Units
+from tailcast.extremes.data.tail import TailSide
 from tailcast.extremes.inference import intervals
 from tailcast.extremes.inference.goodness import Goodness
 from tailcast.extremes.inference.intervals import LEAST_VARIATE, ConfidenceBand, LevelFunction
@@ -26,6 +28,18 @@ INTERVALS: tuple[Interval, ...] = ("posterior", "profile", "delta", "bootstrap")
 
 PERIODS = (2, 5, 10, 20, 50, 100)
 MOST_SAMPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class OverThreshold:
+    """How a fit's peaks were picked. The first four have a value for each column."""
+
+    threshold: Any
+    years: Any  # observed, without gaps
+    reason: Any  # for the threshold, in words
+    separation: Any  # the wait that ended a cluster, in words
+    in_time: Array  # a single column's threshold, at each of its peaks
+    sentences: list[str]  # on a single column's threshold and clusters
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +59,8 @@ class Fit(ABC):
         posterior's mode, and the levels its median.
     """
 
+    _facts: ClassVar[tuple[str, ...]]  # the family's own attributes, for ``to_dict``
+
     family: str
     method: str
     extremes: Any
@@ -54,6 +70,7 @@ class Fit(ABC):
     theta: Array  # (columns, size), of the standardised upper tail
     terms: Terms = field(default_factory=Terms, kw_only=True)
     shape_prior: tuple[float, float] | None = field(default=None, kw_only=True)
+    peaks: OverThreshold | None = field(default=None, kw_only=True)  # None for block extremes
 
     def return_level(
         self,
@@ -82,7 +99,7 @@ class Fit(ABC):
             ``"time"`` and each covariate to its value.
         """
         if periods is None:
-            periods = [each for each in PERIODS if each > self.shortest_period(at) / 1.002]
+            periods = [years for years in PERIODS if years > self.shortest_period(at) / 1.002]
         asked = _numbers("A return period", periods, "period")
         variates = self._variates(asked.to_numpy(float), at)
         return self._levels(self._band(interval, confidence, at, samples, seed), variates, asked)
@@ -105,11 +122,11 @@ class Fit(ABC):
         trend counts. The table and the other arguments are those of ``return_level``.
         """
         asked = _numbers("chance", chance, "chance")
-        chances = np.array([checks.fraction("chance", each) for each in asked])
+        chances = np.array([checks.fraction("chance", value) for value in asked])
         life = Life.of(life, self.terms.last)
         yearly = -np.log1p(-chances) / (life.end - life.start)
         at = as_mapping(at) | {"time": life}
-        variates = self._variates(1 / (yearly if self.periods.of_peaks else -np.expm1(-yearly)), at)
+        variates = self._variates(self.periods.of_rates(yearly), at)
         return self._levels(self._band(interval, confidence, at, samples, seed), variates, asked)
 
     def goodness_of_fit(self, *, samples: int = 500, seed: int = 0) -> Goodness:
@@ -159,7 +176,7 @@ class Fit(ABC):
     @property
     def tail(self) -> str:
         """``"upper"`` or ``"lower"``."""
-        return "upper" if self.units.sign > 0 else "lower"
+        return TailSide(self.units.sign).name
 
     @property
     def count(self) -> Any:
@@ -221,6 +238,25 @@ class Fit(ABC):
         shown = ", ".join(f"{name} {x:.5g}" for name, x in self.parameters["estimate"].items())
         return f"{head} {self.columns.name(0)} ({counted(self.count, 'value')}): {shown}"
 
+    def basis(self) -> list[str]:
+        """Return what was fitted to what in one column, and then the model's own choices."""
+        noun = "maxima" if self.units.sign > 0 else "minima"
+        what, said = f"{self.count:,} block {noun}", []
+        if self.peaks:
+            what = (
+                f"{counted(self.count, 'peak')} {TailSide(self.units.sign).beyond} "
+                f"{self.peaks.threshold:.6g}, in {self.peaks.years:,.1f} observed years"
+            )
+            said += self.peaks.sentences
+        if self.shape_prior:
+            mean, deviation = self.shape_prior
+            said.append(f"The shape has a prior of {mean:g} ± {deviation:g}; levels are medians.")
+        return [f"{self.family} fit by {self.method} to {what}.", *said]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("method", "tail", "count", "shape_prior", *self._facts, "parameters")
+        return {"model": self.family} | {name: getattr(self, name) for name in names}
+
     def _levels(self, band: ConfidenceBand, variates: Array, asked: pd.Index) -> Any:
         sides = {"level": 0, "lower": -self.units.sign, "upper": self.units.sign}
         found = {name: self.units.restore(band(variates, side)) for name, side in sides.items()}
@@ -231,7 +267,25 @@ class Fit(ABC):
 
     def _targets(self, levels: Array) -> Array:
         self.periods.need_years()
-        return self.units.standardise(levels)
+        targets = self.units.standardise(levels)
+        if not self.peaks:
+            return targets
+        starts = self.units.sign * self.units.centre
+        return self._unless_short(
+            targets, targets < 0, lambda k: f"levels start at {starts[k]:.6g}"
+        )
+
+    def _unless_short(self, asked: Array, short: Mask, limit: Callable[[int], str]) -> Array:
+        """Refuse questions (columns, k) short of the threshold; among many columns, blank them."""
+        self.columns.refuse_or_warn(
+            short.sum(axis=1) > 0,
+            lambda k: (
+                f"peaks say nothing of levels short of their threshold, so {limit(k)}. Ask about "
+                "something rarer, or choose a less extreme threshold"
+            ),
+            "answer",
+        )
+        return np.where(short, np.nan, asked)
 
     def _band(
         self, interval: str | None, confidence: float, at: Any, samples: int, seed: int
@@ -260,7 +314,7 @@ class Fit(ABC):
             )
         irregular = self.theta[:, 2] <= IRREGULAR_SHAPE
         if kind == "delta" and irregular.any():
-            self.columns.refuse_or_tell(
+            self.columns.refuse_or_warn(
                 irregular | np.isnan(self.theta[:, 2]),
                 lambda k: Message(
                     f"its shape is {self.theta[k, 2]:.2f}, and standard errors hold only above "
@@ -288,7 +342,8 @@ class Fit(ABC):
                     column, samples, np.random.default_rng(seed)
                 )
                 tick()
-        if (failed := np.isnan(replicates[fitted, :, 0]).sum(axis=1).max()) > 0.02 * samples:
+        failed = np.isnan(replicates[fitted, :, 0]).sum(axis=1).max()
+        if failed > 0.02 * samples:
             notify(
                 f"{failed:,} of {samples:,} bootstrap records had no fit and were left out, so "
                 "the interval may be too narrow. The record is short for so heavy a tail."

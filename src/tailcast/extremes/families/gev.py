@@ -10,22 +10,28 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError
-from tailcast.extremes.data.columns import Columns
-from tailcast.extremes.data.covariates import aligned, tell_of_lacking
-from tailcast.extremes.data.maxima import LEAST_MAXIMA, Maxima
+from tailcast.extremes.data.intake import Columns
 from tailcast.extremes.data.scales import Units
+from tailcast.extremes.data.tail import LEAST_MAXIMA, Maxima
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.sample_fit import (
     USE_LIKELIHOOD,
     SampleFit,
     checked_method,
     estimate_of,
-    tell_of_limits,
+    warn_of_limits,
     why_unfitted,
 )
 from tailcast.extremes.inference.posterior import checked_prior
 from tailcast.extremes.inference.sample import Sample
-from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
+from tailcast.extremes.inference.terms import (
+    SEASONS,
+    TREND,
+    Terms,
+    aligned,
+    as_list,
+    warn_of_lacking,
+)
 
 
 def fit_gev(
@@ -152,10 +158,8 @@ def _fit_maxima(
     least = LEAST_MAXIMA + 2 * len(terms.owner)
     values = np.where(given.at_limit[:, None] > 0, np.nan, given.usable(least))
     units = Units.of_maxima(values, given.sign)
-    plain = Sample.of("maxima", units.standardise(values))
-    sample = replace(
-        plain, design=design, owner=terms.owner, gumbel=family == "Gumbel", prior=prior
-    )
+    plain = Sample.of("maxima", units.standardise(values), prior)
+    sample = replace(plain, design=design, owner=terms.owner, gumbel=family == "Gumbel")
     return _finish(family, given, method, units, terms, sample, least)
 
 
@@ -173,8 +177,8 @@ def _finish(
             )
         return why_unfitted(given.values[k], least, "value")
 
-    columns.refuse_or_tell(np.isnan(estimate.loglik), why, masked=given.counts == 0)
-    tell_of_limits(estimate, columns, method, sample.prior)
+    columns.refuse_or_warn(np.isnan(estimate.loglik), why, masked=given.counts == 0)
+    warn_of_limits(estimate, columns, method, sample.prior)
     phases = np.zeros(1)
     if terms.seasonal:  # the middle of each month that has blocks
         years = years_of(given.times)[~np.isnan(given.values).all(axis=0)]
@@ -226,12 +230,12 @@ def _with_terms(
     years = years_of(given.times) if timed else np.zeros(len(given.times))
     complete = ~np.isnan(sum((known[name] for name in named & set(known)), years))
     observed = np.isfinite(given.values).sum(axis=0) > 0
-    tell_of_lacking(observed, complete, "block")
+    warn_of_lacking(observed, complete, "block")
     used = complete & observed
     given = replace(given, values=np.where(used, given.values, np.nan))
     if used.sum() < LEAST_MAXIMA:  # which the fit refuses, with the count
         return given, Terms(), np.empty((len(used), 0))
-    terms = Terms.of(lists, years[used], {name: each[used] for name, each in known.items()})
+    terms = Terms.of(lists, years[used], {name: values[used] for name, values in known.items()})
     return given, terms, np.nan_to_num(terms.design(years, known))
 
 
@@ -242,6 +246,8 @@ class GevFit(SampleFit):
     With terms, ``location``, ``scale`` and ``shape`` are those at the record's last time, with
     covariates at 0 and without the seasons. With seasons, return levels are of the whole year.
     """
+
+    _facts = ("location", "scale", "shape", "log_likelihood", "aic")
 
     @property
     def location(self) -> Any:

@@ -1,8 +1,8 @@
 """The generalised Pareto distribution, for peaks over a threshold."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from operator import attrgetter
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,29 +10,31 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import Remedy, TailcastError, notify
-from tailcast.extremes.data.intake import table_of
-from tailcast.extremes.data.kinds import clock_of
+from tailcast.extremes.data.intake import DataMatrix, table_of
+from tailcast.extremes.data.observed import Observed, Timeline, clock_of
 from tailcast.extremes.data.scales import Periods, Units
-from tailcast.extremes.families.fit import Fit, Interval
+from tailcast.extremes.data.tail import TailSide
+from tailcast.extremes.data.years import years_of
+from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances, padded
+from tailcast.extremes.declustering.runs import cluster_starts, own_separation
+from tailcast.extremes.families.fit import Interval, OverThreshold
 from tailcast.extremes.families.sample_fit import (
     USE_LIKELIHOOD,
     SampleFit,
     chances_of_peaks,
     checked_method,
     estimate_of,
-    tell_of_limits,
+    warn_of_limits,
     why_unfitted,
 )
 from tailcast.extremes.inference.sample import Sample
-from tailcast.extremes.inference.terms import Terms
+from tailcast.extremes.inference.terms import TREND, Terms
 from tailcast.extremes.inference.variates import growth
-from tailcast.extremes.picking.clusters import cluster_starts, own_separation
-from tailcast.extremes.picking.exceedances import Exceedances, Side
-from tailcast.extremes.picking.moving import MovingPeaks
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS, padded
 from tailcast.signal.limits import pile_of_maxima
 
 _PILED = 25  # one in this many peaks is about one in five yearly maxima
+_STAGES = 40  # of the record, to integrate over
+_LEAST_YEARS = 3  # in fewer, the seasons pass for a trend
 
 
 def fit_gpd(
@@ -77,7 +79,7 @@ def fit_gpd(
     Coles (2001), An Introduction to Statistical Modeling of Extreme Values, chapters 4, 5 and 7.
     """
     method, prior = checked_method(method, shape_prior)
-    side = Side.of(above, below, tail)
+    side = TailSide.of(tail, above, below)
     table = table_of(data, missing=missing, ordered=True)
     clock = clock_of(table, side.sign, per_year, record)
     columns = table.columns
@@ -89,13 +91,13 @@ def fit_gpd(
         moving = MovingPeaks.of(table, clock, side, separation)
     rows, facts, reasons = [], [], []
     for k in range(len(columns.labels)):  # one at a time: a field's columns would fill the memory
-        each = moving.detrended if moving else Exceedances.of(table, k, clock, side, separation)
-        rows.append(each.values)
-        facts.append((side.sign * each.threshold, each.separation, each.observed.years))
-        reasons.append(each.reason if len(each.places) >= LEAST_PEAKS else each.shortfall())
-        if separation is not None and not each.separation and columns.single:
-            _tell_if_clustered(each, columns.name(k))
-    each.observed.tell_of_season()
+        found = moving.detrended if moving else Exceedances.of(table, k, clock, side, separation)
+        rows.append(found.values)
+        facts.append((side.sign * found.threshold, found.separation, found.observed.years))
+        reasons.append(found.reason if len(found.places) >= LEAST_PEAKS else found.shortfall())
+        if separation is not None and not found.separation and columns.single:
+            _warn_if_clustered(found, columns.name(k))
+    found.observed.warn_of_season()
     values = padded(rows)
     thresholds, separations, years = np.transpose(facts)
     counts = np.array([len(row) for row in rows])
@@ -103,8 +105,7 @@ def fit_gpd(
     units = Units.of_peaks(values, thresholds, side.sign)
     piled = pile_of_maxima(side.sign * values, one_in=_PILED)
     usable = (varied & (counts >= LEAST_PEAKS) & (piled == 0))[:, None]
-    sample = Sample.of("peaks", np.where(usable, units.standardise(values), np.nan))
-    sample = replace(sample, prior=prior)
+    sample = Sample.of("peaks", np.where(usable, units.standardise(values), np.nan), prior)
     terms = Terms()
     if moving and usable.all():
         terms, sample, start = moving.shifting(sample, units.spread[0])
@@ -123,13 +124,24 @@ def fit_gpd(
             )
         return why_unfitted(values[k], LEAST_PEAKS, "peak")
 
-    columns.refuse_or_tell(np.isnan(estimate.loglik), why, masked=years == 0)
-    tell_of_limits(estimate, columns, method, prior)
+    columns.refuse_or_warn(np.isnan(estimate.loglik), why, masked=years == 0)
+    warn_of_limits(estimate, columns, method, prior)
     periods = Periods(counts / np.where(np.isnan(estimate.loglik), np.nan, years), of_peaks=True)
     if len(rows) == 1:
-        extremes = moving.series(table) if moving else each.series(table)
+        extremes = moving.series(table) if moving else found.series(table)
     else:
         extremes = columns.spread(values.T, pd.RangeIndex(1, values.shape[1] + 1, name="peak"))
+    in_time = np.full(counts[-1], thresholds[-1])
+    if moving:
+        in_time += side.sign * moving.rise * (moving.years[found.places] - moving.years[-1])
+    picked = OverThreshold(
+        threshold=columns.wrap(thresholds),
+        years=columns.wrap(years),
+        reason=columns.wrap(np.array(reasons)),
+        separation=columns.wrap(np.array([clock.words(length) for length in separations])),
+        in_time=in_time,
+        sentences=found.sentences(),
+    )
     return GpdFit(
         family="GPD",
         method=method,
@@ -142,63 +154,27 @@ def fit_gpd(
         theta=estimate.theta,
         sample=sample,
         estimate=estimate,
-        years=columns.wrap(years),
-        reason=columns.wrap(np.array(reasons)),
-        separation=columns.wrap(np.array([clock.words(length) for length in separations])),
+        peaks=picked,
         threshold_rise=side.sign * moving.rise if moving else 0.0,
     )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PeaksFit(Fit):
-    """A fit to peaks, which says nothing of levels short of their threshold.
+class GpdFit(SampleFit):
+    """A GPD fit, which says nothing of levels short of its ``threshold``.
 
-    Attributes
-    ----------
-    years
-        The observed time, without gaps.
-    reason, separation
-        Why this threshold was taken, and the wait that ended a cluster, in words.
+    With a trend, that may move by ``threshold_rise`` a year. ``years`` is the observed time.
+    ``reason`` and ``separation`` say why the threshold was taken, and what wait ended a cluster.
     """
 
-    years: Any
-    reason: Any
-    separation: Any
-
-    @property
-    def threshold(self) -> Any:
-        return self.columns.wrap(self.units.sign * self.units.centre)
-
-    @property
-    def threshold_at_peaks(self) -> Array:
-        """The threshold of one column, at the time of each of its peaks."""
-        return np.full(len(self.extremes), self.units.sign * self.units.centre[0])
-
-    def _targets(self, levels: Array) -> Array:
-        targets = super()._targets(levels)
-        starts = self.units.sign * self.units.centre
-        return self._unless_short(
-            targets, targets < 0, lambda k: f"levels start at {starts[k]:.6g}"
-        )
-
-    def _unless_short(self, asked: Array, short: Mask, limit: Callable[[int], str]) -> Array:
-        """Refuse questions (columns, k) short of the threshold; among many columns, blank them."""
-        self.columns.refuse_or_tell(
-            short.sum(axis=1) > 0,
-            lambda k: (
-                f"peaks say nothing of levels short of their threshold, so {limit(k)}. Ask about "
-                "something rarer, or choose a less extreme threshold"
-            ),
-            "answer",
-        )
-        return np.where(short, np.nan, asked)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class GpdFit(SampleFit, PeaksFit):
-    """A GPD fit. With a trend, its threshold may move by ``threshold_rise`` a year."""
-
     threshold_rise: float
+
+    _facts = ("scale", "shape", "threshold", "rate", "years", "log_likelihood", "aic")
+    threshold = property(attrgetter("peaks.threshold"))
+    threshold_at_peaks = property(attrgetter("peaks.in_time"))
+    years = property(attrgetter("peaks.years"))
+    reason = property(attrgetter("peaks.reason"))
+    separation = property(attrgetter("peaks.separation"))
 
     @property
     def intervals(self) -> tuple[Interval, ...]:
@@ -209,14 +185,6 @@ class GpdFit(SampleFit, PeaksFit):
     def rate(self) -> Any:
         """Peaks per observed year; NaN if the rows have no dates and ``per_year`` was not given."""
         return self.columns.wrap(self.periods.per_year)
-
-    @property
-    def threshold_at_peaks(self) -> Array:
-        """The threshold of one column, at the time of each of its peaks."""
-        if not self.terms:
-            return super().threshold_at_peaks
-        years = self.sample.design[self.sample.leading, 0] * self.terms.spread + self.terms.centre
-        return super().threshold_at_peaks + self.threshold_rise * years
 
     def describe(self) -> str:
         if not self.columns.single:
@@ -232,8 +200,9 @@ class GpdFit(SampleFit, PeaksFit):
         return np.r_[False, self.sample.free[1:]]
 
     def _report(self, theta: Array, variates: Array) -> Array:
+        """Give the GPD's scale at the threshold u, ``σ + ξ (u − μ)`` (Coles 2001, 4.2), for σ."""
         theta = super()._report(theta, variates)
-        theta[..., 1] -= theta[..., 2] * theta[..., 0]  # the scale at the threshold
+        theta[..., 1] -= theta[..., 2] * theta[..., 0]
         return theta
 
     def _variates(self, periods: Array, at: Any) -> Array:
@@ -266,7 +235,7 @@ class GpdFit(SampleFit, PeaksFit):
         return chances_of_peaks(self._residuals(), self.theta[0, 2], self.shape_prior, samples, rng)
 
 
-def _tell_if_clustered(found: Exceedances, name: str) -> None:
+def _warn_if_clustered(found: Exceedances, name: str) -> None:
     length = own_separation(found.observed, found.places)
     if len(cluster_starts(found.observed, found.places, length)) < 0.75 * len(found.places):
         wait = found.observed.clock.words(length)
@@ -277,3 +246,76 @@ def _tell_if_clustered(found: Exceedances, name: str) -> None:
                 f"Without {{separation}}, waits of up to {wait} would join them.", separation=...
             ),
         )
+
+
+@dataclass(frozen=True)
+class MovingPeaks:
+    """The peaks of a series less ``rise`` a year, which leaves its last value as it is.
+
+    They are a point process whose location is linear in time (Coles 2001, chapter 7). That holds
+    above any high threshold, so the threshold's own slope is rough, and the trend is fitted afresh.
+    """
+
+    detrended: Exceedances
+    rise: float  # signed as the observed values are
+    years: Array  # the time of each observed value
+
+    @classmethod
+    def of(cls, table: DataMatrix, clock: Timeline, side: TailSide, separation: Any) -> Self:
+        observed = Observed.of(table.values[:, 0], clock, side.sign)
+        if not observed.years >= _LEAST_YEARS:
+            raise TailcastError(
+                f"A trend needs {_LEAST_YEARS} observed years.",
+                Remedy("If the rows have no dates, give {per_year}.", per_year=...),
+            )
+        years = years_of(table.times)[observed.seen]
+        if clock.kind != "dates" and clock.record == "series":
+            years = years / clock.year
+        level = side.for_column(table.columns, 0)
+        rise = _rough_rise(observed, years) if level is None else 0.0
+        level_at_end = replace(observed, values=observed.values - rise * (years - years[-1]))
+        return cls(Exceedances.beyond(level_at_end, side.sign, level, separation), rise, years)
+
+    def series(self, table: DataMatrix) -> pd.Series:
+        """Return the peaks as they were observed."""
+        found = self.detrended
+        rows = found.observed.rows(found.places)
+        return pd.Series(table.values[rows, 0], table.times[rows], name=table.columns.labels[0])
+
+    def shifting(self, steady: Sample, unit: float) -> tuple[Terms, Sample, Array]:
+        """Return the trend, a sample that has it, and where to start the fit.
+
+        ``steady`` is the sample of the detrended peaks, in this ``unit``. Its one threshold becomes
+        one for each stage of the record, and they share its exposure by their observed time.
+        """
+        spans, places = self.detrended.observed.spans, self.detrended.places
+        stage = ((self.years - self.years[0]) / np.ptp(self.years) * (_STAGES - 1e-6)).astype(int)
+        lengths = np.bincount(stage, spans)
+        filled = lengths > 0
+        middles = np.bincount(stage, spans * self.years)[filled] / lengths[filled]
+        times = np.r_[self.years[places], middles]
+        terms = Terms.of([TREND], self.years, {})
+        shifts = self.rise / unit * (times - terms.last)
+        values = np.r_[steady.values[0, :-1], np.zeros(len(middles))] + shifts
+        exposure = np.r_[np.zeros(len(places)), len(places) * lengths[filled] / spans.sum()]
+        sample = replace(
+            steady,
+            values=values[None],
+            event=(exposure == 0).astype(float),
+            exposure=exposure[None],
+            design=terms.design(times, {}),
+            owner=terms.owner,
+        )
+        return terms, sample, self.rise / unit * np.r_[terms.centre, 0, 0, terms.spread]
+
+
+def _rough_rise(observed: Observed, years: Array) -> float:
+    """Return the yearly change of the top 2% of values, from one half of a record to the other.
+
+    It is 0 where that level is the record's own floor: among listed peaks, or in a desert.
+    """
+    halves = np.array_split(np.array([years, observed.values]), 2, axis=1)
+    early, late = (np.quantile(values, 0.98) for _, values in halves)
+    if observed.clock.record != "series" or min(early, late) <= np.median(observed.values) == 0:
+        return 0.0
+    return float((late - early) / (halves[1][0].mean() - halves[0][0].mean()))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,28 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import TailcastError
-from tailcast.extremes.data.covariates import aligned, tell_of_lacking
 from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.observed import Timeline
 from tailcast.extremes.data.scales import Periods, Units
+from tailcast.extremes.data.tail import TailSide
 from tailcast.extremes.data.years import year_of, years_from
-from tailcast.extremes.families.gpd import PeaksFit
-from tailcast.extremes.families.sample_fit import chances_of_peaks, tell_of_limits, why_unfitted
-from tailcast.extremes.inference import point_process, whole_year
+from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances
+from tailcast.extremes.families.fit import Fit, OverThreshold
+from tailcast.extremes.families.sample_fit import chances_of_peaks, warn_of_limits, why_unfitted
+from tailcast.extremes.inference import intervals, point_process
 from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE
 from tailcast.extremes.inference.point_process import PointProcess, Submodel, TimeCells
 from tailcast.extremes.inference.posterior import Posterior, checked_prior
-from tailcast.extremes.inference.terms import SEASONS, TREND, Terms, as_list
+from tailcast.extremes.inference.terms import (
+    SEASONS,
+    TREND,
+    Terms,
+    aligned,
+    as_list,
+    warn_of_lacking,
+)
 from tailcast.extremes.inference.variates import variate_at
-from tailcast.extremes.picking.exceedances import Exceedances, Side
-from tailcast.extremes.picking.threshold_choice import LEAST_PEAKS
 
 _YEARS_FOR = {"season": 1.5, "season2": 1.5, TREND: 10}  # of record, before a term is tried
 _PARTS = 48  # of a year, to integrate over
@@ -69,7 +76,7 @@ def fit_gpd_poisson(
     Méndez, Menéndez, Luceño and Losada (2006), J. Geophys. Res. 111, C07024.
     """
     table = table_of(series, missing=missing, ordered=True)
-    side = Side.of(above, below, tail)
+    side = TailSide.of(tail, above, below)
     prior = checked_prior(shape_prior)
     columns = table.columns
     clock = Timeline.of(table.times)
@@ -81,7 +88,7 @@ def fit_gpd_poisson(
         )
     table, known = _with_covariates(table, covariates)
     found = Exceedances.of(table, 0, clock, side, separation)
-    columns.refuse_or_tell(
+    columns.refuse_or_warn(
         np.array([len(found.places) < LEAST_PEAKS]),
         lambda _: f"{LEAST_PEAKS} peaks are needed, but {found.shortfall()}",
     )
@@ -105,9 +112,11 @@ def fit_gpd_poisson(
             f"The rate of {len(found.places)} peaks does not converge. Give it fewer terms."
         )
     failed = np.array([np.isnan(model.scale.loglik) or np.ptp(found.values) == 0])
-    columns.refuse_or_tell(failed, lambda _: why_unfitted(found.values, LEAST_PEAKS, "peak"))
-    tell_of_limits(model.scale.estimate, columns, "likelihood", prior)
+    columns.refuse_or_warn(failed, lambda _: why_unfitted(found.values, LEAST_PEAKS, "peak"))
+    warn_of_limits(model.scale.estimate, columns, "likelihood", prior)
     both = model.scale.terms.chosen + model.rate.terms.chosen
+    threshold, wait = side.sign * found.threshold, clock.words(found.separation)
+    in_time = np.full(len(found.places), threshold)
     return GpdPoissonFit(
         family="GPD-Poisson",
         method="likelihood",
@@ -118,9 +127,9 @@ def fit_gpd_poisson(
         terms=Terms(both, float(cells.years[-1]), unused=tuple(known)),
         shape_prior=prior,
         theta=model.theta[None],
-        years=observed.years,
-        reason=found.reason,
-        separation=clock.words(found.separation),
+        peaks=OverThreshold(
+            threshold, observed.years, found.reason, wait, in_time, found.sentences()
+        ),
         process=model,
         selection=_selection(paths),
     )
@@ -129,7 +138,7 @@ def fit_gpd_poisson(
 def _with_covariates(table: DataMatrix, covariates: Any) -> tuple[DataMatrix, dict[str, Array]]:
     known = aligned(covariates, table.times)
     lacking = np.isnan(sum(known.values(), np.zeros(len(table.times))))
-    tell_of_lacking(~np.isnan(table.values[:, 0]), ~lacking, "value")
+    warn_of_lacking(~np.isnan(table.values[:, 0]), ~lacking, "value")
     return table._replace(values=np.where(lacking[:, None], np.nan, table.values)), known
 
 
@@ -155,7 +164,7 @@ def _selection(paths: dict[str, list[Submodel]]) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GpdPoissonFit(PeaksFit):
+class GpdPoissonFit(Fit):
     """A GPD-Poisson fit. Its T-year level is passed once in T whole years, on average.
 
     ``selection`` lists the terms of the rate and the scale as added, with each fall in AIC.
@@ -163,6 +172,13 @@ class GpdPoissonFit(PeaksFit):
 
     process: PointProcess
     selection: pd.DataFrame
+
+    _facts = ("shape", "threshold", "rate", "years", "log_likelihood", "aic")
+    threshold = property(attrgetter("peaks.threshold"))
+    threshold_at_peaks = property(attrgetter("peaks.in_time"))
+    years = property(attrgetter("peaks.years"))
+    reason = property(attrgetter("peaks.reason"))
+    separation = property(attrgetter("peaks.separation"))
 
     @property
     def shape(self) -> float:
@@ -236,11 +252,11 @@ class GpdPoissonFit(PeaksFit):
 
     def _level_function(self, at: Any) -> LevelFunction:
         designs = self._designs(at, self._phases)
-        return whole_year.yearly_levels(lambda theta: self.process.parts(theta, *designs))
+        return intervals.yearly_levels(lambda theta: self.process.parts(theta, *designs))
 
     def _profile(self, at: Any, critical: float) -> ConfidenceBand:
         model = self.process
-        return whole_year.profile_band(
+        return intervals.profile_band(
             self._level_function(at), model.evaluate, self.theta, model.regular(), critical
         )
 

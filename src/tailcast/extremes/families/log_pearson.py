@@ -11,19 +11,19 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import Message, Remedy, TailcastError
-from tailcast.extremes.data.maxima import LEAST_MAXIMA, Maxima
 from tailcast.extremes.data.scales import Units
+from tailcast.extremes.data.tail import LEAST_MAXIMA, Maxima
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.sample_fit import why_unfitted
 from tailcast.extremes.floods import pearson
-from tailcast.extremes.floods.expected_moments import (
+from tailcast.extremes.floods.history import FloodHistory
+from tailcast.extremes.floods.low_outliers import low_limits
+from tailcast.extremes.floods.pearson import (
     Floods,
     Weighting,
     expected_moments,
     skew_error,
 )
-from tailcast.extremes.floods.history import FloodHistory
-from tailcast.extremes.floods.low_outliers import low_limits
 from tailcast.extremes.inference import intervals
 from tailcast.extremes.inference.intervals import LevelFunction
 from tailcast.extremes.inference.sample import batches
@@ -101,7 +101,7 @@ def fit_log_pearson3(
 
     def fit_of(moments: Array, gain: float) -> LogPearsonFit:
         failed = np.isnan(moments[:, 2]) | (floods.sums[:, 0] < LEAST_MAXIMA / 2)
-        given.columns.refuse_or_tell(failed, why, masked=given.counts == 0)
+        given.columns.refuse_or_warn(failed, why, masked=given.counts == 0)
         mean, log_deviation, skew = np.where(failed, np.nan, moments.T)
         centre = rough.centre + rough.spread * mean
         spread = rough.spread * np.exp(log_deviation)
@@ -155,6 +155,8 @@ class LogPearsonFit(Fit):
     regional: tuple[float, float] | None  # a skew, and its mean square error
     history_gain: float  # how many times smaller the history makes the station skew's error
 
+    _facts = ("dry_share", "low_outliers", "low_threshold")
+
     @property
     def mean(self) -> Any:
         return self.columns.wrap(self.units.sign * self.units.centre)
@@ -201,6 +203,24 @@ class LogPearsonFit(Fit):
         }
         names = pd.Index(["mean", "standard_deviation", "skew"], name="parameter")
         return self.columns.table(found, names)
+
+    def basis(self) -> list[str]:
+        said = super().basis()
+        if self.low_outliers:
+            low = counted(self.low_outliers, "low outlier")
+            said.append(f"Of {low}, it counts only that they lie under {self.low_threshold:,.6g}.")
+        elif self.dry_share:
+            said.append(f"{self.dry_share:.0%} are 0, and the parameters are those of the others.")
+        if self.history:
+            floods = counted(len(self.history.floods), "listed flood")
+            said.append(f"History adds {counted(self.history.years, 'year')}, with {floods}.")
+        if self.regional:
+            skew, mse = self.regional
+            said.append(
+                f"The skew is weighted with a regional one of {self.units.sign * skew:g}, whose "
+                f"mean square error is {mse:g}."
+            )
+        return said
 
     def gain_from_history(self) -> float:
         """Return the variance of the station's skew without the history, over that with it."""

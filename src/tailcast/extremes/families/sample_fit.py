@@ -13,10 +13,10 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.errors import Message, Remedy, TailcastError, notify
-from tailcast.extremes.data.columns import Columns
+from tailcast.extremes.data.intake import Columns
 from tailcast.extremes.data.scales import quantile
 from tailcast.extremes.families.fit import Fit
-from tailcast.extremes.inference import intervals, moments, whole_year
+from tailcast.extremes.inference import intervals, moments
 from tailcast.extremes.inference.intervals import ConfidenceBand, LevelFunction
 from tailcast.extremes.inference.likelihood import IRREGULAR_SHAPE, LEAST_SHAPE
 from tailcast.extremes.inference.posterior import SEASONAL_DRAWS, Posterior, checked_prior
@@ -151,7 +151,7 @@ class SampleFit(Fit):
     def _level_function(self, at: Any) -> LevelFunction:
         shifts = np.array([self.terms.shift(row)[:3] for row in self.terms.at(at, self.phases)])
         if len(shifts) > 1:
-            return whole_year.yearly_levels(lambda theta: np.tensordot(theta, shifts, (-1, -1)))
+            return intervals.yearly_levels(lambda theta: np.tensordot(theta, shifts, (-1, -1)))
         return lambda theta, variates: level_at(theta @ shifts[0].T, variates[:, None])
 
     def _profile(self, at: Any, critical: float) -> ConfidenceBand:
@@ -159,7 +159,7 @@ class SampleFit(Fit):
         if others:
             regular = self.sample.regular(self.estimate)
             regular.hessian[...] *= np.outer(self.sample.free, self.sample.free)
-            return whole_year.profile_band(
+            return intervals.profile_band(
                 self._level_function(at), self.sample.evaluate, self.theta, regular, critical
             )
         sample = replace(self.sample, design=self.sample.design - row)
@@ -218,7 +218,7 @@ def chances_of_peaks(
 
     The records are simulated without terms, which hardly change how residuals scatter.
     """
-    plain = replace(Sample.of("excesses", growth(residuals, shape)[None]), prior=prior)
+    plain = Sample.of("excesses", growth(residuals, shape)[None], prior)
     records = _refitted(plain, np.array([0, 0, shape]), "likelihood", samples, rng)
     simulated = np.vstack([record.variates(refits) for record, refits in records])
     return np.exp(-residuals), np.exp(-simulated)
@@ -262,7 +262,7 @@ def why_unfitted(values: Array, least: int, noun: str) -> str:
     )
 
 
-def tell_of_limits(estimate: Estimate, columns: Columns, method: str, prior: object) -> None:
+def warn_of_limits(estimate: Estimate, columns: Columns, method: str, prior: object) -> None:
     """Say where a fit stands at the edge of what its theory covers."""
     shape = estimate.theta[:, 2]
     by_likelihood = method == "likelihood" and prior is None

@@ -11,7 +11,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.years import are_years
-from tailcast.extremes.floods.expected_moments import Floods
+from tailcast.extremes.floods.pearson import Floods
 
 _MOST_YEARS = 20_000
 _FORM = (

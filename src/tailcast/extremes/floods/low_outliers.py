@@ -8,8 +8,8 @@ import numpy as np
 
 from tailcast._support.types import Array
 
-_OUTWARD, _INWARD = 0.005, 0.1  # p-values
-_NODES = 48
+_OUTWARD, _INWARD = 0.005, 0.1  # p-values, as in Bulletin 17C
+_NODES = 48  # of Gauss-Legendre quadrature
 _NEARLY_NORMAL = 20  # degrees of freedom
 _MOST_EXACT = 40  # records of one length; among more, p-values are interpolated
 
@@ -93,5 +93,5 @@ def _chances(count: int, statistics: Array) -> Array:
     grid = -np.geomspace(15, 0.8, 4 * _MOST_EXACT)
     known = p_values(count, np.tile(grid[:, None], statistics.shape[1]))
     logs = np.log(np.maximum(known, 1e-300))
-    each = [np.interp(own, grid, log) for own, log in zip(statistics.T, logs.T, strict=True)]
-    return np.exp(each).T
+    by_rank = [np.interp(own, grid, log) for own, log in zip(statistics.T, logs.T, strict=True)]
+    return np.exp(by_rank).T

@@ -161,7 +161,10 @@ def _evaluate_held(data: Data, held: Array, theta: Array, gradient: Array, hessi
 
 @jit
 def _newton_step(gradient: Array, hessian: Array, free: Mask, factor: Array, step: Array) -> float:
-    """Solve for the free parameters' step, damped until it leads uphill. Return the damping."""
+    """Solve ``(−H + λ |diag H|) step = gradient`` by Cholesky's method, and return λ.
+
+    It is raised from 0 until the matrix is positive definite, as in Levenberg-Marquardt.
+    """
     size = len(gradient)
     damping = 0.0
     while damping < 1e12:

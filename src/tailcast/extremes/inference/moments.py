@@ -28,7 +28,7 @@ def l_moments(data: Any, *, missing: Any = None) -> Any:
     counts = np.count_nonzero(~np.isnan(values), axis=0)
     least = np.fmin.reduce(values)
     failed = (counts < 4) | (np.fmax.reduce(values) == least)
-    columns.refuse_or_tell(
+    columns.refuse_or_warn(
         failed,
         lambda k: f"it has {counts[k]} values, and 4 are needed that are not all equal",
         "L-moments",
@@ -44,7 +44,11 @@ def l_moments(data: Any, *, missing: Any = None) -> Any:
 
 
 def match(sample: Sample) -> Array:
-    """Return each column's (μ, ln σ, ξ) whose L-moments are the sample's; NaN if there is none."""
+    """Return each column's (μ, ln σ, ξ) whose L-moments are the sample's; NaN if there is none.
+
+    For the GPD, ``ξ = 2 − λ₁/λ₂`` and ``σ = λ₁ (1 − ξ)``. For the GEV, with ``g = Γ(1 − ξ)``,
+    ``σ = λ₂ ξ / ((2^ξ − 1) g)`` and ``μ = λ₁ − σ (g − 1) / ξ`` (Hosking 1990, whose k is −ξ).
+    """
     mean, spread, third, _ = _sample_moments(sample.values[:, sample.event > 0])
     with np.errstate(all="ignore"):
         if sample.kind == "peaks":
@@ -52,7 +56,7 @@ def match(sample: Sample) -> Array:
             theta = np.column_stack([np.zeros_like(mean), np.log(mean * (1 - shape)), shape])
         else:
             shape = np.zeros_like(mean) if sample.gumbel else _gev_shape(third / spread)
-            gamma = np.array([math.gamma(1 - each) for each in shape])
+            gamma = np.array([math.gamma(1 - xi) for xi in shape])
             scale = spread / (growth(_LN2, shape) * gamma)
             offset = np.where(np.abs(shape) < 1e-7, np.euler_gamma, (gamma - 1) / shape)
             theta = np.column_stack([mean - scale * offset, np.log(scale), shape])

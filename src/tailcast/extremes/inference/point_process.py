@@ -168,12 +168,10 @@ def select(
                 with suppress(TailcastError):  # it follows from those already chosen
                     tried.append(fit(cells, [*chosen, name]))
         room = len(cells.cell_index) / PEAKS_A_SLOPE
-        better = [
-            each for each in tried if each.aic < path[-1].aic and len(each.terms.owner) < room
-        ]
+        better = [new for new in tried if new.aic < path[-1].aic and len(new.terms.owner) < room]
         if not better:
             return path
-        path.append(min(better, key=lambda each: each.aic))
+        path.append(min(better, key=lambda new: new.aic))
 
 
 def _poisson(design: Array, cells: TimeCells, theta: Array) -> tuple[float, Array, Array]:
@@ -206,7 +204,7 @@ def cells_of(
     is_first = np.diff(np.floor(days), prepend=-np.inf) > 0
     starts = np.flatnonzero(is_first)
     sizes = np.diff(starts, append=len(days))
-    means = {name: np.add.reduceat(each, starts) / sizes for name, each in covariates.items()}
+    means = {name: np.add.reduceat(own, starts) / sizes for name, own in covariates.items()}
     cell_index = np.searchsorted(starts, places, "right") - 1
     middle = np.add.reduceat(years, starts) / sizes
     return TimeCells(middle, np.add.reduceat(exposure, starts), means, excesses, cell_index)

@@ -1,7 +1,9 @@
 """The posterior of the parameters, under a normal prior on the shape and flat ones on the rest.
 
-It is integrated by importance sampling on a fixed lattice, so nothing is random. The lattice is
-laid over the normal approximation at the mode, and then moved to the moments that it finds.
+It is integrated by adaptive importance sampling on a fixed lattice, so nothing is random: a draw θ
+from the density q weighs ``likelihood(θ) prior(θ) / q(θ)``. The lattice is laid over the normal
+approximation at the mode, and moved to the moments that it finds, until Kish's effective sample
+size ``1 / Σw²`` is a fair share of the draws.
 """
 
 from dataclasses import dataclass
@@ -21,10 +23,11 @@ from tailcast.extremes.inference.intervals import (
     solve,
 )
 from tailcast.extremes.inference.sample import Estimate, Sample
+from tailcast.extremes.inference.terms import as_list
 
 SEASONAL_DRAWS = 1024  # each needs a search for the level of a whole year
-_MOST_DRAWS = 4096
-_FEWEST_DRAWS = 512  # for each cell of a large field
+_MOST_DRAWS = 4096  # they place an upper end to about 1% of the interval's width
+_FEWEST_DRAWS = 512  # for each cell of a large field; to about 3%
 _DRAWS_IN_ALL = 1 << 20  # among the columns, while each has more than the fewest
 _MOST_VARIATE = 40.0  # of a level that is never passed
 _ROUNDS = 10  # of moving the lattice, at most
@@ -36,11 +39,12 @@ def checked_prior(prior: Any) -> tuple[float, float] | None:
     """Return a user's ``shape_prior=`` as a mean and a deviation."""
     if prior is None:
         return None
-    if isinstance(prior, str) or not np.iterable(prior) or len(prior := tuple(prior)) != 2:
+    if len(as_list(prior)) != 2:
         raise TailcastError(
             f"shape_prior is {prior!r}, but must be a mean and a deviation, such as (0.1, 0.15), "
             "or None."
         )
+    prior = tuple(prior)
     mean = checks.number("The mean of shape_prior", prior[0])
     deviation = checks.number("The deviation of shape_prior", prior[1])
     if not (abs(mean) < 1 and deviation >= 1e-3):
@@ -125,8 +129,8 @@ class Posterior:
 def _lattice(count: int, size: int) -> Lattice:
     """Return evenly spread logistic points, whose tails are heavier than the normal's.
 
-    They come from multiples of the powers of 1/φ, modulo 1, where ``φ^(size + 1) = φ + 1``. They
-    spread wider than the posterior, to fill the far end of an interval; less so in many dimensions.
+    They are a Kronecker sequence: multiples of the powers of 1/φ, modulo 1, for the root of
+    ``φ^(size + 1) = φ + 1``. They spread wider than the posterior, to fill an interval's far end.
     """
     root = 2.0
     for _ in range(60):
@@ -159,8 +163,8 @@ def _sampled(sample: Sample, mode: Array, hessian: Array, count: int) -> tuple[A
         effective = 1 / (weights @ weights)
         centre = weights @ draws[:, free]
         offsets = draws[:, free] - centre
-        trust = effective / (effective + len(free))
-        covariance = trust * (offsets.T * weights) @ offsets + (1 - trust) * axes @ axes.T
+        share = effective / (effective + len(free))  # few draws hardly move the covariance
+        covariance = share * (offsets.T * weights) @ offsets + (1 - share) * axes @ axes.T
         axes = np.linalg.cholesky(covariance)
         if effective > _SETTLED * len(weights):
             break

@@ -1,7 +1,7 @@
 """Standardised extremes of many columns, as the compiled likelihood takes them."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array, Mask
 from tailcast.extremes.inference import likelihood
 from tailcast.extremes.inference.variates import growth, variate_of
+
+SampleKind: TypeAlias = Literal["maxima", "largest", "excesses", "peaks"]
 
 _SHAPES = (-0.9, -0.75, -0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 0.8, 1.2, 1.8, 2.6)  # of a second search
 _SHORT = 20  # with fewer values than this, the likelihood may have several maxima
@@ -39,7 +41,7 @@ class Sample:
     threshold. The exposure of ``peaks`` is 1 for each of them, so that μ is 0 at the maximum.
     """
 
-    kind: Literal["maxima", "largest", "excesses", "peaks"]
+    kind: SampleKind
     values: Array
     event: Array
     exposure: Array
@@ -49,7 +51,7 @@ class Sample:
     prior: tuple[float, float] | None = None  # of the shape: a mean and a deviation
 
     @classmethod
-    def of(cls, kind: Literal["maxima", "excesses", "peaks"], values: Array) -> Self:
+    def of(cls, kind: SampleKind, values: Array, prior: tuple[float, float] | None = None) -> Self:
         """Return a sample whose parameters are constant."""
         event = np.ones(values.shape[1])
         exposure = np.full(values.shape, float(kind == "maxima"))
@@ -57,7 +59,8 @@ class Sample:
             exposure = np.column_stack([exposure, np.count_nonzero(~np.isnan(values), axis=1)])
             values = np.pad(values, ((0, 0), (0, 1)))
             event = np.append(event, 0)
-        return cls(kind, values, event, exposure, np.empty((len(event), 0)), np.empty(0, np.int64))
+        design, owner = np.empty((len(event), 0)), np.empty(0, np.int64)
+        return cls(kind, values, event, exposure, design, owner, prior=prior)
 
     @property
     def free(self) -> Mask:
@@ -159,7 +162,8 @@ class Sample:
         intervals measured from its top are far too narrow. So those fits count from -0.5.
         """
         found = Estimate(*(part.copy() for part in best))
-        if len(irregular := np.flatnonzero(best.theta[:, 2] < likelihood.IRREGULAR_SHAPE)):
+        irregular = np.flatnonzero(best.theta[:, 2] < likelihood.IRREGULAR_SHAPE)
+        if len(irregular):
             held = self.free
             held[2] = False
             start = best.theta[irregular]
@@ -188,7 +192,7 @@ class Sample:
         starts = np.zeros((len(_SHAPES), len(self.free)))
         held[2], starts[:, 2] = False, _SHAPES
         scan = [self._newton(start, held) for start in starts]
-        logliks = np.nan_to_num([each.loglik for each in scan], nan=-np.inf)
+        logliks = np.nan_to_num([fit.loglik for fit in scan], nan=-np.inf)
         around = np.pad(logliks, ((1, 1), (0, 0)), constant_values=-np.inf)
         peaks = (logliks > around[:-2]) & (logliks >= around[2:])
 
@@ -196,9 +200,10 @@ class Sample:
             at_limit = estimate.theta[:, 2] <= likelihood.LEAST_SHAPE
             return np.nan_to_num(estimate.loglik - 1e6 * at_limit, nan=-np.inf)
 
-        for each, peak in zip(scan, peaks, strict=True):
-            if len(columns := np.flatnonzero(peak)):
-                found = self.take(columns)._newton(each.theta[columns], self.free)
+        for fit, peak in zip(scan, peaks, strict=True):
+            columns = np.flatnonzero(peak)
+            if len(columns):
+                found = self.take(columns)._newton(fit.theta[columns], self.free)
                 better = merit(found) > merit(first)[columns] + 1e-7
                 for part, new in zip(first, found, strict=True):
                     part[columns[better]] = new[better]

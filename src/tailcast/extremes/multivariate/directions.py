@@ -1,5 +1,6 @@
 """The directions in which a cloud of points reaches farthest."""
 
+import math
 import textwrap
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,22 +9,36 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
+from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast._support.words import MIDNIGHT, counted, printable
 from tailcast.errors import TailcastError, notify
-from tailcast.extremes.data.columns import label_text
-from tailcast.extremes.data.maxima import LEAST_MAXIMA
+from tailcast.extremes.data.intake import label_text
 from tailcast.extremes.data.scales import Units
+from tailcast.extremes.data.tail import LEAST_MAXIMA
 from tailcast.extremes.inference.sample import Sample
-from tailcast.extremes.multivariate import cumulant, evidence
-from tailcast.extremes.multivariate.field import Cloud
-from tailcast.extremes.multivariate.modulus import lag_one, modulus_for, supported_maxima
+from tailcast.extremes.multivariate.components import Cloud
+from tailcast.extremes.multivariate.cumulant import (
+    batches,
+    effective_rows,
+    lag_one,
+    likely_starts,
+    local_maxima,
+    modulus_for,
+    step,
+    supported_maxima,
+    tilt,
+    unit,
+)
 
 LEAST_STABILITY, FIRM_STABILITY = 0.75, 0.9
 MOST_CHANCE = 0.02  # of Gaussian data matching a maximum that is to count as more than they are
 LEAST_EFFECTIVE_ROWS = 10
 _LEAST_CHECKED_ROWS = 30
 _MOST_MODULUS = 1000
+NEAR = 25  # degrees: a resample's maximum this close is the same pattern
+_SURROGATE_STEPS = 12  # G settles long before the direction does
+_BOOTSTRAP_STEPS = 300
 
 
 def directions(
@@ -83,27 +98,27 @@ def directions(
     by_rule = modulus_for(len(rows), tolerance=tolerance, autocorrelation=memory)
     if modulus is None:
         modulus, found = supported_maxima(rows, by_rule, tolerance)
-    elif (modulus := checks.positive("modulus", modulus)) > _MOST_MODULUS:
+    elif checks.positive("modulus", modulus) > _MOST_MODULUS:
         raise TailcastError(f"modulus is {modulus:g}, but the limit is 1,000, and 1 to 4 is usual.")
     else:
-        found = cumulant.local_maxima(rows, modulus)
-    cumulants, shares = cumulant.tilt(rows, found, modulus)
+        found = local_maxima(rows, modulus)
+    cumulants, shares = tilt(rows, found, modulus)
     maxima = pd.DataFrame({"cumulant": cumulants})
-    maxima["effective_rows"] = cumulant.effective_rows(rows, found, modulus)
+    maxima["effective_rows"] = effective_rows(rows, found, modulus)
     maxima["strongest"] = cloud.times[shares.argmax(axis=1)]
     maxima = maxima.assign(**_checks(rows, found, cumulants, modulus, cloud, samples, rng))
     kept = maxima["reported"].to_numpy()
     index = pd.RangeIndex(kept.sum(), name="pattern")
     projections = cloud.rows @ found[kept].T
     summary = maxima[kept].drop(columns="reported").set_axis(index)
-    _tell(summary, maxima)
+    _warn_of_weak(summary, maxima)
     return Directions(
         patterns=cloud.patterns(found[kept], index),
         projections=pd.DataFrame(projections, cloud.times, index),
         summary=summary.join(_tails(projections / cloud.scale, block, samples, rng)),
         maps=cloud.maps(shares[kept] @ cloud.rows, index),
         maxima=maxima.rename_axis("maximum"),
-        modulus=modulus,
+        modulus=float(modulus),
         scale=cloud.scale,
         autocorrelation=float(memory),
         block=block,
@@ -127,10 +142,10 @@ def _checks(
                 f"{len(rows)} rows are too few to tell patterns from noise: all maxima are given."
             )
         return {"stability": np.nan, "gaussian_chance": np.nan, "reported": True}
-    stability = evidence.stability(rows, found, modulus, samples, rng)
-    chance = evidence.gaussian_chance(rows, cumulants, modulus, samples, rng)
+    stability = bootstrap_stability(rows, found, modulus, samples, rng)
+    chance = gaussian_chance(rows, cumulants, modulus, samples, rng)
     beyond_gaussian = (chance <= MOST_CHANCE) & (stability >= LEAST_STABILITY)
-    elongated = not evidence.is_round(rows, int(cloud.used.sum()))
+    elongated = not is_round(rows, int(cloud.used.sum()))
     reported = beyond_gaussian | (elongated & (stability >= FIRM_STABILITY))
     return {"stability": stability, "gaussian_chance": chance, "reported": reported}
 
@@ -146,8 +161,8 @@ def _tails(projections: Array, block: int, samples: int, rng: np.random.Generato
     for row, series in zip(table, projections.T, strict=True):
         if blocks < LEAST_MAXIMA:
             break
-        series, parts = series / series.std(), cumulant.batches(2 * samples, len(series))
-        null = (evidence.gaussian_series(series, part.stop - part.start, rng) for part in parts)
+        series, parts = series / series.std(), batches(2 * samples, len(series))
+        null = (gaussian_series(series, part.stop - part.start, rng) for part in parts)
         maxima = np.vstack([tops(series[None]), *map(tops, null)])
         standardised = Units.of_maxima(maxima, 1).standardise(maxima)
         shapes = Sample.of("maxima", standardised).maximise().theta[:, 2]
@@ -157,7 +172,7 @@ def _tails(projections: Array, block: int, samples: int, rng: np.random.Generato
     return pd.DataFrame(table, columns=["shape", "gaussian_lower", "gaussian_upper"])
 
 
-def _tell(summary: pd.DataFrame, maxima: pd.DataFrame) -> None:
+def _warn_of_weak(summary: pd.DataFrame, maxima: pd.DataFrame) -> None:
     if not len(summary):
         few = maxima["effective_rows"].iloc[0] < LEAST_EFFECTIVE_ROWS
         hint = " The highest rests on a few rows: try a lower tolerance or modulus." if few else ""
@@ -265,3 +280,88 @@ class Directions:
         )
         told = (f"Pattern {k}. {self.describe(k)}" for k in range(len(self.patterns)))
         return printable("\n\n".join([head, *(textwrap.fill(text, 96) for text in told)]))
+
+
+def bootstrap_stability(
+    rows: Array, maxima: Array, modulus: float, samples: int, rng: np.random.Generator
+) -> Array:
+    """Return the share of resamples in which a climb from each maximum ends within 25° of it.
+
+    Rows are drawn in circular blocks, twice as long as the first component's memory.
+    """
+    count, correlation = len(rows), lag_one(rows[:, 0])
+    length = max(1, min(round(4 * correlation / (1 - correlation)), count // 10))
+    single, near = rows.astype(np.float32), math.cos(math.radians(NEAR))
+
+    def survivors(job: tuple[slice, np.random.Generator]) -> Array:
+        counts = _resamples(count, length, job[0].stop - job[0].start, job[1])
+        means, stayed = counts @ single / count, np.zeros(len(maxima))
+        for k, maximum in enumerate(maxima.astype(np.float32)):
+            directions, held, centres = np.tile(maximum, (len(counts), 1)), counts, means
+            for _ in range(_BOOTSTRAP_STEPS):
+                turned = unit(step(single, directions, modulus, held) - centres)
+                close = turned @ maximum > near
+                moving = close & (np.linalg.norm(turned - directions, axis=1) > 2e-4)
+                stayed[k] += np.count_nonzero(close & ~moving)
+                directions = turned[moving]
+                if not moving.any():
+                    break
+                if not moving.all():
+                    held, centres = held[moving], centres[moving]
+            stayed[k] += len(directions)
+        return stayed
+
+    parts = batches(samples, 4 * count)
+    stayed = thread_map(survivors, zip(parts, rng.spawn(len(parts)), strict=True))
+    return np.sum(stayed, axis=0) / samples
+
+
+def gaussian_chance(
+    rows: Array, cumulants: Array, modulus: float, samples: int, rng: np.random.Generator
+) -> Array:
+    """Return the chance that Gaussian data of the same spectrum have a maximum as high as each."""
+    variances = np.cumsum(rows.var(axis=0))
+    kept = np.searchsorted(variances, 0.995 * variances[-1]) + 1
+    spectrum = np.fft.rfft(rows[:, :kept].T.astype(np.float32))
+
+    def highest(own: np.random.Generator) -> float:
+        surrogate = np.fft.irfft(spectrum * _phases(len(rows), 1, own), len(rows)).T
+        directions = likely_starts(surrogate, 1, 4)
+        for _ in range(_SURROGATE_STEPS):
+            directions = unit(step(surrogate, directions, modulus))
+        return float(tilt(surrogate, directions, modulus)[0].max())
+
+    null = np.array(thread_map(highest, rng.spawn(samples)))
+    return (1 + np.count_nonzero(null[:, None] >= cumulants, axis=0)) / (1 + samples)
+
+
+def gaussian_series(series: Array, samples: int, rng: np.random.Generator) -> Array:
+    """Return series with this one's spectrum and random phases (Theiler et al. 1992)."""
+    spectrum = np.fft.rfft(series.astype(np.float32))
+    return np.fft.irfft(spectrum * _phases(len(series), samples, rng), len(series))
+
+
+def is_round(rows: Array, columns: int) -> bool:
+    """Return whether the first component is no stronger than isotropic noise would make it.
+
+    In noise, its variance seldom passes ``(1 + √(D/N))²`` times the mean of all D (Johnstone
+    2001). Here N counts independent rows, and the margin leaves about one record in a hundred.
+    """
+    memory, variances = lag_one(rows) ** 2, rows.var(axis=0)
+    independent = len(rows) * (1 - memory) / (1 + memory)
+    edge = (1 + (math.sqrt(columns) + 0.5) / math.sqrt(independent)) ** 2
+    return columns > 1 and bool(variances[0] < edge * variances.sum() / columns)
+
+
+def _phases(count: int, samples: int, rng: np.random.Generator) -> Array:
+    angles = 2 * np.pi * rng.random((samples, count // 2 + 1), np.float32)
+    if count % 2 == 0:
+        angles[:, -1] = 0  # the highest frequency has no phase
+    return np.cos(angles) + 1j * np.sin(angles)
+
+
+def _resamples(count: int, length: int, samples: int, rng: np.random.Generator) -> Array:
+    """Return how often each resample holds each row."""
+    starts = rng.integers(count, size=(samples, -(-count // length), 1))
+    drawn = (starts + np.arange(length)).reshape(samples, -1)[:, :count] % count
+    return np.array([np.bincount(each, minlength=count) for each in drawn], np.float32)

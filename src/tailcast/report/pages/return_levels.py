@@ -10,9 +10,7 @@ from matplotlib.axes import Axes
 from tailcast._support.words import with_unit
 from tailcast.errors import TailcastError
 from tailcast.extremes.analysis.result import Analysis
-from tailcast.extremes.families.gpd import PeaksFit
-from tailcast.extremes.picking.exceedances import thresholds
-from tailcast.extremes.picking.threshold_choice import Thresholds
+from tailcast.extremes.declustering.exceedances import Thresholds, thresholds
 from tailcast.plots import style, tails
 from tailcast.report.charts import Chart
 from tailcast.report.layout import Block, Fact, Finding, Page, Section, TextTable, Tone
@@ -93,7 +91,7 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
     fit = analysis.fit
     caption = "A good fit keeps nearly all points within the band."
     yield Chart(lambda ax: tails.qq(fit, ax=ax), "Observed against fitted", caption)
-    if isinstance(fit, PeaksFit) and not fit.terms.trending:
+    if fit.peaks and not fit.terms.trending:
         with suppress(TailcastError):  # too few peaks to compare thresholds
             request = analysis.request
             scan = thresholds(
@@ -103,14 +101,14 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
                 per_year=request.per_year,
                 record=request.record,
             )
-            scan = replace(scan, chosen=fit.threshold)
+            scan = replace(scan, chosen=fit.peaks.threshold)
             straight = "Where the model holds, this runs straight."
             yield Chart(lambda ax: tails.mean_excess(scan, ax=ax), "Mean excess", straight)
             yield _stability(scan, "shape")
             yield _stability(scan, "modified_scale")
     table = fit.parameters.reset_index().rename(columns={"standard_error": "standard error"})
     yield TextTable(table, "Parameters")
-    if hasattr(fit, "shape"):
+    if "shape" in fit.parameters.index:
         yield "A positive shape is a heavy tail; a negative one is bounded."
 
 

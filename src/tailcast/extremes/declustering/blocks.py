@@ -12,8 +12,8 @@ from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.observed import Observed, Timeline
-from tailcast.extremes.data.scales import sign_of
-from tailcast.extremes.picking.clusters import usual_separation
+from tailcast.extremes.data.tail import TailSide, marked_as_minima
+from tailcast.extremes.declustering.runs import usual_separation
 from tailcast.series.columns.names import listed
 
 
@@ -46,7 +46,7 @@ def block_maxima(
     {1: 5.0, 3: 7.0}
     """
     table = table_of(data, missing=missing, ordered=True)
-    return _block_extremes(table, 1, block, start_month, coverage)
+    return Blocks.of(table, 1, block, start_month, coverage).picked_from(table)
 
 
 def block_minima(
@@ -62,9 +62,7 @@ def block_minima(
     Fits know the result for minima, and take its lower tail.
     """
     table = table_of(data, missing=missing, ordered=True)
-    minima = _block_extremes(table, -1, block, start_month, coverage)
-    minima.attrs["lowest"] = float(np.nanmin(minima))
-    return minima
+    return marked_as_minima(Blocks.of(table, -1, block, start_month, coverage).picked_from(table))
 
 
 def r_largest(
@@ -85,7 +83,7 @@ def r_largest(
     the values. A block with fewer events ends in NaN. The other options are ``block_maxima``'s.
     """
     table = table_of(series, missing=missing, ordered=True)
-    sign = sign_of(tail)
+    sign = TailSide.of(tail).sign
     table.columns.need_one("The r largest")
     blocks = Blocks.of(table, sign, block, start_month, coverage)
     observed = Observed.of(table.values[:, 0], blocks.clock, sign)
@@ -109,25 +107,7 @@ def r_largest(
             beaten[max(before[start + k] - start, 0) : after[start + k] - start] = True
     result = pd.DataFrame(largest, blocks.labels[kept], pd.RangeIndex(1, r + 1, name="rank"))
     result.attrs = {"per_year": blocks.per_year}
-    if sign < 0:
-        result.attrs["lowest"] = float(np.nanmin(largest))
-    return result
-
-
-def _block_extremes(
-    table: DataMatrix, sign: int, block: str | int, start_month: int, coverage: float
-) -> Any:
-    blocks = Blocks.of(table, sign, block, start_month, coverage)
-    used = blocks.kept.any(axis=1)
-    extremes = np.where(blocks.kept, blocks.extremes, np.nan)
-    if table.columns.single:
-        hits = np.flatnonzero(table.values[:, 0] == np.repeat(extremes, np.diff(blocks.edges)))
-        rows = hits[np.searchsorted(hits, blocks.edges[:-1][used])]
-        result = pd.Series(extremes[used, 0], table.times[rows], name=table.columns.labels[0])
-    else:
-        result = table.columns.spread(extremes[used], blocks.labels[used])
-    result.attrs["per_year"] = blocks.per_year
-    return result
+    return result if sign > 0 else marked_as_minima(result)
 
 
 @dataclass(frozen=True)
@@ -167,11 +147,24 @@ class Blocks:
         extreme = np.fmax if sign > 0 else np.fmin
         extremes[filled] = extreme.reduceat(table.values, edges[:-1][filled])
         kept |= sign * extremes > np.fmax.reduce(np.where(kept, sign * extremes, np.nan))
-        _tell_of_gaps(labels, covered, kept, coverage)
+        _warn_of_gaps(labels, covered, kept, coverage)
         if block == "month":  # a record of winters only has fewer than twelve blocks a year
             seen = labels.month[kept.any(axis=1)].nunique()
             per_year = seen if len(labels) > 24 else 12
         return cls(labels, edges, extremes, kept, float(per_year), clock)
+
+    def picked_from(self, table: DataMatrix) -> Any:
+        """Return the kept extremes, in the table's own form."""
+        used = self.kept.any(axis=1)
+        extremes = np.where(self.kept, self.extremes, np.nan)
+        if table.columns.single:
+            hits = np.flatnonzero(table.values[:, 0] == np.repeat(extremes, np.diff(self.edges)))
+            rows = hits[np.searchsorted(hits, self.edges[:-1][used])]
+            result = pd.Series(extremes[used, 0], table.times[rows], name=table.columns.labels[0])
+        else:
+            result = table.columns.spread(extremes[used], self.labels[used])
+        result.attrs["per_year"] = self.per_year
+        return result
 
 
 def checked_coverage(coverage: float) -> float:
@@ -230,7 +223,7 @@ def _covered(values: Array, clock: Timeline, edges: Array) -> Array:
     return covered
 
 
-def _tell_of_gaps(labels: pd.Index, covered: Array, kept: Mask, coverage: float) -> None:
+def _warn_of_gaps(labels: pd.Index, covered: Array, kept: Mask, coverage: float) -> None:
     if not kept.any():
         raise TailcastError(
             f"No block of {len(labels):,} is {coverage:.0%} observed: the best is "

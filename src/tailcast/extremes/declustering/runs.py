@@ -1,4 +1,4 @@
-"""From the values above a threshold to one peak for each storm."""
+"""Runs declustering (Coles 2001, 5.3): exceedances within a run length are one storm."""
 
 import math
 from typing import Any, NamedTuple
@@ -65,6 +65,8 @@ def cluster_starts(observed: Observed, over: Array, separation: float) -> Array:
 
 def intervals_estimate(waits: Array) -> float:
     """Return the extremal index from the steps between exceedances (Ferro and Segers 2003).
+
+    ``θ = 2 mean(T − 1)² / mean((T − 1)(T − 2))``; or ``2 mean(T)² / mean(T²)`` if no T is over 2.
 
     >>> round(intervals_estimate(np.array([1, 1, 17, 1, 19])), 6)
     0.846886

@@ -1,0 +1,1 @@
+"""Declustering: from a series to independent extremes, by blocks or by runs over a threshold."""

@@ -1,1 +1,0 @@
-"""Picking out the extremes: block maxima, and peaks over a threshold."""
