@@ -21,8 +21,8 @@ from tailcast.signal.state_space import StateSpace, propagate
 LAGS = 4
 _TIME_SCALES = np.array([3, 8, 20, 50, 150, 500])  # days, of the exponential means
 _WARM_UP = 100  # days before the exponential sums are used
-_RIDGE = 0.01
-_MONTH = 30
+_RIDGE = 0.01  # the penalty, as a share of each predictor's own mean square
+_MONTH = 30  # days, over which errors are summed for their long-run covariance
 _NOISE_DAYS = 3000  # the latest days, whose errors set the uncertainty
 _VOLATILITY_DAYS = 365
 _TINY = 1e-18  # a variance, in mas² or ms², far below any real one
@@ -89,21 +89,21 @@ class MultiscaleRegression:
     half_life: float
 
     def fit(self, residual: Array) -> VectorAutoregression:
-        blank = _unfitted(LAGS, np.exp(-1 / _TIME_SCALES), residual.shape[1])
+        unfitted = _unfitted(LAGS, np.exp(-1 / _TIME_SCALES), residual.shape[1])
         rows = np.flatnonzero(follows_observed_days(residual))
         rows = rows[rows > _WARM_UP]
-        past, present = blank.states(residual)[rows - 1], residual[rows]
+        past, present = unfitted.states(residual)[rows - 1], residual[rows]
         weight = 0.5 ** ((rows[-1] - rows) / self.half_life) / _local_variance(residual)[rows]
         weighted = past.T * (weight / weight.sum())
         gram, moments, ridge = weighted @ past, weighted @ present, _RIDGE
         while True:
             penalty = np.diag(ridge * (gram.diagonal() + _TINY))
-            memory = blank._replace(weights=np.linalg.solve(gram + penalty, moments).T)
-            if np.abs(np.linalg.eigvals(memory.transition)).max() < 1:
+            var_model = unfitted._replace(weights=np.linalg.solve(gram + penalty, moments).T)
+            if np.abs(np.linalg.eigvals(var_model.transition)).max() < 1:
                 break
             ridge *= 4  # shrinking ends at no weights at all, which is stable
-        errors = (present - past @ memory.weights.T)[-_NOISE_DAYS:]
-        return memory._replace(noise=_long_run_covariance(errors))
+        errors = (present - past @ var_model.weights.T)[-_NOISE_DAYS:]
+        return var_model._replace(noise=_long_run_covariance(errors))
 
 
 @dataclass(frozen=True)
@@ -111,12 +111,12 @@ class Burg:
     """A separate autoregression of order 50 for each channel: the order in Zotov (2009)."""
 
     def fit(self, residual: Array) -> VectorAutoregression:
-        blank = _unfitted(_BURG_ORDER, np.empty(0), residual.shape[1])
+        unfitted = _unfitted(_BURG_ORDER, np.empty(0), residual.shape[1])
         for channel, values in enumerate(residual.T):
             model, first = burg(values, _BURG_ORDER), channel * _BURG_ORDER
-            blank.weights[channel, first : first + model.order] = model.coefficients
-            blank.noise[channel, channel] = model.variance
-        return blank
+            unfitted.weights[channel, first : first + model.order] = model.coefficients
+            unfitted.noise[channel, channel] = model.variance
+        return unfitted
 
 
 def follows_observed_days(driver: Array) -> Mask:
@@ -182,35 +182,33 @@ class Motion:
         weighs each provisional one, and then only predicts.
         """
         states, channels = states[-self.days - 1 :], self.gain.shape[1]
+        # Invert the dynamics for the driver. For the pole, this is the Jeffreys-Wilson filter.
         driver = (states[1:] - states[:-1] @ self.transition.T) @ np.linalg.pinv(self.gain).T
         final = _last_final_day(driver)
         deterministic = self.deterministic.extended(driver, days)
         residual = driver - deterministic[: len(driver)]
-        memory = self.residual.fit(residual)
+        var_model = self.residual.fit(residual)
 
         control = deterministic[final + 1 :] @ self.gain.T
         expected = propagate(self.transition, control, states[final + 1])[:, :channels]
         observed = np.vstack([states[final + 2 :, :channels], np.full((days, channels), np.nan)])
         ages = np.arange(len(observed))[::-1] - days
         noise_factors = np.clip(1 - ages / _PROVISIONAL_DAYS, 0, 1) ** 2
-        model = self._state_space(memory, memory.states(residual[: final + 1])[-1])
+        model = self._state_space(var_model, var_model.states(residual[: final + 1])[-1])
         run = model.filter(observed - expected, noise_factors)
         mean = expected + run.states[:, :channels]
         return mean[-days:], np.sqrt(run.variances[-days:].clip(0))
 
-    def _state_space(self, memory: VectorAutoregression, lagged: Array) -> StateSpace:
+    def _state_space(self, var_model: VectorAutoregression, lagged: Array) -> StateSpace:
         own, channels = self.gain.shape
-        transition = np.block(
-            [
-                [self.transition, self.gain @ memory.weights],
-                [np.zeros((len(lagged), own)), memory.transition],
-            ]
-        )
-        loading = np.vstack([self.gain, memory.intake])
+        driven = np.hstack([self.transition, self.gain @ var_model.weights])
+        driving = np.hstack([np.zeros((len(lagged), own)), var_model.transition])
+        transition = np.vstack([driven, driving])
+        loading = np.vstack([self.gain, var_model.intake])
         return StateSpace(
             transition,
             observation=np.eye(channels, len(transition)),
-            process_noise=loading @ memory.noise @ loading.T,
+            process_noise=loading @ var_model.noise @ loading.T,
             observation_noise=np.full(channels, self.observation_error**2),
             mean=np.append(np.zeros(own), lagged),
             covariance=np.zeros_like(transition),

@@ -29,7 +29,7 @@ _MOST_ROUNDS, _MOST_STEPS = 12, 40
 _MOST_RELEASES = 2
 _EXACT = 1e-10  # a residual this small beside the series holds nothing more to find
 _MOST_PAIRS = 3  # the strongest lines of a round, which may each be two
-_LEAST_FLANK = 0.01  # of a line's power, left beside it, for it to be worth parting
+_LEAST_SIDEBAND = 0.01  # of a line's power, left beside it, for it to be worth splitting
 _PAIR_GAIN = 10  # the factor by which a pair must lower that
 _FEW_WAVES = 8  # among more, a pair is first tried alone, which is far quicker
 _LONE_PAIR_GAIN = 3  # the factor that is asked of it there
@@ -38,7 +38,7 @@ _HESSIAN_ROWS = 15  # rows for each parameter, from which the Hessian of the cos
 
 _LEAST_CYCLES = 2.5  # in the record: a slower wave cannot be told from a trend
 _SIDE = 24  # the bins on each side of a peak that show its background
-_CANDIDATES = 600
+_CANDIDATES = 600  # the highest peaks, which alone are tested
 _SPIKES = 50  # one value in so many may be a spike, which would lift the whole spectrum
 _SIDELOBE = 4e-3  # of a peak's power: five times what the Hann window leaks
 _LEAST_SEASONS = 1.5
@@ -57,8 +57,8 @@ class FourierBasis:
 
     def __init__(self, frequencies: Array, first: float, rows: int) -> None:
         self.rows, self.width = rows, math.isqrt(rows) + 1
-        self.by_place = _turns(frequencies, 0, 1, self.width)
-        self.by_block = _turns(frequencies, first, self.width, -(-rows // self.width))
+        self.by_place = _phasors(frequencies, 0, 1, self.width)
+        self.by_block = _phasors(frequencies, first, self.width, -(-rows // self.width))
 
     def at(self, rows: Array) -> Array:
         """Return the table of a few rows."""
@@ -76,7 +76,7 @@ class FourierBasis:
         return (within * self.by_block.conj()).sum(axis=0)
 
 
-def _turns(frequencies: Array, first: float, step: int, count: int) -> Array:
+def _phasors(frequencies: Array, first: float, step: int, count: int) -> Array:
     """Return ``exp(iω (first + step k))`` by repeated rotation, which is quicker than sines."""
     factors = np.empty((count, len(frequencies)), complex)
     factors[:1], factors[1:] = np.exp(1j * first * frequencies), np.exp(1j * step * frequencies)
@@ -216,11 +216,12 @@ class HarmonicFit:
         return np.where(self.gaps, 0, self.values - model.values(0, len(self.values)))
 
     def search(self, most: int, refine: bool) -> None:
+        """Add the residual's clear lines and refit, until it has none or there are ``most``."""
         for _ in range(_MOST_ROUNDS):
-            rest = self._rest(self.model)
-            if len(self.starts) >= most or np.nanstd(rest) <= self.floor:
+            residual = self._residual(self.model)
+            if len(self.starts) >= most or np.nanstd(residual) <= self.floor:
                 return
-            lines = spectral_lines(rest, self.model.frequencies)[: most - len(self.starts)]
+            lines = spectral_lines(residual, self.model.frequencies)[: most - len(self.starts)]
             if not len(lines):
                 return
             first = len(self.starts)
@@ -231,13 +232,13 @@ class HarmonicFit:
                     self.try_pair(line)
 
     def try_pair(self, line: int) -> None:
-        """Put two waves in place of one, if they explain the power that it leaves on its flanks.
+        """Put two waves in place of one, if they explain the power that it leaves on its sidebands.
 
         Periods that beat only once or twice in the record make a single peak of the spectrum.
         """
         before = self.model, self.starts, self.radius
-        left = flanks(self._rest(self.model), self.model.frequencies[line])
-        if not left.is_clear or left.power < _LEAST_FLANK * self.model.amplitudes[line] ** 2:
+        left = sidebands(self._residual(self.model), self.model.frequencies[line])
+        if not left.is_clear or left.power < _LEAST_SIDEBAND * self.model.amplitudes[line] ** 2:
             return
         if len(self.starts) > _FEW_WAVES:
             remaining = self._alone(line)._split(0)
@@ -254,12 +255,12 @@ class HarmonicFit:
         wave = Harmonics(
             model.centre, 0 * model.polynomial[:1], model.frequencies[own], model.phasors[own]
         )
-        alone = HarmonicFit(self._rest(model) + wave.values(0, len(self.values)), degree=0)
+        alone = HarmonicFit(self._residual(model) + wave.values(0, len(self.values)), degree=0)
         alone.model, alone.starts, alone.radius = wave, self.starts[own], self.radius[own]
         return alone
 
     def _split(self, line: int) -> float:
-        """Put two waves in place of one, and return the power that is left on its flanks."""
+        """Put two waves in place of one, and return the power that is left on its sidebands."""
         frequency = self.model.frequencies[line]
         resolution = 2 * np.pi / len(self.values)
         own = np.arange(len(self.starts)) == line
@@ -271,7 +272,7 @@ class HarmonicFit:
         )
         self.add(np.array([frequency + resolution / 2]), refine=True)
         self.release_neighbours()
-        return flanks(self._rest(self.model), frequency).power
+        return sidebands(self._residual(self.model), frequency).power
 
     def release_neighbours(self) -> None:
         """Renew the radius of close lines that have used theirs up: each moved the other's peak."""
@@ -288,6 +289,7 @@ class HarmonicFit:
                 return
 
     def add(self, frequencies: Array, refine: bool) -> None:
+        """Add waves, starting from the residual's Fourier coefficients, and refit."""
         if len(frequencies):
             share = np.where(self.is_complex | (frequencies == np.pi), 1, 2) / len(self.observed)
             guess = share * self._waves(frequencies).projections(self.misfit(self.model))
@@ -301,11 +303,12 @@ class HarmonicFit:
             self.refine_all()
 
     def try_seasons(self, suspects: Array, most: int) -> None:
-        rest = self._rest(self.model)
+        """Fix the lines that could be seasonal at those frequencies, and add other such lines."""
+        residual = self._residual(self.model)
         found = self.model.frequencies
-        if not len(suspects) or np.nanstd(rest) <= self.floor:
+        if not len(suspects) or np.nanstd(residual) <= self.floor:
             return
-        held, new = seasonal_lines(rest.real, suspects, found, self.model.amplitudes)
+        held, new = seasonal_lines(residual.real, suspects, found, self.model.amplitudes)
         exact = ~np.isnan(held)
         self.starts = np.where(exact, held, self.starts)
         self.radius = np.where(exact, 0, self.radius)
@@ -318,16 +321,18 @@ class HarmonicFit:
 
     def reconsider_trend(self) -> None:
         """Test the trend again, now that the waves no longer hide or mimic it."""
-        rest = self._rest(replace(self.model, polynomial=np.zeros_like(self.model.polynomial)))
-        degree = trend_degree(rest)
+        residual = self._residual(
+            replace(self.model, polynomial=np.zeros_like(self.model.polynomial))
+        )
+        degree = trend_degree(residual)
         if degree != len(self.model.polynomial) - 1:
-            self._set_trend(degree, rest)
+            self._set_trend(degree, residual)
             self.refine_all()
 
     def without_faint_waves(self) -> Harmonics:
         """Drop the lines that turned out to be leakage from the trend, the gaps or other lines."""
         model = self.model
-        kept = model.amplitudes > self.floor + np.nanstd(self._rest(model)) / len(self.observed)
+        kept = model.amplitudes > self.floor + np.nanstd(self._residual(model)) / len(self.observed)
         return replace(model, frequencies=model.frequencies[kept], phasors=model.phasors[kept])
 
     def radius_of(self, frequencies: Array) -> Array:
@@ -378,7 +383,7 @@ class HarmonicFit:
         np.fill_diagonal(apart, np.inf)
         return apart.min(axis=1) * len(self.values) / (2 * np.pi)
 
-    def _rest(self, model: Harmonics) -> Array:
+    def _residual(self, model: Harmonics) -> Array:
         return np.where(self.gaps, np.nan, self.misfit(model))
 
     def _set_trend(self, degree: int, values: Array) -> None:
@@ -424,11 +429,13 @@ def trend_degree(x: Array) -> int:
     basis = np.linalg.qr(np.vander(np.add.reduceat(rows, starts) / counts, 3, increasing=True))[0]
     terms, rounding = basis.T @ means, 1e-20 * np.vdot(means, means).real
     for degree in (2, 1):
-        rest = means - basis[:, : degree + 1] @ terms[: degree + 1]
-        power = np.vdot(rest, rest).real + rounding
+        residual = means - basis[:, : degree + 1] @ terms[: degree + 1]
+        power = np.vdot(residual, residual).real + rounding
         if power == 0 or len(means) < degree + 4:
             continue
-        correlation = np.clip(np.vdot(rest[1:], rest[:-1]).real / power + 3 / len(means), 0, 0.95)
+        correlation = np.clip(
+            np.vdot(residual[1:], residual[:-1]).real / power + 3 / len(means), 0, 0.95
+        )
         variance = power / (len(means) - degree - 1) * (1 + correlation) / (1 - correlation)
         if abs(terms[degree]) > _LEAST_T[degree - 1] * math.sqrt(variance):
             return degree
@@ -483,18 +490,18 @@ def _aliases(peaks: Array, power: Array, window: Array) -> Array:
     return sizes < 2 * echo
 
 
-class Flanks(NamedTuple):
+class Sidebands(NamedTuple):
     power: float  # the sum of the squared amplitudes
     is_clear: bool  # of the noise further out
 
 
-def flanks(x: Array, frequency: float) -> Flanks:
+def sidebands(x: Array, frequency: float) -> Sidebands:
     """Measure the waves in ``x`` that are one and two cycles per record from a frequency."""
     cycles = np.outer(np.arange(1, _SIDE // 2 + 1), [-1, 1]).ravel()
     waves = FourierBasis(frequency + cycles * 2 * np.pi / len(x), 0, len(x))
     share = (1 if np.iscomplexobj(x) else 2) / np.count_nonzero(~np.isnan(x))
     near, far = np.split(np.abs(share * waves.projections(np.nan_to_num(x))) ** 2, [4])
-    return Flanks(near.sum(), near.sum() > _threshold(len(x)) * np.median(far))
+    return Sidebands(near.sum(), near.sum() > _threshold(len(x)) * np.median(far))
 
 
 def overtones(seasons: Sequence[float], rows: int) -> Array:

@@ -9,7 +9,7 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question
-from tailcast.errors import Message, Remedy, TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.observed import Observed, Timeline
 from tailcast.extremes.data.years import years_from
 from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances
@@ -215,6 +215,6 @@ def _overlaps(found: Exceedances, excesses: Array, horizon: int) -> Array:
 
 def _refusal(why: str) -> TailcastError:
     return TailcastError(
-        Message(why).after("seasonal-pot cannot fit this target: "),
+        f"seasonal-pot cannot fit this target: {why}",
         Remedy("Or use {method}.", method="climatology"),
     )

@@ -212,8 +212,9 @@ def test_the_plot_draws_each_look_alike_and_counts_those_that_crossed():
 
 def test_other_methods_have_no_look_alikes():
     forecast = tc.fit(noise(99), horizon=1, method="persistence").forecast(noise(99))
-    with pytest.raises(tc.TailcastError, match='method="analogues"'):
+    with pytest.raises(tc.TailcastError) as refusal:
         look_alikes(forecast)
+    assert refusal.value.remedies == {"method": "analogues"}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ _MOST_GROUPS = 9
 _PRIOR_PATHS = 2.0  # the autoregression's own error variance counts as this many held-out paths
 _EXACT = 1e-40  # of the largest variance: it stands in for none at all
 _BATCH_CELLS = 1 << 20
-_SKEW = 1.5
+_SKEW = 1.5  # one half's range over the other's, from which a series leans away from 0
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from tailcast.signal.robust import latest, winsorise
 _FADING_VALUES = 50_000
 _STRAIGHT = 10  # deviations: a warp that bends only so far out is not worth its cost
 
-_SPANS = (10, 30, 100, 500)
+_SPANS = (10, 30, 100, 500)  # steps, of the exponential means
 _VOLATILITY_VALUES = 10_000
 _LEAST_EVIDENCE = 15  # R² times the number of separate windows; noise gives about 2
 _FLOOR = 0.1  # of the usual change

@@ -10,7 +10,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted, printable
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import followed
-from tailcast.errors import Remedy, TailcastError
+from tailcast.errors import Refit, TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
 from tailcast.scores.episodes import episode_starts
 from tailcast.series.record import Record
@@ -74,7 +74,7 @@ def look_alikes(forecast: Forecast, origin: Any = None) -> LookAlikes:
     if not isinstance(nearest, NearestOutcomes):
         raise TailcastError(
             f"{forecast.traits.name} has no look-alikes.",
-            Remedy("Fit with {method}.", method="analogues"),
+            Refit("Fit with {method}.", method="analogues"),
         )
     library = nearest.library
     embedding = library.embedding

@@ -31,9 +31,9 @@ _RETURNS_MEAN, _RETURNS_CORRELATION = 0.25, 0.3
 Recursion: TypeAlias = Literal["ind", "asym-ind", "abs", "asym-abs", "vol", "asym-vol"]
 RECURSIONS: tuple[Recursion, ...] = get_args(Recursion)
 
-COVERAGE_PENALTY = 1e5  # Taylor and Yu's, on the mean chance less the share of events
-_POLISHED = 3
-_BETAS = (0.0, 0.6, 0.9, 0.97)
+COVERAGE_PENALTY = 1e5  # on the mean chance less the share of events: Taylor and Yu's, as recalled
+_POLISHED = 3  # starts
+_BETAS = (0.0, 0.6, 0.9, 0.97)  # to start from
 _MOST_LOGIT = 30.0
 
 

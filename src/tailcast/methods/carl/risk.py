@@ -8,7 +8,7 @@ from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
 from tailcast.core.running.parts import Part
-from tailcast.errors import Remedy, TailcastError, notify
+from tailcast.errors import Refit, TailcastError, notify
 from tailcast.extremes.inference.variates import growth
 from tailcast.methods.carl.method import ChanceAndTail
 from tailcast.methods.carl.tail import LEAST_EXCESSES
@@ -39,8 +39,8 @@ def value_at_risk(forecast: Forecast, chance: float = 0.01) -> pd.DataFrame:
     if not all(isinstance(part.own, ChanceAndTail) for part in forecast.parts):
         raise TailcastError(
             f"{forecast.traits.name} has no fitted tail.",
-            Remedy("Use {method}.", method="carl"),
-            Remedy(f"Or, with {{method}}, take forecast.quantile({chance:g}).", method="blend"),
+            Refit("Use {method}.", method="carl"),
+            Refit(f"Or, with {{method}}, take forecast.quantile({chance:g}).", method="blend"),
         )
     level = level_of(forecast.question)
 

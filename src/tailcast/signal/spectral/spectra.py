@@ -32,12 +32,9 @@ class Spectrum:
         left, middle, right = padded[:-2], padded[1:-1], padded[2:]
         at = np.flatnonzero((middle > left) & (middle >= right) & (frequency != 0))
         shift = (2 * (right - left)[at] / (left + 2 * middle + right)[at]).clip(-0.5, 0.5)
-        peaks = pd.DataFrame(
-            {
-                "period": 1 / (frequency[at] + shift * (frequency[1] - frequency[0])),
-                "amplitude": middle[at] * (1 - shift**2) / np.sinc(shift),
-            }
-        )
+        period = 1 / (frequency[at] + shift * (frequency[1] - frequency[0]))
+        amplitude = middle[at] * (1 - shift**2) / np.sinc(shift)
+        peaks = pd.DataFrame({"period": period, "amplitude": amplitude})
         return peaks.nlargest(checks.count("count", count), "amplitude").reset_index(drop=True)
 
 
