@@ -55,7 +55,7 @@ INTERNAL = {
         "was_fitted_with",
     },
     "Panteleev": {"apply"},
-    "Stream": {"has_passed", "take", "window_of"},
+    "Stream": {"answer", "by_level", "has_passed", "take"},
     "Tikhonov": {"apply"},
 }
 LONGEST_DEFAULT = 45  # characters

@@ -23,7 +23,7 @@ from benchmarks import glue
 from benchmarks.harness import duration, timed, timed_process
 from tailcast.fleet.plan import Plan
 from tailcast.serving.board import board
-from tailcast.serving.desk import Desk, Schedule
+from tailcast.serving.scheduler import Schedule, Scheduler
 
 SERIES, ROWS = int(os.environ.get("FLEET_SERIES", 1000)), 2000
 FEW = max(SERIES // 5, 2)
@@ -68,11 +68,15 @@ def rows() -> Iterator[dict[str, str]]:
         yield _row("`tc.load`", SERIES, time.perf_counter() - start, size)
         wide = Plan.of(by="column", model=models, above=TIERS)
         yield _refresh(
-            "A refresh from a wide table", Desk(lambda: table, wide, Schedule(60, 0)), from_memory
+            "A refresh from a wide table",
+            Scheduler(lambda: table, wide, Schedule(60, 0)),
+            from_memory,
         )
         each_file = Plan.of(model=models, above=TIERS)
         yield _refresh(
-            "A refresh from CSV files", Desk(lambda: folder, each_file, Schedule(60, 0)), from_files
+            "A refresh from CSV files",
+            Scheduler(lambda: folder, each_file, Schedule(60, 0)),
+            from_files,
         )
         yield from _requests(files[:FEW])
         yield _memory(table.iloc[:, :3])
@@ -120,9 +124,9 @@ def _run(files: list[str], work: str, *, cores: int) -> tuple[float, float]:
     return timed_process(setup, work)
 
 
-def _refresh(job: str, desk: Desk, by_hand: float) -> dict[str, str]:
-    seconds = timed(desk.refresh, repeats=2)
-    health = desk.edition.snapshot.health()
+def _refresh(job: str, scheduler: Scheduler, by_hand: float) -> dict[str, str]:
+    seconds = timed(scheduler.refresh, repeats=2)
+    health = scheduler.latest.snapshot.health()
     assert health["series"] == SERIES and not health["stale"], health
     return _row(job, SERIES, seconds, "three tiers", by_hand)
 
@@ -156,12 +160,12 @@ def _memory(table: pd.DataFrame) -> dict[str, str]:
     megabytes = []
     start = time.perf_counter()
     with ThreadPoolExecutor(1) as executor:
-        desk = Desk(table.copy, plan, Schedule(60, 0), executor=executor)
+        scheduler = Scheduler(table.copy, plan, Schedule(60, 0), executor=executor)
         for count in range(REFRESHES):
-            desk.refresh()
+            scheduler.refresh()
             if count % 100 == 0:
-                desk.refit()
-                board(desk.edition.snapshot, 60)
+                scheduler.refit()
+                board(scheduler.latest.snapshot, 60)
             resident = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]
             megabytes.append(int(resident) * 1024 / 1e6)
     note = f"memory changes by {megabytes[-1] - megabytes[200]:+.1f} MB after the 200th"

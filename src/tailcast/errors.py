@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self
@@ -38,8 +38,10 @@ class Refit(Remedy):
     """Advice to fit again: its options are a fit's, whichever command is running."""
 
 
-def as_argument(name: str, value: Any) -> str:
+def as_argument(name: str, value: Any) -> str | None:
     """Spell an option for Python."""
+    if name == "ahead":  # a command's file: in Python, the future is in the data
+        return None
     if name == "forecasts_tz":  # only commands read a series and its runs at once
         return "tc.read(tz=)"
     if value is ...:
@@ -66,6 +68,14 @@ class Message(str):
     def spelt(self, spelling: Spelling, refit: Spelling | None = None) -> str:
         """Return it for another front end, without the advice that cannot be followed there."""
         return _joined(self.cause, self.remedies, spelling, refit or spelling)
+
+    @classmethod
+    def joined(cls, messages: Iterable[str | None]) -> Self | None:
+        """Return several as one, each with its own advice after it; None if there are none."""
+        sentences: list[Remedy] = []
+        for message in map(cls, filter(None, messages)):
+            sentences += [Remedy(message.cause), *message.remedies]
+        return cls(sentences[0].words, *sentences[1:]) if sentences else None
 
     def after(self, words: str) -> "Message":
         """Return it with words before the cause, such as the name of a file."""

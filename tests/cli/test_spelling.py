@@ -74,7 +74,7 @@ def messages():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_message_advises_an_option_that_the_command_lacks(command, messages):
     assert len(messages) > 200
-    flags = flags_of([command])
+    flags = flags_of(command)
     for message in messages:
         _, *advice = re.split(r"(?<=\S[.?]) ", as_options(message, flags))
         for sentence in advice:

@@ -186,11 +186,11 @@ def test_the_commands_fit_forecast_and_check_a_fleet(cli):
 SCRIPT = """
 import json, os, threading, time
 import tailcast as tc
-from tailcast.fleet import dispatch, local
+from tailcast.fleet import dispatch
 
 print("ran")
-local.cores = lambda: 2
-local._LEAST_WORK = 0.2
+dispatch.cores = lambda: 2
+dispatch._LEAST_WORK = 0.2
 parent, lock = os.getpid(), threading.Lock()
 
 def job(held=None):

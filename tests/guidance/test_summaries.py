@@ -7,13 +7,13 @@ import pytest
 import tailcast as tc
 from tailcast.core.guidance import summaries
 from tailcast.core.guidance.summaries import AGE, LATEST, NOW, REACH
-from tailcast.model.fitting import build_task
+from tailcast.model.fitting import FitOptions
 
 HOUR = pd.Timedelta("1h")
 
 
 def guidance(data, runs, **question):
-    grid = build_task(data, forecasts=runs, **question).record.grid
+    grid = FitOptions(forecasts=runs, **question).task(data).record.grid
     return grid.guidance[:, -1]
 
 
@@ -70,7 +70,7 @@ def test_an_earlier_run_fills_in_for_a_short_one_until_it_runs_out(world):
 
 def test_finer_runs_are_gathered_as_the_series_is(world):
     data, runs = world(every=12, leads=range(1, 49))
-    record = build_task(data, forecasts=runs, horizon=1, step="6h", outcome="sum").record
+    record = FitOptions(forecasts=runs, horizon=1, step="6h", outcome="sum").task(data).record
     origin = record.index[100]
     window = latest_run(runs, origin).loc[origin + HOUR : origin + 6 * HOUR]
     assert record.grid.guidance[100, 0, LATEST] == pytest.approx(window.sum().item())

@@ -18,9 +18,9 @@ from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.protocols import Method, traits_of
 from tailcast.core.registry import labelled
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.methods import registry
-from tailcast.model.fitting import Task, build_task
+from tailcast.model.fitting import FitOptions, Task
 from tailcast.scores.bootstrap import Bootstrap
 from tailcast.scores.cases import estimate, why_no_verdict
 from tailcast.scores.proper import brier_losses, log_losses, ratio
@@ -75,10 +75,13 @@ def compare(
     named = labelled(methods, registry.resolve, lambda method: traits_of(method).name)
     cost_ratio = None if cost is None and loss is None else cost_ratio_of(cost, loss)
     if "method" in options:
-        raise TailcastError(f"compare takes methods=[...], not method={options['method']!r}.")
-    checks.keywords(options, build_task, compare)
+        raise TailcastError(
+            "compare takes a list of methods.",
+            Remedy("Give {methods}.", methods=[options["method"]]),
+        )
+    checks.keywords(options, FitOptions, compare)
     # The default method takes every kind of column, so it stands in while the data are prepared.
-    task = build_task(data, horizon=horizon, above=above, below=below, **options)
+    task = FitOptions.of(horizon=horizon, above=above, below=below, **options).task(data)
     if task.horizons.is_list:
         raise TailcastError(f"compare takes one horizon, not {horizon}. Compare at each in turn.")
     task = decided_at(task, decide_at)
@@ -86,9 +89,9 @@ def compare(
     tasks = {name: with_method(task, method) for name, method in named.items()}
     _tell_of_unused_columns(task, tasks)
     starts = block_starts(task.record, blocks, share)
-    walks = {name: walk(each, starts) for name, each in tasks.items()}
+    walks = {name: walk(own, starts) for name, own in tasks.items()}
     forecast, starts = min(walks.values(), key=lambda walked: len(walked[1]))
-    answers = {name: chances(each, level)[-len(forecast) :] for name, (each, _) in walks.items()}
+    answers = {name: chances(own, level)[-len(forecast) :] for name, (own, _) in walks.items()}
     labels, rows = outcomes(task.record.grid.target, task.question), task.record.rows[starts]
     trial = Trial(forecast, labels, rows, level, np.mean(list(answers.values()), axis=0))
     scored = {name: answer[trial.scored] for name, answer in answers.items()}
@@ -101,7 +104,7 @@ def _tell_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
     for option in ("covariates", "known_ahead", "forecasts"):
         given = getattr(task.record.schema, option)
         columns = getattr(given, "columns", given)
-        without = [name for name, each in tasks.items() if not getattr(each.record.schema, option)]
+        without = [name for name, own in tasks.items() if not getattr(own.record.schema, option)]
         if columns and without:
             notify(
                 f"These methods take no {option}, and ran without "

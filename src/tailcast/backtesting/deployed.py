@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast.core.level import Level
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.model.fitted import Model
 from tailcast.model.fitting import Task
 from tailcast.series.grid import Grid
@@ -49,13 +49,14 @@ def task_of(
             f"model is {model!r:.80}, but must be one model, from tc.fit or tc.load. "
             "For a fleet's models, use tc.fleet.backtest."
         )
-    if unused := sorted(set(options) - set(_READING)):
+    unused = sorted(set(options) - set(_READING))
+    if unused:
         raise TailcastError(f"A fitted model has its own {', '.join(unused)}. Leave them out.")
     question = model.question
     if (above, below) != (None, None):
         question = replace(question, level=Level.of(above, below))
         model.levels(above, below)
-    record = model.schema.reading(*map(options.get, _READING)).record(data)
+    record = model.record_of(data, **options)
     guide = None if forecasts is None else model.runner.guide(forecasts)
     record = guide.informed(record) if guide else record
     return Task(
@@ -67,8 +68,10 @@ def first_untrained(model: Model, record: Record) -> int:
     """Return the position of the first origin after the model's training."""
     if not model.trained:
         raise TailcastError(
-            "This model's file is too old to record when its training ended. Give share=, the "
-            "part of the data, at its end, that the model has not seen."
+            "This model's file is too old to record when its training ended.",
+            Remedy(
+                "Give {share}, the part of the data, at its end, that it has not seen.", share=...
+            ),
         )
     first = _rows_until(record, model.trained[1])
     if np.isnan(record.grid.target[record.rows[first:]]).all():

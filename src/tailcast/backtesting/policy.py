@@ -10,7 +10,7 @@ from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.backtesting.spans import days_per_step, span
 from tailcast.backtesting.trial import Trial
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.scores.cases import LEAST_EPISODES, Cases
 from tailcast.scores.pairs import one_probability
 from tailcast.scores.thresholds import cheapest, within_budget
@@ -77,7 +77,8 @@ class Policy:
         if self.budget is not None and not closed[-1]:
             raise TailcastError(
                 "A budget's threshold is chosen on earlier blocks and scored on later ones, but "
-                "this backtest has no such pair. Run it with blocks=5, on enough data."
+                "this backtest has no such pair.",
+                Remedy("Run it with {blocks}, on enough data.", blocks=5),
             )
         return np.array(thread_map(lambda n: self._choose(cases[:n]), [*closed, len(cases)]))
 

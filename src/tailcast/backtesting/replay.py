@@ -12,7 +12,7 @@ from tailcast.backtesting.spans import days_per_step, fitting_span, span
 from tailcast.backtesting.trial import Trial, farthest_from
 from tailcast.scores.cases import any_from
 from tailcast.scores.proper import ratio
-from tailcast.scores.rule import AlarmRule
+from tailcast.scores.rule import AlarmRule, AlarmState
 from tailcast.scores.thresholds import alarm_runs
 from tailcast.scores.value import estimated_value
 from tailcast.series.grid import DAYS_PER_YEAR
@@ -83,14 +83,13 @@ def alarm_states(trial: Trial, thresholds: Array, hold: int) -> Mask:
     As in a live feed, the rule sees every forecast, including those that cannot be scored.
     """
     rows = trial.forecast.rows
-    state = np.inf
+    state = AlarmState()
     on = np.zeros(len(rows), bool)
     edges = [*np.searchsorted(rows, trial.starts), len(rows)]
     for threshold, (start, stop) in zip(thresholds, pairwise(edges), strict=True):
-        if not np.isnan(threshold):
-            steps = rows[start:stop] - rows[max(start - 1, 0)]
-            rule = AlarmRule(threshold, hold)
-            state, on[start:stop] = rule.advance(state, trial.probability[start:stop], steps)
+        if stop > start and not np.isnan(threshold):
+            rule, block = AlarmRule(threshold, hold), slice(start, stop)
+            state, on[block] = rule.step(state, trial.probability[block], rows[block])
     return on
 
 

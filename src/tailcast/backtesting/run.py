@@ -8,9 +8,9 @@ from tailcast.backtesting import deployed
 from tailcast.backtesting.decisions import clock_times, decided_at
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.walk import block_starts, walk
-from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.errors import collect_notices, notify
 from tailcast.model.fitted import Model
-from tailcast.model.fitting import build_task
+from tailcast.model.fitting import FitOptions
 
 BLOCKS = 5
 SHARE = 0.6
@@ -54,15 +54,13 @@ def backtest(
     >>> len(check.blocks), len(check.forecast) == len(check.outcomes)
     (5, True)
     """
-    checks.keywords(options, build_task, backtest)
-    if model is None and horizon is None:
-        raise TailcastError('Give the window\'s length, such as horizon="12h", or a fitted model=.')
+    checks.keywords(options, FitOptions, backtest)
     if horizon is not None:
         options = {"horizon": horizon, **options}
     hindsight = False
     with collect_notices() as notices:
         if model is None:
-            task = decided_at(build_task(data, **options), decide_at)
+            task = decided_at(FitOptions.of(**options).task(data), decide_at)
             division = BLOCKS if blocks is None else blocks, SHARE if share is None else share
             forecast, starts = walk(task, block_starts(task.record, *division))
         else:

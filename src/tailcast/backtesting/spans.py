@@ -4,7 +4,7 @@ import math
 
 from tailcast._support import checks
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.series.axis.axis import Axis
 from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.times.durations import DAY
@@ -32,8 +32,8 @@ def span(per: str | int, step_days: float) -> tuple[str, float]:
     name = checks.one_of("per", per, _DAYS)
     if math.isnan(step_days):
         raise TailcastError(
-            f"False alarms cannot be counted per {name}, since the index is not times. "
-            f"Give per= as a count of steps, such as {_STEPS}."
+            f"False alarms cannot be counted per {name}, since the index is not times.",
+            Remedy("Give a count of steps, such as {per}.", per=_STEPS),
         )
     return name, _DAYS[name] / step_days
 

@@ -10,7 +10,7 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import onsets, path_outcomes, trailing
 from tailcast.core.level import Level
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import Remedy, TailcastError, collect_notices
 from tailcast.scores.cases import Cases
 
 
@@ -33,7 +33,8 @@ class Trial:
             index = self.forecast.index
             raise TailcastError(
                 f"There is nothing to score: from {index[0]} to {index[-1]}, no origin has both a "
-                "forecast and an observed window. Use a shorter horizon, or a coarser step=."
+                "forecast and an observed window. Use a shorter horizon.",
+                Remedy("Or use a coarser {step}.", step=...),
             )
         return scored
 

@@ -70,8 +70,10 @@ def walk(task: Task, starts: Array) -> tuple[Forecast, Array]:
         raise results[-1]
     if first:
         notify(
-            f"The backtest leaves out its first {counted(first, 'block')} of {len(blocks)}, up to "
-            f"{record.index[starts[first]]}. {results[first - 1]}"
+            results[first - 1].message.after(
+                f"The backtest leaves out its first {counted(first, 'block')} of {len(blocks)}, "
+                f"up to {record.index[starts[first]]}. "
+            )
         )
     for notice in dict.fromkeys(notice for told in notices[first:] for notice in told):
         notify(notice)

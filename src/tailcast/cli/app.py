@@ -7,7 +7,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import typer
@@ -80,7 +80,8 @@ def build(names: Sequence[str]) -> typer.Typer:
     return app
 
 
-def flags_of(names: Sequence[str]) -> set[str]:
+@cache
+def flags_of(*names: str) -> set[str]:
     """Return these commands' options."""
     program: Any = typer.main.get_command(build(names))
     options = (option for command in program.commands.values() for option in command.params)
@@ -89,10 +90,10 @@ def flags_of(names: Sequence[str]) -> set[str]:
 
 def _respelt(text: str, named: list[str], typed: Sequence[str]) -> str:
     if isinstance(text, Message) and text.remedies:
-        return text.spelt(partial(as_flag, flags_of(named)), partial(as_flag, flags_of(["fit"])))
+        return text.spelt(partial(as_flag, flags_of(*named)), partial(as_flag, flags_of("fit")))
     if "=" not in text and "--" not in text:
         return text
-    return as_options(text, flags_of(named), typed, of_fit=flags_of(["fit"]))
+    return as_options(text, flags_of(*named), typed, of_fit=flags_of("fit"))
 
 
 def _print_version(asked: bool) -> None:

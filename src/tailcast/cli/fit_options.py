@@ -1,6 +1,6 @@
 """The options of ``tc.fit``, for every command that fits.
 
-A new one is one field of ``FitOptions``, named as the library's argument is.
+Each field of ``FitFlags`` is named as that of the library's ``FitOptions``, which checks it.
 """
 
 from collections.abc import Container
@@ -18,7 +18,7 @@ from tailcast.errors import TailcastError
 
 
 @dataclass(frozen=True)
-class FitOptions:
+class FitFlags:
     """The question, the columns that may help to answer it, and the method."""
 
     target: Target = None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from tailcast._support.words import BLANK, tabulated
-from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.groups import Needs, NotWith
 from tailcast.cli.options import Source
 from tailcast.cli.outputs import Outputs
-from tailcast.cli.terminal import tell
-from tailcast.errors import TailcastError
+from tailcast.cli.terminal import spelt, tell
+from tailcast.errors import Message, TailcastError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ class FleetOptions:
         Needs("by", "prometheus"),
     ] = None
 
-    def arguments(self, source: Source, fit: FitOptions, model: Path | None) -> dict[str, Any]:
+    def arguments(self, source: Source, fit: FitFlags, model: Path | None) -> dict[str, Any]:
         """Return the library's arguments, less the data: for saved models, or a fit to each."""
         from tailcast.fleet.tiers import read_levels
         from tailcast.model.models import first_of
@@ -73,6 +73,8 @@ class FleetOptions:
 
 def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -> None:
     """Print or write a fleet's results, and tell of the series that failed."""
+    for column in ("notices", "error"):
+        table[column] = table[column].map(spelt, na_action="ignore")
     errors = table.error.dropna()
     if len(errors) == len(table):
         raise TailcastError(f"Every series failed. The first, {errors.index[0]}: {errors.iloc[0]}")
@@ -87,6 +89,6 @@ def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -
 def tell_of_failures(errors: Mapping[Any, str]) -> None:
     """Name the series that failed, and why."""
     for name, error in list(errors.items())[:_MOST_ERRORS_TOLD]:
-        tell(f"Failed: {name}: {error}")
+        tell(Message(error).after(f"Failed: {name}: "))
     if len(errors) > _MOST_ERRORS_TOLD:
         tell(f"In all, {len(errors):,} series failed: --json has each one's error.")

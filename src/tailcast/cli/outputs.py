@@ -1,7 +1,7 @@
 """Where a command's results go: to files, and to standard output as sentences or as JSON."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.groups import Needs, NotWith
-from tailcast.cli.terminal import say, say_json, tell
+from tailcast.cli.terminal import say, say_json, spelt, tell
 from tailcast.errors import TailcastError
 
 Json = Annotated[bool, Option("--json", help="Print JSON in place of sentences.")]
@@ -79,7 +79,8 @@ class Outputs:
         if self.plot and figure:
             tc.plots.save(figure(), self.plot)
         if self.report and page:
-            page().titled(self.title).write(self.report)
+            made = page().titled(self.title)
+            replace(made, notices=list(map(spelt, made.notices))).write(self.report)
         if self.json:
             say_json(result)
         else:

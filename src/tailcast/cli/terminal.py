@@ -20,10 +20,14 @@ def say(text: object = "") -> None:
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def tell(text: object) -> None:
+def tell(text: str) -> None:
     """Print a notice or an error, in the ``spelling`` of the command that runs."""
-    words = text if isinstance(text, Message) else str(text)
-    print(printable(spelling.get()(words)), file=sys.stderr, flush=True)
+    print(printable(spelt(text)), file=sys.stderr, flush=True)
+
+
+def spelt(text: str) -> str:
+    """Return a message with its remedies as the running command's options."""
+    return spelling.get()(text)
 
 
 def say_json(value: object) -> None:

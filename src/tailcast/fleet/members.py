@@ -1,9 +1,10 @@
-"""A fleet's series, one at a time: the groups of a long table, or files."""
+"""A fleet's series, one at a time: a table's groups or columns, or files; and each one's runs."""
 
 import glob
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,13 +12,23 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
-from tailcast.series.columns.names import match_column, match_columns, matching_columns
-from tailcast.series.table import as_frame
+from tailcast.errors import Remedy, TailcastError, notify
+from tailcast.model.models import name_text
+from tailcast.series.columns.names import (
+    listed,
+    match_column,
+    match_columns,
+    matching_columns,
+    meant_columns,
+)
+from tailcast.series.columns.values import holds_numbers
+from tailcast.series.runs.archive import ISSUED, table_of_runs
+from tailcast.series.table import as_frame, by_time
 
 FILE_OPTIONS = ("where", "dates", "decimal", "sheet", "encoding")  # that only tc.read takes
 READING = ("time", "tz", "missing", *FILE_OPTIONS)
-_FILES_ONLY = "where= chooses rows of files. Filter a table in memory first."
+EACH_COLUMN = "column"
+_FILES_ONLY = "where chooses rows of files. Filter a table in memory first."
 
 
 @dataclass(frozen=True)
@@ -28,8 +39,8 @@ class Files:
 
     @classmethod
     def of(cls, paths: Any) -> Self:
-        each = [paths] if _is_path(paths) else paths
-        return cls(tuple(str(Path(path).expanduser().absolute()) for path in each))
+        files = [paths] if _is_path(paths) else paths
+        return cls(tuple(str(Path(path).expanduser().absolute()) for path in files))
 
     def read(self, options: Mapping[str, Any]) -> pd.DataFrame:
         return _read(list(self.paths), options)
@@ -43,7 +54,7 @@ class Fleet:
     data: Iterator[Any]
 
 
-def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Fleet:
+def members_of(data: Any, by: Any, options: Mapping[str, Any], target: str | None) -> Fleet:
     """Return the series in a long table, in files, or in a mapping from names to either."""
     if _is_path(data):
         data = _files_in(data)
@@ -54,14 +65,14 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any]) -> Fleet:
             )
         if by is None:
             return Fleet(_names_of(data), map(Files.of, data))
-        return _groups(_read(data, options, by), by, options.get("target"))
+        return _groups(_read(data, options, by), by, target)
     are_files = isinstance(data, Mapping) and all(map(_holds_paths, data.values()))
     if options.get("where") and not are_files:
         raise TailcastError(_FILES_ONLY)
     if isinstance(data, Mapping) and by is None:
-        each = (Files.of(value) if _holds_paths(value) else value for value in data.values())
-        return Fleet(pd.Index(list(data)), each)
-    return _groups(as_frame(data), by, options.get("target"))
+        sources = (Files.of(value) if _holds_paths(value) else value for value in data.values())
+        return Fleet(pd.Index(list(data)), sources)
+    return _groups(as_frame(data), by, target)
 
 
 def one_table(data: Any, options: Mapping[str, Any]) -> pd.DataFrame:
@@ -77,8 +88,10 @@ def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:
     names = list(by) if isinstance(by, list | tuple) else [by]
     if by is None or not names:
         raise TailcastError(
-            "Name the column that tells the table's series apart, with by=. If each column is "
-            'a series, give by="column". Or give a dict from each series\' name to its table.'
+            "Nothing tells the table's series apart.",
+            Remedy("Name the column that does, with {by}.", by=...),
+            Remedy("If each column is a series, give {by}.", by=EACH_COLUMN),
+            Remedy("Or give a dict from each series' name to its table."),
         )
     levels = [level for name in names for level in matching_columns(name, table.index.names)]
     table = table.reset_index(levels) if levels else table
@@ -116,7 +129,7 @@ def _read(paths: Sequence[Any], options: Mapping[str, Any], by: Any = None) -> p
 def _files_in(place: str | os.PathLike[str]) -> list[Path]:
     path = Path(place).expanduser()
     if path.is_dir():
-        return sorted(each for each in path.iterdir() if each.is_file() and each.name[0] != ".")
+        return sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
     return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
 
 
@@ -132,3 +145,76 @@ def _holds_paths(value: object) -> bool:
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def columns_of(
+    table: pd.DataFrame,
+    time: Any,
+    shared: Sequence[object],
+    own: Mapping[str, Sequence[object]],
+) -> Fleet:
+    """Return each column of numbers, followed by the other columns that it is forecast from.
+
+    Those are the ``shared`` ones, and its ``own``. A column that is an input is no series, unless
+    it has an entry in ``own`` too.
+    """
+    if not table.columns.is_unique:
+        repeated = table.columns[table.columns.duplicated()]
+        raise TailcastError(f"Several columns are named {listed(repeated)}. Rename them.")
+    table = by_time(table, None if "source" in table.attrs else time)
+    about = table.attrs
+    table = table.copy(deep=False)
+    table.attrs = {}  # pandas would copy every column's unit for each column
+    numeric = [name for name, cells in table.items() if holds_numbers(cells) or cells.isna().all()]
+    found = {name: _found(name, table.columns) for name in chain(shared, *own.values())}
+    inputs = {column for columns in found.values() for column in columns}
+    names = [name for name in numeric if name_text(name) in own or name not in inputs]
+    if not names:
+        raise TailcastError(f"No column holds a series. The columns are: {listed(table.columns)}.")
+
+    def series(name: Hashable) -> pd.DataFrame:
+        others = (found[other] for other in (*shared, *own.get(name_text(name), ())))
+        part = pd.DataFrame({column: table[column] for column in chain([name], *others)})
+        unit = about.get("units", {}).get(name)
+        part.attrs = {"units": {name: unit}, "missing": about.get("missing")}
+        return part
+
+    return Fleet(pd.Index(names, name=EACH_COLUMN, tupleize_cols=False), map(series, names))
+
+
+def _found(name: Any, columns: pd.Index) -> list[Hashable]:
+    return [name] if name in columns else meant_columns(name, columns)
+
+
+def archives_of(forecasts: Any, names: pd.Index) -> Iterator[Any]:
+    """Return each series' runs in turn; None for one that has none.
+
+    ``forecasts`` is a mapping from the names to tables, or one table. That is divided by the
+    columns that ``names`` came from, and is shared by all if it has none of them.
+    """
+    if forecasts is None:
+        return repeat(None, len(names))
+    if isinstance(forecasts, Mapping) and not meant_columns(ISSUED, forecasts):
+        own = {name_text(name): table for name, table in forecasts.items()}
+        return map(own.get, _as_texts(names, own))
+    table = table_of_runs(forecasts, *names.names)
+    keys = [key for name in names.names for key in meant_columns(name, table.columns)]
+    if not keys:
+        return repeat(table, len(names))
+    groups = table.groupby(keys, observed=True, sort=False).indices
+    rows = {name_text(name): places for name, places in groups.items()}
+    values = table.drop(columns=keys)
+    return (values.take(rows[name]) if name in rows else None for name in _as_texts(names, rows))
+
+
+def _as_texts(names: pd.Index, given: Mapping[str, Any]) -> list[str]:
+    """Return the names as text, and tell of those that are not ``given``."""
+    texts = list(map(name_text, names))
+    lacking = [name for name in texts if name not in given]
+    if len(lacking) == len(texts):
+        raise TailcastError(
+            f"The forecasts are for {listed(given)}, but the series are {listed(texts)}."
+        )
+    if lacking:
+        notify(f"The forecasts have no runs for these series, which do without: {listed(lacking)}.")
+    return texts

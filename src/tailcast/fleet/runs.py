@@ -8,17 +8,23 @@ from typing import Any
 import pandas as pd
 
 from tailcast._support import checks
-from tailcast.errors import TailcastError, notify
+from tailcast.core.answers.caveats import CROSSED
+from tailcast.core.level import ONE_LEVEL, Level
+from tailcast.errors import Message, Remedy, TailcastError, notify
 from tailcast.fleet.dispatch import Job, Row, run_jobs
-from tailcast.fleet.jobs import ALARM_OPTIONS, backtest_one, fit_one, forecast_one
-from tailcast.fleet.pace import stopped
-from tailcast.fleet.plan import Member, Plan
+from tailcast.fleet.plan import Member, Plan, check_names
+from tailcast.model.answer import Answer, with_stopped
 from tailcast.model.fitted import Model
 from tailcast.model.models import Models, name_text
 from tailcast.series.columns.names import listed
 from tailcast.series.times.durations import check_span
 
-_NO_LEVEL = "Give one level or more, as above= or as below=."
+_WALK_OPTIONS = ("blocks", "share", "decide_at")
+_ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
+_ALARM_NUMBERS = (
+    "threshold value value_lower value_upper hit_rate false_alarm_rate false_alarm_ratio caught "
+    "missed false_alarms worthwhile"
+)
 
 
 def fit(
@@ -41,15 +47,16 @@ def fit(
         raise TailcastError("A fit takes no model. Leave it out.")
     if plan.tiers.names or plan.tiers.common.is_list:
         raise TailcastError("A fit keeps at most one level a series. Give tiers when you forecast.")
-    names, rows = _run(fit_one, plan, data, executor, in_flight)
+    names, rows = _run(Member.fit, plan, data, executor, in_flight)
     named = dict(zip(names, rows, strict=True))
     errors = {name: row["error"] for name, row in named.items() if "error" in row}
     if errors:
-        first = "The first, {}: {}".format(*next(iter(errors.items())))
+        name, error = next(iter(errors.items()))
+        first = Message(error).after(f"The first, {name}: ")
         if len(errors) == len(names):
-            raise TailcastError(f"Every series failed. {first}")
-        notify(f"{len(errors):,} of {len(names):,} series have no model. {first}")
-    _tell_of_notices(names, rows, "the result's notices")
+            raise TailcastError(first.after("Every series failed. "))
+        notify(first.after(f"{len(errors):,} of {len(names):,} series have no model. "))
+    _warn_of_notices(names, rows, "the result's notices")
     models = {name: row["model"].model for name, row in named.items() if "model" in row}
     notices = {name: row["notices"] for name, row in named.items() if row.get("notices")}
     return Models(models, errors, notices)
@@ -109,13 +116,14 @@ def forecast(
     if quantile is not None:
         checks.fraction("The quantile", quantile)
     elif not plan.has_level:
-        raise TailcastError(f"{_NO_LEVEL} Or give quantile=.")
-    job = partial(forecast_one, quantile=quantile, max_age=max_age)
+        raise TailcastError(
+            "There is no level.", ONE_LEVEL, Remedy("Or give {quantile}.", quantile=...)
+        )
+    job = partial(_forecast_one, quantile=quantile, max_age=max_age)
     names, rows = _run(job, plan, data, executor, in_flight)
-    for row, caveat in zip(rows, stopped([row.pop("pace", None) for row in rows]), strict=True):
-        if caveat:
-            row["caveats"] = f"{caveat.code} {row['caveats'] or ''}".strip()
-            row["notices"] = f"{caveat.sentence} {row['notices'] or ''}".strip()
+    answers = {place: row["answer"] for place, row in enumerate(rows) if "answer" in row}
+    for place, answer in with_stopped(answers).items():
+        rows[place] = _as_row(answer, rows[place])
     first = ["probability", "level"] if plan.has_level else []
     first += [] if quantile is None else ["limit"]
     return _table(names, rows, [*first, "origin", "window_start", "window_end"], "caveats")
@@ -139,13 +147,63 @@ def backtest(
     the alarm's numbers if ``cost`` and ``loss`` or a ``threshold`` are given, and ``notices`` and
     ``error``. With a ``model``, they also say whether it is ``still_right``, and the ``reason``.
     """
-    others = ("blocks", "share", "decide_at", *ALARM_OPTIONS)
-    plan = Plan.of(*others, by=by, above=above, below=below, model=model, **options)
+    check_names(options, *_WALK_OPTIONS, *_ALARM_OPTIONS)
+    walk = {name: options.pop(name) for name in _WALK_OPTIONS if name in options}
+    alarm = {name: options.pop(name) for name in _ALARM_OPTIONS if name in options}
+    check_span(alarm.get("hold"), "hold")
+    plan = Plan.of(by=by, above=above, below=below, model=model, **options)
     if not (plan.has_level or model):
-        raise TailcastError(_NO_LEVEL)
-    names, rows = _run(backtest_one, plan, data, executor, in_flight)
+        raise TailcastError("There is no level.", ONE_LEVEL)
+    names, rows = _run(
+        partial(_backtest_one, walk=walk, alarm=alarm), plan, data, executor, in_flight
+    )
     first = ["level", "origins", "events", "episodes", "brier_skill"] if plan.has_level else []
     return _table(names, rows, first)
+
+
+def _forecast_one(member: Member, quantile: float | None, max_age: Any) -> Row:
+    now = member.outlook(quantile)
+    return {"answer": now.answer, "stale": None if max_age is None else now.is_stale(max_age)}
+
+
+def _as_row(answer: Answer, job: Row) -> Row:
+    """Return a series' row, from its answer and what else its ``job`` found."""
+    row = {"level": answer.levels[0].value} if answer.levels else {}
+    row |= answer.to_dict(stale=bool(job["stale"]))
+    codes = " ".join(dict.fromkeys(caveat.code for caveat in answer.caveats))
+    # The row's value and level tell of a crossing.
+    told = [caveat.sentence for caveat in answer.caveats if caveat.code != CROSSED]
+    others = {"caveats": codes or None, "notices": Message.joined([*told, job["notices"]])}
+    if job["stale"] is not None:
+        others["stale"] = job["stale"]
+    return row | others | {"tiers": job["tiers"]}
+
+
+def _backtest_one(member: Member, walk: Row, alarm: Row) -> Row:
+    """Backtest the series, and replay an alarm if the options describe one."""
+    from tailcast.backtesting.run import backtest
+
+    whole = backtest(member.table(), **member.arguments, **walk)
+    horizons = whole.forecast.horizons
+    by_horizon = {horizon.label: whole.at(horizon.steps) for horizon in horizons}
+
+    def scored(horizon: int | str, level: Level | None) -> Row:
+        asked = level.asked if level else {}
+        check = by_horizon[horizon]
+        row: Row = {"horizon": horizon} if horizons.is_list else {}
+        if level:
+            scores = check.scores(**asked)
+            row |= {"level": level.value, **scores.to_dict(), "trusted": scores.verdict.answer}
+        if any(given is not None for given in alarm.values()):
+            replayed = check.alarm(**asked, **alarm)
+            row |= {name: getattr(replayed, name) for name in _ALARM_NUMBERS.split()}
+        if member.model:
+            verdict = check.still_right(**asked)
+            row |= {"still_right": verdict.answer, "reason": verdict.reason}
+        return row
+
+    levels = member.levels or [None]
+    return {"chances": [scored(horizon, level) for level in levels for horizon in by_horizon]}
 
 
 def _run(
@@ -155,7 +213,7 @@ def _run(
     executor: Executor | None,
     in_flight: int | None,
 ) -> tuple[pd.Index, list[Row]]:
-    """Return the series' names, and the row of each, in which its named tiers are set out."""
+    """Return the series' names, and the row of each, with its named ``tiers``."""
     names, members = plan.members(data)
     tiers: list[Mapping[str, float]] = []
 
@@ -167,37 +225,43 @@ def _run(
     rows = run_jobs(jobs(), len(names), executor, in_flight)
     if isinstance(plan.model, Models):
         present = set(map(name_text, names))
-        if absent := [name for name in plan.model if name_text(name) not in present]:
+        absent = [name for name in plan.model if name_text(name) not in present]
+        if absent:
             notify(f"These series have a model but no data, and so no row: {listed(absent)}.")
-    return names, [_in_tiers(row, own) for row, own in zip(rows, tiers, strict=True)]
+    return names, [row | {"tiers": own} for row, own in zip(rows, tiers, strict=True)]
 
 
-def _in_tiers(row: Row, tiers: Mapping[str, float]) -> Row:
+def _long_rows(row: Row) -> list[Row]:
+    """Return a series' rows: one for each of its ``chances``, under the name of any tier."""
+    tiers = row.pop("tiers")
+    answers = row.pop("chances", None)
     if not tiers:
-        return row
-    answers = row.get("chances") or [{"level": level} for level in set(tiers.values())]
-    named = [
-        {"tier": tier, **answer}
+        return [row | answer for answer in answers or [{}]]
+    answers = answers or [{"level": level} for level in set(tiers.values())]
+    return [
+        row | {"tier": tier, **answer}
         for tier, level in tiers.items()
         for answer in answers
         if answer["level"] == level
     ]
-    return row | {"chances": named}
 
 
-def _tell_of_notices(names: pd.Index, rows: list[Row], kept: str) -> None:
-    if told := [place for place, row in enumerate(rows) if row.get("notices")]:
+def _warn_of_notices(names: pd.Index, rows: list[Row], kept: str) -> None:
+    told = [place for place, row in enumerate(rows) if row.get("notices")]
+    if told:
         notify(
-            f"{len(told):,} of {len(rows):,} series gave notices, kept in {kept}. The first is "
-            f"from {name_text(names[told[0]])}: {rows[told[0]]['notices']}"
+            rows[told[0]]["notices"].after(
+                f"{len(told):,} of {len(rows):,} series gave notices, kept in {kept}. The first "
+                f"is from {name_text(names[told[0]])}: "
+            )
         )
 
 
 def _table(names: pd.Index, rows: list[Row], first: list[str], *texts: str) -> pd.DataFrame:
-    _tell_of_notices(names, rows, "the column of that name")
-    answers = [row.pop("chances", [{}]) for row in rows]
-    names = names.repeat([len(each) for each in answers])
-    rows = [row | answer for row, each in zip(rows, answers, strict=True) for answer in each]
+    _warn_of_notices(names, rows, "the column of that name")
+    by_series = list(map(_long_rows, rows))
+    names = names.repeat([len(own) for own in by_series])
+    rows = [row for own in by_series for row in own]
     present = dict.fromkeys(name for row in rows for name in row)
     first = [name for name in ("tier", "horizon") if name in present] + first
     last = [*texts, "notices", "error"]

@@ -9,7 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from tailcast.core.level import Levels, Side
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.model.models import name_text
 from tailcast.series.cells import Kind, decimal_mark, kind_of, readings
 
@@ -90,11 +90,15 @@ def _check_colours(table: pd.DataFrame, side: Side) -> None:
         return
     rises = (table[columns[-1]] - table[columns[0]]).dropna()
     if len(rises) and (rises < 0 if side == "above" else rises > 0).all():
-        advice = 'below=, with outcome="min"' if side == "above" else "above="
+        remedy = Remedy("For high values, give {above}.", above=...)
+        if side == "above":
+            remedy = Remedy(
+                "For low values, give {below}, with {outcome}.", below=..., outcome="min"
+            )
         raise TailcastError(
             f"Every {columns[-1]} level is {'under' if side == 'above' else 'over'} the "
-            f"{columns[0]}, but the event is a value {side} them. "
-            f"{'For low values' if side == 'above' else 'For high values'}, give {advice}."
+            f"{columns[0]}, but the event is a value {side} them.",
+            remedy,
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.live.follow import LONGEST_LINE
 from tailcast.reading.text.rows import SPACES, lone_row
 from tailcast.series.cells import Kind, kind_of
@@ -62,7 +62,8 @@ class LineParser:
         row = _from_json(text) if text.startswith("{") else self._from_fields(text)
         if row is None:
             return None
-        if not (timing := self._time_columns(row)):
+        timing = self._time_columns(row)
+        if not timing:
             if self._is_timed:
                 raise TailcastError("It has no time, though the lines before it have.")
             return Observation(row, None, line)
@@ -103,7 +104,8 @@ class LineParser:
 
     def _time_columns(self, row: dict[str, Any]) -> TimeColumns | None:
         """Return the key of the time, or those of the date and the clock, if it has any."""
-        if (keys := tuple(row)) in self._timings:
+        keys = tuple(row)
+        if keys in self._timings:
             return self._timings[keys]
         others = {
             key: str(row[key]) for key in row if not matching_columns(key, self._schema.columns)
@@ -123,11 +125,14 @@ class LineParser:
             )
         elif timing and not timing.roles.keys() <= {"count", "clock"}:
             raise TailcastError(
-                f"Its time is in {listed(timing.columns)}, which the lines so far do not explain. "
-                "Give a file like the feed as --history."
+                f"Its time is in {listed(timing.columns)}, which the lines so far do not explain.",
+                Remedy("Give a file like the feed as {history}.", history=...),
             )
         elif not timing and others and self._schema.axis.calendar.kind == "dates":
-            notify("The feed has no column of times (--time), so each line is taken as one step.")
+            notify(
+                "The feed has no column of times, so each line is taken as one step.",
+                Remedy("If it has one, name it with {time}.", time=...),
+            )
         # A line of units under the header shows no time, and so must not settle the matter.
         is_data = timing or any(math.isfinite(as_number(cell)) for cell in row.values())
         if is_data and len(self._timings) < _MOST_REMEMBERED:
@@ -140,8 +145,11 @@ class LineParser:
         if time is None or time == "":
             raise TailcastError("It has no time.")
         if calendar.kind != "dates":
-            return time if math.isnan(number) else int(number) if number.is_integer() else number
-        if timing.count.kind != "packed" and (microseconds := epoch_unit(number)):
+            if math.isnan(number):
+                return time
+            return int(number) if number.is_integer() else number
+        microseconds = epoch_unit(number)
+        if microseconds and timing.count.kind != "packed":
             instant = datetime.fromtimestamp(number * microseconds / 1e6, UTC)
             return instant if calendar.zone else instant.replace(tzinfo=None)
         try:
@@ -153,21 +161,21 @@ class LineParser:
         """Read 03/04/2024 in the order that the feed has shown, or else the nearer to ``last``."""
         cell = pd.Series([text], name="time")
         tried = {order: read_dates(cell, order)[0][0] for order in self._orders}
-        readings = {order: each.to_pydatetime() for order, each in tried.items() if pd.notna(each)}
+        readings = {order: date.to_pydatetime() for order, date in tried.items() if pd.notna(date)}
         if len(readings) == 1:
             self._orders = tuple(readings)
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
         if readings and last is not None:
             now = last.replace(tzinfo=None)
-            return min(readings.values(), key=lambda each: abs(each.replace(tzinfo=None) - now))
+            return min(readings.values(), key=lambda date: abs(date.replace(tzinfo=None) - now))
         fault = "could be day first or month first" if readings else "is not readable"
         raise TailcastError(f'Its time, {text!r:.60}, {fault}. Write it as "2024-03-01 12:00".')
 
 
 def skip(line: str, error: TailcastError) -> None:
     """Tell of a bad line."""
-    notify(f"Skipped the line {line[:80]!r}. {error}")
+    notify(error.message.after(f"Skipped the line {line[:80]!r}. "))
 
 
 def is_header(line: str, target: str) -> bool:
@@ -182,7 +190,7 @@ def _names(fields: list[str], target: str) -> bool:
 
 def _are_units(fields: list[str]) -> bool:
     named = [field for field in fields if field]
-    return bool(named) and all(is_unit(each) and kind_of(each) is Kind.TEXT for each in named)
+    return bool(named) and all(is_unit(text) and kind_of(text) is Kind.TEXT for text in named)
 
 
 def _from_json(text: str) -> dict[str, Any]:
@@ -201,7 +209,7 @@ def fields_of(text: str, width: int = 0) -> list[str]:
     cells = row.cells
     if row.separator in "\t;":
         return [
-            each.replace(",", ".") if _DECIMAL_COMMA.fullmatch(each) else each for each in cells
+            cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells
         ]
     if row.separator == SPACES and len(cells) != width:
         for at, (first, second) in enumerate(pairwise(cells)):

@@ -158,11 +158,11 @@ class Model:
     def was_fitted_with(self, option: str, value: Any) -> bool:
         """Return whether an option of ``tc.fit``, as typed, agrees with the model's own.
 
-        Names are separated by commas. An option that no model keeps, such as ``seed``, agrees.
+        Names are separated by commas. Any level agrees; an option that no model keeps does not.
         """
         kept = vars(self.schema) | vars(self.question) | {"method": self.traits.name, "step": 1}
         if option not in kept:
-            return True
+            return option in ("above", "below")
         own = kept[option]
         if option == "horizon":
             steps = sorted(map(self.schema.axis.steps, spans_in(value)))
@@ -175,8 +175,8 @@ class Model:
             return self.schema.axis.steps(value, option) == own
         saved = ",".join(own) if isinstance(own, tuple) else str(own)
         pairs = zip_longest(str(value).split(","), saved.split(","), fillvalue="")
-        each = all(meant_columns(typed, [name]) for typed, name in pairs)
-        return each or bool(meant_columns(str(value), [saved]))
+        are_meant = all(meant_columns(typed, [name]) for typed, name in pairs)
+        return are_meant or bool(meant_columns(str(value), [saved]))
 
     def __repr__(self) -> str:
         return printable(f"<Model of {self.describe()}>")

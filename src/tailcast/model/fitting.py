@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from tailcast.core.outcomes import LEAST_COVERAGE, OUTCOMES
 from tailcast.core.protocols import Method, traits_of
 from tailcast.core.question import Question, binning_for
 from tailcast.core.running.derived import Derivation
-from tailcast.core.running.horizons import Horizons
+from tailcast.core.running.horizons import Horizons, spans_in
 from tailcast.core.running.runner import fit_predictors
 from tailcast.errors import Remedy, TailcastError
 from tailcast.methods import registry
@@ -27,8 +27,137 @@ from tailcast.model.fitted import Model
 from tailcast.model.sufficiency import range_of_outcomes, warn_of_gaps
 from tailcast.series.columns.limits import AT_LIMIT, limits_of
 from tailcast.series.record import Record, prepare
+from tailcast.series.times.durations import check_span
 
 P = ParamSpec("P")
+Span: TypeAlias = int | float | str | None  # a count of steps, or a duration
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FitOptions:
+    """The options of ``tc.fit``, for the library, fleets, the server and the commands.
+
+    All that needs no data is checked here, by a field's type where that tells.
+    """
+
+    horizon: int | str | Sequence[int | str]
+    target: str | None = None
+    outcome: str = "max"
+    relative: bool = False
+    rolling: Span = None
+    lasting: Span = None
+    coverage: float = LEAST_COVERAGE
+    limits: Mapping[str, Any] | None = None
+    lead: Span = 0
+    step: Span = None
+    covariates: Sequence[str] | str | None = None
+    known_ahead: Sequence[str] | str | None = None
+    forecasts: Any = None
+    method: str | Method = registry.DEFAULT
+    above: float | None = None
+    below: float | None = None
+    time: str | None = None
+    tz: str | None = None
+    missing: Any = None
+    seed: int = 0
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Return a user's options. A misspelt one is refused."""
+        checks.keywords(options, cls)
+        if options.get("horizon") is None:
+            raise TailcastError(
+                "The window has no length.", Remedy("Give one, such as {horizon}.", horizon="12h")
+            )
+        return cls(**options)
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            if option.type in _CHECKS:
+                _CHECKS[option.type](option.name, getattr(self, option.name))
+        for span in spans_in(self.horizon):
+            check_span(span, "horizon")
+        registry.resolve(self.method)
+        checks.one_of("outcome", self.outcome, OUTCOMES)
+        if self.limits is not None:
+            self._check_limits()
+        self.one_step()
+
+    @property
+    def level(self) -> Level | None:
+        """The level given; or with ``limits``, that one is broken (for ``min``: all are kept)."""
+        if self.above is not None or self.below is not None:
+            return Level.of(self.above, self.below)
+        if self.limits is None:
+            return None
+        return Level(AT_LIMIT, "above" if OUTCOMES[self.outcome].direction > 0 else "below")
+
+    @property
+    def spans(self) -> dict[str, Any]:
+        """The options that are counts of steps or durations, apart from the horizon."""
+        return {own.name: getattr(self, own.name) for own in fields(self) if own.type == Span}
+
+    def one_step(self) -> Question:
+        """Return the question as far as it is known without the data's step."""
+        coverage = float(self.coverage)
+        return Question(1, 0, self.outcome, bool(self.relative), self.level, coverage=coverage)
+
+    def task(self, data: Any) -> "Task":
+        """Return the task of fitting to these data."""
+        binning = binning_for(
+            self.outcome, rolling=self.rolling is not None, lasting=self.lasting is not None
+        )
+        record = prepare(
+            data,
+            target=self.target,
+            covariates=self.covariates,
+            known_ahead=self.known_ahead,
+            step=self.step,
+            binning=binning,
+            coverage=float(self.coverage),
+            limits=limits_of(self.limits),
+            time=self.time,
+            tz=self.tz,
+            missing=self.missing,
+        )
+        axis = record.schema.axis
+        horizons = Horizons.of(self.horizon, axis)
+        question = replace(
+            self.one_step(),
+            horizon=horizons[-1].steps,
+            lead=axis.steps(self.lead, "lead"),
+            rolling=1 if self.rolling is None else axis.steps(self.rolling, "rolling"),
+            lasting=1 if self.lasting is None else axis.steps(self.lasting, "lasting"),
+        )
+        warn_of_gaps(record, question)
+        guide = None
+        if self.forecasts is not None:
+            guide = Guide.of(self.forecasts, record, horizons.questions(question))
+            record = guide.informed(record)
+        return Task(
+            record, question, horizons, registry.resolve(self.method), int(self.seed), guide
+        )
+
+    def _check_limits(self) -> None:
+        limits_of(self.limits)
+        if self.target is not None:
+            raise TailcastError(f"Give limits or target, not both; the target is {self.target!r}.")
+        if self.rolling is not None:
+            raise TailcastError(
+                "rolling does not go with limits. Add each rolling mean as a column, and limit it."
+            )
+        if not OUTCOMES[self.outcome].is_value:
+            raise TailcastError(
+                f'limits need the outcome "max", "min" or "end"; it is "{self.outcome}".'
+            )
+
+
+_CHECKS: dict[object, Callable[[str, Any], object]] = {
+    bool: checks.flag,
+    float: checks.number,
+    int: lambda name, value: checks.count(name, value, least=0),
+    Span: lambda name, value: check_span(value, name),
+}
 
 
 @dataclass(frozen=True)
@@ -108,101 +237,24 @@ class Task:
         return lossy.summaries(self.record.first, len(self.record.grid))
 
 
-def build_task(
-    data: Any,
-    *,
-    horizon: int | str | Sequence[int | str],
-    target: str | None = None,
-    outcome: str = "max",
-    relative: bool = False,
-    rolling: int | str | None = None,
-    lasting: int | str | None = None,
-    coverage: float = LEAST_COVERAGE,
-    limits: Mapping[str, Any] | None = None,
-    lead: int | str = 0,
-    step: int | float | str | None = None,
-    covariates: Sequence[str] | str | None = None,
-    known_ahead: Sequence[str] | str | None = None,
-    forecasts: Any = None,
-    method: str | Method = registry.DEFAULT,
-    above: float | None = None,
-    below: float | None = None,
-    time: str | None = None,
-    tz: str | None = None,
-    missing: Any = None,
-    seed: int = 0,
-) -> Task:
-    """Return the task that the arguments of ``tc.fit`` describe."""
-    binning = binning_for(outcome, rolling=rolling is not None, lasting=lasting is not None)
-    chosen = registry.resolve(method)
-    level = None if above is None and below is None else Level.of(above, below)
-    if limits is not None:
-        _check_limits(outcome, target=target, rolling=rolling)
-        level = level or level_of_limits(outcome)
-    record = prepare(
-        data,
-        target=target,
-        covariates=covariates,
-        known_ahead=known_ahead,
-        step=step,
-        binning=binning,
-        coverage=checks.number("coverage", coverage),
-        limits=limits_of(limits),
-        time=time,
-        tz=tz,
-        missing=missing,
-    )
-    steps = record.schema.axis.steps
-    horizons = Horizons.of(horizon, record.schema.axis)
-    question = Question(
-        horizon=horizons[-1].steps,
-        lead=steps(lead, "lead"),
-        outcome=outcome,
-        relative=bool(relative),
-        level=level,
-        rolling=1 if rolling is None else steps(rolling, "rolling"),
-        lasting=1 if lasting is None else steps(lasting, "lasting"),
-        coverage=float(coverage),
-    )
-    warn_of_gaps(record, question)
-    guide = None
-    if forecasts is not None:
-        guide = Guide.of(forecasts, record, horizons.questions(question))
-        record = guide.informed(record)
-    return Task(record, question, horizons, chosen, checks.count("seed", seed, least=0), guide)
+class _Fits(Protocol[P]):
+    def __call__(self, data: Any, *_: P.args, **options: P.kwargs) -> Model: ...
 
 
-def level_of_limits(outcome: str) -> Level:
-    """Return the event of ``limits``: that one is broken or, for ``min``, that all are kept."""
-    measure = OUTCOMES[checks.one_of("outcome", outcome, OUTCOMES)]
-    return Level(AT_LIMIT, "above" if measure.direction > 0 else "below")
+def _takes(options: Callable[P, FitOptions]) -> Callable[[Callable[..., Model]], _Fits[P]]:
+    """Show ``help`` and type checkers that a function takes data, and then these options."""
 
-
-def _check_limits(outcome: str, *, target: object, rolling: object) -> None:
-    if target is not None:
-        raise TailcastError(f"Give limits or target, not both; the target is {target!r}.")
-    if rolling is not None:
-        raise TailcastError(
-            "rolling does not go with limits. Add each rolling mean as a column, and limit that."
-        )
-    if not OUTCOMES[outcome].is_value:
-        raise TailcastError(f'limits need the outcome "max", "min" or "end"; it is "{outcome}".')
-
-
-def _with_signature_of(
-    source: Callable[P, Task],
-) -> Callable[[Callable[..., Model]], Callable[P, Model]]:
-    """Show ``help`` and type checkers the arguments that a function hands on to ``source``."""
-
-    def decorate(function: Any) -> Callable[P, Model]:
-        function.__signature__ = inspect.signature(source).replace(return_annotation=Model)
+    def decorate(function: Any) -> _Fits[P]:
+        own = inspect.signature(function)
+        named = inspect.signature(options).parameters.values()
+        function.__signature__ = own.replace(parameters=[own.parameters["data"], *named])
         return function
 
     return decorate
 
 
-@_with_signature_of(build_task)
-def fit(data: Any, *, horizon: int | str | Sequence[int | str], **options: Any) -> Model:
+@_takes(FitOptions)
+def fit(data: Any, **options: Any) -> Model:
     """Learn the distribution of an outcome over the window that follows each origin.
 
     Parameters
@@ -251,5 +303,4 @@ def fit(data: Any, *, horizon: int | str | Sequence[int | str], **options: Any) 
     seed
         The same seed gives the same model.
     """
-    checks.keywords(options, build_task)
-    return build_task(data, horizon=horizon, **options).fit()
+    return FitOptions.of(**options).task(data).fit()

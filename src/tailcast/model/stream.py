@@ -12,13 +12,13 @@ from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core.answers.caveats import Caveat, Monitor, TrainingStatistics
 from tailcast.core.guidance.summaries import RunStore
-from tailcast.core.level import Levels
+from tailcast.core.level import Level, Levels
 from tailcast.core.protocols import State
-from tailcast.core.question import Question
 from tailcast.core.running import parts
 from tailcast.core.running.horizons import Horizons
-from tailcast.core.running.runner import Marginals, Runner, likeliest
+from tailcast.core.running.runner import Marginals, Runner
 from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.model.answer import Answer
 from tailcast.series.axis.placing import MOST_SPARSE_STEPS, place
 from tailcast.series.runs.archive import holds_runs
 from tailcast.series.streaming.cursor import LEAST_JUMP, Cursor
@@ -82,8 +82,10 @@ class Stream:
         self._after: list[State] = []  # the state after the open step, if that is up to date
         self._jump: tuple[int, Stream] | None = None  # where it landed, and the stream before it
         self._unstarted: Stream | None = None  # the stream before a first stamp with no history
-        if history is not None and len(past := as_frame(history, schema.target)):
-            self._warm_up(*schema.rows_of(past), recall)
+        if history is not None:
+            past = as_frame(history, schema.target)
+            if len(past):
+                self._warm_up(*schema.rows_of(past), recall)
 
     @property
     def probability(self) -> Any:
@@ -100,14 +102,8 @@ class Stream:
     @property
     def window(self) -> tuple[Any, Any]:
         """The latest answer's window: after the first time, up to and including the second."""
-        return self.window_of(self.runner.question)
-
-    def window_of(self, question: Question) -> tuple[Any, Any]:
-        """Return the same for the question of one of several horizons."""
-        if self.slot is None:
-            return None, None
-        time = self._cursor.time_of
-        return time(self.slot + question.lead), time(self.slot + question.reach)
+        answer = self.answer(self.chances)
+        return answer.window_start, answer.window_ends[-1]
 
     @property
     def caveats(self) -> tuple[Caveat, ...]:
@@ -117,10 +113,7 @@ class Stream:
     @property
     def likeliest_limit(self) -> str | None:
         """The column whose limit the latest answer finds likeliest to be broken, if it has any."""
-        schema = self.runner.schema
-        if not schema.limits or self._latest is None or math.isnan(self.chances[-1]):
-            return None
-        return likeliest(self._latest.breaches(self.level)[-1], schema)
+        return self.answer(self.chances).likeliest_limit
 
     @property
     def time(self) -> Any:
@@ -158,9 +151,11 @@ class Stream:
         try:
             slot, on_grid = cursor.admit(time, observed, step)
         except TailcastError:
-            if earlier := self._before_wrong_jump(time):
+            earlier = self._before_wrong_jump(time)
+            if earlier:
                 wrong = f"{time} follows on from {earlier.time}: the jump to {self.time}"
-            elif (earlier := self._unstarted) and cursor.began_wrongly(time):
+            elif self._unstarted and cursor.began_wrongly(time):
+                earlier = self._unstarted
                 wrong = f"The stream starts anew at {time}: its first stamp"
             else:
                 raise
@@ -178,7 +173,37 @@ class Stream:
         step.add(row, on_grid)
         self.value = row[0]
         self._after = []
-        return self._answer(step) if cursor.has_finished(step) else chances
+        return self._finish(step) if cursor.has_finished(step) else chances
+
+    def answer(self, chances: list[float]) -> Answer:
+        """Return the ``chances`` that ``take`` gave, with all else about the latest origin."""
+        runner, slot = self.runner, self.slot
+        times = [None] * (1 + len(runner.horizons))
+        if slot is not None:
+            opens = slot + runner.question.lead
+            times = [self._cursor.time_of(opens + steps) for steps in (0, *runner.horizons.steps)]
+        breaches = []
+        if runner.schema.limits and self._latest and not math.isnan(chances[-1]):
+            breaches = self._latest.breaches(self.level)[-1].tolist()
+        return Answer(
+            schema=runner.schema,
+            question=runner.question,
+            horizons=runner.horizons,
+            levels=self.levels,
+            origin=self.origin,
+            slot=slot,
+            value=self._monitor.value,
+            window_start=times[0],
+            window_ends=times[1:],
+            chances=self.by_level(chances),
+            caveats=self.caveats,
+            breaches=breaches,
+        )
+
+    def by_level(self, chances: list[float]) -> dict[Level, list[float]]:
+        """Return plain ``chances`` as an ``Answer`` holds them."""
+        width = len(self.runner.horizons)
+        return {level: chances[k * width : (k + 1) * width] for k, level in enumerate(self.levels)}
 
     def expect(self, table: Any) -> None:
         """Take in runs of the ``forecasts``, or future rows of the ``known_ahead`` columns.
@@ -216,7 +241,7 @@ class Stream:
         """Finish a step and the gap up to ``slot``. Return any answer that was waiting on that."""
         if slot - step.slot >= LEAST_JUMP:
             self._remember_jump(step, slot)
-        chances = self._answer(step) if step.observed and not self._after else self._blank
+        chances = self._finish(step) if step.observed and not self._after else self._blank
         state = self._after[0] if self._after else self._advance(step, wanted=False)[0]
         self._before = state if slot == step.slot + 1 else self._skip(state, step.slot + 1, slot)
         return chances
@@ -250,7 +275,7 @@ class Stream:
         self._step = OpenStep(self.runner.schema, self._cursor.axis, slot)
         return self._step
 
-    def _answer(self, step: OpenStep) -> list[float]:
+    def _finish(self, step: OpenStep) -> list[float]:
         state, chances = self._advance(step, wanted=True)
         self._after = [state]
         if not (self._binned and math.isnan(chances[0])):
@@ -331,7 +356,7 @@ class Stream:
             is_on_time = placement.kept[k] and placement.early[k] <= placement.axis.tolerance
             step.add([float(column[k]) for column in columns], is_on_time)
         if self._cursor.has_finished(step):
-            self.recent.append((step.slot, self._answer(step)))
+            self.recent.append((step.slot, self._finish(step)))
 
 
 def _labels(levels: Levels, horizons: Horizons) -> pd.Index | None:

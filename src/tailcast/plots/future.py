@@ -35,7 +35,7 @@ def outlook(
     """
     expect(forecast, Forecast, "model.forecast")
     levels = Levels.of(above, below, forecast.question.level)
-    return draw(Outlook.from_forecast(forecast, levels, origin=origin), ax)
+    return draw(Outlook.of(forecast, levels, origin=origin), ax)
 
 
 def draw(now: Outlook, ax: Axes | None = None) -> Axes:
@@ -55,12 +55,12 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     ax.plot(x[-1], past[-1], "o", color=style.INK, ms=5, zorder=4)
     ax.axvline(x[-1], color=style.GREY, lw=0.8, ls=":")
     fan = np.empty(0) if forecast.traits.one_level else _fan(ax, now, ahead, past[-1])
-    ranked = sorted(now.levels, key=lambda level: -level.sign * level.value)
+    ranked = sorted(now.answer.levels, key=lambda level: -level.sign * level.value)
     colours = {level: _COLOURS[k % len(_COLOURS)] for k, level in enumerate(ranked)}
     heights = _as_values(now, np.array([level.value for level in ranked]))
     for level, height in zip(ranked, heights, strict=True):
         ax.axhline(height, color=colours[level], lw=1.2, ls="--")
-        words = style.brief(now.describe(level))
+        words = style.brief(now.answer.describe(level))
         place: dict[str, Any] = {"xytext": (4, 2), "textcoords": "offset points", "va": "bottom"}
         ax.annotate(
             words, (0, height), xycoords=ax.get_yaxis_transform(), color=style.INK, size=9, **place
@@ -76,7 +76,13 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
         strip = history.chance_strip(ax)
         for level, colour in colours.items():
             strip.plot(
-                ahead[1:], now.chances[level], "o-", color=colour, lw=1.4, ms=4, clip_on=False
+                ahead[1:],
+                now.answer.chances[level],
+                "o-",
+                color=colour,
+                lw=1.4,
+                ms=4,
+                clip_on=False,
             )
         strip.axvline(x[-1], color=style.GREY, lw=0.8, ls=":")
     else:
@@ -116,4 +122,4 @@ def _as_values(now: Outlook, outcomes: Array) -> Array:
     question = now.forecast.question
     if not question.is_change:
         return outcomes
-    return now.value + outcomes * question.change_unit(np.array(now.value))
+    return now.answer.value + outcomes * question.change_unit(np.array(now.answer.value))

@@ -73,7 +73,7 @@ def _outlook_page(forecast: "Forecast", above: Any, below: Any, options: dict[st
     for name in options:
         checks.one_of("An option of a forecast's report", name, ("origin", "max_age"))
     levels = Levels.of(above, below, forecast.question.level)
-    now = Outlook.from_forecast(forecast, levels, origin=options.get("origin"))
+    now = Outlook.of(forecast, levels, origin=options.get("origin"))
     return pages.outlook_page(now, options.get("max_age"))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,13 @@ from numpy.typing import ArrayLike
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.scores.pairs import one_probability
+
+
+class AlarmState(NamedTuple):
+    """Whether an alarm is on, and the step whose chance last reached its threshold."""
+
+    on: bool = False
+    reached_at: float = -math.inf
 
 
 @dataclass(frozen=True)
@@ -54,3 +62,17 @@ class AlarmRule:
         now = np.arange(1, len(reached) + 1) if steps is None else np.atleast_1d(steps)
         quiet = now - np.maximum.accumulate(np.where(reached, now, -state))
         return float(quiet[-1]), quiet <= self.hold
+
+    def step(self, state: AlarmState, chances: Array, slots: Array) -> tuple[AlarmState, Mask]:
+        """Do as ``advance`` does, for answers at these places on the time axis.
+
+        Backtests, ``watch`` and ``serve`` all come here. An alarm starts or ends where ``on``
+        changes from one answer to the next, so a missing answer, NaN, ends none.
+        """
+        # An origin may be answered again, and a mistyped stamp may be taken back.
+        reached_at = min(state.reached_at, slots[0] - 1)
+        quiet, on = self.advance(-reached_at, chances, slots)
+        answered = on[~np.isnan(chances)]
+        if not len(answered):
+            return state, on
+        return AlarmState(bool(answered[-1]), float(slots[-1] - quiet)), on

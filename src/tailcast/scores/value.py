@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.scores.bootstrap import Bootstrap
 from tailcast.scores.cases import Cases, estimate
 from tailcast.scores.pairs import one_probability, pairs
@@ -84,8 +84,8 @@ def cost_ratio_of(cost: object, loss: object) -> float:
     """Return cost / loss, refusing the pairs that leave nothing to decide."""
     if cost is None or loss is None:
         raise TailcastError(
-            f"Give both the cost of acting and the loss if caught out, such as cost 1 and loss 20; "
-            f"got cost={cost!r}, loss={loss!r}."
+            "Give both the cost of acting and the loss if caught out.",
+            Remedy("For example: {cost} and {loss}.", cost=1, loss=20),
         )
     paid, lost = checks.positive("cost", cost), checks.positive("loss", loss)
     if paid >= lost:

@@ -1,4 +1,4 @@
-"""The HTTP server. It only answers GET, and a request can only choose among what the desk has."""
+"""The HTTP server. It only answers GET, and a request can only choose among what is held."""
 
 import gc
 import signal
@@ -16,12 +16,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from tailcast._support.jsonable import as_json
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.report import pages
 from tailcast.report.layout import Alert, Page
 from tailcast.serving import metrics
 from tailcast.serving.board import board
-from tailcast.serving.desk import Desk
+from tailcast.serving.scheduler import Scheduler
 from tailcast.serving.status import Status
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -30,28 +30,31 @@ _SWITCH_SECONDS = 0.001  # a request takes Python's lock from a refresh several 
 _GC_OBJECTS = 20_000
 
 
-def application(desk: Desk, title: str | None = None) -> Starlette:
+def application(scheduler: Scheduler, title: str | None = None) -> Starlette:
     """Return the routes. Those that are not ``async`` do some work, and so run in threads."""
 
     def show_board(request: Request) -> Response:
         search = request.query_params.get("q", "").strip()
-        page = board(desk.edition.snapshot, desk.schedule.every, title=title, search=search)
+        page = board(
+            scheduler.latest.snapshot, scheduler.schedule.every, title=title, search=search
+        )
         return _response(page, _HTML)
 
     def show_series(request: Request) -> Response:
         name = request.path_params["name"] or request.query_params.get("name", "")
-        if not (status := desk.edition.snapshot.statuses.get(name)):
+        status = scheduler.latest.snapshot.statuses.get(name)
+        if not status:
             return PlainTextResponse("There is no such series.", 404, _HEADERS)
-        return _response(_outlook(desk, status).html(), _HTML)
+        return _response(_outlook(scheduler, status).html(), _HTML)
 
     def show_chances(_: Request) -> Response:
-        return _response(as_json(desk.edition.snapshot), _JSON)
+        return _response(as_json(scheduler.latest.snapshot), _JSON)
 
     async def show_metrics(_: Request) -> Response:
-        return Response(desk.edition.metrics, 200, _HEADERS, metrics.CONTENT_TYPE)
+        return Response(scheduler.latest.metrics, 200, _HEADERS, metrics.CONTENT_TYPE)
 
     async def show_health(_: Request) -> Response:
-        health = desk.edition.snapshot.health()
+        health = scheduler.latest.snapshot.health()
         return _response(as_json(health), _JSON, 200 if health["healthy"] else 503)
 
     compressed = [Middleware(GZipMiddleware, compresslevel=3)]
@@ -66,16 +69,17 @@ def application(desk: Desk, title: str | None = None) -> Starlette:
 
 
 def serve(
-    desk: Desk, host: str, port: int, title: str | None, on_ready: Callable[[str], None]
+    scheduler: Scheduler, host: str, port: int, title: str | None, on_ready: Callable[[str], None]
 ) -> None:
-    """Run the desk and answer requests, until Ctrl-C or SIGTERM. ``on_ready`` gets the address."""
+    """Refresh and answer requests, until Ctrl-C or SIGTERM. ``on_ready`` gets the address."""
     is_v6 = ":" in host
     try:
         family = socket.AF_INET6 if is_v6 else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError, TypeError) as error:
         raise TailcastError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
+            f"Cannot listen on {host}, port {port}: {error}.",
+            Remedy("Choose another {port} or {host}.", port=..., host=...),
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     sys.setswitchinterval(_SWITCH_SECONDS)
@@ -84,23 +88,29 @@ def serve(
     for ending in (signal.SIGINT, signal.SIGTERM):  # Uvicorn hands them on once it has stopped
         signal.signal(ending, lambda *_: sys.exit(0))
     settings = uvicorn.Config(
-        application(desk, title), log_level="warning", ws="none", timeout_graceful_shutdown=5
+        application(scheduler, title), log_level="warning", ws="none", timeout_graceful_shutdown=5
     )
-    with listener, desk.running():
+    with listener, scheduler.running():
         on_ready(f"http://{f'[{host}]' if is_v6 else host}:{listener.getsockname()[1]}/")
         uvicorn.Server(settings).run([listener])
 
 
-def _outlook(desk: Desk, status: Status) -> Page:
+def _outlook(scheduler: Scheduler, status: Status) -> Page:
     stale = [Alert(f"Stale. {status.reason}")] if status.cause else []
-    if not status.risks:
+    if not status.is_live:
         return Page(status.name, "There is no forecast.", stale)
     try:
-        now = desk.outlook(status.name)
+        now = scheduler.outlook(status.name)
     except TailcastError as error:
-        return Page(status.name, "There is no forecast.", [Alert(f"Stale. {error}")])
-    page = pages.outlook_page(now, desk.schedule.max_age)
-    tiers = [f"{risk.tier} is {now.describe(risk.level)}" for risk in status.risks if risk.tier]
+        return Page(
+            status.name,
+            "There is no forecast.",
+            [Alert(f"Stale. {scheduler.spell(error.message)}")],
+        )
+    page = pages.outlook_page(now, scheduler.schedule.max_age)
+    tiers = [
+        f"{risk.tier} is {now.answer.describe(risk.level)}" for risk in status.risks if risk.tier
+    ]
     legend = [f"Its tiers: {'; '.join(tiers)}."] if tiers else []
     return replace(page, verdict=[*stale, *page.verdict, *legend]).titled(status.name)
 

@@ -9,9 +9,10 @@ from urllib.parse import quote
 import numpy as np
 
 from tailcast._support.words import after_number, percent, significant
+from tailcast.model.answer import Answer
 from tailcast.report.layout import template
 from tailcast.series.times.durations import roughly
-from tailcast.serving.status import STATES, Answer, Snapshot
+from tailcast.serving.status import STATES, Snapshot, Status
 
 _HEADINGS = {"at_risk": "At risk", "stale": "Stale", "doubtful": "To check", "calm": "Calm"}
 _RELOAD_SECONDS = (15, 60)
@@ -28,12 +29,13 @@ class Sparkline:
     levels: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, answer: Answer) -> "Sparkline":
+    def of(cls, status: Status) -> "Sparkline":
         """The scale reaches the first level that the values have not."""
-        values = answer.recent
+        answer, values = status.answer, status.recent
+        assert answer and values is not None
         low, high = np.nanmin(values), np.nanmax(values)
         shown = []
-        for risk in answer.risks if answer.is_on_scale else ():
+        for risk in status.risks if answer.question.is_value else ():
             shown.append(risk)
             if not risk.level.crossed(values).any():
                 break
@@ -49,22 +51,20 @@ class Sparkline:
 
 def board(snapshot: Snapshot, every: float, *, title: str | None = None, search: str = "") -> str:
     """Return the page, with only the series whose names hold ``search``."""
-    threshold = snapshot.threshold
-    found = [each for each in snapshot.ranked if search.casefold() in each.name.casefold()]
-    groups = {state: [each for each in found if each.state(threshold) == state] for state in STATES}
-    answers = [each.answer for each in snapshot.ranked if each.answer]
-    now = time.time()
+    statuses = snapshot.ranked
+    found = [status for status in statuses if search.casefold() in status.name.casefold()]
+    groups = {state: [status for status in found if status.state == state] for state in STATES}
     return template(Path(__file__).with_name("board.html")).render(
         snapshot=snapshot,
         title=title or "Chances of crossing",
-        question=_question(answers),
-        tiers=max((len(each.risks) for each in answers), default=1),
-        horizons=max((len(each.horizons) for each in answers), default=1),
-        has_long_names=2 * sum(len(each.name) > _LONG_NAME for each in found) > len(found),
+        question=_question([status.answer for status in statuses if status.answer]),
+        tiers=max([1, *(len(status.risks) for status in statuses)]),
+        horizons=max([1, *(len(status.horizons) for status in statuses)]),
+        has_long_names=2 * sum(len(own.name) > _LONG_NAME for own in found) > len(found),
         search=search,
         groups=groups,
         headings=_HEADINGS,
-        threshold=percent(threshold),
+        threshold=percent(snapshot.threshold),
         refreshed=time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(snapshot.made_at)),
         reload=round(min(max(every, _RELOAD_SECONDS[0]), _RELOAD_SECONDS[1])),
         address=address,
@@ -72,7 +72,7 @@ def board(snapshot: Snapshot, every: float, *, title: str | None = None, search:
         brief=_brief,
         number=lambda value: significant(value, 4, ","),
         unit=after_number,
-        age=lambda answer: _age(answer.age(now)),
+        age=lambda answer: _age(answer.age()),
     )
 
 
@@ -84,16 +84,18 @@ def address(name: str) -> str:
 def _question(answers: list[Answer]) -> str:
     if not answers:
         return ""
-    questions = {answer.question for answer in answers}
+    questions = {answer.question.describe(answer.schema) for answer in answers}
     subject = questions.pop() if len(questions) == 1 else "a series"
-    side = answers[0].risks[0].level.side
+    side = answers[0].levels[0].side
     shorter = ", and the same over shorter horizons" if len(answers[0].horizons) > 1 else ""
     return f"The chance that {subject} is {side} each level{shorter}."
 
 
 def _brief(chance: float) -> str:
     """Return a chance in at most four characters, which never round to certainty."""
-    return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
+    if chance < 0.01:
+        return "<1%"
+    return ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def _age(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """A snapshot in Prometheus's text format. Times stand in for ages, which would soon be wrong."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -50,15 +51,15 @@ def _samples(snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str], float]]:
             yield "fit_timestamp_seconds", series, status.fitted_at
         for code in dict.fromkeys(caveat.code for caveat in status.caveats):
             yield "caveat", series | {"code": code}, 1
-        if not (answer := status.answer):
+        answer = status.answer
+        if answer and not math.isnan(answer.timestamp):
+            yield "value_timestamp_seconds", series, answer.timestamp
+        if not (answer and status.is_live):
             continue
-        if answer.pace:
-            yield "value_timestamp_seconds", series, answer.pace.at
-        if status.risks:
-            yield "value", series, answer.value
+        yield "value", series, answer.value
         for risk in status.risks:
-            level = {"level": f"{risk.level.value:.12g}"} | (
-                {"tier": risk.tier} if risk.tier else {}
-            )
-            for horizon, chance in zip(answer.horizons, risk.chances, strict=True):
-                yield "chance", series | level | {"horizon": horizon}, chance
+            labels = series | {"level": f"{risk.level.value:.12g}"}
+            if risk.tier:
+                labels["tier"] = risk.tier
+            for horizon, chance in zip(status.horizons, risk.chances, strict=True):
+                yield "chance", labels | {"horizon": horizon}, chance

@@ -9,7 +9,7 @@ import httpx
 import pandas as pd
 
 from tailcast.core.running.horizons import spans_in
-from tailcast.errors import TailcastError, collect_notices, notify
+from tailcast.errors import Remedy, TailcastError, collect_notices, notify
 from tailcast.fleet.plan import Plan
 from tailcast.model.models import first_of
 from tailcast.reading.formats.prometheus import range_query_table
@@ -43,13 +43,17 @@ class RangeQuery:
         self._timeout = timeout
         self._step_ms = round(1000 * step)
         if self._step_ms < 1:
-            raise TailcastError("Prometheus counts in milliseconds, so step= must be 1ms or more.")
+            raise TailcastError(
+                "Prometheus counts in milliseconds, so the step must be 1ms or more."
+            )
         count = HISTORY_STEPS if history is None else as_count(history)
-        self._steps = int(duration(history, "--history").seconds / step if count is None else count)
+        self._steps = int(
+            duration(history, "The history").seconds / step if count is None else count
+        )
         if not 1 < self._steps <= _MOST_STEPS:
             raise TailcastError(
-                f"--history is {self._steps:,} steps, but must be 2 to {_MOST_STEPS:,}. "
-                "Change it, or the step."
+                f"The history is {self._steps:,} steps, but must be 2 to {_MOST_STEPS:,}.",
+                Remedy("Change {history} or {step}.", history=..., step=...),
             )
         self._token = os.environ.get(TOKEN, "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
@@ -107,7 +111,8 @@ class RangeQuery:
             cause = self._without_secrets(error)
             raise Unavailable(f"Cannot reach Prometheus at {self._address}: {cause}.") from None
         with suppress(ValueError):  # errors from before the API, such as a proxy's, are no JSON
-            if isinstance(answer := response.json(), dict) and "status" in answer:
+            answer = response.json()
+            if isinstance(answer, dict) and "status" in answer:
                 return answer
         is_denied = response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
         advice = f"Set a valid token in {TOKEN}." if is_denied else "Check the address."
@@ -133,21 +138,22 @@ def step_for(plan: Plan, step: Any) -> float:
         return first_of(plan.model).schema.axis.calendar.step
     if step is not None:
         return duration(step, "step").seconds
-    horizons = spans_in(plan.options["horizon"])
-    rules = [plan.options.get(name) for name in ("lead", "rolling", "lasting")]
+    assert plan.options
+    horizons, rules = spans_in(plan.options.horizon), list(plan.options.spans.values())
     windows, others = (
         [duration(span).seconds for span in spans if span and as_count(span) is None]
         for spans in (horizons, rules)
     )
-    for each in _STEPS:
-        is_fine = all(window >= _LEAST_STEPS * each for window in windows)
-        if is_fine and not any(span % each for span in (*windows, *others)):
-            return each
+    for seconds in _STEPS:
+        is_fine = all(window >= _LEAST_STEPS * seconds for window in windows)
+        if is_fine and not any(span % seconds for span in (*windows, *others)):
+            return seconds
     return _STEPS[-1]
 
 
 def _checked(text: str) -> httpx.URL:
     with suppress(httpx.InvalidURL):
-        if (url := httpx.URL(text)).scheme in ("http", "https") and url.host:
+        url = httpx.URL(text)
+        if url.scheme in ("http", "https") and url.host:
             return url
-    raise TailcastError("--prometheus must be an address such as http://localhost:9090.")
+    raise TailcastError("Prometheus needs an address such as http://localhost:9090.")

@@ -2,7 +2,8 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
@@ -11,9 +12,10 @@ import numpy as np
 from tailcast._support.types import Array
 from tailcast.core.answers.caveats import Caveat
 from tailcast.core.level import Level
-from tailcast.fleet.pace import Pace
 from tailcast.fleet.plan import Member
-from tailcast.model.outlook import Outlook, seconds_in
+from tailcast.model.alarms import Alarms
+from tailcast.model.answer import Answer
+from tailcast.model.outlook import Outlook
 from tailcast.series.times.durations import roughly
 
 # Programs read these, so they never change.
@@ -29,79 +31,21 @@ _RECENT_POINTS = 60
 
 @dataclass(frozen=True)
 class Risk:
-    """One level's chance at each horizon. ``severity`` is 1 for yellow, up to 3 for red."""
+    """One level's chance and alarm at each horizon. ``severity`` is 1 for yellow, 3 for red."""
 
     level: Level
     tier: str | None
     severity: int
-    chances: list[float]
+    chances: Sequence[float]
+    alarms: Sequence[bool]
 
     @property
     def peak(self) -> float:
         return max(self.chances)
 
-
-@dataclass(frozen=True)
-class Answer:
-    """The little that is kept of an outlook. ``risks`` come mildest first."""
-
-    question: str
-    origin: Any
-    value: float
-    unit: str
-    pace: Pace | None
-    max_age: float | None  # seconds
-    horizons: dict[str, Any]  # each one's name, and the end of its window
-    risks: list[Risk]
-    caveats: tuple[Caveat, ...]
-    recent: Array  # the target up to the origin, thinned to its extremes
-    is_on_scale: bool  # whether the levels are values of the target
-
-    @classmethod
-    def of(cls, now: Outlook, member: Member, max_age: Any) -> Self:
-        forecast = now.forecast
-        question, record = forecast.question, forecast.record
-        if max_age is not None:
-            now.is_stale(max_age)  # refuses an index that is no dates
-        names = (
-            [each.name for each in forecast.horizons]
-            if forecast.horizons.is_list
-            else [_lone_horizon(now, member)]
-        )
-        steps = forecast.horizons.steps
-        ends = record.times(forecast.rows + question.lead + np.array(steps))
-        past = record.grid.target[: forecast.rows[0] + 1]
-        return cls(
-            question=question.describe(record.schema),
-            origin=now.origin,
-            value=now.value,
-            unit=record.schema.unit,
-            pace=Pace.of(now),
-            max_age=None if max_age is None else seconds_in(max_age, record.axis),
-            horizons=dict(zip(names, ends, strict=True)),
-            risks=_risks(now, member),
-            caveats=now.caveats,
-            recent=_thinned(past, _RECENT_WINDOWS * question.reach, now.levels[0].sign),
-            is_on_scale=question.is_value,
-        )
-
-    def rows(self) -> list[dict[str, Any]]:
-        """Return one for each level and horizon."""
-        return [
-            {
-                "tier": risk.tier,
-                "level": risk.level.value,
-                "horizon": horizon,
-                "window_end": end,
-                "probability": chance,
-            }
-            for risk in self.risks
-            for (horizon, end), chance in zip(self.horizons.items(), risk.chances, strict=True)
-        ]
-
-    def age(self, at: float) -> float:
-        """Return the seconds from the last value to a Unix time; NaN without dates."""
-        return at - self.pace.at if self.pace else math.nan
+    @property
+    def is_on(self) -> bool:
+        return any(self.alarms)
 
 
 @dataclass(frozen=True)
@@ -110,62 +54,108 @@ class Status:
 
     name: str
     answer: Answer | None = None
+    tiers: Mapping[str, float] = field(default_factory=dict)
+    horizons: Sequence[str] = ()  # their names
+    recent: Array | None = None  # the target up to the origin, thinned to its extremes
+    alarms: Alarms = field(default_factory=Alarms)
     cause: Cause | None = None
     reason: str | None = None
     notices: str | None = None
     fitted_at: float | None = None
 
+    @classmethod
+    def of(cls, name: str, now: Outlook, member: Member) -> Self:
+        """Return the little that is kept of an outlook."""
+        answer = now.answer
+        horizons = [horizon.name for horizon in answer.horizons]
+        calendar = answer.schema.axis.calendar
+        if not (member.options or answer.horizons.is_list):  # older files kept no name for it
+            steps = answer.question.horizon
+            is_counted = calendar.kind == "count" or calendar.has_closures
+            horizons = [str(steps if is_counted else calendar.length(steps))]
+        past = now.forecast.record.grid.target[: now.forecast.rows[0] + 1]
+        recent = _thinned(past, _RECENT_WINDOWS * answer.question.reach, answer.levels[0].sign)
+        return cls(name, answer, member.tiers, horizons, recent)
+
     def staled(self, cause: Cause, reason: str) -> Self:
         return replace(self, cause=cause, reason=reason)
 
-    def checked_for_age(self, at: float, grace: float) -> Self:
-        """Return it stale if its last value is further from a time than is allowed."""
-        if not (self.answer and (pace := self.answer.pace)):
+    def checked_for_age(self, max_age: object, grace: float) -> Self:
+        """Return it stale if its answer is."""
+        answer = self.answer
+        if answer is None or not answer.is_stale(answer.age(), max_age, grace):
             return self
-        age = self.answer.age(at)
-        if abs(age) <= (self.answer.max_age or pace.patience + grace):
-            return self
+        age, last = answer.age(), answer.stamp(answer.origin)
         if age > 0:
-            return self.staled("old", f"Its last value, at {pace.stamp}, is {roughly(age)} old.")
-        return self.staled("old", f"Its last stamp, {pace.stamp}, is yet to come. Check its zone.")
+            return self.staled("old", f"Its last value, at {last}, is {roughly(age)} old.")
+        return self.staled("old", f"Its last stamp, {last}, is yet to come. Check its zone.")
 
     @property
+    def is_live(self) -> bool:
+        """Whether its answer holds now. After a failed refit, the last good model gives one."""
+        return self.answer is not None and self.cause in (None, "refit_failed")
+
+    @cached_property
     def risks(self) -> list[Risk]:
-        """Those that hold now. After a failed refit, the last good model still gives them."""
-        return self.answer.risks if self.answer and self.cause in (None, "refit_failed") else []
+        """Those of its last answer, mildest first. Tiers that are no colour count down from red."""
+        if self.answer is None:
+            return []
+        levels = {level.value: level for level in self.answer.levels}
+        tiers: list[tuple[str | None, Level]]
+        tiers = [(tier, levels[value]) for tier, value in self.tiers.items()]
+        tiers = tiers or [(None, level) for level in levels.values()]
+        tiers.sort(key=lambda pair: pair[1].sign * pair[1].value)
+        risks = []
+        for under_top, (tier, level) in enumerate(reversed(tiers)):
+            severity = _SEVERITIES.get(str(tier).strip().lower(), max(_RED - under_top, 1))
+            alarms = [self.alarms.is_on(level, place) for place in range(len(self.horizons))]
+            risks.append(Risk(level, tier, severity, self.answer.chances[level], alarms))
+        return risks[::-1]
 
     @property
     def caveats(self) -> tuple[Caveat, ...]:
-        return self.answer.caveats if self.answer and self.risks else ()
+        return self.answer.caveats if self.answer and self.is_live else ()
 
-    def worst(self, threshold: float) -> Risk | None:
-        """Return the most severe level whose chance reaches a threshold."""
-        return next((risk for risk in self.risks[::-1] if risk.peak >= threshold), None)
+    @property
+    def worst(self) -> Risk | None:
+        """The most severe level whose alarm was on at its last answer."""
+        return next((risk for risk in self.risks[::-1] if risk.is_on), None)
 
-    def state(self, threshold: float) -> State:
-        if self.worst(threshold):
+    @cached_property
+    def state(self) -> State:
+        if self.is_live and self.worst:
             return "at_risk"
         if self.cause:
             return "stale"
         return "doubtful" if self.caveats else "calm"
 
-    def rank(self, threshold: float) -> tuple[int, int, float, str]:
+    def rank(self) -> tuple[int, int, float, str]:
         """Return a key that sorts the worst first. Stale series go by their last chances."""
-        known = self.answer.risks if self.answer else []
-        worst = self.worst(threshold)
-        chance = max((risk.peak for risk in ([worst] if worst else known)), default=0)
-        severity = worst.severity if worst else 0
-        return STATES.index(self.state(threshold)), -severity, -chance, self.name
+        severity, chance = 0, max((risk.peak for risk in self.risks), default=0)
+        if self.is_live and self.worst:
+            severity, chance = self.worst.severity, self.worst.peak
+        return STATES.index(self.state), -severity, -chance, self.name
 
-    def to_dict(self, threshold: float, at: float) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
+        told: dict[str, Any] = {"series": self.name, "state": self.state, "stale": bool(self.cause)}
+        told |= {"cause": self.cause, "reason": self.reason}
+        told |= dict.fromkeys(("origin", "value", "unit", "age_seconds")) | {"chances": []}
         answer = self.answer
-        about = {"series": self.name, "state": self.state(threshold), "stale": bool(self.cause)}
-        why = {"cause": self.cause, "reason": self.reason}
-        last = {name: answer and getattr(answer, name) for name in ("origin", "value", "unit")}
-        blank = {} if self.risks else {"probability": None}
-        chances = [row | blank for row in answer.rows()] if answer else []
-        told = {"chances": chances, "caveats": self.caveats, "notices": self.notices}
-        return about | why | last | {"age_seconds": answer and answer.age(at)} | told
+        if answer:
+            told |= {"origin": answer.origin, "value": answer.value, "unit": answer.schema.unit}
+            told["age_seconds"] = answer.age()
+            told["chances"] = [
+                {
+                    "tier": risk.tier,
+                    "level": risk.level.value,
+                    "horizon": horizon,
+                    "window_end": answer.window_ends[place],
+                    "probability": risk.chances[place] if self.is_live else None,
+                }
+                for risk in self.risks
+                for place, horizon in enumerate(self.horizons)
+            ]
+        return told | {"caveats": self.caveats, "notices": self.notices}
 
 
 @dataclass(frozen=True)
@@ -182,7 +172,7 @@ class Snapshot:
     @cached_property
     def ranked(self) -> list[Status]:
         """The series, worst first."""
-        return sorted(self.statuses.values(), key=lambda status: status.rank(self.threshold))
+        return sorted(self.statuses.values(), key=Status.rank)
 
     def failed(self, cause: Cause, error: str) -> Self:
         """Return it with every series stale."""
@@ -192,45 +182,23 @@ class Snapshot:
     def health(self) -> dict[str, Any]:
         """Return whether the source is read and any series has a forecast, with the counts."""
         statuses = self.statuses.values()
-        is_live = any(status.risks for status in statuses)
+        is_live = any(status.is_live for status in statuses)
         error = self.error or (None if is_live else "No series has a forecast.")
-        counts = {"series": len(statuses), "stale": sum(bool(each.cause) for each in statuses)}
+        counts = {"series": len(statuses), "stale": sum(bool(own.cause) for own in statuses)}
         return {"healthy": error is None, "error": error, **counts}
 
     def to_dict(self) -> dict[str, Any]:
-        now = time.time()
         return {
             "refreshed": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.made_at)),
             "error": self.error,
             "notices": self.notices,
-            "series": [status.to_dict(self.threshold, now) for status in self.ranked],
+            "series": [status.to_dict() for status in self.ranked],
         }
-
-
-def _lone_horizon(now: Outlook, member: Member) -> str:
-    """Return it as it was typed or, since a saved model does not keep that, as it could be."""
-    calendar, steps = now.forecast.record.axis.calendar, now.forecast.question.horizon
-    is_counted = calendar.kind == "count" or calendar.has_closures
-    return str(member.options.get("horizon") or (steps if is_counted else calendar.length(steps)))
-
-
-def _risks(now: Outlook, member: Member) -> list[Risk]:
-    """Return them mildest first. Levels that are not named as colours count down from red."""
-    levels = {level.value: level for level in now.levels}
-    named: list[tuple[str | None, Level]]
-    named = [(tier, levels[value]) for tier, value in member.tiers.items()]
-    tiers = named or [(None, level) for level in levels.values()]
-    ordered = sorted(tiers, key=lambda pair: pair[1].sign * pair[1].value)
-    risks = []
-    for under_top, (tier, level) in enumerate(reversed(ordered)):
-        severity = _SEVERITIES.get(str(tier).strip().lower(), max(_RED - under_top, 1))
-        risks.append(Risk(level, tier, severity, now.chances[level]))
-    return risks[::-1]
 
 
 def _thinned(values: Array, rows: int, sign: int) -> Array:
     """Return about the last ``rows`` values as a few points, each the most extreme of its own."""
-    each = math.ceil(min(rows, len(values)) / _RECENT_POINTS)
-    points = min(_RECENT_POINTS, len(values) // each)
-    groups = values[-points * each :].reshape(points, each)
+    size = math.ceil(min(rows, len(values)) / _RECENT_POINTS)
+    points = min(_RECENT_POINTS, len(values) // size)
+    groups = values[-points * size :].reshape(points, size)
     return sign * np.fmax.reduce(sign * groups, axis=1)

@@ -9,7 +9,7 @@ from typer import Option
 import tailcast as tc
 from tailcast._support.words import tabulated, wrapped
 from tailcast.cli.backtest_options import Costs, Hold, WalkOptions
-from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import Without, command_line, given
 from tailcast.cli.numbers import number, number_or_text, span_option
@@ -52,7 +52,7 @@ class AlarmOptions:
 
 def run(
     source: Source,
-    fit: FitOptions,
+    fit: FitFlags,
     runs: RunOptions,
     costs: Costs,
     alarm: AlarmOptions,

@@ -6,7 +6,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.backtest_options import Costs, WalkOptions
-from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.groups import Without, given
 from tailcast.cli.options import Source, comma_separated
 from tailcast.cli.outputs import Outputs
@@ -15,7 +15,7 @@ from tailcast.cli.run_options import RunOptions
 
 def run(
     source: Source,
-    fit: Annotated[FitOptions, Without("method")],
+    fit: Annotated[FitFlags, Without("method")],
     runs: RunOptions,
     costs: Costs,
     walk: WalkOptions,

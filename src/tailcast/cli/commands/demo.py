@@ -60,9 +60,9 @@ def run(
     outputs.check()
     beside = written.with_stem(f"{written.stem}-outlook")
     now = _write_outlook(waves[: storm.crossed - timedelta(hours=OUTLOOK_HOURS_BEFORE)], beside)
-    before = f"{OUTLOOK_HOURS_BEFORE} hours before that, at {now.stamp(now.origin)}:"
+    before = f"{OUTLOOK_HOURS_BEFORE} hours before that, at {now.answer.stamp(now.answer.origin)}:"
     paragraphs = [TITLE, wrapped(credit), _story(storm, approach), before]
-    paragraphs += [answer_text(now).rstrip()]
+    paragraphs += [answer_text(now.answer).rstrip()]
     paragraphs += [review.summary, f"The full report, with figures: {written}"]
     paragraphs += [f"The outlook before the storm: {beside}", f"To try it yourself:\n{AGAIN}"]
     outputs.emit(
@@ -80,7 +80,7 @@ def _write_outlook(past: "pd.DataFrame", path: Path) -> "Outlook":
     """Write the page as it would have been at the end of ``past``, and return what is on it."""
     from tailcast.model.outlook import outlook
 
-    now = outlook(past, horizon=OUTLOOK_HORIZONS, above=OUTLOOK_METRES)
+    _, now = outlook(past, horizon=OUTLOOK_HORIZONS, above=OUTLOOK_METRES)
     page = pages.outlook_page(replace(now, age_seconds=math.nan))
     replay = f"A replay, from a model that had seen nothing later. {page.subtitle}"
     page = replace(page, title="Outlook for the waves", subtitle=replay, credit=tc.datasets.CREDIT)

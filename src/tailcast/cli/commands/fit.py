@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.fleet_options import FleetOptions, tell_of_failures
 from tailcast.cli.options import Ahead, Source
 from tailcast.cli.outputs import Json, Outputs
@@ -16,7 +16,7 @@ from tailcast.cli.terminal import say, say_json
 
 def run(
     source: Source,
-    fit: FitOptions,
+    fit: FitFlags,
     runs: RunOptions,
     fleet: FleetOptions,
     output: Annotated[Path, Option(help="The file to save the model in, such as waves.tailcast.")],

@@ -10,7 +10,7 @@ from typer import Exit, Option
 import tailcast as tc
 from tailcast._support import checks
 from tailcast._support.words import BLANK, percent
-from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.numbers import number_option
@@ -53,7 +53,7 @@ class ExitOptions:
 
 def run(
     source: Source,
-    fit: FitOptions,
+    fit: FitFlags,
     runs: RunOptions,
     status: ExitOptions,
     fleet: FleetOptions,
@@ -74,7 +74,7 @@ def run(
 ) -> None:
     """Give the chance of crossing a level, or a quantile, in the window after the last value."""
     from tailcast.model.outlook import outlook
-    from tailcast.model.outlook_text import answer_text, reasons_text
+    from tailcast.model.outlook_text import answer_text, freshness, reasons_text
 
     status.check()
     if quantile is not None:
@@ -103,29 +103,34 @@ def run(
             )
     with collect_notices() as notices:
         if saved:
-            data = source.read_for(saved, ahead)
-            now = outlook(
-                data, model=saved, **fit.levels, **runs.arguments(source.dates), quantile=quantile
-            )
+            arguments = {"data": source.read_for(saved, ahead), "model": saved, **fit.levels}
         else:
-            now = outlook(
-                **fit.read(source, ahead), **runs.arguments(source.dates), quantile=quantile
-            )
-    now = replace(now, forecast=now.forecast.in_unit(unit), notices=tuple(notices))
-    answer = now.asked | now.to_dict(status.max_age, why=why)
-    stale = answer.get("stale", False)
-    refusal = f"No forecast: the data are stale (--max-age {status.max_age})."
-    caveats = [] if stale else [caveat.sentence for caveat in now.caveats]
-    answers = [refusal] if stale else [answer_text(now), *([reasons_text(now)] if why else [])]
-    text = "\n".join([*answers, now.freshness, *caveats])
+            arguments = fit.read(source, ahead)
+        arguments |= runs.arguments(source.dates)
+        fitted, now = outlook(**arguments, quantile=quantile, unit=unit)
+    now = replace(now, notices=tuple(notices))
+    answer, stale = now.answer, now.is_stale(status.max_age)
+
+    def text() -> str:
+        last = freshness(answer, now.age_seconds)
+        if stale:
+            return f"No forecast: the data are stale (--max-age {status.max_age}).\n{last}"
+        reasons = [reasons_text(now)] if why else []
+        caveats = [caveat.sentence for caveat in answer.caveats]
+        return "\n".join([answer_text(answer), *reasons, last, *caveats])
+
+    def every_origin() -> Any:
+        forecast = fitted.forecast_at(now.forecast.record, slice(None))
+        return forecast.table(**answer.levels.asked, quantile=quantile or ())
+
     outputs.emit(
-        answer,
-        text=lambda: text,
-        table=now.every_origin,
+        now.to_dict(status.max_age, why=why),
+        text=text,
+        table=every_origin,
         page=lambda: pages.outlook_page(now, status.max_age),
         announce=True,
     )
-    status.exit(math.nan if stale else now.highest_chance, stale)
+    status.exit(math.nan if stale else answer.highest_chance, stale)
 
 
 def _shown(table: Any) -> Any:

@@ -10,17 +10,17 @@ from typer import Argument, Option
 
 from tailcast._support import checks
 from tailcast._support.extras import require
-from tailcast.cli.fit_options import FitOptions
+from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.fleet_options import EACH_FILE, FleetOptions
 from tailcast.cli.groups import Needs, NotWith
 from tailcast.cli.numbers import number_option, span_option
 from tailcast.cli.options import Source
 from tailcast.cli.run_options import RunOptions
-from tailcast.cli.terminal import say, tell
+from tailcast.cli.terminal import say, spelling, tell
 from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:
-    from tailcast.serving.desk import Schedule
+    from tailcast.serving.scheduler import Schedule
 
 _LIBRARIES = ("httpx", "prometheus_client", "starlette", "uvicorn")
 
@@ -66,7 +66,7 @@ class ScheduleOptions:
 
     def schedule(self) -> "Schedule":
         from tailcast.series.times.durations import check_span, duration
-        from tailcast.serving.desk import Schedule
+        from tailcast.serving.scheduler import Schedule
 
         check_span(self.max_age, "--max-age")
         return Schedule(
@@ -80,7 +80,7 @@ class ScheduleOptions:
 def run(
     source: FilesToServe,
     remote: PrometheusOptions,
-    fit: FitOptions,
+    fit: FitFlags,
     runs: RunOptions,
     fleet: FleetOptions,
     timing: ScheduleOptions,
@@ -99,11 +99,11 @@ def run(
     for library in _LIBRARIES:
         require(library, extra="serve", purpose="tailcast serve")
     from tailcast.fleet.dispatch import dask_executor
+    from tailcast.fleet.members import EACH_COLUMN
     from tailcast.fleet.plan import Plan
-    from tailcast.fleet.wide import EACH_COLUMN
     from tailcast.serving.app import serve
-    from tailcast.serving.desk import Desk
     from tailcast.serving.prometheus import RangeQuery, step_for
+    from tailcast.serving.scheduler import Scheduler
 
     if bool(source.files) == bool(remote.prometheus) or "-" in (source.files or ()):
         raise TailcastError("Give either files to read again and again, or --prometheus.")
@@ -125,5 +125,13 @@ def run(
         return runs.arguments(source.dates, fleet.by).get("forecasts")
 
     with dask_executor(fleet.scheduler, on_wait=tell) as executor:
-        desk = Desk(read, plan, schedule, read_runs=read_runs, executor=executor, tell=tell)
-        serve(desk, host, port, title, on_ready=lambda url: say(f"The board is at {url}"))
+        scheduler = Scheduler(
+            read,
+            plan,
+            schedule,
+            read_runs=read_runs,
+            executor=executor,
+            tell=tell,
+            spell=spelling.get(),
+        )
+        serve(scheduler, host, port, title, on_ready=lambda url: say(f"The board is at {url}"))

@@ -16,7 +16,7 @@ from tailcast.cli.numbers import check_percentages, number_option, one_or_list, 
 from tailcast.cli.options import Ahead, Source, Zone
 from tailcast.cli.run_options import RunOptions
 from tailcast.cli.terminal import say_json, tell
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import Message, TailcastError, collect_notices
 
 
 def run(
@@ -87,7 +87,7 @@ def run(
         with collect_notices(silent=True) as notices:
             for event in watch.events(lines):
                 while notices:
-                    tell(f"Notice: {notices.pop(0)}")
+                    tell(Message(notices.pop(0)).after("Notice: "))
                 if event:
                     say_json(event)
     except KeyboardInterrupt:

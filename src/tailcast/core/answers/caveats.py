@@ -163,7 +163,7 @@ class Monitor:
         self._found: list[Unworded] = []
         self._told = {(CROSSED, schema.target)}  # in a feed, a crossing is no cause for a warning
         self._slot = -math.inf  # of the latest value of the target
-        self._value = math.nan
+        self.value = math.nan  # that value
         self._run = 0  # of values equal to it
         self._before = (math.nan, 0)  # those two a step earlier, since a step may be revised
         self._reported = [-math.inf] * schema.width  # each one's latest slot
@@ -200,7 +200,7 @@ class Monitor:
             past = grid[: int(last) + 1]
             recent = past.target[-RECENT_ROWS:]
             self._slot = first + last
-            self._value = float(recent[-1])
+            self.value = float(recent[-1])
             self._run = int(run_lengths(recent[~np.isnan(recent)])[-1])
             self._reported = [first + _last_observed(column) for column in past.covariates.T]
             self._guidance = past[-1:].guidance
@@ -221,9 +221,9 @@ class Monitor:
             return
         if slot != self._slot:
             self._slot = slot
-            self._before = (self._value, self._run)
+            self._before = (self.value, self._run)
         previous, run = self._before
-        self._value = value
+        self.value = value
         self._guidance = guidance
         self._run = run + 1 if value == previous else 1
         self._found = self._find()
@@ -237,7 +237,7 @@ class Monitor:
         found: list[Unworded] = []
         training = self._training
         target = self._schema.target
-        value = self._value
+        value = self.value
         if not self._least <= value <= self._most:
             found.append(("outside_range", target, min(max(value, training.low), training.high)))
         for level in self._levels:
@@ -280,11 +280,11 @@ class Monitor:
 
     def _worded(self, code: str, column: str, number: float) -> Caveat:
         schema = self._schema
-        is_high = self._value > number
+        is_high = self.value > number
         sentence = SENTENCES[code].format(
             column=column,
             number=number,
-            value=f"{self._value:.6g}{after_number(schema.unit)}",
+            value=f"{self.value:.6g}{after_number(schema.unit)}",
             beyond="above" if is_high else "below",
             extreme="most" if is_high else "least",
             level=self._farthest_crossed() if code == CROSSED else "",
@@ -293,7 +293,7 @@ class Monitor:
         return Caveat(code, column, sentence)
 
     def _farthest_crossed(self) -> str:
-        crossed = [level for level in self._levels if level.crossed(np.array(self._value))]
+        crossed = [level for level in self._levels if level.crossed(np.array(self.value))]
         farthest = max(crossed, key=lambda level: level.sign * level.value)
         return self._question.describe_level(farthest, self._schema)
 

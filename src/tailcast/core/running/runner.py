@@ -189,10 +189,3 @@ class Runner:
     def _shown(self) -> slice:
         first = [question.horizon for question in self.questions].index(self.horizons[0].steps)
         return slice(first, first + len(self.horizons))
-
-
-def likeliest(chances: Array, schema: Schema) -> str | None:
-    """Return the column of the limit with the highest of one origin's ``breaches``."""
-    if np.isnan(chances).all():
-        return None
-    return schema.limits[int(np.nanargmax(chances))].column

@@ -9,14 +9,15 @@ from tailcast._support.words import BLANK, percent, shortened, stamp
 from tailcast.core.answers.caveats import CROSSED
 from tailcast.core.answers.explanation import reasons
 from tailcast.core.level import Level
+from tailcast.model.answer import STALE_STEPS, is_overdue
 from tailcast.model.outlook import Outlook
+from tailcast.model.outlook_text import freshness, limit_sentences
 from tailcast.plots import future
 from tailcast.report.charts import Chart
 from tailcast.report.layout import Alert, Bar, Block, Finding, Page, Section, TextTable, Tone
 
 _LIKELY, _POSSIBLE = 0.5, 0.05  # the chances from which a level's card is red, and amber
 _MOST_LETTERS = 22  # of a name in a table, which must fit a phone
-_OLD_STEPS = 3
 _LEAST_OLD_SECONDS = 60
 
 
@@ -26,23 +27,22 @@ def outlook_page(now: Outlook, max_age: object = None) -> Page:
     schema = forecast.record.schema
     title = f"Outlook for {forecast.question.describe_subject(schema)}"
     made = "" if math.isnan(now.age_seconds) else f" This page was made at {_clock(now)}."
-    subtitle = now.freshness + made
-    if max_age is not None and now.is_stale(max_age):
+    subtitle = freshness(now.answer, now.age_seconds) + made
+    if now.is_stale(max_age):
         refusal = Alert(f"No forecast: the data are stale. They may be at most {max_age} old.")
         return Page(title, subtitle, [refusal], notices=now.notices)
-    cards = [_card(now, level) for level in now.levels]
-    limits = [now.limit_sentence] if now.limit_sentence else []
+    cards = [_card(now, level) for level in now.answer.levels]
     chart = Chart(
         lambda ax: future.draw(now, ax), "Now and next", _caption(now), wide=True, height=4.2
     )
-    when: list[Block] = [_by_horizon(now), chart] if now.levels else [chart]
+    when: list[Block] = [_by_horizon(now), chart] if now.answer.levels else [chart]
     sections = [Section("When" if forecast.horizons.is_list else "What may come", when)]
-    if now.levels:
+    if now.answer.levels:
         sections.append(Section("Why", list(_why(now))))
     return Page(
         title,
         subtitle,
-        [*_alerts(now), *cards, *limits],
+        [*_alerts(now), *cards, *limit_sentences(now.answer)],
         sections,
         notices=now.notices,
         credit=f"Method: {forecast.traits.name}. A backtest tells how far to trust it.",
@@ -50,26 +50,32 @@ def outlook_page(now: Outlook, max_age: object = None) -> Page:
 
 
 def _clock(now: Outlook) -> str:
-    return stamp(pd.Timestamp.now(getattr(now.origin, "tz", None)).replace(second=0, microsecond=0))
+    return stamp(
+        pd.Timestamp.now(getattr(now.answer.origin, "tz", None)).replace(second=0, microsecond=0)
+    )
 
 
 def _alerts(now: Outlook) -> Iterator[Alert]:
-    calendar = now.forecast.record.axis.calendar
-    if now.age_seconds > max(_OLD_STEPS * calendar.spacing, _LEAST_OLD_SECONDS):
+    axis = now.answer.schema.axis
+    timeout = max(STALE_STEPS * axis.calendar.spacing, _LEAST_OLD_SECONDS)
+    if is_overdue(axis, now.answer.origin, now.age_seconds, timeout):
         yield Alert(
-            f"This outlook is from {now.stamp(now.origin)}. Every horizon counts from then, "
-            "and not from now."
+            f"This outlook is from {now.answer.stamp(now.answer.origin)}. Every horizon counts "
+            "from then, and not from now."
         )
-    for caveat in now.caveats:
+    for caveat in now.answer.caveats:
         if caveat.code != CROSSED:  # that is told on the level's own card
             yield Alert(caveat.sentence)
 
 
 def _card(now: Outlook, level: Level) -> Finding:
     question, schema = now.forecast.question, now.forecast.record.schema
-    chance = now.chances[level][-1]
-    tone: Tone = "bad" if chance >= _LIKELY else "unsure" if chance >= _POSSIBLE else "plain"
-    said = [each.sentence for each in now.forecast.caveats(**level.asked) if each.code == CROSSED]
+    chance = now.answer.chances[level][-1]
+    tone: Tone = "plain"
+    if chance >= _POSSIBLE:
+        tone = "bad" if chance >= _LIKELY else "unsure"
+    caveats = now.forecast.caveats(**level.asked)
+    said = [caveat.sentence for caveat in caveats if caveat.code == CROSSED]
     if not said and chance >= _POSSIBLE:
         said.append(_timing(now, level))
     said += map(_as_sentence, reasons(now.explanations[level])[:1])
@@ -80,10 +86,10 @@ def _card(now: Outlook, level: Level) -> Finding:
 def _timing(now: Outlook, level: Level) -> str:
     """Name the first horizon that holds over half of the whole chance."""
     question = now.forecast.question
-    *shorter, whole = now.chances[level]
+    *shorter, whole = now.answer.chances[level]
     if not (shorter and question.is_extreme and level.sign == question.tail):
         return ""
-    ends = [now.stamp(each.windows.end.iloc[0]) for each in now.by_horizon]
+    ends = list(map(now.answer.stamp, now.answer.window_ends))
     for end, chance in zip(ends, shorter, strict=False):
         if chance > whole / 2:
             return f"If so, probably by {end}."
@@ -93,12 +99,12 @@ def _timing(now: Outlook, level: Level) -> str:
 def _by_horizon(now: Outlook) -> TextTable:
     axis = now.forecast.record.axis
     spans = [
-        f"{axis.describe(each.question.horizon)}\nto {now.stamp(each.windows.end.iloc[0])}"
-        for each in now.by_horizon
+        f"{axis.describe(horizon.steps)}\nto {now.answer.stamp(end)}"
+        for horizon, end in zip(now.answer.horizons, now.answer.window_ends, strict=True)
     ]
     bars = {
-        now.describe(level, capital=True): [Bar(chance) for chance in chances]
-        for level, chances in now.chances.items()
+        now.answer.describe(level, capital=True): [Bar(chance) for chance in chances]
+        for level, chances in now.answer.chances.items()
     }
     return TextTable(pd.DataFrame({"Horizon": spans, **bars}))
 
@@ -113,7 +119,7 @@ def _caption(now: Outlook) -> str:
             f"Blue is the forecast of {asked}{shorter}: its median, and the ranges that hold it "
             "with a chance of 50% and 90%. It is not the path that the series will take."
         )
-    if now.levels:
+    if now.answer.levels:
         said.append("Underneath is each level's chance, in the colour of its line.")
     return " ".join(said)
 
@@ -126,9 +132,10 @@ def _why(now: Outlook) -> Iterator[Block]:
             "Effect": [_points(effect) for effect in table.effect],
             "If it were ordinary": [percent(p) if p >= 0 else BLANK for p in table.otherwise],
         }
-        caption = f"{now.describe(level, capital=True)} in {window}"
+        caption = f"{now.answer.describe(level, capital=True)} in {window}"
         yield TextTable(pd.DataFrame(shown), caption)
-        if len(told := reasons(table)) > 1:  # the first is on the level's card
+        told = reasons(table)
+        if len(told) > 1:  # the first is on the level's card
             yield " ".join(map(_as_sentence, told))
     yield (
         "Each input was made ordinary in turn, with the others as they are, and the model was "

@@ -1,4 +1,4 @@
-"""The desk, its metrics and its pages. A fault shows as stale, and never as calm."""
+"""The scheduler, its metrics and its pages. A fault shows as stale, and never as calm."""
 
 import shutil
 import time
@@ -14,7 +14,7 @@ from scipy import signal
 
 import tailcast as tc
 from tailcast.fleet.plan import Plan
-from tailcast.serving.desk import Desk, Schedule
+from tailcast.serving.scheduler import Schedule, Scheduler
 
 QUICK = {"horizon": "6h", "method": "persistence"}
 ODD = '<b>x"\\ é?#%2F{y}'
@@ -35,94 +35,94 @@ def samples(text, name, label="series"):
 
 
 @pytest.fixture
-def desk_of():
+def scheduler_of():
     with ThreadPoolExecutor(1) as executor:
 
         def make(read, refit=3600, max_age=None, **asked):
             plan = Plan.of(**(asked if "model" in asked else {"above": 13} | QUICK | asked))
-            desk = Desk(read, plan, Schedule(0, refit, max_age), executor=executor)
-            desk.refresh(is_first=True)
-            return turned(desk)
+            scheduler = Scheduler(read, plan, Schedule(0, refit, max_age), executor=executor)
+            scheduler.refresh(is_first=True)
+            return turned(scheduler)
 
         yield make
 
 
-def turned(desk):
-    desk.refresh()
-    desk.refit()
-    desk.refresh()
-    return desk
+def turned(scheduler):
+    scheduler.refresh()
+    scheduler.refit()
+    scheduler.refresh()
+    return scheduler
 
 
-def causes(desk):
-    return {name: status.cause for name, status in desk.edition.snapshot.statuses.items()}
+def causes(scheduler):
+    return {name: status.cause for name, status in scheduler.latest.snapshot.statuses.items()}
 
 
-def chances(desk):
-    return samples(desk.edition.metrics.decode(), "chance")
+def chances(scheduler):
+    return samples(scheduler.latest.metrics.decode(), "chance")
 
 
-def test_the_chances_are_those_of_the_fleet_and_the_worst_come_first(desk_of):
+def test_the_chances_are_those_of_the_fleet_and_the_worst_come_first(scheduler_of):
     series = {"calm": gauge(0), "old": gauge(1, hours_old=30), "high": gauge(2, last=15)}
     series["stuck"] = gauge(3).assign(flow=lambda t: t.flow.where(np.arange(600) < 560, 8.5))
     models = tc.fleet.fit({name: table[:500] for name, table in series.items()}, **QUICK)
-    desk = desk_of(lambda: series, model=models, above=13)
+    scheduler = scheduler_of(lambda: series, model=models, above=13)
     with pytest.warns(tc.TailcastWarning):
         expected = tc.fleet.forecast(series, model=models, above=13).probability
-    assert chances(desk) == expected.drop("old").to_dict()
-    rows = desk.edition.snapshot.to_dict()["series"]
+    assert chances(scheduler) == expected.drop("old").to_dict()
+    rows = scheduler.latest.snapshot.to_dict()["series"]
     states = {"high": "at_risk", "old": "stale", "stuck": "doubtful", "calm": "calm"}
     assert [(row["series"], row["state"]) for row in rows] == list(states.items())
     assert rows[1]["chances"][0]["probability"] is None
     assert rows[2]["caveats"][0].code == "stuck"
-    metrics = desk.edition.metrics.decode()
+    metrics = scheduler.latest.metrics.decode()
     assert 'tailcast_caveat{code="stuck",series="stuck"} 1.0' in metrics
     assert list(samples(metrics, "chance", "horizon")) == ["6h"]
-    patient = desk_of(lambda: series, max_age="2D").edition.snapshot.statuses["old"]
+    patient = scheduler_of(lambda: series, max_age="2D").latest.snapshot.statuses["old"]
     assert (patient.cause, patient.caveats[0].code) == (None, "stopped")
 
 
-def test_files_that_come_break_mend_and_go(desk_of, tmp_path):
+def test_files_that_come_break_mend_and_go(scheduler_of, tmp_path):
     gauge(0).to_csv(tmp_path / "a.csv")
-    desk = desk_of(lambda: tmp_path)
-    before = chances(desk)
+    scheduler = scheduler_of(lambda: tmp_path)
+    before = chances(scheduler)
     gauge(1).to_csv(tmp_path / "b.csv")
     (tmp_path / "a.csv").write_text("<html>Not found</html>")
-    assert causes(turned(desk)) == {"a": "unread", "b": None}
-    assert list(chances(desk)) == ["b"]
+    assert causes(turned(scheduler)) == {"a": "unread", "b": None}
+    assert list(chances(scheduler)) == ["b"]
     gauge(0).to_csv(tmp_path / "a.csv")
     (tmp_path / "b.csv").unlink()
-    assert causes(turned(desk)) == {"a": None, "b": "missing"}
-    assert chances(desk) == before
+    assert causes(turned(scheduler)) == {"a": None, "b": "missing"}
+    assert chances(scheduler) == before
     (tmp_path / "a.csv").unlink()
-    assert causes(turned(desk)) == {"a": "unread", "b": "unread"}
-    assert not desk.edition.snapshot.health()["healthy"]
+    assert causes(turned(scheduler)) == {"a": "unread", "b": "unread"}
+    assert not scheduler.latest.snapshot.health()["healthy"]
 
 
-def test_a_failed_refit_keeps_the_last_good_model(desk_of):
+def test_a_failed_refit_keeps_the_last_good_model(scheduler_of):
     series = {"a": gauge(0, last=12)}
-    desk = desk_of(lambda: series, refit=0)
-    before = chances(desk)
+    scheduler = scheduler_of(lambda: series, refit=0)
+    before = chances(scheduler)
     series["a"] = series["a"][-12:]
-    assert causes(turned(desk)) == {"a": "refit_failed"}
-    assert chances(desk) == before
-    assert samples(desk.edition.metrics.decode(), "stale") == {"a": 1}
+    assert causes(turned(scheduler)) == {"a": "refit_failed"}
+    assert chances(scheduler) == before
+    assert samples(scheduler.latest.metrics.decode(), "stale") == {"a": 1}
     series["a"] = gauge(1, last=12)
-    assert causes(turned(desk)) == {"a": None}
-    assert chances(desk) != before
+    assert causes(turned(scheduler)) == {"a": None}
+    assert chances(scheduler) != before
 
 
-def test_a_refresh_that_hangs_turns_every_series_stale(desk_of, monkeypatch):
-    desk = desk_of(lambda: {"a": gauge(0)})
+def test_a_refresh_that_hangs_turns_every_series_stale(scheduler_of, monkeypatch):
+    scheduler = scheduler_of(lambda: {"a": gauge(0)})
     later = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later)
-    assert (causes(desk), chances(desk)) == ({"a": "overdue"}, {})
+    assert (causes(scheduler), chances(scheduler)) == ({"a": "overdue"}, {})
 
 
-def test_a_series_with_tiers_but_no_data_is_stale(desk_of):
+def test_a_series_with_tiers_but_no_data_is_stale(scheduler_of):
     tiers = pd.DataFrame({"yellow": 12, "red": 14}, ["a", "typo"])
-    desk = desk_of(lambda: {"a": gauge(0), "b": gauge(1)}, above=tiers)
-    assert causes(desk) == {"a": None, "b": "no_model", "typo": "missing"}
+    scheduler = scheduler_of(lambda: {"a": gauge(0), "b": gauge(1)}, above=tiers)
+    assert causes(scheduler) == {"a": None, "b": "no_model", "typo": "missing"}
 
 
 @pytest.mark.parametrize(

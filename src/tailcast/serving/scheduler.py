@@ -13,19 +13,19 @@ import loky
 
 from tailcast._support.threads import cores
 from tailcast._support.words import printable
-from tailcast.errors import TailcastError, collect_notices
-from tailcast.fleet.dispatch import Row, in_words, run_jobs
-from tailcast.fleet.jobs import fit_one, outlook_of
-from tailcast.fleet.local import ignore_interrupts
-from tailcast.fleet.pace import stopped
+from tailcast.errors import Remedy, TailcastError, collect_notices
+from tailcast.fleet.dispatch import Row, ignore_interrupts, in_words, run_jobs
 from tailcast.fleet.parcel import Parcel
 from tailcast.fleet.plan import Member, Plan
+from tailcast.model.alarms import Alarms, Event
+from tailcast.model.answer import with_stopped
 from tailcast.model.models import Models, name_text
 from tailcast.model.outlook import Outlook
+from tailcast.scores.rule import AlarmRule
 from tailcast.series.times.durations import DAY, roughly
 from tailcast.serving.metrics import exposition
 from tailcast.serving.prometheus import Unavailable
-from tailcast.serving.status import Answer, Snapshot, Status
+from tailcast.serving.status import Snapshot, Status
 
 _MISSING_SECONDS = DAY  # for which a series that has left the data stays on the board
 _LEAST_OVERDUE_SECONDS = 120
@@ -55,17 +55,18 @@ class _Training:
 
 
 @dataclass(frozen=True)
-class Edition:
+class CachedSnapshot:
     """A snapshot with its metrics, which are written once so that a scrape waits for nothing."""
 
     snapshot: Snapshot
     metrics: bytes
 
 
-class Desk:
-    """Reads a fleet and forecasts it. Other threads only ever see a whole ``edition``.
+class Scheduler:
+    """Reads a fleet and forecasts it. Other threads only ever see a whole snapshot.
 
     ``read`` returns the data, and ``read_runs`` any ``forecasts``, as ``tc.fleet`` takes them.
+    ``on_events`` is handed each refresh's alarm events, and ``spell`` words a ``Message``.
     """
 
     def __init__(
@@ -77,15 +78,28 @@ class Desk:
         read_runs: Callable[[], Any] = lambda: None,
         executor: Executor | None = None,
         tell: Callable[[str], None] = lambda _: None,
+        on_events: Callable[[list[Event]], None] = lambda _: None,
+        spell: Callable[[str], str] = str,
     ) -> None:
         if not plan.has_level:
-            raise TailcastError("Give the levels to watch: --above, --below or --levels FILE.")
+            raise TailcastError(
+                "There is no level to watch.",
+                Remedy(
+                    "Give the levels with {above}, {below} or {levels}.",
+                    above=...,
+                    below=...,
+                    levels=...,
+                ),
+            )
         self.schedule = schedule
         self._read = read
         self._read_runs = read_runs
         self._plan = plan
         self._executor = executor
         self._tell = tell
+        self._on_events = on_events
+        self.spell = spell
+        self._alarms: dict[str, Alarms] = {}  # as the last answers that were not stale left them
         self._members: dict[str, Member] = {}  # of the latest refresh
         self._trainings: dict[str, _Training] = {}
         self._last_seen: dict[str, float] = {}
@@ -95,21 +109,21 @@ class Desk:
         self._refresh_now = threading.Event()
         self._refit_now = threading.Event()
         self._is_closed = False
-        self._overdue: tuple[Edition, Edition] | None = None
+        self._overdue: tuple[CachedSnapshot, CachedSnapshot] | None = None
         snapshot = Snapshot({}, schedule.threshold, time.time(), error="Nothing is read yet.")
-        self._edition = Edition(snapshot, exposition(snapshot))
+        self._latest = CachedSnapshot(snapshot, exposition(snapshot))
 
     @property
-    def edition(self) -> Edition:
+    def latest(self) -> CachedSnapshot:
         """The latest one; with every series stale, if a refresh hangs."""
-        edition = self._edition
-        last = edition.snapshot
+        latest = self._latest
+        last = latest.snapshot
         allowed = max(2 * self.schedule.every + 5 * last.seconds, _LEAST_OVERDUE_SECONDS)
         if time.time() - last.made_at <= allowed:
-            return edition
-        if not (self._overdue and self._overdue[0] is edition):
+            return latest
+        if not (self._overdue and self._overdue[0] is latest):
             stale = last.failed("overdue", f"No refresh has ended for over {roughly(allowed)}.")
-            self._overdue = edition, Edition(stale, exposition(stale))
+            self._overdue = latest, CachedSnapshot(stale, exposition(stale))
         return self._overdue[1]
 
     def outlook(self, name: str) -> Outlook:
@@ -117,8 +131,8 @@ class Desk:
         if name not in self._members:
             raise TailcastError("It is not in the data.")
         with collect_notices(silent=True) as notices:
-            now = outlook_of(self._with_model(name, self._members[name]))
-        return replace(now, notices=tuple(notices))
+            now = self._with_model(name, self._members[name]).outlook()
+        return replace(now, notices=tuple(map(self.spell, notices)))
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -135,7 +149,8 @@ class Desk:
             self._is_closed = True
             self._refresh_now.set()
             self._refit_now.set()
-            if workers := self._workers:
+            workers = self._workers
+            if workers:
                 workers.shutdown(kill_workers=True)
             for thread in threads:
                 thread.join(_CLOSING_SECONDS)
@@ -143,22 +158,27 @@ class Desk:
     def refresh(self, *, is_first: bool = False) -> None:
         """Read the data, forecast each series that has a model, and publish the result."""
         start = time.time()
+        events: list[Event] = []
         try:
             with collect_notices(silent=True) as notices:
-                options = {**self._plan.options, "forecasts": self._read_runs()}
-                names, members = replace(self._plan, options=options).members(self._read())
+                plan = replace(self._plan, forecasts=self._read_runs())
+                names, members = plan.members(self._read())
                 self._members = dict(zip(map(_label, names), members, strict=True))
             statuses = self._forecast() | self._missing(start)
-            snapshot = Snapshot(statuses, self.schedule.threshold, start, notices=tuple(notices))
+            events = self._sound_alarms(statuses)
+            told = tuple(map(self.spell, notices))
+            snapshot = Snapshot(statuses, self.schedule.threshold, start, notices=told)
         except Exception as error:  # whatever the source does, the next refresh tries again
             if is_first and not isinstance(error, Unavailable):
                 raise
             self._members = {}
-            snapshot = self._edition.snapshot.failed("unread", in_words(error))
+            snapshot = self._latest.snapshot.failed("unread", self.spell(in_words(error)))
         end = time.time()
         snapshot = replace(snapshot, made_at=end, seconds=end - start)
-        self._tell_of_changes(self._edition.snapshot, snapshot)
-        self._edition = Edition(snapshot, exposition(snapshot))
+        self._log_changes(self._latest.snapshot, snapshot)
+        self._latest = CachedSnapshot(snapshot, exposition(snapshot))
+        if events:
+            self._on_events(events)
 
     def refit(self) -> bool:
         """Fit the series that are due. Return whether that changes any one's model or status."""
@@ -167,7 +187,7 @@ class Desk:
             return False
         try:
             with self._apart(len(due)) as executor:
-                jobs = (partial(fit_one, member) for member in due.values())
+                jobs = (member.fit for member in due.values())
                 rows = run_jobs(jobs, len(due), executor, None)
         except Exception as error:  # such as no memory for a process
             rows = [{"error": in_words(error)}] * len(due)
@@ -177,7 +197,8 @@ class Desk:
         is_changed = False
         for name, row in zip(due, rows, strict=True):
             last = self._trainings.get(name, _Training())
-            if error_text := row.get("error"):
+            error_text = row.get("error")
+            if error_text:
                 self._trainings[name] = replace(last, tried_at=now, error=error_text)
             else:
                 self._trainings[name] = _Training(row["model"], now, row["notices"], tried_at=now)
@@ -186,7 +207,7 @@ class Desk:
 
     def _keep_refreshing(self) -> None:
         while True:
-            self._refresh_now.wait(self.schedule.every - self._edition.snapshot.seconds)
+            self._refresh_now.wait(self.schedule.every - self._latest.snapshot.seconds)
             self._refresh_now.clear()
             if self._is_closed:
                 return
@@ -223,31 +244,49 @@ class Desk:
         return replace(member, model=member.model or self._trainings.get(name, _Training()).model)
 
     def _forecast(self) -> dict[str, Status]:
-        members = {name: self._with_model(name, each) for name, each in self._members.items()}
-        ready = {name: each for name, each in members.items() if each.model and not each.fault}
-        jobs = (partial(_answer, member, self.schedule.max_age) for member in ready.values())
+        members = {name: self._with_model(name, own) for name, own in self._members.items()}
+        ready = {name: own for name, own in members.items() if own.model and not own.fault}
+        jobs = (partial(_status_of, name, member, self.schedule) for name, member in ready.items())
         rows = dict(zip(ready, run_jobs(jobs, len(ready), None, None), strict=True))
-        answers = {name: row["answer"] for name, row in rows.items() if "answer" in row}
-        caveats = stopped([answer.pace for answer in answers.values()])
-        for (name, answer), caveat in zip(answers.items(), caveats, strict=True):
-            if caveat:
-                rows[name]["answer"] = replace(answer, caveats=(caveat, *answer.caveats))
-        return {name: self._status(name, each, rows.get(name)) for name, each in members.items()}
+        answers = {name: row["status"].answer for name, row in rows.items() if "status" in row}
+        for name, answer in with_stopped(answers).items():
+            rows[name]["status"] = replace(rows[name]["status"], answer=answer)
+        return {name: self._status(name, own, rows.get(name)) for name, own in members.items()}
 
     def _status(self, name: str, member: Member, row: Row | None) -> Status:
-        training = self._trainings.get(name, _Training())
+        training, spell = self._trainings.get(name, _Training()), self.spell
         if row is None:
-            return Status(name).staled("no_model", member.fault or training.error or _FITTING)
+            return Status(name).staled(
+                "no_model", spell(member.fault or training.error or _FITTING)
+            )
         if "error" in row:
-            return self._last(name).staled("unread", row["error"])
-        notices = row["notices"] or ""
-        if training.notices and training.notices not in notices:
-            notices = f"{notices} At its last fit: {training.notices}".strip()
-        status = Status(name, row["answer"], notices=notices or None, fitted_at=training.fitted_at)
-        if training.error:
-            reason = f"Its refit failed, so the last good model answers. {training.error}"
-            status = status.staled("refit_failed", reason)
-        return status.checked_for_age(time.time(), grace=self.schedule.every)
+            return self._last(name).staled("unread", spell(row["error"]))
+        notices = spell(row["notices"] or "")
+        if training.notices and spell(training.notices) not in notices:
+            notices = f"{notices} At its last fit: {spell(training.notices)}".strip()
+        status: Status = replace(
+            row["status"], notices=notices or None, fitted_at=training.fitted_at
+        )
+        if training.error and not status.cause:
+            reason = f"Its refit failed, so the last good model answers. {spell(training.error)}"
+            return status.staled("refit_failed", reason)
+        return status
+
+    def _sound_alarms(self, statuses: dict[str, Status]) -> list[Event]:
+        """Give each status its alarms, and return the events. Stale data start or end none."""
+        rule = AlarmRule(self.schedule.threshold)
+        events: list[Event] = []
+        for name, status in statuses.items():
+            if status.answer is None:
+                continue
+            rules = dict.fromkeys(status.answer.levels, rule)
+            before = replace(self._alarms.get(name, Alarms()), rules=rules)
+            alarms, changes = before.take(status.answer, status.answer.origin)
+            statuses[name] = replace(status, alarms=alarms)
+            if status.is_live:
+                self._alarms[name] = alarms
+                events += [{"series": name} | event for event in changes]
+        return events
 
     def _missing(self, now: float) -> dict[str, Status]:
         """Return the series that should be in the data, or lately were, and forget the others."""
@@ -255,15 +294,16 @@ class Desk:
         for name in [name for name, at in self._last_seen.items() if now - at > _MISSING_SECONDS]:
             del self._last_seen[name]
             self._trainings.pop(name, None)
+            self._alarms.pop(name, None)
         names = (name for name in self._expected | self._last_seen if name not in self._members)
         return {
             name: self._last(name).staled("missing", "It is not in the data.") for name in names
         }
 
     def _last(self, name: str) -> Status:
-        return self._edition.snapshot.statuses.get(name, Status(name))
+        return self._latest.snapshot.statuses.get(name, Status(name))
 
-    def _tell_of_changes(self, old: Snapshot, new: Snapshot) -> None:
+    def _log_changes(self, old: Snapshot, new: Snapshot) -> None:
         if new.error:
             if new.error != old.error:
                 self._tell(f"Stale: {new.error}")
@@ -274,14 +314,14 @@ class Desk:
             self._tell(f"Stale: {len(stale):,} of {len(new.statuses):,} series.{first}")
 
 
-def _answer(member: Member, max_age: Any) -> Row:
-    now = outlook_of(member)
-    return {"answer": Answer.of(now, member, max_age)}
+def _status_of(name: str, member: Member, schedule: Schedule) -> Row:
+    status = Status.of(name, member.outlook(), member)
+    return {"status": status.checked_for_age(schedule.max_age, grace=schedule.every)}
 
 
 def _stale_in(snapshot: Snapshot) -> dict[str, object]:
     statuses = snapshot.statuses.items()
-    return {name: each.cause for name, each in statuses if each.cause and each.reason != _FITTING}
+    return {name: own.cause for name, own in statuses if own.cause and own.reason != _FITTING}
 
 
 def _label(name: object) -> str:
