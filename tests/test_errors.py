@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from tailcast.cli.spelling import as_flag
+from tailcast.cli.app import as_flag
 from tailcast.errors import Remedy, TailcastError, TailcastWarning, notify
 
 ADVICE = Remedy("Use {method}.", method="blend"), Remedy("Or bin with {step}.", step=...)

@@ -148,7 +148,7 @@ def test_white_noise_is_rarely_worthwhile(method, runs):
     [
         ({"cost": 20, "loss": 20}, "acting never pays"),
         ({"cost": -1, "loss": 20}, "cost is -1"),
-        ({"cost": 1}, "loss=None"),
+        ({"cost": 1}, "both the cost"),
         ({}, "Give both"),
         ({"threshold": 5}, "from 0 to 1"),
         ({"threshold": "best"}, "learn"),

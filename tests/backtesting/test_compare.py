@@ -70,7 +70,7 @@ def test_variants_of_one_method_are_numbered(series):
     [
         ({"methods": []}, "methods is empty"),
         ({"methods": ["persistance"]}, "Did you mean"),
-        ({"method": "persistence"}, "takes methods="),
+        ({"method": "persistence"}, "takes a list of methods"),
         ({"cost": 2, "loss": 1}, "never pays"),
     ],
 )

@@ -1,82 +1,74 @@
+"""Advice is data, and each front end spells it."""
+
 import ast
 import re
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import tailcast as tc
-from tailcast.cli.app import COMMANDS, flags_of
-from tailcast.cli.spelling import as_options
+from tailcast.cli.app import as_flag
+from tailcast.errors import Message, Refit, Remedy
 
-FLAGS = ["--step", "--missing", "--tz", "--per-year", "--time", "--loss"]
-
-
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("Pass missing=[-200, 99].", "Pass --missing -200 --missing 99."),
-        ("Pass missing=[].", "Pass --missing none."),
-        (
-            'It\'s odd: give tz="+01:00", or per_year=.',
-            "It's odd: give --tz +01:00, or --per-year.",
-        ),
-        ("got loss=None.", "got no --loss."),
-    ],
-)
-def test_arguments_become_options(message, shown):
-    assert as_options(message, FLAGS) == shown
+PACKAGE = Path(tc.__file__).parent
+SPELLING = partial(as_flag, ["--step", "--missing", "--tz", "--per-year", "--loss"])
+# A flag; or an argument that is not inside a call, such as "Pass step=." or 'use method="blend"'.
+OPTION = re.compile(r"(?<![\w-])--[a-z]{2}|(?<=[ ])[a-z_]+=(?![^()]*\))")
 
 
 @pytest.mark.parametrize(
-    "message",
+    ("options", "shown"),
     [
-        "Pass missing=[-200] (--missing=-200).",
-        "Use degree=0 for no trend.",
-        "The target 'at step=3 only' is absent. The columns are: a, step=2, b.",
-        "Cannot read runs/step=1.csv, nor my tz=2",
-        "Write a range as in time=1949..1999.",
-        "Call tc.read(path, step=2, more).",
+        ({"missing": [-200, 99]}, "--missing -200 --missing 99"),
+        ({"missing": []}, "--missing none"),
+        ({"tz": "+01:00"}, "--tz +01:00"),
+        ({"per_year": ...}, "--per-year"),
+        ({"loss": None}, "no --loss"),
     ],
 )
-def test_other_text_is_kept(message):
-    assert as_options(message, FLAGS, typed=["my tz=2"]) == message
+def test_arguments_become_options(options, shown):
+    (name,) = options
+    assert Remedy(f"Pass {{{name}}}.", **options).spelt(SPELLING) == f"Pass {shown}."
 
 
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("Two sites. Select one, or use tc.fleet with by='a. b' (--by).", "Two sites. Select one."),
-        ("No dates. Pass sheet=; otherwise give time=.", "No dates. Give --time."),
-        ("It ran out (--ahead). Name a sheet=. Or wait.", "It ran out. Or wait."),
-        ("Too fine. Pass lead=, or fit with lead=.", "Too fine. Fit with --lead."),
-        ("Old. Run: pip install --upgrade it", "Old. Run: pip install --upgrade it"),
-    ],
-)
-def test_advice_that_cannot_be_followed_is_left_out(message, shown):
-    assert as_options(message, FLAGS, of_fit=["--lead"]) == shown
+def test_advice_that_cannot_be_followed_is_left_out_and_users_text_is_kept():
+    advice = Remedy("Name a {sheet}.", sheet=...), Refit("Or fit with {lead}.", lead=2)
+    message = Message("Cannot read step=1.csv.", *advice)
+    assert message.spelt(SPELLING) == "Cannot read step=1.csv."
+    refit = partial(as_flag, ["--lead"])
+    assert message.spelt(SPELLING, refit) == "Cannot read step=1.csv. Or fit with --lead 2."
 
 
-@pytest.fixture(scope="module")
-def messages():
-    """The text of every refusal and notice in the source, with 1 for what is filled in."""
+def test_joined_messages_each_keep_their_advice():
+    first = Message("Too fine.", Remedy("Use {step}.", step="1h"))
+    joined = Message.joined([first, None, "It is stuck."])
+    assert joined == 'Too fine. Use step="1h". It is stuck.'
+    assert joined.spelt(SPELLING) == "Too fine. Use --step 1h. It is stuck."
+
+
+def test_a_fleets_errors_are_spelt_for_the_command(cli, tmp_path):
+    times = pd.date_range("2020", periods=300, freq="h", name="time")
+    values = pd.Series(np.sin(np.arange(300.0)), times, name="hs")
+    values.to_csv(tmp_path / "whole.csv")
+    values[:25].to_csv(tmp_path / "short.csv")
+    asked = {"horizon": 6, "method": "persistence", "above": 0.5}
+    assert "step=" in tc.fleet.forecast(tmp_path, **asked).error["short"]
+    typed = [f"--{name}={value}" for name, value in asked.items()]
+    run = cli("forecast", tmp_path, "--by=file", *typed, "--json")
+    assert "--step" in run.out and "--step" in run.err and "step=" not in run.out + run.err
+
+
+def test_the_library_names_options_only_in_remedies():
     found = []
-    for file in Path(tc.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            match node:
-                case ast.Call(ast.Name("TailcastError" | "notify"), [text]):
-                    parts = text.values if isinstance(text, ast.JoinedStr) else [text]
-                    found.append(
-                        "".join(p.value if type(p) is ast.Constant else "1" for p in parts)
-                    )
-    return found
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_no_message_advises_an_option_that_the_command_lacks(command, messages):
-    assert len(messages) > 200
-    flags = flags_of(command)
-    for message in messages:
-        _, *advice = re.split(r"(?<=\S[.?]) ", as_options(message, flags))
-        for sentence in advice:
-            if not re.search(r"\b(pip|tailcast|[Ff]it) ", sentence):
-                assert set(re.findall(r"--[a-z-]+", sentence)) <= flags, message
+    for file in sorted(set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("cli/**/*.py"))):
+        tree = ast.parse(file.read_text("utf-8"))
+        # Docstrings are for Python's users alone.
+        exempt = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        for node in ast.walk(tree):
+            is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+            if is_text and id(node) not in exempt and OPTION.search(node.value):
+                found.append(f"{file.relative_to(PACKAGE)}:{node.lineno}: {node.value}")
+    assert found == []

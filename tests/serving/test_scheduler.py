@@ -112,6 +112,19 @@ def test_a_failed_refit_keeps_the_last_good_model(scheduler_of):
     assert chances(scheduler) != before
 
 
+def test_alarms_start_and_end_once_and_stale_data_change_none():
+    series, events = {"a": gauge(0, last=15)}, []
+    plan = Plan.of(model=tc.fit(gauge(0), **QUICK), above=13)
+    scheduler = Scheduler(lambda: series, plan, Schedule(0, 0), on_events=events.append)
+    for table in (gauge(0, last=15), gauge(0, last=15), gauge(0, hours_old=30), gauge(0)):
+        series["a"] = table
+        scheduler.refresh()
+        events.append(scheduler.latest.snapshot.statuses["a"].state)
+    told = [own if isinstance(own, str) else own[0]["event"] for own in events]
+    assert told == ["alarm_start", "at_risk", "at_risk", "stale", "alarm_end", "calm"]
+    assert events[0][0]["series"] == "a"
+
+
 def test_a_refresh_that_hangs_turns_every_series_stale(scheduler_of, monkeypatch):
     scheduler = scheduler_of(lambda: {"a": gauge(0)})
     later = time.time() + 600

@@ -4,8 +4,9 @@ import atexit
 import errno
 import gc
 import importlib
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -13,8 +14,7 @@ from typing import Any
 import typer
 
 from tailcast.cli import terminal
-from tailcast.cli.groups import with_groups
-from tailcast.cli.spelling import as_flag, as_options
+from tailcast.cli.groups import flag, with_groups
 from tailcast.errors import Message, TailcastError
 
 # Each is the function ``run`` of the file of that name in commands/. Those files import the
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
     named = [name for name in COMMANDS if name in arguments[:1]]
-    spelling = terminal.spelling.set(lambda text: _respelt(text, named, arguments))
+    spelling = terminal.spelling.set(partial(_spelt, named))
     try:
         with terminal.notices_and_progress():
             build(named or COMMANDS)(list(arguments), prog_name="tailcast")
@@ -88,12 +88,31 @@ def flags_of(*names: str) -> set[str]:
     return {flag for option in options for flag in option.opts}
 
 
-def _respelt(text: str, named: list[str], typed: Sequence[str]) -> str:
-    if isinstance(text, Message) and text.remedies:
-        return text.spelt(partial(as_flag, flags_of(*named)), partial(as_flag, flags_of("fit")))
-    if "=" not in text and "--" not in text:
+def as_flag(flags: Collection[str], name: str, value: Any) -> str | None:
+    """Spell an option for a command that has these flags; None if it lacks this one.
+
+    >>> as_flag(["--per-year"], "per_year", 12), as_flag(["--missing"], "missing", [])
+    ('--per-year 12', '--missing none')
+    """
+    option = flag(name)
+    if option not in flags:
+        return None
+    if value is ... or value is True:
+        return option
+    if value is None or value is False:
+        return f"no {option}"
+    if isinstance(value, Mapping):
+        if any(isinstance(item, list) for item in value.values()):  # which no flag takes
+            return None
+        value = [f"{key}={item}" for key, item in value.items()]
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{option} {shlex.quote(str(item))}" for item in values or ["none"])
+
+
+def _spelt(commands: list[str], text: str) -> str:
+    if not (isinstance(text, Message) and text.remedies):
         return text
-    return as_options(text, flags_of(*named), typed, of_fit=flags_of("fit"))
+    return text.spelt(partial(as_flag, flags_of(*commands)), partial(as_flag, flags_of("fit")))
 
 
 def _print_version(asked: bool) -> None:
