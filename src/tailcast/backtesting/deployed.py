@@ -54,7 +54,7 @@ def task_of(
         raise TailcastError(f"A fitted model has its own {', '.join(unused)}. Leave them out.")
     question = model.question
     if (above, below) != (None, None):
-        question = replace(question, level=Level.of(above, below))
+        question = replace(question, level=question.as_meant(Level.of(above, below)))
         model.levels(above, below)
     record = model.record_of(data, **options)
     guide = None if forecasts is None else model.runner.guide(forecasts)

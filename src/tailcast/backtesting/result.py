@@ -208,7 +208,8 @@ class Backtest:
 
     def level(self, above: float | None, below: float | None) -> Level:
         """Return the level of a question: its own, or else the backtest's."""
-        return Level.of(above, below, self.task.question.level)
+        question = self.task.question
+        return question.as_meant(Level.of(above, below, question.level))
 
     def trial(self, level: Level) -> Trial:
         """Return the backtest at one level. The latest is kept, since questions come in runs."""

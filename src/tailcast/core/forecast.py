@@ -70,7 +70,7 @@ class Forecast:
         return replace(self, question=question, horizons=horizons, parts=parts)
 
     def above(self, level: float | Sequence[float] | pd.Series) -> pd.Series | pd.DataFrame:
-        """Return the chance that the outcome is strictly above a level.
+        """Return the chance that the outcome is strictly above a level; at a ceiling, on it.
 
         A number gives a Series, and a list gives a DataFrame with one column a level. A Series,
         indexed like the origins, gives each origin its own level. With several horizons, a list
@@ -79,7 +79,7 @@ class Forecast:
         return self._asked("above", level)
 
     def below(self, level: float | Sequence[float] | pd.Series) -> pd.Series | pd.DataFrame:
-        """Return the chance that the outcome is strictly below a level, given as for ``above``."""
+        """Return the chance that the outcome is strictly below a level; at a floor, on it."""
         return self._asked("below", level)
 
     def chance(self, level: Level) -> pd.Series:
@@ -219,7 +219,7 @@ class Forecast:
         """
         from tailcast.core.answers.paths import first_crossings
 
-        level = Level.of(above, below)
+        level = self.question.as_meant(Level.of(above, below))
         if self.horizons.is_list:
             return self._first_crossing_by_horizon(level)
         if not self._has_paths:
@@ -290,7 +290,7 @@ class Forecast:
         def answer(part: Part) -> Array:
             own = by_origin[_places(part, rows)]
             unknown = np.isnan(own)
-            chances = getattr(part.distribution, side)(np.where(unknown, self._seen[0], own))
+            chances = part.distribution.crossing(side, np.where(unknown, self._seen[0], own))
             chances[unknown] = np.nan
             return chances
 
@@ -339,7 +339,7 @@ class Forecast:
         """Return a level that can be answered: the one given, or else the model's own."""
         level = Level.of(above, below, self.question.level)
         check_level(level, self.traits, self.question, self._seen)
-        return level
+        return self.question.as_meant(level)
 
     def _asked(self, side: Side, level: Any) -> pd.Series | pd.DataFrame:
         """Return the chances, and warn if the one level asked of one origin is already crossed."""
@@ -426,6 +426,12 @@ def check_level(
     question.check_side(level.side)
     if level != question.level:
         refuse_if_one_level(traits, question, f"the chance {level}")
+    if question.as_meant(level).reaching:
+        bound = "ceiling" if level.side == "above" else "floor"
+        notify(
+            f"The level {level.value:.12g} is a {bound} on which the values pile up. None goes "
+            f"{level.side} it, so the event is taken to be reaching it."
+        )
     extreme, word = (seen[1], "highest") if level.side == "above" else (seen[0], "lowest")
     if level.sign * level.value > level.sign * extreme:
         notify(

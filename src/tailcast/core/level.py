@@ -1,7 +1,7 @@
 """A level and the side of it that counts as an event."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias
 
 from pandas.api.types import is_list_like
@@ -19,10 +19,14 @@ ONE_LEVEL = Remedy("Give one level, as {above} or as {below}.", above=..., below
 
 @dataclass(frozen=True)
 class Level:
-    """The event ``outcome > value`` or ``outcome < value``. A tie is never an event."""
+    """The event ``outcome > value`` or ``outcome < value``. A tie is no event.
+
+    The exception is a level that is met by ``reaching`` it: see ``Question.as_meant``.
+    """
 
     value: float
     side: Side = "above"
+    reaching: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, above: object, below: object, default: Self | None = None) -> Self:
@@ -51,7 +55,9 @@ class Level:
 
     def crossed(self, outcomes: Array) -> Mask:
         """Return where the event happened. Drop unknown outcomes first: NaN gives False."""
-        return outcomes > self.value if self.side == "above" else outcomes < self.value
+        if self.side == "above":
+            return outcomes >= self.value if self.reaching else outcomes > self.value
+        return outcomes <= self.value if self.reaching else outcomes < self.value
 
     def __str__(self) -> str:
         return f"{self.side} {self.value:.12g}"

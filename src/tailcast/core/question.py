@@ -1,5 +1,6 @@
 """What is asked of a series: which outcome, over which window."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,6 +16,7 @@ from tailcast.errors import Refit, Remedy, TailcastError
 from tailcast.series.axis.axis import Binning
 from tailcast.series.columns.limits import AT_LIMIT
 from tailcast.series.record import Schema
+from tailcast.signal.limits import floor_and_ceiling
 
 MOST_STEPS_AHEAD = 1_000_000
 
@@ -25,6 +27,7 @@ class Question:
 
     ``level`` is read only by the methods that learn one level. ``rolling`` and ``lasting`` are
     steps too, and 1 changes nothing. No method sees them: it is asked the ``plain`` question.
+    ``floor`` and ``ceiling`` are the outcome's, where the series' values pile up on one.
     """
 
     horizon: int
@@ -35,6 +38,8 @@ class Question:
     rolling: int = 1
     lasting: int = 1
     coverage: float = LEAST_COVERAGE
+    floor: float | None = None
+    ceiling: float | None = None
 
     def __post_init__(self) -> None:
         checks.count("horizon", self.horizon)
@@ -80,6 +85,29 @@ class Question:
                 f"lasting is {self.lasting:,} steps, but must fit inside the window, whose horizon "
                 f"is {self.horizon:,}. Use a longer horizon."
             )
+
+    def bounded_as(self, target: Array) -> Self:
+        """Return the question with the bounds on which this series' values pile up."""
+        if self.is_change or np.isnan(target).all():
+            return self
+        found = floor_and_ceiling(target)
+        if found[0] == found[1]:
+            return self
+        grows = self.measure.gain(2) > 1  # as a total's bounds do with the horizon, but for 0
+        floor, ceiling = (None if math.isinf(end) or (grows and end) else end for end in found)
+        bounded = replace(self, floor=floor, ceiling=ceiling)
+        return replace(bounded, level=self.level and bounded.as_meant(self.level))
+
+    def as_meant(self, level: Level) -> Level:
+        """Return a level as it is answered. At a bound, which nothing passes, it means reaching it.
+
+        So "below 0" of a disk's free space asks whether the disk gets full.
+        """
+        return replace(level, reaching=level.value == self.bound_on(level.side))
+
+    def bound_on(self, side: Side) -> float | None:
+        """Return the ceiling or the floor."""
+        return self.ceiling if side == "above" else self.floor
 
     @property
     def memory(self) -> int:
@@ -197,6 +225,8 @@ class Question:
     def describe_level(self, level: Level, schema: Schema) -> str:
         """Return a level in words, such as "above 4 m", or "above 5%" for a relative change."""
         words = f"{level}{after_number(schema.unit)}"
+        if self.as_meant(level).reaching:
+            words = f"at or {words}"
         if self.relative:
             words = f"{level.side} {100 * level.value:.12g}%"
         if self.is_change and level.value < 0:  # often typed for a drop, which is a positive fall

@@ -56,6 +56,8 @@ class Model:
     @cached_property
     def runner(self) -> Runner:
         questions = Horizons(self.fitted_horizons).questions(self.question)
+        if self.traits.one_level:  # what it learnt is already the event as it is meant
+            questions = [replace(question, floor=None, ceiling=None) for question in questions]
         return Runner(self.schema, questions, self.horizons, self.predictors, self.derivation)
 
     @property

@@ -129,6 +129,8 @@ class FitOptions:
             rolling=1 if self.rolling is None else axis.steps(self.rolling, "rolling"),
             lasting=1 if self.lasting is None else axis.steps(self.lasting, "lasting"),
         )
+        if self.limits is None:
+            question = question.bounded_as(record.grid.target)
         warn_of_gaps(record, question)
         guide = None
         if self.forecasts is not None:

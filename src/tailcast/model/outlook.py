@@ -156,7 +156,8 @@ def _warn_of_pending(forecast: Forecast, levels: Levels) -> None:
     record, question = forecast.record, forecast.question
     counts = question.one_value_decides and not question.lead
     is_last = np.isnan(record.grid.target[forecast.rows[0] + 1 :]).all()
-    if counts and is_last and any(level.crossed(np.array(record.pending)) for level in levels):
+    crossed = (question.as_meant(level).crossed(np.array(record.pending)) for level in levels)
+    if counts and is_last and any(crossed):
         notify(
             f"{record.schema.target} has since been {record.pending:.6g}, in a step that is "
             f"not yet finished. The chance is from {forecast.index[0]}, before that."

@@ -3,6 +3,7 @@
 import copy
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -300,7 +301,7 @@ class Stream:
         if not wanted:
             return state, self._blank
         self._latest = marginals
-        ask = getattr(marginals.whole, self.level.side)
+        ask = partial(marginals.whole.crossing, self.level.side)
         return state, [chance for value in self._values for chance in ask(value).tolist()[0]]
 
     def _skip(self, state: State, first: int, stop: int) -> State:
@@ -343,7 +344,7 @@ class Stream:
         self._before, answers = parts.run(self.runner, past, wanted)
         for part in answers:
             self._latest = part.marginals
-            ask = getattr(part.distribution, self.level.side)
+            ask = partial(part.distribution.crossing, self.level.side)
             chances = np.column_stack([ask(value.repeat(len(part.rows))) for value in self._values])
             slots = placement.first + part.rows
             self.recent += zip(slots.tolist(), chances.tolist(), strict=True)

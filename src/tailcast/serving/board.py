@@ -37,7 +37,7 @@ class Sparkline:
         shown = []
         for risk in status.risks if answer.question.is_value else ():
             shown.append(risk)
-            if not risk.level.crossed(values).any():
+            if not answer.question.as_meant(risk.level).crossed(values).any():
                 break
         ends = [low, high, *(risk.level.value for risk in shown)]
         scale = [min(ends), max(ends)], [_HEIGHT - _MARGIN, _MARGIN]

@@ -10,7 +10,7 @@ from benchmarks.suites import surprises
 from tailcast.methods.blend.familiarity import Experience
 from tailcast.methods.mixture.features import STATE, Rows
 
-pytestmark = pytest.mark.filterwarnings("ignore:The level .* lies beyond")
+pytestmark = pytest.mark.filterwarnings("ignore:The level .* (lies beyond|is a floor|is a ceiling)")
 both = pytest.mark.parametrize("method", ["blend", "pretrained"])
 
 
@@ -88,13 +88,13 @@ def test_a_floor_is_certain_only_until_the_data_pass_it(rng, method):
     y[5_500:5_505] = -3
     model = tc.fit(y[:5_000], horizon=2, outcome="min", method=method)
     forecast = model.forecast(y)
-    chances = forecast.below(0.0)
+    chances = forecast.below(-1e-3)
     assert (chances[:5_500] == 0).all()
     assert chances[5_500:].between(0, 1, inclusive="neither").all()
     assert chances[5_504] > 0.5
     assert chances[5_900:].max() < 0.1
     assert forecast.quantile(0.4)[5_504] < 0
-    stream = model.stream(y[:5_498], below=0.0)
+    stream = model.stream(y[:5_498], below=-1e-3)
     np.testing.assert_allclose(
         [stream.update(v) for v in y[5_498:5_600]], chances[5_498:5_600], atol=1e-6
     )

@@ -159,7 +159,7 @@ class Monitor:
         self._schema = schema
         self._question = question
         self._seen = seen
-        self._levels = tuple(levels) if question.one_value_decides else ()
+        self._levels = tuple(map(question.as_meant, levels)) if question.one_value_decides else ()
         self._found: list[Unworded] = []
         self._told = {(CROSSED, schema.target)}  # in a feed, a crossing is no cause for a warning
         self._slot = -math.inf  # of the latest value of the target

@@ -67,7 +67,7 @@ class Moment:
         """Return the chance after these recent rows; ``afresh``, as if none came before them."""
         state = self.part.checkpoints.runner.start() if afresh else self._state
         distribution = self.part.again(state, rows).whole
-        return float(getattr(distribution, self.level.side)(np.array([self.level.value]))[0, -1])
+        return float(distribution.crossing(self.level.side, np.array([self.level.value]))[0, -1])
 
     def so_far(self, column: Array) -> Array:
         """Return the rows of a record's column that say what is ordinary: none after the origin."""

@@ -54,7 +54,8 @@ def first_crossings(source: HasPaths, present: Array, question: Question, level:
             )
         sign = question.direction
         levels = present + levels * question.change_unit(present)
-    beyond = levels + sign * np.fmax(TIE * np.fmax(np.abs(levels), np.abs(present)), 1e-300)
+    margin = np.fmax(TIE * np.fmax(np.abs(levels), np.abs(present)), 1e-300)
+    beyond = levels - sign * margin if level.reaching else levels + sign * margin
     never = np.full(len(present), -sign * np.inf)
     low, high = (never, beyond) if sign > 0 else (beyond, never)
     shares = np.empty((len(present), question.horizon))

@@ -18,6 +18,7 @@ import numpy as np
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.distributions import quantiles
+from tailcast.core.level import Side
 from tailcast.core.protocols import Distribution, Divisible
 from tailcast.core.question import Question
 
@@ -49,6 +50,14 @@ class ByHorizon:
 
     def below(self, levels: Array) -> Array:
         return self._ordered([own.below(levels) for own in self.own], -self.growth)
+
+    def crossing(self, side: Side, levels: Array) -> Array:
+        """Return the chances that users ask for: of passing each level, or of reaching a bound."""
+        ask, opposite = (self.above, self.below) if side == "above" else (self.below, self.above)
+        bound = self.questions[0].bound_on(side)
+        if bound is None or not np.count_nonzero(at_bound := levels == bound):
+            return ask(levels)
+        return np.where(at_bound[:, None], 1 - opposite(levels), ask(levels))
 
     def quantile(self, chance: float) -> Array:
         if not self.growth:

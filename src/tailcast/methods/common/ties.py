@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.signal.limits import floor_and_ceiling
+from tailcast.signal.limits import floor_and_ceiling, is_count
 from tailcast.signal.robust import thinned
 
 _MOST_KNOTS = 2_000
@@ -31,6 +31,10 @@ class Ties:
     def of(cls, series: Array) -> Self:
         observed = series[~np.isnan(series)]
         floor, ceiling = floor_and_ceiling(observed)
+        if is_count(observed):
+            floor = max(floor, 0.0)
+        elif is_count(-observed):  # a question about lows negates the series
+            ceiling = min(ceiling, 0.0)
         values, counts = np.unique(thinned(observed, 200_000), return_counts=True)
         inside = (values != floor) & (values != ceiling)
         if 2 * counts[inside & (counts > 1)].sum() < counts[inside].sum():
