@@ -74,3 +74,16 @@ def test_notices_point_at_the_caller_and_can_be_gathered_from_workers():
 def test_the_earliest_failure_is_the_one_raised():
     with pytest.raises(IndexError):
         thread_map(lambda k: [][0] if k == 1 else 1 / (k < 1), range(6))
+
+
+def test_a_save_removes_the_drafts_of_killed_saves_and_no_others(tmp_path):
+    path = tmp_path / "a[1].csv"
+    others = [tmp_path / ".notdraft.a[1].csv", tmp_path / ".0badcafe.b.csv"]
+    for left in (*others, tmp_path / ".0badcafe.a[1].csv"):
+        left.write_text("half")
+    with whole_file(path) as slow:
+        slow.write_text("slow")
+        with whole_file(path) as quick:
+            quick.write_text("quick")
+    assert path.read_text() == "slow"
+    assert set(tmp_path.iterdir()) == {path, *others}

@@ -44,10 +44,10 @@ def test_rows_with_no_time_are_dropped_as_in_any_table():
 
 def test_a_packed_issue_and_a_lead():
     rows = "2024011300,6,1.5", "2024011300,12,2", "2024011306,6,2.5", "2024011306,12,3"
-    same(tc.read(lines("init,lead (h),hs", *rows), issued="init"))
-    same(tc.read(lines("init,forecast_hour,hs", *rows), issued="init", time="forecast_hour"))
+    same(tc.read(lines("run,lead (h),hs", *rows), issued="run"))
+    same(tc.read(lines("run,forecast_hour,hs", *rows), issued="run", time="forecast_hour"))
     with pytest.raises(tc.TailcastError, match="'step' has no unit"):
-        tc.read(lines("init,step,hs", *rows), issued="init")
+        tc.read(lines("run,step,hs", *rows), issued="run")
 
 
 def test_one_file_a_run_with_a_zone_and_a_delay(tmp_path):
@@ -78,7 +78,7 @@ def test_netcdf_with_a_reference_time_a_step_and_members(tmp_path, with_valid_ti
     if with_valid_time:
         field.coords["valid_time"] = ("time", "step"), EXPECTED.time.to_numpy().reshape(2, 2)
     field.to_netcdf(tmp_path / "runs.nc")
-    table = tc.read(tmp_path / "runs.nc", issued="issued")
+    table = tc.read(tmp_path / "runs.nc", issued="issued", delay="0h")
     zoned = {key: EXPECTED[key].dt.tz_localize("UTC") for key in ("issued", "time")}
     same(table[table.number == 0].drop(columns="number"), EXPECTED.assign(**zoned))
     assert table.hs[table.number == 1].tolist() == (EXPECTED.hs + 10).tolist()

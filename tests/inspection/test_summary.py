@@ -21,7 +21,8 @@ def path(tmp_path):
 
 
 def test_figures(path):
-    summary = tc.inspect(tc.read(path))
+    with pytest.warns(tc.TailcastWarning, match="NO2 holds -200"):
+        summary = tc.inspect(tc.read(path))
     assert (summary.rows, summary.step, summary.labels) == (1000, "1 hour", ["site"])
     assert summary.gaps["steps"].tolist() == [10, 1]
     assert summary.gaps["after"][0] == pd.Timestamp("2021-01-05 03:00")
@@ -89,3 +90,12 @@ def test_a_price_is_asked_how_far_its_close_falls():
 def test_the_level_is_crossed_in_the_test_period():
     values = np.random.default_rng(0).normal(size=2000) * np.repeat([5, 1], [600, 1400])
     assert 5 <= np.sum(values[800:] > tc.inspect(values).question["above"]) < 60
+
+
+def test_a_river_and_a_pollutant_are_asked_how_high_they_get():
+    rng = np.random.default_rng(0)
+    storms = rng.exponential(1, 1500) * (rng.random(1500) < 0.01)
+    river = 1 + pd.Series(storms).ewm(span=10).mean().ewm(span=600).mean() * 100
+    pollutant = 50 * np.exp(rng.normal(0, 0.2, 300).cumsum())
+    for values in (river, pollutant):
+        assert "outcome" not in tc.inspect(values).question

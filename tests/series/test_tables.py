@@ -285,7 +285,7 @@ def test_a_suspected_code_is_refused_until_the_user_decides(code):
 @pytest.mark.parametrize(("high", "usual"), [(200, 40), (30_000, 120)])
 def test_a_cap_or_a_timeout_is_kept_with_a_notice(high, usual):
     values = with_code(usual + 5 * NORMAL[:600], high, every=100)
-    with pytest.warns(tc.TailcastWarning, match=rf"is {high} in 6 of .*missing=\[{high}\]"):
+    with pytest.warns(tc.TailcastWarning, match=rf"holds {high} in 6 .*missing=\[{high}\]"):
         assert np.array_equal(target_of(values), values)
     assert np.array_equal(target_of(values, missing=[]), values)
 
@@ -311,7 +311,7 @@ NORMAL = rng.normal(size=5000)
         (with_code(1013 + 10 * NORMAL, 0), [0]),
         (with_code(with_code(NORMAL, -99), 999, 70), [-99, 999]),
         (with_code(NORMAL[:100], 9999, 100), [9999]),
-        (with_code(NORMAL, 9999, 5000), []),
+        (with_code(NORMAL, 9999, 5000), [9999]),
         (with_code(NORMAL, 200), []),
         (with_code(NORMAL, 65535), [65535]),
         (with_code(NORMAL, 3276.7), [3276.7]),

@@ -22,10 +22,11 @@ from tailcast.series.columns.names import (
     meant_columns,
 )
 from tailcast.series.columns.values import holds_numbers
-from tailcast.series.runs.archive import ISSUED, table_of_runs
+from tailcast.series.runs.archive import table_of_runs
+from tailcast.series.runs.layouts import ISSUED
 from tailcast.series.table import as_frame, by_time
 
-FILE_OPTIONS = ("where", "dates", "decimal", "sheet", "encoding")  # that only tc.read takes
+FILE_OPTIONS = ("where", "dates", "decimal", "sheet", "encoding", "sep", "header", "join")
 READING = ("time", "tz", "missing", *FILE_OPTIONS)
 EACH_COLUMN = "column"
 _FILES_ONLY = "where chooses rows of files. Filter a table in memory first."
@@ -123,7 +124,7 @@ def _sortable(ids: pd.Index) -> pd.Index:
 def _read(paths: Sequence[Any], options: Mapping[str, Any], by: Any = None) -> pd.DataFrame:
     from tailcast.reading.read import read
 
-    return read(paths, by=by, **{name: options.get(name) for name in READING})
+    return read(paths, by=by, **{name: options[name] for name in READING if name in options})
 
 
 def _files_in(place: str | os.PathLike[str]) -> list[Path]:

@@ -26,6 +26,7 @@ from tailcast.series.times.order import in_order
 QUANTILES = {"q50": 0.5, "q90": 0.9, "q99": 0.99, "q999": 0.999}
 _HORIZONS = ("2s", "10s", "1min", "10min", "1h", "3h", "12h", "1D")
 _LEAST_CROSSINGS = 5
+_LARGEST_RETURN = 0.06  # a price's mean change a step, as a share; a pollutant's is over 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Summary:
         The columns of text.
     question
         Options of ``tc.fit`` that suit the data, with a high level that is crossed now and then;
-        for a series that wanders, a large fall. None if no column varies.
+        for a series like a price, a large fall. None if no column varies.
     """
 
     format: str
@@ -187,12 +188,12 @@ def _doubt(name: str, values: Array, unit: str) -> tuple[bool, ...]:
 def suggest(values: Array, record: Record) -> dict[str, Any]:
     """Return a horizon and a level for a column's values; ``record`` gives their step.
 
-    A series that wanders may never see a level again, so it is asked how far it falls.
+    A price may never see a level again, so it is asked how far it falls.
     """
     horizon = _horizon(record)
     values = values[~np.isnan(values)]
     steps = record.axis.steps(horizon)
-    if len(values) >= 100 and wanders(values):
+    if len(values) >= 100 and _is_like_a_price(values):
         relative = {"relative": True} if values.min() > 0 else {}
         falls = outcomes(values, Question(steps, outcome="fall", relative=bool(relative)))
         fall = np.quantile(_tested(falls[:-steps]), 0.95)
@@ -210,6 +211,25 @@ def suggest(values: Array, record: Record) -> dict[str, Any]:
         if np.count_nonzero(waits > steps) >= _LEAST_CROSSINGS:
             break
     return {"horizon": horizon, "above": above}
+
+
+def _is_like_a_price(values: Array) -> bool:
+    """Tell a random walk of small steps from a river or a pollutant, which may wander too.
+
+    Its variance ratio, ``Var(x[t + k] - x[t]) / (k Var(x[t + 1] - x[t]))``, is near 1 at every lag
+    ``k`` (Lo and MacKinlay 1988). A river's is far higher at short lags, and lower at long ones.
+    """
+    if not wanders(values):
+        return False
+    if values.min() > 0:
+        values = np.log(values)
+        if np.abs(np.diff(values)).mean() > _LARGEST_RETURN:
+            return False
+    changes = np.diff(values)
+    lags = (4, min(50, len(values) // 20))
+    ratios = [np.var(values[k:] - values[:-k]) / (k * changes.var() or np.nan) for k in lags]
+    rises = int(np.sum(changes > 0)) / max(int(np.sum(changes != 0)), 1)
+    return all(0.4 < ratio < 1.7 for ratio in ratios) and abs(rises - 0.52) < 0.1
 
 
 def _tested(values: Array) -> Array:

@@ -14,16 +14,16 @@ from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
-from tailcast.series.cells import BLANK_WORDS, BLANKS, Kind, kind_of, readings
+from tailcast.series.cells import BLANK_WORDS, BLANKS, TRUTHS, Kind, kind_of, readings
 from tailcast.series.columns.missing import UNIVERSAL, Codes, blank_codes
+from tailcast.series.columns.names import listed
 from tailcast.series.columns.values import shortest_decimals
-from tailcast.series.headings import is_unit, unit_in
+from tailcast.series.headings import is_unit, unit_in, unit_ratio
 
 _WITH_UNIT = re.compile(r".*\d\s*(\D\S*)")
 # A value beyond the instrument's range, or marked as estimated, provisional, revised or suspect;
 # or a trace of rain. Blanking these would bias every chance: it is the extremes that get qualified.
 _QUALIFIED = re.compile(r"[<>≤≥~]=? ?(.{0,30}\d)|(.{0,30}\d) ?[*#AEePpRs]|(?i:t|tr|trace)")
-_TRUTHS = {"true": 1, "wahr": 1, "vrai": 1, "false": 0, "falsch": 0, "faux": 0}
 _MOST_FLAGS = 8  # distinct words, in a column that holds more flags than numbers
 _MOST_CODES = 20  # kept for each column
 _LEAST_CODE = max(UNIVERSAL)
@@ -36,20 +36,17 @@ class DistinctCells:
     cells prove. A bound lies the least bit beyond its number, so that >100 is above 100.
     """
 
-    def __init__(self, column: pd.Series, declared: tuple[str, ...]) -> None:
+    def __init__(self, column: pd.Series, declared: tuple[str, ...], unit: str | None) -> None:
         self.name = str(column.name)
         self.places, items = pd.factorize(np.asarray(column.array, object))
         self.cells = [str(item).strip() for item in items]
         self.counts = np.bincount(self.places + 1, minlength=len(items) + 1)[1:]
         pairs = np.array([_readings(item) for item in items]).reshape(-1, 2)
-        if (
-            np.isnan(pairs).all()
-            and {c.lower() for c in self.cells} - BLANK_WORDS <= _TRUTHS.keys()
-        ):
-            pairs[:] = np.array([_TRUTHS.get(c.lower(), np.nan) for c in self.cells])[:, None]
-        self.unit = _shared_unit(self.cells) if np.isnan(pairs).all() else None
-        if self.unit:
-            pairs = np.array([readings(c.removesuffix(self.unit).strip()) for c in self.cells])
+        self.unit: str | None = None
+        if np.isnan(pairs).all() and _are_truths(self.cells):
+            pairs[:] = np.array([TRUTHS.get(c.lower(), np.nan) for c in self.cells])[:, None]
+        elif np.isnan(pairs).all():
+            self._read_with_units(pairs, unit)
         unread = np.isnan(pairs).all(axis=1)
         for place in np.flatnonzero(unread) if not unread.all() else ():
             if self.cells[place] not in declared:
@@ -87,6 +84,25 @@ class DistinctCells:
             )
         return np.append(values, np.nan)[self.places]
 
+    def _read_with_units(self, pairs: Array, known: str | None) -> None:
+        """Fill in numbers such as "12.5 °C". Prefixes that differ are scaled to the commonest."""
+        found = [_WITH_UNIT.fullmatch(cell[-40:]) for cell in self.cells]
+        units = {place: match[1] for place, match in enumerate(found) if match}
+        counts = Counter[str]()
+        for place, unit in units.items():
+            counts[unit] += self.counts[place]
+        main = max(counts, key=counts.__getitem__, default="")
+        main = known if known and unit_ratio(main, known) else main
+        ratios = {unit: unit_ratio(unit, main) or np.nan for unit in counts}
+        if not is_unit(main) or np.isnan(list(ratios.values())).any():
+            return
+        self.unit = main
+        for place, unit in units.items():
+            number = self.cells[place].removesuffix(unit).strip()
+            pairs[place] = np.multiply(readings(number), ratios[unit])
+        if others := counts.keys() - {main}:
+            notify(f"In {self.name!r}, values in {listed(sorted(others))} were scaled to {main}.")
+
     def _unproven(self, doubtful: Mask, decimal: str | None, separator: str) -> str:
         """Settle 1,234 or 1.234 where the column itself does not prove its decimal mark."""
         example = self.cells[doubtful.argmax()]
@@ -122,10 +138,10 @@ def _unqualified(cell: str) -> Array:
     return np.nextafter(pair, np.inf if cell[0] == ">" else -np.inf) if is_bound else pair
 
 
-def _shared_unit(cells: list[str]) -> str | None:
-    """Return the unit that follows every number, as in "12.5 °C"."""
-    units = {match[1] for cell in cells if (match := _WITH_UNIT.fullmatch(cell[-40:]))}
-    return units.pop() if len(units) == 1 and is_unit(min(units)) else None
+def _are_truths(cells: list[str]) -> bool:
+    """Tell whether cells say yes or no. A short word alone may be a place, as NO and ON are."""
+    words = {cell.lower() for cell in cells} - BLANK_WORDS
+    return words <= TRUTHS.keys() and (len(words) != 1 or len(min(words)) > 3)
 
 
 def _is_news(word: str, declared: tuple[str, ...]) -> bool:
@@ -142,8 +158,9 @@ def read_columns(
     parsed: dict[str, DistinctCells] = {}
     for name in (name for name in texts if name not in dialect.labels and name not in by):
         if dialect.is_settled or not _holds_labels(cells[name]):
-            read = DistinctCells(cells[name], named[name].words)
-            parsed |= {name: read} if dialect.is_settled or read.is_numeric else {}
+            read = DistinctCells(cells[name], named[name].words, dialect.units.get(name))
+            if dialect.is_settled or read.is_numeric:
+                parsed[name] = read
     marks = {mark for read in parsed.values() for mark in read.marks}
     decimal = dialect.decimal or (marks.pop() if len(marks) == 1 else None)
 
@@ -159,6 +176,8 @@ def read_columns(
             continue
         words = parsed[name].words if name in parsed else Counter[str]()
         published = dialect.codes.get(name, {})
+        if published and dialect.codes_are_bounds:
+            values = np.minimum(values, min(published))
         columns[name], codes[name] = _decoded(name, values, words, published, named[name])
 
     units = {name: unit for name in cells if (unit := unit_in(name))}

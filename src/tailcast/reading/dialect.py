@@ -28,10 +28,12 @@ class Dialect:
 
     # What a publisher defines.
     codes: Mapping[str, Mapping[float, float]] = field(default_factory=dict)  # and their meanings
+    codes_are_bounds: bool = False  # whether any higher value counts as the code
     words: tuple[str, ...] = ()  # for a missing value
     synonyms: Mapping[str, str] = field(default_factory=dict)  # headings in its other files
     zone: str | None = None
     time: tuple[str, ...] = ()
+    key: str | None = None  # a column that surely tells series apart
     amend: Callable[[pd.DataFrame], pd.DataFrame] | None = None  # what its flags do to the cells
 
     # What the data have taught.

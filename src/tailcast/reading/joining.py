@@ -1,40 +1,123 @@
 """Several files' tables as one record, and the key columns that tell its series apart."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
 from tailcast.errors import Remedy, TailcastError, notify
+from tailcast.reading.dialect import distinct
+from tailcast.reading.options import Options
+from tailcast.reading.sources import about
 from tailcast.reading.table import FileTable
 from tailcast.series.columns.names import (
     listed,
     match_column,
     match_columns,
     matching_columns,
+    meant_columns,
     plain_name,
 )
 from tailcast.series.columns.values import as_number, shortest_decimals
 from tailcast.series.headings import hints_at_time, names_part, names_source, names_station
-from tailcast.series.runs.archive import ISSUED
+from tailcast.series.runs.layouts import ISSUED
+from tailcast.series.times.durations import DAY, MONTH
 from tailcast.series.times.order import MOST_CONFLICTS, in_order
-from tailcast.series.times.zones import in_zone, zone_without_dates
+from tailcast.series.times.stamps import usual_gap
+from tailcast.series.times.zones import (
+    from_wall_clock,
+    in_zone,
+    wall_clock,
+    zone_of,
+    zone_without_dates,
+)
 
 
-def join(
+def one_record(
     tables: Mapping[str, FileTable], tz: object, by: object, where: Mapping[str, object]
 ) -> pd.DataFrame:
     """Return the chosen rows in time order: one for each time, or for each time and ``by``."""
-    frames = chosen({name: table.frame for name, table in tables.items()}, where)
+    frames = _chosen({name: table.frame for name, table in tables.items()}, where)
     frames = {name: _zoned(frame, tz, by) for name, frame in frames.items()}
     frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
-    return _series_in_order(frame, match_columns(by, frame, "by column"))
+    keys = match_columns(by, frame, "by column")
+    for key in {table.dialect.key for table in tables.values()} & set(frame) if not keys else ():
+        _refuse_several(frame, [key])
+    return _series_in_order(frame, keys)
+
+
+def with_own_headings(tables: Mapping[str, FileTable], options: Options) -> dict[str, FileTable]:
+    """Return the tables with the headings that several have named for their files."""
+    paths = [PurePath(name) for name in tables]
+    labels = [re.sub(r"(\.[A-Za-z]\w*){1,2}$", "", path.name) for path in paths]
+    if len(set(labels)) < len(labels):
+        labels = [f"{path.parent.name}_{label}" for path, label in zip(paths, labels, strict=True)]
+    counts = Counter(plain_name(name) for table in tables.values() for name in table.frame)
+    renamed = {}
+    for label, (file, table) in zip(distinct(labels), tables.items(), strict=True):
+        values = [name for name in table.frame if not options.is_key(name)]
+        names = {name: f"{label}_{name}" for name in values if counts[plain_name(name)] > 1}
+        measured = [name for name in values if table.frame[name].dtype.kind == "f"]
+        if len(measured) == 1 and measured[0] in names and not counts[plain_name(label)]:
+            names[measured[0]] = label
+        renamed[file] = table.renamed(names)
+    return renamed
+
+
+def side_by_side(
+    tables: Mapping[str, FileTable], tz: object, by: object, where: Mapping[str, object]
+) -> pd.DataFrame:
+    """Return each file's columns on the times of them all. No value is made up or moved earlier."""
+    for name in where:
+        match_column(name, {c for table in tables.values() for c in table.frame}, "key column")
+    frames = {}
+    for file, table in tables.items():
+        own = {name: value for name, value in where.items() if meant_columns(name, table.frame)}
+        with about(file):
+            if not table.is_timed:
+                raise TailcastError("It has no times, on which to join it to the others.")
+            frames[file] = one_record({file: table}, tz, by, own)
+    _check_same_axis(frames, tables)
+    parts = _in_one_zone(_at_ends_of_periods(frames))
+    keys = [match_columns(by, part, "by column") for part in parts]
+    parts = [
+        part.set_index(key, append=True) for part, key in zip(parts, keys, strict=True) if key
+    ] or parts
+    if not all(part.index.is_unique for part in parts):
+        raise TailcastError("Rows of one series share a time and differ, so they cannot be joined.")
+    names = parts[0].index.names
+    joined = pd.concat([part.rename_axis(names) for part in parts], axis=1, sort=True).sort_index()
+    return joined.reset_index(names[1:]) if names[1:] else joined
+
+
+def _at_ends_of_periods(frames: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
+    """Restamp days and months that stand beside finer rows: a day's rain is known once it ends."""
+    stamps = {file: frame.index.unique() for file, frame in frames.items()}
+    gaps = {file: usual_gap(times) for file, times in stamps.items() if len(times) > 1}
+    moved = dict(frames)
+    for file, gap in gaps.items():
+        times = stamps[file]
+        if gap < 1.5 * min(gaps.values()) or not getattr(times, "is_normalized", False):
+            continue
+        period = {"days": 1 if times.is_month_end.all() else round(gap / DAY)}
+        if (times.day == 1).all():
+            period = {"months": round(gap / MONTH)}
+        ends = wall_clock(frames[file].index, zone_of(times)) + pd.DateOffset(**period)
+        moved[file] = frames[file].set_axis(from_wall_clock(ends, zone_of(times)))
+        notify(
+            f"{file} is dated by whole days or months, beside finer rows. So that none is seen "
+            f"early, each value is stamped at its period's end: {times[0]:%F} at {ends[0]:%F %R}."
+        )
+    return list(moved.values())
 
 
 def join_runs(tables: Mapping[str, FileTable], where: Mapping[str, object]) -> pd.DataFrame:
     """Return the chosen rows of archives of runs, whose times repeat, in the order written."""
-    frames = chosen({name: table.frame for name, table in tables.items()}, where)
+    frames = _chosen({name: table.frame for name, table in tables.items()}, where)
     if len({str(frame[ISSUED].dtype) for frame in frames.values()}) > 1:
         frames = {name: _issued_in_utc(frame) for name, frame in frames.items()}
     return _stacked(frames, tables)
@@ -56,7 +139,7 @@ def _zoned(frame: pd.DataFrame, tz: object, by: object) -> pd.DataFrame:
     return pd.concat(part.set_axis(in_zone(part.index, tz)) for _, part in groups)
 
 
-def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -> pd.DataFrame:
+def _check_same_axis(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -> None:
     kinds = {_axis_kind(frame, tables[name]): name for name, frame in frames.items()}
     if len(kinds) > 1:
         (one, first), (other, second), *_ = kinds.items()
@@ -64,9 +147,17 @@ def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -
         if "zone" in one and "zone" in other:
             remedy = Remedy("Name the zone with {tz}.", tz=...)
         raise TailcastError(f"{first} has {one}, but {second} has {other}.", remedy)
-    parts = [_widened(frame) for frame in _with_same_names(frames, tables)]
+
+
+def _in_one_zone(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
     if len({getattr(part.index, "tz", None) for part in parts}) > 1:
-        parts = [part.tz_convert("UTC") for part in parts]
+        return [part.tz_convert("UTC") for part in parts]
+    return parts
+
+
+def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -> pd.DataFrame:
+    _check_same_axis(frames, tables)
+    parts = _in_one_zone([_widened(frame) for frame in _with_same_names(frames, tables)])
     timed = next(iter(tables.values())).is_timed
     if not timed:
         notify("The files have no times, so they were joined in the order given.")
@@ -120,7 +211,9 @@ def _check_unit(column: str, *statements: tuple[str, str]) -> None:
         )
 
 
-def chosen(frames: dict[str, pd.DataFrame], where: Mapping[str, object]) -> dict[str, pd.DataFrame]:
+def _chosen(
+    frames: dict[str, pd.DataFrame], where: Mapping[str, object]
+) -> dict[str, pd.DataFrame]:
     """Return the rows of each file whose keys have these values. 7 also finds 007."""
     for name, value in where.items():
         found: dict[object, None] = {}

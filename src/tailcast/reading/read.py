@@ -8,22 +8,24 @@ from typing import Any
 
 import pandas as pd
 
+from tailcast._support import checks
 from tailcast.errors import Remedy, TailcastError, collect_notices, notify
 from tailcast.reading.bad_rows import NoTable
 from tailcast.reading.formats.netcdf import read_netcdf
 from tailcast.reading.formats.parquet import read_parquet
 from tailcast.reading.formats.records import read_json
 from tailcast.reading.formats.workbook import read_workbook
-from tailcast.reading.joining import join, join_runs
+from tailcast.reading.joining import join_runs, one_record, side_by_side, with_own_headings
 from tailcast.reading.options import Options
 from tailcast.reading.runs import as_archive
 from tailcast.reading.sources import File, Source, about, contents
 from tailcast.reading.table import FileTable
 from tailcast.reading.text.delimited import read_text
-from tailcast.series.columns.missing import Codes
-from tailcast.series.columns.names import match_column
+from tailcast.series.columns.missing import Codes, suspected_codes, warn_of_suspected
+from tailcast.series.columns.names import match_column, matching_columns
 from tailcast.series.dates.parsing import AmbiguousDates
 from tailcast.series.dates.written import Order
+from tailcast.series.headings import names_identifier
 
 # How each kind of file starts.
 _READERS = {
@@ -45,6 +47,7 @@ _NOT_TABLES = {
 def read(
     paths: Source | Iterable[Source],
     *,
+    join: bool = False,
     time: str | Sequence[str] | None = None,
     issued: str | None = None,
     delay: str | None = None,
@@ -56,6 +59,8 @@ def read(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sep: str | None = None,
+    header: int | None = None,
 ) -> pd.DataFrame:
     """Read one record from files as they were downloaded or saved.
 
@@ -68,11 +73,16 @@ def read(
     paths
         A path, a pattern such as ``"buoy_*.txt"``, an open file, ``"-"`` for standard input, or a
         list of these. They may come in any order, and overlap.
+    join
+        Put the files side by side, on the times of them all. A heading that several have takes
+        each file's name: ``limoux`` for a file's only values, and otherwise ``limoux_level``.
+        Whole days or months beside finer rows are stamped at their end, when they were known.
     time
         The column or columns that hold the times, if they are not found unaided.
     issued, delay
         For an archive of another model's runs: the column of each run's time, and how long after
-        that it was at hand. ``time`` may then name a lead. The result is for ``forecasts=``.
+        that it was at hand. ``time`` may then name a lead, and state its unit: ``"hors (h)"``.
+        A reference time needs a ``delay``, if only "0h". The result is for ``forecasts=``.
     tz
         The zone of times that state none. Times that state one are converted to it.
     missing
@@ -90,6 +100,10 @@ def read(
         A workbook's sheet; by default the one with the most rows of numbers.
     encoding
         For text in neither Unicode nor Windows-1252.
+    sep
+        The separator, if it is not found unaided: one character, "tab", or " " for any spaces.
+    header
+        The line or the sheet's row that holds the headings, counted from 1; 0 if there are none.
 
     Returns
     -------
@@ -108,26 +122,48 @@ def read(
     if not isinstance(where or {}, Mapping):
         raise TailcastError(f'where is {where!r}, but must be like {{"site": "007"}}.')
     keys = [*(by if isinstance(by, list | tuple) else [by] if by else []), *(where or ())]
-    options = Options(time, missing, tuple(map(str, keys)), dates, decimal, sheet, encoding, issued)
+    options = Options(
+        time,
+        missing,
+        tuple(map(str, keys)),
+        dates,
+        decimal,
+        sheet,
+        encoding,
+        issued,
+        sep,
+        header,
+        delay,
+    )
+    checks.flag("join", join)
+    if join and issued is not None:
+        raise TailcastError("An archive's files go one below the other, and are not joined.")
     if delay is not None and issued is None:
         raise TailcastError(
             "A delay is for an archive of runs.",
             Remedy("Name its column with {issued}.", issued=...),
         )
     with collect_notices() as notices:
-        tables = _tables(contents(paths), options)
+        tables = _tables(contents(paths), options, join=join)
+        headings = {name for table in tables.values() for name in table.frame}
         formats = dict.fromkeys(table.dialect.format for table in tables.values())
         for name in options.unused(formats):
             notify(
                 f"The {name} has no effect on this format: {', '.join(formats)}.",
                 Remedy(f"Leave out {{{name}}}.", **{name: ...}),
             )
-        if issued is None:
-            frame = join(tables, tz, by, where or {})
-        else:
+        if issued is not None:
             frame = as_archive(join_runs(tables, where or {}), tz, delay)
+        elif join:
+            tables = with_own_headings(tables, options)
+            frame = side_by_side(tables, tz, by, where or {})
+        else:
+            frame = one_record(tables, tz, by, where or {})
+        for name, column in frame.items():
+            if column.dtype.kind == "f" and not Codes.of(missing, name).trusted:
+                warn_of_suspected(suspected_codes(column.to_numpy()), str(name))
     for name in missing if isinstance(missing, dict) else ():
-        match_column(name, frame, "column with codes")
+        match_column(name, sorted({*frame, *headings}), "column with codes")
 
     codes: dict[str, Counter[str]] = {}
     for table in tables.values():
@@ -146,13 +182,16 @@ def read(
     return frame
 
 
-def _tables(files: Iterable[File], options: Options) -> dict[str, FileTable]:
+def _tables(files: Iterable[File], options: Options, *, join: bool) -> dict[str, FileTable]:
     """Read each file. One whose dates are ambiguous takes their order from the others."""
     tables: dict[str, FileTable | None] = {}
     undecided = {}
     notes = []
+    archived = []
     for file in files:
         name = f"{file.name} ({len(tables) + 1})" if file.name in tables else file.name
+        if file.is_archived:
+            archived.append(name)
         try:
             tables[name] = _table(name, file.data, options)
         except AmbiguousDates as error:
@@ -172,7 +211,20 @@ def _tables(files: Iterable[File], options: Options) -> dict[str, FileTable]:
         if len(orders) != 1:
             raise refusal
         tables[name] = _table(name, data, replace(options, dates=next(iter(orders))))
-    return {name: table for name, table in tables.items() if table}
+    found = {name: table for name, table in tables.items() if table}
+    longest = max(found.values(), key=lambda table: len(table.frame))
+    for name in archived if not join else ():
+        if name in found and _is_aside(found[name], longest):
+            notify(f"Left out a short file of the archive that has other columns: {name}.")
+            del found[name]
+    return found
+
+
+def _is_aside(table: FileTable, main: FileTable) -> bool:
+    """Tell whether a table is a note on the main one, such as the station's history."""
+    values = [name for name in table.frame.select_dtypes("number") if not names_identifier(name)]
+    is_other = not any(matching_columns(name, main.frame) for name in values)
+    return is_other and 10 * len(table.frame) < len(main.frame)
 
 
 def _table(name: str, data: bytes, options: Options) -> FileTable:

@@ -1,20 +1,35 @@
 """An archive of another model's runs: each row has a time of issue, and a time that it is for."""
 
+import re
+from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 
-from tailcast.errors import Remedy, TailcastError
+from tailcast.errors import Remedy, TailcastError, collect_notices
 from tailcast.reading.bad_rows import timed_rows
 from tailcast.reading.dialect import Dialect
 from tailcast.reading.options import Options
-from tailcast.series.columns.names import listed, match_column
-from tailcast.series.dates.counts import count_of
-from tailcast.series.runs.archive import ISSUED, TIME, names_lead
+from tailcast.series.cells import Kind, kind_of
+from tailcast.series.columns.names import listed, match_column, meant_columns, without_unit
+from tailcast.series.headings import unit_in
+from tailcast.series.runs.layouts import (
+    ISSUED,
+    TIME,
+    has_numbered_headings,
+    leads_as_rows,
+    names_lead,
+    valid_times,
+)
 from tailcast.series.time_columns.assembly import time_numbers
 from tailcast.series.time_columns.finding import find_time_columns
 from tailcast.series.times.durations import duration
 from tailcast.series.times.zones import in_zone
+
+_REFERENCE = re.compile(
+    r"(forecast)?(ref(erence)?|init(ial(i[sz]ation)?)?|base|analysis)(date)?(time)?"
+)
 
 
 def with_times(
@@ -22,15 +37,59 @@ def with_times(
 ) -> tuple[pd.DataFrame, pd.Index, pd.Index]:
     """Return the other cells, the time of issue, and the time that it is for, of each timed row."""
     name = str(match_column(options.issued, cells, "column of issue"))
+    if options.delay is None and _REFERENCE.fullmatch(without_unit(name)):
+        raise ask_for_delay(name)
+    named = options.time
+    others = cells.drop(columns=name)
+    seeks_lead = named is None or (names_lead(named) and not meant_columns(named, others))
+    if seeks_lead and not any(map(names_lead, others)) and has_numbered_headings(others):
+        cells = cells if _has_dates(others, dialect) else leads_as_rows(cells)
     cells, issued = _times(cells, dialect, options, name)
-    if options.time is None and (leads := list(filter(names_lead, cells))):
-        stamps = find_time_columns(cells.drop(columns=leads), None, dialect.units)
-        options = options if stamps else replace(options, time=leads[0])
-    if isinstance(options.time, str) and names_lead(options.time):
-        lead = cells[match_column(options.time, cells, "time column")]
-        return cells.drop(columns=lead.name), issued, _after(issued, lead, dialect)
-    others, time = _times(cells.reset_index(drop=True), dialect, options, options.time)
+    lead, unit = _lead_column(cells, dialect, named, issued)
+    if lead is not None:
+        return cells.drop(columns=lead), issued, valid_times(issued, cells[lead], unit)
+    others, time = _times(cells.reset_index(drop=True), dialect, options, named)
     return others, issued if len(others) == len(issued) else issued[others.index], time
+
+
+def ask_for_delay(name: str) -> TailcastError:
+    """Return the refusal of a reference time that is given as the time of issue."""
+    return TailcastError(
+        f"{name!r} is each run's reference time, which is hours before the run was published.",
+        Remedy("If a run is at hand at once, say {delay}.", delay="0h"),
+        Remedy("Otherwise say how much later, as in {delay}.", delay="5h"),
+    )
+
+
+def _has_dates(cells: pd.DataFrame, dialect: Dialect) -> bool:
+    """Tell whether some columns hold the time. A later search gives any notices and refusals."""
+    with collect_notices(silent=True), suppress(TailcastError):
+        return find_time_columns(cells, None, dialect.units) is not None
+    return True
+
+
+def _lead_column(
+    cells: pd.DataFrame, dialect: Dialect, named: object, issued: pd.Index
+) -> tuple[Hashable | None, str | None]:
+    """Return the column of leads and its unit, unless the rows' times are given outright.
+
+    A name such as "hors (h)" finds the column "hors", and states its unit.
+    """
+    leads = list(filter(names_lead, cells))
+    if named is None:
+        if not leads or _has_dates(cells.drop(columns=leads), dialect):
+            return None, None
+        return leads[0], dialect.units.get(str(leads[0]))
+    found = meant_columns(named, cells) or meant_columns(without_unit(named), cells)
+    if not found:
+        return None, None
+    unit = unit_in(str(named)) or dialect.units.get(str(found[0]))
+    if found[0] not in leads:
+        column = cells[found[0]]
+        is_date = any(kind_of(str(cell)) is Kind.DATE for cell in column.dropna().iloc[:20])
+        if issued.dtype.kind != "M" or is_date or (time_numbers(column) > 1000).all():  # or years
+            return None, None
+    return found[0], unit
 
 
 def as_archive(frame: pd.DataFrame, tz: object, delay: object) -> pd.DataFrame:
@@ -74,14 +133,3 @@ def _times(
     if dialect.zone and isinstance(times, pd.DatetimeIndex) and times.tz is None:
         times = _in_zone(times, dialect.zone)
     return cells.drop(columns=timing.columns), times
-
-
-def _after(issued: pd.Index, lead: pd.Series, dialect: Dialect) -> pd.Index:
-    values = time_numbers(lead)
-    if not isinstance(issued, pd.DatetimeIndex):
-        return issued + values
-    name = str(lead.name)
-    count = count_of(values[:1], name, "s" if lead.dtype.kind == "m" else dialect.units.get(name))
-    if count.kind != "elapsed":
-        raise TailcastError(f'The lead {name!r} has no unit. Head it as in "{name} (h)".')
-    return issued + pd.to_timedelta(values * count.unit, unit="us")

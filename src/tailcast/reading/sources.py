@@ -173,7 +173,7 @@ def _members(data: bytes) -> dict[str, bytes] | None:
 
 def _is_data(entry: str) -> bool:
     name = PurePosixPath(entry).name.lower()
-    beside = name.startswith((".", "readme", "licen", "metadat", "citation"))
+    beside = name.startswith((".", "readme", "licen", "citation")) or "metadat" in name
     if not beside and name.endswith((".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz")):
         raise TailcastError(f"It holds another archive, {entry}. Unpack it, and name its files.")
     return not (beside or entry.endswith(("/", ".pdf", ".html", ".xml", ".md", ".png")))

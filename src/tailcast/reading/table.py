@@ -14,7 +14,7 @@ from tailcast.reading.columns import read_columns
 from tailcast.reading.dialect import Dialect, distinct
 from tailcast.reading.options import Options
 from tailcast.series.headings import is_unnamed
-from tailcast.series.runs.archive import ISSUED
+from tailcast.series.runs.layouts import ISSUED
 from tailcast.series.table import UNNAMED
 from tailcast.series.time_columns.assembly import TimeColumns
 from tailcast.series.time_columns.finding import find_time_columns
@@ -32,6 +32,15 @@ class FileTable:
     @property
     def is_timed(self) -> bool:
         return self.dialect.time_columns is not None
+
+    def renamed(self, names: Mapping[str, str]) -> "FileTable":
+        """Return the table with other names for some columns."""
+        units = {names.get(name, name): unit for name, unit in self.dialect.units.items()}
+        codes = {names.get(name, name): counts for name, counts in self.codes.items()}
+        dialect = replace(
+            self.dialect, units=units, key=names.get(self.dialect.key or "", self.dialect.key)
+        )
+        return FileTable(self.frame.rename(columns=names), dialect, codes)
 
 
 def interpret(cells: pd.DataFrame, dialect: Dialect, options: Options) -> FileTable:

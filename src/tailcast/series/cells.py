@@ -11,6 +11,8 @@ from tailcast.series.dates.written import LONGEST, ZEROED, format_of
 # What programs write for a value that they do not have. These are not counted as codes.
 BLANKS = ("", "NaN", "nan", "NAN", "NA", "N/A", "#N/A", "null", "NULL", "None", "<NA>", "NaT")
 BLANK_WORDS = frozenset(word.lower() for word in BLANKS)
+TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "yes", "ja", "oui", "on"], 1)
+TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "no", "nein", "non", "off"], 0)
 SPREADSHEET_ERRORS = r"#(?:N/?[AVD]|NUM|DIV/0|VALUE|REF|NAME|NULL|WERT|ZAHL|#)"
 _ABSENT = re.compile(
     rf"[-–—.?*/_x]+|n\.?/?[adv]\.?|nan|nat|<na>|null|none|nil|mm|missing|no ?data|[-+]?inf(inity)?"

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from tailcast.series.dates.written import folded
 
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
@@ -10,8 +12,12 @@ _UNIT = re.compile(
     r"|[kcmµμunhdMG]?(m|g|s|l|L|Pa|W|Wh|V|A|Hz|J|N|bar|b)(\^?[23²³])?( \S{1,4}-[123])*|[CFK]"
     r"|(?i:ft|feet|in|inch(es)?|mi|nmi|kts?|knots?|mph|kph|cfs|cms|psu|psi|ppm|ppb|ntu|db|sec|min"
     r"|h|hr|yr|mo|dy|mn|days?|seconds?|volts?|met(er|re)s?|percent|celsius|kelvin|eur|usd|[€$£]"
-    r"|utc|gmt|unitless|units?|hhmm|yyyy.*|dd.mm.+|10\^.+|mm.dd.+|hh:mm.*|\d+[sdn]|ts|rn|smp|avg|tot)"
+    r"|[kmgtp]?i?b|utc|gmt|unitless|units?|hhmm|yyyy.*|dd.mm.+|10\^.+|mm.dd.+|hh:mm.*|\d+[sdn]|ts|rn|smp|avg|tot)"
 )
+_PREFIXES = dict(
+    zip("nuµμmckKMGT", 10.0 ** np.array([-9, -6, -6, -6, -3, -2, 3, 3, 6, 9, 12]), strict=True)
+)
+_PREFIXES |= {"": 1.0, "h": 100.0} | {f"{p}i": 1024.0**k for k, p in enumerate("KMGTP", 1)}
 _TIME = (
     "time date datetime timestamp stamp epoch unixtime yyyymmdd yyyymm yyyymmddhh yyyymmddhhmm "
     "datum zeit uhrzeit zeitstempel zeitpunkt tijd heure temps horodatage fecha hora tiempo ora "
@@ -22,7 +28,7 @@ _MAYBE_TIME = "t ts dt ds data day days step index period month hour hours secon
 _PARTS = {
     "year": "year yr yyyy yy y jahr annee an ano anno jaar ar rok год 年",
     "quarter": "quarter qtr quartal trimestre",
-    "month": "month mon mo mm mn m monat mois mes mese maand manad maned miesiac месяц 月",
+    "month": "month mnth mon mo mm mn m monat mois mes mese maand manad maned miesiac месяц 月",
     "yearday": "doy dayofyear yday jday julianday julian day",
     "day": "day dd dy da d dom tag jour dia giorno dag dzien день 日",
     "hour": "hour hh hr h hourending he stunde heure hora ora uur time hhmm hrmn zeit uhrzeit 時",
@@ -100,6 +106,22 @@ def names_identifier(name: str) -> bool:
 def is_unit(cell: str) -> bool:
     """Tell whether a cell looks like an entry in a row of units."""
     return len(cell) < 40 and bool(_UNIT.fullmatch(cell))
+
+
+def unit_ratio(unit: str, other: str) -> float | None:
+    """Return how many of the ``other`` make a ``unit``, if they differ only in their prefixes.
+
+    >>> unit_ratio("GiB", "MiB"), unit_ratio("cm", "m"), unit_ratio("ft", "m")
+    (1024.0, 0.01, None)
+    """
+    if unit == other:
+        return 1.0
+    for prefix, size in _PREFIXES.items():
+        base = unit.removeprefix(prefix)
+        is_plain = unit.startswith(prefix) and re.fullmatch(r"(?!iB)[A-Za-z]+(/.+)?", base)
+        if is_plain and other.endswith(base) and other.removesuffix(base) in _PREFIXES:
+            return float(size / _PREFIXES[other.removesuffix(base)])
+    return None
 
 
 def unit_in(name: str) -> str | None:

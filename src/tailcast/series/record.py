@@ -2,36 +2,42 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError
+from tailcast.series.absences import ask_if_peaks, step_of_peaks, with_zero_rows
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.binning import (
     columns_on_grid,
+    refuse_mixed_reports,
     target_on_grid,
     unfinished_row,
     warn_of_thin_steps,
 )
 from tailcast.series.axis.placing import Placement, labels_of, place
-from tailcast.series.axis.spacing import find_axis, paced_by_rows
+from tailcast.series.axis.spacing import IrregularTimes, find_axis, paced_by_rows
 from tailcast.series.calendars.model_days import ModelDays, labelled_dates
 from tailcast.series.columns.limits import APPROACH, Limit, warn_of_uncounted, with_approach
 from tailcast.series.columns.missing import Codes, refuse_suspected
 from tailcast.series.columns.names import match_column, meant_columns
 from tailcast.series.columns.roles import choose_for_several
-from tailcast.series.columns.values import numbers, refuse_huge
+from tailcast.series.columns.values import numbers, refuse_huge, with_classes
 from tailcast.series.grid import Grid
+from tailcast.series.headings import unit_ratio
 from tailcast.series.runs.provider import Provider
 from tailcast.series.table import UNNAMED, as_frame, by_time
 from tailcast.series.times.order import in_order, is_in_order
 from tailcast.series.times.stamps import index_kind, like_index, since
-from tailcast.series.times.zones import in_zone, name_of, zone_named
+from tailcast.series.times.zones import in_zone, name_of, zone_named, zone_of
 
+WITH_ZONE = " that states its zone"  # ends the format of JSON whose stamps themselves state none
 _LEAD_IN = 10_000  # steps before the target's first value, whose rows a forecast still labels
 
 
@@ -104,6 +110,7 @@ class Schema:
             names = list(frame.columns)
         else:
             names = [match_column(name, frame.columns, "model's column") for name in self.columns]
+        self._check_units(names, frame.attrs.get("units", {}))
         index, columns = _ordered_numbers(frame, names, self.codes)
         return _rows_that_count(index, with_approach(self.limits, columns), self.axis, _LEAD_IN)
 
@@ -143,8 +150,10 @@ class Schema:
         return int(seen[-1]) + 1 if len(seen) else 0
 
     def _as_once_read(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return a file's rows on the stamps that 0.1.0 gave them, if that fitted the model."""
+        """Return a file's rows with no zone, if the release that fitted the model left it off."""
         kind = frame.attrs.get("format")
+        if str(kind).endswith(WITH_ZONE) and not self.axis.calendar.zone:
+            return frame.tz_localize(None)
         if self.reads_zones or self.axis.calendar.zone or not kind:
             return frame
         if frame.index.tz is None:
@@ -152,6 +161,16 @@ class Schema:
             return frame.set_axis(labelled_dates(frame.index)) if is_stretched else frame
         was_bare = kind == "NetCDF" or name_of(frame.index.tz) != "UTC"
         return frame.tz_localize(None) if was_bare else frame
+
+    def _check_units(self, names: list[Hashable], units: Mapping[Hashable, str]) -> None:
+        """Refuse a column whose prefix has changed, as a dashboard's export does from MB to GB."""
+        for own, name in zip(self.columns, names, strict=True):
+            fitted, given = self.unit_of(own), units.get(name)
+            if fitted and given and unit_ratio(given, fitted) not in (None, 1):
+                raise TailcastError(
+                    f"{name} is in {given}, but the model was fitted on {fitted}. Convert it, or "
+                    "fit again."
+                )
 
     def _check_stamps(self, index: pd.Index) -> None:
         dated = index_kind(index) == "dates"
@@ -242,13 +261,15 @@ def prepare(
     time: str | None = None,
     tz: str | None = None,
     missing: Any = None,
+    record: str | None = "series",
     every_row: bool = False,
 ) -> Record:
     """Work out a table's schema, and put the table on its axis.
 
     The arguments are those of ``tc.fit``; ``binning`` is what a coarser step keeps of the target,
     and a step's mean needs ``coverage`` of its values. For ``every_row`` to keep a step of its own,
-    empty rows at the start stay, and a spacing that changes takes the finer step.
+    empty rows at the start stay, and a spacing that changes takes the finer step. Where
+    ``record`` is None, rows that may be a list of peaks are refused.
     """
     measured: list[Any] = [limit.column for limit in limits] or [target]
     given = as_frame(data, measured[0])
@@ -261,6 +282,7 @@ def prepare(
     names = [*mains, *others, *ahead]
     read_with = given.attrs.get("missing")
     codes = tuple(Codes.of(missing, name) | Codes.of(read_with, name) for name in names)
+    codes = tuple(map(with_classes, codes, (frame[match_column(n, frame.columns)] for n in names)))
     index, read = _ordered_numbers(frame, names, codes)
     units = {name: str(given.attrs.get("units", {}).get(name) or "") for name in names}
     pairs = zip(limits, mains, strict=False)
@@ -281,10 +303,20 @@ def prepare(
     if limits:
         warn_of_uncounted(columns[0], columns[1 : 1 + len(limits)])
     named_zone = None if tz is None else name_of(zone_named(tz))
-    zone = named_zone or (name_of(index.tz) if getattr(index, "tz", None) else "")
-    axis = find_axis(
-        index, observed, step=step, binning=binning, zone=zone, target=str(main), finest=every_row
-    )
+    zone = named_zone or zone_of(index)
+    if record is None:
+        ask_if_peaks(index, columns[0], str(main), zone)
+    if binning == "sum" and step is not None:
+        refuse_mixed_reports(frame, frame[mains[0]].notna().to_numpy(), str(main), zone)
+    find = partial(find_axis, index, observed, binning=binning, zone=zone, target=str(main))
+    if record is None or checks.one_of("record", record, ("series", "peaks")) == "series":
+        axis = find(step=step, finest=every_row)
+    else:
+        try:
+            axis = find(step=step, finest=True)
+        except IrregularTimes:
+            axis = find(step=step_of_peaks(index[observed], zone), finest=True)
+        axis = _of_peaks(axis, limits)
     axis = replace(axis, coverage=coverage) if axis.binning == "mean" else axis
     index, columns = _rows_that_count(index, columns, axis, _LEAD_IN if every_row else 1)
     schema = Schema(
@@ -301,15 +333,30 @@ def prepare(
         reads_zones=True,
     )
     placement = place(schema.axis, index, columns[0], schema.target)
-    record = schema.on_axis(index, columns, placement)
-    warn_of_thin_steps(record.grid.target, placement)
-    return record
+    placed = schema.on_axis(index, columns, placement)
+    warn_of_thin_steps(placed.grid.target, placement)
+    return placed
+
+
+def _of_peaks(axis: Axis, limits: Sequence[Limit]) -> Axis:
+    """Return the axis on which an absent row is 0. No bin then waits for a full count of values."""
+    if limits or axis.binning not in (None, "max", "sum"):
+        raise TailcastError(
+            "A list of peaks takes no limits, and a coarser step keeps only its maxima or totals. "
+            "Write out the zeros."
+        )
+    return replace(axis, absent_is_zero=True, grain=0.0, pace=0.0, timetable=None)
 
 
 def _rows_that_count(
     index: pd.Index, columns: list[Array], axis: Axis, lead_in: int
 ) -> tuple[pd.Index, list[Array]]:
-    """Drop rows from ``lead_in`` steps before the target's first value, and a timetable's empty."""
+    """Drop rows from ``lead_in`` steps before the target's first value, and a timetable's empty.
+
+    A list of peaks gains its calm rows instead.
+    """
+    if axis.absent_is_zero:
+        index, columns = with_zero_rows(index, columns, axis)
     if not axis.skips_empty_rows and not np.isnan(columns[0][0]):
         return index, columns
     times = since(index, 0)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast.errors import Remedy, TailcastError
+from tailcast.series.calendars.model_days import real_dates
 from tailcast.series.columns.names import listed, matching_columns, meant_columns, plain_name
 from tailcast.series.columns.values import holds_numbers, shortest_decimals
 from tailcast.series.dates.parsing import parse_times, refuse_unread
@@ -168,6 +169,8 @@ def _as_times(index: pd.Index) -> pd.Index:
             "times. Select one series.",
             Remedy("For many, use a fleet, with {by}.", by=...),
         )
+    if getattr(index, "calendar", None) == "360_day":  # xarray's, which holds 30 February
+        return real_dates(index)
     if index.dtype.kind == "M":
         return pd.DatetimeIndex(index)
     if index.dtype.kind == "m":

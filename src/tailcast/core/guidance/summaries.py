@@ -21,6 +21,7 @@ from tailcast.series.record import Record
 from tailcast.series.runs.archive import Runs
 from tailcast.series.runs.paths import paths_of
 from tailcast.series.runs.provider import Provider
+from tailcast.series.runs.training import runs_to_train_on
 from tailcast.series.times.stamps import since
 
 FORECASTS = "forecasts"  # their name among a model's inputs
@@ -65,11 +66,7 @@ class Guide:
     @classmethod
     def of(cls, forecasts: Any, record: Record, questions: Sequence[Question]) -> Self:
         """Return the guide of a user's archive, to train on a record."""
-        archive = Runs.of(forecasts, record.axis.calendar)
-        observed = np.flatnonzero(~np.isnan(record.grid.target))
-        times = since(record.times(observed), 0)
-        target = record.grid.target[observed]
-        provider = Provider.of(archive, record.schema.target, times, target, record.axis)
+        archive, provider = runs_to_train_on(forecasts, record)
         if record.schema.limits:  # no column is in the units of their approach
             provider = replace(provider, own=None)
         return cls(provider, archive, record.axis, questions)

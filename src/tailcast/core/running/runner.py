@@ -135,7 +135,7 @@ class Runner:
             )
         if forecasts is None:
             return Guide(provider, Runs.empty(provider.columns), axis, self.questions)
-        archive = Runs.of(forecasts, axis.calendar, provider.columns)
+        archive = Runs.of(forecasts, axis.calendar, provider.columns).differenced(provider.totals)
         return Guide(provider, archive, axis, self.questions)
 
     def start(self) -> State:

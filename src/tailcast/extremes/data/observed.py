@@ -17,6 +17,7 @@ from tailcast._support.types import Array
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.years import are_years, days_of, years_of
+from tailcast.series.absences import IF_GAPS, lacks_calm
 from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.times.durations import DAY, Duration, as_count, duration
 from tailcast.series.times.stamps import IndexKind, index_kind, since
@@ -32,9 +33,6 @@ _MOST_BARE_MAXIMA = 500  # more undated values than this are hardly one a year
 _SLIPS = 0.05  # the share of yearly values that may be filed under a neighbour's year
 _IN_A_ROW = 0.6  # of yearly values, the share that follow one in the year before, at least
 _SCATTERED = 0.45  # of sparse peaks, at most
-_GAPS_A_YEAR = 4  # with fewer, absent rows are outages or seasons
-_IF_GAPS = Remedy("If the absent rows were not observed, say {record}.", record="series")
-_IF_CALM = Remedy("If the absent rows were dry or calm, say {record}.", record="peaks")
 
 
 @dataclass(frozen=True)
@@ -253,7 +251,7 @@ def kind_of_record(table: DataMatrix, sign: int, per_year: float | None, given: 
     notify(
         f"The rows look like a list of peaks or of wet days, so all {np.ptp(years_of(times)):.1f} "
         "years that they span count as observed.",
-        _IF_GAPS,
+        IF_GAPS,
     )
     return "peaks"
 
@@ -299,26 +297,8 @@ def _are_yearly(months: Array, name: str, year_only: bool) -> bool:
 
 
 def _lacks_calm(table: DataMatrix, seen: Array, clock: Timeline, sign: int) -> bool:
-    """Return whether a series is cut off below some level, as one of wet days is.
-
-    It then has many short gaps, and its values crowd against their least one, which is not 0.
-    """
-    waits = np.diff(clock.positions)
-    if not table.columns.single or len(waits) < 100:
+    if not table.columns.single:
         return False
-    spans = clock.spans(slice(None))[:-1]
-    short = waits < clock.year / 4  # longer gaps are outages or seasons
-    share = spans[short].sum() / waits[short].sum() if short.any() else 1
-    if share > 0.8 or np.sum(spans < waits) < _GAPS_A_YEAR * waits.sum() / clock.year:
-        return False
-    values = sign * table.values[seen, 0]
-    least, near, tenth, fifth = np.quantile(values, [0, 0.01, 0.1, 0.2])
-    if least == 0 or tenth - least > 1.3 * (fifth - tenth):
-        return False
-    if abs(least) > near - least or np.sum(values == least) > 2:  # a whole series would reach 0
-        return True
-    if share > 0.6 or not seen.all():  # gaps are the safe reading, and empty rows say so
-        return False
-    raise TailcastError(
-        f"{table.columns.name(0)} has rows for only {share:.0%} of its time.", _IF_GAPS, _IF_CALM
-    )
+    waits, spans = np.diff(clock.positions), clock.spans(slice(None))[:-1]
+    values, name = sign * table.values[seen, 0], table.columns.name(0)
+    return lacks_calm(values, waits, spans, clock.year, name=name, has_empty_rows=not seen.all())

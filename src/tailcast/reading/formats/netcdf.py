@@ -16,11 +16,12 @@ from tailcast._support.extras import require
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading import capacity
 from tailcast.reading.options import Options
+from tailcast.reading.runs import ask_for_delay
 from tailcast.reading.table import FileTable, interpret_typed
 from tailcast.series.calendars.model_days import real_dates
 from tailcast.series.columns.names import listed, match_column
 from tailcast.series.dates.written import midnights
-from tailcast.series.runs.archive import ISSUED, names_lead
+from tailcast.series.runs.layouts import ISSUED, names_lead
 
 _MONTHS_SINCE = re.compile(r"(month|year)s? since (\d+)-(\d+)")
 _NAME_TIME = Remedy("Name one with {time}.", time=...)
@@ -57,8 +58,16 @@ def _read_runs(dataset: Any, options: Options) -> FileTable:
     if issued == ISSUED and issued not in dataset.variables:
         issued = names.get("forecast_reference_time", issued)
     issued = match_column(issued, dataset.variables, "variable of issue")
+    if issued == names.get("forecast_reference_time") and options.delay is None:
+        raise ask_for_delay(issued)
+    bounds = {
+        var.attrs.get("bounds") or var.encoding.get("bounds") for var in dataset.variables.values()
+    }
+    dataset = dataset.drop_vars(
+        name for name in dataset.variables if name in bounds or name.endswith(("bnds", "bounds"))
+    )
     dates = [name for name, var in dataset.variables.items() if var.dtype.kind == "M"]
-    leads = filter(names_lead, dataset.variables)
+    leads = [name for name in dataset.variables if names_lead(name)]
     times = [name for name in (options.time, *dates, *leads) if name not in (None, issued)]
     if not times:
         raise TailcastError("It has no valid time and no step.", _NAME_TIME)

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta, timezone
 from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
 
 from tailcast._support.words import counted
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading import capacity
 from tailcast.reading.bad_rows import NoTable, most_unreadable
 from tailcast.reading.dialect import distinct
@@ -19,9 +21,17 @@ from tailcast.reading.table import FileTable, interpret_typed
 from tailcast.reading.text.delimited import as_utf8
 from tailcast.reading.text.rows import COMMENT
 from tailcast.series.cells import VALUES, Kind, kind_of
+from tailcast.series.columns.names import listed
+from tailcast.series.record import WITH_ZONE
+from tailcast.series.times.zones import name_of, zone_named
 
 _DEEPEST = 8  # levels of a document
 _MOST_SERIES = 100  # items of a list that are searched for tables of their own
+_PREFACE = 5000  # characters at either end, in which a document may state its zone
+_BARE_STAMP = re.compile(r'"\d{4}-\d\d-\d\d[\dT :.]*"')
+_ZONED_STAMP = re.compile(r'\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)"')
+_ZONE_OFFSET = re.compile(r'"utc_offset_seconds"\s*:\s*(-?[1-5]?\d{1,4})\b')
+_ZONE_NAME = re.compile(r'"time_?[zZ]one"\s*:\s*"((?:[^"\\]|\\/)+)"')
 _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s*:\s*\{')
 
 
@@ -33,13 +43,43 @@ def read_json(data: bytes, options: Options) -> FileTable:
         frame = range_query_table(document).reset_index()
         labels = frozenset(frame) - {"time", "value"}
         return interpret_typed(frame, "Prometheus", options, time=("time",), labels=labels)
-    frame = _main_table(_lines(text) if document is None else document)
+    frame, names = _main_table(_lines(text) if document is None else document)
+    # Tables under dates or numbers are pages of one series, unless each has a line to itself.
+    are_series = any(document is None or kind_of(name) not in VALUES for name in names)
+    key = "series" if are_series else None
     if frame.empty:
         raise NoTable(f"It is JSON that holds no list of records: {text[:200].strip()!r}.")
     if {"event", "time", "value", "probability"} <= set(frame):  # the log of tailcast watch
         frame = frame.loc[frame["event"] == "observation", ["time", "value", "probability"]]
     kind = "JSON Lines" if document is None else "JSON"
-    return interpret_typed(frame.drop(columns=_holding(list, frame)), kind, options)
+    frame = frame.drop(columns=_holding(list, frame))
+    zone = _stated_zone(text)
+    return interpret_typed(frame, kind + WITH_ZONE * bool(zone), options, zone=zone, key=key)
+
+
+def _stated_zone(text: str) -> str | None:
+    """Return the one zone that a document states beside stamps that have none.
+
+    An offset goes before a name: a service that gives both keeps it through a change of clocks.
+    """
+    ends = text[:_PREFACE] + text[-_PREFACE:]
+    if _ZONED_STAMP.search(ends) or not _BARE_STAMP.search(ends):
+        return None
+    zones = set()
+    if _ZONE_OFFSET.search(ends):
+        offsets = map(int, set(_ZONE_OFFSET.findall(text)))
+        zones = {name_of(timezone(timedelta(seconds=east))) for east in offsets}
+    elif _ZONE_NAME.search(ends):
+        zones = set(_ZONE_NAME.findall(text))
+    if len(zones) == 1:
+        with suppress(TailcastError):
+            return name_of(zone_named(json.loads(f'"{min(zones)}"')))
+    if zones:
+        notify(
+            f"The times were left with no zone, though the file states {listed(sorted(zones))}.",
+            Remedy("Name the one that they are in with {tz}.", tz=...),
+        )
+    return None
 
 
 def _parsed(text: str) -> Any:
@@ -79,24 +119,29 @@ def _where_damaged(text: str, line: str) -> str:
     return f", as in {line[:80]!r}"
 
 
-def _main_table(document: Any) -> pd.DataFrame:
-    """Return a document's largest table, with those that belong to it.
+def _main_table(document: Any) -> tuple[pd.DataFrame, list[str]]:
+    """Return a document's largest table with those that belong to it, and any series' names.
 
-    Others of the same columns are more series, named by their place. Others of the same length
-    and no column in common are more columns.
+    Others at its depth with most of its columns are more series, named by their place. Others of
+    the same length and no column in common are more columns.
     """
     tables = dict(sorted(_tables(document, ()), key=lambda placed: _rank(placed[1]), reverse=True))
     main = next(iter(tables.values()), pd.DataFrame())
-    alike = {place: table for place, table in tables.items() if set(table) == set(main)}
+    depth = len(next(iter(tables), ()))
+    alike = {
+        place: table
+        for place, table in tables.items()
+        if len(place) == depth and 2 * len(set(table) & set(main)) > main.shape[1]
+    }
     if len(alike) > 1 and len(main) > 2:
         differing = [keys for keys in zip_longest(*alike, fillvalue="") if len(set(keys)) > 1]
-        names = map(".".join, zip(*differing, strict=True))
+        names = list(map(".".join, zip(*differing, strict=True)))
         named = (table.assign(series=n) for n, table in zip(names, alike.values(), strict=True))
-        return pd.concat(named, ignore_index=True)
+        return pd.concat(named, ignore_index=True), names
     for table in tables.values():
         if len(table) == len(main) > 2 and set(table).isdisjoint(main):
             main = pd.concat([main, table], axis=1)
-    return main
+    return main, []
 
 
 def _rank(table: pd.DataFrame) -> tuple[bool, int]:
@@ -111,13 +156,17 @@ def _tables(node: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
         return
     if isinstance(node, list):
         kinds = set(map(type, node))
+        labels: Any = range(len(node))
         if kinds == {list} and _is_flat(node[0]):
             yield place, _from_rows(node)
         elif kinds == {dict}:
-            yield place, _from_records(node)
+            table = _from_records(node)
+            yield place, table
+            texts = (table[name] for name in table if table[name].dtype == "str")
+            labels = next((text for text in texts if text[: _MOST_SERIES + 1].is_unique), labels)
         if len(node) > _MOST_SERIES:
             return
-        node = {str(number): child for number, child in enumerate(node)}
+        node = dict(zip(map(str, labels), node, strict=True))
     elif _is_keyed(node):
         records = [
             child if isinstance(child, dict) else {"value": child} for child in node.values()

@@ -25,10 +25,10 @@ def read_workbook(data: bytes, options: Options) -> FileTable:
 
     Its titles, units and notes are found by the rules for text, and its cells keep their types.
     """
-    name, sheet = _sheet(data, options.sheet)
+    name, sheet = _sheet(data, options.sheet, whole=options.header is not None)
     cells = [[_plain(cell) for cell in row] for row in sheet]
-    head = [_as_row(row) for row in cells[:HEAD_LINES]]
-    layout = find_layout(head)
+    head = [_as_row(row) for row in cells[: HEAD_LINES + (options.header or 0)]]
+    layout = find_layout(head, options.header)
     if layout is None or _is_unsplit(layout):
         text = "".join(f"{_as_row(row).line.rstrip(',')}\n" for row in cells)
         table = read_text(text.encode(), replace(options, encoding="utf-8"))
@@ -42,7 +42,8 @@ def read_workbook(data: bytes, options: Options) -> FileTable:
     return replace(table, dialect=replace(table.dialect, format=f"{kind} in sheet {name!r}"))
 
 
-def _sheet(data: bytes, wanted: str | None) -> tuple[str, list[list[Any]]]:
+def _sheet(data: bytes, wanted: str | None, *, whole: bool) -> tuple[str, list[list[Any]]]:
+    """Return a sheet's name and rows. The empty ones at its top are kept only in a ``whole``."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -51,7 +52,7 @@ def _sheet(data: bytes, wanted: str | None) -> tuple[str, list[list[Any]]]:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = shown if wanted is None else matching_columns(wanted, book.sheet_names)
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(not whole)
             for name in map(str, names)
         }
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -16,13 +16,13 @@ from tailcast.series.columns.values import as_number
 
 _TIME = ("year", "month", "day", "hour", "minute")
 _RADIATION = ["top_horizontal", "top_normal", "infrared", "global", "direct", "diffuse"]
-# Each field's unit, and its code for a missing value.
+# Each field's unit, and the value from which on it is missing.
 _FIELDS: dict[str, tuple[str, float]] = {
     **dict.fromkeys(["dry_bulb", "dew_point"], ("°C", 99.9)),
     "humidity": ("%", 999),
     "pressure": ("Pa", 999_999),
     **{f"{name}_radiation": ("Wh/m2", 9999) for name in _RADIATION},
-    **{f"{name}_illuminance": ("lux", 999_999) for name in _RADIATION[3:]},
+    **{f"{name}_illuminance": ("lux", 999_900) for name in _RADIATION[3:]},
     "zenith_luminance": ("cd/m2", 9999),
     "wind_direction": ("degrees", 999),
     "wind_speed": ("m/s", 999),
@@ -52,6 +52,7 @@ def recognise(dialect: Dialect) -> Dialect | None:
         format="EnergyPlus weather",
         units={name: unit for name, (unit, _) in _FIELDS.items() if unit},
         codes={name: {code: math.nan} for name, (_, code) in _FIELDS.items()},
+        codes_are_bounds=True,
         time=_TIME,
         zone=f"{math.trunc(hours):+03}:{abs(hours) % 1 * 60:02.0f}" if abs(hours) < 15 else None,
         amend=_within_the_hour,

@@ -1,7 +1,7 @@
 """The UK National River Flow Archive's annual maxima, in WINFAP's .AM files.
 
-``[AM Rejected]`` lists ranges of water years that are unfit for use. A water year starts on 1
-October, and is named for that year.
+``[AM Rejected]`` lists ranges of water years that are unfit for use. A water year starts at 09:00
+on 1 October, and is named for that year.
 """
 
 import re
@@ -33,7 +33,10 @@ def recognise(dialect: Dialect) -> Dialect | None:
 def _without(rejected: list[int], cells: pd.DataFrame) -> pd.DataFrame:
     cells = cells[~cells["date"].astype(str).str.upper().eq("[END]")].copy()
     dates, _ = read_dates(cells["date"], "day-first")
-    if (rows := (dates.year - (dates.month < 10)).isin(rejected)).any():
+    if not dates.dropna().is_normalized:  # a bare date is already that of the water day
+        dates -= pd.Timedelta(hours=9)
+    rows = (dates.year - (dates.month < 10)).isin(rejected)
+    if rows.any():
         set_apart(cells, ["flow", "stage"], rows, "rejected")
         notify(f"The file rejects {counted(rows.sum(), 'peak')}, now in the column flow_rejected.")
     return cells

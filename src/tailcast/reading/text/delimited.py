@@ -16,6 +16,7 @@ from tailcast.reading.table import FileTable, interpret
 from tailcast.reading.text.rows import COMMENT, NO_SEPARATOR, SPACES, Row
 from tailcast.reading.text.sniffing import sniff
 from tailcast.series.cells import BLANKS, VALUES, Kind, kind_of
+from tailcast.series.columns.values import as_number
 
 # Guessing among code pages goes wrong on tables, which hold few letters: "°C" becomes Chinese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -142,7 +143,19 @@ def _without_unfinished_line(body: memoryview, dialect: Dialect) -> memoryview:
     if is_short or is_cut or last.line.count('"') % 2:
         notify(f"Dropped the last line, which is cut short: {last.line[:80]!r}.")
         return body[: len(body) - len(tail) + tail.rfind(b"\n") + 1]
+    if len(above) > 3 and _lacks_digits(last, above[1:][-10:]):
+        notify(
+            f"The last line, {last.line[:80]!r}, has no line end, and its last number is far "
+            "under those above it. It was kept, but may still be being written."
+        )
     return body
+
+
+def _lacks_digits(last: Row, above: list[Row]) -> bool:
+    """Tell whether a row ends in a whole number that is under half of each one above it."""
+    ends = [row.cells[-1] if row.cells else "" for row in (last, *above)]
+    own, *others = (abs(as_number(end)) for end in ends)
+    return ends[0].lstrip("-").isdecimal() and all(2 * own < other for other in others)
 
 
 def _decimals(row: Row) -> int:

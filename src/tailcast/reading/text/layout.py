@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tailcast.errors import Remedy, TailcastError
 from tailcast.reading.text.rows import COMMENT, SPACES, Row
 from tailcast.series import headings
 from tailcast.series.cells import VALUES, Kind, kind_of, readings
@@ -73,13 +74,19 @@ class Layout:
         )
 
 
-def find_layout(rows: Sequence[Row]) -> Layout | None:
-    """Return the layout of the table that most rows belong to, if there is one."""
-    typical = _typical([rows[n] for n in sampled([row.line for row in rows])])
+def find_layout(rows: Sequence[Row], header_line: int | None = None) -> Layout | None:
+    """Return the layout of the table that most rows belong to, if there is one.
+
+    ``header_line`` counts from 1. The data then lie below it; with 0, they have no header.
+    """
+    lower = rows[header_line or 0 :]
+    typical = _typical([lower[n] for n in sampled([row.line for row in lower])])
     if not typical:
         return None
     kinds = [_column_kind(typical, place) for place in range(max(row.width for row in typical))]
     table = Layout(typical, kinds)
+    if header_line is not None:
+        return _below_line(rows, table, header_line)
     body = _body(rows, table)
     above = [n for n in range(_top(rows[:body], table), body) if rows[n].width]
     reach = [n for n in above if not table.may_hold(rows[n])][-_REACH : -_REACH + 1]
@@ -107,6 +114,23 @@ def find_layout(rows: Sequence[Row]) -> Layout | None:
     )
     names = _stacked(names, rows[best - 1].cells if best else ())
     return replace(table, start=start, names=names, units=units, merit=headers[best].merit)
+
+
+def _below_line(rows: Sequence[Row], table: Layout, line: int) -> Layout:
+    """Return the layout of a table whose header's line is given. Units may follow that."""
+    below = range(line, len(rows))
+    start = next((n for n in below if table.may_hold(rows[n]) or table.holds(rows[n])), line)
+    between = [_as_header(row, table.typical, table.kinds) for row in rows[line:start] if row.width]
+    if not line:
+        if any(header.merit > 1 for header in between):
+            raise TailcastError(
+                "It has headings, but 0 says that it has none: lines count from 1.",
+                Remedy("Give their line, as in {header}.", header=start),
+            )
+        return replace(table, start=start)
+    names = _as_header(rows[line - 1], table.typical, table.kinds).names or rows[line - 1].cells
+    units = next((header.names for header in between if header.is_units), ())
+    return replace(table, start=start, names=names, units=units, merit=1)
 
 
 def sampled(lines: Sequence[str]) -> list[int]:

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.reading import capacity
 from tailcast.reading.across import refuse_times_across
 from tailcast.reading.bad_rows import NoTable
@@ -26,24 +26,27 @@ from tailcast.series.dates.written import ORDERS, WrittenTimes
 HEAD_LINES = 1500  # within which the table starts
 _HEAD_BYTES = 1 << 21
 _MARKS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", SPACES: "space"}
+_SEPARATOR = Remedy("If its separator is unusual, name it with {sep}.", sep=...)
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, NO_SEPARATOR)  # the rarer in text, the earlier
 
 
 def sniff(text: bytes, options: Options) -> tuple[Dialect, int]:
     """Return the dialect of UTF-8 text, and the place where its data start."""
-    raw = _first_lines(text)
+    raw = _first_lines(text, HEAD_LINES + (options.header or 0))
     head = b"\0".join(raw).decode()  # the text itself has no NUL
     lines = head.replace("\r", "").replace("\n", " ").split("\0")
     rewrites = []
-    if unwrap := _unwrapper(lines):
+    if not options.sep and (unwrap := _unwrapper(lines)):
         lines = list(map(unwrap, lines))
         rewrites.append(unwrap)
-    if (layout := _best_layout(lines, options.decimal)) is None:
+    layout = _best_layout(lines, options)
+    if layout is None:
         first = next((line.strip() for line in lines if line.strip()), None)
         found = f"It holds no rows of numbers: it starts {first[:80]!r}" if first else "It is empty"
-        raise NoTable(f"{found}. Check the download or the export.")
+        advice = [_SEPARATOR] if first else []
+        raise NoTable(f"{found}. Check the download or the export.", *advice)
     if quote := _date_quoter(layout.typical[0]):
-        other = _best_layout(list(map(quote, lines)), options.decimal) or layout
+        other = _best_layout(list(map(quote, lines)), options) or layout
         words = layout.kinds.count(Kind.TEXT)
         has_loose_words = words > (other.kinds.count(Kind.TEXT) if layout.names else 0)
         if (other.merit > layout.merit and other.names != layout.names) or has_loose_words:
@@ -77,20 +80,36 @@ def dialect_of(
     labels = {name for name, cells in numeric.items() if _is_padded_id(name, cells, options)}
     plain = {name for name, cells in numeric.items() if _is_plain(cells, decimal, mark)}
     units = {name: unit.strip("()[]") for name, unit in zip(names, layout.units, strict=False)}
+    kind = "single column" if mark == NO_SEPARATOR else f"{_MARKS.get(mark, mark)}-separated table"
     dialect = Dialect(
         separator=mark,
         names=names,
         headed=len(layout.names) or len(names),
         preamble=tuple(lines[: layout.start]),
         example=max(layout.typical, key=lambda row: row.width).line,
-        format="single column" if mark == NO_SEPARATOR else f"{_MARKS[mark]}-separated table",
+        format=kind,
         units={name: unit for name, unit in units.items() if unit.strip("-–")},
         decimal=decimal,
         text=frozenset(names) - plain,
         labels=frozenset(labels),
         rewrites=tuple(rewrites),
     )
-    return as_published(dialect)
+    dialect = as_published(dialect)
+    if options.header is None and all(map(headings.is_unnamed, dialect.names)):
+        _warn_of_unused_header(dialect)
+    return dialect
+
+
+def _warn_of_unused_header(dialect: Dialect) -> None:
+    """Say so if the line above a table with no headings names a time, as a header would."""
+    above = next((line.strip() for line in reversed(dialect.preamble) if line.strip()), "")
+    names = re.split(r"[\s,;|]+", above.strip("#% "))
+    if len(names) > 1 and headings.hints_at_time(names[0]):
+        notify(
+            f"The line {above[:80]!r} does not split into the table's {len(dialect.names)} "
+            "columns, so they are numbered.",
+            Remedy("If it holds their names, give {header} and {sep}.", header=..., sep=...),
+        )
 
 
 def _numbered_as_written(layout: Layout) -> Layout:
@@ -99,14 +118,14 @@ def _numbered_as_written(layout: Layout) -> Layout:
     return replace(layout, names=[f"column {n}" for n in accumulate(words, initial=1)][:-1])
 
 
-def _first_lines(text: bytes) -> list[bytes]:
+def _first_lines(text: bytes, count: int) -> list[bytes]:
     """Return the first lines. A heading in quotes that runs over several counts as one."""
-    *lines, rest = text[:_HEAD_BYTES].split(b"\n", HEAD_LINES)
+    *lines, rest = text[:_HEAD_BYTES].split(b"\n", count)
     if not lines and len(text) > _HEAD_BYTES:
         raise TailcastError(
             f"Its first line is over {_HEAD_BYTES:,} bytes long. Give each time a line of its own."
         )
-    if len(text) <= _HEAD_BYTES and len(lines) < HEAD_LINES:
+    if len(text) <= _HEAD_BYTES and len(lines) < count:
         lines.append(rest)
     odd = [n for n, line in enumerate(lines[:80]) if line.count(b'"') % 2 and line[:1] != b"#"]
     for start, end in reversed(list(zip(odd[::2], odd[1::2], strict=False))):
@@ -132,26 +151,32 @@ def _is_padded_id(name: str, cells: Sequence[str], options: Options) -> bool:
     return padded and (headings.names_identifier(name) or options.is_key(name))
 
 
-def _best_layout(lines: Sequence[str], decimal: str | None) -> Layout | None:
+def _best_layout(lines: Sequence[str], options: Options) -> Layout | None:
     """Return the layout under the separator that turns the lines into dates and numbers.
 
     Where several do, as with ``1,5``, the header decides.
     """
-    sample = [lines[n] for n in sampled(lines)]
+    if options.separator:
+        return find_layout([Row(line, options.separator) for line in lines], options.header)
+    below = lines[options.header or 0 :]
+    sample = [below[n] for n in sampled(below)]
     capacity.check("columns", 1 + max(map("".join(sample[-1:]).count, "\t;|,")))
     present = "".join([*sample, SPACES, NO_SEPARATOR])
     scores = {mark: _digits_in_values(sample, mark) for mark in _SEPARATORS if mark in present}
     unnamed = []
     for mark in (mark for mark in scores if scores[mark] > 0.6 * max(scores.values())):
-        layout = find_layout([Row(line, mark) for line in lines])
+        layout = find_layout([Row(line, mark) for line in lines], options.header)
         if layout and not (mark == "\t" and _only_aligned(layout)):
             is_named = layout.names and Kind.NUMBER not in layout.kinds[len(layout.names) :]
-            if is_named or mark in "\t;|":
+            if mark == "\t" and not is_named:  # the header may have spaces where rows have tabs
+                spaced = find_layout([Row(line, SPACES) for line in lines], options.header)
+                return spaced if spaced and spaced.merit > 1 else layout
+            if is_named or mark in ";|":
                 return layout
             unnamed.append(layout)
     if len(unnamed) > 1 and unnamed[0].separator == ",":
         is_ragged = len({line.count(",") for line in sample}) > 1 and not unnamed[0].names
-        return unnamed[1] if decimal == "," or is_ragged else unnamed[0]
+        return unnamed[1] if options.decimal == "," or is_ragged else unnamed[0]
     return next(iter(unnamed), None)
 
 

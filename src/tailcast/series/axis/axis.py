@@ -37,6 +37,8 @@ class Axis:
         Where their spacing changes: each stretch's start, as ``since`` counts, and its spacing.
     has_leap_days
         Whether a month's or a year's total needs 29 February.
+    absent_is_zero
+        Whether the rows are a list of peaks, so that a step with no row is 0 and no gap.
     """
 
     calendar: AnyCalendar
@@ -47,6 +49,7 @@ class Axis:
     timetable: Timetable | None = None
     grains: tuple[tuple[float, float], ...] = ()
     has_leap_days: bool = True
+    absent_is_zero: bool = False
 
     @property
     def step_days(self) -> float:

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from tailcast._support.types import Array
-from tailcast.errors import Remedy, notify
+from tailcast._support.types import Array, Mask
+from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.axis.axis import Axis, Binning
 from tailcast.series.axis.placing import Placement
 from tailcast.series.calendars.model_days import leap_days_until
+from tailcast.series.calendars.registry import AnyCalendar, calendar_of
+from tailcast.series.columns.names import listed
 from tailcast.series.times.durations import DAY
 from tailcast.series.times.stamps import since
 
@@ -44,6 +46,32 @@ def warn_of_thin_steps(target: Array, placement: Placement) -> None:
             "have no mean and are gaps.",
             Remedy("To count them, give a lower {coverage}.", coverage=...),
         )
+
+
+def refuse_mixed_reports(table: pd.DataFrame, observed: Mask, name: str, zone: str) -> None:
+    """Refuse to add up routine reports and others between them, which may repeat their amounts."""
+    for key, column in table[observed].select_dtypes(["object", "str", "category"]).items():
+        kinds = column.value_counts()
+        for kind in kinds.index[kinds > 10][:3] if 1 < np.count_nonzero(kinds) <= 10 else ():
+            stamps = column.index[column == kind].dropna().unique().sort_values()
+            routine = calendar_of(stamps, zone) if len(stamps) > 10 else None
+            others = column.index[column != kind].dropna().sort_values()
+            others = others[(others > stamps[0]) & (others < stamps[-1])] if routine else others
+            if routine and len(others) and _lie_between(routine, stamps, others):
+                raise TailcastError(
+                    f"{name} comes in reports of several kinds ({key} is {listed(kinds.index)}), "
+                    f"and only {kind} keeps a step. The others may repeat its amounts, so they "
+                    "are not added up. Keep one kind of row.",
+                    Remedy("Read the file with {where}.", where={str(key): str(kind)}),
+                )
+
+
+def _lie_between(calendar: AnyCalendar, stamps: pd.Index, others: pd.Index) -> bool:
+    """Tell whether other stamps leave the whole with no step, or are strays beside its own."""
+    positions = calendar.positions(others)
+    is_off = np.abs(positions - np.rint(positions)) > calendar.tolerance
+    whole = calendar_of(stamps.union(others.unique()), calendar.zone)
+    return bool(is_off.any() and (whole is None or whole.spacing > 0.9 * calendar.spacing))
 
 
 def columns_on_grid(columns: list[Array], placement: Placement, rows: Array) -> Array:

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
+from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.series.columns.names import plain_name, without_unit
 
@@ -30,18 +31,22 @@ _SAMPLE = 20_000  # values: enough to measure a spread
 
 @dataclass(frozen=True)
 class Codes:
-    """What ``missing=`` names for one column. ``trusted`` means that no value is suspected."""
+    """What ``missing=`` names for one column. ``trusted`` means that no value is suspected.
+
+    ``classes`` are the words for 0 and for 1, in a column that holds two words and no numbers.
+    """
 
     numbers: tuple[float, ...] = ()
     words: tuple[str, ...] = ()
     trusted: bool = False
+    classes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, missing: Any, column: object = None) -> Self:
         """Read ``missing=``: a code, a list of codes, or a mapping from columns to either.
 
         >>> Codes.of([-200, "Ice"])
-        Codes(numbers=(-200.0,), words=('Ice',), trusted=False)
+        Codes(numbers=(-200.0,), words=('Ice',), trusted=False, classes=())
         >>> Codes.of({"Flow": []}, "flow").trusted
         True
         """
@@ -57,7 +62,8 @@ class Codes:
 
     def __or__(self, other: Self) -> Self:
         trusted = self.trusted or other.trusted
-        return type(self)(self.numbers + other.numbers, self.words + other.words, trusted)
+        numbers, words = self.numbers + other.numbers, self.words + other.words
+        return replace(self, numbers=numbers, words=words, trusted=trusted)
 
 
 def blank_codes(values: Array, named: Iterable[float] = ()) -> dict[float, int]:
@@ -81,41 +87,38 @@ def blank_codes(values: Array, named: Iterable[float] = ()) -> dict[float, int]:
 def suspected_codes(values: Array) -> dict[float, int]:
     """Return the smallest or largest value, with its count, if it looks like a code.
 
-    It does if it fills 0.5% of the observed values, and stands far from all the others. High
-    values are what users ask about, so the largest must also be all nines, or a type's limit.
+    A *common* code fills 0.5% of the observed values, and lies further from the next value than
+    the others' spread (their 10% to 90% range). A quarter of that is enough for a column's only
+    negative value. Zero, and a value that occurs under five times and is not all nines, must lie
+    three whole ranges away. High values are what users ask about, so the largest must also be all
+    nines, or a type's limit. A *rare* code, such as -99.9, -7777 or 1e20, lies three ranges away.
 
     >>> suspected_codes(np.r_[np.arange(300) / 10, [-200, 200] * 5])
     {-200.0: 5}
     """
-    high = _far_point_mass(values, np.fmax)
-    return _far_point_mass(values, np.fmin) | {
-        code: n for code, n in high.items() if _is_filler(code)
-    }
+    return _common_codes(values) or _rare_codes(values)
+
+
+def warn_of_suspected(suspects: Mapping[float, int], column: str) -> None:
+    """Say that values which look like codes are taken as real."""
+    for code, count in suspects.items():
+        notify(
+            f"{column} holds {code:.12g} in {counted(count, 'row')}, far from its other values. "
+            "That is taken as real.",
+            as_missing(code),
+        )
 
 
 def refuse_suspected(values: Array, column: str, codes: Codes) -> None:
-    """Refuse a column that holds a suspected code, unless the user vouches for it.
+    """Refuse a column that holds a common code, unless the user vouches for it.
 
-    Any other high point mass, such as a price's cap or a timeout, is kept with a notice.
+    A rare one, or a high point mass such as a price's cap or a timeout, is kept with a notice.
     """
     if codes.trusted:
         return
-    suspects = _far_point_mass(values, np.fmin)
-    for high, count in _far_point_mass(values, np.fmax).items():
-        if _is_filler(high):
-            suspects[high] = count
-        else:
-            notify(
-                f"{column} is {high:.12g} in {count:,} of its rows, far above its other values. "
-                "That is taken as real.",
-                as_missing(high),
-            )
+    suspects = _common_codes(values)
     if not suspects:
-        for code in _rare_codes(values):
-            notify(
-                f"{column} holds {code:.12g}, far from its other values. That is taken as real.",
-                as_missing(code),
-            )
+        warn_of_suspected(_far_point_mass(values, np.fmax) | _rare_codes(values), column)
         return
     others = values[~np.isin(values, list(suspects))]
     found = " and ".join(
@@ -135,6 +138,22 @@ def as_missing(*codes: float | str) -> Remedy:
     return Remedy("If it marks a missing value, pass {missing}.", missing=typed)
 
 
+def _common_codes(values: Array) -> dict[float, int]:
+    found = _far_point_mass(values, np.fmin)
+    if len(values) and _is_filler(float(np.fmax.reduce(values))):
+        found |= _far_point_mass(values, np.fmax)
+    return {code: count for code, count in found.items() if code or not _is_off_state(values == 0)}
+
+
+def _is_off_state(is_zero: Mask) -> bool:
+    """Tell a machine's rests from a sensor's dropouts: they are many, and long or regular."""
+    starts = np.flatnonzero(is_zero[1:] > is_zero[:-1])
+    if is_zero.mean() < 0.1 or len(starts) < 4:
+        return False
+    waits = np.diff(starts)
+    return bool(is_zero.sum() >= 2 * len(starts) or np.mean(waits == np.median(waits)) > 0.7)
+
+
 def _far_point_mass(values: Array, extreme: np.ufunc) -> dict[float, int]:
     """Return the extreme value with its count, if it is common and stands apart; else nothing."""
     observed = len(values) - np.count_nonzero(np.isnan(values))
@@ -146,21 +165,23 @@ def _far_point_mass(values: Array, extreme: np.ufunc) -> dict[float, int]:
     return {value: count} if is_mass else {}
 
 
-def _rare_codes(values: Array) -> list[float]:
+def _rare_codes(values: Array) -> dict[float, int]:
     """Return the extremes, however rare, that look like codes, three ranges from the rest."""
-    found = []
+    found = {}
     for value in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
         may_be_peak = 0 < value < 1000 and value.is_integer()
         is_one_digit = re.fullmatch(r"-?(\d)\1{3,}|-(\d)\2\2", f"{value:.12g}")  # -888, or 7777
         if (_is_filler(value) or is_one_digit) and not may_be_peak:
             others = values[(values < value) | (values > value)]
             if len(others) and np.abs(others - value).min() > 3 * np.ptp(others):
-                found.append(value)
+                found[value] = int(np.count_nonzero(values == value))
     return found
 
 
 def _is_filler(value: float) -> bool:
-    return _is_nines(value) or bool(np.isclose(abs(value), _TYPE_LIMITS, rtol=1e-6, atol=0).any())
+    return _is_nines(value) or bool(
+        (np.abs(abs(value) - _TYPE_LIMITS) <= 1e-6 * _TYPE_LIMITS).any()
+    )
 
 
 def _is_nines(value: float) -> bool:

@@ -1,5 +1,6 @@
 """A column of any type as float64, with NaN where it is missing."""
 
+from dataclasses import replace
 from numbers import Number
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
-from tailcast.series.cells import BLANK_WORDS
+from tailcast.series.cells import BLANK_WORDS, TRUTHS
 from tailcast.series.columns.missing import Codes, as_missing, blank_codes
 
 LARGEST = 1e100  # in size: the squares and cubes of larger values overflow
@@ -28,6 +29,26 @@ def numbers(column: pd.Series, name: str, codes: Codes) -> Array:
         listed = ", ".join(f"{code:.12g} in {counted(n, 'row')}" for code, n in found.items())
         notify(f"{name} holds a code for a missing value, read as missing: {listed}.")
     return values
+
+
+def with_classes(codes: Codes, column: pd.Series) -> Codes:
+    """Return the codes of a column, with its words if it holds just two. The rarer stands for 1."""
+    if column.dtype.kind != "O" or holds_numbers(column):
+        return codes
+    counts = _words(column.dropna(), codes).value_counts()
+    if len(counts) != 2 or _parsed(counts.index.to_series()).notna().any():
+        return codes
+    zero, one = sorted(
+        counts.index, key=lambda word: (TRUTHS.get(word.lower(), 0.5), -counts[word])
+    )
+    if one.lower() not in TRUTHS:
+        notify(f"{column.name} holds two words: {one!r} is read as 1, and {zero!r} as 0.")
+    return replace(codes, classes=(zero, one))
+
+
+def class_of(word: str, codes: Codes) -> float:
+    """Return the 0 or 1 that a word stands for; NaN if it stands for neither."""
+    return float(codes.classes.index(word)) if word in codes.classes else np.nan
 
 
 def refuse_huge(values: Array, name: str, index: pd.Index) -> None:
@@ -92,17 +113,27 @@ def _as_floats(column: pd.Series, name: str, codes: Codes) -> Array:
     if dtype.kind in "mMc":
         raise TailcastError(f"{name} holds {dtype} values, not real numbers. Name another column.")
     cells = column.astype(object)
-    parsed = _parsed(cells)
-    words = cells[parsed.isna().to_numpy() & cells.notna().to_numpy()].map(str).str.strip()
-    words = words[~words.str.lower().isin(BLANK_WORDS) & ~words.isin(codes.words)]
+    values = np.array(_parsed(cells), np.float64)
+    is_text = np.isnan(values) & cells.notna().to_numpy()
+    words = _words(cells[is_text], codes)
+    words = words[~words.isin(codes.classes)]
     if len(words):
+        advice = [as_missing(words.iloc[0][:40]), Remedy("Otherwise name a column of numbers.")]
+        if np.isnan(values).all():
+            advice = [Remedy("Code its words as numbers, such as a column of 0 and 1 for each.")]
         raise TailcastError(
             f"{name} is not numeric: it holds text in {counted(len(words), 'row')}, first "
             f"{words.iloc[0][:40]!r} at {words.index[0]}.",
-            as_missing(words.iloc[0][:40]),
-            Remedy("Otherwise name a column of numbers."),
+            *advice,
         )
-    return np.array(parsed, np.float64)
+    values[is_text] = [class_of(str(cell).strip(), codes) for cell in cells[is_text]]
+    return values
+
+
+def _words(cells: pd.Series, codes: Codes) -> pd.Series:
+    """Return cells as text, less those that stand for no value."""
+    words = cells.astype(str).str.strip()
+    return words[~words.str.lower().isin(BLANK_WORDS) & ~words.isin(codes.words)]
 
 
 def _parsed(cells: pd.Series) -> pd.Series:

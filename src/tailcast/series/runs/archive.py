@@ -1,6 +1,5 @@
 """A user's table of runs, checked and sorted."""
 
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,15 +20,25 @@ from tailcast.series.columns.names import (
     plain_name,
     without_unit,
 )
-from tailcast.series.columns.values import holds_numbers, numbers, refuse_huge
+from tailcast.series.columns.values import as_number, holds_numbers, numbers, refuse_huge
 from tailcast.series.dates.parsing import parse_times
+from tailcast.series.runs.layouts import (
+    ISSUED,
+    KEYS,
+    MEMBER,
+    MOST_COLUMNS,
+    QUANTILE,
+    TIME,
+    leads_as_rows,
+    members_as_rows,
+    names_lead,
+    valid_times,
+)
 from tailcast.series.table import as_frame
 from tailcast.series.times.stamps import index_kind, since
 
-ISSUED, TIME, MEMBER = KEYS = ("issued", "time", "member")
-MOST_COLUMNS = 20
 _MEMBERS = (MEMBER, "ensemblemember", "realization", "number")  # the last is GRIB's
-_LEAD = re.compile(r"(lead(time)?|step|horizon|forecast(lead|period|hour))(h|hours?|days?)?")
+_QUANTILES = (QUANTILE, "percentile", "quantilelevel")
 _LEAST_AHEAD = 0.25  # of the rows: the first hours of a run are often past when it arrives
 
 
@@ -37,7 +46,8 @@ _LEAST_AHEAD = 0.25  # of the rows: the first hours of a run are often past when
 class Runs:
     """Rows in the order of ``issued``, ``member`` and ``time``. Times are as ``since`` counts.
 
-    ``values`` has one column for each of ``names``.
+    ``values`` has one column for each of ``names``. Where the members are quantiles,
+    ``probability`` is that of each row, and ``member`` ascends with it; otherwise it is NaN.
     """
 
     names: tuple[str, ...]
@@ -45,11 +55,16 @@ class Runs:
     member: Array
     time: Array
     values: Array
+    probability: Array
 
     @classmethod
-    def of(cls, table: Any, calendar: Calendar, names: Sequence[str] = ()) -> Self:
+    def of(
+        cls, table: Any, calendar: Calendar, names: Sequence[str] = (), target: str = ""
+    ) -> Self:
         """Check a table against the series' calendar. By default, take every column of numbers."""
         frame = table_of_runs(table)
+        if not names or not all(meant_columns(name, frame.columns) for name in names):
+            frame = members_as_rows(frame, names or [target, without_unit(target)])
         issued, time = (_stamps(frame[key], calendar) for key in (ISSUED, TIME))
         labels = [match_column(name, frame.columns, "forecasts' column") for name in names]
         labels = labels or _value_columns(frame)
@@ -64,7 +79,11 @@ class Runs:
         if not is_kept.any():
             return cls.empty(tuple(map(str, labels)))
         member = np.zeros(len(frame), np.intp)
-        if MEMBER in frame:
+        probability = np.broadcast_to(np.nan, len(frame))
+        if QUANTILE in frame:
+            probability = _probabilities(frame)
+            member = pd.factorize(probability, sort=True)[0]
+        elif MEMBER in frame:
             member = pd.factorize(frame[MEMBER], sort=True, use_na_sentinel=False)[0]
         issued, time = issued[kept], time[kept]
         _refuse_swapped(issued, time)
@@ -74,6 +93,7 @@ class Runs:
             member=member[kept],
             time=since(time, 0),
             values=values[kept],
+            probability=probability[kept],
         )
         return rows._in_order(issued, time)
 
@@ -81,7 +101,7 @@ class Runs:
     def empty(cls, names: tuple[str, ...]) -> Self:
         """Return an archive with no runs."""
         none = np.empty(0)
-        return cls(names, none, none.astype(np.intp), none, np.empty((0, len(names))))
+        return cls(names, none, none.astype(np.intp), none, np.empty((0, len(names))), none)
 
     @cached_property
     def starts(self) -> Array:
@@ -93,6 +113,37 @@ class Runs:
     def issues(self) -> Array:
         """When each run was issued."""
         return self.issued[self.starts[:-1]]
+
+    @property
+    def probabilities(self) -> Array:
+        """The members' probabilities, ascending, if they are quantiles; otherwise none."""
+        return np.unique(self.probability[~np.isnan(self.probability)])
+
+    @property
+    def starts_path(self) -> Mask:
+        """Which rows are the first of one member of one run."""
+        return (np.diff(self.issued, prepend=-np.inf) != 0) | (
+            np.diff(self.member, prepend=-1) != 0
+        )
+
+    def column(self, name: str) -> Array:
+        return self.values[:, self.names.index(name)]
+
+    def differenced(self, totals: Sequence[str]) -> Self:
+        """Return the runs with these running totals as the amount of each row.
+
+        A first row keeps its total, unless that covers far longer than the next row does.
+        """
+        if not totals:
+            return self
+        first = self.starts_path
+        is_late = self.time - self.issued > 1.5 * np.diff(self.time, append=np.inf)
+        values = self.values.copy()
+        for name in totals:
+            total = self.column(name)
+            amounts = np.where(first, total, np.diff(total, prepend=0))
+            values[:, self.names.index(name)] = np.where(first & is_late, np.nan, amounts.clip(0))
+        return replace(self, values=values)
 
     def rows(self, chosen: slice | Array | Mask) -> Self:
         """Return some of the rows."""
@@ -133,16 +184,7 @@ class Runs:
         return rows.rows(np.delete(np.arange(len(order)), again))
 
 
-_ARRAYS = ("issued", "member", "time", "values")
-
-
-def names_lead(name: object) -> bool:
-    """Return whether a heading is that of the time from a run's issue to what it forecasts.
-
-    >>> [names_lead(name) for name in ("Lead time (h)", "step", "forecast_hour", "period")]
-    [True, True, True, False]
-    """
-    return bool(_LEAD.fullmatch(without_unit(name)))
+_ARRAYS = ("issued", "member", "time", "values", "probability")
 
 
 def holds_runs(table: Any) -> bool:
@@ -158,9 +200,12 @@ def _as_table(table: Any) -> pd.DataFrame:
 def table_of_runs(table: Any, *labels: object) -> pd.DataFrame:
     """Return it with the keys as columns, under their own names, and any other ``labels`` too."""
     frame = _as_table(table)
-    known = (*KEYS, *_MEMBERS, *(plain_name(label) for label in labels if label))
-    levels = [name for name in frame.index.names if plain_name(name) in known and name not in frame]
+    known = (*KEYS, *_MEMBERS, *_QUANTILES, *(plain_name(label) for label in labels if label))
+    levels = [name for name in frame.index.names if plain_name(name) in known or names_lead(name)]
+    levels = [name for name in levels if name not in frame]
     frame = frame.reset_index(levels) if levels else frame
+    if meant_columns(ISSUED, frame.columns) and not meant_columns(TIME, frame.columns):
+        frame = _with_valid_times(frame)
     if lacking := [key for key in (ISSUED, TIME) if not meant_columns(key, frame.columns)]:
         raise TailcastError(
             f"The forecasts have no column {lacking[0]!r}, only {listed(frame.columns)}. They "
@@ -170,19 +215,49 @@ def table_of_runs(table: Any, *labels: object) -> pd.DataFrame:
             ),
         )
     names = {match_column(key, frame.columns): key for key in (ISSUED, TIME)}
-    members = [name for word in _MEMBERS for name in frame if plain_name(name) == word]
-    return frame.rename(columns=names | dict.fromkeys(members[:1], MEMBER))
+    for words in (_MEMBERS, _QUANTILES):
+        found = [name for word in words for name in frame if plain_name(name) == word]
+        names |= dict.fromkeys(found[:1], words[0])
+    return frame.rename(columns=names)
+
+
+def _with_valid_times(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a table that gives leads, in a column or in its headings, with their times."""
+    if not any(map(names_lead, frame)):
+        frame = leads_as_rows(frame)
+    lead = next(filter(names_lead, frame), None)
+    if lead is None:
+        return frame
+    issued = _as_times(frame[match_column(ISSUED, frame.columns)])
+    return frame.assign(**{TIME: valid_times(issued, frame[lead])})
+
+
+def _probabilities(frame: pd.DataFrame) -> Array:
+    """Return each row's probability, which is written as 0.9, 90, "90%" or "q90"."""
+    places, labels = pd.factorize(frame[QUANTILE], use_na_sentinel=False)
+    given = np.array([as_number(str(label).strip("qQpP% ")) for label in labels])
+    given = given / 100 if given.max() > 1 else given
+    if MEMBER in frame and frame[MEMBER].nunique() > 1:
+        raise TailcastError("The forecasts have both members and quantiles. Keep one kind.")
+    if not ((given >= 0) & (given <= 1)).all():
+        raise TailcastError(
+            f"The forecasts' quantiles are {listed(labels)}, but must be like 0.9, or 90 for 90%."
+        )
+    return given[places]
+
+
+def _as_times(column: pd.Series) -> pd.Index:
+    stamps = pd.Index(column)
+    if isinstance(stamps, pd.PeriodIndex):
+        return stamps.to_timestamp()
+    return stamps if stamps.dtype.kind in "iufm" else parse_times(column)
 
 
 def _stamps(column: pd.Series, calendar: Calendar) -> pd.Index:
     """Return a column of times, if they are of the series' own kind."""
-    stamps = pd.Index(column)
-    if not len(stamps):
-        return stamps
-    if isinstance(stamps, pd.PeriodIndex):
-        stamps = stamps.to_timestamp()
-    elif stamps.dtype.kind not in "iufm":
-        stamps = parse_times(column)
+    if not len(column):
+        return pd.Index(column)
+    stamps = _as_times(column)
     dated = index_kind(stamps) == "dates"
     if dated != (calendar.kind == "dates"):
         given, own = ("dates", "numbers") if dated else ("numbers", "dates")
@@ -213,8 +288,8 @@ def _value_columns(frame: pd.DataFrame) -> list[Hashable]:
     if not 0 < len(labels) <= MOST_COLUMNS:
         raise TailcastError(
             f"The forecasts have {counted(len(labels), 'column')} of numbers that vary, among "
-            f"{listed(frame.columns)}. Give 1 to {MOST_COLUMNS}; an ensemble's members go in rows, "
-            'told apart by a column "member".'
+            f"{listed(frame.columns)}. Give 1 to {MOST_COLUMNS}; an ensemble's members are "
+            'numbered in their headings, or in a column "member".'
         )
     return labels
 

@@ -20,8 +20,7 @@ def paths_of(runs: Runs, times: Array, length: int, binnings: Sequence[Binning |
     that holds several of its values gathers them by the column's binning, if it has one. Any other
     step is interpolated linearly.
     """
-    changes = (np.diff(runs.issued, prepend=-np.inf) != 0) | (np.diff(runs.member, prepend=-1) != 0)
-    starts = np.flatnonzero(changes)
+    starts = np.flatnonzero(runs.starts_path)
     run = np.searchsorted(runs.starts, starts, "right") - 1
     member = np.arange(len(starts)) - np.searchsorted(run, run)
     firsts = np.searchsorted(times, runs.issued[starts])

@@ -29,12 +29,15 @@ class Provider:
         The place of the one that forecasts the target itself, if one does.
     interval
         The usual steps from one run to the next.
+    totals
+        The columns that come as running totals since the run's start, and are differenced.
     """
 
     columns: tuple[str, ...]
     own: int | None
     interval: int
     is_ensemble: bool
+    totals: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, archive: Runs, name: str, times: Array, target: Array, axis: Axis) -> Self:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
-from tailcast.errors import TailcastError, notify
+from tailcast.errors import Refit, TailcastError, notify
 from tailcast.series.axis.axis import Axis
 from tailcast.series.axis.placing import Placement
 from tailcast.series.calendars.registry import AnyCalendar
@@ -36,6 +36,11 @@ class Cursor:
     """
 
     def __init__(self, schema: Schema, axis: Axis, *, phase_is_set: bool = False) -> None:
+        if axis.absent_is_zero:
+            raise TailcastError(
+                "A stream cannot tell a calm step from a late one, so it takes no list of peaks.",
+                Refit("Write out the zeros, and fit with {record}.", record="series"),
+            )
         self.axis = axis
         self.stamp: Any = None  # of the latest observation, if it came with one
         self.before_jump: Cursor | None = None
@@ -81,7 +86,8 @@ class Cursor:
             fault = "is in the same step as the last value" if on_grid else "lies between two steps"
             raise TailcastError(
                 f"{stamp} {fault}: the model takes one value every {axis.describe(1)}, and the "
-                f"stream has reached {self.time}. To gather finer rows, fit with a coarser step."
+                f"stream has reached {self.time}.",
+                Refit("To gather finer rows, fit with {step}.", step=...),
             )
         if step and slot - step.slot >= LEAST_JUMP:
             self.before_jump = None  # or the copies would form a chain

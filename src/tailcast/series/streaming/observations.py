@@ -12,7 +12,7 @@ from tailcast.series.cells import BLANK_WORDS
 from tailcast.series.columns.limits import with_approach
 from tailcast.series.columns.missing import UNIVERSAL
 from tailcast.series.columns.names import listed, match_column, matching_columns
-from tailcast.series.columns.values import as_number
+from tailcast.series.columns.values import as_number, class_of
 from tailcast.series.record import Schema
 
 
@@ -65,6 +65,8 @@ class ValueChecker:
         if math.isfinite(number) or cell is None:
             return number
         text = str(cell).strip()
+        if text in self._schema.codes[column].classes:
+            return class_of(text, self._schema.codes[column])
         if cell is pd.NA or text.lower() in BLANK_WORDS or text in self._schema.codes[column].words:
             return math.nan
         raise TailcastError(

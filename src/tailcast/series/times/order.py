@@ -1,11 +1,14 @@
 """Rows in time order, one for each stamp."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
+from tailcast.series.times.stamps import usual_gap
 from tailcast.series.times.zones import on_clock_change_nights
 
 MOST_CONFLICTS = 0.01  # of the stamps; a single conflict is never too many
@@ -26,8 +29,49 @@ def in_order(frame: pd.DataFrame) -> pd.DataFrame:
     if (unstamped := frame.index.isna()).any():
         notify(f"Dropped {counted(int(unstamped.sum()), 'row')} with no time.")
         frame = frame[~unstamped]
+    if frame.index.is_monotonic_decreasing and _lack_fractions(frame[::-1]):
+        frame = frame[::-1]
+    if _lack_fractions(frame):
+        return _spread(frame)
     frame = frame.sort_index(kind="stable")
     return merge_repeats(frame, frame.index[1:] == frame.index[:-1])
+
+
+def _lack_fractions(frame: pd.DataFrame) -> bool:
+    """Tell whether rows are one series that comes more often than its stamps' seconds or minutes.
+
+    Several series would have a key column, or lie nearer to their own last value than to the row
+    above. Rows that are only written twice do not differ.
+    """
+    index = frame.index
+    if not isinstance(index, pd.DatetimeIndex) or not index.is_monotonic_increasing:
+        return False
+    counts = index.value_counts(sort=False)
+    usual = int(counts.median())
+    if usual < 2 or len(counts) < 10 or usual_gap(counts.index) not in (1, 60):
+        return False
+    if _key_columns(frame, counts.max()):
+        return False
+    values = frame.select_dtypes("number").to_numpy(float)
+    near, far = (np.nansum(np.abs(values[lag:] - values[:-lag]), axis=0) for lag in (1, usual))
+    is_inside = index[1:] == index[:-1]
+    differ = np.nansum(np.abs(np.diff(values, axis=0))[is_inside], axis=0) > 0.2 * near
+    return bool(differ.any() and (near <= 1.5 * far).all())
+
+
+def _spread(frame: pd.DataFrame) -> pd.DataFrame:
+    """Spread the rows of each stamp evenly over the second or minute that it ends."""
+    tick = usual_gap(frame.index.unique())
+    rows = pd.Series(0, frame.index).groupby(level=0)
+    early = tick * (rows.cumcount(ascending=False) / rows.transform("size")).to_numpy()
+    word = "second" if tick == 1 else "minute"
+    notify(f"Several rows share each {word}'s stamp, so they were spread evenly over that {word}.")
+    return frame.set_axis(frame.index.as_unit("us") - (early * 1e6).round().astype("m8[us]"))
+
+
+def _key_columns(frame: pd.DataFrame, most_rows: int) -> list[Hashable]:
+    """Return the columns with so few values that they may tell apart the rows of one stamp."""
+    return [name for name, column in frame.items() if 1 < column.nunique() <= most_rows]
 
 
 def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
@@ -59,7 +103,7 @@ def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
 
 
 def _too_many(conflicts: pd.Index, frame: pd.DataFrame, most_rows: int) -> TailcastError:
-    labels = [name for name, column in frame.items() if 1 < column.nunique() <= most_rows]
+    labels = _key_columns(frame, most_rows)
     by = str(labels[0]) if labels else "COLUMN"
     if isinstance(conflicts, pd.DatetimeIndex):
         other_cause = Remedy("If not, the stamps may lack their time of day.")

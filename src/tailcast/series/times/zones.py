@@ -59,6 +59,11 @@ def zone_without_dates(tz: object) -> TailcastError:
     )
 
 
+def zone_of(index: pd.Index) -> str:
+    """Return the name of an index's zone; empty if it has none."""
+    return name_of(index.tz) if getattr(index, "tz", None) else ""
+
+
 def wall_clock(index: pd.Index, zone: str) -> pd.DatetimeIndex:
     """Return dates as the zone's clocks showed them."""
     if isinstance(index, pd.PeriodIndex):
