@@ -96,6 +96,7 @@ def test_a_river_and_a_pollutant_are_asked_how_high_they_get():
     rng = np.random.default_rng(0)
     storms = rng.exponential(1, 1500) * (rng.random(1500) < 0.01)
     river = 1 + pd.Series(storms).ewm(span=10).mean().ewm(span=600).mean() * 100
-    pollutant = 50 * np.exp(rng.normal(0, 0.2, 300).cumsum())
-    for values in (river, pollutant):
+    pollutant = 50 * np.exp(rng.normal(0, 0.2, 600).cumsum())
+    level = pd.Series(5 + rng.normal(0, 0.01, 1500).cumsum(), name="level")
+    for values in (river, pollutant, level):
         assert "outcome" not in tc.inspect(values).question

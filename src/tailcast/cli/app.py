@@ -94,7 +94,7 @@ def as_flag(flags: Collection[str], name: str, value: Any) -> str | None:
     >>> as_flag(["--per-year"], "per_year", 12), as_flag(["--missing"], "missing", [])
     ('--per-year 12', '--missing none')
     """
-    option = flag(name)
+    option = flag("header_line" if name == "header" and not isinstance(value, Mapping) else name)
     if option not in flags:
         return None
     if value is ... or value is True:

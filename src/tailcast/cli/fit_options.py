@@ -62,6 +62,9 @@ class FitFlags:
     known_ahead: Annotated[
         list[str] | None, Option(help="Columns whose future is known, such as a tide table.")
     ] = None
+    record: Annotated[
+        str | None, Option(help="What a step with no row is: a gap (series), or 0 (peaks).")
+    ] = None
     seed: Annotated[Seed, NotWith("model")] = 0
     method: Annotated[str | None, Option(help="By default blend. See: tailcast methods.")] = None
 

@@ -36,6 +36,9 @@ class Source:
     files: Annotated[
         list[str], Argument(metavar="FILE...", help="One record's files; - is standard input.")
     ]
+    join: Annotated[
+        bool, Option("--join", help="Put the files side by side, and not one below the other.")
+    ] = False
     time: Time = None
     tz: Zone = None
     missing: Annotated[
@@ -51,6 +54,12 @@ class Source:
     decimal: Annotated[str | None, Option(help="'.' or ',', if the numbers do not tell.")] = None
     sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None
     encoding: Annotated[str | None, Option(help="If neither Unicode nor Windows-1252.")] = None
+    sep: Annotated[
+        str | None, Option(help="The separator, such as ';' or tab, if it is not found.")
+    ] = None
+    header_line: Annotated[
+        int | None, Option(help="The line of the headings, from 1; 0 if there are none.")
+    ] = None
 
     @property
     def codes(self) -> list[Any] | None:
@@ -63,6 +72,7 @@ class Source:
     def for_read(self) -> dict[str, Any]:
         """The options of ``tc.read``."""
         options = {name: value for name, value in vars(self).items() if name != "files"}
+        options["header"] = options.pop("header_line")
         where = dict(each.partition("=")[::2] for each in self.where or () if "=" in each)
         if len(where) < len(self.where or ()):
             raise TailcastError("Write each --where as COLUMN=VALUE, once for each column.")
@@ -79,8 +89,12 @@ class Source:
         from tailcast.reading.options import Options
 
         formats = dict.fromkeys(table.attrs["format"] for table in tables)
-        for name in Options(sheet=self.sheet, encoding=self.encoding).unused(formats):
-            raise TailcastError(f"{flag(name)} has no effect on this format: {', '.join(formats)}.")
+        told = Options(
+            sheet=self.sheet, encoding=self.encoding, sep=self.sep, header=self.header_line
+        )
+        for name in told.unused(formats):
+            option = flag("header_line" if name == "header" else name)
+            raise TailcastError(f"{option} has no effect on this format: {', '.join(formats)}.")
 
     def refuse_options(self, what: str, *, but: Container[str] = ()) -> None:
         """Refuse the options of reading a table, for files that are something else."""
@@ -102,7 +116,9 @@ class Source:
             return data
         from tailcast.series.columns.roles import with_ahead
 
-        ahead = replace(self, files=[file], time=None, where=None).read(alone=False)
+        ahead = replace(self, files=[file], time=None, where=None, header_line=None).read(
+            alone=False
+        )
         self._refuse_unused(data, ahead)
         return with_ahead(data, ahead, names)
 

@@ -27,6 +27,7 @@ from tailcast.series.runs.layouts import ISSUED
 from tailcast.series.table import as_frame, by_time
 
 FILE_OPTIONS = ("where", "dates", "decimal", "sheet", "encoding", "sep", "header", "join")
+GROWING = "growing"  # among them: whether a logger may be writing the files
 READING = ("time", "tz", "missing", *FILE_OPTIONS)
 EACH_COLUMN = "column"
 _FILES_ONLY = "where chooses rows of files. Filter a table in memory first."
@@ -63,6 +64,11 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any], target: str | Non
         if not data:
             raise TailcastError(
                 "The fleet has no files. Give a list of them, a folder or a pattern."
+            )
+        if by is None and options.get("join"):
+            raise TailcastError(
+                "Files that are joined make one table, and are not a series each.",
+                Remedy("For a series in each of its columns, give {by}.", by=EACH_COLUMN),
             )
         if by is None:
             return Fleet(_names_of(data), map(Files.of, data))
@@ -123,8 +129,11 @@ def _sortable(ids: pd.Index) -> pd.Index:
 
 def _read(paths: Sequence[Any], options: Mapping[str, Any], by: Any = None) -> pd.DataFrame:
     from tailcast.reading.read import read
+    from tailcast.reading.text.delimited import growing_files
 
-    return read(paths, by=by, **{name: options[name] for name in READING if name in options})
+    given = {name: options[name] for name in READING if options.get(name) is not None}
+    with growing_files(options.get(GROWING, False)):
+        return read(paths, by=by, **given)
 
 
 def _files_in(place: str | os.PathLike[str]) -> list[Path]:

@@ -25,6 +25,8 @@ from tailcast.series.times.order import in_order
 
 QUANTILES = {"q50": 0.5, "q90": 0.9, "q99": 0.99, "q999": 0.999}
 _HORIZONS = ("2s", "10s", "1min", "10min", "1h", "3h", "12h", "1D")
+_PRICED = re.compile(r"(?i)price|\bclose|\bopen|\bbid|\bask|[$€£]")
+_PHYSICAL = re.compile(r"(?i)level|stage|height|flow|discharge|pm[ _]?\d|temp|\b[cm]?m\b|\bft\b")
 _LEAST_CROSSINGS = 5
 _LARGEST_RETURN = 0.06  # a price's mean change a step, as a share; a pollutant's is over 0.1
 
@@ -120,9 +122,10 @@ def inspect(data: Any, *, target: str | None = None) -> Summary:
             "suspected": {f"{code:.12g}": count for code, count in suspected.items()},
         }
         if spacing.record and rows[name]["min"] < rows[name]["max"]:
+            heading = f"{name} {rows[name]['unit']}"
             doubts[name] = _doubt(str(name), values, rows[name]["unit"])
             needs = {"step": spacing.step, "missing": list(suspected)}
-            question = {"target": name, **suggest(values, spacing.record)}
+            question = {"target": name, **suggest(values, spacing.record, heading)}
             questions[name] = question | {key: need for key, need in needs.items() if need}
     if target is not None:
         chosen = match_column(target, frame.columns, "target")
@@ -185,7 +188,7 @@ def _doubt(name: str, values: Array, unit: str) -> tuple[bool, ...]:
     return is_label, is_direction, len(np.unique(some)) < 10, "close" not in words(name)
 
 
-def suggest(values: Array, record: Record) -> dict[str, Any]:
+def suggest(values: Array, record: Record, heading: str) -> dict[str, Any]:
     """Return a horizon and a level for a column's values; ``record`` gives their step.
 
     A price may never see a level again, so it is asked how far it falls.
@@ -193,7 +196,7 @@ def suggest(values: Array, record: Record) -> dict[str, Any]:
     horizon = _horizon(record)
     values = values[~np.isnan(values)]
     steps = record.axis.steps(horizon)
-    if len(values) >= 100 and _is_like_a_price(values):
+    if len(values) >= 100 and _is_like_a_price(values, heading):
         relative = {"relative": True} if values.min() > 0 else {}
         falls = outcomes(values, Question(steps, outcome="fall", relative=bool(relative)))
         fall = np.quantile(_tested(falls[:-steps]), 0.95)
@@ -213,13 +216,17 @@ def suggest(values: Array, record: Record) -> dict[str, Any]:
     return {"horizon": horizon, "above": above}
 
 
-def _is_like_a_price(values: Array) -> bool:
-    """Tell a random walk of small steps from a river or a pollutant, which may wander too.
+def _is_like_a_price(values: Array, heading: str) -> bool:
+    """Tell a price from a river or a pollutant, which may wander too: by name, or by its steps.
 
     Its variance ratio, ``Var(x[t + k] - x[t]) / (k Var(x[t + 1] - x[t]))``, is near 1 at every lag
     ``k`` (Lo and MacKinlay 1988). A river's is far higher at short lags, and lower at long ones.
     """
-    if not wanders(values):
+    if not wanders(values) or _PHYSICAL.search(heading):
+        return False
+    if _PRICED.search(heading):
+        return True
+    if len(values) < 500:  # too few to tell
         return False
     if values.min() > 0:
         values = np.log(values)

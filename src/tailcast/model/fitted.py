@@ -163,6 +163,7 @@ class Model:
         Names are separated by commas. Any level agrees; an option that no model keeps does not.
         """
         kept = vars(self.schema) | vars(self.question) | {"method": self.traits.name, "step": 1}
+        kept["record"] = "peaks" if self.schema.axis.absent_is_zero else "series"
         if option not in kept:
             return option in ("above", "below")
         own = kept[option]

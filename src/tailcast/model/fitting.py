@@ -59,6 +59,7 @@ class FitOptions:
     time: str | None = None
     tz: str | None = None
     missing: Any = None
+    record: str | None = None
     seed: int = 0
 
     @classmethod
@@ -79,6 +80,8 @@ class FitOptions:
             check_span(span, "horizon")
         registry.resolve(self.method)
         checks.one_of("outcome", self.outcome, OUTCOMES)
+        if self.record is not None:
+            checks.one_of("record", self.record, ("series", "peaks"))
         if self.limits is not None:
             self._check_limits()
         self.one_step()
@@ -119,6 +122,7 @@ class FitOptions:
             time=self.time,
             tz=self.tz,
             missing=self.missing,
+            record=self.record,
         )
         axis = record.schema.axis
         horizons = Horizons.of(self.horizon, axis)
@@ -302,6 +306,9 @@ def fit(data: Any, **options: Any) -> Model:
         The level, for the methods that learn one. The others ignore it.
     time, tz, missing
         The column of times, their zone, and codes for missing values, as in ``tc.read``.
+    record
+        What a step with no row is: a gap in a ``"series"``, and 0 in a list of ``"peaks"``, such as
+        wet days. By default a gap; but rows that look like such a list are refused.
     seed
         The same seed gives the same model.
     """

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tailcast._support import checks
+from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, collect_notices, notify
 from tailcast.reading.bad_rows import NoTable
 from tailcast.reading.formats.netcdf import read_netcdf
@@ -159,9 +160,7 @@ def read(
             frame = side_by_side(tables, tz, by, where or {})
         else:
             frame = one_record(tables, tz, by, where or {})
-        for name, column in frame.items():
-            if column.dtype.kind == "f" and not Codes.of(missing, name).trusted:
-                warn_of_suspected(suspected_codes(column.to_numpy()), str(name))
+        _warn_of_codes(frame, missing)
     for name in missing if isinstance(missing, dict) else ():
         match_column(name, sorted({*frame, *headings}), "column with codes")
 
@@ -235,6 +234,19 @@ def _table(name: str, data: bytes, options: Options) -> FileTable:
             if re.match(start, head):
                 raise TailcastError(f"It is {kind}. Give a table, such as CSV, xlsx or Parquet.")
         return next(readers, read_text)(data, options)
+
+
+def _warn_of_codes(frame: pd.DataFrame, missing: Any) -> None:
+    """Tell once of each value that looks like a code, however many columns hold it."""
+    holders: dict[float, dict[str, int]] = {}
+    for name, column in frame.items():
+        if column.dtype.kind == "f" and not Codes.of(missing, name).trusted:
+            for code, count in suspected_codes(column.to_numpy()).items():
+                holders.setdefault(code, {})[name] = count
+    for code, counts in holders.items():
+        first, *others = counts
+        like = f", like {counted(len(others), 'other column')}," if others else ""
+        warn_of_suspected({code: counts[first]}, first + like)
 
 
 def _plain_codes(missing: Any) -> list[float | str] | dict[str, Any] | None:

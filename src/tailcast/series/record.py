@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError
@@ -309,7 +308,7 @@ def prepare(
     if binning == "sum" and step is not None:
         refuse_mixed_reports(frame, frame[mains[0]].notna().to_numpy(), str(main), zone)
     find = partial(find_axis, index, observed, binning=binning, zone=zone, target=str(main))
-    if record is None or checks.one_of("record", record, ("series", "peaks")) == "series":
+    if record != "peaks":
         axis = find(step=step, finest=every_row)
     else:
         try:

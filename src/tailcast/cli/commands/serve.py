@@ -99,7 +99,7 @@ def run(
     for library in _LIBRARIES:
         require(library, extra="serve", purpose="tailcast serve")
     from tailcast.fleet.dispatch import dask_executor
-    from tailcast.fleet.members import EACH_COLUMN
+    from tailcast.fleet.members import EACH_COLUMN, GROWING
     from tailcast.fleet.plan import Plan
     from tailcast.serving.app import serve
     from tailcast.serving.prometheus import RangeQuery, step_for
@@ -120,6 +120,7 @@ def run(
         ).read
     else:
         read = partial(fleet.files, source)
+        plan = replace(plan, reading={**plan.reading, GROWING: True})
 
     def read_runs() -> Any:
         return runs.arguments(source.dates, fleet.by).get("forecasts")

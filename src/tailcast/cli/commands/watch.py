@@ -68,7 +68,11 @@ def run(
         if held and threshold is None:
             raise TailcastError("--hold needs an alarm: give --threshold, or --cost and --loss.")
         rule = None if threshold is None else tc.scores.AlarmRule(threshold, held)
-        past = Source(history, time, tz, dates=dates).read_for(fitted, ahead) if history else None
+        past = (
+            Source(history, time=time, tz=tz, dates=dates).read_for(fitted, ahead)
+            if history
+            else None
+        )
         levels = fitted.levels(one_or_list(above), one_or_list(below))
         runner = replace(fitted.runner, schema=schema)
         stream = Stream(runner, fitted.training, levels, past, held, **runs.arguments(dates))

@@ -2,6 +2,9 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import Any
 
@@ -24,6 +27,19 @@ _TAIL = 1 << 18  # bytes, that show how a line ends
 _LONG = 200_000  # bytes; below this, loading PyArrow's parser costs more than it saves
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|\+00:00)?)?")
 _CELL = re.compile(rb'"[^"]*"|\S+')
+
+
+_growing = ContextVar("growing", default=False)
+
+
+@contextmanager
+def growing_files(are_growing: bool) -> Iterator[None]:
+    """While a logger may be writing the files, read no line that has yet to end."""
+    token = _growing.set(are_growing)
+    try:
+        yield
+    finally:
+        _growing.reset(token)
 
 
 def read_text(data: bytes, options: Options) -> FileTable:
@@ -135,6 +151,10 @@ def _without_unfinished_line(body: memoryview, dialect: Dialect) -> memoryview:
     lines = tail.decode(errors="replace").replace("\r", "").split("\n")[-50:]
     if len(lines) < 2 or not lines[-1].strip():
         return body
+    finished = body[: len(body) - len(tail) + tail.rfind(b"\n") + 1]
+    if _growing.get():
+        notify("The last line has no line end, so it is left until it has one.")
+        return finished
     *above, last = (Row(line, dialect.separator) for line in lines)
     is_short = len(last.cells) < above[-1].width and len(above[-1].cells) >= dialect.headed
     usual = set(map(_decimals, above))
@@ -142,7 +162,7 @@ def _without_unfinished_line(body: memoryview, dialect: Dialect) -> memoryview:
     is_cut = is_fewer and (len(usual) == 1 or _decimals(last) == 0)
     if is_short or is_cut or last.line.count('"') % 2:
         notify(f"Dropped the last line, which is cut short: {last.line[:80]!r}.")
-        return body[: len(body) - len(tail) + tail.rfind(b"\n") + 1]
+        return finished
     if len(above) > 3 and _lacks_digits(last, above[1:][-10:]):
         notify(
             f"The last line, {last.line[:80]!r}, has no line end, and its last number is far "

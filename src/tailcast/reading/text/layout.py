@@ -80,8 +80,9 @@ def find_layout(rows: Sequence[Row], header_line: int | None = None) -> Layout |
     ``header_line`` counts from 1. The data then lie below it; with 0, they have no header.
     """
     lower = rows[header_line or 0 :]
-    typical = _typical([lower[n] for n in sampled([row.line for row in lower])])
-    if not typical:
+    sample = [lower[n] for n in sampled([row.line for row in lower])]
+    typical = _typical(sample)
+    if 15 * len(typical) <= len(sample):  # a title may hold a number, where no row splits
         return None
     kinds = [_column_kind(typical, place) for place in range(max(row.width for row in typical))]
     table = Layout(typical, kinds)
