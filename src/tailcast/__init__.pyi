@@ -11,8 +11,8 @@ from .backtesting.alarm import Alarm as Alarm
 from .backtesting.comparison import compare as compare
 from .backtesting.result import Backtest as Backtest
 from .backtesting.run import backtest as backtest
-from .core.answers.barriers import barrier_labels as barrier_labels
 from .core.answers.caveats import Caveat as Caveat
+from .core.answers.paths import barrier_labels as barrier_labels
 from .core.forecast import Forecast as Forecast
 from .errors import CaveatWarning as CaveatWarning
 from .errors import TailcastError as TailcastError

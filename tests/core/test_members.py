@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tailcast.core.distributions.members import Members
+from tailcast.core.distributions.empirical import Members
 
 
 @pytest.fixture

@@ -10,8 +10,7 @@ import pytest
 
 import tailcast as tc
 from tailcast.errors import collect_notices
-from tailcast.live.feed import Feed
-from tailcast.live.lines import LineParser
+from tailcast.live.feed import Feed, LineParser
 from tailcast.live.watch import Watch
 from tailcast.model.stream import Stream
 from tailcast.scores.rule import AlarmRule

@@ -1,12 +1,15 @@
-"""How an alarm would have done, and whether it is worth having."""
+"""Replaying an alarm over a backtest: how it would have done, and whether it is worth having."""
 
 import html
 import math
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from tailcast._support.types import Array, Mask
 from tailcast._support.words import (
     BLANK,
     counted,
@@ -17,10 +20,16 @@ from tailcast._support.words import (
     with_interval,
     wrapped,
 )
+from tailcast.backtesting.policy import Policy, days_per_step, fitting_span, span
+from tailcast.backtesting.trial import Trial, farthest_from
 from tailcast.core.level import Level
-from tailcast.scores.cases import why_no_verdict
-from tailcast.scores.scorecard import Verdict
+from tailcast.scores.cases import any_from, why_no_verdict
+from tailcast.scores.proper import ratio
+from tailcast.scores.rule import AlarmRule, AlarmState
+from tailcast.scores.skill import Verdict
+from tailcast.scores.value import alarm_runs, estimated_value
 from tailcast.series.axis.axis import Axis
+from tailcast.series.grid import DAYS_PER_YEAR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,10 +109,12 @@ class Alarm:
             reason = why_no_verdict(self.origins, self.events, self.episodes)
             return Verdict("No verdict", reason)
         blind = "always" if self.cost * self.origins < self.loss * self.events else "never"
-        change = f"{share(abs(self.saving))} {'less' if self.saving > 0 else 'more'} than"
+        change = "the same as"
+        if self.saving:
+            change = f"{share(abs(self.saving))} {'less' if self.saving > 0 else 'more'} than"
         reason = (
             f"If acting costs {self.cost:,.12g} and being caught out {self.loss:,.12g}, "
-            f"acting on the alarm would have cost {change if self.saving else 'the same as'} "
+            f"acting on the alarm would have cost {change} "
             f"{blind} acting. That is {share(self.value)} of what a perfect forecast would save "
             f"({share_range(self.value_lower, self.value_upper)})."
         )
@@ -116,7 +127,7 @@ class Alarm:
     @property
     def rule(self) -> str:
         """The rule that was scored, such as "at a chance of 5% or more"."""
-        least, most = (f"{100 * each:.3g}%" for each in self.thresholds.agg(["min", "max"]))
+        least, most = (f"{100 * end:.3g}%" for end in self.thresholds.agg(["min", "max"]))
         when = f"of {least} or more" if least == most else f"set between {least} and {most}"
         held = f" (held for {self.axis.describe(self.hold)})" if self.hold else ""
         return f"at a chance {when}{held}"
@@ -146,20 +157,22 @@ class Alarm:
         if not self.time_on:
             missed = f", and so missed {counted(self.missed, 'episode')}" if self.missed else ""
             return f"An alarm {self.rule} was never on{missed}. {self.advice}".strip()
-        ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
-        caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
-        late = f" For {self.late:,} more it came late, with less warning than the lead asked for."
+        caught = ""
+        if self.episodes:
+            ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
+            caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
+        said = [f"An alarm {self.rule} {caught}was on {percent(self.time_on)} of the time."]
+        if self.late:
+            said += [
+                f"For {self.late:,} more it came late, with less warning than the lead asked for."
+            ]
         false = (
             f"{counted(self.false_alarms, 'false alarm')}: {self.false_alarm_pace} per {self.span}"
         )
-        # An alarm that is on for years counts once, so the count alone would flatter it.
-        quiet = f" Under alarm, {percent(self.false_alarm_ratio)} of the windows stayed quiet."
-        return (
-            f"An alarm {self.rule} {caught if self.episodes else ''}"
-            f"was on {percent(self.time_on)} of the time.{late if self.late else ''} It gave "
-            f"{false if self.false_alarms else 'no false alarm'}."
-            f"{quiet if self.false_alarm_ratio else ''} {self.advice}"
-        ).strip()
+        said += [f"It gave {false if self.false_alarms else 'no false alarm'}."]
+        if self.false_alarm_ratio:  # an alarm that is on for years counts once, which flatters it
+            said += [f"Under alarm, {percent(self.false_alarm_ratio)} of the windows stayed quiet."]
+        return " ".join([*said, self.advice]).strip()
 
     @property
     def false_alarm_pace(self) -> str:
@@ -194,3 +207,111 @@ class Alarm:
                 "median_warning": self.warning,
             }
         )
+
+
+def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
+    """Return how the alarm of a policy would have done."""
+    thresholds = policy.thresholds(trial)
+    record = trial.forecast.record
+    first = int(np.isnan(thresholds).sum())  # the first block that is scored
+    if first:
+        trial = trial.only(trial.forecast.rows >= trial.starts[first])
+    everywhere = alarm_states(trial, thresholds[:-1], policy.hold)
+    cases = trial.cases
+    on = everywhere[trial.scored]
+    origins = len(on)
+    events = int(cases.event.sum())
+    acted = int(on.sum())
+    hits = int((on & cases.event).sum())
+
+    crossings = _crossings(trial, on)
+    alarms = _alarms(trial, everywhere, policy.hold)
+    warnings = crossings.warning_steps[crossings.caught]
+    warning = float(warnings.quantile(0.5, interpolation="lower"))
+    false_alarms = int((~alarms.event).sum())
+    step_days = days_per_step(record.schema.axis)
+    per = fitting_span(round(cases.steps), step_days) if policy.per is None else policy.per
+    span_name, span_steps = span(per, step_days)
+
+    cost_ratio = policy.cost_ratio
+    value = estimated_value(cases, on, cost_ratio, samples, seed)
+    blind = np.minimum(cost_ratio * origins, events)
+    return Alarm(
+        level=trial.level,
+        threshold=float(thresholds[-1]),
+        hold=policy.hold,
+        cost=policy.cost,
+        loss=policy.loss,
+        origins=origins,
+        events=events,
+        **value,
+        saving=float(value["value"] * ratio(blind - cost_ratio * events, blind)),
+        hit_rate=float(ratio(hits, events)),
+        false_alarm_rate=float(ratio(acted - hits, origins - events)),
+        false_alarm_ratio=float(ratio(acted - hits, acted)),
+        time_on=acted / origins,
+        episodes=len(crossings),
+        caught=len(warnings),
+        missed=len(crossings) - len(warnings),
+        late=int(crossings.late.sum()),
+        false_alarms=false_alarms,
+        false_alarms_per_year=false_alarms * DAYS_PER_YEAR / (cases.steps * step_days),
+        false_alarms_per_span=false_alarms * span_steps / cases.steps,
+        span=span_name,
+        warning_steps=warning,
+        median_warning=_duration(warning, step_days),
+        thresholds=pd.Series(thresholds[:-1], record.times(trial.starts), name="threshold")[first:],
+        on=pd.Series(everywhere, trial.forecast.index, name="on"),
+        alarms=alarms,
+        crossings=crossings,
+        axis=record.schema.axis,
+    )
+
+
+def alarm_states(trial: Trial, thresholds: Array, hold: int) -> Mask:
+    """Return the origins at which the alarm is on. Each block has its threshold, or NaN for none.
+
+    As in a live feed, the rule sees every forecast, including those that cannot be scored.
+    """
+    rows = trial.forecast.rows
+    state = AlarmState()
+    on = np.zeros(len(rows), bool)
+    edges = [*np.searchsorted(rows, trial.starts), len(rows)]
+    for threshold, (start, stop) in zip(thresholds, pairwise(edges), strict=True):
+        if stop > start and not np.isnan(threshold):
+            rule, block = AlarmRule(threshold, hold), slice(start, stop)
+            state, on[block] = rule.step(state, trial.probability[block], rows[block])
+    return on
+
+
+def _crossings(trial: Trial, on: Mask) -> pd.DataFrame:
+    warned = np.where(on & (trial.warnings > 0), trial.warnings, np.nan)
+    warning = farthest_from(trial.cases.episodes[0], warned)
+    caught = warning >= trial.least_warning
+    late = ~caught & ~np.isnan(warning)
+    return trial.episodes().assign(caught=caught, late=late, warning_steps=warning)
+
+
+def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:
+    """One row an alarm. Its ``event`` is unknown if none of its windows was observed."""
+    answered = ~np.isnan(trial.probability)
+    cases = trial.cases_at(answered)
+    on = everywhere[answered]
+    first, last = alarm_runs(cases, on, hold)
+    peak = farthest_from(first, np.where(on, trial.labels[cases.rows], np.nan), trial.level.sign)
+    origins = trial.forecast.index[answered]
+    return pd.DataFrame(
+        {
+            "start": origins[first],
+            "end": origins[last],
+            "chance": farthest_from(first, np.where(on, cases.probability, np.nan)),
+            "peak": peak,
+            "event": pd.arrays.BooleanArray(any_from(first, on & cases.event), np.isnan(peak)),
+        }
+    ).rename_axis("alarm")
+
+
+def _duration(steps: float, step_days: float) -> pd.Timedelta | float:
+    if np.isnan(step_days):
+        return steps
+    return pd.to_timedelta(np.round(steps * step_days * 86400e6), unit="us")

@@ -10,10 +10,9 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable, with_interval, wrapped
-from tailcast.backtesting.decisions import decided_at
 from tailcast.backtesting.run import BLOCKS, SHARE
 from tailcast.backtesting.trial import Trial, chances
-from tailcast.backtesting.walk import block_starts, walk, with_method
+from tailcast.backtesting.walk import block_starts, decided_at, walk, with_method
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.protocols import Method, traits_of

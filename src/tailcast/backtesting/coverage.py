@@ -11,7 +11,7 @@ from tailcast.core.forecast import Forecast, refuse_if_one_level
 from tailcast.core.running.parts import Part
 from tailcast.errors import TailcastError
 from tailcast.scores.bootstrap import LEAST_BLOCKS, WINDOWS_PER_BLOCK, Bootstrap
-from tailcast.scores.scorecard import Verdict
+from tailcast.scores.skill import Verdict
 
 _ODDS_ALLOWED = 1.5  # a long test shows up any error; odds this near change few decisions
 _NORMAL = 1.96  # deviations in a 95% interval
@@ -63,7 +63,8 @@ def verdict(table: pd.DataFrame) -> Verdict:
             f"Outcomes stayed under its {chance:.0%} limit {share(row.observed)} of the time "
             f"({share_range(row.lower, row.upper)}). Refit it.",
         )
-    if (windows := table.windows.iloc[0]) < _LEAST_WINDOWS:
+    windows = table.windows.iloc[0]
+    if windows < _LEAST_WINDOWS:
         return Verdict(
             "No verdict",
             f"Nothing is plainly wrong, but it takes {_LEAST_WINDOWS} windows end to end to tell, "

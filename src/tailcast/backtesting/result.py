@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted, printable, wrapped
-from tailcast.backtesting import coverage, curves
-from tailcast.backtesting.alarm import Alarm
+from tailcast.backtesting import coverage
+from tailcast.backtesting.alarm import Alarm, alarm_states, replay
 from tailcast.backtesting.policy import Policy
-from tailcast.backtesting.replay import replay
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast
@@ -28,12 +28,14 @@ from tailcast.model.fitted import Model
 from tailcast.model.fitting import Task
 from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.calibration import reliability_curve
+from tailcast.scores.cases import any_from, estimate
+from tailcast.scores.proper import ratio
 from tailcast.scores.ranking import roc_curve
-from tailcast.scores.scorecard import Scores, Verdict
-from tailcast.scores.skill import score
-from tailcast.scores.value import COST_RATIOS, checked_ratios
+from tailcast.scores.skill import Scores, Verdict, score
+from tailcast.scores.value import COST_RATIOS, checked_ratios, counted_value, estimated_value
 
 BASELINES = ("persistence", "climatology")
+BANDS = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,8 +96,8 @@ class Backtest:
         trial = self.trial(self.level(above, below))
         rivals = {name: self._rival(name, trial.level)[trial.scored] for name in BASELINES}
         outside = None
-        if guide := self.task.guide:
-            shares = guide.at_its_word(self.task.record, self.task.question, trial.level)
+        if self.task.guide:
+            shares = self.task.guide.at_its_word(self.task.record, self.task.question, trial.level)
             outside = shares[trial.cases.rows]
         return score(
             trial.cases,
@@ -176,8 +178,22 @@ class Backtest:
         ratios = checked_ratios(cost_ratios)
         held = self.task.record.schema.axis.steps(hold, "hold")
         rival = replace(trial, probability=self._rival("persistence", trial.level))
-        seed = self.task.seed
-        return curves.value_curve(trial, rival, ratios, hold=held, samples=samples, seed=seed)
+        cases, event = trial.cases, trial.cases.event
+        is_comparable = not np.isnan(rival.probability[trial.scored]).any()
+
+        def alarm(of: Trial, threshold: float) -> Mask:
+            return alarm_states(of, np.full(len(of.starts), threshold), held)[trial.scored]
+
+        def at(cost_ratio: float) -> dict[str, float]:
+            own = estimated_value(
+                cases, alarm(trial, cost_ratio), cost_ratio, samples, self.task.seed
+            )
+            on = alarm(rival, cost_ratio)
+            theirs = counted_value(len(on), event.sum(), (on & event).sum(), on.sum(), cost_ratio)
+            return own | {"persistence": float(theirs) if is_comparable else np.nan}
+
+        columns = ["value", "value_lower", "value_upper", "persistence"]
+        return pd.DataFrame(map(at, ratios), ratios, columns)
 
     def episodes(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
         """Return when each episode ``crossed``, its ``peak``, and the best ``chance`` before."""
@@ -192,7 +208,20 @@ class Backtest:
 
     def bands(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
         """Return the mean ``forecast`` and the share ``observed`` in six fixed bands of chance."""
-        return curves.reliability_bands(self.trial(self.level(above, below)), self.task.seed)
+        cases = self.trial(self.level(above, below)).cases
+        bootstrap = cases.bootstrap(cases.probability - cases.event, seed=self.task.seed)
+        band = np.digitize(cases.probability, BANDS[1:-1])
+        bands = []
+        for k, (lowest, highest) in enumerate(pairwise(BANDS)):
+            inside = band == k
+            if inside.any():
+                events = inside & cases.event
+                observed = ratio(bootstrap.total(events), bootstrap.total(inside))
+                episodes = int(any_from(cases.episodes[0], events).sum())
+                row = {"lowest": lowest, "highest": highest, "origins": int(inside.sum())}
+                row["forecast"] = cases.probability[inside].mean()
+                bands.append(row | estimate("observed", observed, bootstrap, episodes))
+        return pd.DataFrame(bands).rename_axis("band")
 
     def roc(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
         """Return the ROC curve, as ``tc.scores.roc_curve`` does."""
@@ -214,9 +243,13 @@ class Backtest:
     def trial(self, level: Level) -> Trial:
         """Return the backtest at one level. The latest is kept, since questions come in runs."""
         self.forecast.horizons.refuse_list("A backtest's score, alarm or report")
-        if (trial := self._recent.get(level)) is None:
+        trial = self._recent.get(level)
+        if trial is None:
+            starts = self.task.record.rows[self.starts]
+            probability = chances(self.forecast, level)
+            trial = Trial(self.forecast, self._labels, starts, level, probability, self.hindsight)
             self._recent.clear()
-            trial = self._recent[level] = self._trial(level)
+            self._recent[level] = trial
         return trial
 
     def __repr__(self) -> str:
@@ -235,15 +268,11 @@ class Backtest:
             "for .scores(above=) or .alarm(above=, cost=, loss=)."
         )
 
-    def _trial(self, level: Level) -> Trial:
-        starts = self.task.record.rows[self.starts]
-        probability = chances(self.forecast, level)
-        return Trial(self.forecast, self._labels, starts, level, probability, self.hindsight)
-
     def _rival(self, name: str, level: Level) -> Array:
         """Return a baseline's chances; NaN while the past was too short or too flat for it."""
         probability = np.full(len(self.forecast), np.nan)
-        if (forecast := self._baselines.get(name)) is not None:
+        forecast = self._baselines.get(name)
+        if forecast is not None:
             probability[-len(forecast) :] = chances(forecast, level)
         return probability
 
@@ -257,10 +286,8 @@ class Backtest:
         for name in BASELINES:
             task = with_method(self.task, registry.resolve(name))
             with collect_notices(silent=True), suppress(TailcastError):
-                learnt[name] = self._baseline(task)
+                if self.hindsight:
+                    learnt[name] = task.fit().forecast_at(task.record, self.forecast.positions)
+                else:
+                    learnt[name], _ = walk(task, self.starts)
         return learnt
-
-    def _baseline(self, task: Task) -> Forecast:
-        if self.hindsight:
-            return task.fit().forecast_at(task.record, self.forecast.positions)
-        return walk(task, self.starts)[0]

@@ -7,12 +7,12 @@ from typing import Any, Self
 import pandas as pd
 
 from tailcast._support.words import stamps, wrapped
-from tailcast.backtesting import decisions
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
+from tailcast.backtesting.walk import describe_times
 from tailcast.core.level import Level
 from tailcast.scores.bootstrap import SAMPLES
-from tailcast.scores.scorecard import ADDS, Scores, Verdict
+from tailcast.scores.skill import ADDS, Scores, Verdict
 from tailcast.scores.value import COST_RATIOS
 
 TRUSTED, WORTHWHILE = "Can it be trusted?", "Is it worth acting on?"
@@ -46,11 +46,6 @@ class Review:
         return cls(check, alarm.level, scores, alarm, samples)
 
     @property
-    def asked(self) -> dict[str, Any]:
-        """The level, as the argument of the backtest's questions."""
-        return {self.level.side: self.level.value}
-
-    @property
     def question(self) -> str:
         """Such as "Will the highest hs in the next 12 hours be above 4 m?"."""
         return self.check.task.question.query(self.level, self.check.task.record.schema)
@@ -65,7 +60,7 @@ class Review:
         ahead = ", ".join(map(str, forecast.record.schema.known_ahead))
         exception = f", except {ahead}, taken as known in advance" if ahead else ""
         times = self.check.options.get("decide_at")
-        daily = f", at {decisions.describe(times)} each day" if times else ""
+        daily = f", at {describe_times(times)} each day" if times else ""
         return (
             f"A test of {self.scores.origins:,.0f} forecasts by the {forecast.traits.name} method, "
             f"from {first} to {last}{daily}. "
@@ -96,7 +91,7 @@ class Review:
 
     @property
     def _alike(self) -> dict[str, Any]:
-        return {**self.asked, "hold": self.alarm.hold, "samples": self.samples}
+        return {**self.level.asked, "hold": self.alarm.hold, "samples": self.samples}
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
@@ -106,10 +101,10 @@ class Review:
         if worth == trust:
             worth = Verdict(worth.answer, "The evidence is too thin for this question as well.")
         verdicts = {TRUSTED: trust, WORTHWHILE: worth}
-        if addition := self.scores.addition:
-            verdicts[ADDS] = addition
+        if self.scores.addition:
+            verdicts[ADDS] = self.scores.addition
         if self.check.model:
-            verdicts[STILL_RIGHT] = self.check.still_right(**self.asked)
+            verdicts[STILL_RIGHT] = self.check.still_right(**self.level.asked)
         return verdicts
 
     @property
@@ -121,7 +116,7 @@ class Review:
     @property
     def worst_episode(self) -> int:
         """The number of the most extreme episode, however well it was forecast."""
-        return int((self.level.sign * self.check.episodes(**self.asked).peak).argmax())
+        return int((self.level.sign * self.check.episodes(**self.level.asked).peak).argmax())
 
     @property
     def worst_miss(self) -> int | None:
@@ -151,7 +146,7 @@ class Review:
             "unit": check.task.record.schema.unit or None,
             "method": check.forecast.traits.name,
             **check.task.question.rule(check.task.record.schema),
-            **self.asked,
+            **self.level.asked,
             "first_origin": check.forecast.index[0],
             "last_origin": check.forecast.index[-1],
             **self.scores.to_dict(),

@@ -52,20 +52,22 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             flat.append(parameter)
 
     def run(**typed: Any) -> None:
-        values = {each.name: _value(each, typed[each.name]) for each in flat}
-        chosen = [each for each in flat if typed[each.name] and values[each.name] is not None]
-        for each in chosen:
-            _check_mode(each, [other.name for other in chosen], values)
+        values = {option.name: _value(option, typed[option.name]) for option in flat}
+        chosen = [
+            option for option in flat if typed[option.name] and values[option.name] is not None
+        ]
+        for option in chosen:
+            _check_mode(option, [other.name for other in chosen], values)
         built = {
-            name: group(**{option: values.pop(option) for option in offered})
+            name: group(**{own: values.pop(own) for own in offered})
             for name, (group, offered) in groups.items()
         }
         command(**built, **values)
 
     functools.update_wrapper(run, command, assigned=("__name__", "__doc__"))
-    shown = [_as_shown(each).replace(kind=each.KEYWORD_ONLY) for each in flat]
+    shown = [_as_shown(option).replace(kind=option.KEYWORD_ONLY) for option in flat]
     run.__dict__["__signature__"] = inspect.Signature(shown)
-    run.__annotations__ = {each.name: each.annotation for each in shown}
+    run.__annotations__ = {option.name: option.annotation for option in shown}
     return run
 
 
@@ -85,7 +87,8 @@ def _single_type(option: inspect.Parameter) -> Any:
 
 def _as_shown(option: inspect.Parameter) -> inspect.Parameter:
     """Have Typer keep every value of a single option, where it would keep only the last."""
-    if (kind := _single_type(option)) is None:
+    kind = _single_type(option)
+    if kind is None:
         return option
     info = copy.copy(get_args(option.annotation)[1])
     info.metavar = info.metavar or f"<{kind.__name__}>"
@@ -149,9 +152,9 @@ def command_line(name: str, *groups: Any, **options: object) -> str:
     typed: dict[str, Any] = given(*groups) | options
     words = ["tailcast", name, *map(str, typed.pop("files", []))]
     for option, value in typed.items():
-        for each in value if isinstance(value, list) else [value]:
-            if each is True:
+        for item in value if isinstance(value, list) else [value]:
+            if item is True:
                 words.append(flag(option))
-            elif each is not None and each is not False:
-                words += [flag(option), _spelt(each)]
+            elif item is not None and item is not False:
+                words += [flag(option), _spelt(item)]
     return shlex.join(words)

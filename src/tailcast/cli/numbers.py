@@ -78,8 +78,8 @@ def one_or_list(levels: list[float] | None) -> float | list[float] | None:
 
 def check_percentages(relative: bool, **levels: float | list[float] | None) -> None:
     """Refuse a percentage for a level in the data's own units, where 90% could be 90 or 0.9."""
-    lists = {name: each if isinstance(each, list) else [each] for name, each in levels.items()}
-    typed = ((name, level) for name, each in lists.items() for level in each)
+    lists = {name: own if isinstance(own, list) else [own] for name, own in levels.items()}
+    typed = ((name, level) for name, own in lists.items() for level in own)
     for name, level in typed:
         if isinstance(level, Percentage) and not relative:
             raise TailcastError(

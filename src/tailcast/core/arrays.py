@@ -38,7 +38,8 @@ def to_arrays(value: object) -> dict[str, Array]:
 def from_arrays(kind: type[T], arrays: Mapping[str, Array]) -> T:
     """Return the predictor that ``to_arrays`` took apart."""
     value: T = _build(kind, "", arrays)
-    if unread := arrays.keys() - to_arrays(value).keys():
+    unread = arrays.keys() - to_arrays(value).keys()
+    if unread:
         raise UnknownField(min(unread))
     return value
 
@@ -116,7 +117,9 @@ def _item_hints(hint: Any, length: int) -> tuple[Any, ...]:
 def _field_hints(kind: Any, value: object, path: str) -> dict[str, Any]:
     if is_dataclass(kind):
         names = [field.name for field in fields(kind) if field.init]
-    elif not (names := getattr(kind, "_fields", [])):
+    else:
+        names = getattr(kind, "_fields", [])
+    if not (names or is_dataclass(kind)):
         raise _unstorable(value, path)
     hints = _type_hints(kind)
     return {name: hints[name] for name in names}

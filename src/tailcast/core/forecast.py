@@ -256,7 +256,7 @@ class Forecast:
         Barriers are distances from the value at the origin, as in ``tc.barrier_labels``. By
         default they are ``relative`` if the outcome is.
         """
-        from tailcast.core.answers.barriers import ENDINGS, Barriers, barrier_chances
+        from tailcast.core.answers.paths import ENDINGS, Barriers, barrier_chances
 
         self.horizons.refuse_list("barriers")
         if not self._has_paths:

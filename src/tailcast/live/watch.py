@@ -9,8 +9,7 @@ from typing import Any
 
 from tailcast.core.answers.caveats import Caveat
 from tailcast.errors import Remedy, TailcastError, notify
-from tailcast.live.feed import Feed
-from tailcast.live.lines import Observation, skip
+from tailcast.live.feed import Feed, Observation, skip
 from tailcast.model.alarms import Alarms, Event, event_row
 from tailcast.model.answer import STALE_STEPS, Answer, is_overdue, timeout_of
 from tailcast.model.stream import Stream

@@ -10,7 +10,7 @@ import numpy as np
 from tailcast._support.jit import fast_jit
 from tailcast._support.types import Array, Mask
 from tailcast.core.answers.paths import blocks
-from tailcast.core.distributions.members import Members
+from tailcast.core.distributions.empirical import Members
 from tailcast.core.labels import path_outcomes
 from tailcast.core.protocols import Traits
 from tailcast.core.question import Question

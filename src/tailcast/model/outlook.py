@@ -45,11 +45,6 @@ class Outlook:
         return cls(answer, forecast, answer.age(), tuple(notices))
 
     @cached_property
-    def by_horizon(self) -> list[Forecast]:
-        """The forecast of each horizon, shortest first."""
-        return [self.forecast.at(steps) for steps in self.forecast.horizons.steps]
-
-    @cached_property
     def fan(self) -> Array:
         """The outcome's 5, 25, 50, 75 and 95% quantiles: a row each, and a column a horizon."""
         return np.array([self.forecast.quantile(share).to_numpy().ravel() for share in _FAN])
@@ -57,7 +52,7 @@ class Outlook:
     @cached_property
     def explanations(self) -> dict[Level, pd.DataFrame]:
         """Each level's ``Forecast.explain``, at the longest horizon."""
-        forecast = self.by_horizon[-1]
+        forecast = self.forecast.at(self.forecast.question.horizon)
         with collect_notices(silent=True):  # the chance itself gave them
             return {level: forecast.explain(**level.asked) for level in self.answer.levels}
 

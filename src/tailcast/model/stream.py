@@ -28,6 +28,8 @@ from tailcast.series.streaming.observations import ValueChecker
 from tailcast.series.streaming.open_step import OpenStep
 from tailcast.series.table import as_frame
 
+_WANTED = (np.array([False]), np.array([True]))  # made once, since updates take microseconds
+
 
 class Stream:
     """The chance of a level, kept up to date in constant time and memory. See ``Model.stream``.
@@ -297,7 +299,7 @@ class Stream:
         row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
         if guidance is not None:
             row = replace(row, guidance=guidance)
-        state, marginals = self.runner.advance(self._before, row, np.array([wanted]))
+        state, marginals = self.runner.advance(self._before, row, _WANTED[wanted])
         if not wanted:
             return state, self._blank
         self._latest = marginals

@@ -46,7 +46,7 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     rows = np.arange(max(row - max(question.reach, _LEAST_PAST), 0), row + 1)
     first = max(rows[0] - question.memory, 0)
     past = trailing(record.grid.target[first : row + 1], question)[-len(rows) :]
-    reaches = [each.question.reach for each in now.by_horizon]
+    reaches = [question.lead + steps for steps in forecast.horizons.steps]
     ahead = positions(record.times(row + np.array([question.lead, *reaches])))
     x = positions(record.times(rows))
 
@@ -109,7 +109,7 @@ def _fan(ax: Axes, now: Outlook, ahead: Array, present: float) -> Array:
         fan = np.column_stack([np.full(len(fan), present), fan])
     extreme = "highest" if question.direction > 0 else "lowest"
     what = extreme if question.is_extreme else question.outcome
-    when = "by then" if len(now.by_horizon) > 1 else "in the window"
+    when = "by then" if len(now.answer.horizons) > 1 else "in the window"
     label = "median" if question.is_value and not question.is_extreme else f"{what} {when}"
     ax.plot(ahead, fan[2], color=style.BLUE, lw=1.8, label=label)
     ax.fill_between(ahead, fan[1], fan[3], color=style.BLUE, alpha=0.3, lw=0)

@@ -2,8 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from tailcast._support import checks
+from tailcast.errors import TailcastError
+from tailcast.report import pages
 
 if TYPE_CHECKING:
     from tailcast.backtesting.result import Backtest
@@ -49,13 +54,20 @@ def report(
     """
     from tailcast.backtesting.result import Backtest
     from tailcast.core.forecast import Forecast
-    from tailcast.errors import TailcastError
+    from tailcast.core.level import Levels
+    from tailcast.model.outlook import Outlook
 
     if isinstance(check, Forecast):
-        page = _outlook_page(check.in_unit(unit), above, below, options)
+        for name in options:
+            checks.one_of("An option of a forecast's report", name, ("origin", "max_age"))
+        levels = Levels.of(above, below, check.question.level)
+        now = Outlook.of(check.in_unit(unit), levels, origin=options.get("origin"))
+        page = pages.outlook_page(now, options.get("max_age"))
     elif isinstance(check, Backtest):
+        checks.keywords(options, Backtest.alarm)
         name = Path(str(path or "report.html")).name
-        page = _backtest_page(check, name, {"above": above, "below": below}, options, title, unit)
+        asked = {"above": above, "below": below, **options}
+        page = pages.repeatable_page(check, name, asked, title=title, unit=unit)
     else:
         page = _extremes_page(check, unit)
         if options or (above, below) != (None, None):
@@ -64,47 +76,9 @@ def report(
     return page.html() if path is None else page.write(path)
 
 
-def _outlook_page(forecast: "Forecast", above: Any, below: Any, options: dict[str, Any]) -> "Page":
-    from tailcast._support import checks
-    from tailcast.core.level import Levels
-    from tailcast.model.outlook import Outlook
-    from tailcast.report import pages
-
-    for name in options:
-        checks.one_of("An option of a forecast's report", name, ("origin", "max_age"))
-    levels = Levels.of(above, below, forecast.question.level)
-    now = Outlook.of(forecast, levels, origin=options.get("origin"))
-    return pages.outlook_page(now, options.get("max_age"))
-
-
-def _backtest_page(
-    check: "Backtest",
-    name: str,
-    level: dict[str, Any],
-    alarm: dict[str, Any],
-    title: str | None,
-    unit: str | None,
-) -> "Page":
-    from dataclasses import replace
-
-    from tailcast._support import checks
-    from tailcast.backtesting.review import Review
-    from tailcast.report import pages
-    from tailcast.report.provenance import python_code
-
-    checks.keywords(alarm, type(check).alarm)
-    review = Review.of(check.in_unit(unit), **level, **alarm)
-    code = python_code(check, name, {**review.asked, **alarm, "title": title, "unit": unit})
-    return replace(pages.backtest_page(review), command=code)
-
-
 def _extremes_page(result: object, unit: str | None) -> "Page":
-    from dataclasses import replace
-
-    from tailcast.errors import TailcastError
     from tailcast.extremes.analysis.result import Analysis
     from tailcast.extremes.multivariate.directions import Directions
-    from tailcast.report import pages
 
     if isinstance(result, Analysis):
         return pages.levels_page(replace(result, unit=unit or result.unit))

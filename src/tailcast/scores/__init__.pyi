@@ -7,8 +7,8 @@ from .ranking import auc as auc
 from .ranking import precision_recall as precision_recall
 from .ranking import roc_curve as roc_curve
 from .rule import AlarmRule as AlarmRule
-from .scorecard import Scores as Scores
+from .skill import Scores as Scores
 from .skill import summary as summary
-from .thresholds import threshold_for_budget as threshold_for_budget
 from .value import alarm_value as alarm_value
+from .value import threshold_for_budget as threshold_for_budget
 from .value import value_curve as value_curve

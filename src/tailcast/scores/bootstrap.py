@@ -1,4 +1,4 @@
-"""Intervals for scores of dependent origins, by resampling whole blocks of them.
+"""Intervals for scores of dependent origins, by a non-overlapping block bootstrap (Carlstein 1986).
 
 Each score is a function of sums over origins. So the origins are summed once by block, and a
 resample is only a row of weights: its cost does not grow with the record.
@@ -54,7 +54,7 @@ class Bootstrap:
         blocks = max(1, min(MOST_BLOCKS, origins // (WINDOWS_PER_BLOCK * reach)))
         while True:
             edges = np.arange(blocks + 1) * origins // blocks
-            if blocks <= LEAST_MERGED or not any(_persists(each, edges) for each in series):
+            if blocks <= LEAST_MERGED or not any(_persists(values, edges) for values in series):
                 break
             blocks = max(blocks // 2, LEAST_MERGED)
         return cls(edges, _weights(blocks, samples, checks.count("seed", seed, least=0)))
@@ -86,7 +86,7 @@ class Bootstrap:
         It spans both the percentile interval, widened as Student's t widens the normal one, and
         the t interval. A score of rare events hangs on a few blocks, and is skewed. So the t
         interval has only the degrees of freedom that those blocks give (Satterthwaite 1946), and
-        is moved by their skewness (Johnson 1978).
+        is moved by their skewness g (Johnson 1978), by ``g (2 z² + 1) / 6`` standard errors.
         """
         from scipy.special import ndtr, ndtri, stdtrit
 
@@ -120,10 +120,14 @@ def _weights(blocks: int, samples: int, seed: int) -> Array:
 
 
 def _shape(influences: Array) -> tuple[float, float]:
-    """Return the skewness of a sum of the blocks' influences, and its degrees of freedom."""
+    """Return the skewness of a sum of n influences, and its degrees of freedom.
+
+    With u the centred influences at unit length, they are ``Σ u³`` and ``2 / (Σ u⁴ - 1 / n)``.
+    """
     most = len(influences) - 1
     influences = influences - influences.mean()
-    if not (size := np.linalg.norm(influences)):
+    size = np.linalg.norm(influences)
+    if not size:
         return 0.0, most
     shares = influences / size
     unevenness = np.sum(shares**4) - 1 / len(shares)

@@ -49,7 +49,8 @@ def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
 
     ``reliability`` (0 is best) is what recalibrating by ``reliability_curve`` would gain.
     ``resolution`` (higher is better) is what the recalibrated forecast gains on the base rate
-    ``s``, whose own score is the ``uncertainty``, ``s (1 - s)``.
+    ``s``, whose own score is the ``uncertainty``, ``s (1 - s)``. This is Murphy's (1973)
+    partition in its CORP form, whose MCB and DSC are these first two terms.
     """
     chances, happened = pairs(probability, event)
     stairs = reliability_curve(chances, happened)

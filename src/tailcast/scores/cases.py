@@ -11,7 +11,6 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.scores.bootstrap import LEAST_BLOCKS, SAMPLES, Bootstrap
-from tailcast.scores.episodes import episode_starts
 from tailcast.scores.pairs import as_event, as_probability, complete
 
 LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
@@ -122,3 +121,12 @@ def why_no_verdict(origins: int, events: int, episodes: int) -> str:
         f"The level was crossed in {events:,} of {counted(origins, 'scored window')}, but that is "
         f"only {counted(episodes, 'episode')}, and a verdict needs {LEAST_EPISODES}. {remedy}"
     )
+
+
+def episode_starts(rows: Array, horizon: int) -> Array:
+    """Return the places in ascending ``rows`` that are over a horizon after the one before.
+
+    >>> episode_starts(np.array([3, 5, 9, 10]), horizon=2)
+    array([0, 2])
+    """
+    return np.flatnonzero(np.diff(rows, prepend=-np.inf) > horizon)

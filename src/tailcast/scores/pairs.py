@@ -60,7 +60,8 @@ def as_event(values: Array) -> Mask:
     if values.dtype == bool:
         return values
     happened = values == 1
-    if (wrong := values != happened).any():
+    wrong = values != happened
+    if wrong.any():
         raise TailcastError(
             f"event holds {values[wrong][0]:g}, but must be true or false (1 or 0), or NaN where "
             "unknown. To make events from outcomes: (outcomes > level).where(outcomes.notna())."

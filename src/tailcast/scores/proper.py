@@ -1,4 +1,4 @@
-"""Proper scores: a forecaster does best on them by saying what it believes. Lower is better."""
+"""Proper scores, on which honesty does best (Gneiting and Raftery 2007). Lower is better."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +42,7 @@ def log_score(probability: ArrayLike, event: ArrayLike, *, floor: float = FLOOR)
 
 
 def pinball(quantile: ArrayLike, outcome: ArrayLike, chance: float) -> float:
-    """Return the mean pinball loss of forecasts of one quantile, in the outcome's units.
+    """Return the mean pinball loss (quantile score) of one quantile, in the outcome's units.
 
     An outcome ``d`` above its quantile costs ``chance × d``; below it, ``(1 - chance) × d``.
 
@@ -65,7 +65,7 @@ def brier_losses(probability: Array, event: Mask) -> Array:
 
 
 def log_losses(probability: Array, event: Mask, floor: float = FLOOR) -> Array:
-    """Return each pair's surprise, in nats."""
+    """Return each pair's log loss, in nats."""
     given = probability - ~event
     np.maximum(np.abs(given, out=given), floor, out=given)
     return np.negative(np.log(given, out=given), out=given)

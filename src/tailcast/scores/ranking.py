@@ -12,7 +12,8 @@ from tailcast.scores.proper import ratio
 def auc(probability: ArrayLike, event: ArrayLike) -> float:
     """Return the area under the ROC curve: ``P(p_event > p_non-event) + P(tie) / 2``.
 
-    1 is perfect and 0.5 is a coin's. It is NaN without both an event and a non-event.
+    1 is perfect and 0.5 is a coin's. It is NaN without both an event and a non-event. This is the
+    Mann-Whitney statistic, scaled (Mason and Graham 2002, Q. J. R. Meteorol. Soc. 128, 2145-2166).
 
     Examples
     --------
@@ -67,5 +68,5 @@ def tally(probability: Array, event: Mask) -> tuple[Array, Array, Array]:
 
 
 def _acting(probability: ArrayLike, event: ArrayLike) -> tuple[pd.Index, Array, Array]:
-    values, events, others = (each[::-1] for each in tally(*pairs(probability, event)))
+    values, events, others = (column[::-1] for column in tally(*pairs(probability, event)))
     return pd.Index(values, name="threshold"), np.cumsum(events), np.cumsum(others)

@@ -1,4 +1,6 @@
-"""What acting on a forecast is worth, when acting has a cost and being caught out a loss."""
+"""The cost-loss decision: what acting on a forecast is worth, and at which chance to act."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,9 +10,13 @@ from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import Remedy, TailcastError
 from tailcast.scores.bootstrap import Bootstrap
-from tailcast.scores.cases import Cases, estimate
+from tailcast.scores.cases import Cases, any_from, cases_of, estimate
 from tailcast.scores.pairs import one_probability, pairs
 from tailcast.scores.proper import ratio
+from tailcast.scores.rule import AlarmRule
+
+# From 1 down to 0.0001, about a fifth apart in the odds.
+CANDIDATES = [1.0, *(float(f"{1 / (1 + odds):.3g}") for odds in np.geomspace(1 / 199, 9999, 80))]
 
 # Round numbers from 0.001 to 0.95, so that a ratio which is quoted is the one that was tested.
 _DECADE = (10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)
@@ -98,7 +104,7 @@ def cost_ratio_of(cost: object, loss: object) -> float:
 
 def checked_ratios(cost_ratios: ArrayLike) -> pd.Index:
     """Return cost ratios as the index of a curve."""
-    ratios = [checks.fraction("A cost ratio", each) for each in np.ravel(cost_ratios).tolist()]
+    ratios = [checks.fraction("A cost ratio", given) for given in np.ravel(cost_ratios).tolist()]
     return pd.Index(ratios, dtype=float, name="cost_ratio")
 
 
@@ -109,7 +115,67 @@ def counted_value(
     acted: Array | float,
     cost_ratio: Array | float,
 ) -> Array:
-    """Return the value of an alarm from its counts. Expenses are in units of the loss."""
-    blind = np.minimum(cost_ratio * origins, events)
+    """Return the value of an alarm from its counts, by the formula of ``alarm_value``."""
+    blind = np.minimum(cost_ratio * origins, events)  # expenses are in units of the loss
     alarm = cost_ratio * acted + (events - hits)
     return ratio(blind - alarm, blind - cost_ratio * events)
+
+
+def threshold_for_budget(
+    probability: ArrayLike, event: ArrayLike, *, false_alarms: float, horizon: int, hold: int = 0
+) -> float:
+    """Return the lowest threshold that keeps to so many false alarms over the whole input.
+
+    The input has one value for each step, in time order. An alarm is an unbroken run, and is
+    false if no event came of it.
+
+    Examples
+    --------
+    >>> chances, events = [0.9, 0, 0.5, 0, 0.3, 0, 0.1], [1, 0, 0, 0, 1, 0, 0]
+    >>> 0.1 < threshold_for_budget(chances, events, false_alarms=1, horizon=1) < 0.12
+    True
+    """
+    cases, _ = cases_of(probability, event, horizon)
+    return within_budget(cases, checks.positive("false_alarms", false_alarms), hold)
+
+
+def within_budget(cases: Cases, false_alarms: float, hold: int) -> float:
+    """Lower the threshold until the next step down would break the budget.
+
+    Far lower, alarms merge and their count falls again, to one that never ends. That keeps no
+    budget in spirit, so the search also stops where the alarm would be on most of the quiet time.
+    """
+    chosen = CANDIDATES[0]
+    quiet = ~cases.event
+    for threshold, on in _trials(cases, hold):
+        first, _ = alarm_runs(cases, on, hold)
+        if np.count_nonzero(~any_from(first, on & cases.event)) > false_alarms:
+            break
+        if 2 * np.count_nonzero(on & quiet) > np.count_nonzero(quiet):
+            break
+        chosen = threshold
+    return chosen
+
+
+def cheapest(cases: Cases, cost_ratio: float, hold: int) -> float:
+    """Return the threshold whose alarm would have cost least; of equals, the nearest the ratio."""
+    expenses = {
+        threshold: cost_ratio * np.count_nonzero(on) + np.count_nonzero(cases.event & ~on)
+        for threshold, on in _trials(cases, hold)
+    }
+    return min(expenses, key=lambda threshold: (expenses[threshold], abs(threshold - cost_ratio)))
+
+
+def alarm_runs(cases: Cases, on: Mask, hold: int) -> tuple[Array, Array]:
+    """Return the first and last case of each alarm. A short gap in the data does not end one."""
+    joined = on[1:] & on[:-1] & (cases.gaps <= max(cases.near, hold))
+    first, last = on.copy(), on.copy()
+    first[1:] &= ~joined
+    last[:-1] &= ~joined
+    return np.flatnonzero(first), np.flatnonzero(last)
+
+
+def _trials(cases: Cases, hold: int) -> Iterator[tuple[float, Mask]]:
+    for threshold in CANDIDATES:
+        rule = AlarmRule(threshold, hold)
+        yield threshold, rule.advance(rule.start(), cases.probability, cases.rows)[1]

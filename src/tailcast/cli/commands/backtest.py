@@ -1,6 +1,7 @@
 """``tailcast backtest``."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,13 +10,12 @@ from typer import Option
 import tailcast as tc
 from tailcast._support.words import tabulated, wrapped
 from tailcast.cli.backtest_options import Costs, Hold, WalkOptions
-from tailcast.cli.fit_options import FitFlags
+from tailcast.cli.fit_options import FitFlags, RunOptions, needs_level
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import Without, command_line, given
 from tailcast.cli.numbers import number, number_or_text, span_option
 from tailcast.cli.options import Source, Unit
 from tailcast.cli.outputs import Outputs
-from tailcast.cli.run_options import RunOptions
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
@@ -85,7 +85,7 @@ def run(
     saved = fit.load(model) if model else None
     if saved and (fit.above, fit.below) == (None, None) and not saved.question.level:
         for name in [*given(costs, alarm), *(["report"] if outputs.report else [])]:
-            raise TailcastError(f"--{name} needs a level: give --above LEVEL or --below LEVEL.")
+            raise needs_level(name)
         data = source.read_for(saved, None)
         options = runs.arguments(source.dates) | given(walk)
         _emit_coverage(outputs, tc.backtest(data, model=saved, **options))
@@ -94,29 +94,22 @@ def run(
         fit.require_level()
     if outputs.report and (saved.horizons.is_list if saved else "," in str(fit.horizon)):
         raise TailcastError("A backtest's --report takes one horizon. Choose it with --horizon.")
-    side, levels = ("above", fit.above) if fit.below is None else ("below", fit.below)
-    each: list[dict[str, Any]] = [{side: one} for one in dict.fromkeys(levels or ())] or [{}]
+    side = "above" if fit.below is None else "below"
+    levels: list[dict[str, Any]]
+    levels = [{side: value} for value in dict.fromkeys(getattr(fit, side) or [None])]
     with collect_notices() as notices:
         fitted = {"data": source.read_for(saved, None), "model": saved} if saved else None
-        arguments = (fitted or fit.read(source)) | each[0]
+        arguments = (fitted or fit.read(source)) | levels[0]
         check = tc.backtest(**arguments, **runs.arguments(source.dates), **given(walk))
     check = replace(check, notices=tuple(notices)).in_unit(unit)
-    horizons = {
-        one.label: check.at(one.steps)
-        for one in check.forecast.horizons
-        if check.forecast.horizons.is_list
-    }
-    if horizons or len(each) > 1:
-        reviews = {
-            (level.get(side, check.level(None, None).value), label): Review.of(
-                one, **level, **given(costs, alarm)
-            )
-            for level in each
-            for label, one in (horizons or {fit.horizon: check}).items()
-        }
+    by_horizon = {horizon.label: check.at(horizon.steps) for horizon in check.forecast.horizons}
+    reviews = {}
+    for level, (label, one) in product(levels, by_horizon.items()):
+        review = Review.of(one, **level, **given(costs, alarm))
+        reviews[review.level.value, label] = review
+    if check.forecast.horizons.is_list or len(levels) > 1:
         _emit_several(outputs, reviews)
         return
-    review = Review.of(check, **given(costs, alarm))
     groups = source, fit, runs, costs, alarm, walk
     method = None if saved else check.forecast.traits.name
     others = {"method": method, "model": model, "unit": unit}

@@ -6,11 +6,10 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.backtest_options import Costs, WalkOptions
-from tailcast.cli.fit_options import FitFlags
+from tailcast.cli.fit_options import FitFlags, RunOptions
 from tailcast.cli.groups import Without, given
 from tailcast.cli.options import Source, comma_separated
 from tailcast.cli.outputs import Outputs
-from tailcast.cli.run_options import RunOptions
 
 
 def run(

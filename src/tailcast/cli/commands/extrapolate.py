@@ -82,7 +82,8 @@ def _continuation(result: "tc.extrapolation.Extrapolation", coverage: float) -> 
     lines.append(_excerpt(result.table(coverage).rename_axis("time")) + "\n")
     for name, weight, description in result.models.itertuples():
         lines.append(f"{percent(round(weight, 6))} {name}: {description}.")
-    if len(waves := result.harmonics[:_PERIODS]):
+    waves = result.harmonics[:_PERIODS]
+    if len(waves):
         listed = ", ".join(f"{period:.5g} ({size:.3g})" for period, size in waves.to_numpy())
         lines.append(
             f"Strongest periods, in steps of {schema.axis.describe(1)} (amplitude): {listed}."

@@ -6,11 +6,10 @@ from typing import Annotated
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.fit_options import FitFlags
+from tailcast.cli.fit_options import FitFlags, RunOptions
 from tailcast.cli.fleet_options import FleetOptions, tell_of_failures
 from tailcast.cli.options import Ahead, Source
 from tailcast.cli.outputs import Json, Outputs
-from tailcast.cli.run_options import RunOptions
 from tailcast.cli.terminal import say, say_json
 
 

@@ -10,13 +10,12 @@ from typer import Exit, Option
 import tailcast as tc
 from tailcast._support import checks
 from tailcast._support.words import BLANK, percent
-from tailcast.cli.fit_options import FitFlags
+from tailcast.cli.fit_options import FitFlags, RunOptions, needs_level
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.numbers import number_option
 from tailcast.cli.options import Ahead, Source, Unit
 from tailcast.cli.outputs import Outputs
-from tailcast.cli.run_options import RunOptions
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
@@ -85,7 +84,7 @@ def run(
         options |= runs.arguments(source.dates, fleet.by)
         table = fleet.run(tc.fleet.forecast, source, max_age=status.max_age, **options)
         if status.threshold is not None and "probability" not in table:
-            raise TailcastError("--threshold needs a level: give --above LEVEL or --below LEVEL.")
+            raise needs_level("threshold")
         emit_fleet(outputs, table, _shown(table))
         highest = table.probability.max() if "probability" in table else math.nan
         status.exit(highest, "stale" in table and table.stale.eq(True).any())
@@ -95,12 +94,9 @@ def run(
         fit.require_level()
     elif not (fit.limit or (saved and saved.question.level)):
         if status.threshold is not None or why:
-            option = "--why" if why else "--threshold"
-            raise TailcastError(f"{option} needs a level: give --above LEVEL or --below LEVEL.")
+            raise needs_level("why" if why else "threshold")
         if quantile is None:
-            raise TailcastError(
-                "Give one level, --above LEVEL or --below LEVEL, or --quantile 0.99."
-            )
+            raise TailcastError("Give one level, with --above or --below; or --quantile 0.99.")
     with collect_notices() as notices:
         if saved:
             arguments = {"data": source.read_for(saved, ahead), "model": saved, **fit.levels}

@@ -69,9 +69,7 @@ def _show_model(saved: "tc.Model | tc.Models", json: bool) -> None:
     model = first_of(saved)
     question, schema = model.question, model.schema
     if json:
-        level: dict[str, float] = (
-            {question.level.side: question.level.value} if question.level else {}
-        )
+        level = question.level.asked if question.level else {}
         start, end = model.trained or (None, None)
         say_json(
             {"format": "tailcast model", **saved.to_dict(), **level, "start": start, "end": end}
@@ -105,7 +103,8 @@ def _time(time: Any) -> str:
 
 
 def _gaps(summary: "Summary") -> str:
-    if not len(gaps := summary.gaps):
+    gaps = summary.gaps
+    if not len(gaps):
         return "none"
     longest = gaps.loc[gaps["steps"].idxmax()]
     return (

@@ -13,6 +13,6 @@ def run(json: Json = False) -> None:
 
     methods = registry.catalogue()
     if json:
-        say_json({"default": registry.DEFAULT, "methods": [asdict(each) for each in methods]})
+        say_json({"default": registry.DEFAULT, "methods": list(map(asdict, methods))})
     else:
-        say(in_columns([[each.name, each.use] for each in methods], "<<"))
+        say(in_columns([[method.name, method.use] for method in methods], "<<"))

@@ -10,12 +10,11 @@ from typer import Argument, Option
 
 from tailcast._support import checks
 from tailcast._support.extras import require
-from tailcast.cli.fit_options import FitFlags
+from tailcast.cli.fit_options import FitFlags, RunOptions
 from tailcast.cli.fleet_options import EACH_FILE, FleetOptions
 from tailcast.cli.groups import Needs, NotWith
 from tailcast.cli.numbers import number_option, span_option
 from tailcast.cli.options import Source
-from tailcast.cli.run_options import RunOptions
 from tailcast.cli.terminal import say, spelling, tell
 from tailcast.errors import TailcastError
 

@@ -10,11 +10,10 @@ from typer import Argument, Option
 
 import tailcast as tc
 from tailcast.cli.backtest_options import Costs, Hold
-from tailcast.cli.fit_options import one_model
+from tailcast.cli.fit_options import RunOptions, one_model
 from tailcast.cli.groups import NotWith
 from tailcast.cli.numbers import check_percentages, number_option, one_or_list, span_option
 from tailcast.cli.options import Ahead, Source, Zone
-from tailcast.cli.run_options import RunOptions
 from tailcast.cli.terminal import say_json, tell
 from tailcast.errors import Message, TailcastError, collect_notices
 

@@ -1,6 +1,7 @@
-"""The distribution of a centre plus one of many past errors."""
+"""Empirical distributions: a centre plus one of many past errors, or a few members an origin."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,3 +32,52 @@ class Spread:
 
     def _share(self, counts: Array) -> Array:
         return np.where(np.isnan(self.centre), np.nan, counts / len(self.errors))
+
+
+@dataclass(frozen=True)
+class Members:
+    """``outcomes`` has the shape (origins, members). A member that does not exist is NaN.
+
+    An origin without members has no answer. Members count alike, unless they have ``weights``.
+
+    >>> members = Members(np.array([[1.0, 2.0, 3.0, 4.0], [5.0, 1.0, np.nan, np.nan]]))
+    >>> members.above(np.array([3.0, 3.0])), members.quantile(0.5)
+    (array([0.25, 0.5 ]), array([2., 1.]))
+    """
+
+    outcomes: Array
+    weights: Array | None = None
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many members each origin has."""
+        return self.outcomes.shape[1] - _count(np.isnan(self.outcomes))
+
+    def above(self, levels: Array) -> Array:
+        return self._share(self.outcomes > (levels + self._tie(levels))[:, None])
+
+    def below(self, levels: Array) -> Array:
+        return self._share(self.outcomes < (levels - self._tie(levels))[:, None])
+
+    def quantile(self, chance: float) -> Array:
+        if self.weights is None:
+            ranks = rank(chance, self.sizes)
+        else:
+            weights = self.weights[np.argsort(self.outcomes, axis=1)]
+            wanted = chance * (~np.isnan(self.outcomes) @ self.weights) * (1 - TIE)
+            ranks = _count(weights.cumsum(axis=1) < wanted[:, None])
+        return np.sort(self.outcomes, axis=1)[np.arange(len(ranks)), ranks].astype(float)
+
+    def _tie(self, levels: Array) -> Array:
+        return TIE * np.fmax(np.abs(levels), np.abs(self.outcomes[:, 0]))
+
+    def _share(self, crossed: Array) -> Array:
+        if self.weights is not None:
+            whole = ~np.isnan(self.outcomes) @ self.weights
+            return crossed @ self.weights / np.where(whole, whole, np.nan)
+        return _count(crossed) / np.where(self.sizes, self.sizes, np.nan)
+
+
+def _count(flags: Array) -> Array:
+    """Count along rows. Packed in bits, that is several times quicker than a sum."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=np.int64)

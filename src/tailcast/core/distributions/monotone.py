@@ -34,16 +34,11 @@ class ByHorizon:
     questions: Sequence[Question]
     wanted: Mask
     shown: slice
+    growth: int  # 1 if the outcome can only grow with the horizon, -1 if only shrink; 0 for neither
 
     @property
     def origins(self) -> int:
         return int(self.wanted.sum())
-
-    @property
-    def growth(self) -> int:
-        """1 if the outcome can only grow with the horizon, -1 if only shrink; 0 for no order."""
-        question = self.questions[0]
-        return question.tail if len(self.own) > 1 and question.is_extreme else 0
 
     def above(self, levels: Array) -> Array:
         return self._ordered([own.above(levels) for own in self.own], self.growth)

@@ -150,26 +150,31 @@ class Runner:
             if states:
                 if self.derivation:
                     earlier, grid = self.derivation.advance(earlier, rows, series)
-                states, own = zip(*self._advance_series(series, states, grid, wanted), strict=True)
-                answer = ByHorizon(own, self._plain, wanted, self._shown)
+                states, own = self._advance_horizons(self._running[series], states, grid, wanted)
+                answer = ByHorizon(own, self._plain, wanted, self._shown, self._growth)
             after.append((earlier, states))
             answers.append(answer)
         return after, Marginals(answers[0], answers[1:])
 
-    def _advance_series(
-        self, series: int, states: Sequence[State], rows: Grid, wanted: Mask
-    ) -> list[tuple[State, Distribution]]:
-        predictors = self._running[series]
-        longest = len(predictors) - 1
+    def _advance_horizons(
+        self, predictors: list[Predictor], states: Sequence[State], rows: Grid, wanted: Mask
+    ) -> tuple[Sequence[State], Sequence[Distribution]]:
+        if len(predictors) == 1:  # the same, but a tenth quicker for a stream
+            state, own = predictors[0].advance(states[0], rows, wanted)
+            return [state], [own]
 
-        def advance(place: int) -> tuple[State, Distribution]:
-            own = rows if place == longest else rows.reaching(self._plain[place].reach)
-            return predictors[place].advance(states[place], own, wanted)
+        def advance(k: int) -> tuple[State, Distribution]:
+            return predictors[k].advance(states[k], rows.reaching(self._plain[k].reach), wanted)
 
         # With fewer horizons than cores, a method's own threads do better.
-        if len(wanted) >= _THREADED_ROWS and len(predictors) >= cores():
-            return thread_map(advance, range(len(predictors)))
-        return list(map(advance, range(len(predictors))))
+        threaded = len(rows) >= _THREADED_ROWS and len(predictors) >= cores()
+        advanced = (thread_map if threaded else map)(advance, range(len(predictors)))
+        after, distributions = zip(*advanced, strict=True)
+        return after, distributions
+
+    @cached_property
+    def _growth(self) -> int:
+        return self.question.tail if self.question.is_extreme and len(self.questions) > 1 else 0
 
     @cached_property
     def _running(self) -> list[list[Predictor]]:

@@ -12,7 +12,7 @@ from tailcast.core.forecast import Forecast
 from tailcast.core.labels import followed
 from tailcast.errors import Refit, TailcastError
 from tailcast.methods.analogues.library import AnalogueLibrary, DeferredSearch, NearestOutcomes
-from tailcast.scores.episodes import episode_starts
+from tailcast.scores.cases import episode_starts
 from tailcast.series.record import Record
 
 

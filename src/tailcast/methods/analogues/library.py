@@ -9,8 +9,7 @@ import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.answers.paths import blocks
-from tailcast.core.distributions.empirical import Spread
-from tailcast.core.distributions.members import Members
+from tailcast.core.distributions.empirical import Members, Spread
 from tailcast.core.level import Side
 from tailcast.core.protocols import Distribution
 from tailcast.core.question import Question

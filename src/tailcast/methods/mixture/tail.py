@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.scores.episodes import episode_starts
+from tailcast.scores.cases import episode_starts
 
 ONSET = 3.0  # the surprise, -ln(chance), past which the tail is corrected
 EDGE = math.exp(-ONSET)

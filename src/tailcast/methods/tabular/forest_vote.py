@@ -8,7 +8,7 @@ import numpy as np
 from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array, Mask
-from tailcast.core.distributions.members import Members
+from tailcast.core.distributions.empirical import Members
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 from tailcast.methods.common.character import wanders

@@ -1,6 +1,8 @@
 """The report of a backtest: the verdict first, then the evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,13 +17,14 @@ from tailcast._support.words import (
     stamps,
     with_unit,
 )
+from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.review import Review
+from tailcast.core.guidance.learning import at_hand
 from tailcast.plots import verification
 from tailcast.plots.history import timeline
 from tailcast.report.charts import Chart
 from tailcast.report.layout import Block, Fact, Finding, Page, Section, TextTable, Tone
-from tailcast.report.provenance import handling
-from tailcast.scores.scorecard import Scores, Verdict
+from tailcast.scores.skill import Scores, Verdict
 
 _TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}
 _ANSWERS = {"Not shown": "Not proven"}  # on a page, the former reads as "hidden"
@@ -63,7 +66,7 @@ def backtest_page(review: Review) -> Page:
         review.basis,
         [*findings, *_facts(review)],
         sections,
-        notices=handling(review),
+        notices=_handling(review),
     )
 
 
@@ -98,7 +101,8 @@ def _most_extreme(review: Review) -> Chart:
 
 
 def _worst_miss(review: Review) -> Iterator[Block]:
-    if (number := review.worst_miss) is None:
+    number = review.worst_miss
+    if number is None:
         return
     alarm = review.alarm
     episode = alarm.crossings.loc[number]
@@ -124,7 +128,8 @@ def _facts(review: Review) -> Iterator[Block]:
     yield Fact(alarm.false_alarm_pace, f"false alarms per {alarm.span} from {alarm.name}")
     yield Fact(percent(alarm.time_on), f"of the time under {alarm.name}")
     said = [f"This alarm sounds {alarm.rule}."]
-    if lead := review.check.task.question.lead:
+    lead = review.check.task.question.lead
+    if lead:
         said.append(f"In time means at least {alarm.axis.describe(lead)} before the crossing.")
     yield " ".join(
         [*said, "An episode is one run of crossings, such as one storm.", alarm.advice]
@@ -145,7 +150,7 @@ def _history(review: Review) -> Iterator[Block]:
 
 
 def _trust(review: Review) -> Iterator[Block]:
-    check, asked = review.check, review.asked
+    check, asked = review.check, review.level.asked
     bands = check.bands(**asked)
     curve = check.reliability(**asked)
     yield Chart(
@@ -237,7 +242,8 @@ def _mistakes(review: Review) -> list[Block]:
         blocks.append(TextTable(pd.DataFrame(cells), caption))
     elif alarm.episodes:
         blocks.insert(0, "No episode was missed altogether.")
-    if len(short := short[short.warning_steps < task.question.reach]):
+    short = short[short.warning_steps < task.question.reach]
+    if len(short):
         cells = {"Crossed at": stamps(short.crossed), peak: figures(short.peak)}
         cells["Warning"] = [alarm.axis.describe(int(steps)) for steps in short.warning_steps]
         blocks.append(TextTable(pd.DataFrame(cells), "The shortest warnings"))
@@ -285,3 +291,86 @@ def _percentages(values: pd.Series) -> list[str]:
 def _unbroken(text: str) -> str:
     """Keep a range on one line of a narrow table."""
     return text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+
+
+def _handling(review: Review) -> list[str]:
+    """Return what was done to the data, in sentences."""
+    check = review.check
+    record = check.task.record
+    schema = record.schema
+    first, last = stamps(record.index[[0, -1]])
+    tz = getattr(record.index, "tz", None)
+    zone = f" ({tz})" if tz else ""
+    series = f"The {schema.target}" if schema.limits else schema.target
+    span = f"{series} runs from {first} to {last}{zone}, in steps of {schema.axis.describe(1)}."
+    empty = int(np.isnan(record.grid.target).sum())
+    gaps = f"Of its {len(record.grid):,} steps, {empty:,} had no value; none was filled in."
+    said = [f"{span} {gaps if empty else 'It has no gaps.'}", *check.notices]
+    if schema.limits:
+        said.append("It is 1 at the nearest limit, and known where every limit's column is.")
+    if schema.covariates:
+        said.append(f"The forecast also used, up to each time: {_names(schema.covariates)}.")
+    if schema.known_ahead:
+        said.append(f"These were taken as known in advance: {_names(schema.known_ahead)}.")
+    if schema.forecasts:
+        said.append(_about_runs(review))
+    if check.model:
+        said.append("The model was fitted beforehand, and was not trained again.")
+    else:
+        said.append(
+            f"The model was trained {counted(len(check.starts), 'time')}, each on all that came "
+            "before the stretch that it then forecast."
+        )
+    unscored = len(check.forecast) - int(review.scores.origins)
+    if unscored:
+        said.append(
+            f"{counted(unscored, 'time')} could not be scored, for want of a value at that time or "
+            "of enough of the window. An unknown outcome never counts as a quiet one."
+        )
+    if review.alarm.origins < review.scores.origins:
+        said.append("The first stretch served only to choose the alarm's threshold.")
+    return said
+
+
+def _about_runs(review: Review) -> str:
+    forecast = review.check.forecast
+    provider = forecast.record.schema.forecasts
+    assert provider
+    served = at_hand(forecast.record.grid, -1)[forecast.rows].mean()
+    used = (
+        f"It also used an outside forecast of {_names(provider.columns)}, from the runs issued by "
+        f"each time. One was at hand {percent(served)} of the time."
+    )
+    if provider.own is None:
+        return f"{used} It does not forecast the series itself, so it has no score of its own."
+    word = "the share of its members that cross" if provider.is_ensemble else "certain either way"
+    return f"{used} At its word, it is {word}; that is scored where it covers the whole window."
+
+
+def repeatable_page(check: Backtest, name: str, asked: dict[str, Any], **shown: Any) -> Page:
+    """Return the page of a level and an alarm, with the calls that make it again from ``data``."""
+    review = Review.of(check.in_unit(shown["unit"]), **asked)
+    fitted = ["data", "model=model" if check.model else "", _arguments(check.options)]
+    code = (
+        "import tailcast as tc\n\n"
+        f"check = tc.backtest({', '.join(filter(None, fitted))})\n"
+        f"tc.report(check, {name!r}, {_arguments(asked | review.level.asked | shown)})"
+    )
+    return replace(backtest_page(review), command=code)
+
+
+def _arguments(options: Mapping[str, Any]) -> str:
+    given = [(name, value) for name, value in options.items() if value is not None]
+    return ", ".join(f"{name}={_code(name, value)}" for name, value in given)
+
+
+def _code(name: str, value: Any) -> str:
+    if name == "forecasts":
+        return "runs"
+    if is_dataclass(value) and type(value).__module__.startswith("tailcast.methods"):
+        return f"tc.methods.{value!r}"
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _names(columns: tuple[str, ...]) -> str:
+    return ", ".join(map(str, columns))
