@@ -79,8 +79,9 @@ def test_what_would_flatter_or_be_ignored_is_refused():
         tc.backtest(data[:500], model=model)
     with pytest.raises(tc.TailcastError, match="its own horizon"):
         tc.backtest(data, model=model, horizon=3)
-    with pytest.raises(tc.TailcastError, match="share="):
+    with pytest.raises(tc.TailcastError) as refusal:
         tc.backtest(data, model=replace(model, trained=()))
+    assert "share" in refusal.value.remedies
     assert len(tc.backtest(data, model=replace(model, trained=()), share=0.2).forecast) == 180
     assert len(tc.backtest(data, model=model, share=0.9).forecast) == 400
 

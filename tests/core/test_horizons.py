@@ -167,8 +167,9 @@ def test_paths_are_kept_by_each_horizon(data):
 
 def test_refusals_say_what_to_do(data):
     one = tc.fit(data.x, horizon=12, method=Wayward()).forecast(data.x)
-    with pytest.raises(tc.TailcastError, match=r"horizon=\[3, 6, 9, 12\]"):
+    with pytest.raises(tc.TailcastError) as refusal:
         one.first_crossing(above=1)
+    assert refusal.value.remedies == {"horizon": [3, 6, 9, 12], "method": "analogues"}
     with pytest.raises(tc.TailcastError, match="no horizon of 5 hours here, only 12"):
         one.at("5h")
     for horizon, words in [([], "0 horizons"), (["1D", 24], "both"), ("1,000", "comma")]:

@@ -123,19 +123,20 @@ def test_the_chance_that_the_s_and_p_500_touches_a_scaled_barrier_is_calibrated(
 
 
 @pytest.mark.parametrize(
-    ("method", "ask", "message"),
+    ("method", "ask", "remedies"),
     [
-        ("persistence", lambda f: f.first_crossing(above=1), 'no future paths.*"analogues"'),
-        ("persistence", lambda f: f.barriers(upper=1, lower=1), 'no future paths.*"analogues"'),
-        (Analogues(delays=1), lambda f: f.barriers(upper=1, lower=-1), "upper=3, lower=2"),
-        (Analogues(delays=1), lambda f: f.first_crossing(below=1), "above=1"),
-        (Analogues(delays=1), lambda f: f.first_crossing(), "one level"),
+        ("persistence", lambda f: f.first_crossing(above=1), {"horizon", "method"}),
+        ("persistence", lambda f: f.barriers(upper=1, lower=1), {"method"}),
+        (Analogues(delays=1), lambda f: f.barriers(upper=1, lower=-1), {"upper", "lower"}),
+        (Analogues(delays=1), lambda f: f.first_crossing(below=1), {"above"}),
+        (Analogues(delays=1), lambda f: f.first_crossing(), {"above", "below"}),
     ],
 )
-def test_what_cannot_be_given_is_refused(method, ask, message):
+def test_what_cannot_be_given_is_refused(method, ask, remedies):
     forecast = tc.fit(noise(99), horizon=2, outcome="rise", method=method).forecast(noise(99))
-    with pytest.raises(tc.TailcastError, match=message):
+    with pytest.raises(tc.TailcastError) as refusal:
         ask(forecast)
+    assert refusal.value.remedies.keys() == remedies
 
 
 @pytest.mark.parametrize(("stride", "width"), [(1, 5), (4, 4)])

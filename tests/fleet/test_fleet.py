@@ -123,13 +123,9 @@ def test_notices_are_kept_by_series_and_told_once():
     ("options", "message"),
     [
         ({"by": "buoy"}, "The columns are"),
-        ({"by": None}, "by="),
         ({"target": "z"}, "The columns are"),
         ({"method": "persistance"}, "Did you mean"),
         ({"horizn": 3}, "Did you mean 'horizon'"),
-        ({"above": None}, "Give one level"),
-        ({"above": None, "below": 9}, "dips below"),
-        ({"by": []}, "by="),
         ({"horizon": "soon"}, "no length of time"),
         ({"max_age": "old"}, "no length of time"),
         ({"model": "waves.tailcast"}, "tc.load"),
@@ -139,6 +135,22 @@ def test_notices_are_kept_by_series_and_told_once():
 def test_a_mistake_that_would_fail_every_series_is_refused(options, message):
     with pytest.raises(tc.TailcastError, match=message):
         tc.fleet.forecast(long_table(), **{"by": "station", "above": 11} | QUICK | options)
+
+
+@pytest.mark.parametrize(
+    ("options", "remedies"),
+    [
+        ({"by": None}, {"by": "column"}),
+        ({"by": []}, {"by": "column"}),
+        ({"horizon": None}, {"horizon": "12h"}),
+        ({"above": None}, {"above": ..., "below": ..., "quantile": ...}),
+        ({"above": None, "below": 9}, {"outcome": "min"}),
+    ],
+)
+def test_such_a_mistake_holds_its_remedies(options, remedies):
+    with pytest.raises(tc.TailcastError) as refusal:
+        tc.fleet.forecast(long_table(), **{"by": "station", "above": 11} | QUICK | options)
+    assert refusal.value.remedies == remedies
 
 
 def test_backtests_are_those_of_each_series_alone():

@@ -60,6 +60,15 @@ def test_an_answers_rows_are_those_of_the_forecasts_table():
     assert answer.rows() == forecast.table(above=[5, 6], quantile=0.9).to_dict("records")
 
 
+def test_of_two_values_in_one_slot_the_last_is_kept():
+    model, time = MODELS[0], TIMES[PAST]
+    both = pd.Series([2.0, 8.0], [time - pd.Timedelta("1min"), time + pd.Timedelta("1min")])
+    data = pd.concat([DATA.hs[:PAST], both]).rename("hs")
+    stream = model.stream(data, above=6)
+    assert Outlook.of(model.forecast(data), stream.levels).answer.value == 8
+    assert stream.answer(stream.chances).value == 8
+
+
 def test_closed_hours_do_not_count_towards_an_age():
     shop = DATA.hs.between_time("07:00", "17:00")[:110]
     model = tc.fit(shop, horizon=3, method="persistence")

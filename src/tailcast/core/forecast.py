@@ -291,8 +291,7 @@ class Forecast:
             own = by_origin[_places(part, rows)]
             unknown = np.isnan(own)
             chances = part.distribution.crossing(side, np.where(unknown, self._seen[0], own))
-            chances[unknown] = np.nan
-            return chances
+            return np.where(unknown[:, None], np.nan, chances)
 
         return self.gather(answer, len(self.horizons))
 

@@ -28,7 +28,9 @@ from tailcast.series.streaming.observations import ValueChecker
 from tailcast.series.streaming.open_step import OpenStep
 from tailcast.series.table import as_frame
 
-_WANTED = (np.array([False]), np.array([True]))  # made once, since updates take microseconds
+# Made once, since an update takes microseconds.
+_WANTED = (np.array([False]), np.array([True]))
+_NO_COVARIATES = np.empty((1, 0))
 
 
 class Stream:
@@ -296,7 +298,8 @@ class Stream:
             ahead = self._future.between(step.slot, len(ahead))
             ahead[0] = np.where(np.isnan(ahead[0]), present, ahead[0])
         wanted = wanted and not math.isnan(target)
-        row = self._cursor.grid(step.slot, np.array([target]), np.array([covariates]), ahead)
+        others = np.array([covariates]) if covariates else _NO_COVARIATES
+        row = self._cursor.grid(step.slot, np.array([target]), others, ahead)
         if guidance is not None:
             row = replace(row, guidance=guidance)
         state, marginals = self.runner.advance(self._before, row, _WANTED[wanted])

@@ -71,9 +71,10 @@ class ByHorizon:
 
         On the benchmarks' series, the root of their count does better than the count, or than 1.
         """
-        chances = np.array(columns, float).T
+        if len(columns) == 1:  # spares a stream's update the copy
+            return columns[0][:, None]
+        chances = np.column_stack(columns).astype(float, copy=False)
         if growth:
-            chances = chances.copy()
             weights = 1 / np.sqrt([question.horizon for question in self.questions])
             pool_violators(chances, weights, growth)
         return chances[:, self.shown]
