@@ -306,8 +306,8 @@ class Stream:
         if not wanted:
             return state, self._blank
         self._latest = marginals
-        ask = partial(marginals.whole.crossing, self.level.side)
-        return state, [chance for value in self._values for chance in ask(value).tolist()[0]]
+        ask, side = marginals.whole.crossing, self.level.side
+        return state, [chance for value in self._values for chance in ask(side, value).tolist()[0]]
 
     def _skip(self, state: State, first: int, stop: int) -> State:
         """Advance through a gap. After a very long one, nothing of the past is worth keeping."""
