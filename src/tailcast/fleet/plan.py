@@ -24,10 +24,10 @@ from tailcast.fleet.members import (
 )
 from tailcast.fleet.parcel import Parcel
 from tailcast.fleet.tiers import Tiers
-from tailcast.model.fitted import Model
+from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import FitOptions
 from tailcast.model.models import Models, first_of, name_text
-from tailcast.model.outlook import Outlook, outlook
+from tailcast.model.outlook import Outlook
 
 _INPUTS = ("covariates", "known_ahead")  # the options that may differ by series
 _TIMING = ("time", "tz", "missing")  # that reading, a fit and a saved model all take
@@ -48,11 +48,9 @@ class Member:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """Those of a backtest or an outlook, less the data: of its model, or else of a fit."""
+        """The options of its fit; or for a fitted model, those of reading its data."""
         if self.model:
-            reading = {name: self.reading.get(name) for name in _TIMING}
-            given = {"model": self.model.model, "forecasts": self.forecasts, **reading}
-            return given | self.levels.first
+            return {name: self.reading[name] for name in _TIMING} | {"forecasts": self.forecasts}
         return dict(vars(self.options))
 
     def table(self) -> Any:
@@ -68,7 +66,15 @@ class Member:
 
     def outlook(self, quantile: float | None = None) -> Outlook:
         """Fit the series, unless it has a model, and answer for its last origin."""
-        return outlook(self.table(), **self.arguments | self.levels.asked, quantile=quantile)[1]
+        table = self.table()
+        if self.model:
+            model = self.model.model
+            record = model.record_of(table, **self.arguments)
+        else:
+            assert self.options
+            task = self.options.task(table)
+            model, record = task.fit(), task.record
+        return Outlook.of(model.forecast_at(record, last_observed(record)), self.levels, quantile)
 
 
 @dataclass(frozen=True)

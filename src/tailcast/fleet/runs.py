@@ -183,7 +183,8 @@ def _backtest_one(member: Member, walk: Row, alarm: Row) -> Row:
     """Backtest the series, and replay an alarm if the options describe one."""
     from tailcast.backtesting.run import backtest
 
-    whole = backtest(member.table(), **member.arguments, **walk)
+    model = member.model.model if member.model else None
+    whole = backtest(member.table(), model=model, **member.arguments | member.levels.first, **walk)
     horizons = whole.forecast.horizons
     by_horizon = {horizon.label: whole.at(horizon.steps) for horizon in horizons}
 

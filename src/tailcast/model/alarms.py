@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -29,12 +29,12 @@ class Alarms:
         """Return the alarms after one origin's chances."""
         if slot is None:
             return self
-        states = {}
+        states, slots = {}, np.array([slot])
         for level, rule in self.rules.items():
             for place, chance in enumerate(chances[level]):
                 state = self.states.get((level, place), AlarmState())
-                states[level, place], _ = rule.step(state, np.array([chance]), np.array([slot]))
-        return replace(self, states=states)
+                states[level, place], _ = rule.step(state, np.array([chance]), slots)
+        return type(self)(self.rules, states)
 
     def take(self, answer: Answer, time: Any) -> tuple[Self, list[Event]]:
         """Return the alarms after an answer, and an event for each that starts or ends."""

@@ -37,7 +37,7 @@ Span: TypeAlias = int | float | str | None  # a count of steps, or a duration
 class FitOptions:
     """The options of ``tc.fit``, for the library, fleets, the server and the commands.
 
-    All that needs no data is checked here, by a field's type where that tells.
+    ``of`` checks all that needs no data, by a field's type where that tells.
     """
 
     horizon: int | str | Sequence[int | str]
@@ -64,15 +64,19 @@ class FitOptions:
 
     @classmethod
     def of(cls, **options: Any) -> Self:
-        """Return a user's options. A misspelt one is refused."""
-        checks.keywords(options, cls)
+        """Return a user's options, checked. A misspelt one is refused."""
+        known = [option.name for option in fields(cls)]
+        for name in options.keys() - known:
+            checks.one_of("An option", name, known)
         if options.get("horizon") is None:
             raise TailcastError(
                 "The window has no length.", Remedy("Give one, such as {horizon}.", horizon="12h")
             )
-        return cls(**options)
+        made = cls(**options)
+        made._check()
+        return made
 
-    def __post_init__(self) -> None:
+    def _check(self) -> None:
         for option in fields(self):
             if option.type in _CHECKS:
                 _CHECKS[option.type](option.name, getattr(self, option.name))
