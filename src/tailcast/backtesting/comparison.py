@@ -86,7 +86,7 @@ def compare(
     task = decided_at(task, decide_at)
     level = task.question.level or Level.of(above, below)
     tasks = {name: with_method(task, method) for name, method in named.items()}
-    _tell_of_unused_columns(task, tasks)
+    _warn_of_unused_columns(task, tasks)
     starts = block_starts(task.record, blocks, share)
     walks = {name: walk(own, starts) for name, own in tasks.items()}
     forecast, starts = min(walks.values(), key=lambda walked: len(walked[1]))
@@ -99,7 +99,7 @@ def compare(
     )
 
 
-def _tell_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
+def _warn_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
     for option in ("covariates", "known_ahead", "forecasts"):
         given = getattr(task.record.schema, option)
         columns = getattr(given, "columns", given)

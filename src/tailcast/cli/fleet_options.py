@@ -83,10 +83,10 @@ def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -
     outputs.emit(
         table, text=lambda: tabulated(shown, ".3g", BLANK), table=lambda: table, announce=True
     )
-    tell_of_failures(errors.to_dict())
+    warn_of_failures(errors.to_dict())
 
 
-def tell_of_failures(errors: Mapping[Any, str]) -> None:
+def warn_of_failures(errors: Mapping[Any, str]) -> None:
     """Name the series that failed, and why."""
     for name, error in list(errors.items())[:_MOST_ERRORS_TOLD]:
         tell(Message(error).after(f"Failed: {name}: "))

@@ -7,7 +7,7 @@ from typer import Option
 
 import tailcast as tc
 from tailcast.cli.fit_options import FitFlags, RunOptions
-from tailcast.cli.fleet_options import FleetOptions, tell_of_failures
+from tailcast.cli.fleet_options import FleetOptions, warn_of_failures
 from tailcast.cli.options import Ahead, Source
 from tailcast.cli.outputs import Json, Outputs
 from tailcast.cli.terminal import say, say_json
@@ -28,7 +28,7 @@ def run(
     if fleet.by:
         options = fleet.arguments(source, fit, None) | runs.arguments(source.dates, fleet.by)
         model = fleet.run(tc.fleet.fit, source, **options)
-        tell_of_failures(model.errors)
+        warn_of_failures(model.errors)
     else:
         model = tc.fit(**fit.read(source, ahead), **runs.arguments(source.dates))
     model.save(output)
