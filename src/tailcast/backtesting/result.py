@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted, printable, wrapped
 from tailcast.backtesting import coverage
-from tailcast.backtesting.alarm import Alarm, alarm_states, replay
-from tailcast.backtesting.policy import Policy
+from tailcast.backtesting.alarm import Alarm, Policy, alarm_states, replay
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast

@@ -22,8 +22,7 @@ from tailcast.backtesting.review import Review
 from tailcast.core.guidance.learning import at_hand
 from tailcast.plots import verification
 from tailcast.plots.history import timeline
-from tailcast.report.charts import Chart
-from tailcast.report.layout import Block, Fact, Finding, Page, Section, TextTable, Tone
+from tailcast.report.layout import Block, Chart, Fact, Finding, Page, Section, TextTable, Tone
 from tailcast.scores.skill import Scores, Verdict
 
 _TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}

@@ -6,8 +6,7 @@ from tailcast._support.words import counted, stamps
 from tailcast.extremes.multivariate.bottleneck import Curve
 from tailcast.extremes.multivariate.directions import MOST_CHANCE, Directions
 from tailcast.plots import maps
-from tailcast.report.charts import Chart
-from tailcast.report.layout import Block, Finding, Page, Section, TextTable
+from tailcast.report.layout import Block, Chart, Finding, Page, Section, TextTable
 
 _MOST_DRAWN = 8
 _QUESTION = "Do the extremes have patterns of their own?"

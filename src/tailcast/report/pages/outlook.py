@@ -13,8 +13,7 @@ from tailcast.model.answer import STALE_STEPS, is_overdue
 from tailcast.model.outlook import Outlook
 from tailcast.model.outlook_text import freshness, limit_sentences
 from tailcast.plots import future
-from tailcast.report.charts import Chart
-from tailcast.report.layout import Alert, Bar, Block, Finding, Page, Section, TextTable, Tone
+from tailcast.report.layout import Alert, Bar, Block, Chart, Finding, Page, Section, TextTable, Tone
 
 _LIKELY, _POSSIBLE = 0.5, 0.05  # the chances from which a level's card is red, and amber
 _MOST_LETTERS = 22  # of a name in a table, which must fit a phone

@@ -12,8 +12,7 @@ from tailcast.errors import TailcastError
 from tailcast.extremes.analysis.result import Analysis
 from tailcast.extremes.declustering.exceedances import Thresholds, thresholds
 from tailcast.plots import style, tails
-from tailcast.report.charts import Chart
-from tailcast.report.layout import Block, Fact, Finding, Page, Section, TextTable, Tone
+from tailcast.report.layout import Block, Chart, Fact, Finding, Page, Section, TextTable, Tone
 
 _ANSWERS: dict[str, tuple[str, Tone]] = {
     "good": ("Yes", "good"),
