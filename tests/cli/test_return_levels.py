@@ -170,3 +170,54 @@ def test_real_files(cli, shared):
         "return-levels", rain, "--above", 30, "--per-year", 365, "--shape-prior", "none", "--json"
     ).json
     assert answer["return_levels"][-1]["level"] == approx(106.33, rel=1e-3)
+
+
+@pytest.fixture
+def seas(rain, tmp_path):
+    rng = np.random.default_rng(1)
+    columns = {"hs (m)": rain, "tz": 4 + rain**0.5 + rng.gamma(3, 0.3, len(rain))}
+    columns |= {"from": rng.integers(0, 36, len(rain)) * 10}
+    pd.DataFrame(columns | {"kind": np.where(rain > 7, "<b>", "calm")}).to_csv(
+        tmp_path / "seas.csv"
+    )
+    yield tmp_path / "seas.csv"
+    plt.close("all")
+
+
+@pytest.mark.parametrize(
+    ("options", "groups", "shown"),
+    [
+        ("--by month", 12, "Feb"),
+        ("--by from --sectors 8", 8, "315°"),
+        ("--by kind", 2, "&lt;b&gt;"),
+    ],
+)
+def test_groups_reach_every_output(cli, seas, tmp_path, options, groups, shown):
+    page, plot, table = (tmp_path / name for name in ("a.html", "a.png", "a.csv"))
+    files = ["--report", page, "--plot", plot, "--output", table, "--json"]
+    answer = cli(
+        "return-levels", seas, "--target", "hs", *options.split(), "--periods", 50, *files
+    ).json
+    assert len(answer["groups"]) == groups and answer["return_levels"][-1]["group"] == "all"
+    assert pd.read_csv(table).level.tolist() == approx(
+        [row["level"] for row in answer["return_levels"]]
+    )
+    assert shown in page.read_text() and "<b>" not in page.read_text() and plot.exists()
+
+
+def test_the_page_can_be_checked_from_itself(rain):
+    found = tc.extremes.return_levels(rain, trend=True)
+    page = tc.report(found, None, unit="mm")
+    assert f"Over {len(found.sensitivity)} choices" in page
+    assert "level (mm)" in page and "100-year level in 2000" in page
+    assert "p = 1)" not in page and "by likelihood" not in page
+
+
+def test_contours(cli, seas, tmp_path):
+    page, plot, table = (tmp_path / name for name in ("a.html", "a.png", "a.csv"))
+    files = ["--report", page, "--plot", plot, "--output", table]
+    answer = cli("contours", seas, "--columns", "hs,tz", "--periods", "1,50", *files, "--json").json
+    assert answer["design_points"][0]["hs (m)"] == approx(np.log(365.25), rel=0.05)
+    assert list(pd.read_csv(table)) == ["period", "hs (m)", "tz"] and plot.exists()
+    assert "50-year contour" in page.read_text()
+    assert "--columns" in cli("contours", seas).err

@@ -45,7 +45,9 @@ def test_wet_days_and_lists_of_peaks_give_the_whole_series_level(daily, least):
             fit = extremes.return_levels(listed).fit
         assert fit.years == approx(40, rel=0.1)
         whole = hundred(daily, above=fit.threshold, separation=0)
-        assert fit.return_level(100).level[100] == approx(whole.level, rel=0.015)
+        assert hundred(listed, above=fit.threshold, record="peaks").level == approx(
+            whole.level, rel=0.015
+        )
 
 
 def test_a_list_with_an_outage_does_not_count_it(daily):
@@ -114,7 +116,7 @@ def test_a_trend_shifts_the_whole_tail(daily, rise, sign):
         sign * (daily + rise * years), 100, tail=tail, trend=True, at=2051
     )
     _, lower, upper = found.levels.iloc[0]
-    assert lower < sign * (np.log(36_525) + 50 * rise) < upper < lower + 6
+    assert lower < sign * (np.log(36_525) + 50 * rise) < upper < lower + 9
     assert found.fit.count == approx(320, abs=10) and found.goodness.verdict == "good"
 
 
@@ -139,7 +141,7 @@ def test_a_design_level_follows_the_trend(port_pirie, prior):
 def test_other_choices_are_their_own_fits(daily):
     found = extremes.return_levels(daily, [10, 100])
     table = found.sensitivity
-    assert len(table) == 7 and table.iloc[0].equals(found.levels.loc[100])
+    assert len(table) == 8 and table.iloc[0].equals(found.levels.loc[100])
     assert table.loc["GEV, on yearly extremes"].equals(hundred(daily, model="gev"))
     assert table.iloc[-1].equals(hundred(daily, shape_prior=None))
 

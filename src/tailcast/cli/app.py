@@ -30,6 +30,7 @@ COMMANDS = [
     "serve",
     "methods",
     "return-levels",
+    "contours",
     "directions",
     "extrapolate",
     "decompose",

@@ -26,6 +26,8 @@ from .multivariate.bottleneck import Curve as Curve
 from .multivariate.bottleneck import nonlinear_pca as nonlinear_pca
 from .multivariate.components import Components as Components
 from .multivariate.components import pca as pca
+from .multivariate.contours import Contours as Contours
+from .multivariate.contours import contours as contours
 from .multivariate.cumulant import modulus_for as modulus_for
 from .multivariate.directions import Directions as Directions
 from .multivariate.directions import directions as directions

@@ -15,6 +15,7 @@ from .signals import singular_values as singular_values
 from .signals import spectrogram as spectrogram
 from .signals import spectrum as spectrum
 from .style import save as save
+from .tails import contours as contours
 from .tails import extremes as extremes
 from .tails import mean_excess as mean_excess
 from .tails import parameter_stability as parameter_stability

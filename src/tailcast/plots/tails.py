@@ -1,5 +1,6 @@
-"""Return levels, and the diagnostics of an extreme value fit."""
+"""Return levels and contours, and the diagnostics of an extreme value fit."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from tailcast._support import checks
+from tailcast._support.words import with_unit
+from tailcast.extremes.analysis.result import Analysis
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.declustering.exceedances import Thresholds
 from tailcast.extremes.families.fit import Fit
+from tailcast.extremes.multivariate.contours import Contours
 from tailcast.plots import style
 from tailcast.plots.traces import expect
 
@@ -46,6 +50,50 @@ def return_levels(
     ax.xaxis.set_major_locator(LogLocator(subs=ticks))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda period, _: f"{period:,g}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
+    style.legend(ax, 3)
+    return ax
+
+
+def levels_by_group(found: Analysis, *, ax: Axes | None = None) -> Axes:
+    """Draw each group's levels for the shortest and the longest period, with their intervals."""
+    ax = style.axes(ax)
+    periods = found.overall.index
+    shown = sorted({periods.min(), periods.max()}, reverse=True)
+    for k, period in enumerate(shown):
+        table = found.levels.xs(period, level="period")
+        places, colour = np.arange(len(table)) - 0.15 * k, (style.BLUE, style.GREEN)[k]
+        ax.vlines(places, table["lower"], table["upper"], color=colour, lw=2.5, alpha=0.35)
+        ax.plot(places, table["level"], "o", color=colour, ms=5, label=f"{period:,g}-year level")
+        ax.axhline(table["level"].iloc[-1], color=colour, lw=0.7, ls="--")
+    names = [style.brief(name, 14) for name in found.group_names]
+    crowded = sum(map(len, names)) > 8 * ax.figure.bbox.width / ax.figure.dpi  # letters an inch
+    ax.set_xticks(range(len(names)), names, rotation=90 * crowded)
+    ax.set(xlabel=found.by and found.by.grouping.noun, xlim=(-0.6, len(names) - 0.5))
+    ax.set_ylabel(style.literal(with_unit(found.series.name, found.unit)))
+    style.legend(ax)
+    return ax
+
+
+def contours(found: Contours, data: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the contours and their design points, over the rows of ``data``.
+
+    The first column runs up, as wave height does by custom.
+    """
+    expect(found, Contours, "tc.extremes.contours")
+    ax = style.axes(ax, size=(6.4, 5))
+    up, across = found.data
+    if data is not None:
+        rows = found.rows_of(data)
+        ax.plot(
+            rows[across], rows[up], ".", c=style.GREY, ms=2.5, alpha=0.4, mew=0, rasterized=True
+        )
+    for colour, (period, corners) in zip(cycle(style.CYCLE[:-1]), found.corners.items()):
+        label = f"{period:,g}-year"
+        ax.fill(corners[across], corners[up], fill=False, ec=colour, lw=1.4, label=label, zorder=3)
+        points = found.design_points.loc[period]
+        ax.plot(points[across], points[up], "o", color=colour, ms=5, zorder=3)
+    ax.plot([], [], "o", color=style.INK, ms=5, label="design points")
+    ax.set(xlabel=style.literal(found.label(across)), ylabel=style.literal(found.label(up)))
     style.legend(ax, 3)
     return ax
 

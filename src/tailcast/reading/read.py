@@ -170,6 +170,7 @@ def read(
             codes.setdefault(name, Counter()).update(counts)
     dialects = [table.dialect for table in tables.values()]
     frame.attrs = {
+        **{key: frame.attrs[key] for key in frame.attrs.keys() & {"conflicts"}},
         "source": list(tables),
         "format": ", ".join(formats),
         "units": {

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from tailcast.backtesting.result import Backtest
     from tailcast.core.forecast import Forecast
     from tailcast.extremes.analysis.result import Analysis
+    from tailcast.extremes.multivariate.contours import Contours
     from tailcast.extremes.multivariate.directions import Directions
     from tailcast.report.layout import Page
 
 
 def report(
-    check: "Forecast | Backtest | Analysis | Directions",
+    check: "Forecast | Backtest | Analysis | Contours | Directions",
     path: str | os.PathLike[str] | None,
     above: float | Sequence[float] | None = None,
     *,
@@ -37,8 +38,8 @@ def report(
     Parameters
     ----------
     check
-        The result of ``model.forecast``, ``tc.backtest``, ``tc.extremes.return_levels`` or
-        ``tc.extremes.directions``.
+        The result of ``model.forecast``, ``tc.backtest``, ``tc.extremes.return_levels``,
+        ``tc.extremes.contours`` or ``tc.extremes.directions``.
     path
         With None, nothing is written, and the page's text is returned. Threads may do so at once.
     title
@@ -78,13 +79,17 @@ def report(
 
 def _extremes_page(result: object, unit: str | None) -> "Page":
     from tailcast.extremes.analysis.result import Analysis
+    from tailcast.extremes.multivariate.contours import Contours
     from tailcast.extremes.multivariate.directions import Directions
 
     if isinstance(result, Analysis):
         return pages.levels_page(replace(result, unit=unit or result.unit))
+    if isinstance(result, Contours):  # a unit that is given is the first column's
+        units = result.units | ({result.data.columns[0]: unit} if unit else {})
+        return pages.contours_page(replace(result, units=units))
     if isinstance(result, Directions):
         return pages.directions_page(result.in_unit(unit))
     raise TailcastError(
         f"Cannot make a report of a {type(result).__name__}. Pass the result of tc.backtest, "
-        "model.forecast, tc.extremes.return_levels or tc.extremes.directions."
+        "model.forecast, or tc.extremes.return_levels, contours or directions."
     )

@@ -69,7 +69,7 @@ def test_a_hard_ceiling_is_still_found(rng):
 def test_periods_invert_levels_and_a_column_is_as_alone(port_pirie):
     fit = extremes.fit_gev(port_pirie, shape_prior=PRIOR)
     levels = fit.return_level(50).iloc[0]
-    table = fit.return_period(levels).to_numpy()
+    table = fit.return_period(levels)[["median", "lower", "upper"]].to_numpy()
     assert [table[0, 0], table[1, 2], table[2, 1]] == approx([50] * 3, rel=0.01)  # a lattice step
     both = pd.DataFrame({"m": port_pirie, "cm": 100 * port_pirie})
     together = extremes.fit_gev(both, shape_prior=PRIOR).return_level(50)

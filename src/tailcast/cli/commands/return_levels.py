@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -10,7 +11,7 @@ import tailcast as tc
 from tailcast._support.words import percent, tabulated, with_unit
 from tailcast.cli.groups import Needs, NotWith, command_line, given
 from tailcast.cli.numbers import check_percentages, number_option, number_or_text, span_option
-from tailcast.cli.options import Seed, Source, Target, Unit, comma_separated
+from tailcast.cli.options import Seed, Source, Target, comma_separated
 from tailcast.cli.outputs import Outputs
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
@@ -23,6 +24,14 @@ class ExtremesOptions:
     """Which extremes, and which model."""
 
     target: Target = None
+    by: Annotated[
+        str | None, Option(help="Also give levels by month, or by a column of directions or kinds.")
+    ] = None
+    sectors: Annotated[
+        int | None, Option(help="Cut those directions into so many sectors."), Needs("by")
+    ] = None
+    ceiling: Annotated[float | None, number_option("A bound that no value can pass.")] = None
+    floor: Annotated[float | None, number_option("The same, for the lower tail.")] = None
     record: Annotated[
         str | None, Option(help="What the rows are: series, peaks or maxima (default: by rule).")
     ] = None
@@ -40,7 +49,9 @@ class ExtremesOptions:
     ] = None
     block: Annotated[Any, span_option("year, month, or a count of steps.")] = None
     start_month: Annotated[int, Option(help="When years start: 10 for water years.")] = 1
-    coverage: Annotated[float, number_option("The share of a block that must be observed.")] = 0.8
+    coverage: Annotated[
+        float | None, number_option("The share to be observed (default: 0.8; of a window, 0.9).")
+    ] = None
     per_year: Annotated[float | None, Option(help="Rows to a year, if they have no dates.")] = None
     method: Annotated[str, Option(help="likelihood or l-moments.")] = "likelihood"
     shape_prior: Annotated[
@@ -106,10 +117,17 @@ class Asked:
         Option(help="Give instead the depths that fall within these durations: 1h,6h,1D."),
         NotWith("level", "life", "plot", "report"),
     ] = None
-    unit: Unit = None
+    unit: Annotated[str | None, Option(help="The values' unit, such as m.")] = None
 
 
-def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: Outputs) -> None:
+@dataclass(frozen=True)
+class LevelOutputs(Outputs):
+    """Groups are no fleet, so they have a report."""
+
+    report: Annotated[Path | None, Option(help="Write a report to this HTML file.")] = None
+
+
+def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: LevelOutputs) -> None:
     """Give the 10-year and 100-year levels, and others, with intervals."""
     outputs.check(*source.files)
     check_percentages(False, above=options.above, below=options.below)
@@ -132,9 +150,10 @@ def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: Outputs
         answers = {}  # tables of text, by their headings
         if asked.level:
             table = result["return_periods"] = found.fit.return_period(asked.level, **found.options)
-            answers["Return periods, in years"] = found.rounded_periods(table).rename(
-                "{:,.12g}".format
-            )
+            heading = "Return periods, in years"
+            if "yearly_chance" in table:
+                heading += ", by the mean yearly chance, which is more cautious than the levels"
+            answers[heading] = found.rounded_periods(table).rename("{:,.12g}".format)
         if asked.life:
             life = _listed([asked.life])
             table = found.fit.design_level(life, asked.chance, **found.options)
@@ -143,16 +162,23 @@ def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: Outputs
             answers[f"The level passed at least once {span}"] = found.rounded(table).rename(percent)
     answers = {heading: table.reset_index() for heading, table in answers.items()}
     tables = [f"{heading}:\n\n{table.to_string(index=False)}" for heading, table in answers.items()]
-    longest = 2 * max(found.levels.index)
     command = command_line("return-levels", source, options, asked, **outputs.for_page)
     outputs.emit(
         result,
         text=lambda: "\n\n".join([str(found), *tables]),
-        table=lambda: found.levels,
-        figure=lambda: tc.plots.return_levels(found.fit, longest=longest, **found.options),
+        table=lambda: found.levels.rename(str, level=0) if found.by else found.levels,
+        figure=lambda: _figure(found),
         page=lambda: replace(pages.levels_page(found, answers), notices=notices, command=command),
         announce=True,
     )
+
+
+def _figure(found: "tc.extremes.Analysis") -> Any:
+    from tailcast.plots import tails
+
+    if found.by:
+        return tails.levels_by_group(found)
+    return tails.return_levels(found.fit, longest=2 * max(found.levels.index), **found.options)
 
 
 def _listed(typed: list[str] | None) -> list[int | float | str]:

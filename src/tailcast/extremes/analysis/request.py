@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support import checks
+from tailcast._support.types import Mask
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.observed import Observed, Record, Timeline
 from tailcast.extremes.data.tail import TailSide
 from tailcast.extremes.declustering.blocks import Blocks
 from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances, threshold_for
+from tailcast.extremes.declustering.runs import before_outages, outages_in_words, usual_separation
 from tailcast.extremes.families.fit import Fit
 from tailcast.extremes.families.gev import fit_gev, fit_gumbel
-from tailcast.extremes.families.gpd import fit_gpd
+from tailcast.extremes.families.gpd import fit_peaks
 from tailcast.extremes.families.gpd_poisson import fit_gpd_poisson
 from tailcast.extremes.families.log_pearson import fit_log_pearson3
 
@@ -43,6 +45,7 @@ class Request:
     trend: bool
     rolling: Any
     floods: dict[str, Any]  # the arguments that only log-Pearson III takes
+    bounds: tuple[Any, Any]  # the floor and the ceiling, of all columns or of each
 
     @cached_property
     def observed(self) -> Observed:
@@ -52,13 +55,34 @@ class Request:
         clock = Timeline.of(self.table.times, self.per_year, self.record)
         return Observed.of(column, clock, self.side.sign)
 
+    @cached_property
+    def at_least(self) -> Mask:
+        """The rows whose storm may have gone higher unseen: into an outage, or past the bound."""
+        observed, positions = self.observed, self.observed.clock.positions
+        rows = self.table.values[:, 0] == self.bounds[self.side.sign > 0]
+        cut_short = before_outages(observed)
+        if len(cut_short):
+            storm = usual_separation(observed, self.separation)
+            for end in observed.positions[cut_short]:
+                rows[
+                    np.searchsorted(positions, end - storm) : np.searchsorted(
+                        positions, end, "right"
+                    )
+                ] = True
+        return rows
+
+    def outages(self, least: int = 2) -> str:
+        """Name the gaps that follow high values, if there are at ``least`` so many."""
+        name = self.table.columns.name(0)
+        return outages_in_words(self.observed, name, self.table.times, self.side.sign, least)
+
     def fit_by_default(self) -> tuple[Fit, str]:
         """Return the fit of the model that suits the record, and the reason if it is not plain."""
         if self.floods:
             return self.fit("log-pearson3"), ""
         if self.side.threshold is not None or self.separation is not None:
             return self.fit("gpd"), ""
-        if self._by_blocks or (self.trend and not self.table.columns.single):
+        if self.by_blocks or (self.trend and not self.table.columns.single):
             return self.fit("gev"), ""
         if self.record == "maxima":
             return self._fit_yearly_values()
@@ -79,7 +103,8 @@ class Request:
     def fit(self, model: str) -> Fit:
         if checks.one_of("model", model, MODELS) != "log-pearson3":
             _refuse_unused(model, **dict.fromkeys(self.floods, True))
-        return self._fit_peaks(model) if model.startswith("gpd") else self._fit_blocks(model)
+        fit = self._fit_peaks(model) if model.startswith("gpd") else self._fit_blocks(model)
+        return replace(fit, bounds=self.bounds)
 
     def with_peaks(self, count: int) -> "Request":
         """Return the same request, with the threshold that leaves about so many peaks."""
@@ -87,7 +112,7 @@ class Request:
         return replace(self, side=TailSide(self.side.sign, threshold))
 
     @property
-    def _by_blocks(self) -> bool:
+    def by_blocks(self) -> bool:
         return self.block is not None or self.start_month != 1
 
     @property
@@ -129,24 +154,23 @@ class Request:
         return self.fit("gev"), ""
 
     def _fit_peaks(self, model: str) -> Fit:
-        _refuse_unused(model, block=self._by_blocks)
-        options = {
-            self.side.beyond: self.side.threshold,
-            "tail": self.side.name,
-            "shape_prior": self.shape_prior,
-        }
-        if self.separation is not None:
-            options["separation"] = self.separation
+        _refuse_unused(model, block=self.by_blocks)
         fit: Fit
         if model == "gpd":
-            options |= {"per_year": self.per_year, "record": self.record}
-            fit = fit_gpd(self.table, **options, method=self.method, trend=self.trend)
+            at_least = self.at_least if self.table.columns.single else None
+            choices = self.side, self.separation, self.method, self.shape_prior, self.trend
+            fit = fit_peaks(self.table, self.observed.clock, *choices, at_least)
+            if self.side.threshold is None:
+                fit = fit.averaged()
         else:
             _refuse_unused(model, method=self.method != "likelihood")
             if self.record != "series" or self.observed.season < 1:
                 raise TailcastError(f"The model {model} needs a series of whole years. Use gpd.")
             rate = ["season", "season2", "trend"] if self.trend else None
-            fit = fit_gpd_poisson(self.table, **options, rate=rate)
+            options = {self.side.beyond: self.side.threshold, "shape_prior": self.shape_prior}
+            if self.separation is not None:
+                options["separation"] = self.separation
+            fit = fit_gpd_poisson(self.table, **options, tail=self.side.name, rate=rate)
         years = self.observed.years
         if years < self.coverage:
             notify(f"Only {years:.2g} of a year was observed: the rest is taken to be alike.")

@@ -1,6 +1,6 @@
 """Sensitivity of a level: to a drift in the record, and to other reasonable choices."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tailcast._support.words import significant, stamps
 from tailcast.errors import Message, Remedy, TailcastError, collect_notices
 from tailcast.extremes.analysis.request import Request
 from tailcast.extremes.data.tail import TailSide
 from tailcast.extremes.data.years import years_of
 from tailcast.extremes.families.fit import Fit
+from tailcast.extremes.inference.averaging import by_threshold
 
-NO_PRIOR = "As given, with no prior"
 _BLOCK_MODELS = {"GEV": "gev", "Gumbel": "gumbel", "Log-Pearson III": "log-pearson3"}
+_FAR = 3  # a lead that under 1% of records of 25 Gumbel maxima have
+_MOST_OUTLIERS = 3
 _CLEAR_DRIFT = 2.8  # standard errors: a steady record reaches it one time in 200
 _YEARS_FOR_DRIFT = 4  # in fewer, the seasons alone bunch the peaks
 
@@ -48,6 +51,40 @@ def drift_of(request: Request, fit: Fit) -> str:
     )
 
 
+def outliers_of(request: Request, fit: Fit, level_by: Callable[[Request], str]) -> str:
+    """Name any extremes that stand far beyond the rest, and give the level without them; or "".
+
+    They lead the next one by three times as much as that leads the lower quartile.
+    """
+    sign = request.side.sign
+    ranked = (sign * fit.extremes).sort_values(ascending=False)
+    top = ranked.to_numpy()[: _MOST_OUTLIERS + 1]
+    reaches = top[1:] - ranked.quantile(0.25)
+    far = np.flatnonzero((top[:-1] - top[1:] > _FAR * reaches) & (reaches > 0))
+    if not len(far):
+        return ""
+    count = far[-1] + 1
+    named = zip(sign * top[:count], stamps(ranked.index[:count]), strict=True)
+    said = (
+        f"Far beyond the rest: {', '.join(f'{significant(x, 6)} ({time})' for x, time in named)}."
+    )
+    values = request.table.values
+    others = request.table._replace(values=np.where(sign * values > top[count], np.nan, values))
+    with collect_notices(silent=True), suppress(TailcastError):
+        said += f" If that is an error, {level_by(replace(request, table=others))}."
+    return said
+
+
+def threshold_levels(fit: Fit, period: float, **options: Any) -> pd.DataFrame:
+    """Return a period's level and interval by each threshold that the fit averages over."""
+    rows = {}
+    for threshold, part in by_threshold(fit.ensemble).items() if fit.ensemble else ():
+        level = fit.units.restore(np.array([[threshold]])).item()
+        alone = replace(fit, ensemble=part).return_level(period, **options)
+        rows[f"GPD beyond {level:.4g} alone"] = alone.iloc[0]
+    return pd.DataFrame(rows, ["level", "lower", "upper"], dtype=float).T
+
+
 def other_levels(request: Request, fit: Fit, period: float, **options: Any) -> pd.DataFrame:
     """Return a period's level and interval by each other choice that the record allows."""
     rows = {}
@@ -64,7 +101,8 @@ def _choices(request: Request, fit: Fit) -> Iterator[tuple[str, Request, str]]:
     threshold = fit.peaks.threshold if fit.peaks else None
     if fit.peaks:
         seen = {threshold}
-        for count in (fit.count // 4, fit.count // 2, 2 * fit.count):
+        fewer = () if fit.ensemble else (fit.count // 4, fit.count // 2)
+        for count in (*fewer, 2 * fit.count):
             other = plain.with_peaks(count)
             level = other.side.threshold
             if level not in seen and np.isfinite(level):
@@ -79,4 +117,4 @@ def _choices(request: Request, fit: Fit) -> Iterator[tuple[str, Request, str]]:
     if fit.shape_prior:
         side = TailSide(side.sign, threshold)
         unaided = replace(request, side=request.side if request.trend else side, shape_prior=None)
-        yield NO_PRIOR, unaided, fit.family.lower()
+        yield "With no prior", unaided, fit.family.lower()

@@ -17,7 +17,7 @@ from tailcast._support.types import Array
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.years import are_years, days_of, years_of
-from tailcast.series.absences import IF_GAPS, lacks_calm
+from tailcast.series.absences import IF_CALM, IF_GAPS, lacks_calm
 from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.times.durations import DAY, Duration, as_count, duration
 from tailcast.series.times.stamps import IndexKind, index_kind, since
@@ -33,6 +33,8 @@ _MOST_BARE_MAXIMA = 500  # more undated values than this are hardly one a year
 _SLIPS = 0.05  # the share of yearly values that may be filed under a neighbour's year
 _IN_A_ROW = 0.6  # of yearly values, the share that follow one in the year before, at least
 _SCATTERED = 0.45  # of sparse peaks, at most
+_MOSTLY_ABSENT = 0.45  # the share of the time that has rows: half, less some room for chance
+_MANY_GAPS = 20
 
 
 @dataclass(frozen=True)
@@ -301,4 +303,15 @@ def _lacks_calm(table: DataMatrix, seen: Array, clock: Timeline, sign: int) -> b
         return False
     waits, spans = np.diff(clock.positions), clock.spans(slice(None))[:-1]
     values, name = sign * table.values[seen, 0], table.columns.name(0)
-    return lacks_calm(values, waits, spans, clock.year, name=name, has_empty_rows=not seen.all())
+    if lacks_calm(values, waits, spans, clock.year, name=name, has_empty_rows=not seen.all()):
+        return True
+    short = waits < clock.year / 4  # longer gaps are outages or seasons
+    spans, waits = spans[short], waits[short]
+    if np.sum(spans < waits) >= _MANY_GAPS and spans.sum() < _MOSTLY_ABSENT * waits.sum():
+        raise TailcastError(
+            f"{name} has values for only {spans.sum() / waits.sum():.0%} of its time, in spells.",
+            Remedy("If it was filtered, as to one sector, give all of it, with {by}.", by=...),
+            IF_GAPS,
+            IF_CALM,
+        )
+    return False

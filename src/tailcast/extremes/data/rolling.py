@@ -5,18 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailcast.errors import TailcastError
+from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.intake import DataMatrix
 from tailcast.extremes.data.observed import Record, Timeline
 
-_COMPLETE = 0.9  # the share of a window that must be observed
+_COMPLETE = 0.9  # the share of a window that must be observed, by default
 _MOST_STEPS = 50_000_000
 
 
-def rolled(table: DataMatrix, window: Any, record: Record) -> tuple[DataMatrix, int]:
+def rolled(
+    table: DataMatrix, window: Any, record: Record, coverage: float | None, *, sums: bool = False
+) -> tuple[DataMatrix, int]:
     """Return the mean of the window that ends at each step, and the steps in a window.
 
-    A window with over a tenth missing has no mean. Between listed wet days, the values are 0.
+    A window that is less observed than ``coverage`` has no mean. ``sums`` are of what was observed,
+    however little. Between listed wet days, the values are 0.
     """
     times = table.times
     clock = Timeline.of(times)
@@ -38,12 +41,17 @@ def rolled(table: DataMatrix, window: Any, record: Record) -> tuple[DataMatrix, 
         frame, times = _with_dry_steps(frame, times, step)
     # pandas rolls by time, over gaps.
     ticks = np.rint((frame.index - frame.index[0]) * 1e6).to_numpy(np.int64).view("m8[us]")
-    windows = frame.set_axis(ticks).rolling(
-        pd.Timedelta(steps - 0.5, "s"), min_periods=int(np.ceil(_COMPLETE * steps))
-    )
+    least = 1 if sums else np.ceil((_COMPLETE if coverage is None else coverage) * steps)
+    windows = frame.set_axis(ticks).rolling(pd.Timedelta(steps - 0.5, "s"), max(int(least), 1))
+    found = windows.sum().where(frame.notna().to_numpy()) if sums else windows.mean()
+    if found.isna().all(axis=None):
+        raise TailcastError(
+            f"No window of {window} has {least:.0f} of its {steps} steps observed.",
+            Remedy("Lower {coverage}.", coverage=...),
+        )
     # Running sums leave rounding errors, which would set equal windows apart.
     largest = np.nanmax(np.abs(table.values)) or 1
-    means = windows.mean().to_numpy().round(11 - int(np.log10(largest)))
+    means = found.to_numpy().round(11 - int(np.log10(largest)))
     return DataMatrix(means, times, table.columns), steps
 
 

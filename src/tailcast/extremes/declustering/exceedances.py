@@ -210,28 +210,36 @@ def default_count(observed: Observed) -> int:
 
 def threshold_for(observed: Observed, count: int, separation: Any) -> tuple[float, str]:
     """Return the threshold that leaves about so many peaks, or else the most, and the reason."""
-    values = observed.values
-    top = _top(observed)
+    top = top_of(observed.values, observed.clock.events)
     best = np.empty(0)
     if len(top) > LEAST_PEAKS:
+        over = np.flatnonzero(observed.values > top[-1])
         length = usual_separation(observed, separation)
-        over = np.flatnonzero(values > top[-1])
-        rank = count
-        while len(best) < count:
-            rank = min(rank, len(top) - 1)
-            peaks = values[cluster_peaks(observed, over[values[over] > top[rank]], length)]
-            best = max(best, peaks, key=len)
-            if rank == len(top) - 1:
-                break
-            rank = round(rank * np.clip(count / max(len(peaks), 1), 1.2, 2))
+        best = observed.values[enough_peaks(observed, over, top, count, length)]
     if len(best) < LEAST_PEAKS:
         return np.nan, f"no threshold leaves {LEAST_PEAKS} peaks"
-    threshold = float(_just_under(top, np.sort(best)[-count:][0]))
+    threshold = float(just_under(top, np.sort(best)[-count:][0]))
     if len(best) < count:
         return threshold, "no other leaves more peaks"
     if count > _FEWEST and observed.years > 0:
         return threshold, f"it leaves about {count / observed.years:.0f} peaks a year"
     return threshold, f"it leaves about {count:,} peaks"
+
+
+def enough_peaks(observed: Observed, over: Array, top: Array, count: int, length: float) -> Array:
+    """Decluster ever more of the places ``over``, whose values are ``top``, to get so many peaks.
+
+    A low level joins storms, so if none gives enough, the one that gives the most is kept.
+    """
+    best, rank = over[:0], count
+    while len(best) < count:
+        rank = min(rank, len(top) - 1)
+        peaks = cluster_peaks(observed, over[observed.values[over] > top[rank]], length)
+        best = max(best, peaks, key=len)
+        if rank == len(top) - 1:
+            break
+        rank = round(rank * np.clip(count / max(len(peaks), 1), 1.2, 2))
+    return best
 
 
 def scanned(observed: Observed, chosen: float, separation: Any, sign: int) -> pd.DataFrame:
@@ -240,9 +248,9 @@ def scanned(observed: Observed, chosen: float, separation: Any, sign: int) -> pd
     For n peaks, ``n Var ξ = (1 + ξ)²``, ``n Var σ = 2σ² (1 + ξ)`` and ``n Cov = −σ (1 + ξ)``.
     """
     values = observed.values
-    top = _top(observed)
+    top = top_of(values, observed.clock.events)
     levels = top[np.geomspace(LEAST_PEAKS, len(top), _CANDIDATES).round().astype(int) - 1]
-    thresholds = np.union1d(_just_under(top, levels[levels > top[-1]]), chosen)
+    thresholds = np.union1d(just_under(top, levels[levels > top[-1]]), chosen)
     length = usual_separation(observed, separation)
     over = np.flatnonzero(values > thresholds[0])
     found = [values[cluster_peaks(observed, over[values[over] > u], length)] for u in thresholds]
@@ -280,19 +288,19 @@ def padded(rows: list[Array]) -> Array:
     return matrix
 
 
-def _top(observed: Observed) -> Array:
+def top_of(values: Array, is_list: bool) -> Array:
     """Return the values that may be peaks, descending, and then the next one down.
 
     That is the top tenth of a long series, the top half of a short one, and all of a list.
     """
-    values = observed.values
-    if observed.clock.record == "peaks" and len(distinct := np.unique(values)) > 1:
+    distinct = np.unique(values) if is_list else values[:0]
+    if len(distinct) > 1:
         return np.append(-np.sort(-values), 2 * distinct[0] - distinct[1])
     most = max(len(values) // 10, min(90, len(values) // 2))
     return -np.sort(np.partition(-values, most)[: most + 1]) if most else values
 
 
-def _just_under(top: Array, levels: Array) -> Array:
+def just_under(top: Array, levels: Array) -> Array:
     """Return thresholds midway from these values down to the next distinct ones.
 
     On a rounded value itself, a threshold would overstate every excess by half the rounding.

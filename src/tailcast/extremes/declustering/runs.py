@@ -4,14 +4,18 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tailcast._support.types import Array
+from tailcast._support.words import counted, stamps
 from tailcast.extremes.data.observed import Observed
 from tailcast.series.grid import DAYS_PER_YEAR
 
 _STORM_DAYS = 3  # between independent storms (Méndez et al. 2006)
 _FEWEST_USUAL = 50  # values, from which a short series tells how long its storms are
 _BEYOND = 4  # separations, over which a season hardly changes
+_OUTAGE_DAYS = 0.25  # a shorter gap hides little of a storm
+_BY_CHANCE, _TIMES_AS_MANY = 1e-3, 10  # winter alone brings a few times as many gaps
 _TIE = 1 + 1e-6  # a wait of exactly the separation is not longer than it
 
 
@@ -61,6 +65,48 @@ def cluster_starts(observed: Observed, over: Array, separation: float) -> Array:
     times = rows if observed.clock.trading else observed.clock.positions[rows]
     waits = np.diff(times, prepend=-np.inf)
     return np.flatnonzero(waits > separation * _TIE + slack)
+
+
+def before_outages(observed: Observed, least: int = 2) -> Array:
+    """Return the places of high values that a gap follows, if gaps do so far beyond chance.
+
+    Of G gaps, those that follow one of the highest share p of the values are Poisson with mean
+    ``G p``, unless storms cause them. The level with the least likely count is taken, if
+    that is at ``least`` so many: one gap is no habit of the gauge.
+    """
+    from scipy.special import pdtrc
+
+    values, clock = observed.values, observed.clock
+    if clock.record != "series" or len(values) < 2:
+        return np.empty(0, int)
+    silent = np.diff(observed.positions) - observed.spans[:-1]
+    gaps = np.flatnonzero(silent > (_OUTAGE_DAYS if clock.kind == "dates" else 0))
+    if not len(gaps):
+        return gaps
+    gaps = gaps[np.argsort(-values[gaps], kind="stable")]
+    shares = 1 - np.searchsorted(np.sort(values), values[gaps]) / len(values)
+    counts, expected = np.arange(1, len(gaps) + 1), len(gaps) * shares
+    chances = np.where(
+        counts >= np.maximum(_TIMES_AS_MANY * expected, least), pdtrc(counts - 1, expected), 1
+    )
+    last = len(gaps) - 1 - np.argmin(chances[::-1])
+    return np.sort(gaps[: last + 1]) if chances[last] < _BY_CHANCE else gaps[:0]
+
+
+def outages_in_words(
+    observed: Observed, name: object, times: pd.Index, sign: int, least: int = 2
+) -> str:
+    """Name the gaps that ``before_outages`` finds; "" if there are none."""
+    places = before_outages(observed, least)
+    if not len(places):
+        return ""
+    first = places[np.argsort(-observed.values[places], kind="stable")[:3]]
+    shown = zip(sign * observed.values[first], stamps(times[observed.rows(first)]), strict=True)
+    return (
+        f"{name} has {counted(len(places), 'gap')} straight after an extreme value, which may hide "
+        f"a worse one: {', '.join(f'{value:.4g} ({time})' for value, time in shown)}"
+        f"{' and more' if len(places) > len(first) else ''}."
+    )
 
 
 def intervals_estimate(waits: Array) -> float:

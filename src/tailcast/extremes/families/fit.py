@@ -71,6 +71,9 @@ class Fit(ABC):
     terms: Terms = field(default_factory=Terms, kw_only=True)
     shape_prior: tuple[float, float] | None = field(default=None, kw_only=True)
     peaks: OverThreshold | None = field(default=None, kw_only=True)  # None for block extremes
+    # The posterior that levels come from, if it is wider than that of these parameters.
+    ensemble: Posterior | None = field(default=None, kw_only=True)
+    bounds: tuple[Any, Any] = field(default=(-np.inf, np.inf), kw_only=True)  # of any level
 
     def return_level(
         self,
@@ -151,11 +154,14 @@ class Fit(ABC):
 
         The interval holds the periods whose own interval in ``return_level`` holds the level. A
         period is infinite beyond the distribution's end, or beyond 10¹² years. With a prior, the
-        period is the median, and ``yearly_chance`` is the mean chance of passing the level in a
-        year. That allows for every plausible shape, so it knows no ceiling.
+        period is that of ``yearly_chance``, the mean chance of passing the level in a year. That
+        allows for every plausible shape, so it is shorter than the ``median`` period, which is the
+        inverse of ``return_level``.
         """
         asked = _numbers("A level", levels, "level")
-        targets = self._targets(asked.to_numpy(float))
+        values = asked.to_numpy(float)
+        bound = np.reshape(self.bounds[self.units.sign > 0], (-1, 1))
+        targets = np.where(self.units.sign * (values - bound) > 0, np.inf, self._targets(values))
         band = self._band(interval, confidence, at, samples, seed)
         high = self.periods.variates(np.full(len(asked), LONGEST_PERIOD))
 
@@ -168,9 +174,12 @@ class Fit(ABC):
         named = zip(("period", "lower", "upper"), (estimate, *ends), strict=True)
         found = {name: np.where(y >= high, np.inf, self.periods.of(y)) for name, y in named}
         if self.shape_prior:
-            found["yearly_chance"] = self._posterior.chances(
-                self._level_function(at), targets, self.periods.per_year
-            )
+            posterior = self.ensemble or self._posterior
+            rates = posterior.yearly_rates(self._level_function(at), targets, self.periods.per_year)
+            never = rates < 1 / LONGEST_PERIOD
+            period = np.where(never, np.inf, self.periods.of_rates(np.where(never, 1, rates)))
+            found |= {"yearly_chance": -np.expm1(-rates) * ~never, "median": found["period"]}
+            found |= {"period": period, "lower": np.minimum(found["lower"], period)}
         return self.columns.table(found, asked)
 
     @property
@@ -250,8 +259,12 @@ class Fit(ABC):
             said += self.peaks.sentences
         if self.shape_prior:
             mean, deviation = self.shape_prior
-            said.append(f"The shape has a prior of {mean:g} ± {deviation:g}; levels are medians.")
-        return [f"{self.family} fit by {self.method} to {what}.", *said]
+            said.append(
+                f"The shape has a prior of {mean:g} ± {deviation:g}. Levels are the posterior's "
+                "medians, so they differ from those of the parameters, which are its mode."
+            )
+        how = "Bayes' rule" if self.shape_prior else self.method
+        return [f"{self.family} fit by {how} to {what}.", *said]
 
     def to_dict(self) -> dict[str, Any]:
         names = ("method", "tail", "count", "shape_prior", *self._facts, "parameters")
@@ -259,7 +272,11 @@ class Fit(ABC):
 
     def _levels(self, band: ConfidenceBand, variates: Array, asked: pd.Index) -> Any:
         sides = {"level": 0, "lower": -self.units.sign, "upper": self.units.sign}
-        found = {name: self.units.restore(band(variates, side)) for name, side in sides.items()}
+        floor, ceiling = (np.reshape(bound, (-1, 1)) for bound in self.bounds)
+        found = {
+            name: self.units.restore(band(variates, side)).clip(floor, ceiling)
+            for name, side in sides.items()
+        }
         return self.columns.table(found, asked)
 
     def _variates(self, periods: Array, at: Any) -> Array:
@@ -294,7 +311,7 @@ class Fit(ABC):
         confidence = checks.fraction("confidence", confidence)
         levels = self._level_function(at)
         if kind == "posterior":
-            return self._posterior.band(levels, confidence)
+            return (self.ensemble or self._posterior).band(levels, confidence)
         if kind == "profile":
             end = self._profile(at, intervals.critical_value(confidence))
         elif kind == "delta":

@@ -27,6 +27,8 @@ from tailcast.extremes.families.sample_fit import (
     warn_of_limits,
     why_unfitted,
 )
+from tailcast.extremes.inference.averaging import PeakSet, mixed
+from tailcast.extremes.inference.posterior import Prior
 from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.inference.terms import TREND, Terms
 from tailcast.extremes.inference.variates import growth
@@ -82,9 +84,23 @@ def fit_gpd(
     side = TailSide.of(tail, above, below)
     table = table_of(data, missing=missing, ordered=True)
     clock = clock_of(table, side.sign, per_year, record)
+    return fit_peaks(table, clock, side, separation, method, prior, checks.flag("trend", trend))
+
+
+def fit_peaks(
+    table: DataMatrix,
+    clock: Timeline,
+    side: TailSide,
+    separation: Any,
+    method: str,
+    prior: Prior | None,
+    trend: bool,
+    at_least: Mask | None = None,
+) -> "GpdFit":
+    """Do the work of ``fit_gpd``. A single column's peaks in the rows ``at_least`` are censored."""
     columns = table.columns
     moving = None
-    if checks.flag("trend", trend):
+    if trend:
         columns.need_one("Trends in peaks")
         if method != "likelihood":
             raise TailcastError("L-moments fit no trend.", USE_LIKELIHOOD)
@@ -104,13 +120,19 @@ def fit_gpd(
     varied = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
     units = Units.of_peaks(values, thresholds, side.sign)
     piled = pile_of_maxima(side.sign * values, one_in=_PILED)
+    censored = np.zeros(0, bool)
+    if at_least is not None and method == "likelihood":
+        censored = at_least[found.observed.rows(found.places)]
+        piled *= not censored.any()
     usable = (varied & (counts >= LEAST_PEAKS) & (piled == 0))[:, None]
     sample = Sample.of("peaks", np.where(usable, units.standardise(values), np.nan), prior)
     terms = Terms()
     if moving and usable.all():
         terms, sample, start = moving.shifting(sample, units.spread[0])
+        sample = sample.censored(censored)
         estimate = sample.maximise(start)
     else:
+        sample = sample.censored(censored)
         estimate = estimate_of(sample, method)
         estimate.theta[:, 0] *= 0  # it is 0 at the maximum, but for rounding
 
@@ -185,6 +207,30 @@ class GpdFit(SampleFit):
     def rate(self) -> Any:
         """Peaks per observed year; NaN if the rows have no dates and ``per_year`` was not given."""
         return self.columns.wrap(self.periods.per_year)
+
+    def averaged(self) -> Self:
+        """Return the fit with levels that allow for higher thresholds too, if it has a prior."""
+        if not self.shape_prior:
+            return self
+        lowest, columns = self._posterior, []
+        for k, theta in enumerate(self.theta):
+            draws, weights = np.pad(lowest.draws[k], ((0, 0), (0, 2))), lowest.weights[k]
+            if np.isnan(theta[0]):
+                columns.append((np.tile(draws, (2, 1)), np.tile(weights, 2)))
+                continue
+            own = self.sample.only(k)
+            steady = (own.values[0] - own.design @ theta[3:])[own.leading]
+            threshold = float(min(steady) if self.terms else 0)
+            peaks = PeakSet(steady, own.event[own.leading] > 0, threshold, len(steady))
+            columns.append(peaks.averaged((draws, weights), self.shape_prior))
+        return replace(self, ensemble=mixed(columns))
+
+    def basis(self) -> list[str]:
+        said = super().basis()
+        censored = np.count_nonzero(self.sample.event < 0)
+        if censored:
+            said.append(f"Of the peaks, {censored:,} count as at least what was seen.")
+        return said
 
     def describe(self) -> str:
         if not self.columns.single:

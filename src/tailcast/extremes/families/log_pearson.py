@@ -30,6 +30,8 @@ from tailcast.extremes.inference.sample import batches
 
 NATIONAL_MSE = 0.302  # of the skews on Bulletin 17B's map
 _SAMPLES = 2000  # to measure what history adds to the skew
+_PILOT = 100  # records, to measure the skew's error
+_REACH, _TRIED = 3.5, 4  # true skews are tried within so many errors, and so many for each one kept
 
 
 def fit_log_pearson3(
@@ -54,7 +56,8 @@ def fit_log_pearson3(
     historical
         What is known beyond the gauged peaks. ``{(1897, 1929): 18500}`` says that in those water
         years, both included, any flood over 18,500 is listed. List one among the peaks, or as
-        ``1913: 26000``, or as a range, ``1921: (20000, 25000)``.
+        ``1913: 26000``, or as a range, ``1921: (20000, 25000)``. A range from 0, or to ``inf``,
+        says that a gauged peak is only a bound.
     low_threshold
         Peaks under it are low outliers. By default the multiple Grubbs-Beck test finds them; with
         0, only years of no flow are.
@@ -69,6 +72,14 @@ def fit_log_pearson3(
     given = Maxima.of(maxima, tail, per_year, missing)
     if given.sign < 0 and (historical is not None or low_threshold is not None):
         raise TailcastError("History and low outliers are for floods, not for the lower tail.")
+    history = None
+    if historical is not None:
+        given.columns.need_one("Historical floods")
+        seen = ~np.isnan(given.values[0])
+        history = FloodHistory.of(historical, given.times[seen])
+        values = given.values.copy()
+        values[0, np.flatnonzero(seen)[history.replaced]] = np.nan
+        given = replace(given, values=values)
     regional = None
     if regional_skew is not None:
         skew = given.sign * checks.number("regional_skew", regional_skew)
@@ -83,10 +94,7 @@ def fit_log_pearson3(
     fitted = np.where(logs == np.inf, np.nan, logs)
     floods = Floods.of(rough.standardise(fitted), rough.standardise(limits[:, None])[:, 0])
     gauged = np.count_nonzero(~np.isnan(fitted), axis=1)
-    history = None
-    if historical is not None:
-        given.columns.need_one("Historical floods")
-        history = FloodHistory.of(historical, given.times[~np.isnan(given.values[0])])
+    if history:
         floods = floods.joined(history.as_floods(rough.centre[0], rough.spread[0]))
     moments = expected_moments(floods)
 
@@ -226,7 +234,9 @@ class LogPearsonFit(Fit):
         """Return the variance of the station's skew without the history, over that with it."""
         variances = []
         for fit in (replace(self, history=None, regional=None), replace(self, regional=None)):
-            records = fit._simulated(0, _SAMPLES, np.random.default_rng(0))
+            records = fit._simulated(
+                0, np.full(_SAMPLES, self.theta[0, 2]), np.random.default_rng(0)
+            )
             variances.append(np.nanvar(np.vstack([moments for _, moments in records])[:, 2]))
         return float(variances[0] / variances[1])
 
@@ -256,28 +266,53 @@ class LogPearsonFit(Fit):
         return levels
 
     def _simulated(
-        self, column: int, samples: int, rng: np.random.Generator
+        self, column: int, skews: Array, rng: np.random.Generator
     ) -> Iterator[tuple[Array, Array]]:
-        """Yield batches of records like this column's: their gauged values, and their moments."""
-        skew, gauged = self.theta[column, 2], self._fitted_counts[column]
+        """Yield batches of records of these skews: their gauged values, and their moments.
+
+        They are like this column's: as long, and as likely to pass each of its thresholds.
+        """
+        gauged = self._fitted_counts[column]
         eras = self.history.eras if self.history else ()
-        for rows in batches(samples, gauged + sum(era.years for era in eras)):
-            values = pearson.drawn(skew, (rows, gauged), rng)
-            floods = Floods.of(values, np.full(rows, self.limits[column]))
+        sizes = batches(len(skews), gauged + sum(era.years for era in eras))
+
+        def as_rare(limit: float, skew: Array) -> Array:
+            if np.isinf(limit):
+                return np.full(len(skew), limit)
+            return pearson.frequency_factor(skew, pearson.chance_over(fitted, np.array(limit)))
+
+        fitted = self.theta[column, 2]
+        for skew in np.split(skews, np.cumsum(sizes)[:-1]):
+            values = pearson.drawn(skew, gauged, rng)
+            floods = Floods.of(values, as_rare(self.limits[column], skew))
             for era in eras:
-                limit = np.full(rows, self.units.standardise(np.array([era.threshold])).item())
-                ungauged = pearson.drawn(skew, (rows, era.years), rng)
-                floods = floods.joined(Floods.of(ungauged, limit))
+                limit = as_rare(self.units.standardise(np.array([era.threshold])).item(), skew)
+                floods = floods.joined(Floods.of(pearson.drawn(skew, era.years, rng), limit))
             moments = expected_moments(floods)
             if self.regional:
                 mse = self.regional[1]
-                regional = rng.normal(skew, np.sqrt(mse), rows)
+                regional = rng.normal(skew, np.sqrt(mse))
                 weighting = _weighting(moments, gauged, self.history_gain, regional, mse)
                 moments = expected_moments(floods, weighting)
             yield values, moments
 
     def _bootstrap_column(self, column: int, samples: int, rng: np.random.Generator) -> Array:
-        refits = np.vstack([moments for _, moments in self._simulated(column, samples, rng)])
+        """Take the errors of records whose estimated skew is near ours, whatever their true one.
+
+        The errors depend on the true skew, so records of the fitted skew alone would leave the
+        upper end too low two or three times as often as stated.
+        """
+
+        def refitted(skews: Array) -> Array:
+            return np.vstack([moments for _, moments in self._simulated(column, skews, rng)])
+
+        fitted = self.theta[column, 2]
+        error = np.sqrt(np.nanmean((refitted(np.full(_PILOT, fitted))[:, 2] - fitted) ** 2))
+        skews = fitted + _REACH * error * np.linspace(-1, 1, _TRIED * samples)
+        refits = refitted(skews)
+        nearest = np.argsort(np.abs(refits[:, 2] - fitted), kind="stable")[:samples]
+        refits[:, 2] += fitted - skews
+        refits = refits[nearest]
         moments = intervals.reflected(self.theta[column, :3], refits, self.terms.owner)
         dry = np.isinf(self.standardised[column]).sum()
         wet = self._counts[column] - dry
@@ -292,7 +327,7 @@ class LogPearsonFit(Fit):
         observed = pearson.chance_over(self.theta[0, 2], values[values < np.inf])
         simulated = [
             pearson.chance_over(moments[:, 2:], (drawn - moments[:, :1]) / np.exp(moments[:, 1:2]))
-            for drawn, moments in self._simulated(0, samples, rng)
+            for drawn, moments in self._simulated(0, np.full(samples, self.theta[0, 2]), rng)
         ]
         ranks = len(observed) - self._low_counts[0]
         return np.sort(observed)[:ranks], np.vstack(simulated)

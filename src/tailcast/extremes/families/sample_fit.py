@@ -193,7 +193,12 @@ class SampleFit(Fit):
         records = _refitted(own, self.theta[0], self.method, samples, rng)
         simulated = np.vstack([record.variates(refits) for record, refits in records])
         chance_over = self.periods.chance_over
-        return chance_over(own.variates(self.theta)[0]), chance_over(simulated)
+        observed = chance_over(own.variates(self.theta)[0])
+        censored = (
+            own.event[own.leading] < 0
+        )  # their chances lie evenly under those of their bounds
+        observed[censored] *= (np.arange(censored.sum()) + 0.5) / max(censored.sum(), 1)
+        return observed, chance_over(simulated)
 
 
 def _refitted(

@@ -9,11 +9,13 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.types import Array
+from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.years import are_years
 from tailcast.extremes.floods.pearson import Floods
 
 _MOST_YEARS = 20_000
+_NOT_NATURAL = {"3": "after a dam failure", "6": "under regulation", "C": "of a changed basin"}
 _FORM = (
     "Map a period to the flow that would have been noticed in it, and a year to its flood or to a "
     "range: {(1897, 1929): 18500, 1913: 26000, 1921: (20000, 25000)}."
@@ -34,6 +36,7 @@ class FloodHistory:
 
     eras: tuple[Era, ...]
     floods: Array
+    replaced: Array  # the places of the gauged peaks that are only bounds
 
     @classmethod
     def of(cls, historical: Any, gauged: pd.Index) -> Self:
@@ -53,12 +56,14 @@ class FloodHistory:
             covered |= years
             threshold = checks.positive(f"The threshold of {period}", historical[period])
             eras.append(Era(threshold, len(years - known), len(years - known - set(floods))))
-        for year in floods:
+        bounds = [year for year, (least, most) in floods.items() if not least or most == np.inf]
+        for year in floods.keys() - bounds:
             if year in known:
                 raise TailcastError(f"The flood of {year} in historical has a gauged peak too.")
             if year not in covered and not (known and min(known) < year < max(known)):
                 raise TailcastError(f"The flood of {year} lies in no period of historical. {_FORM}")
-        return cls(tuple(eras), np.reshape(list(floods.values()), (-1, 2)))
+        replaced = np.flatnonzero(np.isin(water_years(gauged), bounds))
+        return cls(tuple(eras), np.reshape(list(floods.values()), (-1, 2)), replaced)
 
     @property
     def years(self) -> int:
@@ -67,13 +72,39 @@ class FloodHistory:
 
     def as_floods(self, centre: float, spread: float) -> Floods:
         """Return one row of standardised logarithms."""
-        ends = (np.log10(self.floods) - centre) / spread
+        ends = (np.log10(self.floods.clip(1e-300, 1e300)) - centre) / spread
         exact = ends[:, 0] == ends[:, 1]
         ranges = [(*pair, 1) for pair in ends[~exact]]
         for era in self.eras:
             ranges.append((-np.inf, (np.log10(era.threshold) - centre) / spread, era.quiet))
         sums = Floods.of(ends[None, exact, 0], np.array([-np.inf])).sums
         return Floods(sums, *np.reshape(ranges, (-1, 3)).T[:, None])
+
+
+def screened(peaks: pd.Series, codes: pd.Series) -> tuple[pd.Series, dict[int, Any]]:
+    """Apply the USGS's codes as PeakFQ does by default: return the natural peaks, and bounds.
+
+    A bound maps a water year to a range, as in ``historical=``.
+    """
+    codes = codes.astype(str).fillna("")
+    for code, meaning in _NOT_NATURAL.items():
+        rows = codes.str.contains(code) & peaks.notna()
+        if rows.any():
+            notify(
+                f"Left out {counted(int(rows.sum()), 'peak')} {meaning} (code {code}), as PeakFQ "
+                "does. To fit them too, remove the column peak_cd."
+            )
+            peaks = peaks.mask(rows)
+    seen = peaks.notna()
+    bounds = {}
+    for year, flow, code in zip(
+        water_years(peaks.index[seen]), peaks[seen], codes[seen], strict=False
+    ):
+        if "8" in code and flow > 0:
+            bounds[int(year)] = (flow, np.inf)
+        elif "4" in code and flow > 0:
+            bounds[int(year)] = (0, flow)
+    return peaks, bounds
 
 
 def with_historic_peaks(historical: Any, historic: pd.Series, gauged: pd.Index) -> Any:
@@ -119,4 +150,8 @@ def _range(flow: Any) -> list[float]:
     ends = list(flow) if np.iterable(flow) and not isinstance(flow, str) else [flow, flow]
     if len(ends) != 2:
         raise TailcastError(f"A flood in historical is {flow!r}. {_FORM}")
+    if ends[1] == np.inf:
+        return [checks.positive("A flood in historical", ends[0]), np.inf]
+    if ends[0] == 0:
+        return [0, checks.positive("A flood in historical", ends[1])]
     return sorted(checks.positive("A flood in historical", end) for end in ends)

@@ -41,10 +41,10 @@ def chance_over(skew: Array, z: Array) -> Array:
     return np.where(skew > 0, 1 - under, under)
 
 
-def drawn(skew: float, size: tuple[int, int], rng: np.random.Generator) -> Array:
-    """Return random values."""
-    apart = _off_zero(np.array(skew), _NORMAL)
-    return rng.standard_gamma(4 / apart**2, size) * apart / 2 - 2 / apart
+def drawn(skews: Array, count: int, rng: np.random.Generator) -> Array:
+    """Return a row of random values for each skew."""
+    apart = _off_zero(skews[:, None], _NORMAL)
+    return rng.standard_gamma(4 / apart**2, (len(skews), count)) * apart / 2 - 2 / apart
 
 
 def moments_between(skew: Array, lower: Array, upper: Array) -> Array:

@@ -23,6 +23,7 @@ class Goodness:
     p_value: float
     verdict: Literal["good", "doubtful", "poor"]
     reason: str
+    overruled: bool = False  # by a flaw in the record, which the test cannot see
 
     @classmethod
     def of(
@@ -47,7 +48,11 @@ class Goodness:
         return cls(p_value, "doubtful" if p_value >= _POOR else "poor", reason)
 
     def __str__(self) -> str:
-        return f"The fit is {self.verdict}: {self.reason} (p = {self.p_value:.2g})."
+        """Return the verdict. Doubling makes a high p-value a mere bound, which is not shown."""
+        if self.overruled:
+            return f"The fit is {self.verdict}: {self.reason}."
+        p_value = f"= {self.p_value:.2g}" if self.p_value <= 0.5 else "over 0.5"
+        return f"The fit is {self.verdict}: {self.reason} (p {p_value})."
 
 
 def _untied(chances: Array) -> Array:

@@ -6,7 +6,7 @@ With ``y = ln(1 + ξ (x − μ) / σ) / ξ``, a value ``x`` adds
 
 to the log-likelihood (Coles 2001, chapter 7). A block's maximum has event 1 and exposure 1. Of the
 r largest, only the smallest has exposure. Peaks have none; their threshold has it all, and no
-event.
+event. A peak that is known only to be at least ``x`` has the event −1, and adds just ``−y``.
 
 ``theta`` is (μ, ln σ, ξ, slopes). Slope ``j`` multiplies column ``j`` of ``design``, and adds to
 the parameter ``owner[j]``. ``data`` is (values, event, exposure, design, owner, prior); NaN is
@@ -69,11 +69,11 @@ def evaluate(data: Data, theta: Array, gradient: Array, hessian: Array) -> float
             y = math.log1p(w) / shape
             y2 = (z * q - y) / shape
             y22 = -(z * z * q * q + 2 * y2) / shape
-        a = event[i]
+        a = max(event[i], 0.0)
         e = exposure[i] * math.exp(-y) if exposure[i] else 0.0
-        total -= a * (log_scale + (1 + shape) * y) + e
+        total -= a * (log_scale + shape * y) + abs(event[i]) * y + e
         # y0, y1, y2 are the derivatives of y by μ, ln σ and ξ; d is that of the term by y.
-        y0, y1, d = -q * per, -q * z, e - a * (1 + shape)
+        y0, y1, d = -q * per, -q * z, e - a * shape - abs(event[i])
         h01 = -d * q * y0 - e * y0 * y1
         h02 = d * y0 * y1 - (e * y2 + a) * y0
         h12 = d * y1 * y1 - (e * y2 + a) * y1

@@ -6,9 +6,10 @@ approximation at the mode, and moved to the moments that it finds, until Kish's 
 size ``1 / Σw²`` is a fair share of the draws.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,6 +26,11 @@ from tailcast.extremes.inference.intervals import (
 from tailcast.extremes.inference.sample import Estimate, Sample
 from tailcast.extremes.inference.terms import as_list
 
+Prior: TypeAlias = tuple[float, float]  # of the shape: a mean and a deviation
+
+# It spans bounded and heavy tails, and leans to the heavy, as most shapes rise further out. The
+# benchmark level_coverage finds a lower or narrower one unsafe, and a wider one less exact.
+SHAPE_PRIOR = (0.12, 0.2)
 SEASONAL_DRAWS = 1024  # each needs a search for the level of a whole year
 _MOST_DRAWS = 4096  # they place an upper end to about 1% of the interval's width
 _FEWEST_DRAWS = 512  # for each cell of a large field; to about 3%
@@ -62,10 +68,14 @@ class Lattice(NamedTuple):
 
 @dataclass(frozen=True)
 class Posterior:
-    """Parameters of shape (columns, draws, size), and weights that sum to 1 in each column."""
+    """Parameters of shape (columns, draws, size), and weights that sum to 1 in each column.
+
+    Where draws hold more than a fit's parameters, ``reading`` adapts its level function to them.
+    """
 
     draws: Array
     weights: Array
+    reading: Callable[[LevelFunction], LevelFunction] = lambda levels: levels
 
     @classmethod
     def of(cls, sample: Sample, mode: Estimate, most: int = _MOST_DRAWS) -> "Posterior":
@@ -77,7 +87,7 @@ class Posterior:
         def work(part: slice) -> None:
             for k in range(part.start, part.stop):
                 if not np.isnan(mode.theta[k, 0]):
-                    found = _sampled(sample.only(k), mode.theta[k], mode.hessian[k], count)
+                    found = importance_sample(sample.only(k), mode.theta[k], mode.hessian[k], count)
                     draws[k], weights[k] = found
 
         thread_map(work, spans(columns, least=20))
@@ -89,14 +99,15 @@ class Posterior:
         most = 1 + _DRAWS_IN_ALL // (self.weights.shape[1] * variates.shape[1])
 
         def work(part: slice) -> None:
-            values = levels(self.draws[part], variates[part]).swapaxes(1, 2)
+            values = self.reading(levels)(self.draws[part], variates[part]).swapaxes(1, 2)
             found[:, part] = _weighted_quantiles(values, self.weights[part, None], shares)
 
         thread_map(work, spans(len(variates), least=most, most=most))
         return found
 
-    def chances(self, levels: LevelFunction, targets: Array, per_year: Array) -> Array:
-        """Return the mean chance that a year of so many blocks passes each level (columns, k)."""
+    def yearly_rates(self, levels: LevelFunction, targets: Array, per_year: Array) -> Array:
+        """Return ``−ln(1 − p)``, for the mean chance p that a year passes a level (columns, k)."""
+        levels = self.reading(levels)
 
         def of_column(k: int) -> Array:
             likely = self.weights[k] > 0
@@ -106,7 +117,9 @@ class Posterior:
             variates = solve(
                 lambda y: levels(draws, y)[:, 0], wanted, 0 * most, LEAST_VARIATE, most
             )
-            return self.weights[k, likely] @ -np.expm1(-per_year[k] * np.exp(-variates))
+            rates = per_year[k] * np.exp(-variates)
+            least = rates.min(axis=0)  # taken out, so that a chance near 1 keeps its figures
+            return least - np.log1p(self.weights[k, likely] @ np.expm1(least - rates))
 
         found = np.full(targets.shape, np.nan)
         for k in np.flatnonzero(~np.isnan(self.weights[:, 0])).tolist():
@@ -140,7 +153,9 @@ def _lattice(count: int, size: int) -> Lattice:
     return Lattice(width * np.log(shares / (1 - shares)), np.log(shares * (1 - shares)).sum(axis=1))
 
 
-def _sampled(sample: Sample, mode: Array, hessian: Array, count: int) -> tuple[Array, Array]:
+def importance_sample(
+    sample: Sample, mode: Array, hessian: Array, count: int
+) -> tuple[Array, Array]:
     """Return one column's draws and their weights."""
     free = np.flatnonzero(sample.free)
     curvatures, vectors = np.linalg.eigh(-hessian[np.ix_(free, free)])
@@ -174,12 +189,13 @@ def _sampled(sample: Sample, mode: Array, hessian: Array, count: int) -> tuple[A
 def _log_posterior(sample: Sample, theta: Array) -> Array:
     """Return the value of ``likelihood.evaluate`` for many parameters of one column at once."""
     values, exposure = sample.values[0], sample.exposure[0]
-    events = int(sample.event.sum())  # they come first, and then any thresholds
+    events = np.count_nonzero(sample.event)  # they come first, and then any thresholds
+    exact = 1.0 * (sample.event[:events] > 0)
     exposed = slice(int(np.argmax(exposure > 0)), None)
     logs = sample.log_prior(theta)
 
     def over_events(terms: Array) -> Array:
-        return terms[:, :events] @ np.ones(events) if terms.shape[1] > 1 else events * terms[:, 0]
+        return terms[:, :events] @ exact if terms.shape[1] > 1 else exact.sum() * terms[:, 0]
 
     with np.errstate(all="ignore"):
         for part in spans(len(theta), least=len(theta), most=1 + _CACHED // len(values)):
@@ -190,7 +206,8 @@ def _log_posterior(sample: Sample, theta: Array) -> Array:
             np.log1p(np.maximum(variates, -1, out=variates), out=variates)
             logs[part] -= over_events(np.log(scale)) + over_events(variates)
             variates *= 1 / shape
-            logs[part] -= over_events(variates) + np.exp(-variates[:, exposed]) @ exposure[exposed]
+            logs[part] -= variates[:, :events] @ np.ones(events)
+            logs[part] -= np.exp(-variates[:, exposed]) @ exposure[exposed]
     return np.where(np.isfinite(logs), logs, -np.inf)
 
 

@@ -70,12 +70,18 @@ class Sample:
     @property
     def counts(self) -> Array:
         """The number of extremes in each column."""
-        return np.count_nonzero(~np.isnan(self.values) & (self.event > 0), axis=1)
+        return np.count_nonzero(~np.isnan(self.values) & (self.event != 0), axis=1)
 
     @property
     def leading(self) -> Mask:
         """Which values are peaks or block maxima. Of the r largest, that is each block's first."""
-        return np.roll(self.exposure[0], 1) > 0 if self.kind == "largest" else self.event > 0
+        return np.roll(self.exposure[0], 1) > 0 if self.kind == "largest" else self.event != 0
+
+    def censored(self, peaks: Mask) -> Self:
+        """Return the sample, with these of its peaks known only to be at least their values."""
+        event = self.event.copy()
+        event[np.flatnonzero(peaks)] = -1
+        return replace(self, event=event)
 
     def take(self, columns: Array | slice) -> Self:
         return replace(self, values=self.values[columns], exposure=self.exposure[columns])
@@ -108,7 +114,7 @@ class Sample:
         """Fit each column; where one local maximum is not to be trusted, search over the shapes."""
         if start is None:
             start = np.zeros(len(self.free))
-        best = self._newton(start, self.free)
+        best = self.newton(start, self.free)
         doubtful = np.isnan(best.loglik) | (best.theta[:, 2] < -0.9) | (self.counts < _SHORT)
         doubtful &= self.counts > 0
         if doubtful.any() and not self.gumbel:
@@ -150,10 +156,11 @@ class Sample:
             arrivals = np.cumsum(draws, axis=1)
             before = np.maximum.accumulate(arrivals * self.exposure, axis=1)
             draws = arrivals - np.pad(before[:, :-1], ((0, 0), (1, 0)))
-        variates = -np.log(draws) if self.kind in ("maxima", "largest") else draws * self.event
+        variates = -np.log(draws) if self.kind in ("maxima", "largest") else draws * abs(self.event)
         location, scale, shape = self.parameters(theta)
         values = location + scale * growth(variates, shape)
-        return replace(self, values=values, exposure=np.broadcast_to(self.exposure, values.shape))
+        exposure = np.broadcast_to(self.exposure, values.shape)
+        return replace(self, values=values, event=abs(self.event), exposure=exposure)
 
     def regular(self, best: Estimate) -> Estimate:
         """Return the fits that a profile's fall is measured from.
@@ -168,13 +175,14 @@ class Sample:
             held[2] = False
             start = best.theta[irregular]
             start[:, 2] = likelihood.IRREGULAR_SHAPE
-            edge = self.take(irregular)._newton(start, held)
+            edge = self.take(irregular).newton(start, held)
             lower = edge.loglik < best.loglik[irregular]
             for part, new in zip(found, edge, strict=True):
                 part[irregular[lower]] = new[lower]
         return found
 
-    def _newton(self, start: Array, free: Mask) -> Estimate:
+    def newton(self, start: Array, free: Mask) -> Estimate:
+        """Climb from one start to a local maximum. A failure keeps its last parameters."""
         columns, size = len(self.values), len(free)
         theta = np.array(np.broadcast_to(start, (columns, size)), order="C")
         loglik, hessian = np.empty(columns), np.empty((columns, size, size))
@@ -191,7 +199,7 @@ class Sample:
         held = self.free
         starts = np.zeros((len(_SHAPES), len(self.free)))
         held[2], starts[:, 2] = False, _SHAPES
-        scan = [self._newton(start, held) for start in starts]
+        scan = [self.newton(start, held) for start in starts]
         logliks = np.nan_to_num([fit.loglik for fit in scan], nan=-np.inf)
         around = np.pad(logliks, ((1, 1), (0, 0)), constant_values=-np.inf)
         peaks = (logliks > around[:-2]) & (logliks >= around[2:])
@@ -203,7 +211,7 @@ class Sample:
         for fit, peak in zip(scan, peaks, strict=True):
             columns = np.flatnonzero(peak)
             if len(columns):
-                found = self.take(columns)._newton(fit.theta[columns], self.free)
+                found = self.take(columns).newton(fit.theta[columns], self.free)
                 better = merit(found) > merit(first)[columns] + 1e-7
                 for part, new in zip(first, found, strict=True):
                     part[columns[better]] = new[better]

@@ -74,5 +74,5 @@ def _peaks(cells: pd.DataFrame) -> pd.DataFrame:
             )
     for code, meaning in _DOUBTFUL.items():
         if count := codes.str.contains(code).sum():
-            notify(f"In {counted(count, 'year')} the peak {meaning} (code {code}). It was kept.")
+            notify(f"In {counted(count, 'year')} the peak {meaning} (code {code}).")
     return cells

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 from matplotlib.axes import Axes
 
-from tailcast._support.words import with_unit
+from tailcast._support.words import BLANK, with_unit
 from tailcast.errors import TailcastError
 from tailcast.extremes.analysis.result import Analysis
 from tailcast.extremes.declustering.exceedances import Thresholds, thresholds
@@ -23,9 +23,9 @@ _ANSWERS: dict[str, tuple[str, Tone]] = {
 
 def levels_page(analysis: Analysis, answers: Mapping[str, pd.DataFrame] | None = None) -> Page:
     """Return the page, with any further tables. The caller adds the notices and the command."""
-    fit, levels, unit = analysis.fit, analysis.levels, analysis.unit
+    fit, levels, unit = analysis.fit, analysis.overall, analysis.unit
     text = analysis.rounded(levels)
-    when = "" if analysis.options["at"] is None else f" in {analysis.options['at']}"
+    when = analysis.when
     facts = [
         Fact(
             f"{row.level} {unit}".strip(),
@@ -48,32 +48,44 @@ def levels_page(analysis: Analysis, answers: Mapping[str, pd.DataFrame] | None =
     meaning = (
         "The 100-year level is passed once in 100 years on average, or with a chance of about 1% "
         "in any one year. The intervals allow for the record's length. They do not allow for a "
-        "wrong model, for the choice of a threshold, or for a future unlike the past."
+        "wrong model, or for a future unlike the past."
     )
     if fit.shape_prior:
         meaning += (
-            " Levels and periods are medians over all the tails that the record allows. A mean "
-            "chance is higher than its period suggests, since it counts the heavier tails too."
+            " A level is the median over all the tails that the record allows. A given level's "
+            "period is that of its mean yearly chance, which counts the heavier tails too, so it "
+            "is shorter than the curve suggests."
         )
     series = analysis.series if analysis.whole else None
     record = Chart(
         lambda ax: in_unit(tails.extremes(fit, series, ax=ax)), "The extremes", wide=True
     )
-    table = TextTable(text.rename_axis("period (years)").reset_index())
-    asked = [TextTable(each, heading) for heading, each in (answers or {}).items()]
-    choices = TextTable(
+    headings = {name: with_unit(name, unit) for name in levels} | {"period": "period (years)"}
+
+    def table(frame: pd.DataFrame, caption: str) -> TextTable:
+        if "period" in frame.columns[1:]:  # of levels that were asked about: its ends are years
+            return TextTable(frame.rename(columns={"level": headings["level"]}), caption)
+        return TextTable(frame.rename(columns=headings), caption)
+
+    own = table(text.reset_index(), f"Return levels{when}, with {analysis.interval} intervals")
+    asked = [table(frame, heading) for heading, frame in (answers or {}).items()]
+    choices = table(
         analysis.rounded(analysis.sensitivity).reset_index(),
-        f"The {max(levels.index):,g}-year level, with its interval",
+        f"The {max(levels.index):,g}-year level{when}, with its interval",
+    )
+    detail = (
+        [] if analysis.of_kinds else [Section("The fit, in detail", list(_diagnostics(analysis)))]
     )
     return Page(
         f"Return levels of {analysis.series.name}",
         analysis.basis[0],
         [*_findings(analysis), *facts],
         [
-            Section("The levels", [curve, table, *asked, meaning]),
+            Section("The levels", [curve, own, *asked, meaning]),
+            *_groups(analysis),
             Section("What they rest on", [" ".join(analysis.basis), record]),
             Section("How far do other choices move them?", [analysis.spread, choices]),
-            Section("The fit, in detail", list(_diagnostics(analysis))),
+            *detail,
         ],
     )
 
@@ -82,8 +94,43 @@ def _findings(analysis: Analysis) -> Iterator[Finding]:
     answer, tone = _ANSWERS[analysis.goodness.verdict]
     advice = "" if tone == "good" else " Compare the other choices below before using these levels."
     yield Finding("Does the model fit?", answer, f"{analysis.goodness}{advice}", tone)
-    if analysis.drift:
-        yield Finding("Is the record steady?", "No", analysis.drift, "bad")
+    yield Finding("Can it be extrapolated?", *_extrapolation(analysis))
+    if analysis.flaws:
+        yield Finding("Can the record be taken as it is?", "No", " ".join(analysis.flaws), "bad")
+
+
+def _extrapolation(analysis: Analysis) -> tuple[str, str, Tone]:
+    if analysis.climbs:
+        return "Doubtful", analysis.extrapolation, "bad"
+    if analysis.reach > 1:
+        return "With care", analysis.extrapolation, "unsure"
+    return "No need", analysis.extrapolation, "good"
+
+
+def _groups(analysis: Analysis) -> Iterator[Section]:
+    if not analysis.by:
+        return
+    noun, names = analysis.by.grouping.noun, analysis.group_names
+    text = analysis.rounded(analysis.levels)
+    cells = (text.level + " (" + text.lower + " to " + text.upper + ")").mask(
+        text.level == BLANK, BLANK
+    )
+    columns = [f"{period:,g}-year" for period in analysis.overall.index]
+    levels = pd.DataFrame(
+        cells.to_numpy().reshape(len(names), -1), pd.Index(names, name=noun), columns
+    )
+    facts = analysis.by.table.set_axis(levels.index[:-1]).round({"years": 1})
+    facts["shape"] = facts["shape"].map("{:z.2f}".format, na_action="ignore")
+    facts = facts.rename(columns={"threshold": with_unit("threshold", analysis.unit)})
+    caption = f"Bars are {analysis.interval} intervals, and dashes the levels of all."
+    chart = Chart(
+        lambda ax: tails.levels_by_group(analysis, ax=ax), f"Level by {noun}", caption, wide=True
+    )
+    tables = [
+        TextTable(levels.reset_index(), f"{with_unit('Levels', analysis.unit)}, with intervals"),
+        TextTable(facts.reset_index(), f"What each {noun} rests on"),
+    ]
+    yield Section(f"By {noun}", [chart, *tables])
 
 
 def _diagnostics(analysis: Analysis) -> Iterator[Block]:
@@ -106,7 +153,7 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
             yield _stability(scan, "shape")
             yield _stability(scan, "modified_scale")
     table = fit.parameters.reset_index().rename(columns={"standard_error": "standard error"})
-    yield TextTable(table, "Parameters")
+    yield TextTable(table, f"Parameters, of {with_unit(analysis.series.name, analysis.unit)}")
     if "shape" in fit.parameters.index:
         yield "A positive shape is a heavy tail; a negative one is bounded."
 

@@ -12,6 +12,7 @@ from tailcast.series.times.stamps import usual_gap
 from tailcast.series.times.zones import on_clock_change_nights
 
 MOST_CONFLICTS = 0.01  # of the stamps; a single conflict is never too many
+_MOST_NOTED = 20  # conflicts, whose values are kept in the table's attrs
 
 
 def is_in_order(index: pd.Index) -> bool:
@@ -91,6 +92,12 @@ def merge_repeats(frame: pd.DataFrame, repeats: Array) -> pd.DataFrame:
     latest = groups.last()
     for column in range(frame.shape[1]):
         merged.iloc[latest.index, column] = latest.iloc[:, column].array
+    if 0 < len(conflicts) <= _MOST_NOTED:  # for return levels, which want the more extreme peak
+        least, most = (ends[differing.any(axis=1)] for ends in (groups.min(True), groups.max(True)))
+        merged.attrs["conflicts"] = {
+            str(name): list(zip(conflicts.astype(str), least[name], most[name], strict=True))
+            for name in differing
+        }
     if len(conflicts):
         notify(
             f"Rows conflict at {counted(len(conflicts), 'time')}, first at {conflicts[0]}: the "
