@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyextremes
+import virocon
 import xarray as xr
 from scipy import stats
 from sklearn.decomposition import PCA
@@ -25,6 +26,7 @@ def rows():
     yield from _maxima(rng)
     yield from _defaults(long["1901":"1910"], rng)
     yield from _designs(long, rng)
+    yield from _contours(waves, rng)
     yield from _series("83,000 hours", waves, 3.5)
     yield from _series("a million hours", long, 3.6)
     yield from _bootstrap(long["1901":"1955"])
@@ -107,6 +109,23 @@ def _designs(long, rng):
     ours = timed(lambda: extremes.fit_gev(maxima).design_level(life=50, chance=0.1))
     theirs = timed(lambda: stats.genextreme.ppf(0.9 ** (1 / 50), *stats.genextreme.fit(maxima)))
     yield Timing("`design_level`, 55 values", ours, "SciPy, with no interval", theirs)
+
+
+def _contours(waves, rng):
+    """The periods are made up, to follow the demo's heights as the peer's model has them."""
+    periods = (2.7 + 6.5 * np.sqrt(waves / 9.81)) * rng.lognormal(0, 0.15, len(waves))
+    seas = pd.DataFrame({"hs": waves, "tz": periods})
+
+    def peer():
+        distributions, fits, _ = virocon.get_OMAE2020_Hs_Tz()
+        model = virocon.GlobalHierarchicalModel(distributions)
+        model.fit(seas.to_numpy(), fits)
+        return virocon.DirectSamplingContour(model, virocon.calculate_alpha(1, 1))
+
+    ours = timed(lambda: extremes.contours(seas, periods=[1]))
+    yield Timing("`contours`, ten years of hours", ours, "virocon", timed(peer, repeats=2))
+    ours = timed(lambda: extremes.return_levels(waves, by="month"))
+    yield Timing("`return_levels` by month, ten years of hours", ours)
 
 
 def _series(size, series, level):

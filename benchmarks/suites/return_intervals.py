@@ -1,4 +1,7 @@
-"""How often 95% intervals hold the true 100-year level, on records drawn from known laws."""
+"""How often 95% intervals hold the true 100-year level, on records drawn from known laws.
+
+In brackets is how often the upper end is too low.
+"""
 
 import numpy as np
 import pandas as pd
@@ -16,6 +19,7 @@ def rows():
     yield _row("GEV by L-moments, 50 years, bootstrap", _gev, 50, "bootstrap", "l-moments")
     yield _row("GPD, 20 years of 3 peaks, profile", _gpd)
     yield _row("Log-Pearson III, 50 years, bootstrap (skew: twice the heading)", _log_pearson)
+    yield _row("The same, with 30% of the years censored", _log_pearson, 0.3)
 
 
 def _row(name, trial, *options):
@@ -25,7 +29,8 @@ def _row(name, trial, *options):
         rng = np.random.default_rng(100)
         trials = [trial(rng, seed, shape, *options) for seed in range(20)]
         levels, truth = pd.concat([levels for levels, _ in trials]).dropna(), trials[0][1]
-        row[f"Shape {shape:g}"] = f"{np.mean((levels.lower < truth) & (truth < levels.upper)):.1%}"
+        covered = np.mean((levels.lower < truth) & (truth < levels.upper))
+        row[f"Shape {shape:g}"] = f"{covered:.1%} ({np.mean(levels.upper < truth):.1%})"
     return row
 
 
@@ -42,7 +47,8 @@ def _gpd(rng, seed, shape):
     return fit.return_level(100), law.isf(1 / 5000)
 
 
-def _log_pearson(rng, seed, shape):
+def _log_pearson(rng, seed, shape, censored=0):
     law = stats.pearson3(2 * shape, 3, 0.3)
-    fit = extremes.fit_log_pearson3(10 ** law.rvs((50, 20), rng))
+    low = 10 ** law.ppf(censored) if censored else None
+    fit = extremes.fit_log_pearson3(10 ** law.rvs((50, 20), rng), low_threshold=low)
     return fit.return_level(100, samples=200, seed=seed), 10 ** law.ppf(0.99)
