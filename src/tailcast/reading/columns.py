@@ -198,6 +198,10 @@ def _labels(column: pd.Series) -> Array:
         return column.to_numpy(np.int64)
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
+    if column.dtype == "str" and all(
+        label == label.strip() != "" for label in column.dropna().unique()
+    ):
+        return column.array
     places, labels = pd.factorize(column)
     tidy = pd.Index([str(label).strip() or None for label in labels] + [None])
     return tidy.array.take(places)

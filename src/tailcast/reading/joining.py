@@ -43,7 +43,7 @@ def one_record(
     """Return the chosen rows in time order: one for each time, or for each time and ``by``."""
     frames = _chosen({name: table.frame for name, table in tables.items()}, where)
     frames = {name: _zoned(frame, tz, by) for name, frame in frames.items()}
-    frame = next(iter(frames.values())) if len(frames) == 1 else _stacked(frames, tables)
+    frame = _stacked(frames, tables)
     keys = match_columns(by, frame, "by column")
     for key in {table.dialect.key for table in tables.values()} & set(frame) if not keys else ():
         _refuse_several(frame, [key])
@@ -156,6 +156,8 @@ def _in_one_zone(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
 
 
 def _stacked(frames: dict[str, pd.DataFrame], tables: Mapping[str, FileTable]) -> pd.DataFrame:
+    if len(frames) == 1:
+        return next(iter(frames.values()))
     _check_same_axis(frames, tables)
     parts = _in_one_zone([_widened(frame) for frame in _with_same_names(frames, tables)])
     timed = next(iter(tables.values())).is_timed

@@ -113,6 +113,16 @@ def read(
         the file's units, NaN where missing; text stays text. ``attrs`` holds "source", "format",
         "units", "codes" (counts by column), "notices" and, if it was given, "missing".
 
+    Notes
+    -----
+    ``1.234`` and ``1,234`` follow the column's other cells, or else the file's other columns. If
+    none tells, the mark is the decimal one where that is customary (a comma between semicolons,
+    otherwise a point) and no cell such as ``987`` suggests thousands. Anything else is refused.
+
+    Rows with an unreadable time are dropped; over 1% of them, and more than two, are refused. A
+    last line with no line end is dropped if it has fewer cells or decimals than those above it.
+    Two-digit years are one run that ends at most ten years from now. ``CST`` is American.
+
     Examples
     --------
     >>> import io

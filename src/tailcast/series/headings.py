@@ -1,6 +1,7 @@
 """What a column's heading says: its unit, and whether it names a time or a station."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -65,6 +66,7 @@ def hints_at_time(name: str) -> bool:
     return "".join(found) in _MAYBE_TIME.split() or bool(set(found) & {*_TIME.split(), "year"})
 
 
+@lru_cache(maxsize=4096)
 def names_part(name: str, part: str) -> bool:
     """Tell whether a heading may be that of a part of the date, such as the "month"."""
     kept = [word for word in words(name) if word not in ("utc", "gmt", "local", "lst")]

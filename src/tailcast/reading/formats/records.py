@@ -37,7 +37,9 @@ _PROMETHEUS = re.compile(r'"(resultType|errorType)"\s*:|^\s*\[\s*\{\s*"metric"\s
 
 def read_json(data: bytes, options: Options) -> FileTable:
     """Read one record a line, an answer of Prometheus, or the longest table in a document."""
-    text = re.sub(rf"\n{COMMENT}.*", "\n", f"\n{as_utf8(data, options.encoding).decode()}")[1:]
+    text = as_utf8(data, options.encoding).decode()
+    if any(mark in text for mark in "#/%`"):
+        text = re.sub(rf"\n{COMMENT}.*", "\n", f"\n{text}")[1:]
     capacity.check("rows", text.count("\n"))
     if (document := _parsed(text)) is not None and _PROMETHEUS.search(text[:2000]):
         frame = range_query_table(document).reset_index()
@@ -90,7 +92,7 @@ def _parsed(text: str) -> Any:
 
 
 def _lines(text: str) -> list[Any]:
-    lines = [line for line in text.split("\n") if line.strip()]
+    lines = list(filter(str.strip, text.split("\n")))
     records = _parsed(f"[{','.join(lines)}]")  # five times as quick as a line at a time
     if records and len(records) == len(lines) and set(map(type, records)) <= {dict, list}:
         return list(records)

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -162,9 +162,13 @@ def _best_layout(lines: Sequence[str], options: Options) -> Layout | None:
     sample = [below[n] for n in sampled(below)]
     capacity.check("columns", 1 + max(map("".join(sample[-1:]).count, "\t;|,")))
     present = "".join([*sample, SPACES, NO_SEPARATOR])
-    scores = {mark: _digits_in_values(sample, mark) for mark in _SEPARATORS if mark in present}
+    marks = [mark for mark in _SEPARATORS if mark in present]
+    score = cache(partial(_digits_in_values, sample))
+    digits = _digits(present)  # no score is higher, so the usual file needs only its first
     unnamed = []
-    for mark in (mark for mark in scores if scores[mark] > 0.6 * max(scores.values())):
+    for mark in marks:
+        if score(mark) <= 0.6 * digits and score(mark) <= 0.6 * max(map(score, marks)):
+            continue
         layout = find_layout([Row(line, mark) for line in lines], options.header)
         if layout and not (mark == "\t" and _only_aligned(layout)):
             is_named = layout.names and Kind.NUMBER not in layout.kinds[len(layout.names) :]
@@ -183,6 +187,8 @@ def _best_layout(lines: Sequence[str], options: Options) -> Layout | None:
 def _unwrapper(lines: Sequence[str]) -> Callable[[str], str] | None:
     """Return what restores a line, if a spreadsheet took each for one cell and padded it."""
     sample = [lines[n] for n in sampled(lines)]
+    if not any(line.endswith((",", ";", "\t", '"')) for line in sample):
+        return None
     for mark in ",;\t":
         changed = [line for line in sample if _unwrapped(line, mark) != line]
         whole = [_unwrapped(line, mark) for line in changed if Row(line, mark).width == 1]
@@ -221,7 +227,11 @@ def _digits_in_values(lines: Sequence[str], mark: str) -> int:
     """Count the digits that lie in dates and numbers, on the lines that a separator splits."""
     rows = (Row(line, mark) for line in lines)
     cells = (cell for row in rows if row.cells[1:] or mark == NO_SEPARATOR for cell in row.cells)
-    return len(re.sub(r"\D+", "", "".join(cell for cell in cells if kind_of(cell) in VALUES)))
+    return _digits("".join(cell for cell in cells if kind_of(cell) in VALUES))
+
+
+def _digits(text: str) -> int:
+    return sum(map(str.isdecimal, text))
 
 
 def _only_aligned(layout: Layout) -> bool:

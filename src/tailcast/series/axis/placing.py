@@ -1,4 +1,8 @@
-"""Putting rows into the slots of an axis, so that no slot holds a later row's values."""
+"""Putting rows into the slots of an axis, so that no slot holds a later row's values.
+
+A row that is late by at most a tenth of the rows' spacing still counts as on its bin's end. Where
+each value comes with an echo (at :10 and :20), a fitted model takes the first.
+"""
 
 from dataclasses import dataclass, replace
 

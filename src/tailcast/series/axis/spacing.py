@@ -47,7 +47,9 @@ def find_axis(
 ) -> Axis:
     """Return the axis of a target that is ``observed`` at two or more ascending stamps.
 
-    Where the spacing changes, the step is the coarser one, unless the ``finest`` is asked for.
+    Where the spacing changes, the step is the coarser one, unless the ``finest`` is asked for:
+    it must last 20 steps and 5% of the time. Stamps are on a grid if each lies within a tenth of a
+    step of it, bar 1% at most and never four in a row; those strays are dropped.
     """
     stamps = index if observed.all() else index[observed]
     if step is None and (plain := _plainly_even(index, observed, zone)):

@@ -1,6 +1,15 @@
 """Regular closures: a step is an open time, and nights, weekends and holidays take none.
 
 A week is cut into equal cells, open or closed. They count from a Monday, through all weeks.
+
+Closures are regular if they fill a tenth of the week, and four hours and two steps at a stretch;
+if at most 10% of the values fall in them (0.5% of daily ones), each then a step of its own; and if
+they recur: over five days if nightly, two weekends if Monday to Friday, or else three weeks. Stamps
+in UTC may follow American, European or Australian summer time, once the record holds a change.
+
+Up to ten absent open days, or the rest of a day, are a holiday if rows resume within two hours of
+an opening. So are empty rows under a day apart, but an empty working day is a gap. Fixed times of
+day, 15 minutes or more apart, need no one grid. Hours kept on three days in ten count as open.
 """
 
 import copy

@@ -283,7 +283,7 @@ def _stamps(column: pd.Series, calendar: Calendar) -> pd.Index:
 
 def _value_columns(frame: pd.DataFrame) -> list[Hashable]:
     labels = [name for name in frame if name not in KEYS and not names_lead(name)]
-    labels = [name for name in labels if holds_numbers(frame[name])]
+    labels = [name for name in labels if holds_numbers(frame[name]) and frame[name].notna().any()]
     labels = [name for name in labels if (frame[name] != frame[name].iloc[0]).any()]
     if not 0 < len(labels) <= MOST_COLUMNS:
         raise TailcastError(

@@ -20,7 +20,7 @@ _JOINTS = " _-.+"
 
 _LEAD = re.compile(r"(lead(time)?|step|horizon|forecast(lead|period|hour))(h|hours?|days?)?")
 # A heading's one number, and the words on either side: "hs_plus6h", "q0.9", "member 3 (m)".
-_NUMBERED = re.compile(r"(?P<stem>.*?)(?P<number>\d+(?:\.\d+)?)(?P<end>[^\d(]*(?:\(.*\))?)")
+_NUMBERED = re.compile(r"(?P<stem>.*?)(?P<number>\d+(?:[.,]\d+)?)(?P<end>[^\d(]*(?:\(.*\))?)")
 _SAYS_LEAD = re.compile(r"(?i)(?:^|[\W_])(t?\s*\+|(?:lead|plus|step|horizon|ahead|fh?|t)[\W_]*)$")
 _SAYS_MEMBER = re.compile(r"(?i)(?:^|[\W_])(member|mem|ens(emble)?|realization|m|pf)[\W_]*$")
 _SAYS_QUANTILE = re.compile(r"(?i)(?:^|[\W_])((?:quantile|percentile|q|p|)[\W_]*)$")
@@ -113,7 +113,7 @@ def _families(table: pd.DataFrame) -> dict[tuple[str, str], dict[float, Hashable
     families: dict[tuple[str, str], dict[float, Hashable]] = defaultdict(dict)
     for name in table:
         if parts := _NUMBERED.fullmatch(str(name)):
-            families[parts["stem"], parts["end"]][float(parts["number"])] = name
+            families[parts["stem"], parts["end"]][float(parts["number"].replace(",", "."))] = name
     return {words: family for words, family in families.items() if len(family) > 1}
 
 

@@ -59,6 +59,7 @@ class Survey:
         self.frame = frame
         self.chosen = chosen
         self.sample = frame.iloc[np.union1d(np.arange(min(_ROWS, len(frame))), rows)]
+        self.dtypes = frame.dtypes.to_dict()
         self.kinds = {str(name): _kind(column) for name, column in self.sample.items()}
 
     def of_kind(self, kind: Kind) -> list[str]:
@@ -168,8 +169,10 @@ def _written(survey: Survey) -> TimeColumns | None:
         dates = [name for name in dates if name in survey.chosen]
     if len(dates) > 1:
         dates = [name for name in dates if not _is_dotted_clock(survey, name)] or dates[:1]
-    found = [{"date": name} for name in dates]
-    found = [r if survey.has_clock(r["date"]) else _with_finer_parts(survey, r) for r in found]
+    found = [_with_finer_parts(survey, {"date": name}) for name in dates]
+    for place, name in enumerate(dates):
+        if len(found[place]) > 1 and survey.has_clock(name):
+            found[place] = {"date": name}
     if len(found) > 1:
         counts = [survey.distinct(*roles.values()) for roles in found]
         found = [roles for roles, n in zip(found, counts, strict=True) if n >= 0.9 * max(counts)]
@@ -276,9 +279,13 @@ def _with_finer_parts(survey: Survey, roles: dict[str, str]) -> dict[str, str]:
     """Return the roles of some time columns, and of all that refine them. None start at a year."""
     coarser = list(roles.values())
     following = _following(survey, roles)
-    others = sorted(survey.kinds, key=lambda name: not headings.names_time(name))
+    clocks = [
+        name for name in survey.kinds if name not in coarser and _holds(survey, name, "clock")
+    ]
+    undated = [name for name in (*following, *survey.kinds) if survey.kinds[name] is not Kind.DATE]
+    clocks.sort(key=lambda name: not headings.names_time(name))
     for part in _FINER.get(["", *roles][-1], ()):
-        for name in others if part == "clock" else [*following, *survey.kinds]:
+        for name in clocks if part == "clock" else undated:
             is_meant = name not in coarser and _is_meant(survey, name, part, coarser, following)
             if is_meant and _holds(survey, name, part):
                 return _with_finer_parts(survey, roles | {part: name})
@@ -287,7 +294,7 @@ def _with_finer_parts(survey: Survey, roles: dict[str, str]) -> dict[str, str]:
 
 def _is_dotted_clock(survey: Survey, name: str) -> bool:
     """Tell whether a column may hold times of day such as 18.00.00, which look like dates."""
-    is_text = survey.kinds[name] is Kind.DATE and survey.sample[name].dtype.kind != "M"
+    is_text = survey.kinds[name] is Kind.DATE and survey.dtypes[name].kind != "M"
     cells = survey.cells(name) if is_text else []
     return sum(bool(_DOTTED_CLOCK.fullmatch(cell)) for cell in cells) > 0.9 * len(cells) > 0
 
@@ -333,7 +340,7 @@ def _is_meant(survey: Survey, name: str, part: str, coarser: list[str], after: l
 
 def _holds(survey: Survey, name: str, part: str) -> bool:
     """Tell whether a column's cells can be this part. With no heading, more is asked of them."""
-    if survey.sample[name].dtype.kind == "m":  # a value, unless it is said to be the time
+    if survey.dtypes[name].kind == "m":  # a value, unless it is said to be the time
         is_named = headings.names_time(name) or headings.names_part(name, "hour")
         return part == "clock" and (is_named or name in survey.chosen)
     if part == "clock":
