@@ -86,7 +86,15 @@ def test_one_column_a_member(heading, count):
     np.testing.assert_allclose(model.forecast(SERIES, forecasts=wide).above(4), expected.above(4))
 
 
-def test_numbered_gauges_are_no_members():
+def test_each_variable_of_a_wide_archive_keeps_its_name():
+    leads = by_lead("{}h_hs").merge(by_lead("{}h_wind"))
+    assert runs_of(leads).names == ("hs", "wind")
+    members = [long_and_wide("member", (1, 2), f"m{{}}_{name}")[1] for name in ("hs", "wind")]
+    assert runs_of(pd.merge(*members)).names == ("hs", "wind")
+
+
+def test_numbered_gauges_and_heights_are_no_members():
+    assert runs_of(long_and_wide("member", (10, 80), "{}m")[1]).names == ("10m", "80m")
     _, wide = long_and_wide("member", (1, 2, 3), "rain_{}")
     assert runs_of(wide).names == ("rain_1", "rain_2", "rain_3")
 

@@ -38,7 +38,7 @@ from tailcast.series.table import as_frame
 from tailcast.series.times.stamps import index_kind, since
 
 _MEMBERS = (MEMBER, "ensemblemember", "realization", "number")  # the last is GRIB's
-_QUANTILES = (QUANTILE, "percentile", "quantilelevel")
+_QUANTILES = (QUANTILE, "quantilelevel")
 _LEAST_AHEAD = 0.25  # of the rows: the first hours of a run are often past when it arrives
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast.errors import Remedy, TailcastError
-from tailcast.series.columns.names import listed, meant_columns, plain_name, without_unit
+from tailcast.series.columns.names import listed, meant_columns, without_unit
 from tailcast.series.dates.counts import count_of
 from tailcast.series.time_columns.assembly import time_numbers
 
@@ -16,14 +16,13 @@ ISSUED, TIME, MEMBER, QUANTILE = KEYS = ("issued", "time", "member", "quantile")
 LEAD = "lead"
 MOST_COLUMNS = 20
 
-_JOINTS = " _-.+"
 
 _LEAD = re.compile(r"(lead(time)?|step|horizon|forecast(lead|period|hour))(h|hours?|days?)?")
 # A heading's one number, and the words on either side: "hs_plus6h", "q0.9", "member 3 (m)".
 _NUMBERED = re.compile(r"(?P<stem>.*?)(?P<number>\d+(?:[.,]\d+)?)(?P<end>[^\d(]*(?:\(.*\))?)")
 _SAYS_LEAD = re.compile(r"(?i)(?:^|[\W_])(t?\s*\+|(?:lead|plus|step|horizon|ahead|fh?|t)[\W_]*)$")
 _SAYS_MEMBER = re.compile(r"(?i)(?:^|[\W_])(member|mem|ens(emble)?|realization|m|pf)[\W_]*$")
-_SAYS_QUANTILE = re.compile(r"(?i)(?:^|[\W_])((?:quantile|percentile|q|p|)[\W_]*)$")
+_SAYS_QUANTILE = re.compile(r"(?i)(?:^|[\W_])(quantile|percentile|q|p)[\W_]*$")
 
 
 def names_lead(name: object) -> bool:
@@ -73,7 +72,7 @@ def leads_as_rows(table: pd.DataFrame) -> pd.DataFrame:
     if len(units) > 1:
         raise TailcastError(f"The leads in the headings have several units: {listed(table)}.")
     unit = units.pop()
-    named = {_less(_SAYS_LEAD, stem, unit): family for (stem, _), family in families.items()}
+    named = {_measured(_SAYS_LEAD, *words, unit): family for words, family in families.items()}
     return _stacked(table, named, f"{LEAD} [{unit}]" if unit else LEAD)
 
 
@@ -87,12 +86,13 @@ def members_as_rows(table: pd.DataFrame, names: Collection[str]) -> pd.DataFrame
     for (stem, end), family in _families(table).items():
         numbers = sorted(family)
         counts_on = numbers[0] <= 1 and set(np.diff(numbers)) == {1}
-        name = _less(_SAYS_MEMBER, stem)
-        is_said = name != stem.strip(_JOINTS) or meant_columns(name, names)
+        name = _measured(_SAYS_MEMBER, stem, end)
+        is_said = _SAYS_MEMBER.search(stem) or not stem + end or meant_columns(name, names)
         if counts_on and (is_said or len(family) > MOST_COLUMNS):
             members[name] = family
-        elif not counts_on and 0 < numbers[0] < numbers[-1] < 100 and _says_quantile(stem, end):
-            quantiles[_less(_SAYS_QUANTILE, stem)] = family
+        elif not counts_on and 0 < numbers[0] < numbers[-1] < 100:
+            if _SAYS_QUANTILE.search(stem) or end == "%" or not stem + end:
+                quantiles[_measured(_SAYS_QUANTILE, stem, end)] = family
     families, key = (members, MEMBER) if members else (quantiles, QUANTILE)
     if not families or {MEMBER, QUANTILE} & set(table):
         return table
@@ -101,11 +101,6 @@ def members_as_rows(table: pd.DataFrame, names: Collection[str]) -> pd.DataFrame
             middle = 50 if max(family) > 1 else 0.5
             family.setdefault(-1 if members else middle, name)
     return _stacked(table, families, key)
-
-
-def _says_quantile(stem: str, end: str) -> bool:
-    said = _SAYS_QUANTILE.search(stem)
-    return bool(said and (said[1] or not stem or end.startswith("%")))
 
 
 def _families(table: pd.DataFrame) -> dict[tuple[str, str], dict[float, Hashable]]:
@@ -125,10 +120,10 @@ def _unit_of_lead(stem: str, end: str) -> str:
     return next((w for w in words if count_of(np.ones(1), LEAD, w).kind == "elapsed"), "")
 
 
-def _less(word: re.Pattern[str], stem: str, unit: str = "") -> str:
-    """Return what a family of headings measures: their stem, less the word that numbers them."""
-    name = word.sub("", stem).strip(_JOINTS)
-    return "value" if plain_name(name) in ("", unit, unit[:-1]) else name
+def _measured(word: re.Pattern[str], stem: str, end: str, unit: str = "") -> str:
+    """Return what a family of headings measures: their words, less those that go with the number."""
+    words = re.findall(r"[^\W_]+", f"{word.sub('', stem)} {end.partition('(')[0]}")
+    return "_".join(w for w in words if w not in (unit, unit.removesuffix("s"))) or "value"
 
 
 def _stacked(
