@@ -88,11 +88,11 @@ def members_as_rows(table: pd.DataFrame, names: Collection[str]) -> pd.DataFrame
         counts_on = numbers[0] <= 1 and set(np.diff(numbers)) == {1}
         name = _measured(_SAYS_MEMBER, stem, end)
         is_said = _SAYS_MEMBER.search(stem) or not stem + end or meant_columns(name, names)
+        is_quantile = _SAYS_QUANTILE.search(stem) or end == "%" or not stem + end
         if counts_on and (is_said or len(family) > MOST_COLUMNS):
             members[name] = family
-        elif not counts_on and 0 < numbers[0] < numbers[-1] < 100:
-            if _SAYS_QUANTILE.search(stem) or end == "%" or not stem + end:
-                quantiles[_measured(_SAYS_QUANTILE, stem, end)] = family
+        elif is_quantile and not counts_on and 0 < numbers[0] < numbers[-1] < 100:
+            quantiles[_measured(_SAYS_QUANTILE, stem, end)] = family
     families, key = (members, MEMBER) if members else (quantiles, QUANTILE)
     if not families or {MEMBER, QUANTILE} & set(table):
         return table
@@ -121,7 +121,7 @@ def _unit_of_lead(stem: str, end: str) -> str:
 
 
 def _measured(word: re.Pattern[str], stem: str, end: str, unit: str = "") -> str:
-    """Return what a family of headings measures: their words, less those that go with the number."""
+    """Return what a family of headings measures: their words, less the number's own."""
     words = re.findall(r"[^\W_]+", f"{word.sub('', stem)} {end.partition('(')[0]}")
     return "_".join(w for w in words if w not in (unit, unit.removesuffix("s"))) or "value"
 
