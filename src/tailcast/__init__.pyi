@@ -24,5 +24,6 @@ from .model.fitting import fit as fit
 from .model.models import Models as Models
 from .model.models import load as load
 from .model.stream import Stream as Stream
+from .reading.prometheus import read_prometheus as read_prometheus
 from .reading.read import read as read
 from .report.writing import report as report

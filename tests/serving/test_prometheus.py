@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import tailcast as tc
-from tailcast.serving.prometheus import TOKEN, RangeQuery, Unavailable
+from tailcast.reading.prometheus import TOKEN, RangeQuery, Unavailable
 
 RULES = Path(__file__).parents[2] / "examples" / "alerts.yml"
 HISTORY = 12_000  # seconds, one sample each: more than Prometheus gives at once
@@ -59,13 +59,15 @@ def test_warnings_nan_gaps_and_late_samples():
 
     def answer(request):
         query = parse_qs(urlparse(request.path).query)
+        if query["query"] != ["x"]:
+            return 400, ""
         start, end = (int(float(query[name][0])) for name in ("start", "end"))
         asked.append((end - start) // 60 + 1)
         values = [[t, str(t + shift[0])] for t in range(start, end + 1, 60)]
         values[-1][1], values[-2][1] = "NaN", "+Inf"
         del values[-3]
         data = {"resultType": "matrix", "result": [{"metric": {"a": "b"}, "values": values}]}
-        return 200, json.dumps({"status": "success", "warnings": ["partial"], "data": data})
+        return 200, json.dumps({"status": "success", "infos": ["a hint"], "data": data})
 
     with answering(answer) as address, pytest.warns(tc.TailcastWarning) as told:
         query = RangeQuery(f"http://{address}", "x", 60, history="100min")
@@ -73,7 +75,7 @@ def test_warnings_nan_gaps_and_late_samples():
         shift[0] = 0.5
         series = query.read()['{a="b"}']
         query.close()
-    assert any("partial" in str(each.message) for each in told)
+    assert any("a hint" in str(each.message) for each in told)
     assert len(series) == asked[0] == 100 and asked[1] <= 12
     departures = series - series.index.as_unit("s").asi8
     np.testing.assert_array_equal(departures.iloc[[0, -4, -3, -2, -1]], [0, 0.5, *[np.nan] * 3])
@@ -98,7 +100,7 @@ def test_failures_are_named_and_the_token_is_not(status, text, message, monkeypa
 
     with answering(answer) as address, pytest.raises(Unavailable, match=message) as failure:
         read(address)
-    assert sent == ["Bearer sesame"]
+    assert set(sent) == {"Bearer sesame"}
     assert "sesame" not in str(failure.value)
 
 
@@ -108,6 +110,85 @@ def test_a_time_out_and_a_password_in_the_address():
         pytest.raises(Unavailable, match=f"^http://{address} took over 0.1 s"),
     ):
         read(f"me:sesame@{address}", timeout=0.1)
+
+
+def matrix(request, series, **extra):
+    """Answer as Prometheus does, from each series' samples: a dict from times to values."""
+    query = {name: own[0] for name, own in parse_qs(urlparse(request.path).query).items()}
+    start, end = (int(float(query[name])) for name in ("start", "end"))
+    result = []
+    for pod, samples in series.items():
+        values = []
+        for now in range(start, end + 1, int(query["step"].removesuffix("ms")) // 1000):
+            at = max((at for at in samples if now - 300 < at <= now), default=None)
+            if at:
+                values.append([now, str(at if "timestamp(" in query["query"] else samples[at])])
+        if values:
+            result.append({"metric": {"pod": pod, "team": "db"}, "values": values})
+    data = {"resultType": "matrix", "result": result}
+    return 200, json.dumps({"status": "success", "data": data, **extra})
+
+
+def scrapes(seconds_ago, count=200):
+    last = int(time.time()) - seconds_ago
+    return {last - 15 * k: 50 + k % 7 for k in range(count)}
+
+
+def test_a_long_table_with_labels_and_a_header_and_no_proxy(monkeypatch):
+    tenants, proxied = [], []
+
+    def answer(request):
+        tenants.append(request.headers["X-Scope-OrgID"])
+        return matrix(request, {"a": scrapes(0), "b": scrapes(0)})
+
+    with answering(answer) as address, answering(lambda r: proxied.append(r)) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", f"http://{proxy}")
+        monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        table = tc.read_prometheus(
+            f"http://{address}", "x", history="30min", step="1min", headers={"X-Scope-OrgID": "us"}
+        )
+    assert list(table) == ["series", "pod", "team", "value"]
+    assert table.groupby("series").size().to_dict() == {
+        '{pod="a",team="db"}': 30,
+        '{pod="b",team="db"}': 30,
+    }
+    assert (set(tenants), proxied, str(table.index.tz)) == ({"us"}, [], "UTC")
+
+
+@pytest.mark.parametrize("sign", [{"warnings": ["a store is down"]}, {"isPartial": True}])
+def test_a_partial_answer_is_read_again(sign):
+    whole = scrapes(0, 2000)
+    given = [{"a": dict(list(whole.items())[:12])}, sign]
+    with answering(lambda request: matrix(request, given[0], **given[1])) as address:
+        query = RangeQuery(f"http://{address}", "x", 300, history=90)
+        with pytest.warns(tc.TailcastWarning):
+            assert query.read().count().sum() <= 1
+        given[:] = {"a": whole}, {}
+        assert query.read().count().sum() == 90
+        query.close()
+
+
+def test_a_repeated_sample_keeps_its_age_and_a_deleted_pod_ends():
+    series = {"live": scrapes(0), "late": scrapes(132), "gone": scrapes(900)}
+    with answering(lambda request: matrix(request, series)) as address:
+        query = RangeQuery(f"http://{address}", "x", 15, history=150)
+        assert len(query.read().columns) == 3
+        table = query.read(is_live=True)
+        query.close()
+    late, live = table.columns
+    assert (query.labels[late]["pod"], query.labels[live]["pod"]) == ("late", "live")
+    assert query.sampled_at[late] == max(series["late"])
+    assert 0 <= table[late].last_valid_index().timestamp() - max(series["late"]) < 15
+
+
+@pytest.mark.parametrize(("kind", "may_pass"), [("422", False), ("execution", True)])
+def test_a_query_that_victoriametrics_refuses_is_a_mistake(kind, may_pass):
+    refusal = json.dumps({"status": "error", "errorType": kind, "error": "no"})
+    with answering(lambda _: (422, refusal)) as address, pytest.raises(tc.TailcastError) as error:
+        read(address)
+    assert isinstance(error.value, Unavailable) == may_pass
 
 
 @contextmanager

@@ -21,10 +21,10 @@ from tailcast.model.alarms import Alarms, Event
 from tailcast.model.answer import with_stopped
 from tailcast.model.models import Models, name_text
 from tailcast.model.outlook import Outlook
+from tailcast.reading.prometheus import Unavailable
 from tailcast.scores.rule import AlarmRule
 from tailcast.series.times.durations import DAY, roughly
 from tailcast.serving.metrics import exposition
-from tailcast.serving.prometheus import Unavailable
 from tailcast.serving.status import Snapshot, Status
 
 _MISSING_SECONDS = DAY  # for which a series that has left the data stays on the board

@@ -12,13 +12,15 @@ from tailcast._support import checks
 from tailcast._support.extras import require
 from tailcast.cli.fit_options import FitFlags, RunOptions
 from tailcast.cli.fleet_options import EACH_FILE, FleetOptions
-from tailcast.cli.groups import Needs, NotWith
-from tailcast.cli.numbers import number_option, span_option
+from tailcast.cli.groups import NotWith
+from tailcast.cli.numbers import number_option
 from tailcast.cli.options import Source
+from tailcast.cli.prometheus_options import PrometheusOptions
 from tailcast.cli.terminal import say, spelling, tell
 from tailcast.errors import TailcastError
 
 if TYPE_CHECKING:
+    from tailcast.fleet.plan import Plan
     from tailcast.serving.scheduler import Schedule
 
 _LIBRARIES = ("httpx", "prometheus_client", "starlette", "uvicorn")
@@ -32,22 +34,6 @@ class FilesToServe(Source):
         list[str] | None,
         Argument(metavar="[FILE]...", help="Files, or a folder or pattern that may gain more."),
     ] = None  # type: ignore[assignment]
-
-
-@dataclass(frozen=True)
-class PrometheusOptions:
-    """What to ask Prometheus for."""
-
-    prometheus: Annotated[
-        str | None,
-        Option(help="Read from Prometheus at this address. Token: $TAILCAST_PROMETHEUS_TOKEN."),
-        Needs("query"),
-        NotWith("by", "target", "limit", "covariates", "known_ahead"),
-    ] = None
-    query: Annotated[str | None, Option(help="The series, in PromQL."), Needs("prometheus")] = None
-    history: Annotated[
-        Any, span_option("How far back to query (default: 4032 steps)."), Needs("prometheus")
-    ] = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +87,6 @@ def run(
     from tailcast.fleet.members import EACH_COLUMN, GROWING
     from tailcast.fleet.plan import Plan
     from tailcast.serving.app import serve
-    from tailcast.serving.prometheus import RangeQuery, step_for
     from tailcast.serving.scheduler import Scheduler
 
     if bool(source.files) == bool(remote.prometheus) or "-" in (source.files or ()):
@@ -114,9 +99,7 @@ def run(
     read: Callable[[], Any]
     if remote.prometheus and remote.query:
         source.refuse_options("Prometheus's answers", but=["missing"])
-        read = RangeQuery(
-            remote.prometheus, remote.query, step_for(plan, step), remote.history
-        ).read
+        read = partial(remote.source(_seconds_a_step(plan, step)).read, is_live=True)
     else:
         read = partial(fleet.files, source)
         plan = replace(plan, reading={**plan.reading, GROWING: True})
@@ -135,3 +118,17 @@ def run(
             spell=spelling.get(),
         )
         serve(scheduler, host, port, title, on_ready=lambda url: say(f"The board is at {url}"))
+
+
+def _seconds_a_step(plan: "Plan", step: Any) -> float:
+    """Return the time between samples: as given, a saved model's, or the longest that suits."""
+    from tailcast.model.models import first_of
+    from tailcast.reading.prometheus import step_for
+    from tailcast.series.times.durations import duration
+
+    if plan.model:
+        return first_of(plan.model).schema.axis.calendar.step
+    if step is not None:
+        return duration(step, "step").seconds
+    assert plan.options
+    return step_for(str(plan.options.horizon).split(","), plan.options.spans.values())
