@@ -16,7 +16,7 @@ from scipy import signal
 
 import tailcast as tc
 from tailcast.fleet.parcel import Parcel
-from tailcast.fleet.tiers import read_levels
+from tailcast.fleet.rosters import read_levels
 from tailcast.methods.pretrained.network import shipped_weights
 
 QUICK = {"horizon": "3h", "method": "persistence"}
@@ -96,7 +96,8 @@ def test_one_row_a_series_and_tier(tiers):
 
 def test_a_failed_series_keeps_its_tiers_and_backtests_take_them():
     series = {"a": wide().a[:5], "c": wide().c}
-    result = tc.fleet.backtest(series, above=TIERS, **QUICK)
+    with pytest.warns(tc.TailcastWarning, match="a level but no data.*: b"):
+        result = tc.fleet.backtest(series, above=TIERS, **QUICK)
     assert result.tier.tolist() == ["yellow", "red"] * 2
     assert result.error.notna().tolist() == [True, True, False, False]
     assert result.brier.iloc[-1] == tc.backtest(wide().c, **QUICK).scores(above=9).brier
@@ -150,12 +151,13 @@ def test_covariates_that_differ_by_series():
     assert {name: each.schema.covariates for name, each in shared.items()} == {
         "a": ("c",),
         "b": ("c",),
+        "c": (),
     }
     own = tc.fleet.fit(wide(), covariates={"a": ["b", "c"], "b": "c"}, **ask)
-    assert [each.schema.covariates for each in own.values()] == [("b", "c"), ("c",)]
+    assert [each.schema.covariates for each in own.values()] == [("b", "c"), ("c",), ()]
     result = tc.fleet.forecast(wide(), by="column", model=own, above=11)
     expected = alone("b", horizon=2, method="regression-cdf", covariates="c").above([11])
-    assert list(result.index) == ["a", "b"]
+    assert list(result.index) == ["a", "b", "c"]
     assert result.probability["b"] == expected.iloc[0, 0]
 
 

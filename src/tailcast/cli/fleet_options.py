@@ -10,7 +10,7 @@ from typer import Option
 from tailcast._support.words import BLANK, tabulated
 from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.groups import Needs, NotWith
-from tailcast.cli.options import Source
+from tailcast.cli.options import Source, comma_separated
 from tailcast.cli.outputs import Outputs
 from tailcast.cli.terminal import spelt, tell
 from tailcast.errors import Message, TailcastError
@@ -36,6 +36,12 @@ class FleetOptions:
         Needs("by", "prometheus"),
         NotWith("above", "below"),
     ] = None
+    inputs: Annotated[
+        Path | None,
+        Option(help="A CSV whose rows each hold a series' name, and that of one of its inputs."),
+        Needs("by", "prometheus"),
+        NotWith("covariates", "model"),
+    ] = None
     scheduler: Annotated[
         str | None,
         Option(help="With --by: the address of a Dask scheduler to run on."),
@@ -44,20 +50,24 @@ class FleetOptions:
 
     def arguments(self, source: Source, fit: FitFlags, model: Path | None) -> dict[str, Any]:
         """Return the library's arguments, less the data: for saved models, or a fit to each."""
-        from tailcast.fleet.tiers import read_levels
+        from tailcast.fleet.rosters import read_inputs, read_levels
         from tailcast.model.models import first_of
 
         by = None if self.by == EACH_FILE else self.by
         saved = fit.load_any(model) if model else None
+        keys = comma_separated([by or EACH_FILE])
         level = fit.levels
         if self.levels:
             is_low = (first_of(saved).question.outcome if saved else fit.outcome) == "min"
-            level = read_levels(self.levels, str(by).count(",") + 1, "below" if is_low else "above")
+            level = read_levels(self.levels, keys, "below" if is_low else "above")
         arguments = source.for_read | {"by": by}
         if saved:
             return arguments | level | {"model": saved}
         outcome = fit.outcome or ("max" if level.get("below") is None else "min")
-        return arguments | fit.arguments(source) | level | {"outcome": outcome}
+        arguments |= fit.arguments(source) | level | {"outcome": outcome}
+        if self.inputs:
+            arguments["covariates"] = read_inputs(self.inputs, keys)
+        return arguments
 
     def files(self, source: Source) -> str | list[str]:
         """Return the library's data. A lone name may be a folder or a pattern."""

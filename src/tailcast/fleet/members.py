@@ -2,9 +2,9 @@
 
 import glob
 import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ import pandas as pd
 
 from tailcast._support.words import counted
 from tailcast.errors import Remedy, TailcastError, notify
-from tailcast.model.models import name_text
+from tailcast.model.models import ByName, name_text
 from tailcast.series.columns.names import (
     listed,
     match_column,
@@ -50,10 +50,10 @@ class Files:
 
 @dataclass(frozen=True)
 class Fleet:
-    """The names of the series, and each one's data, made only when its turn comes."""
+    """The names of the series, and the data of the one at a place, made only when wanted."""
 
     names: pd.Index
-    data: Iterator[Any]
+    data_of: Callable[[int], Any]
 
 
 def members_of(data: Any, by: Any, options: Mapping[str, Any], target: str | None) -> Fleet:
@@ -71,14 +71,14 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any], target: str | Non
                 Remedy("For a series in each of its columns, give {by}.", by=EACH_COLUMN),
             )
         if by is None:
-            return Fleet(_names_of(data), map(Files.of, data))
+            return Fleet(_names_of(data), [*map(Files.of, data)].__getitem__)
         return _groups(_read(data, options, by), by, target)
     are_files = isinstance(data, Mapping) and all(map(_holds_paths, data.values()))
     if options.get("where") and not are_files:
         raise TailcastError(_FILES_ONLY)
     if isinstance(data, Mapping) and by is None:
-        sources = (Files.of(value) if _holds_paths(value) else value for value in data.values())
-        return Fleet(pd.Index(list(data)), sources)
+        sources = [Files.of(value) if _holds_paths(value) else value for value in data.values()]
+        return Fleet(pd.Index(list(data)), sources.__getitem__)
     return _groups(as_frame(data), by, target)
 
 
@@ -116,11 +116,12 @@ def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:
     if target is not None:  # a mistake here would fail every series alike
         match_column(target, values.columns, "target")
 
-    def rows_of(group: int) -> pd.DataFrame:
+    def rows_of(place: int) -> pd.DataFrame:
+        group = ranks[place]
         rows = values.take(order[edges[group] : edges[group + 1]])
         return rows.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else rows
 
-    return Fleet(ids, map(rows_of, ranks))
+    return Fleet(ids, rows_of)
 
 
 def _sortable(ids: pd.Index) -> pd.Index:
@@ -157,17 +158,8 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def columns_of(
-    table: pd.DataFrame,
-    time: Any,
-    shared: Sequence[object],
-    own: Mapping[str, Sequence[object]],
-) -> Fleet:
-    """Return each column of numbers, followed by the other columns that it is forecast from.
-
-    Those are the ``shared`` ones, and its ``own``. A column that is an input is no series, unless
-    it has an entry in ``own`` too.
-    """
+def columns_of(table: pd.DataFrame, time: Any) -> tuple[Fleet, list[int]]:
+    """Return each column as a series, and the places of those that hold numbers."""
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()]
         raise TailcastError(f"Several columns are named {listed(repeated)}. Rename them.")
@@ -175,25 +167,21 @@ def columns_of(
     about = table.attrs
     table = table.copy(deep=False)
     table.attrs = {}  # pandas would copy every column's unit for each column
-    numeric = [name for name, cells in table.items() if holds_numbers(cells) or cells.isna().all()]
-    found = {name: _found(name, table.columns) for name in chain(shared, *own.values())}
-    inputs = {column for columns in found.values() for column in columns}
-    names = [name for name in numeric if name_text(name) in own or name not in inputs]
-    if not names:
+    if isinstance(table.index, pd.RangeIndex):  # a name says that the columns share these rows
+        table = table.rename_axis(table.index.name or "row")
+    columns = [cells for _, cells in table.items()]
+    numeric = [k for k, cells in enumerate(columns) if holds_numbers(cells) or cells.isna().all()]
+    if not numeric:
         raise TailcastError(f"No column holds a series. The columns are: {listed(table.columns)}.")
 
-    def series(name: Hashable) -> pd.DataFrame:
-        others = (found[other] for other in (*shared, *own.get(name_text(name), ())))
-        part = pd.DataFrame({column: table[column] for column in chain([name], *others)})
-        unit = about.get("units", {}).get(name)
-        part.attrs = {"units": {name: unit}, "missing": about.get("missing")}
+    def series(place: int) -> pd.DataFrame:
+        name = columns[place].name
+        part = columns[place].to_frame()
+        part.attrs = {"units": {name: about.get("units", {}).get(name)}}
+        part.attrs["missing"] = about.get("missing")
         return part
 
-    return Fleet(pd.Index(names, name=EACH_COLUMN, tupleize_cols=False), map(series, names))
-
-
-def _found(name: Any, columns: pd.Index) -> list[Hashable]:
-    return [name] if name in columns else meant_columns(name, columns)
+    return Fleet(pd.Index(list(table), name=EACH_COLUMN, tupleize_cols=False), series), numeric
 
 
 def archives_of(forecasts: Any, names: pd.Index) -> Iterator[Any]:
@@ -205,26 +193,25 @@ def archives_of(forecasts: Any, names: pd.Index) -> Iterator[Any]:
     if forecasts is None:
         return repeat(None, len(names))
     if isinstance(forecasts, Mapping) and not meant_columns(ISSUED, forecasts):
-        own = {name_text(name): table for name, table in forecasts.items()}
-        return map(own.get, _as_texts(names, own))
+        own = ByName(forecasts.items())
+        _warn_of_lacking(names, own)
+        return map(own.get, names)
     table = table_of_runs(forecasts, *names.names)
     keys = [key for name in names.names for key in meant_columns(name, table.columns)]
     if not keys:
         return repeat(table, len(names))
-    groups = table.groupby(keys, observed=True, sort=False).indices
-    rows = {name_text(name): places for name, places in groups.items()}
+    rows = ByName(table.groupby(keys, observed=True, sort=False).indices.items())
+    _warn_of_lacking(names, rows)
     values = table.drop(columns=keys)
-    return (values.take(rows[name]) if name in rows else None for name in _as_texts(names, rows))
+    return (values.take(rows[name]) if name in rows else None for name in names)
 
 
-def _as_texts(names: pd.Index, given: Mapping[str, Any]) -> list[str]:
-    """Return the names as text, and tell of those that are not ``given``."""
-    texts = list(map(name_text, names))
-    lacking = [name for name in texts if name not in given]
-    if len(lacking) == len(texts):
+def _warn_of_lacking(names: pd.Index, given: Mapping[Hashable, Any]) -> None:
+    lacking = [name_text(name) for name in names if name not in given]
+    if len(lacking) == len(names):
         raise TailcastError(
-            f"The forecasts are for {listed(given)}, but the series are {listed(texts)}."
+            f"The forecasts are for {listed(map(name_text, given))}, but the series are "
+            f"{listed(lacking)}."
         )
     if lacking:
         notify(f"The forecasts have no runs for these series, which do without: {listed(lacking)}.")
-    return texts

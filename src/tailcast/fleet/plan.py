@@ -1,15 +1,16 @@
 """What is asked of a fleet, checked once; and each series' own share of that."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import pandas as pd
 
 from tailcast._support import checks
 from tailcast.core.level import Levels
-from tailcast.errors import Message, TailcastError
+from tailcast.errors import Message, Remedy, TailcastError, collect_notices, notify
 from tailcast.fleet.dispatch import Row
 from tailcast.fleet.members import (
     EACH_COLUMN,
@@ -22,12 +23,14 @@ from tailcast.fleet.members import (
     members_of,
     one_table,
 )
+from tailcast.fleet.network import Neighbours
 from tailcast.fleet.parcel import Parcel
 from tailcast.fleet.tiers import Tiers
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import FitOptions
-from tailcast.model.models import Models, first_of, name_text
+from tailcast.model.models import ByName, Models, first_of, name_text
 from tailcast.model.outlook import Outlook
+from tailcast.series.columns.names import listed
 
 _INPUTS = ("covariates", "known_ahead")  # the options that may differ by series
 _TIMING = ("time", "tz", "missing")  # that reading, a fit and a saved model all take
@@ -45,6 +48,17 @@ class Member:
     tiers: Mapping[str, float] = field(default_factory=dict)
     model: Parcel | None = None
     fault: str | None = None
+    network: Neighbours | None = None  # in which it finds the inputs that are other series
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send a worker only the other series that this one needs."""
+        network = self.network and self.network.part(self.inputs(*_INPUTS))
+        return Member, tuple((vars(self) | {"network": network}).values())
+
+    def inputs(self, *options: str) -> list[Any]:
+        """Return the columns or series that its model, or else its fit, has in these options."""
+        named = self.model.model.schema if self.model else self.options
+        return [name for option in options for name in _names(getattr(named, option, None))]
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -54,9 +68,22 @@ class Member:
         return dict(vars(self.options))
 
     def table(self) -> Any:
+        """Return its data, with a column for each input that is another series."""
         if self.fault:
             raise TailcastError(self.fault)
-        return self.data.read(self.reading) if isinstance(self.data, Files) else self.data
+        data = self.data.read(self.reading) if isinstance(self.data, Files) else self.data
+        if not self.network:
+            return data
+        names, ahead = self.inputs(*_INPUTS), self.inputs("known_ahead")
+        fitted = self.model.model.schema.measured[0] if self.model else None
+        table = self.network.joined(data, names, ahead, fitted)
+        options = None if self.model or table is data else self.options
+        if options and options.record == "peaks":
+            raise TailcastError("A list of peaks takes no other series. Write out its zeros.")
+        if options and not options.record and len(table) > len(data):
+            with collect_notices(silent=True):  # the inputs' rows would hide that it may be one
+                replace(options, covariates=None, known_ahead=None, forecasts=None).task(data)
+        return table
 
     def fit(self) -> Row:
         """Return a row with the series' model."""
@@ -90,7 +117,7 @@ class Plan:
     forecasts: Any
     model: Model | Models | None = None
     options: FitOptions | None = None
-    inputs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    inputs: Mapping[str, ByName[Any]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -110,7 +137,7 @@ class Plan:
         given = {name: value for name, value in given.items() if name not in FILE_OPTIONS}
         if model is None:
             inputs = {
-                option: {name_text(name): own for name, own in given.pop(option).items()}
+                option: ByName(given.pop(option).items())
                 for option in _INPUTS
                 if isinstance(given.get(option), Mapping)
             }
@@ -142,70 +169,113 @@ class Plan:
     def members(self, data: Any) -> tuple[pd.Index, Iterator[Member]]:
         """Return the series' names, and each one's share, made only when its turn comes."""
         is_wide = self.by == EACH_COLUMN and EACH_COLUMN not in getattr(data, "columns", ())
-        if is_wide:
-            fleet = self._columns(data)
-        else:
-            target = self.options.target if self.options else None
-            fleet = members_of(data, self.by, self.reading, target)
-        shares = zip(fleet.names, fleet.data, archives_of(self.forecasts, fleet.names), strict=True)
-        return fleet.names, (self._member(*share, is_wide=is_wide) for share in shares)
-
-    def _member(self, name: Any, data: Any, runs: Any, *, is_wide: bool) -> Member:
         reading = self.reading
-        own: dict[str, Any]
-        own = {option: by_name.get(name_text(name)) for option, by_name in self.inputs.items()}
-        if is_wide:  # the times are the index by now
-            reading = {**reading, "time": None}
+        if is_wide:
+            self._check_wide()
+            fleet, places = columns_of(one_table(data, reading), reading["time"])
+            reading = {**reading, "time": None}  # the times are the index by now
+        else:
+            fleet = members_of(data, self.by, reading, getattr(self.options, "target", None))
+            places = list(range(len(fleet.names)))
+        network = self._network(fleet, reading)
+        if network:
+            places = self._to_forecast(fleet.names, places, network)
+        names = fleet.names[places]
+        shares = zip(names, places, archives_of(self.forecasts, names), strict=True)
+        return names, (
+            self._share(name, Member(fleet.data_of(k), reading, runs, network=network), is_wide)
+            for name, k, runs in shares
+        )
+
+    def _share(self, name: Any, member: Member, is_wide: bool) -> Member:
+        """Return the member with the series' own levels, and its model or options."""
+        own: dict[str, Any] = {option: given.get(name) for option, given in self.inputs.items()}
+        if is_wide:
             own |= {"time": None, "target": name}
-        member = Member(data, reading, runs)
         try:
             levels, tiers = self.tiers.of_series(name)
             member = replace(member, levels=levels, tiers=tiers)
             if self.options:
-                options = replace(self.options, forecasts=runs, **own, **levels.first)
-                return replace(member, options=options)
+                options = replace(self.options, forecasts=member.forecasts, **own, **levels.first)
+                return replace(member, options=_without_itself(options, name, member.network))
             model = self._model_of(name)
         except TailcastError as error:
             return replace(member, fault=error.message)
-        if is_wide:
-            data = data.set_axis([model.schema.target, *data.columns[1:]], axis=1)
+        data = member.data.set_axis([model.schema.target], axis=1) if is_wide else member.data
         levels = levels or Levels.of(None, None, model.question.level)
         return replace(member, data=data, levels=levels, model=Parcel(model))
+
+    @cached_property
+    def _models(self) -> list[Model]:
+        if isinstance(self.model, Models):
+            return list(self.model.values())
+        return [self.model] if self.model else []
+
+    def _named(self, option: str) -> set[Any]:
+        """Return the names that any series has among its ``covariates``, or ``known_ahead``."""
+        given = [getattr(model.schema, option) for model in self._models]
+        given += [getattr(self.options, option, None), *self.inputs.get(option, {}).values()]
+        return {name for names in given for name in _names(names)}
+
+    def _network(self, fleet: Fleet, reading: Mapping[str, Any]) -> Neighbours | None:
+        """Return the series as one another's inputs; None if none has any input."""
+        present = ByName((name, name) for name in fleet.names) if self.inputs else ByName()
+        for by_name in self.inputs.values():
+            if unknown := [name_text(name) for name in by_name if name not in present]:
+                notify(f"Inputs are named for series that are not in the data: {listed(unknown)}.")
+        if not any(map(self._named, _INPUTS)):
+            return None
+        texts = list(map(name_text, fleet.names))
+        counts = Counter(texts)
+        sources = {
+            text: partial(fleet.data_of, k) for k, text in enumerate(texts) if counts[text] == 1
+        }
+        if self.options:  # a series with a level may be away for now
+            expected = dict.fromkeys(map(name_text, self.tiers.own or ()))
+            return Neighbours(expected | sources, reading, self.options.target)
+        schemas = [model.schema for model in self._models]
+        codes = {n: own for one in schemas for n, own in zip(one.columns, one.codes, strict=True)}
+        return Neighbours(sources, reading, schemas[0].target, codes)
+
+    def _to_forecast(self, names: pd.Index, places: list[int], network: Neighbours) -> list[int]:
+        """Return the places, less those of inputs that have no level or model to answer with."""
+        covariates, ahead = ({*map(network.find, self._named(option))} for option in _INPUTS)
+
+        def is_forecast(name: Hashable) -> bool:
+            if name_text(name) not in covariates and name_text(name) not in ahead:
+                return True
+            if self.tiers.own is not None:
+                return self.tiers.has_own(name)
+            if self.model:
+                is_fitted = isinstance(self.model, Models) and name in self.model
+                return is_fitted or name in self._fit_errors
+            return name_text(name) not in ahead or any(name in n for n in self.inputs.values())
+
+        return [place for place in places if is_forecast(names[place])] or places
 
     def _model_of(self, name: Hashable) -> Model:
         if isinstance(self.model, Model):
             return self.model
         if self.model and name in self.model:
             return self.model[name]
-        error = self._fit_errors.get(name_text(name))
+        error = self._fit_errors.get(name)
         if error:
             raise TailcastError(Message(error).after("It has no model, since its fit failed: "))
         raise TailcastError("It has no model, since it was not in the fleet. Fit that again.")
 
-    def _columns(self, data: Any) -> Fleet:
-        shared: list[Any] = []
-        own: dict[str, list[Any]] = {}
-        if self.options:
-            for option in ("target", "limits"):
-                if getattr(self.options, option) is not None:
-                    raise TailcastError(
-                        f"In a wide table each column is a target. Leave out {option}."
-                    )
-            if self.options.covariates == "all":
-                raise TailcastError('In a wide table, name the covariates: "all" leaves no series.')
-            shared = _names(self.options.covariates) + _names(self.options.known_ahead)
-            for by_name in self.inputs.values():
-                own |= {name: own.get(name, []) + _names(given) for name, given in by_name.items()}
-        elif isinstance(self.model, Model):
-            shared = list(self.model.schema.columns[1:])
-        elif self.model:
-            own = {name_text(name): [*one.schema.columns[1:]] for name, one in self.model.items()}
-        return columns_of(one_table(data, self.reading), self.reading["time"], shared, own)
+    def _check_wide(self) -> None:
+        for option in ("target", "limits"):
+            if getattr(self.options, option, None) is not None:
+                raise TailcastError(f"In a wide table each column is a target. Leave out {option}.")
+        if "all" in _names(getattr(self.options, "covariates", None)):
+            raise TailcastError(
+                'In a wide table, "all" would give each series every other as a covariate.',
+                Remedy("Name them, or have them chosen with {covariates}.", covariates="auto"),
+            )
 
     @cached_property
-    def _fit_errors(self) -> dict[str, str]:
-        errors = self.model.errors if isinstance(self.model, Models) else {}
-        return {name_text(name): error for name, error in errors.items()}
+    def _fit_errors(self) -> ByName[str]:
+        return ByName(self.model.errors.items() if isinstance(self.model, Models) else ())
 
 
 def check_names(options: Mapping[str, Any], *others: str) -> None:
@@ -213,6 +283,13 @@ def check_names(options: Mapping[str, Any], *others: str) -> None:
     known = dict.fromkeys([*(option.name for option in fields(FitOptions)), *READING, *others])
     for name in options:
         checks.one_of("An option", name, known)
+
+
+def _without_itself(options: FitOptions, name: Hashable, network: Neighbours | None) -> FitOptions:
+    """Return the options of a series that may be among the covariates of all."""
+    given = _names(options.covariates)
+    others = [own for own in given if not network or network.find(own) != name_text(name)]
+    return options if others == given else replace(options, covariates=others)
 
 
 def _names(given: Any) -> list[Any]:

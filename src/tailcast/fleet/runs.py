@@ -15,7 +15,7 @@ from tailcast.fleet.dispatch import Job, Row, run_jobs
 from tailcast.fleet.plan import Member, Plan, check_names
 from tailcast.model.answer import Answer, with_stopped
 from tailcast.model.fitted import Model
-from tailcast.model.models import Models, name_text
+from tailcast.model.models import ByName, Models, name_text
 from tailcast.series.columns.names import listed
 from tailcast.series.times.durations import check_span
 
@@ -100,7 +100,8 @@ def forecast(
         The most series handed to the executor at once; by default, two for each of its workers.
     **options
         All that ``tc.read`` and ``tc.fit`` take: ``target``, ``horizon``, ``method``...
-        ``covariates`` and ``known_ahead`` may map each series' name to its own.
+        ``covariates`` and ``known_ahead`` may name other series, and may map each series' name to
+        its own.
         ``forecasts`` is a table with the ``by`` columns, a mapping from names, or one for all.
 
     Returns
@@ -224,11 +225,12 @@ def _run(
             yield partial(job, member)
 
     rows = run_jobs(jobs(), len(names), executor, in_flight)
-    if isinstance(plan.model, Models):
-        present = set(map(name_text, names))
-        absent = [name for name in plan.model if name_text(name) not in present]
-        if absent:
-            notify(f"These series have a model but no data, and so no row: {listed(absent)}.")
+    present = ByName((name, name) for name in names)
+    with_level = filter(plan.tiers.has_own, plan.tiers.own or ())
+    with_model = plan.model if isinstance(plan.model, Models) else ()
+    for what, given in (("model", with_model), ("level", with_level)):
+        if absent := [name for name in given if name not in present]:
+            notify(f"These series have a {what} but no data, and so no row: {listed(absent)}.")
     return names, [row | {"tiers": own} for row, own in zip(rows, tiers, strict=True)]
 
 

@@ -31,6 +31,7 @@ from tailcast.series.times.durations import check_span
 
 P = ParamSpec("P")
 Span: TypeAlias = int | float | str | None  # a count of steps, or a duration
+OWN_COLUMN = "own_column"  # in the ``attrs`` of a fleet's series: its only one, before any inputs
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -114,9 +115,10 @@ class FitOptions:
         binning = binning_for(
             self.outcome, rolling=self.rolling is not None, lasting=self.lasting is not None
         )
+        own_column = getattr(data, "attrs", {}).get(OWN_COLUMN)
         record = prepare(
             data,
-            target=self.target,
+            target=own_column if self.target is None else self.target,
             covariates=self.covariates,
             known_ahead=self.known_ahead,
             step=self.step,

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,40 @@ from tailcast.model.fitted import Model, arrays_of, model_of
 _FLEET = "fleet"  # in a file, in place of the method
 
 
-class Models(Mapping[Hashable, Model]):
+T = TypeVar("T")
+
+
+class ByName(Mapping[Hashable, T]):
+    """Something of each series, found by its name however a table or a file spells that.
+
+    ``("Cork", 2)`` is also found as ``"Cork/2"``, and the reverse, unless that could be two names.
+
+    >>> named = ByName([(("a/b", "c"), 1), (("a", "b/c"), 2), (("Cork", 2.0), 3)])
+    >>> named["a", "b/c"], named["Cork/2"], "a/b/c" in named
+    (2, 3, False)
+    """
+
+    def __init__(self, pairs: Iterable[tuple[Hashable, T]] = ()) -> None:
+        self._given = dict(pairs)
+        self._by_text: dict[str, dict[tuple[str, ...], T]] = {}
+        for name, own in self._given.items():
+            self._by_text.setdefault(name_text(name), {})[name_parts(name)] = own
+
+    def __getitem__(self, name: Hashable) -> T:
+        parts = name_parts(name)
+        alike = self._by_text["/".join(parts)]
+        if len(alike) == 1 and min(len(parts), *map(len, alike)) == 1:
+            return next(iter(alike.values()))
+        return alike[parts]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._given)
+
+    def __len__(self) -> int:
+        return len(self._given)
+
+
+class Models(ByName[Model]):
     """What ``tc.fleet.fit`` learnt: a mapping from each series' name to its ``Model``.
 
     ``errors`` maps the name of each series that could not be fitted to the reason, and
@@ -30,25 +63,15 @@ class Models(Mapping[Hashable, Model]):
         errors: Mapping[Hashable, str] | None = None,
         notices: Mapping[Hashable, str] | None = None,
     ) -> None:
-        self._models = dict(models)
-        self._by_text = {name_text(name): model for name, model in models.items()}
+        super().__init__(models.items())
         self.errors = dict(errors or {})
         self.notices = dict(notices or {})
-        if not self._models:
+        if not self:
             raise TailcastError("A fleet needs at least one model.")
-
-    def __getitem__(self, name: Hashable) -> Model:
-        return self._by_text[name_text(name)]
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._models)
-
-    def __len__(self) -> int:
-        return len(self._models)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all the models to one file, whole or not at all. ``tc.load`` reads it back."""
-        methods, arrays = zip(*map(arrays_of, self._models.values()), strict=True)
+        methods, arrays = zip(*map(arrays_of, self.values()), strict=True)
         roster = {"models": list(zip(self, methods, strict=True)), "errors": [*self.errors.items()]}
         text = np.frombuffer(as_json(roster).encode(), np.uint8)
         write_archive(path, _FLEET, {"roster": text, **packed(arrays)})
@@ -83,6 +106,11 @@ def name_text(name: object) -> str:
     if hasattr(name, "isoformat"):
         return name.isoformat()
     return str(name).removesuffix(".0") if isinstance(name, float) else str(name)
+
+
+def name_parts(name: object) -> tuple[str, ...]:
+    """Return the text of each key in a series' name. Unlike ``name_text``, it tells all apart."""
+    return tuple(map(name_text, name if isinstance(name, tuple | list) else [name]))
 
 
 def load(path: str | os.PathLike[str]) -> Model | Models:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,9 @@ def side_by_side(
                 raise TailcastError("It has no times, on which to join it to the others.")
             frames[file] = one_record({file: table}, tz, by, own)
     _check_same_axis(frames, tables)
-    parts = _in_one_zone(_at_ends_of_periods(frames))
+    stamps = [frame.index.unique() for frame in frames.values()]
+    finest = min((usual_gap(times) for times in stamps if len(times) > 1), default=0.0)
+    parts = _in_one_zone([at_ends_of_periods(own, finest, file) for file, own in frames.items()])
     keys = [match_columns(by, part, "by column") for part in parts]
     parts = [
         part.set_index(key, append=True) for part, key in zip(parts, keys, strict=True) if key
@@ -94,25 +97,26 @@ def side_by_side(
     return joined.reset_index(names[1:]) if names[1:] else joined
 
 
-def _at_ends_of_periods(frames: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
-    """Restamp days and months that stand beside finer rows: a day's rain is known once it ends."""
-    stamps = {file: frame.index.unique() for file, frame in frames.items()}
-    gaps = {file: usual_gap(times) for file, times in stamps.items() if len(times) > 1}
-    moved = dict(frames)
-    for file, gap in gaps.items():
-        times = stamps[file]
-        if gap < 1.5 * min(gaps.values()) or not getattr(times, "is_normalized", False):
-            continue
-        period = {"days": 1 if times.is_month_end.all() else round(gap / DAY)}
-        if (times.day == 1).all():
-            period = {"months": round(gap / MONTH)}
-        ends = wall_clock(frames[file].index, zone_of(times)) + pd.DateOffset(**period)
-        moved[file] = frames[file].set_axis(from_wall_clock(ends, zone_of(times)))
-        notify(
-            f"{file} is dated by whole days or months, beside finer rows. So that none is seen "
-            f"early, each value is stamped at its period's end: {times[0]:%F} at {ends[0]:%F %R}."
-        )
-    return list(moved.values())
+def at_ends_of_periods(rows: Any, beside: float, name: str) -> Any:
+    """Restamp days and months that stand beside finer rows: a day's rain is known once it ends.
+
+    ``rows`` are a table or a Series in time order, and ``beside`` is the others' gap in seconds.
+    """
+    times = rows.index.unique()
+    if len(times) < 2 or not getattr(times, "is_normalized", False):
+        return rows
+    gap = usual_gap(times)
+    if gap < 1.5 * beside:
+        return rows
+    period = {"days": 1 if times.is_month_end.all() else round(gap / DAY)}
+    if (times.day == 1).all():
+        period = {"months": round(gap / MONTH)}
+    ends = wall_clock(rows.index, zone_of(times)) + pd.DateOffset(**period)
+    notify(
+        f"{name} is dated by whole days or months, beside finer rows. So that none is seen "
+        f"early, each value is stamped at its period's end: {times[0]:%F} at {ends[0]:%F %R}."
+    )
+    return rows.set_axis(from_wall_clock(ends, zone_of(times)))
 
 
 def join_runs(tables: Mapping[str, FileTable], where: Mapping[str, object]) -> pd.DataFrame:

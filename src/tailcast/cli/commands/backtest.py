@@ -68,7 +68,7 @@ def run(
     from tailcast.backtesting.review import Review
 
     costs.ratio()
-    outputs.check(*source.files, *runs.files, model, fleet.levels)
+    outputs.check(*source.files, *runs.files, model, fleet.levels, fleet.inputs)
     if outputs.report:
         fit.refuse_several_levels()
     if fleet.by:

@@ -24,7 +24,7 @@ def run(
 ) -> None:
     """Fit a model, or one for each series, and save it for --model."""
     fit.refuse_several_levels()
-    Outputs(output).check(*source.files, *runs.files, ahead, fleet.levels)
+    Outputs(output).check(*source.files, *runs.files, ahead, fleet.levels, fleet.inputs)
     if fleet.by:
         options = fleet.arguments(source, fit, None) | runs.arguments(source.dates, fleet.by)
         model = fleet.run(tc.fleet.fit, source, **options)

@@ -78,7 +78,7 @@ def run(
     status.check()
     if quantile is not None:
         checks.fraction("--quantile", quantile)
-    outputs.check(*source.files, *runs.files, ahead, model, fleet.levels)
+    outputs.check(*source.files, *runs.files, ahead, model, fleet.levels, fleet.inputs)
     if fleet.by:
         options = fleet.arguments(source, fit, model) | {"quantile": quantile}
         options |= runs.arguments(source.dates, fleet.by)

@@ -94,6 +94,8 @@ class TrainingStatistics:
         The range of what they said of the target's windows, if they forecast it.
     only_value
         The target's value, if it never changed.
+    ranges
+        The least and the greatest value of each covariate; older files have none.
     """
 
     low: float
@@ -104,6 +106,7 @@ class TrainingStatistics:
     lacked_runs: bool = False
     foretold: tuple[float, float] | None = None
     only_value: float | None = None
+    ranges: tuple[tuple[float, float], ...] = ()
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:
@@ -113,12 +116,12 @@ class TrainingStatistics:
             origins = past.target
         rests, stuck_after = _repeats(past.target)
         return cls(
-            low=float(np.fmin.reduce(origins, initial=math.inf)),
-            high=float(np.fmax.reduce(origins, initial=-math.inf)),
+            *_range(origins),
             rests=rests,
             stuck_after=stuck_after,
             spacings=tuple(map(_spacing, past.covariates.T)),
             only_value=_only_value(past.target),
+            ranges=tuple(map(_range, past.covariates.T)),
         )
 
     @classmethod
@@ -136,9 +139,7 @@ class TrainingStatistics:
         elif question.gain and seen[0] >= 0:  # one value alone is more than any window's total
             high = seen[1]
         spacings = tuple(1.0 if math.isinf(steps) else steps for steps in own.spacings)
-        return replace(
-            own, low=low, high=high, rests=own.rests + seen, spacings=spacings, only_value=None
-        )
+        return cls(low, high, own.rests + seen, own.stuck_after, spacings)
 
 
 class Monitor:
@@ -167,6 +168,8 @@ class Monitor:
         self._run = 0  # of values equal to it
         self._before = (math.nan, 0)  # those two a step earlier, since a step may be revised
         self._reported = [-math.inf] * schema.width  # each one's latest slot
+        self._latest = [math.nan] * schema.width  # and value
+        self._strays: dict[str, float] = {}  # those of them that the caveats tell of
         self._guidance: Array | None = None  # of that value's row
         self._inferring = training is None
         self._sample: dict[int, list[float]] = {}  # a stream's first rows, by slot, if inferring
@@ -184,6 +187,7 @@ class Monitor:
         """Return a monitor that later steps leave as it is."""
         kept = copy.copy(self)
         kept._reported = list(self._reported)
+        kept._latest = list(self._latest)
         kept._sample = dict(self._sample)
         return kept
 
@@ -202,10 +206,15 @@ class Monitor:
             self._slot = first + last
             self.value = float(recent[-1])
             self._run = int(run_lengths(recent[~np.isnan(recent)])[-1])
-            self._reported = [first + _last_observed(column) for column in past.covariates.T]
+            self._note_latest(past.covariates, first)
             self._guidance = past[-1:].guidance
             self._found = self._find()
-        self._reported = [first + _last_observed(column) for column in grid.covariates.T]
+        self._note_latest(grid.covariates, first)
+
+    def _note_latest(self, covariates: Array, first: int) -> None:
+        rows = list(map(_last_observed, covariates.T))
+        self._reported = [first + row for row in rows]
+        self._latest = [float(covariates[int(max(row, 0)), k]) for k, row in enumerate(rows)]
 
     def take(
         self, slot: int, value: float, covariates: list[float], guidance: Array | None = None
@@ -217,6 +226,7 @@ class Monitor:
             for k, covariate in enumerate(covariates):
                 if covariate == covariate:
                     self._reported[k] = slot
+                    self._latest[k] = covariate
         if value != value:
             return
         if slot != self._slot:
@@ -256,6 +266,11 @@ class Monitor:
                 found.append(("empty_covariate", name, 0))
             elif age >= spacing:
                 found.append(("late_covariate", name, age))
+            elif training.ranges and not self._question.relative:
+                (low, high), latest = training.ranges[k], self._latest[k]
+                if max(low - latest, latest - high) > MARGIN * (high - low):
+                    self._strays = self._strays | {name: latest}
+                    found.append(("outside_range", name, min(max(latest, low), high)))
         if self._schema.forecasts:
             found += self._about_runs(self._schema.forecasts.interval)
         return found
@@ -280,11 +295,12 @@ class Monitor:
 
     def _worded(self, code: str, column: str, number: float) -> Caveat:
         schema = self._schema
-        is_high = self.value > number
+        value = self._strays.get(column, self.value)
+        is_high = value > number
         sentence = SENTENCES[code].format(
             column=column,
             number=number,
-            value=f"{self.value:.6g}{after_number(schema.unit)}",
+            value=f"{value:.6g}{after_number(schema.unit_of(column))}",
             beyond="above" if is_high else "below",
             extreme="most" if is_high else "least",
             level=self._farthest_crossed() if code == CROSSED else "",
@@ -352,9 +368,14 @@ def _repeats(target: Array) -> tuple[tuple[float, ...], float]:
     return rests, float(max(LEAST_STUCK, 2 * longest[0])) if len(longest) else math.inf
 
 
+def _range(values: Array) -> tuple[float, float]:
+    least = float(np.fmin.reduce(values, initial=math.inf))
+    return least, float(np.fmax.reduce(values, initial=-math.inf))
+
+
 def _only_value(target: Array) -> float | None:
-    least = float(np.fmin.reduce(target, initial=math.inf))
-    return least if least == np.fmax.reduce(target, initial=-math.inf) else None
+    least, most = _range(target)
+    return least if least == most else None
 
 
 def _spacing(column: Array) -> float:

@@ -42,6 +42,16 @@ def read_workbook(data: bytes, options: Options) -> FileTable:
     return replace(table, dialect=replace(table.dialect, format=f"{kind} in sheet {name!r}"))
 
 
+def sheet_as_text(data: bytes) -> list[Row]:
+    """Return the rows of the sheet with the most numbers. A cell with an error is refused."""
+    rows = [_as_row(list(map(_plain, row))) for row in _sheet(data, None, whole=False)[1]]
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:  # the reader gives such a cell as empty
+        for entry in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            if cell := re.search(rb'<c r="(\w+)"[^>]* t="e"', archive.read(entry)):
+                raise TailcastError(f"The cell {cell[1].decode()} holds an error. Mend it.")
+    return rows
+
+
 def _sheet(data: bytes, wanted: str | None, *, whole: bool) -> tuple[str, list[list[Any]]]:
     """Return a sheet's name and rows. The empty ones at its top are kept only in a ``whole``."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
