@@ -169,9 +169,16 @@ def test_usgs_codes_are_applied_as_peakfq_does(rng):
     assert (found.fit.count, found.fit.skew) == (35, approx(expected.skew, abs=1e-5))
 
 
-@pytest.mark.parametrize("censored", [0, 0.3])
-def test_log_pearsons_upper_end_is_too_low_as_seldom_as_it_says(rng, censored):
-    law, misses = stats.pearson3(0.2, 3, 0.4), []
+def test_skews_are_weighted_as_in_peakfq_7_4(shared):
+    flows = tc.read(shared / "data/evt/b17c_orestimba.csv")
+    assert hundred(flows, regional_skew=0, regional_mse=0.14, samples=50).level == approx(
+        20_846, abs=1
+    )
+
+
+@pytest.mark.parametrize(("skew", "censored"), [(0.2, 0), (0.2, 0.3), (-1, 0.3)])
+def test_log_pearsons_upper_end_is_too_low_as_seldom_as_it_says(rng, skew, censored):
+    law, misses = stats.pearson3(skew, 3, 0.4), []
     for seed in range(10):  # the columns of one fit share their draws
         flows = 10 ** law.rvs((50, 10 if censored else 40), rng)
         fit = extremes.fit_log_pearson3(flows, low_threshold=censored and 10 ** law.ppf(censored))

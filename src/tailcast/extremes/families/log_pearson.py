@@ -30,6 +30,9 @@ from tailcast.extremes.inference.sample import batches
 
 NATIONAL_MSE = 0.302  # of the skews on Bulletin 17B's map
 _SAMPLES = 2000  # to measure what history adds to the skew
+# The mean and deviation of the true skews that are tried. With evenly spread ones, a 90% interval's
+# upper end is too low in a fifth of censored records of skew -1; with these, in under 8% up to 1.
+_SKEWS = (0.6, 1.2)
 _PILOT = 100  # records, to measure the skew's error
 _REACH, _TRIED = 3.5, 4  # true skews are tried within so many errors, and so many for each one kept
 
@@ -302,13 +305,16 @@ class LogPearsonFit(Fit):
         The errors depend on the true skew, so records of the fitted skew alone would leave the
         upper end too low two or three times as often as stated.
         """
+        from scipy.special import ndtr, ndtri
 
         def refitted(skews: Array) -> Array:
             return np.vstack([moments for _, moments in self._simulated(column, skews, rng)])
 
         fitted = self.theta[column, 2]
         error = np.sqrt(np.nanmean((refitted(np.full(_PILOT, fitted))[:, 2] - fitted) ** 2))
-        skews = fitted + _REACH * error * np.linspace(-1, 1, _TRIED * samples)
+        centre, spread = _SKEWS
+        ends = ndtr((fitted + _REACH * error * np.array([-1, 1]) - centre) / spread)
+        skews = centre + spread * ndtri(np.linspace(*ends.clip(1e-15, 1 - 1e-15), _TRIED * samples))
         refits = refitted(skews)
         nearest = np.argsort(np.abs(refits[:, 2] - fitted), kind="stable")[:samples]
         refits[:, 2] += fitted - skews
