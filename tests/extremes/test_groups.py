@@ -52,11 +52,19 @@ def test_rows_in_any_order_and_the_lower_tail_give_the_same_groups(rng):
     np.testing.assert_allclose(-mirrored.levels[["level", "upper", "lower"]], levels)
 
 
-def test_hours_with_no_direction_are_no_exposure(rng):
-    data = wind(rng)
+@pytest.mark.parametrize("dtype", [float, int])
+def test_hours_with_no_direction_are_no_exposure(rng, dtype):
+    data = wind(rng).astype({"direction": dtype})
     data.loc[:"2005", "direction"] = 999
     with pytest.warns(TailcastWarning):
         assert by_sector(data, missing=[999]).groups.years.tolist() == approx([15] * 4, rel=0.1)
+
+
+def test_a_vane_that_fails_in_the_worst_storms_is_named(rng):
+    data = wind(rng)
+    data.loc[data.speed.nlargest(7).index, "direction"] = np.nan
+    with pytest.warns(TailcastWarning, match="7 of the 10"):
+        by_sector(data)
 
 
 def test_a_month_is_exposed_as_often_as_it_was_observed(daily):
@@ -91,6 +99,19 @@ def test_one_hurricane_is_enough_to_be_feared(rng):
     assert extremes.return_levels(data, 100, by="kind").levels.level["all", 100] > 7
 
 
+def test_a_kind_that_always_reaches_the_ceiling_still_counts(rng):
+    data = seas(rng)
+    data.loc[data.kind == "hurricane", "hs"] = 12
+    levels = extremes.return_levels(data, 50, by="kind", ceiling=12, missing=[]).levels.level
+    assert levels["other", 50] < 8 and levels["hurricane", 50] == levels["all", 50] == 12
+
+
+@pytest.mark.parametrize("by", ["speed", ["month", "direction"], DAYS.month])
+def test_groups_are_by_one_other_column(rng, by):
+    with pytest.raises(TailcastError):
+        extremes.return_levels(wind(rng), target="speed", by=by)
+
+
 def test_a_thin_group_borrows_its_shape(rng):
     kind = rng.choice(list("abcd"), len(DAYS))
     kind[::1500] = "e"
@@ -122,10 +143,16 @@ def test_a_record_that_was_filtered_to_one_sector_is_asked_about(rng):
         ({"by": "month", "block": "year"}, "by"),
         ({"by": "month", "shape_prior": None}, "by"),
         ({"by": "radians", "sectors": 12}, "missing"),
+        ({"by": "tens", "sectors": 12}, "missing"),
+        ({"by": "coded", "sectors": 12}, "missing"),
     ],
 )
 def test_refusals(rng, options, remedy):
-    data = wind(rng).assign(radians=lambda table: np.radians(table.direction))
+    data = wind(rng)
+    degrees = data.direction
+    data = data.assign(
+        radians=np.radians(degrees), tens=degrees // 10, coded=degrees.mask(data.speed < 1, -1)
+    )
     with pytest.raises(TailcastError) as refusal:
         extremes.return_levels(data, target="speed", **options)
     assert remedy in refusal.value.remedies

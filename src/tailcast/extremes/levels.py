@@ -1,5 +1,6 @@
 """From a record to its return levels in one call, with each choice and its reason."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -135,8 +136,9 @@ def return_levels(
         if len(historic):
             gauged = table.times[~np.isnan(table.values[:, 0])]
             floods["historical"] = with_historic_peaks(historical, historic, gauged)
-        if bounded and hasattr(floods.setdefault("historical", {}), "items"):
-            floods["historical"] = bounded | dict(floods["historical"])
+        known = floods.get("historical", {})
+        if bounded and isinstance(known, Mapping):  # anything else is refused by the fit
+            floods["historical"] = {**bounded, **known}
             notify(f"{counted(len(bounded), 'peak')} coded 4 or 8 counted only as a bound.")
     elif len(historic) or bounded:
         notify(
@@ -315,6 +317,8 @@ class ReadTarget(NamedTuple):
 
 
 def _read(data: Any, target: str | None, missing: Any, by: Any = None) -> ReadTarget:
+    if not isinstance(by, Hashable) or (by is not None and by == target):
+        raise TailcastError('Groups are by "month", or by the name of one other column.')
     if isinstance(data, DataMatrix):
         return ReadTarget(data, "")
     if len(getattr(data, "dims", ())) > 1:
@@ -322,9 +326,9 @@ def _read(data: Any, target: str | None, missing: Any, by: Any = None) -> ReadTa
         return ReadTarget(table_of(field, missing=missing), str(field.attrs.get("units", "")))
     frame = by_time(as_frame(data, target), keep=[target, by])
     labels = None
-    if by is not None and by != "month":
+    if by not in (None, "month"):
         labels = frame[match_column(by, frame, "by column")]
-        if labels.dtype.kind == "f":
+        if labels.dtype.kind in "iuf":
             labels = labels.mask(np.isnan(table_of(labels, missing=missing).values[:, 0]))
         frame = frame.drop(columns=labels.name)
     is_usgs = target is None and "peak_va" in frame

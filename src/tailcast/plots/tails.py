@@ -35,8 +35,10 @@ def return_levels(
     curve = fit.return_level(periods, **options)
     ax = style.axes(ax)
     # An interval that runs far off would flatten everything else.
-    low, high = np.nanmin(curve["level"]), np.nanmax(curve["level"])
-    ends = curve[["lower", "upper"]].clip(low - 1.5 * (high - low), high + 1.5 * (high - low))
+    shown = pd.concat([curve["level"], ranked["observed"]])
+    low, high = shown.min(), shown.max()
+    reach = 1.5 * (high - low)
+    ends = curve[["lower", "upper"]].clip(low - 2 * reach, high + 2 * reach)
     kind = options.get("interval") or fit.intervals[0]
     band = f"{100 * options.get('confidence', 0.95):g}% {kind} interval"
     ax.plot(periods, curve["level"], color=style.BLUE, label=fit.family)
@@ -44,8 +46,9 @@ def return_levels(
     if len(seen := ranked[ranked["period"] >= shortest]):
         ax.plot(seen["period"], seen["observed"], "o", color=style.INK, ms=3, label="observed")
     ax.set(xscale="log", xlabel="return period (years)", ylabel=_name(fit), xlim=(shortest, None))
-    clipped = ends != curve[["lower", "upper"]]
-    ax.set_ylim(*(ends[end][clipped[end]].mean() if clipped[end].any() else None for end in ends))
+    if reach:
+        bottom, top = ax.get_ylim()
+        ax.set_ylim(max(bottom, low - reach), min(top, high + reach))
     ticks = (1, 2, 5) if periods[-1] / shortest < 2000 else (1,)
     ax.xaxis.set_major_locator(LogLocator(subs=ticks))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda period, _: f"{period:,g}"))
@@ -83,18 +86,19 @@ def contours(found: Contours, data: Any = None, *, ax: Axes | None = None) -> Ax
     ax = style.axes(ax, size=(6.4, 5))
     up, across = found.data
     if data is not None:
-        rows = found.rows_of(data)
+        rows, storms = found.rows_of(data), found.outside(data, period=min(found.lines))
         ax.plot(
             rows[across], rows[up], ".", c=style.GREY, ms=2.5, alpha=0.4, mew=0, rasterized=True
         )
+        ax.plot(storms[across], storms[up], ".", c=style.INK, ms=4, label="storms outside")
     for colour, (period, corners) in zip(cycle(style.CYCLE[:-1]), found.corners.items()):
         label = f"{period:,g}-year"
         ax.fill(corners[across], corners[up], fill=False, ec=colour, lw=1.4, label=label, zorder=3)
         points = found.design_points.loc[period]
-        ax.plot(points[across], points[up], "o", color=colour, ms=5, zorder=3)
-    ax.plot([], [], "o", color=style.INK, ms=5, label="design points")
+        ax.plot(points[across], points[up], "D", color=colour, ms=5, zorder=3)
+    ax.plot([], [], "D", color=style.GREY, ms=5, label="design points")
     ax.set(xlabel=style.literal(found.label(across)), ylabel=style.literal(found.label(up)))
-    style.legend(ax, 3)
+    style.legend(ax, 4)
     return ax
 
 

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from tailcast import TailcastError, extremes
+from tailcast import TailcastError, TailcastWarning, extremes
 
 COVARIANCE = np.array([[1, 7], [7, 100]])
 MEAN = np.array([-3, 50])
@@ -78,6 +78,19 @@ def test_later_years_cross_the_yearly_lines_about_once_a_year(shared, buoy):
     found, later = extremes.contours(data[:"2005"]), data["2006":].dropna()
     assert 0.5 < np.median(crossings(found, later, 1, "2D")) / (len(later) / 8766) < 2
     assert found.table.min(axis=None) >= 0
+
+
+def test_a_wild_row_is_named():
+    data = normal(2, years=10)
+    data.loc["1975-06-24", "a"] = 32.68
+    with pytest.warns(TailcastWarning, match="1975-06-24"):
+        extremes.contours(data)
+
+
+def test_a_list_of_storms_is_exposed_for_its_whole_span():
+    storms = normal(2, years=10).query("a > -2")
+    assert extremes.contours(storms, record="peaks").years == approx(10, rel=0.01)
+    assert extremes.contours(storms, record="series").years == approx(len(storms) / 365.2425)
 
 
 def test_refusals(found):

@@ -23,6 +23,7 @@ class ContourOptions:
         list[str] | None, Option("--periods", "--period", help="In years (default: 1,20).")
     ] = None
     separation: Annotated[Any, span_option("The wait that ends a storm: 2D, or 2 steps.")] = None
+    record: Annotated[str | None, Option(help="What the rows are: series or peaks.")] = None
     per_year: Annotated[float | None, Option(help="Rows to a year, if they have no dates.")] = None
 
 

@@ -152,7 +152,7 @@ def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: LevelOu
             table = result["return_periods"] = found.fit.return_period(asked.level, **found.options)
             heading = "Return periods, in years"
             if "yearly_chance" in table:
-                heading += ", by the mean yearly chance, which is more cautious than the levels"
+                heading += ", by the mean yearly chance, so shorter than the levels suggest"
             answers[heading] = found.rounded_periods(table).rename("{:,.12g}".format)
         if asked.life:
             life = _listed([asked.life])

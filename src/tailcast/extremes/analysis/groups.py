@@ -29,11 +29,13 @@ from tailcast.extremes.inference.averaging import PeakSet, combined
 from tailcast.extremes.inference.goodness import Goodness
 from tailcast.extremes.inference.posterior import Prior
 from tailcast.extremes.inference.sample import Sample
+from tailcast.series.columns.names import listed
 
 ALL = "all"
 _MOST_GROUPS = 72
 _PEAKS_A_YEAR, _FEWEST = 3, 60  # wanted of a group, so that it has a 1-year level
 _SPREAD = 0.1  # the deviation of the groups' true shapes about their mean
+_WORST = 10  # values, none of which should lack a direction
 _DRAWS = 2048
 _MONTH_DAYS = np.array([31, 28.2425, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
@@ -74,7 +76,9 @@ class Grouping:
     def _of_directions(cls, labels: pd.Series, sectors: int) -> Self:
         degrees = table_of(labels, missing=[]).values[:, 0]
         low, high = np.fmin.reduce(degrees), np.fmax.reduce(degrees)
-        if not (low >= -180 and 7 < high <= 360) or sectors > _MOST_GROUPS:  # 2π is under 7
+        least = 0 if high > 180 else -180
+        # Radians and tens of degrees stay within 36.
+        if not (least <= low and high <= 360 and max(high, -low) > 36) or sectors > _MOST_GROUPS:
             raise TailcastError(
                 f"There may be up to {_MOST_GROUPS} sectors, of directions in degrees, but "
                 f"{labels.name} runs from {low:g} to {high:g}.",
@@ -94,8 +98,13 @@ class Grouping:
         if self.noun == "month" and not observed.clock.events:
             return np.bincount(codes, observed.spans, 12) / _MONTH_DAYS
         known = np.mean(codes[observed.values >= np.quantile(observed.values, 0.9)] >= 0)
-        if known < 0.95:
-            notify(f"Of the highest values, {1 - known:.0%} have no direction, and count as gaps.")
+        lost = np.count_nonzero(codes[np.argsort(observed.values)[-_WORST:]] < 0)
+        if lost or known < 0.95:
+            notify(
+                f"There is no direction for {lost} of the {_WORST} most extreme values, and "
+                f"{1 - known:.0%} of the top tenth. They count as gaps, so if storms caused that, "
+                "the sectors' levels are too mild."
+            )
         return np.full(len(self.names), observed.years * known)
 
 
@@ -122,10 +131,11 @@ class Groups:
             places, level = _peaks(request, codes == code, sign * fit.peaks.threshold, length)
             name = grouping.names[code]
             facts[name] = len(places), sign * level, years
-            if exact[places].any():
+            if len(places):
                 threshold = fit.units.standardise(np.array([sign * level])).item()
                 reference = years * fit.periods.per_year[0]
-                sets[name] = PeakSet(standardised[places], exact[places], threshold, reference)
+                as_seen = exact[places] | ~exact[places].any()  # bounds alone would fix no tail
+                sets[name] = PeakSet(standardised[places], as_seen, threshold, reference)
         if not sets:
             raise TailcastError(f"No {grouping.noun} has peaks to fit. Check its column.")
         excesses = padded([peaks.values - peaks.threshold for peaks in sets.values()])
@@ -175,7 +185,8 @@ class Groups:
             "others' shapes. One with too few peaks for a period has no level."
         ]
         if noun == "kind":
-            return [*said, "The levels of all come from the sum of the kinds' rates."]
+            counts = listed(f"{name} {count:,}" for name, count in self.table["peaks"].items())
+            return [*said, f"The levels of all add up the rates of the kinds' peaks: {counts}."]
         if noun == "sector":
             said.append("A sector is named for its centre, in degrees.")
         return [

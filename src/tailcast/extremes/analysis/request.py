@@ -11,7 +11,7 @@ from tailcast._support import checks
 from tailcast._support.types import Mask
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix
-from tailcast.extremes.data.observed import Observed, Record, Timeline
+from tailcast.extremes.data.observed import Observed, RecordKind, Timeline
 from tailcast.extremes.data.tail import TailSide
 from tailcast.extremes.declustering.blocks import Blocks
 from tailcast.extremes.declustering.exceedances import LEAST_PEAKS, Exceedances, threshold_for
@@ -33,7 +33,7 @@ class Request:
     """A record, and the arguments of ``return_levels`` on picking out and fitting its extremes."""
 
     table: DataMatrix
-    record: Record
+    record: RecordKind
     side: TailSide
     separation: Any
     block: str | int | None
@@ -64,11 +64,7 @@ class Request:
         if len(cut_short):
             storm = usual_separation(observed, self.separation)
             for end in observed.positions[cut_short]:
-                rows[
-                    np.searchsorted(positions, end - storm) : np.searchsorted(
-                        positions, end, "right"
-                    )
-                ] = True
+                rows |= (end - storm <= positions) & (positions <= end)
         return rows
 
     def outages(self, least: int = 2) -> str:

@@ -227,9 +227,8 @@ class Analysis:
     def rounded_periods(table: pd.DataFrame) -> pd.DataFrame:
         """Return a table of ``Fit.return_period`` as text."""
         table = table.drop(columns="median", errors="ignore")
-        text = table.map(
-            lambda years: significant(years, 3, ",") if years < 1e6 else "over 1,000,000"
-        )
+        text = table.map(lambda years: f"{years:,.0f}" if years > 999 else significant(years, 3))
+        text = text.mask(table >= 1e6, "over 1,000,000")
         if "yearly_chance" in table:
             text["yearly_chance"] = table["yearly_chance"].map(
                 lambda p: f"{significant(100 * p, 2)}%"
@@ -246,5 +245,7 @@ class Analysis:
         head = f"Return levels of {name}{self.when}, with {self.interval} intervals:"
         levels = self.rounded(self.levels).reset_index().rename(columns={"period": "years"})
         fitted = ", ".join(f"{name} {x:.5g}" for name, x in self.fit.parameters["estimate"].items())
-        notes = [*self.basis, self.spread, f"Parameters: {fitted}."]
+        notes = [*self.basis, self.spread]
+        if not self.of_kinds:
+            notes.append(f"Parameters: {fitted}.")
         return printable("\n".join([*verdict, head, "", levels.to_string(index=False), "", *notes]))

@@ -22,7 +22,7 @@ from tailcast.series.grid import DAYS_PER_YEAR
 from tailcast.series.times.durations import DAY, Duration, as_count, duration
 from tailcast.series.times.stamps import IndexKind, index_kind, since
 
-Record: TypeAlias = Literal["series", "peaks", "maxima"]
+RecordKind: TypeAlias = Literal["series", "peaks", "maxima"]
 
 _STRETCH = 128  # values that share a cadence
 _EVENT_DAYS = 5  # a usual wait at which irregular rows are no longer a series with gaps
@@ -45,11 +45,11 @@ class Timeline:
     kind: IndexKind
     year: float  # in those units; NaN if unknown
     trading: bool = False
-    record: Record = "series"
+    record: RecordKind = "series"
 
     @classmethod
     def of(
-        cls, times: pd.Index, per_year: float | None = None, record: Record | None = None
+        cls, times: pd.Index, per_year: float | None = None, record: RecordKind | None = None
     ) -> Self:
         """Return the clock of ascending times. Undated rows come ``per_year`` to a year."""
         if record == "maxima":
@@ -221,7 +221,7 @@ def clock_of(table: DataMatrix, sign: int, per_year: float | None, record: objec
     return Timeline.of(table.times, per_year, kind_of_record(table, sign, per_year, record))
 
 
-def arranged(table: DataMatrix, record: Record) -> DataMatrix:
+def arranged(table: DataMatrix, record: RecordKind) -> DataMatrix:
     """Return the rows ascending. Extremes that are listed by year alone may share one."""
     times = table.times
     if record == "series" or (record == "peaks" and not _by_year_alone(times)):
@@ -231,10 +231,12 @@ def arranged(table: DataMatrix, record: Record) -> DataMatrix:
     return table._replace(values=table.values[order], times=times[order])
 
 
-def kind_of_record(table: DataMatrix, sign: int, per_year: float | None, given: object) -> Record:
+def kind_of_record(
+    table: DataMatrix, sign: int, per_year: float | None, given: object
+) -> RecordKind:
     """Return the kind that was given, or that the rows show. Ask if they could be of two."""
     if given is not None:
-        return checks.one_of("record", given, get_args(Record))
+        return checks.one_of("record", given, get_args(RecordKind))
     seen = ~np.isnan(table.values).all(axis=1) & table.times.notna()
     times = table.times[seen]
     name = table.columns.name(0) if table.columns.single else "The data"
@@ -258,7 +260,7 @@ def kind_of_record(table: DataMatrix, sign: int, per_year: float | None, given: 
     return "peaks"
 
 
-def _undated_kind(labels: pd.Index, name: str, per_year: float | None) -> Record:
+def _undated_kind(labels: pd.Index, name: str, per_year: float | None) -> RecordKind:
     if per_year is not None:
         return "maxima" if per_year == 1 else "series"
     if len(labels) > _MOST_BARE_MAXIMA:

@@ -7,14 +7,19 @@ import pandas as pd
 
 from tailcast.errors import Remedy, TailcastError
 from tailcast.extremes.data.intake import DataMatrix
-from tailcast.extremes.data.observed import Record, Timeline
+from tailcast.extremes.data.observed import RecordKind, Timeline
 
 _COMPLETE = 0.9  # the share of a window that must be observed, by default
 _MOST_STEPS = 50_000_000
 
 
 def rolled(
-    table: DataMatrix, window: Any, record: Record, coverage: float | None, *, sums: bool = False
+    table: DataMatrix,
+    window: Any,
+    record: RecordKind,
+    coverage: float | None,
+    *,
+    sums: bool = False,
 ) -> tuple[DataMatrix, int]:
     """Return the mean of the window that ends at each step, and the steps in a window.
 

@@ -66,8 +66,8 @@ def fit_gev(
         What μ, ln σ and ξ vary with, linearly: ``"trend"``, ``"season"`` (one cycle a year),
         ``"season2"`` (two), and the names of covariates. Time is the index: dates, or years.
     covariates
-        A table with a row for each maximum; or one indexed by year, or by time. If no term names
-        them, all act on the location.
+        A table with a row for each maximum; or one indexed by year, or by time, of which the latest
+        not after each maximum is taken. If no term names them, all act on the location.
     per_year
         The blocks in a year. By default it follows from their dates, and without dates is 1.
 

@@ -9,7 +9,7 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
-from tailcast._support.words import counted, printable, tabulated, with_unit, wrapped
+from tailcast._support.words import counted, printable, stamps, tabulated, with_unit, wrapped
 from tailcast.errors import Remedy, TailcastError, notify
 from tailcast.extremes.data.intake import DataMatrix, table_of
 from tailcast.extremes.data.observed import Observed, Timeline, clock_of
@@ -43,6 +43,7 @@ def contours(
     columns: Any = None,
     periods: Any = (1, 20),
     separation: Any = None,
+    record: str | None = None,
     per_year: float | None = None,
     missing: Any = None,
 ) -> "Contours":
@@ -59,8 +60,8 @@ def contours(
         Two names; by default, the table's only two. Neither may be a compass direction.
     periods
         In years. Each is that of one side of the contour, and not of leaving it anywhere.
-    separation, per_year
-        As in ``fit_gpd``.
+    separation, record, per_year
+        As in ``fit_gpd``. Rows that lack either column are gaps.
 
     References
     ----------
@@ -69,7 +70,7 @@ def contours(
     """
     table, units = _two_columns(data, columns, missing)
     names = list(table.columns.labels)
-    clock = clock_of(table, 1, per_year, None)
+    clock = clock_of(table, 1, per_year, record)
     observed = Observed.of(table.values[:, 0], clock)
     years, rows = observed.years, table.values
     if np.isnan(years):
@@ -77,7 +78,8 @@ def contours(
             "The rows have no dates, so a year's length is unknown.",
             Remedy("Give the rows in a year with {per_year}.", per_year=...),
         )
-    if years < _LEAST_YEARS or not abs(np.cov(rows.T)[0, 1]) < 0.9999 * rows.std(axis=0).prod():
+    spread = rows.std(axis=0)
+    if years < _LEAST_YEARS or not abs(np.cov(rows.T)[0, 1]) < 0.9999 * spread.prod():
         raise TailcastError(
             f"A contour needs {_LEAST_YEARS} observed years of two columns that vary, and not in "
             f"step. There are {years:.2g} years of {listed(names)}."
@@ -91,7 +93,7 @@ def contours(
     )
     asked = [period if period % 1 else int(period) for period in asked]
     variates = Periods(np.ones(1), of_peaks=True).checked_variates(np.array(asked, float))
-    centre, spread = rows.mean(axis=0), rows.std(axis=0)
+    centre = rows.mean(axis=0)
     standardised, count = (rows - centre) / spread, default_count(observed)
 
     def along(normal: Array) -> tuple[Array, float]:
@@ -105,7 +107,7 @@ def contours(
     lines[:, downward] = np.minimum(lines[:, downward], (centre - floors) / spread)
     alone = centre + spread * levels[_AXES].T  # (periods, 3, columns)
     index = pd.MultiIndex.from_product([asked, names], names=["period", "column"])
-    return Contours(
+    found = Contours(
         corners={
             period: pd.DataFrame(np.maximum(centre + spread * _corners(own), floors), columns=names)
             for period, own in zip(asked, lines, strict=True)
@@ -121,6 +123,8 @@ def contours(
         units=units,
         data=pd.DataFrame(rows, table.times, names),
     )
+    _warn_of_wild_rows(found)
+    return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -209,6 +213,15 @@ class Contours:
         head = f"Design points of the contours of {' and '.join(map(self.label, self.data))}:"
         points = tabulated(self.design_points, ".4g")
         return printable("\n\n".join([head, points, wrapped(self.describe()), wrapped(MEANING)]))
+
+
+def _warn_of_wild_rows(found: Contours) -> None:
+    """Name the storms that lie farther beyond the longest contour than that is wide."""
+    longest = max(found.lines)
+    width = np.ptp(found.corners[longest].to_numpy() / found.spread, axis=0).max()
+    storms = found.outside(found.data, period=longest)
+    if wild := stamps(storms.index[storms["beyond"] > width]):
+        notify(f"Far beyond the rest: the rows of {listed(wild)}. Blank any that is an error.")
 
 
 def _two_columns(data: Any, columns: Any, missing: Any) -> tuple[DataMatrix, dict[Any, str]]:
