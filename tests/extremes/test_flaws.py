@@ -84,6 +84,7 @@ def test_no_level_passes_a_ceiling(daily, rng):
     kp = (3 * daily**0.9).round().clip(upper=18) / 2
     found = extremes.return_levels(kp, [0.5, 100], ceiling=9, missing=[])
     assert found.levels.loc[100].tolist() == [9, 9, 9]
+    assert found.fit.diagnostics().upper.max() == 9
     assert found.levels.level[0.5] == approx(1.5 * np.log(182.6) ** 0.9, rel=0.05)
     assert found.fit.return_period([9, 9.1]).period.tolist() == [approx(3, rel=0.5), np.inf]
     law = stats.genextreme(0.4, 10)  # which ends at 12.5

@@ -137,6 +137,7 @@ def test_a_record_that_was_filtered_to_one_sector_is_asked_about(rng):
     ("options", "remedy"),
     [
         ({"by": "direction"}, "sectors"),
+        ({"by": "gappy"}, "sectors"),
         ({"sectors": 12}, "by"),
         ({"by": "month", "trend": True}, "by"),
         ({"by": "month", "model": "gev"}, "by"),
@@ -153,6 +154,7 @@ def test_refusals(rng, options, remedy):
     data = data.assign(
         radians=np.radians(degrees), tens=degrees // 10, coded=degrees.mask(data.speed < 1, -1)
     )
+    data["gappy"] = degrees.round(-1).mask(data.speed < 1)
     with pytest.raises(TailcastError) as refusal:
         extremes.return_levels(data, target="speed", **options)
     assert remedy in refusal.value.remedies

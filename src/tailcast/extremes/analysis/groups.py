@@ -60,10 +60,11 @@ class Grouping:
             labels = labels.groupby(level=0).last().reindex(times)
         if sectors is not None:
             return cls._of_directions(labels, checks.count("sectors", sectors, least=2))
+        is_compass = labels.dtype.kind in "iuf" and labels.nunique() > 12
+        labels = labels.convert_dtypes()  # 1, and not 1.0
         if labels.hasnans:
             labels = labels.astype(object).fillna("unlabelled")
         codes, names = pd.factorize(labels, sort=True)
-        is_compass = labels.dtype.kind in "iuf" and len(names) > 12
         if is_compass or len(names) > _MOST_GROUPS or ALL in list(names):
             raise TailcastError(
                 f"{labels.name} has {len(names):,} distinct values. Kinds take up to 12 numbers or "

@@ -230,7 +230,7 @@ class Fit(ABC):
         else:
             period = self.periods.of(variates[:1])[0]
             levels = self._level_function(None)(self.theta[:, None], variates.reshape(1, -1))
-            fitted, *ends = self.units.restore(levels.reshape(variates.shape))
+            fitted, *ends = self.units.restore(levels.reshape(variates.shape)).clip(*self.bounds)
             lower, upper = ends[:: self.units.sign]
             observed = self.units.restore(observed[None])[0]
         table = {"observed": observed, "period": period, "fitted": fitted}

@@ -314,7 +314,8 @@ class LogPearsonFit(Fit):
         error = np.sqrt(np.nanmean((refitted(np.full(_PILOT, fitted))[:, 2] - fitted) ** 2))
         centre, spread = _SKEWS
         ends = ndtr((fitted + _REACH * error * np.array([-1, 1]) - centre) / spread)
-        skews = centre + spread * ndtri(np.linspace(*ends.clip(1e-15, 1 - 1e-15), _TRIED * samples))
+        low, high = ends.clip(1e-15, 1 - 1e-15)
+        skews = centre + spread * ndtri(np.linspace(low, high, _TRIED * samples))
         refits = refitted(skews)
         nearest = np.argsort(np.abs(refits[:, 2] - fitted), kind="stable")[:samples]
         refits[:, 2] += fitted - skews
