@@ -31,7 +31,7 @@ class Input(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Peers:
     """Gives a series' table the values of other series. Each is read once, when first wanted.
 
     Attributes

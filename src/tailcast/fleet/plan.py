@@ -23,7 +23,7 @@ from tailcast.fleet.members import (
     members_of,
     one_table,
 )
-from tailcast.fleet.network import Neighbours
+from tailcast.fleet.network import Peers
 from tailcast.fleet.parcel import Parcel
 from tailcast.fleet.tiers import Tiers
 from tailcast.model.fitted import Model, last_observed
@@ -48,7 +48,7 @@ class Member:
     tiers: Mapping[str, float] = field(default_factory=dict)
     model: Parcel | None = None
     fault: str | None = None
-    network: Neighbours | None = None  # in which it finds the inputs that are other series
+    network: Peers | None = None  # in which it finds the inputs that are other series
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send a worker only the other series that this one needs."""
@@ -217,7 +217,7 @@ class Plan:
         given += [getattr(self.options, option, None), *self.inputs.get(option, {}).values()]
         return {name for names in given for name in _names(names)}
 
-    def _network(self, fleet: Fleet, reading: Mapping[str, Any]) -> Neighbours | None:
+    def _network(self, fleet: Fleet, reading: Mapping[str, Any]) -> Peers | None:
         """Return the series as one another's inputs; None if none has any input."""
         present = ByName((name, name) for name in fleet.names) if self.inputs else ByName()
         for by_name in self.inputs.values():
@@ -232,12 +232,12 @@ class Plan:
         }
         if self.options:  # a series with a level may be away for now
             expected = dict.fromkeys(map(name_text, self.tiers.own or ()))
-            return Neighbours(expected | sources, reading, self.options.target)
+            return Peers(expected | sources, reading, self.options.target)
         schemas = [model.schema for model in self._models]
         codes = {n: own for one in schemas for n, own in zip(one.columns, one.codes, strict=True)}
-        return Neighbours(sources, reading, schemas[0].target, codes)
+        return Peers(sources, reading, schemas[0].target, codes)
 
-    def _to_forecast(self, names: pd.Index, places: list[int], network: Neighbours) -> list[int]:
+    def _to_forecast(self, names: pd.Index, places: list[int], network: Peers) -> list[int]:
         """Return the places, less those of inputs that have no level or model to answer with."""
         covariates, ahead = ({*map(network.find, self._named(option))} for option in _INPUTS)
 
@@ -285,7 +285,7 @@ def check_names(options: Mapping[str, Any], *others: str) -> None:
         checks.one_of("An option", name, known)
 
 
-def _without_itself(options: FitOptions, name: Hashable, network: Neighbours | None) -> FitOptions:
+def _without_itself(options: FitOptions, name: Hashable, network: Peers | None) -> FitOptions:
     """Return the options of a series that may be among the covariates of all."""
     given = _names(options.covariates)
     others = [own for own in given if not network or network.find(own) != name_text(name)]
