@@ -166,7 +166,7 @@ def test_a_series_that_stopped_is_flagged_but_not_for_anothers_wrong_clock():
     series["ahead"] = wide().a.shift(freq="40000D")
     with pytest.warns(tc.TailcastWarning, match="dead: c stopped at 2020-02-04 11:00, 3 days"):
         result = tc.fleet.forecast(series, above=13, **QUICK)
-    assert result.caveats.dropna().to_dict() == {"dead": "stopped"}
+    assert result.caveats.dropna().to_dict() == {"dead": "stopped", "ahead": "ahead"}
 
 
 def test_the_commands_fit_forecast_and_check_a_fleet(cli):

@@ -4,6 +4,7 @@ Text, JSON, a fleet's rows, the board, pages and metrics only format it.
 """
 
 import math
+import statistics
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from tailcast._support.words import stamp
-from tailcast.core.answers.caveats import SENTENCES, STOPPED, Caveat
+from tailcast.core.answers.caveats import AHEAD, SENTENCES, STOPPED, Caveat
 from tailcast.core.level import Level, Levels
 from tailcast.core.question import Question
 from tailcast.core.running.horizons import Horizons
@@ -193,21 +194,34 @@ def timeout_of(max_age: object, axis: Axis) -> float:
 
 
 def with_stopped(answers: Mapping[Name, Answer]) -> dict[Name, Answer]:
-    """Return a fleet's answers, with a caveat on each that is stale beside the latest of them."""
-    tomorrow = time.time() + DAY  # a stamp after that is a wrong one, and sets no pace
-    times = (answer.timestamp for answer in answers.values())
-    latest = max((at for at in times if at < tomorrow), default=-math.inf)
+    """Return a fleet's answers, with a caveat on each that is stale beside the latest of them.
+
+    A stamp that is ahead of both the clock and most series sets no pace, and has its own caveat.
+    """
+    times = [answer.timestamp for answer in answers.values() if not math.isnan(answer.timestamp)]
+    if not times:
+        return dict(answers)
+    present = min(max(time.time(), statistics.median_low(times)), time.time() + DAY)
+    ahead = {
+        name
+        for name, answer in answers.items()
+        if answer.timestamp - present > STALE_STEPS * answer.schema.axis.calendar.spacing
+    }
+    paces = (answer.timestamp for name, answer in answers.items() if name not in ahead)
+    latest = min(max((at for at in paces if not math.isnan(at)), default=-math.inf), present)
     marked = dict(answers)
     for name, answer in answers.items():
         behind = latest - answer.timestamp
         jitter = TOLERANCE * answer.schema.axis.calendar.spacing  # months differ in length too
-        if behind > 0 and answer.is_stale(behind, grace=jitter):
-            column = answer.schema.target
-            last, span = answer.stamp(answer.origin), roughly(behind)
-            caveat = Caveat(
-                STOPPED, column, SENTENCES[STOPPED].format(column=column, value=last, span=span)
-            )
-            marked[name] = replace(answer, caveats=(caveat, *answer.caveats))
+        if name in ahead:
+            code, seconds = AHEAD, answer.timestamp - time.time()
+        elif behind > 0 and answer.is_stale(behind, grace=jitter):
+            code, seconds = STOPPED, behind
+        else:
+            continue
+        column, last = answer.schema.target, answer.stamp(answer.origin)
+        sentence = SENTENCES[code].format(column=column, value=last, span=roughly(seconds))
+        marked[name] = replace(answer, caveats=(Caveat(code, column, sentence), *answer.caveats))
     return marked
 
 

@@ -25,7 +25,7 @@ FORGIVEN_RUNS = 2  # the longest may be earlier faults, which must not hide the 
 MARGIN = 0.1  # of the training range: a new record by less than this is ordinary
 CROSSED = "already_crossed"
 LATE = 1.5  # times the usual interval between runs
-STOPPED = "stopped"  # only a fleet can tell
+STOPPED, AHEAD = "stopped", "ahead"  # only a fleet can tell
 
 # Programs read the codes, so they never change.
 SENTENCES = {
@@ -50,6 +50,7 @@ SENTENCES = {
     "without it.",
     STOPPED: "{column} stopped at {value}, {span} before the latest of the other series. Its "
     "window counts from then.",
+    AHEAD: "{column} is stamped {value}, which is {span} from now. Check its clock and its zone.",
 }
 
 Unworded: TypeAlias = tuple[str, str, float]  # a code, a column, and its sentence's number
