@@ -12,6 +12,7 @@ import pandas as pd
 from tailcast._support.types import Array
 from tailcast._support.words import printable
 from tailcast.core.answers.caveats import Caveat, Monitor, TrainingStatistics
+from tailcast.core.distributions.monotone import ByHorizon
 from tailcast.core.guidance.summaries import RunStore
 from tailcast.core.level import Level, Levels
 from tailcast.core.protocols import State
@@ -283,6 +284,8 @@ class Stream:
     def _finish(self, step: OpenStep) -> list[float]:
         state, chances = self._advance(step, wanted=True)
         self._after = [state]
+        if step.closed and not self._binned:  # no row can revise it, so one state is enough to keep
+            self._before = None
         if not (self._binned and math.isnan(chances[0])):
             self.chances = chances
             self.slot = step.slot
@@ -306,8 +309,11 @@ class Stream:
         if not wanted:
             return state, self._blank
         self._latest = marginals
-        ask, side = marginals.whole.crossing, self.level.side
-        return state, [chance for value in self._values for chance in ask(side, value).tolist()[0]]
+        return state, self._chances_in(marginals.whole)
+
+    def _chances_in(self, distribution: ByHorizon) -> list[float]:
+        ask, side = distribution.crossing, self.level.side
+        return [chance for value in self._values for chance in ask(side, value).tolist()[0]]
 
     def _skip(self, state: State, first: int, stop: int) -> State:
         """Advance through a gap. After a very long one, nothing of the past is worth keeping."""

@@ -4,6 +4,7 @@ import copy
 import math
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -173,7 +174,7 @@ class Cursor:
         """Return a slot's time."""
         block, place = divmod(slot, _BLOCK)
         if block not in self._times:
-            times = self._times_of(block * _BLOCK + np.arange(_BLOCK)).tolist()
+            times = (_shared_times if self._calendar.is_fixed else _times)(self._calendar, block)
             self._times = dict([*self._times.items(), (block, times)][-4:])
         return self._times[block][place]
 
@@ -189,13 +190,6 @@ class Cursor:
             days = self._days[block][place : place + len(target)]
         slot = first if calendar.is_fixed else None
         return Grid(target, covariates, ahead, days, self.axis.step_days, slot)
-
-    def _times_of(self, slots: Array) -> pd.Index:
-        calendar = self._calendar
-        times = calendar.times(slots)
-        if calendar.kind == "count" and (times % 1 == 0).all():
-            return times.astype(np.int64)
-        return times.tz_convert(zone_named(calendar.zone)) if calendar.zone else times
 
     def _read(self, time: Any, after: float, observed: bool) -> tuple[Any, float]:
         """Return a user's time as a stamp, and its position. ``after`` is the previous position."""
@@ -292,3 +286,14 @@ def _as_number(time: Any) -> float:
     raise TailcastError(
         f"The time is {time!r:.80}, but must be a number: the model's rows were indexed by numbers."
     )
+
+
+def _times(calendar: AnyCalendar, block: int) -> list[Any]:
+    """Return the times of a block of slots."""
+    times = calendar.times(block * _BLOCK + np.arange(_BLOCK))
+    if calendar.kind == "count" and (times % 1 == 0).all():
+        return times.astype(np.int64).tolist()
+    return (times.tz_convert(zone_named(calendar.zone)) if calendar.zone else times).tolist()
+
+
+_shared_times = lru_cache(64)(_times)  # a fleet's streams would each keep the same
