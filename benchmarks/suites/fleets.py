@@ -1,19 +1,14 @@
-"""Fleets: the cost of a series, the gain from a second core, and a server's speed and memory.
+"""Fleets: the cost of a series, and the gain from a second core.
 
 ``FLEET_SERIES`` sets the size of the large fleet.
 """
 
 import os
-import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pandas as pd
 from scipy import signal
@@ -21,24 +16,19 @@ from scipy import signal
 import tailcast as tc
 from benchmarks import glue
 from benchmarks.harness import duration, timed, timed_process
-from tailcast.fleet.plan import Plan
-from tailcast.serving.board import board
-from tailcast.serving.scheduler import Schedule, Scheduler
 
 SERIES, ROWS = int(os.environ.get("FLEET_SERIES", 1000)), 2000
 FEW = max(SERIES // 5, 2)
 TIERS = [2, 3, 4]
-REFRESHES = 1000
-REQUESTS = {"/metrics": 200, "/chances.json": 20, "/": 20, "/series/g00000": 10}
 
 
 def rows() -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory() as name:
         folder, saved = Path(name) / "gauges", Path(name) / "fleet.tailcast"
-        table = _write(folder)
+        table = write(folder)
         files = sorted(map(str, folder.iterdir()))
 
-        fitting, from_memory, from_files = _by_hand(files[:20])
+        fitting = by_hand(files[:20])[0]
         fit = "tc.fleet.fit(files, horizon=12)"
         one, peak = _run(files[:FEW], fit, cores=1)
         yield _row("`fit`, on one core", FEW, one, f"{peak:.0f} MB at most")
@@ -63,26 +53,12 @@ def rows() -> Iterator[dict[str, str]]:
         yield _row("`backtest`", some, _run(files[:some], work, cores=2)[0])
 
         start = time.perf_counter()
-        models = tc.load(saved)
+        tc.load(saved)
         size = f"{saved.stat().st_size / 1e6:.0f} MB on disk"
         yield _row("`tc.load`", SERIES, time.perf_counter() - start, size)
-        wide = Plan.of(by="column", model=models, above=TIERS)
-        yield _refresh(
-            "A refresh from a wide table",
-            Scheduler(lambda: table, wide, Schedule(60, 0)),
-            from_memory,
-        )
-        each_file = Plan.of(model=models, above=TIERS)
-        yield _refresh(
-            "A refresh from CSV files",
-            Scheduler(lambda: folder, each_file, Schedule(60, 0)),
-            from_files,
-        )
-        yield from _requests(files[:FEW])
-        yield _memory(table.iloc[:, :3])
 
 
-def _write(folder: Path) -> pd.DataFrame:
+def write(folder: Path) -> pd.DataFrame:
     times = pd.date_range(end=pd.Timestamp.now().floor("h"), periods=ROWS, freq="h", name="time")
     noise = np.random.default_rng(0).normal(size=(ROWS, SERIES))
     flows = np.exp(signal.lfilter([0.2], [1, -0.95], noise, axis=0)).round(3)
@@ -94,7 +70,7 @@ def _write(folder: Path) -> pd.DataFrame:
     return table
 
 
-def _by_hand(files: list[str]) -> list[float]:
+def by_hand(files: list[str]) -> list[float]:
     """Return a series' seconds for a fit, an answer from memory, and an answer from its file."""
 
     def read(path: str) -> pd.DataFrame:
@@ -122,55 +98,6 @@ def _run(files: list[str], work: str, *, cores: int) -> tuple[float, float]:
         f"files = {files[:2]!r}\n{work}\nfiles = {files!r}"
     )
     return timed_process(setup, work)
-
-
-def _refresh(job: str, scheduler: Scheduler, by_hand: float) -> dict[str, str]:
-    seconds = timed(scheduler.refresh, repeats=2)
-    health = scheduler.latest.snapshot.health()
-    assert health["series"] == SERIES and not health["stale"], health
-    return _row(job, SERIES, seconds, "three tiers", by_hand)
-
-
-def _requests(files: list[str]) -> Iterator[dict[str, str]]:
-    """Time the pages of a server that never stops refitting, and refreshes meanwhile."""
-    command = [sys.executable, "-m", "tailcast", "serve", *files, "--port=0", "--horizon=12h"]
-    command += [*(f"--above={level}" for level in TIERS), "--every=2s", "--refit=1s"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = server.stdout.readline().split()[-1]
-            with httpx.Client(base_url=address, trust_env=False) as client:
-                while not client.get("/healthz").is_success:
-                    time.sleep(0.2)
-                time.sleep(2)
-                for path, count in REQUESTS.items():
-                    seconds = []
-                    for _ in range(count):
-                        seconds.append(client.get(path).raise_for_status().elapsed.total_seconds())
-                        time.sleep(0.02)
-                    note = f"the median; the slowest of {count} is {duration(max(seconds))}"
-                    row = _row(f"`{path}` during refits", len(files), np.median(seconds), note)
-                    yield row | {"A series": ""}
-        finally:
-            server.terminate()
-
-
-def _memory(table: pd.DataFrame) -> dict[str, str]:
-    """Refresh again and again, with a refit and a board every hundred times."""
-    plan = Plan.of(by="column", horizon=12, above=TIERS)
-    megabytes = []
-    start = time.perf_counter()
-    with ThreadPoolExecutor(1) as executor:
-        scheduler = Scheduler(table.copy, plan, Schedule(60, 0), executor=executor)
-        for count in range(REFRESHES):
-            scheduler.refresh()
-            if count % 100 == 0:
-                scheduler.refit()
-                board(scheduler.latest.snapshot, 60)
-            resident = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-            megabytes.append(int(resident) * 1024 / 1e6)
-    note = f"memory changes by {megabytes[-1] - megabytes[200]:+.1f} MB after the 200th"
-    row = _row(f"{REFRESHES:,} refreshes", table.shape[1], time.perf_counter() - start, note)
-    return row | {"A series": ""}
 
 
 def _row(

@@ -75,11 +75,12 @@ def test_a_server_waits_for_a_lines_end(cli, tmp_path, monkeypatch):
     path.write_text(path.read_text() + "2013-03-20,13")
     values = []
 
-    def refresh_twice(scheduler, *_, **__):
+    def refresh_twice(desk, *_, **__):
         for more in ("", "0\n"):
             path.write_text(path.read_text() + more)
-            _, (member,) = scheduler._plan.members(scheduler._read())
-            values.append(member.table()["rain"].iloc[-1])
+            desk.schedulers["default"].refresh()
+            values.append(desk.overview.ranked[0].answer.value)
+        desk.close()
 
     monkeypatch.setattr("tailcast.serving.app.serve", refresh_twice)
     assert cli("serve", path, *ASKED).status == 0

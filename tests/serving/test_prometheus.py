@@ -11,12 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlparse
 
-import httpx
 import numpy as np
 import pytest
 
 import tailcast as tc
 from tailcast.reading.prometheus import TOKEN, RangeQuery, Unavailable
+from tests.serving.gauges import events_of, gauges_of, refreshed
 
 RULES = Path(__file__).parents[2] / "examples" / "alerts.yml"
 HISTORY = 12_000  # seconds, one sample each: more than Prometheus gives at once
@@ -183,6 +183,21 @@ def test_a_repeated_sample_keeps_its_age_and_a_deleted_pod_ends():
     assert 0 <= table[late].last_valid_index().timestamp() - max(series["late"]) < 15
 
 
+def test_a_desk_keeps_labels_and_ages_and_ends_the_alarm_of_a_deleted_pod(desk_of):
+    series = {"live": scrapes(0), "late": scrapes(132), "gone": scrapes(0)}
+    with answering(lambda request: matrix(request, series)) as address:
+        query = RangeQuery(f"http://{address}", "x", 15, history=150)
+        desk = desk_of(query, by="column", horizon="3min", above=50, method="pretrained")
+        assert gauges_of(desk, "alarm", "pod") == {"live": 1, "late": 1, "gone": 1}
+        assert gauges_of(desk, "value_timestamp_seconds", "pod")["late"] == max(series["late"])
+        series["gone"] = scrapes(700)
+        refreshed(desk)
+        query.close()
+    assert gauges_of(desk, "stale", "pod") == {"live": 0, "late": 0}
+    gone = [event["event"] for event in events_of(desk) if "gone" in event["series"]]
+    assert gone == ["alarm_start", "alarm_end"]
+
+
 @pytest.mark.parametrize(("kind", "may_pass"), [("422", False), ("execution", True)])
 def test_a_query_that_victoriametrics_refuses_is_a_mistake(kind, may_pass):
     refusal = json.dumps({"status": "error", "errorType": kind, "error": "no"})
@@ -191,10 +206,14 @@ def test_a_query_that_victoriametrics_refuses_is_a_mistake(kind, may_pass):
     assert isinstance(error.value, Unavailable) == may_pass
 
 
+needs_prometheus = pytest.mark.skipif(
+    not all(map(shutil.which, ["prometheus", "promtool", "prometheus-alertmanager"])),
+    reason="no prometheus, promtool or prometheus-alertmanager on PATH",
+)
+
+
 @contextmanager
-def prometheus(folder, address):
-    command = ["prometheus", f"--web.listen-address={address}", "--storage.tsdb.path=data"]
-    command += ["--config.file=prometheus.yml"]
+def running(folder, *command):
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
         try:
             yield
@@ -202,68 +221,98 @@ def prometheus(folder, address):
             process.terminate()
 
 
-@pytest.mark.skipif(not shutil.which("prometheus"), reason="no prometheus on PATH")
-def test_a_filling_disk_fires_the_example_rule(tmp_path, served, until):
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
+@needs_prometheus
+def test_the_example_rules_pass_their_own_tests():
+    subprocess.run(["promtool", "test", "rules", RULES.with_name("alerts_test.yml")], check=True)
+
+
+@needs_prometheus
+def test_two_rules_in_one_server_and_an_alert_routed_by_team(tmp_path, served, receiver, until):
     start = int(time.time()) - HISTORY
-    steps = np.random.default_rng(0).normal(size=(2, HISTORY + 900))
-    used = {"/data": (0.004 + 0.002 * steps[0]).cumsum(), "/boot": 40 + 0.1 * steps[1]}
-    used["/data"] += 88 - used["/data"][HISTORY]  # it passes 90 in about eight minutes
+    steps = np.random.default_rng(0).normal(size=(3, HISTORY + 900))
+    data, boot = 'disk{mount="/data",team="db"}', 'disk{mount="/boot",team="os"}'
+    used = {data: (0.004 + 0.002 * steps[0]).cumsum(), boot: 40 + 0.1 * steps[1]}
+    used[data] += 88 - used[data][HISTORY]  # it passes 90 in about eight minutes
+    used['queue{level="low",team="web"}'] = 5 + steps[2]
     lines = [
-        f'disk_used_percent{{mount="{mount}"}} {value} {start + second}\n'
-        for mount, values in used.items()
+        f"{name} {value} {start + second}\n"
+        for name, values in used.items()
         for second, value in enumerate(values[:HISTORY])
     ]
     (tmp_path / "past").write_text("".join(lines) + "# EOF\n")
     backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "past", "data"]
     subprocess.run(backfill, cwd=tmp_path, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address, router = free_address(), free_address()
+    prometheus = ["prometheus", f"--web.listen-address={address}", "--storage.tsdb.path=data"]
+    prometheus += ["--config.file=prometheus.yml"]
+    alertmanager = ["prometheus-alertmanager", f"--web.listen-address={router}"]
+    alertmanager += ["--cluster.listen-address=", "--config.file=routes.yml", "--storage.path=am"]
+    hook = f"http://127.0.0.1:{receiver.server_port}"
+    routes = {
+        "route": {"receiver": "all", "group_wait": "0s"}
+        | {"routes": [{"matchers": ['team="db"'], "receiver": "db"}]},
+        "receivers": [
+            {"name": n, "webhook_configs": [{"url": f"{hook}/{n}"}]} for n in ("all", "db")
+        ],
+    }
+    (tmp_path / "routes.yml").write_text(json.dumps(routes))
+    query = "max by (mount, team) (disk)"
+    shared = f'prometheus = "http://{address}"\nstep = "15s"\nhistory = "3h"\nevery = "1s"\n'
+    (tmp_path / "desk.toml").write_text(
+        f'[[rule]]\nname = "disk"\n{shared}query = "{query}"\nhorizon = ["15min", "30min"]\n'
+        f'above = 90\n[[rule]]\nname = "queue"\n{shared}query = "max by (level, team) (queue)"\n'
+        'horizon = "5min"\nabove = 50\nmethod = "persistence"\n'
+    )
 
-    def disks(_):
+    def exported(_):
         now = int(time.time()) - start
-        return 200, "".join(f'disk_used_percent{{mount="{m}"}} {v[now]}\n' for m, v in used.items())
-
-    def api(path):
-        response = httpx.get(f"http://{address}/api/v1/{path}", trust_env=False)
-        return response.is_success and response.json()["data"]
+        return 200, "".join(f"{name} {values[now]}\n" for name, values in used.items())
 
     def states():
-        return {row["series"]: row["state"] for row in client.get("/chances.json").json()["series"]}
+        return [(row["rule"], row["state"]) for row in client.get("/chances.json").json()["series"]]
 
-    ask = ["--prometheus", f"http://{address}", "--horizon=15min", "--above=90", "--step=15s"]
-    query = "max by (mount) (disk_used_percent)"
-    live = {'{mount="/data"}': "at_risk", '{mount="/boot"}': "calm"}
-    with answering(disks) as exporter:
-        client = served(*ask, "--query", query, "--every=1s", "--history=3h")
-        targets = {"disks": exporter, "tailcast": client.base_url.netloc.decode()}
-        jobs = [{"job_name": n, "static_configs": [{"targets": [t]}]} for n, t in targets.items()]
+    live = [("disk", "at_risk"), ("disk", "calm"), ("queue", "calm")]
+    with answering(exported) as exporter, running(tmp_path, *alertmanager):
+        client = served("--config", tmp_path / "desk.toml")
+        assert (client.get("/livez").status_code, client.get("/healthz").status_code) == (200, 503)
+        targets = {"hosts": exporter, "tailcast": client.base_url.netloc.decode()}
+        jobs = [
+            {"job_name": name, "honor_labels": True, "static_configs": [{"targets": [target]}]}
+            for name, target in targets.items()
+        ]
         pace = {"scrape_interval": "1s", "evaluation_interval": "1s"}
         settings = {"global": pace, "rule_files": [str(RULES)], "scrape_configs": jobs}
+        settings["alerting"] = {"alertmanagers": [{"static_configs": [{"targets": [router]}]}]}
         (tmp_path / "prometheus.yml").write_text(json.dumps(settings))
-        with prometheus(tmp_path, address):
-            until(lambda: api("alerts"))
+        with running(tmp_path, *prometheus):
+            until(lambda: sorted(states()) == live)
             paged = RangeQuery(f"http://{address}", query, 1, history=HISTORY + 600)
-            past = paged.read()['{mount="/boot"}'].dropna()
+            past = paged.read()['{mount="/boot",team="os"}'].dropna()
             paged.close()
-            np.testing.assert_array_equal(past.iloc[:HISTORY], used["/boot"][:HISTORY])
-            until(lambda: client.get("/healthz").is_success)
-            assert states() == live
-            firing = until(
-                lambda: [a for a in api("alerts")["alerts"] if a["state"] == "firing"], 30
-            )
-            labels = [
-                [each["labels"][n] for n in ("series", "horizon", "level")] for each in firing
-            ]
-            assert labels == [['{mount="/data"}', "15min", "90"]]
+            np.testing.assert_array_equal(past.iloc[:HISTORY], used[boot][:HISTORY])
+            (message,) = until(lambda: receiver.messages, 90)
+            (alert,) = message["alerts"]
+            labels = [alert["labels"][name] for name in ("rule", "mount", "team", "level")]
+            assert (message["path"], labels) == ("/db", ["disk", "/data", "db", "90"])
+            metrics = client.get("/metrics")
+            assert 'exported_level="low",team="web",rule="queue"' in metrics.text
             check = ["promtool", "check", "metrics"]
-            subprocess.run(check, input=client.get("/metrics").content, check=True)
+            lint = subprocess.run(check, input=metrics.content, capture_output=True).stderr
+            assert set(lint.splitlines()) == {
+                b'tailcast_outcome non-summary metrics should not have "quantile" label'
+            }
             with pytest.raises(tc.TailcastError, match="parse error") as mistake:
                 paged = RangeQuery(f"http://{address}", "max(", 60)
                 paged.read()
             paged.close()
             assert not isinstance(mistake.value, Unavailable)
-        until(lambda: states() == dict.fromkeys(live, "stale"), 30)
+        until(lambda: [state for _, state in states()] == ["stale"] * 3, 30)
         assert client.get("/healthz").status_code == 503
         assert "tailcast_chance{" not in client.get("/metrics").text
-        with prometheus(tmp_path, address):
-            until(lambda: states() == live, 30)
+        with running(tmp_path, *prometheus):
+            until(lambda: sorted(states()) == live, 30)

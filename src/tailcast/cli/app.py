@@ -28,6 +28,7 @@ COMMANDS = [
     "fit",
     "watch",
     "serve",
+    "warm-up",
     "methods",
     "return-levels",
     "contours",

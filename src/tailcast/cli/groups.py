@@ -37,7 +37,7 @@ class NotWith(_Names):
     """Marks an option that has no effect beside any of these."""
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
     """Show Typer the fields of each dataclass parameter, and hand the command the dataclass."""
     groups: dict[str, tuple[Any, list[str]]] = {}
     flat: list[inspect.Parameter] = []
@@ -51,7 +51,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         else:
             flat.append(parameter)
 
-    def run(**typed: Any) -> None:
+    def run(**typed: Any) -> Any:
         values = {option.name: _value(option, typed[option.name]) for option in flat}
         chosen = [
             option for option in flat if typed[option.name] and values[option.name] is not None
@@ -62,7 +62,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             name: group(**{own: values.pop(own) for own in offered})
             for name, (group, offered) in groups.items()
         }
-        command(**built, **values)
+        return command(**built, **values)
 
     functools.update_wrapper(run, command, assigned=("__name__", "__doc__"))
     shown = [_as_shown(option).replace(kind=option.KEYWORD_ONLY) for option in flat]

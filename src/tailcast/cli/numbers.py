@@ -5,6 +5,7 @@ from typing import Any
 
 from typer import BadParameter, Option
 
+from tailcast._support import checks
 from tailcast.errors import TailcastError
 
 
@@ -30,6 +31,23 @@ def number(text: str) -> float:
 def number_option(help: str) -> Any:
     """Return an option that takes a number or a percentage."""
     return Option(help=help, parser=number, metavar="NUMBER")
+
+
+def chances_by_tier(text: str) -> float | dict[str, float]:
+    """Return a typed ``--threshold``: one chance, or one for each tier.
+
+    >>> chances_by_tier("20%"), chances_by_tier("yellow=0.5, red=10%")
+    (0.2, {'yellow': 0.5, 'red': 0.1})
+    """
+    parts = [part.rpartition("=") for part in (text.split(",") if "=" in text else [text])]
+    try:
+        chances = {name.strip(): number(chance) for name, _, chance in parts}
+    except BadParameter as error:
+        raise TailcastError(f"In --threshold, {error.message}") from None
+    if "=" in text and ("" in chances or len(chances) < len(parts)):
+        raise TailcastError(f"--threshold is {text}. Name each tier once: yellow=0.5,red=0.1.")
+    chances = {name: checks.fraction("--threshold", own) for name, own in chances.items()}
+    return chances.get("", chances)
 
 
 def number_or_text(text: str) -> int | float | str:

@@ -77,6 +77,15 @@ def asked_of(answer: Answer, tiers: Sequence[tuple[str | None, Level]]) -> str:
     )
 
 
+def origin_number(origin: Any) -> float:
+    """Return an origin as the ledger keeps it."""
+    if isinstance(origin, pd.Period):
+        origin = origin.to_timestamp()
+    if isinstance(origin, pd.Timedelta):
+        return float(origin.total_seconds())
+    return float(pd.Timestamp(origin).timestamp() if hasattr(origin, "tzinfo") else origin)
+
+
 class Entry(NamedTuple):
     """One origin's chances, for the tiers and horizons of what was ``asked``."""
 
@@ -122,6 +131,7 @@ class Ledger:
             if self.folder:
                 self._answers.extend((rule, round(1000 * issued), entry) for entry in entries)
                 self._standings |= {(rule, series): standing for series, standing in standings}
+            issued = round(issued, 6)  # as it is shown, so that it can be given back as ``since``
             self._events += [(issued, as_json({"rule": rule} | event)) for event in events]
 
     def post(self, key: str, letter: tuple[str, str] | None) -> None:
@@ -325,11 +335,16 @@ def read_chances(
 
 
 def read_events(folder: str | os.PathLike[str]) -> pd.DataFrame:
-    """Return all the events in a server's ledger, oldest first. ``time`` is on the data's clock."""
+    """Return all the events in a server's ledger, oldest first.
+
+    ``time`` is the origin at which an alarm changed, and ``told_at`` the last origin at hand when
+    that was ``issued``. Both are on the data's clock.
+    """
     events = [_event(*row) for row in _read(folder, "SELECT issued, event FROM events ORDER BY id")]
     for event in events:
-        if isinstance(event["time"], str):
-            event["time"] = pd.Timestamp(event["time"])
+        for key in ("time", "told_at"):
+            if isinstance(event.get(key), str):
+                event[key] = (pd.Timedelta if event[key][0] == "P" else pd.Timestamp)(event[key])
     first = ["issued", "rule", "series", "event", "time", "tier", "level", "side", "horizon"]
     table = pd.DataFrame(events)
     return table.reindex(columns=list(dict.fromkeys([*first, *table])))

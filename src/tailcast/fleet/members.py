@@ -85,10 +85,17 @@ def members_of(data: Any, by: Any, options: Mapping[str, Any], target: str | Non
 def one_table(data: Any, options: Mapping[str, Any]) -> pd.DataFrame:
     """Return a table in memory, or that of files which all hold the same series."""
     if _holds_paths(data):
-        return _read(_files_in(data) or [data] if _is_path(data) else data, options)
+        return _read(files_of(data), options)
     if options.get("where"):
         raise TailcastError(_FILES_ONLY)
     return as_frame(data)
+
+
+def files_of(data: Any) -> list[Any]:
+    """Return the files that some data name, with those of a folder or a pattern."""
+    if not _holds_paths(data):
+        return []
+    return _files_in(data) or [data] if _is_path(data) else list(data)
 
 
 def _groups(table: pd.DataFrame, by: Any, target: str | None) -> Fleet:

@@ -1,23 +1,39 @@
-"""The board: every series on one page, worst first. Like a report, it holds no script."""
+"""The server's pages: the board of every series, worst first; the events; and one series."""
 
+import base64
+import hashlib
 import math
 import time
-from dataclasses import dataclass
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
+from urllib.parse import quote, urlencode
 
 import numpy as np
+from markupsafe import Markup
 
+from tailcast._support.types import Array
 from tailcast._support.words import after_number, percent, significant
-from tailcast.model.answer import Answer
-from tailcast.report.layout import template
+from tailcast.errors import TailcastError
+from tailcast.model.alarms import Event
+from tailcast.report import pages
+from tailcast.report.layout import Alert, Page, template
 from tailcast.series.times.durations import roughly
-from tailcast.serving.status import STATES, Snapshot, Status
+from tailcast.serving.desk import Settings
+from tailcast.serving.scheduler import Scheduler
+from tailcast.serving.status import STATES, Overview, Status
+from tailcast.serving.tracking import Track
 
 _HEADINGS = {"at_risk": "At risk", "stale": "Stale", "doubtful": "To check", "calm": "Calm"}
-_RELOAD_SECONDS = (15, 60)
+_NEW_SECONDS = 3 * 3600  # as board.html says
+_MOST_ROWS = 1000  # under one heading
 _LONG_NAME = 36  # characters; if most are longer, as selectors are, each gets a line of its own
 _WIDTH, _HEIGHT, _MARGIN = 120, 36, 3  # of a sparkline, as in board.html
+_POINTS = 60
 
 
 @dataclass(frozen=True)
@@ -29,66 +45,157 @@ class Sparkline:
     levels: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, status: Status) -> "Sparkline":
+    def of(cls, track: Track) -> "Sparkline":
         """The scale reaches the first level that the values have not."""
-        answer, values = status.answer, status.recent
-        assert answer and values is not None
+        answer = track.answer
+        values = _thinned(track.recent, answer.levels[0].sign)
         low, high = np.nanmin(values), np.nanmax(values)
         shown = []
-        for risk in status.risks if answer.question.is_value else ():
-            shown.append(risk)
-            if not answer.question.as_meant(risk.level).crossed(values).any():
+        for tier in track.tiers if answer.question.is_value else ():
+            shown.append(tier)
+            if not answer.question.as_meant(tier.level).crossed(values).any():
                 break
-        ends = [low, high, *(risk.level.value for risk in shown)]
+        ends = [low, high, *(tier.level.value for tier in shown)]
         scale = [min(ends), max(ends)], [_HEIGHT - _MARGIN, _MARGIN]
         heights = np.interp(values, *scale).round(1).tolist()
         across = np.linspace(0, _WIDTH - _MARGIN, len(values)).round().astype(int).tolist()
         points = [(x, y) for x, y in zip(across, heights, strict=True) if not math.isnan(y)]
-        levels = [(risk.severity, round(np.interp(risk.level.value, *scale))) for risk in shown]
+        levels = [(tier.severity, round(np.interp(tier.level.value, *scale))) for tier in shown]
         end = across[-1], round(np.interp(answer.value, *scale))
         return cls("M" + " ".join(f"{x},{y:g}" for x, y in [*points[:-1], end]), end, levels)
 
 
-def board(snapshot: Snapshot, every: float, *, title: str | None = None, search: str = "") -> str:
-    """Return the page, with only the series whose names hold ``search``."""
-    statuses = snapshot.ranked
-    found = [status for status in statuses if search.casefold() in status.name.casefold()]
-    groups = {state: [status for status in found if status.state == state] for state in STATES}
-    return template(Path(__file__).with_name("board.html")).render(
-        snapshot=snapshot,
-        title=title or "Chances of crossing",
-        question=_question([status.answer for status in statuses if status.answer]),
-        tiers=max([1, *(len(status.risks) for status in statuses)]),
-        horizons=max([1, *(len(status.horizons) for status in statuses)]),
-        has_long_names=2 * sum(len(own.name) > _LONG_NAME for own in found) > len(found),
-        search=search,
-        groups=groups,
-        headings=_HEADINGS,
-        threshold=percent(snapshot.threshold),
-        refreshed=time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(snapshot.made_at)),
-        reload=round(min(max(every, _RELOAD_SECONDS[0]), _RELOAD_SECONDS[1])),
-        address=address,
-        sparkline=Sparkline.of,
-        brief=_brief,
-        number=lambda value: significant(value, 4, ","),
-        unit=after_number,
-        age=lambda answer: _age(answer.age()),
-    )
+@dataclass(frozen=True)
+class View:
+    """A desk's pages at one moment. Their one script keeps them up to date."""
+
+    overview: Overview
+    settings: Settings
+    script = Markup(Path(__file__).with_name("live.js").read_text("utf-8"))
+    script_hash = f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
+
+    @property
+    def title(self) -> str:
+        return self.settings.title or "Chances of crossing"
+
+    @property
+    def has_rules(self) -> bool:
+        return len(self.overview.snapshots) > 1
+
+    @property
+    def version(self) -> str:
+        """An HTTP entity tag, which changes with what the pages show."""
+        moments = tuple((own.made_at, own.error) for own in self.overview.snapshots)
+        return f'"{hash((moments, self.overview.troubles, self.title))}"'
+
+    def board(self, search: str = "") -> str:
+        """Return the board. It lists the names that hold ``search``, and counts them all."""
+        statuses, wanted = self.overview.ranked, _plain(search)
+        found = [own for own in statuses if wanted in _plain(own.name)] if wanted else statuses
+        tracks = [status.track for status in statuses if status.track]
+        return self._render(
+            "board.html",
+            question="" if self.has_rules else _question(tracks),
+            tiers=max([1, *(len(track.tiers) for track in tracks)]),
+            horizons=max([1, *(len(track.horizons) for track in tracks)]),
+            has_long_names=2 * sum(len(own.name) > _LONG_NAME for own in found) > len(found),
+            search=search,
+            counts=Counter(own.group for own in statuses),
+            groups={state: [own for own in found if own.group == state] for state in STATES},
+            errors=[snapshot.error for snapshot in self.overview.snapshots],
+            headings=_HEADINGS,
+            most=_MOST_ROWS,
+            new_since=time.time() - _NEW_SECONDS,
+            since=_since,
+            sparkline=Sparkline.of,
+            brief=_brief,
+            number=lambda value: significant(value, 4, ","),
+            unit=after_number,
+            age=lambda status: _age(time.time() - status.timestamp),
+        )
+
+    def events(self, events: Sequence[Event], is_cut: bool) -> str:
+        return self._render("events.html", events=events, is_cut=is_cut, in_words=_in_words)
+
+    def series(self, status: Status, scheduler: Scheduler, root: str) -> str:
+        """Return a series' outlook, as of its status. ``root`` is the way back to the board."""
+        alerts = [Alert(f"Stale. {status.reason}")] if status.cause else []
+        if alarm := status.standing.worst:
+            alerts.insert(0, Alert(f"In alarm: {alarm.label}, since {_since(status)}."))
+        last = (
+            status.standing.stamp
+            and f"It was {status.standing.reading} at {status.standing.stamp}."
+        )
+        page = Page(status.name, f"There is no forecast. {last or ''}", alerts)
+        try:
+            if status.track and status.is_live:
+                now = scheduler.outlook(status)
+                page = pages.outlook_page(now, scheduler.rule.schedule.max_age)
+                named = (tier for tier in status.track.tiers if tier.name)
+                tiers = [f"{tier.name} is {now.answer.describe(tier.level)}" for tier in named]
+                legend = [f"Its tiers: {'; '.join(tiers)}."] if tiers else []
+                page = replace(page, verdict=[*alerts, *page.verdict, *legend]).titled(status.name)
+        except TailcastError as error:
+            page = replace(page, verdict=[*alerts, Alert(scheduler.spell(error.message))])
+        return self._render("series.html", page=page, version=version("tailcast"), root=root)
+
+    def address(self, name: str, rule: str) -> str:
+        """Return the link from the board to a series. A browser would take ".." for a folder."""
+        query = {"rule": rule} if self.has_rules else {}
+        if name in (".", ".."):
+            name, query["name"] = "", name
+        return f"series/{quote(name, safe='')}?{urlencode(query)}".removesuffix("?")
+
+    @staticmethod
+    def clock(seconds: float) -> str:
+        return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(seconds))
+
+    def _render(self, name: str, **values: Any) -> str:
+        return template(Path(__file__).with_name(name)).render(view=self, **values)
 
 
-def address(name: str) -> str:
-    """Return the link from the board to a series. A browser would take ".." for a folder."""
-    return f"series/{'?name=' if name in ('.', '..') else ''}{quote(name, safe='')}"
+def _plain(text: str) -> str:
+    """Return only the letters and digits of some text, without their case or accents.
+
+    >>> _plain("L'Ellé (amont)")
+    'lelleamont'
+    """
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
-def _question(answers: list[Answer]) -> str:
-    if not answers:
+def _question(tracks: list[Track]) -> str:
+    if not tracks:
         return ""
+    answers = [track.answer for track in tracks]
     questions = {answer.question.describe(answer.schema) for answer in answers}
     subject = questions.pop() if len(questions) == 1 else "a series"
     side = answers[0].levels[0].side
     shorter = ", and the same over shorter horizons" if len(answers[0].horizons) > 1 else ""
     return f"The chance that {subject} is {side} each level{shorter}."
+
+
+def _since(status: Status) -> str:
+    """Return since when the worst tier has been on, at any horizon."""
+    worst = status.standing.worst
+    assert worst
+    alike = (own for own in status.standing.alarms if own.label == worst.label)
+    return min(alike, key=lambda own: own.since).stamp
+
+
+def _in_words(event: Event) -> str:
+    if event["event"] in ("stale", "fresh"):
+        return f"Silent. {event['reason']}" if event["event"] == "stale" else "Back."
+    level = " ".join([event["tier"] or "", f"{event['side']} {event['level']:.12g}"]).strip()
+    chance = f" The chance is {percent(event['probability'])}." if "probability" in event else ""
+    verb = "Raised" if event["event"] == "alarm_start" else "Cleared"
+    return f"{verb}: {level} within {event['horizon']}.{chance}"
+
+
+def _thinned(values: Array, sign: int) -> Array:
+    """Return the values as a few points, each the most extreme of its own."""
+    size = math.ceil(len(values) / _POINTS)
+    groups = values[len(values) % size :].reshape(-1, size)
+    return sign * np.fmax.reduce(sign * groups, axis=1)
 
 
 def _brief(chance: float) -> str:

@@ -1,213 +1,212 @@
-"""Keeping a fleet up to date: one thread reads and forecasts, and another refits in processes."""
+"""Keeping one rule up to date: one thread reads and forecasts, and another refits in processes."""
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import loky
+import numpy as np
 
-from tailcast._support.threads import cores
-from tailcast._support.words import printable
-from tailcast.errors import Remedy, TailcastError, collect_notices
-from tailcast.fleet.dispatch import Row, ignore_interrupts, in_words, run_jobs
+from tailcast._support.threads import as_worker
+from tailcast.errors import TailcastError, collect_notices
+from tailcast.fleet.dispatch import in_words
+from tailcast.fleet.ledger import Entry, Ledger, origin_number
+from tailcast.fleet.members import files_of
 from tailcast.fleet.parcel import Parcel
-from tailcast.fleet.plan import Member, Plan
-from tailcast.model.alarms import Alarms, Event
-from tailcast.model.answer import with_stopped
-from tailcast.model.models import Models, name_text
+from tailcast.model.alarms import Event
+from tailcast.model.answer import Answer, with_stopped
+from tailcast.model.models import Models
 from tailcast.model.outlook import Outlook
-from tailcast.reading.prometheus import Unavailable
-from tailcast.scores.rule import AlarmRule
+from tailcast.reading.prometheus import RangeQuery, Unavailable
 from tailcast.series.times.durations import DAY, roughly
-from tailcast.serving.metrics import exposition
-from tailcast.serving.status import Snapshot, Status
+from tailcast.serving import metrics
+from tailcast.serving.changes import Contents, Reading, label
+from tailcast.serving.fits import BATCH, Fits, Training, stand_in, workers
+from tailcast.serving.rules import Rule
+from tailcast.serving.standing import Standing
+from tailcast.serving.status import Cause, Snapshot, Status
+from tailcast.serving.tracking import Track, Tracker
 
 _MISSING_SECONDS = DAY  # for which a series that has left the data stays on the board
 _LEAST_OVERDUE_SECONDS = 120
 _CLOSING_SECONDS = 3  # a read that hangs must not keep the program from ending
-_FITTING = "Its first fit is under way."
+_STANDING_IN = "The pretrained network answers until its own fit is done."
+_UNFITTED = Training()
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """The seconds between refreshes and between refits; when a series is stale, or at risk."""
+@dataclass
+class Said:
+    """What one refresh has for the ledger, and for people."""
 
-    every: float
-    refit: float
-    max_age: Any = None
-    threshold: float = 0.2
-
-
-@dataclass(frozen=True)
-class _Training:
-    """A series' last good fit, and how the latest try went."""
-
-    model: Parcel | None = None
-    fitted_at: float | None = None
-    notices: str | None = None
-    tried_at: float = 0.0
-    error: str | None = None
+    entries: list[Entry] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    standings: list[tuple[str, str | None]] = field(default_factory=list)
+    news: list[tuple[str, Status]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class CachedSnapshot:
-    """A snapshot with its metrics, which are written once so that a scrape waits for nothing."""
+@dataclass
+class _Series:
+    """What is kept of a series from one refresh to the next."""
 
-    snapshot: Snapshot
-    metrics: bytes
+    status: Status
+    seen_at: float
+    tracker: Tracker = field(default_factory=Tracker)
+    entry: Entry | None = None  # its latest in the ledger
+    lines: dict[str, str] | None = None  # of the metrics
 
 
 class Scheduler:
-    """Reads a fleet and forecasts it. Other threads only ever see a whole snapshot.
+    """Reads a rule's fleet and forecasts it. Other threads only ever see a whole snapshot.
 
-    ``read`` returns the data, and ``read_runs`` any ``forecasts``, as ``tc.fleet`` takes them.
-    ``on_events`` is handed each refresh's alarm events, and ``spell`` words a ``Message``.
+    ``record`` is handed what each refresh said, before it is shown. ``spell`` words a ``Message``.
     """
 
     def __init__(
         self,
-        read: Callable[[], Any],
-        plan: Plan,
-        schedule: Schedule,
+        rule: Rule,
+        ledger: Ledger,
+        record: Callable[[str, Said], None],
         *,
-        read_runs: Callable[[], Any] = lambda: None,
         executor: Executor | None = None,
-        tell: Callable[[str], None] = lambda _: None,
-        on_events: Callable[[list[Event]], None] = lambda _: None,
         spell: Callable[[str], str] = str,
     ) -> None:
-        if not plan.has_level:
-            raise TailcastError(
-                "There is no level to watch.",
-                Remedy(
-                    "Give the levels with {above}, {below} or {levels}.",
-                    above=...,
-                    below=...,
-                    levels=...,
-                ),
-            )
-        self.schedule = schedule
-        self._read = read
-        self._read_runs = read_runs
-        self._plan = plan
+        self.rule = self._wanted = rule
+        self.refused_edit: str | None = None
+        self._ledger = ledger
+        self._record = record
         self._executor = executor
-        self._tell = tell
-        self._on_events = on_events
         self.spell = spell
-        self._alarms: dict[str, Alarms] = {}  # as the last answers that were not stale left them
-        self._members: dict[str, Member] = {}  # of the latest refresh
-        self._trainings: dict[str, _Training] = {}
-        self._last_seen: dict[str, float] = {}
-        expected = plan.model if isinstance(plan.model, Models) else plan.tiers.own or ()
-        self._expected = dict.fromkeys(map(_label, expected))
+        self._rule_files, self._source_files = Contents(), Contents()
+        self._rule_files.appended(rule.files)
+        self.fits = Fits(rule, ledger.folder)
+        self._reading: Reading | None = None
+        self._series: dict[str, _Series] = {}
+        for name, text in ledger.standings(rule.name).items():
+            with suppress(ValueError, TypeError, KeyError):  # damaged: its alarms are raised anew
+                status = Status(name, rule.name, None, Standing.from_json(text))
+                self._series[name] = _Series(status, time.time())
+        self._threads: list[threading.Thread] = []
         self._workers: Any = None
-        self._refresh_now = threading.Event()
-        self._refit_now = threading.Event()
+        self._refresh_now, self._refit_now = threading.Event(), threading.Event()
         self._is_closed = False
-        self._overdue: tuple[CachedSnapshot, CachedSnapshot] | None = None
-        snapshot = Snapshot({}, schedule.threshold, time.time(), error="Nothing is read yet.")
-        self._latest = CachedSnapshot(snapshot, exposition(snapshot))
+        self._latest = Snapshot(rule.name, {}, time.time(), error="Nothing is read yet.")
+        self._overdue: tuple[Snapshot, Snapshot] | None = None
 
     @property
-    def latest(self) -> CachedSnapshot:
-        """The latest one; with every series stale, if a refresh hangs."""
-        latest = self._latest
-        last = latest.snapshot
-        allowed = max(2 * self.schedule.every + 5 * last.seconds, _LEAST_OVERDUE_SECONDS)
+    def latest(self) -> Snapshot:
+        """The latest snapshot; with every series stale, if a refresh hangs."""
+        last = self._latest
+        allowed = max(2 * self.rule.schedule.every + 5 * last.seconds, _LEAST_OVERDUE_SECONDS)
         if time.time() - last.made_at <= allowed:
-            return latest
-        if not (self._overdue and self._overdue[0] is latest):
+            return last
+        if not (self._overdue and self._overdue[0] is last):
             stale = last.failed("overdue", f"No refresh has ended for over {roughly(allowed)}.")
-            self._overdue = latest, CachedSnapshot(stale, exposition(stale))
+            lines = metrics.joined(map(metrics.lines_of, stale.statuses.values()))
+            self._overdue = last, replace(stale, metrics=lines)
         return self._overdue[1]
 
-    def outlook(self, name: str) -> Outlook:
-        """Return a series' outlook in full, which is too large to keep for them all."""
-        if name not in self._members:
-            raise TailcastError("It is not in the data.")
-        with collect_notices(silent=True) as notices:
-            now = self._with_model(name, self._members[name]).outlook()
-        return replace(now, notices=tuple(map(self.spell, notices)))
+    @property
+    def is_overdue(self) -> bool:
+        return self.latest is not self._latest
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Refresh and refit in the background. A mistake that the first read shows is refused."""
-        self.refresh(is_first=True)
-        self._refit_now.set()
-        loops = (self._keep_refreshing, self._keep_refitting)
-        threads = [threading.Thread(target=loop, daemon=True) for loop in loops]
-        for thread in threads:
-            thread.start()
-        try:
-            yield
-        finally:
-            self._is_closed = True
+    def outlook(self, status: Status) -> Outlook:
+        """Return the outlook behind a status, which is too large to keep for every series."""
+        reading, track = self._reading, status.track
+        if not (reading and track and status.name in reading.roster):
+            raise TailcastError("It is not in the data.")
+        member, shown = reading.member(status.name), track.answer
+        runs = member.forecasts if track.model.schema.forecasts else None
+        member = replace(member, model=Parcel(track.model), forecasts=runs)
+        with collect_notices(silent=True) as notices:
+            record = track.model.record_of(member.table(), **member.arguments)
+            forecast = track.model.forecast_at(record, record.locate([shown.origin]))
+            now = Outlook.of(forecast, shown.levels)
+        if not np.allclose([*now.answer.chances.values()], [*shown.chances.values()], 0, 1e-4):
+            raise TailcastError("Its data have just been corrected. The next refresh shows them.")
+        answer = replace(shown, caveats=status.caveats)
+        return replace(now, answer=answer, notices=tuple(map(self.spell, notices)))
+
+    def start(self) -> None:
+        """Refresh and refit in the background."""
+        (self._refit_now if self._reading else self._refresh_now).set()
+        for loop in (self._keep_refreshing, self._keep_refitting):
+            self._threads.append(threading.Thread(target=loop, daemon=True))
+            self._threads[-1].start()
+
+    def edit(self, rule: Rule) -> None:
+        """Have the next refresh follow the rule as it has been edited."""
+        if rule.typed != self._wanted.typed:
+            self._wanted = rule
             self._refresh_now.set()
-            self._refit_now.set()
-            workers = self._workers
-            if workers:
-                workers.shutdown(kill_workers=True)
-            for thread in threads:
-                thread.join(_CLOSING_SECONDS)
+
+    def close(self, *, for_good: bool = False) -> None:
+        """Stop the threads. A rule that is removed ``for_good`` also ends its alarms."""
+        self._is_closed = True
+        self._refresh_now.set()
+        self._refit_now.set()
+        if isinstance(self._workers, loky.ProcessPoolExecutor):
+            self._workers.shutdown(kill_workers=True)
+        for thread in self._threads:
+            thread.join(_CLOSING_SECONDS)
+        if for_good:
+            said = Said()
+            for name in list(self._series):
+                self._forget(name, said)
+            self._record(self.rule.name, said)
 
     def refresh(self, *, is_first: bool = False) -> None:
-        """Read the data, forecast each series that has a model, and publish the result."""
+        """Read and forecast what is new, and publish it. A mistake ``is_first`` is refused."""
         start = time.time()
-        events: list[Event] = []
+        said, error = Said(), None
+        self._take_edits()
         try:
             with collect_notices(silent=True) as notices:
-                plan = replace(self._plan, forecasts=self._read_runs())
-                names, members = plan.members(self._read())
-                self._members = dict(zip(map(_label, names), members, strict=True))
-            statuses = self._forecast() | self._missing(start)
-            events = self._sound_alarms(statuses)
-            told = tuple(map(self.spell, notices))
-            snapshot = Snapshot(statuses, self.schedule.threshold, start, notices=told)
-        except Exception as error:  # whatever the source does, the next refresh tries again
-            if is_first and not isinstance(error, Unavailable):
+                reading = self._reading = self._read()
+            notices += reading.notices
+        except Exception as failure:  # whatever the source does, the next refresh tries again
+            if is_first and not isinstance(failure, Unavailable):
                 raise
-            self._members = {}
-            snapshot = self._latest.snapshot.failed("unread", self.spell(in_words(error)))
-        end = time.time()
-        snapshot = replace(snapshot, made_at=end, seconds=end - start)
-        self._log_changes(self._latest.snapshot, snapshot)
-        self._latest = CachedSnapshot(snapshot, exposition(snapshot))
-        if events:
-            self._on_events(events)
+            self._reading, error = None, self.spell(in_words(failure))
+        with as_worker():
+            statuses = self._unread(error) if error else self._forecast(reading, start, said)
+        for name, status in statuses.items():
+            self._settle(self._series[name], status, start, said)
+        self._record(self.rule.name, said)
+        series = self._series.items()
+        lines = metrics.joined(own.lines or {} for _, own in series)
+        end, told = time.time(), tuple(map(self.spell, notices))
+        shown = {name: own.status for name, own in series}
+        self._latest = Snapshot(self.rule.name, shown, end, end - start, error, told, lines)
 
-    def refit(self) -> bool:
-        """Fit the series that are due. Return whether that changes any one's model or status."""
-        due = {name: member for name, member in self._members.items() if self._is_due(name, member)}
+    def refit(self) -> None:
+        """Fit the series that are due, and have each batch shown as it is done."""
+        fits, reading, schedule = self.fits, self._reading, self.rule.schedule
+        if not (reading and reading.plan.options) or fits is not self.fits:
+            return
+        tracks = {name: own.track for name, own in self._latest.statuses.items()}
+        origins = {name: track.answer.origin for name, track in tracks.items() if track}
+        roster = reading.roster.items()
+        due = [name for name, own in roster if fits.is_due(name, own, tracks.get(name), schedule)]
         if not due:
-            return False
+            return
         try:
-            with self._apart(len(due)) as executor:
-                jobs = (member.fit for member in due.values())
-                rows = run_jobs(jobs, len(due), executor, None)
+            given = self._executor
+            with nullcontext(given) if given else workers(self.rule, len(due)) as self._workers:
+                while due and not self._is_closed:
+                    batch = {name: reading.members[name] for name in due[:BATCH]}
+                    if fits.fit(batch, self._workers, origins):
+                        self._refresh_now.set()
+                    del due[:BATCH]
         except Exception as error:  # such as no memory for a process
-            rows = [{"error": in_words(error)}] * len(due)
-        if self._is_closed:  # which is what ended the workers
-            return False
-        now = time.time()
-        is_changed = False
-        for name, row in zip(due, rows, strict=True):
-            last = self._trainings.get(name, _Training())
-            error_text = row.get("error")
-            if error_text:
-                self._trainings[name] = replace(last, tried_at=now, error=error_text)
-            else:
-                self._trainings[name] = _Training(row["model"], now, row["notices"], tried_at=now)
-            is_changed |= not (error_text and last.error)
-        return is_changed
+            fits.take(dict.fromkeys(due, {"error": in_words(error)}), origins)  # noqa: RUF024
 
     def _keep_refreshing(self) -> None:
         while True:
-            self._refresh_now.wait(self.schedule.every - self._latest.snapshot.seconds)
+            self._refresh_now.wait(self.rule.schedule.every - self._latest.seconds)
             self._refresh_now.clear()
             if self._is_closed:
                 return
@@ -217,114 +216,168 @@ class Scheduler:
     def _keep_refitting(self) -> None:
         while self._refit_now.wait() and not self._is_closed:
             self._refit_now.clear()
-            if self.refit():
-                self._refresh_now.set()
+            self.refit()
 
-    def _is_due(self, name: str, member: Member) -> bool:
-        if self._plan.model or member.fault:
-            return False
-        training = self._trainings.get(name)
-        if training is None:
-            return True
-        pause = self.schedule.every if training.error else self.schedule.refit
-        return time.time() - training.tried_at >= pause
+    def _take_edits(self) -> None:
+        """Make the plan anew if the rule or its files were edited. A bad edit keeps the old."""
+        rule = self._wanted
+        is_edited = self._rule_files.appended(rule.files) != b""
+        if is_edited and rule is self.rule and rule.make_plan:
+            try:
+                rule = self._wanted = replace(rule, plan=rule.make_plan())
+            except Exception as error:
+                refusal = f"An edit is refused, so the rule {rule.name} goes on as before."
+                self.refused_edit = f"{refusal} {self.spell(in_words(error))}"
+        if rule is not self.rule:
+            self.rule, self.refused_edit, self._reading = rule, None, None
+            if Fits.key_of(rule) != self.fits.key:
+                self.fits = Fits(rule, self._ledger.folder)
 
-    @contextmanager
-    def _apart(self, count: int) -> Iterator[Executor]:
-        """Yield other processes, so that no request waits for Python's lock while they fit."""
-        with ExitStack() as stack:
-            if self._executor is None:
-                workers = loky.ProcessPoolExecutor(
-                    min(cores(), count), initializer=ignore_interrupts
-                )
-                self._workers = stack.enter_context(workers)
-            yield self._executor or self._workers
+    def _read(self) -> Reading:
+        earlier, source, runs = self._reading, self.rule.source, self.rule.runs()
+        plan = earlier.plan if earlier else self.rule.plan
+        if not earlier or not (runs is None or runs.equals(plan.forecasts)):
+            plan = replace(self.rule.plan, forecasts=runs)
+            for series in self._series.values():
+                series.tracker.is_current = False
+        data = source.read(is_live=True) if isinstance(source, RangeQuery) else source()
+        paths = files_of(data) if plan.by else []
+        is_same = bool(paths) and self._source_files.appended(paths) == b""
+        if earlier and earlier.plan is plan and is_same:
+            return earlier.again()
+        return Reading(plan, data, earlier)
 
-    def _with_model(self, name: str, member: Member) -> Member:
-        return replace(member, model=member.model or self._trainings.get(name, _Training()).model)
+    def _unread(self, error: str) -> dict[str, Status]:
+        return {n: _staled(own.status, "unread", error) for n, own in self._series.items()}
 
-    def _forecast(self) -> dict[str, Status]:
-        members = {name: self._with_model(name, own) for name, own in self._members.items()}
-        ready = {name: own for name, own in members.items() if own.model and not own.fault}
-        jobs = (partial(_status_of, name, member, self.schedule) for name, member in ready.items())
-        rows = dict(zip(ready, run_jobs(jobs, len(ready), None, None), strict=True))
-        answers = {name: row["status"].answer for name, row in rows.items() if "status" in row}
+    def _forecast(self, reading: Reading, now: float, said: Said) -> dict[str, Status]:
+        """Return each series' status, with those that should be in the data or lately were."""
+        plan, rule = reading.plan, self.rule
+        listed = plan.model if isinstance(plan.model, Models) else plan.tiers.own or ()
+        for name in [*reading.roster, *map(label, listed)]:
+            if name not in self._series:
+                self._series[name] = _Series(Status(name, rule.name), now)
+            self._series[name].seen_at = now
+        patience = 0 if isinstance(rule.source, RangeQuery) else _MISSING_SECONDS
+        statuses = {}
+        for name, series in list(self._series.items()):
+            if name in reading.roster:
+                statuses[name] = self._status(series, reading)
+            elif now - series.seen_at > patience:
+                self._forget(name, said)
+            else:
+                series.tracker.is_current = False
+                statuses[name] = _staled(series.status, "missing", "It is not in the data.")
+        answers = {name: own.track.answer for name, own in statuses.items() if own.track}
         for name, answer in with_stopped(answers).items():
-            rows[name]["status"] = replace(rows[name]["status"], answer=answer)
-        return {name: self._status(name, own, rows.get(name)) for name, own in members.items()}
+            if answer is not answers[name]:
+                statuses[name] = replace(statuses[name], among_others=answer.caveats[:1])
+        return statuses
 
-    def _status(self, name: str, member: Member, row: Row | None) -> Status:
-        training, spell = self._trainings.get(name, _Training()), self.spell
-        if row is None:
-            return Status(name).staled(
-                "no_model", spell(member.fault or training.error or _FITTING)
-            )
-        if "error" in row:
-            return self._last(name).staled("unread", spell(row["error"]))
-        notices = spell(row["notices"] or "")
-        if training.notices and spell(training.notices) not in notices:
-            notices = f"{notices} At its last fit: {spell(training.notices)}".strip()
-        status: Status = replace(
-            row["status"], notices=notices or None, fitted_at=training.fitted_at
-        )
-        if training.error and not status.cause:
-            reason = f"Its refit failed, so the last good model answers. {spell(training.error)}"
-            return status.staled("refit_failed", reason)
-        return status
+    def _status(self, series: _Series, reading: Reading) -> Status:
+        last, tracker, source = series.status, series.tracker, self.rule.source
+        name, member = last.name, reading.roster[last.name]
+        training = self.fits.trainings.get(name, _UNFITTED)
+        own = member.model or training.model
+        if member.fault:
+            tracker.is_current = False
+            return _staled(replace(last, track=None), "no_model", self.spell(member.fault))
+        try:
+            holder = own or tracker.track  # which may have a stand-in
+            if not tracker.follow(reading, name, holder.model if holder else None):
+                member = reading.member(name)
+                with collect_notices(silent=True):
+                    member = replace(member, model=own) if own else stand_in(member)
+                tracker.read(member, self.rule.schedule, last.standing.origin)
+        except Exception as error:  # whatever one series does, the others go on
+            reason = in_words(error) if own else training.error or in_words(error)
+            return _staled(last, "unread" if own else "no_model", self.spell(reason))
+        track = tracker.track
+        assert track
+        cause, why = self._staleness(track.answer, training)
+        notices = self._notices(track, training, is_standing_in=not own)
+        labels, sampled_at = last.labels, None
+        if isinstance(source, RangeQuery):
+            labels, sampled_at = source.labels.get(name, {}), source.sampled_at.get(name)
+        shown = (cause, why, notices, training.fitted_at, (), labels, sampled_at)
+        return Status(name, last.rule, track, last.standing, *shown)
 
-    def _sound_alarms(self, statuses: dict[str, Status]) -> list[Event]:
-        """Give each status its alarms, and return the events. Stale data start or end none."""
-        rule = AlarmRule(self.schedule.threshold)
+    def _staleness(self, answer: Answer, training: Training) -> tuple[Cause | None, str | None]:
+        schedule, age = self.rule.schedule, answer.age()
+        try:
+            is_old = answer.is_stale(age, schedule.max_age, schedule.every)
+        except TailcastError as error:
+            return "unread", self.spell(error.message)
+        if is_old:
+            last = answer.stamp(answer.origin)
+            if age > 0:
+                return "old", f"Its last value, at {last}, is {roughly(age)} old."
+            return "old", f"Its last stamp, {last}, is yet to come. Check its zone."
+        if training.error:
+            other = "the last good model" if training.model else "the pretrained network"
+            cause = self.spell(training.error)
+            return "refit_failed", f"Its fit failed, so {other} answers. {cause}"
+        return None, None
+
+    def _notices(self, track: Track, training: Training, *, is_standing_in: bool) -> str | None:
+        notices = self.spell(track.notices) if track.notices else ""
+        if training.notices and self.spell(training.notices) not in notices:
+            notices += f" At its last fit: {self.spell(training.notices)}"
+        if is_standing_in and not training.error:
+            notices = f"{_STANDING_IN} {notices}"
+        return notices.strip() or None
+
+    def _settle(self, series: _Series, status: Status, now: float, said: Said) -> None:
+        """Give the alarms a series' new answers, unless it is stale, and note what has changed."""
+        before = standing = status.standing
+        name, track, pending = status.name, status.track, series.tracker.pending
         events: list[Event] = []
-        for name, status in statuses.items():
-            if status.answer is None:
-                continue
-            rules = dict.fromkeys(status.answer.levels, rule)
-            before = replace(self._alarms.get(name, Alarms()), rules=rules)
-            alarms, changes = before.take(status.answer, status.answer.origin)
-            statuses[name] = replace(status, alarms=alarms)
-            if status.is_live:
-                self._alarms[name] = alarms
-                events += [{"series": name} | event for event in changes]
-        return events
+        news = None
+        if track and status.is_live and pending:
+            answers = [pending[-1]] if standing.origin is None else list(pending)
+            pending.clear()
+            standing, events = standing.after(answers, track)
+            entry = _entry(name, track)  # chances at origins that were missed were never issued
+            said.entries += [entry] if entry != series.entry else []
+            series.entry = entry
+            news = standing.news_since(before)
+            if events and (passed := standing.passed_since(before, events)):
+                said.news.append(("passed", replace(status, standing=passed)))
+            if news in ("raised", "worse"):
+                standing = replace(standing, news="new" if news == "raised" else news, news_at=now)
+        # One failed read, as while a file is being replaced, is no silence yet.
+        is_silent = not status.is_live and (status.cause == "old" or bool(series.status.cause))
+        if status.is_live if standing.is_stale else is_silent:
+            standing = replace(standing, is_stale=is_silent)
+            event: Event = {"event": "fresh", "time": standing.time}
+            if is_silent:
+                event |= {"event": "stale", "cause": status.cause, "reason": status.reason}
+            events.insert(0, event)
+            news = news or ("silent" if is_silent else "back")
+        if standing is not before:
+            status = replace(status, standing=standing)
+            said.standings.append((name, standing.as_json()))
+            said.events += [{"series": name} | event for event in events]
+        if news:
+            said.news.append((news, status))
+        if series.lines is None or status != series.status:
+            series.status, series.lines = status, metrics.lines_of(status)
 
-    def _missing(self, now: float) -> dict[str, Status]:
-        """Return the series that should be in the data, or lately were, and forget the others."""
-        self._last_seen |= dict.fromkeys(self._members, now)
-        for name in [name for name, at in self._last_seen.items() if now - at > _MISSING_SECONDS]:
-            del self._last_seen[name]
-            self._trainings.pop(name, None)
-            self._alarms.pop(name, None)
-        names = (name for name in self._expected | self._last_seen if name not in self._members)
-        return {
-            name: self._last(name).staled("missing", "It is not in the data.") for name in names
-        }
-
-    def _last(self, name: str) -> Status:
-        return self._latest.snapshot.statuses.get(name, Status(name))
-
-    def _log_changes(self, old: Snapshot, new: Snapshot) -> None:
-        if new.error:
-            if new.error != old.error:
-                self._tell(f"Stale: {new.error}")
-            return
-        if _stale_in(new) != _stale_in(old) or (old.error and old.statuses):
-            stale = [new.statuses[name] for name in _stale_in(new)]
-            first = f" The first, {stale[0].name}: {stale[0].reason}" if stale else ""
-            self._tell(f"Stale: {len(stale):,} of {len(new.statuses):,} series.{first}")
-
-
-def _status_of(name: str, member: Member, schedule: Schedule) -> Row:
-    status = Status.of(name, member.outlook(), member)
-    return {"status": status.checked_for_age(schedule.max_age, grace=schedule.every)}
+    def _forget(self, name: str, said: Said) -> None:
+        status = self._series.pop(name).status
+        self.fits.trainings.pop(name, None)
+        standing, events = status.standing.ended()
+        said.standings.append((name, None))
+        said.events += [{"series": name} | event for event in events]
+        if events:
+            said.news.append(("ended", replace(status, standing=standing)))
 
 
-def _stale_in(snapshot: Snapshot) -> dict[str, object]:
-    statuses = snapshot.statuses.items()
-    return {name: own.cause for name, own in statuses if own.cause and own.reason != _FITTING}
+def _staled(status: Status, cause: Cause, reason: str) -> Status:
+    return replace(status, cause=cause, reason=reason)
 
 
-def _label(name: object) -> str:
-    """Return a series' name as one line of valid Unicode."""
-    text = printable(name_text(name)).replace("\n", r"\n")
-    return text.encode(errors="backslashreplace").decode()
+def _entry(name: str, track: Track) -> Entry:
+    answer = track.answer
+    chances = np.array([answer.chances[tier.level] for tier in track.tiers], "<f8")
+    return Entry(name, track.asked, origin_number(answer.origin), chances.tobytes())
