@@ -10,7 +10,8 @@ from pathlib import Path
 from benchmarks import suites
 from benchmarks.harness import Timing
 
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "docs" / "benchmarks.md", ROOT / "benchmarks" / "README.md"]
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
 
@@ -27,12 +28,15 @@ def table(suite: str) -> str:
 
 
 def write(suite: str, text: str) -> None:
-    """Replace the table that follows the suite's marker in the docs."""
+    """Replace the table that follows the suite's marker, in whichever page holds it."""
     marker = f"<!-- {suite} -->\n"
-    page, found = re.subn(rf"{marker}(\|.*\n)*", lambda _: f"{marker}{text}\n", PAGE.read_text())
-    if not found:
-        raise SystemExit(f"{PAGE} has no line {marker}")
-    PAGE.write_text(page)
+    for path in PAGES:
+        page = path.read_text("utf-8")
+        if marker in page:
+            page = re.sub(rf"{marker}(\|.*\n)*", lambda _: f"{marker}{text}\n", page)
+            path.write_text(page, "utf-8")
+            return
+    raise SystemExit(f"Neither {PAGES[0]} nor {PAGES[1]} has the line {marker}")
 
 
 def main() -> None:

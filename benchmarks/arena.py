@@ -62,7 +62,12 @@ def load_tasks(*names: str) -> list[Task]:
 
 def _load(name: str) -> Task:
     data = pd.read_parquet(SHARED / f"arena/series/{name}.parquet").set_index("time").astype(float)
-    target, horizon = data.iloc[:, 0], HORIZONS[name]
+    return task_of(name, data, HORIZONS[name])
+
+
+def task_of(name: str, data: pd.DataFrame, horizon: int) -> Task:
+    """Return the task of forecasting a table's first column."""
+    target = data.iloc[:, 0]
     outcome = window_max(target, horizon)
     cut = int(TRAINING_SHARE * len(data))
     usable = np.flatnonzero(target.notna().to_numpy() & np.isfinite(outcome))

@@ -10,6 +10,14 @@ from benchmarks.harness import duration
 
 def rows() -> Iterator[dict[str, str]]:
     tasks = arena.load_tasks()
+    scores = contest(tasks)
+    for task in tasks:
+        yield summary(f"`{task.name}`, {len(task.data):,} rows", scores[scores.task == task.name])
+    yield summary("**All**", scores)
+
+
+def contest(tasks: list[arena.Task]) -> pd.DataFrame:
+    """Return the scores and warm times of the default method and its two peers."""
     forecasters = {
         "tailcast": arena.forecaster(),
         "LightGBM": rivals.lightgbm,
@@ -18,14 +26,11 @@ def rows() -> Iterator[dict[str, str]]:
     smallest = min(tasks, key=lambda task: len(task.data))
     for forecaster in forecasters.values():
         forecaster(smallest)
-    scores = pd.concat(
+    return pd.concat(
         arena.run(name, forecaster, [task])
         for task in tasks
         for name, forecaster in forecasters.items()
     )
-    for task in tasks:
-        yield summary(f"`{task.name}`, {len(task.data):,} rows", scores[scores.task == task.name])
-    yield summary("**All**", scores)
 
 
 def summary(name: str, scores: pd.DataFrame) -> dict[str, str]:
