@@ -40,7 +40,7 @@ FOR_METHODS = {
 # Members that only the package's own layers call.
 INTERNAL = {
     "Analysis": {"rounded"},
-    "Backtest": {"level", "trial"},
+    "Backtest": {"baselines", "level", "outside", "trial"},
     "Forecast": {"chance", "chances", "gather", "training", "part_at", "rows"},
     "Model": {
         "derivation",

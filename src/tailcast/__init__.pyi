@@ -9,6 +9,7 @@ from . import scores as scores
 from . import signal as signal
 from .backtesting.alarm import Alarm as Alarm
 from .backtesting.comparison import compare as compare
+from .backtesting.given import verify as verify
 from .backtesting.result import Backtest as Backtest
 from .backtesting.run import backtest as backtest
 from .core.answers.caveats import Caveat as Caveat

@@ -118,7 +118,7 @@ def test_a_budget_holds_on_later_blocks(series):
     alarm = check.alarm(budget=15, per="month")
     assert alarm.false_alarms_per_span == pytest.approx(15, rel=0.4)
     assert not alarm.on[: check.blocks["last"][0]].any()
-    assert (len(alarm.thresholds), alarm.worthwhile) == (4, False)
+    assert (len(alarm.thresholds), alarm.worthwhile) == (4, None)
 
 
 def test_the_value_curve_is_the_alarm_at_each_ratio(series):

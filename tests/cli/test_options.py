@@ -31,7 +31,8 @@ def test_every_single_option_refuses_two_values(command, cli):
     needed = {each.opts[0] for each in parameters if each.required}
     for option in (each for each in parameters if each.metavar and each.opts[0][0] == "-"):
         flag = option.opts[0]
-        if flag in ("--above", "--below") and command in ("forecast", "backtest", "watch", "serve"):
+        takes_levels = command in ("forecast", "backtest", "verify", "watch", "serve")
+        if flag in ("--above", "--below") and takes_levels:
             continue
         others = [[name, 1] if name[0] == "-" else ["a.csv"] for name in needed - {flag}]
         run = cli(command, *np.concatenate([[], *others]), flag, 1, f"{flag}=2")

@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 import tailcast as tc
+from tailcast.core.answers.explanation import reasons
 from tailcast.core.running import parts
 
 pytestmark = pytest.mark.filterwarnings("ignore::tailcast.TailcastWarning")
@@ -111,3 +112,14 @@ def test_a_season_is_put_down_to_the_calendar():
     assert table.index[0] == "calendar"
     assert table.effect.iloc[0] > 0.5
     assert table.effect["x"] == 0
+
+
+def test_past_99_percent_the_effect_on_the_peak_is_told():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 3)), columns=["x", "c", "k"])
+    data.iloc[-2:] = [[0, 4, 0], [np.nan, 0, 20]]
+    model = tc.fit(data, target="x", horizon=1, covariates="c", known_ahead="k", method=Sum([]))
+    table = model.forecast(data).explain(above=10)
+    assert table.effect["c"] < 1e-9
+    assert table.peak_effect["c"] == pytest.approx(4 - data.c[:-1].median())
+    assert list(table.index[:2]) == ["k", "c"]
+    assert [reason.count("peak of 24") for reason in reasons(table)] == [0, 1]

@@ -53,10 +53,10 @@ def test_its_code_makes_the_same_page_whatever_the_users_theme(data, path, tmp_p
 def test_the_worst_miss_the_savings_and_the_alarm_are_named(check, tmp_path):
     text = tc.report(check, tmp_path / "r.html", 1.3, unit="ft", title="Surf").read_text("utf-8")
     episodes = check.alarm(1.3, threshold=0.5).crossings
-    worst = episodes.crossed[episodes.peak[~episodes.caught].idxmax()]
+    worst = episodes.crossed[episodes.unwarned.idxmax()]
     assert f"worst miss, close up</h3> The level was crossed at {worst:%Y-%m-%d %H:%M}" in text
     assert "caught in time by the 50% alarm" in text
-    assert f"<td>20%</td><td>{check.alarm(1.3, cost=1, loss=5).saving:.0%}</td>" in text
+    assert f"<td>20% or more</td><td>{check.alarm(1.3, cost=1, loss=5).saving:.0%}</td>" in text
     assert "<h1>Surf</h1>" in text
     assert "above 1.3 ft?" in text
     assert "Peak (ft)" in text
@@ -80,7 +80,7 @@ def test_patterns_that_gaussian_data_match_are_not_proven(directions_path):
     assert "00:00:00" not in text
 
 
-@pytest.mark.parametrize(("written", "figures"), [("path", 6), ("directions_path", 3)])
+@pytest.mark.parametrize(("written", "figures"), [("path", 7), ("directions_path", 3)])
 def test_in_a_browser(written, figures, request, browse):
     with browse(request.getfixturevalue(written), figures) as page:
         assert NAME in page.inner_text("h1")

@@ -51,7 +51,7 @@ def test_resampled_auc_equals_that_of_the_resample():
     p = rng.random(500).round(1)
     event, among = rng.random(500) < p, rng.random(500) < 0.8
     bootstrap = Bootstrap.of(event, reach=5)
-    found = bootstrap.auc(p, event, among, np.argsort(p))
+    found = bootstrap.auc(p, event, among, [np.argsort(p)])
     for row in range(4):
         weights = np.repeat(bootstrap.weights[row], np.diff(bootstrap.edges)) * among
         assert found[row] == pytest.approx(roc_auc_score(event, p, sample_weight=weights))

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from itertools import pairwise
 from typing import Any, Self
@@ -39,7 +40,7 @@ from tailcast.scores.value import (
 )
 from tailcast.series.axis.axis import Axis
 from tailcast.series.grid import DAYS_PER_YEAR
-from tailcast.series.times.durations import DAY
+from tailcast.series.times.durations import DAY, Duration
 
 _DAYS = {
     "year": DAYS_PER_YEAR,
@@ -51,6 +52,7 @@ _DAYS = {
 }
 _STEPS = 1000  # the span of a record whose index is not times
 LEARN = "learn"
+EVEN_ODDS = 0.5  # the threshold shown when nothing says which to use
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,9 +73,10 @@ class Alarm:
     hit_rate, false_alarm_rate, false_alarm_ratio
         Of events, the share with the alarm on; of non-events, the share with it on; of origins
         with it on, the share with no event.
-    caught, missed, late
-        Episodes with the alarm on before the crossing, by at least the ``lead``; the rest; and
-        those of the rest in which it came on with less warning than that.
+    caught, missed, late, under_way
+        Episodes with the alarm on before the crossing, by at least the ``lead``; those without;
+        those of the missed in which it came on with less warning; and those that had begun when
+        first seen, which are neither caught nor missed.
     false_alarms, false_alarms_per_year, false_alarms_per_span
         Unbroken alarms of which no event came, and their rate per observed year and per ``span``.
     warning_steps, median_warning
@@ -82,7 +85,8 @@ class Alarm:
     time_on
         The share of origins with the alarm on.
     on, alarms, crossings
-        Whether it was on at each origin; one row an alarm; one row an episode.
+        Whether it was on at each origin; one row an alarm; one row an episode. A missed one's
+        ``unwarned`` is the farthest that it went with the alarm still off.
     """
 
     level: Level
@@ -104,6 +108,7 @@ class Alarm:
     caught: int
     missed: int
     late: int
+    under_way: int
     false_alarms: int
     false_alarms_per_year: float
     false_alarms_per_span: float
@@ -117,9 +122,9 @@ class Alarm:
     axis: Axis
 
     @property
-    def worthwhile(self) -> bool:
-        """Whether the value's whole interval lies above 0."""
-        return self.value_lower > 0
+    def worthwhile(self) -> bool | None:
+        """Whether the value's whole interval lies above 0; None without costs."""
+        return None if self.cost is None else self.value_lower > 0
 
     @property
     def verdict(self) -> Verdict:
@@ -179,14 +184,16 @@ class Alarm:
             missed = f", and so missed {counted(self.missed, 'episode')}" if self.missed else ""
             return f"An alarm {self.rule} was never on{missed}. {self.advice}".strip()
         caught = ""
-        if self.episodes:
+        if judged := self.caught + self.missed:
             ahead = f", typically {self.warning} ahead" if self.warning_steps > 0 else ""
-            caught = f"caught {self.caught:,} of {counted(self.episodes, 'episode')}{ahead}, and "
+            caught = f"caught {self.caught:,} of {counted(judged, 'episode')}{ahead}, and "
         said = [f"An alarm {self.rule} {caught}was on {percent(self.time_on)} of the time."]
         if self.late:
             said += [
                 f"For {self.late:,} more it came late, with less warning than the lead asked for."
             ]
+        if self.under_way:
+            said += [f"That leaves out {counted(self.under_way, 'episode')} already under way."]
         false = (
             f"{counted(self.false_alarms, 'false alarm')}: {self.false_alarm_pace} per {self.span}"
         )
@@ -246,17 +253,19 @@ class Policy:
         cls,
         axis: Axis,
         *,
-        cost: float | None,
-        loss: float | None,
-        threshold: Any,
-        budget: float | None,
-        per: str | int | None,
-        hold: int | str,
+        cost: float | None = None,
+        loss: float | None = None,
+        threshold: Any = None,
+        budget: float | None = None,
+        per: str | int | None = None,
+        hold: int | str = 0,
     ) -> Self:
         if budget is not None and threshold is not None:
             raise TailcastError(
                 f"Give threshold or budget, not both; got {threshold!r} and {budget!r}."
             )
+        if isinstance(threshold, Mapping):
+            raise TailcastError("A threshold for each tier is for a network's verification only.")
         learnt = isinstance(threshold, str) and checks.one_of("threshold", threshold, [LEARN])
         unset = threshold is None and budget is None
         if learnt or unset or cost is not None or loss is not None:
@@ -300,6 +309,11 @@ class Policy:
         return cheapest(past, self.cost_ratio, self.hold)
 
 
+def names_threshold(options: Mapping[str, Any]) -> bool:
+    """Return whether the options of an alarm say when it is on."""
+    return any(options.get(name) is not None for name in ("cost", "loss", "threshold", "budget"))
+
+
 def days_per_step(axis: Axis) -> float:
     """Return a step's length in days. An index of seconds has one; an index of integers, NaN."""
     return math.nan if axis.calendar.kind == "count" else axis.calendar.step / DAY
@@ -325,14 +339,16 @@ def fitting_span(steps: int, step_days: float) -> str | int:
     return next((name for name, days in _DAYS.items() if steps * step_days >= days), "minute")
 
 
-def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
-    """Return how the alarm of a policy would have done."""
+def replay(
+    trial: Trial, policy: Policy, samples: int, seed: int, given: Mask | None = None
+) -> Alarm:
+    """Return how the alarm of a policy would have done, or one ``given`` at each origin."""
     thresholds = policy.thresholds(trial)
     record = trial.forecast.record
     first = int(np.isnan(thresholds).sum())  # the first block that is scored
     if first:
         trial = trial.only(trial.forecast.rows >= trial.starts[first])
-    everywhere = alarm_states(trial, thresholds[:-1], policy.hold)
+    everywhere = alarm_states(trial, thresholds[:-1], policy.hold) if given is None else given
     cases = trial.cases
     on = everywhere[trial.scored]
     origins = len(on)
@@ -340,7 +356,7 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
     acted = int(on.sum())
     hits = int((on & cases.event).sum())
 
-    crossings = _crossings(trial, on)
+    crossings = _crossings(trial, everywhere)
     alarms = _alarms(trial, everywhere, policy.hold)
     warnings = crossings.warning_steps[crossings.caught]
     warning = float(warnings.quantile(0.5, interpolation="lower"))
@@ -368,14 +384,15 @@ def replay(trial: Trial, policy: Policy, samples: int, seed: int) -> Alarm:
         time_on=acted / origins,
         episodes=len(crossings),
         caught=len(warnings),
-        missed=len(crossings) - len(warnings),
+        missed=int(crossings.missed.sum()),
+        under_way=int(crossings.under_way.sum()),
         late=int(crossings.late.sum()),
         false_alarms=false_alarms,
         false_alarms_per_year=false_alarms * DAYS_PER_YEAR / (cases.steps * step_days),
         false_alarms_per_span=false_alarms * span_steps / cases.steps,
         span=span_name,
         warning_steps=warning,
-        median_warning=_duration(warning, step_days),
+        median_warning=as_duration(warning, step_days),
         thresholds=pd.Series(thresholds[:-1], record.times(trial.starts), name="threshold")[first:],
         on=pd.Series(everywhere, trial.forecast.index, name="on"),
         alarms=alarms,
@@ -400,12 +417,28 @@ def alarm_states(trial: Trial, thresholds: Array, hold: int) -> Mask:
     return on
 
 
-def _crossings(trial: Trial, on: Mask) -> pd.DataFrame:
-    warned = np.where(on & (trial.warnings > 0), trial.warnings, np.nan)
-    warning = farthest_from(trial.cases.episodes[0], warned)
+def _crossings(trial: Trial, everywhere: Mask) -> pd.DataFrame:
+    """One row an episode. An alarm warns of it even if a gap then spoils that origin's window."""
+    first, on = trial.cases.episodes[0], everywhere[trial.scored]
+    rows = trial.cases.rows[first]
+    warns = everywhere & ~np.isnan(trial.probability)
+    warns[trial.scored] &= trial.cases.event
+    warned = np.append(trial.forecast.rows[warns], np.inf)
+    warning = trial.crossings - warned[np.searchsorted(warned, rows)]
+    warning[warning <= 0] = np.nan
     caught = warning >= trial.least_warning
     late = ~caught & ~np.isnan(warning)
-    return trial.episodes().assign(caught=caught, late=late, warning_steps=warning)
+    missed = ~caught & ~trial.under_way
+    arrived = np.where(~on & trial.level.crossed(trial.arrivals), trial.arrivals, np.nan)
+    unwarned = farthest_from(first, arrived, trial.level.sign)
+    unwarned = np.where(np.isnan(unwarned), trial.labels[rows], unwarned)
+    return trial.episodes().assign(
+        caught=caught,
+        missed=missed,
+        late=late,
+        warning_steps=warning,
+        unwarned=np.where(missed, unwarned, np.nan),
+    )
 
 
 def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:
@@ -427,7 +460,17 @@ def _alarms(trial: Trial, everywhere: Mask, hold: int) -> pd.DataFrame:
     ).rename_axis("alarm")
 
 
-def _duration(steps: float, step_days: float) -> pd.Timedelta | float:
+def as_duration(steps: Any, step_days: float) -> Any:
+    """Return steps as a Timedelta, unless the index is integers."""
     if np.isnan(step_days):
         return steps
     return pd.to_timedelta(np.round(steps * step_days * 86400e6), unit="us")
+
+
+def span_words(length: Any) -> str:
+    """Return a Timedelta, or a count of steps, in words."""
+    if pd.isna(length):
+        return BLANK
+    if isinstance(length, pd.Timedelta):
+        return Duration(length.total_seconds(), 0).words()
+    return counted(int(length), "step")

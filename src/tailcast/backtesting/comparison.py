@@ -10,9 +10,9 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array
 from tailcast._support.words import counted, printable, with_interval, wrapped
-from tailcast.backtesting.run import BLOCKS, SHARE
+from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.trial import Trial, chances
-from tailcast.backtesting.walk import block_starts, decided_at, walk, with_method
+from tailcast.backtesting.walk import decided_at, divided, walk, with_method
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
 from tailcast.core.protocols import Method, traits_of
@@ -34,33 +34,39 @@ DIFFERENCES = {
     "log_skill": "log_difference",
     "value": "value_difference",
 }
+_SAME = 1e-6  # relative: outcomes that differ by less were only stored differently
 _COUNTS = ["origins", "events", "episodes"]
 
 
 def compare(
     data: Any,
     *,
-    horizon: int | str,
+    horizon: int | str | None = None,
     above: float | None = None,
     below: float | None = None,
     methods: Sequence[str | Method] | Mapping[str, str | Method] = METHODS,
     cost: float | None = None,
     loss: float | None = None,
-    blocks: int = BLOCKS,
-    share: float = SHARE,
+    blocks: int | None = None,
+    share: float | None = None,
     decide_at: Any = None,
+    start: Any = None,
+    end: Any = None,
     **options: Any,
 ) -> "SkillComparison":
     """Backtest several methods, and score them on the origins that all of them answered.
 
     Parameters
     ----------
+    data
+        As for ``tc.backtest``. Or a dict from names to finished results of ``tc.backtest`` and
+        ``tc.verify``, all of one question; then give only a level and any costs.
     methods
         Names or objects, or a dict of them to choose the rows' labels. A method is handed
         ``covariates``, ``known_ahead`` and ``forecasts`` only if it takes them, with a notice.
     cost, loss
         If given, each method's alarm is valued too.
-    data, horizon, above, below, blocks, share, decide_at, **options
+    horizon, above, below, blocks, share, decide_at, start, end, **options
         As for ``tc.backtest``.
 
     Returns
@@ -73,6 +79,13 @@ def compare(
     """
     named = labelled(methods, registry.resolve, lambda method: traits_of(method).name)
     cost_ratio = None if cost is None and loss is None else cost_ratio_of(cost, loss)
+    if isinstance(data, Mapping) and any(isinstance(own, Backtest) for own in data.values()):
+        settled = horizon, blocks, share, decide_at, start, end, *options.values()
+        if methods is not METHODS or any(option is not None for option in settled):
+            raise TailcastError(
+                "Finished backtests take only a level and costs. Leave the rest out."
+            )
+        return _of_backtests(data, above, below, cost_ratio)
     if "method" in options:
         raise TailcastError(
             "compare takes a list of methods.",
@@ -83,20 +96,41 @@ def compare(
     task = FitOptions.of(horizon=horizon, above=above, below=below, **options).task(data)
     if task.horizons.is_list:
         raise TailcastError(f"compare takes one horizon, not {horizon}. Compare at each in turn.")
-    task = decided_at(task, decide_at)
+    task, starts = divided(decided_at(task, decide_at), blocks, share, start, end)
     level = task.question.level or Level.of(above, below)
     tasks = {name: with_method(task, method) for name, method in named.items()}
     _warn_of_unused_columns(task, tasks)
-    starts = block_starts(task.record, blocks, share)
     walks = {name: walk(own, starts) for name, own in tasks.items()}
     forecast, starts = min(walks.values(), key=lambda walked: len(walked[1]))
     answers = {name: chances(own, level)[-len(forecast) :] for name, (own, _) in walks.items()}
     labels, rows = outcomes(task.record.grid.target, task.question), task.record.rows[starts]
-    trial = Trial(forecast, labels, rows, level, np.mean(list(answers.values()), axis=0))
-    scored = {name: answer[trial.scored] for name, answer in answers.items()}
-    return SkillComparison(
-        _paired_scores(trial, scored, cost_ratio, task.seed).rename_axis("method")
-    )
+    trial = Trial(forecast, labels, rows, level, np.zeros(len(forecast)))
+    return _paired_scores(trial, answers, cost_ratio, task.seed)
+
+
+def _of_backtests(
+    results: Mapping[str, Backtest], above: Any, below: Any, cost_ratio: float | None
+) -> "SkillComparison":
+    """Compare finished backtests, at the pace of the one that has the fewest decisions."""
+    if not all(isinstance(check, Backtest) for check in results.values()):
+        raise TailcastError("Each thing to compare must come from tc.backtest or tc.verify.")
+    name, sparse = max(results.items(), key=lambda named: named[1].task.record.stride)
+    own = (check.task.question.level for check in results.values())
+    level = Level.of(above, below, next(filter(None, own), None))
+    trial, answers = sparse.trial(sparse.level(**level.asked)), {}
+    for other, check in results.items():
+        probability = check.trial(check.level(**level.asked)).probability
+        table = pd.DataFrame({"probability": probability, "outcome": check.outcomes})
+        table = table.reindex(sparse.forecast.index)
+        if (abs(table.outcome - sparse.outcomes) > _SAME * abs(sparse.outcomes)).any():
+            raise TailcastError(
+                f"{name} and {other} are of different questions or data: their outcomes differ. "
+                "Compare forecasts of one series, horizon and outcome."
+            )
+        answers[str(other)] = table.probability.to_numpy()
+    if np.isnan(sum(answers.values())).all():
+        raise TailcastError(f"No origin has a forecast from all of {', '.join(answers)}.")
+    return _paired_scores(trial, answers, cost_ratio, sparse.task.seed)
 
 
 def _warn_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
@@ -113,7 +147,9 @@ def _warn_of_unused_columns(task: Task, tasks: Mapping[str, Task]) -> None:
 
 def _paired_scores(
     trial: Trial, answers: Mapping[str, Array], cost_ratio: float | None, seed: int
-) -> pd.DataFrame:
+) -> "SkillComparison":
+    trial = trial.only(~np.isnan(sum(answers.values())))
+    answers = {name: answer[trial.scored] for name, answer in answers.items()}
     cases, episodes = trial.cases, len(trial.cases.episodes[0])
     errors = {name: brier_losses(answer, cases.event) for name, answer in answers.items()}
     leader, *others = errors.values()
@@ -131,7 +167,7 @@ def _paired_scores(
             row |= estimate(DIFFERENCES[score], values - first[score], bootstrap, episodes)
         row |= estimate("margin", _margin(errors[name], leader, bootstrap), bootstrap, episodes)
         table[name] = row
-    return pd.DataFrame(table.values(), list(table))
+    return SkillComparison(table.values(), pd.Index(list(table), name="method"))
 
 
 def _margin(own: Array, first: Array, bootstrap: Bootstrap) -> Array:

@@ -7,9 +7,8 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import share, share_range
-from tailcast.core.forecast import Forecast, refuse_if_one_level
-from tailcast.core.running.parts import Part
-from tailcast.errors import TailcastError
+from tailcast.backtesting.distribution import ranks
+from tailcast.core.forecast import Forecast
 from tailcast.scores.bootstrap import LEAST_BLOCKS, WINDOWS_PER_BLOCK, Bootstrap
 from tailcast.scores.skill import Verdict
 
@@ -29,22 +28,7 @@ def coverage(forecast: Forecast, labels: Array, seed: int) -> pd.DataFrame:
     ----------
     Czado, Gneiting and Held (2009), Biometrics 65, 1254-1261: the non-randomised PIT.
     """
-    refuse_if_one_level(forecast.traits, forecast.question, "a quantile")
-
-    def ranks(part: Part) -> Array:
-        known = ~np.isnan(labels[part.rows])
-        outcomes = np.where(known, labels[part.rows], forecast.horizons[0].seen[0])
-        ends = part.distribution.below(outcomes), 1 - part.distribution.above(outcomes)
-        return np.where(known[:, None], np.hstack(ends), np.nan)
-
-    ends = forecast.gather(ranks, 2)
-    ends = ends[~np.isnan(ends).any(axis=1)]
-    if not len(ends):
-        raise TailcastError(
-            f"There is nothing to score: since {forecast.index[0]}, no origin has both a forecast "
-            "and an observed window. Give more data."
-        )
-    under, up_to = ends.T
+    under, up_to = ranks(forecast, labels)
     reach = math.ceil(forecast.question.reach / forecast.record.stride)
     chances = (0.1, 0.5, 0.9, 0.99) if forecast.question.tail > 0 else (0.01, 0.1, 0.5, 0.9)
     tied = np.maximum(up_to - under, np.finfo(float).eps)

@@ -1,7 +1,7 @@
 """A finished backtest, and the questions that it answers."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,21 +12,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted, printable, wrapped
-from tailcast.backtesting import coverage
+from tailcast.backtesting import coverage, distribution
 from tailcast.backtesting.alarm import Alarm, Policy, alarm_states, replay
+from tailcast.backtesting.rivals import Rival
 from tailcast.backtesting.trial import Trial, chances
 from tailcast.backtesting.walk import walk, with_method
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import outcomes
 from tailcast.core.level import Level
-from tailcast.errors import TailcastError, collect_notices
+from tailcast.errors import Remedy, TailcastError, collect_notices
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
 from tailcast.model.fitting import Task
 from tailcast.scores.bootstrap import SAMPLES
-from tailcast.scores.calibration import reliability_curve
+from tailcast.scores.calibration import recalibrated, reliability_curve
 from tailcast.scores.cases import any_from, estimate
 from tailcast.scores.proper import ratio
 from tailcast.scores.ranking import roc_curve
@@ -35,6 +37,8 @@ from tailcast.scores.value import COST_RATIOS, checked_ratios, counted_value, es
 
 BASELINES = ("persistence", "climatology")
 BANDS = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 1)
+FORECAST = "forecast"  # its own alarm, among rival rules
+_RULE_NUMBERS = ("caught", "missed", "false_alarms", "median_warning", "time_on")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +56,7 @@ class Backtest:
     notices: tuple[str, ...]
     model: Model | None = None  # if one was given, in place of a fit for each block
     hindsight: bool = False  # whether the baselines learn from the whole record, for want of a past
+    given: str | None = None  # what ``tc.verify`` was handed: "chances", "quantiles" or "members"
     _recent: dict[Level, Trial] = field(default_factory=dict, init=False)
 
     @property
@@ -93,27 +98,45 @@ class Backtest:
         ``skill_vs_forecasts`` is against them. Both count the windows that a run covers whole.
         """
         trial = self.trial(self.level(above, below))
-        rivals = {name: self._rival(name, trial.level)[trial.scored] for name in BASELINES}
-        outside = None
-        if self.task.guide:
-            shares = self.task.guide.at_its_word(self.task.record, self.task.question, trial.level)
-            outside = shares[trial.cases.rows]
         return score(
             trial.cases,
             trial.base_rates,
-            rivals=rivals,
-            outside=outside,
+            rivals=self.baselines(trial),
+            outside=self.outside(trial),
             onsets=(trial.onsets, trial.onset_rates),
             samples=samples,
             seed=self.task.seed,
         )
+
+    def distribution_scores(self, *, samples: int = SAMPLES) -> pd.Series:
+        """Return the ``crps`` of the outcome, in its units, and ``crps_skill``, with 95% intervals.
+
+        The skill is against all the outcomes of each block's training part. Members are scored
+        exactly, given quantiles as by ``tc.scores.crps``, and any other distribution by quadrature
+        over its quantiles. All three hold with ties and bounds.
+        """
+        self._need_distribution("distribution_scores")
+        starts = self.task.record.rows[self.starts]
+        return distribution.distribution_scores(
+            self.forecast, self._labels, starts, self.hindsight, samples, self.task.seed
+        )
+
+    def pit(self) -> pd.DataFrame:
+        """Return the PIT histogram: the share of outcomes ``observed`` in each tenth of a forecast.
+
+        It is flat for a calibrated forecast, U-shaped for one that is too narrow, and slopes with a
+        bias. A tied outcome is spread over the ranks that it shares (Czado, Gneiting and Held
+        2009). Under ten given quantiles are themselves the bins' edges.
+        """
+        self._need_distribution("pit")
+        return distribution.pit(self.forecast, self._labels)
 
     def coverage(self) -> pd.DataFrame:
         """Return the share of outcomes ``observed`` under four quantiles, and if it is ``off``.
 
         It uses every origin, so it can speak where episodes are too few for ``scores``.
         """
-        self.forecast.horizons.refuse_list("coverage")
+        self._need_distribution("coverage")
         return coverage.coverage(self.forecast, self._labels, self.task.seed)
 
     def still_right(self, above: float | None = None, *, below: float | None = None) -> Verdict:
@@ -163,6 +186,31 @@ class Backtest:
         )
         return replay(self.trial(self.level(above, below)), policy, samples, self.task.seed)
 
+    def against(
+        self,
+        rules: str | Sequence[str],
+        above: float | None = None,
+        *,
+        below: float | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Set the alarm beside simple rules: one row each, after one for the ``forecast``.
+
+        ``"static:3.5"`` is on while the value is past 3.5. ``"linear:1h"`` is on while Prometheus's
+        ``predict_linear`` over the last hour is past the level at the window's end. The options are
+        those of ``alarm``; the hold and any costs apply to every rule.
+        """
+        rivals = Rival.all_of(rules)
+        checks.keywords(options, Backtest.alarm)
+        samples = options.pop("samples", SAMPLES)
+        policy = Policy.of(self.task.record.schema.axis, **options)
+        trial = self.trial(self.level(above, below))
+        asked = trial, policy, samples, self.task.seed
+        alarms = {FORECAST: replay(*asked)} | {str(own): own.alarm(*asked) for own in rivals}
+        table = pd.DataFrame([alarm.to_dict() for alarm in alarms.values()], list(alarms))
+        value = ["value", "value_lower", "value_upper"] if policy.cost else []
+        return table[[*_RULE_NUMBERS, *value]].rename_axis("rule")
+
     def value_curve(
         self,
         above: float | None = None,
@@ -195,7 +243,10 @@ class Backtest:
         return pd.DataFrame(map(at, ratios), ratios, columns)
 
     def episodes(self, above: float | None = None, *, below: float | None = None) -> pd.DataFrame:
-        """Return when each episode ``crossed``, its ``peak``, and the best ``chance`` before."""
+        """Return when each episode ``crossed``, its ``peak``, and the best ``chance`` before.
+
+        ``peaked`` is the time of the peak. One that is ``under_way`` had begun when first seen.
+        """
         return self.trial(self.level(above, below)).episodes()
 
     def reliability(
@@ -234,7 +285,7 @@ class Backtest:
         forecast = self.forecast.in_unit(unit)
         return replace(self, task=replace(self.task, record=forecast.record), forecast=forecast)
 
-    def level(self, above: float | None, below: float | None) -> Level:
+    def level(self, above: float | None = None, below: float | None = None) -> Level:
         """Return the level of a question: its own, or else the backtest's."""
         question = self.task.question
         return question.as_meant(Level.of(above, below, question.level))
@@ -242,6 +293,11 @@ class Backtest:
     def trial(self, level: Level) -> Trial:
         """Return the backtest at one level. The latest is kept, since questions come in runs."""
         self.forecast.horizons.refuse_list("A backtest's score, alarm or report")
+        if self.given == "chances" and level != self.task.question.level:
+            raise TailcastError(
+                f"The chances were given for {self.task.question.level}, and say nothing of "
+                f"{level}. Verify that level's own chances, or quantiles or members."
+            )
         trial = self._recent.get(level)
         if trial is None:
             starts = self.task.record.rows[self.starts]
@@ -250,6 +306,25 @@ class Backtest:
             self._recent.clear()
             self._recent[level] = trial
         return trial
+
+    def baselines(self, trial: Trial) -> dict[str, Array]:
+        """Return the chances of persistence and of climatology at a trial's cases."""
+        return {name: self._rival(name, trial.level)[trial.scored] for name in BASELINES}
+
+    def outside(self, trial: Trial) -> Array | None:
+        """Return the chances that any ``forecasts`` give at a trial's cases.
+
+        Each step's quantiles do not say how the steps go together. So for a window of several,
+        their chances are recalibrated by a logistic curve, in hindsight, which favours them.
+        """
+        guide, question = self.task.guide, self.task.question
+        if not guide:
+            return None
+        shares = guide.at_its_word(self.task.record, question, trial.level)[trial.cases.rows]
+        is_one_step = (question.horizon == 1 or question.outcome == "end") and not question.memory
+        if guide.has_quantiles and not is_one_step:
+            return recalibrated(shares, trial.cases.event)
+        return shares
 
     def __repr__(self) -> str:
         return printable(f"{wrapped(self._headline())}\n\n{self.blocks.to_string()}")
@@ -266,6 +341,14 @@ class Backtest:
             f"Ask {'.at(horizon)' if self.forecast.horizons.is_list else 'it'} "
             "for .scores(above=) or .alarm(above=, cost=, loss=)."
         )
+
+    def _need_distribution(self, asked: str) -> None:
+        self.forecast.horizons.refuse_list(asked)
+        if self.given == "chances":
+            raise TailcastError(
+                f"{asked} needs the outcome's whole distribution, and chances are of one level.",
+                Remedy("Give {quantiles} or {members}.", quantiles=..., members=...),
+            )
 
     def _rival(self, name: str, level: Level) -> Array:
         """Return a baseline's chances; NaN while the past was too short or too flat for it."""

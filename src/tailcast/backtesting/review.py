@@ -1,5 +1,6 @@
 """The answers about one level, together: what the command line and the report both tell."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from tailcast._support.words import stamps, wrapped
-from tailcast.backtesting.alarm import Alarm
+from tailcast.backtesting.alarm import EVEN_ODDS, Alarm, names_threshold
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.walk import describe_times
 from tailcast.core.level import Level
@@ -18,7 +19,6 @@ from tailcast.scores.value import COST_RATIOS
 TRUSTED, WORTHWHILE = "Can it be trusted?", "Is it worth acting on?"
 STILL_RIGHT = "Is the model still right?"
 _KEYS = {TRUSTED: "trusted", WORTHWHILE: "worthwhile", ADDS: "adds", STILL_RIGHT: "still_right"}
-_EVEN_ODDS = 0.5  # the threshold shown when nothing says which to use
 _LEAST_RUN = 3  # of neighbouring cost ratios that pay: among so many, a lone one may be luck
 _COMMON_LOSSES = (100, 50, 20, 10, 5, 2)  # for a cost of 1; each is among COST_RATIOS
 
@@ -31,19 +31,32 @@ class Review:
     level: Level
     scores: Scores
     alarm: Alarm
-    samples: int
+    rule: Mapping[str, Any]  # the options of ``Backtest.alarm``, as they were given
+    rivals: pd.DataFrame | None
 
     @classmethod
     def of(
-        cls, check: Backtest, above: float | None = None, *, below: float | None = None, **rule: Any
+        cls,
+        check: Backtest,
+        above: float | None = None,
+        *,
+        below: float | None = None,
+        against: Any = None,
+        **rule: Any,
     ) -> Self:
         """Score a level, and replay the alarm that the options of ``Backtest.alarm`` describe."""
-        if all(rule.get(name) is None for name in ("cost", "loss", "threshold", "budget")):
-            rule["threshold"] = _EVEN_ODDS
-        alarm = check.alarm(above, below=below, **rule)
-        samples = rule.get("samples", SAMPLES)
-        scores = check.scores(above, below=below, samples=samples)
-        return cls(check, alarm.level, scores, alarm, samples)
+        shown = rule if names_threshold(rule) else rule | {"threshold": EVEN_ODDS}
+        alarm = check.alarm(above, below=below, **shown)
+        rivals = check.against(against, above, below=below, **shown) if against else None
+        scores = check.scores(above, below=below, samples=rule.get("samples", SAMPLES))
+        return cls(check, alarm.level, scores, alarm, rule, rivals)
+
+    @cached_property
+    def distribution(self) -> pd.Series | None:
+        """The CRPS and its skill, unless the forecast is of one level."""
+        if self.check.forecast.traits.one_level:
+            return None
+        return self.check.distribution_scores(samples=self._alike["samples"])
 
     @property
     def question(self) -> str:
@@ -61,11 +74,13 @@ class Review:
         exception = f", except {ahead}, taken as known in advance" if ahead else ""
         times = self.check.options.get("decide_at")
         daily = f", at {describe_times(times)} each day" if times else ""
-        return (
-            f"A test of {self.scores.origins:,.0f} forecasts by the {forecast.traits.name} method, "
-            f"from {first} to {last}{daily}. "
-            f"Each was made without seeing what followed{exception}."
-        )
+        source = f"by the {forecast.traits.name} method"
+        made = f"Each was made without seeing what followed{exception}."
+        if self.check.given:
+            source = f"given as {self.check.given}"
+            made = "Each is taken to have been made at its stamp."
+        count = f"{self.scores.origins:,.0f}"
+        return f"A test of {count} forecasts {source}, from {first} to {last}{daily}. {made}"
 
     @property
     def record(self) -> str:
@@ -86,12 +101,14 @@ class Review:
 
     @property
     def common_alarms(self) -> dict[float, Alarm]:
-        """The alarms for some common ratios of cost to loss."""
-        return {1 / n: self.check.alarm(**self._alike, cost=1, loss=n) for n in _COMMON_LOSSES}
+        """The alarms for some common ratios of cost to loss, by any threshold that was given."""
+        asked = {**self.rule, **self.level.asked, "cost": 1}
+        return {1 / n: self.check.alarm(**asked | {"loss": n}) for n in _COMMON_LOSSES}
 
     @property
     def _alike(self) -> dict[str, Any]:
-        return {**self.level.asked, "hold": self.alarm.hold, "samples": self.samples}
+        samples = self.rule.get("samples", SAMPLES)
+        return {**self.level.asked, "hold": self.alarm.hold, "samples": samples}
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
@@ -120,13 +137,15 @@ class Review:
 
     @property
     def worst_miss(self) -> int | None:
-        """The number of the most extreme episode that was missed, or else of the least warned of.
+        """The number of the episode that went farthest unwarned, or else of the least warned of.
 
         None if every episode had all the warning that the window allows.
         """
         episodes = self.alarm.crossings
+        if episodes.missed.any():
+            return int((self.level.sign * episodes.unwarned).idxmax())
         worst_first = episodes.sort_values("peak", ascending=self.level.sign < 0, kind="stable")
-        warning = worst_first.warning_steps.where(worst_first.caught, 0)
+        warning = worst_first.warning_steps[worst_first.caught]
         return int(warning.idxmin()) if warning.min() < self.check.task.question.reach else None
 
     def origins(self) -> pd.DataFrame:
@@ -153,6 +172,7 @@ class Review:
             **self.scores[counts].astype(int).to_dict(),
             "worthwhile": self.alarm.worthwhile,
             "alarm": self.alarm.to_dict(),
+            **({} if self.rivals is None else {"against": self.rivals}),
             "verdict": {_KEYS[asked]: str(verdict) for asked, verdict in self.verdicts.items()},
         }
 

@@ -9,7 +9,15 @@ import pandas as pd
 
 from tailcast._support import checks
 from tailcast.backtesting.result import Backtest
-from tailcast.backtesting.walk import block_starts, clock_times, decided_at, walk
+from tailcast.backtesting.walk import (
+    at_origins,
+    block_starts,
+    clock_times,
+    decided_at,
+    divided,
+    period_in,
+    walk,
+)
 from tailcast.core.level import Level
 from tailcast.core.protocols import Predictor, Traits
 from tailcast.core.question import Question
@@ -25,8 +33,6 @@ HINDSIGHT = (
     "from the test itself. That favours them."
 )
 _READING = ("time", "tz", "missing")
-BLOCKS = 5
-SHARE = 0.6
 
 
 def backtest(
@@ -37,6 +43,8 @@ def backtest(
     blocks: int | None = None,
     share: float | None = None,
     decide_at: Any = None,
+    start: Any = None,
+    end: Any = None,
     **options: Any,
 ) -> Backtest:
     """Replay the past: train on what was known, forecast the next block, and repeat.
@@ -59,6 +67,9 @@ def backtest(
     decide_at
         Test only the forecasts made at these times of day, such as ``"06:00"`` or a list, on the
         data's own clock. Training still uses every step.
+    start, end
+        Test only the origins in this period; ``"2014-02"`` stands for the whole month. Training
+        uses all that came before it.
 
     Examples
     --------
@@ -74,12 +85,14 @@ def backtest(
     with collect_notices() as notices:
         if model is None:
             task = decided_at(FitOptions.of(**options).task(data), decide_at)
-            division = BLOCKS if blocks is None else blocks, SHARE if share is None else share
-            forecast, starts = walk(task, block_starts(task.record, *division))
+            task, starts = divided(task, blocks, share, start, end)
+            forecast, starts = walk(task, starts)
         else:
             task = decided_at(task_of(model, data, **options), decide_at)
-            is_known = model.trained or share is None
-            first = first_untrained(model, task.record) if is_known else 0
+            period = period_in(task.record.index, start, end)
+            task = at_origins(task, slice(period.stop))
+            is_known = model.trained or (share, start) == (None, None)
+            first = max(first_untrained(model, task.record) if is_known else 0, period.start)
             starts = block_starts(task.record, 1 if blocks is None else blocks, share, first)
             forecast = model.forecast_at(task.record, slice(starts[0], None))
             hindsight = lacks_past(model, task.record, starts[0])
@@ -87,7 +100,7 @@ def backtest(
                 notify(HINDSIGHT)
     if decide_at is not None:
         decide_at = list(map(str, clock_times(decide_at)))
-    given = {"blocks": blocks, "share": share, "decide_at": decide_at}
+    given = {"blocks": blocks, "share": share, "decide_at": decide_at, "start": start, "end": end}
     options |= {name: value for name, value in given.items() if value is not None}
     return Backtest(task, forecast, starts, options, tuple(notices), model, hindsight)
 

@@ -1,5 +1,6 @@
 """A backtest at one level: the chances given, and the events that followed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from tailcast._support.types import Array, Mask
 from tailcast.core.forecast import Forecast
-from tailcast.core.labels import onsets, path_outcomes, trailing
+from tailcast.core.labels import onsets, outcomes, path_outcomes, trailing
 from tailcast.core.level import Level
 from tailcast.errors import Remedy, TailcastError, collect_notices
 from tailcast.scores.cases import Cases
@@ -75,18 +76,14 @@ class Trial:
         """The same among onsets. Against the rate of all origins, just being one would be skill."""
         return self._trained_rates(np.where(self._calm, self.labels, np.nan))
 
-    def _trained_rates(self, outcomes: Array) -> Array:
+    def _trained_rates(self, labels: Array) -> Array:
         """Return, at each case, the share of events among the outcomes that its model learnt from.
 
         A part with no event counts as holding half of one (and likewise with no non-event): a
         reference of exactly 0 would be so easily beaten that log skill would mean nothing.
         """
-        last_trained = self.starts - self.forecast.question.reach
-        if self.hindsight:
-            last_trained = np.full_like(last_trained, len(outcomes))
-        origins = self.forecast.record.rows
-        trained = np.searchsorted(origins, last_trained, "right")
-        labels = np.append(np.nan, outcomes[origins])
+        trained = trained_origins(self.forecast, self.starts, self.hindsight)
+        labels = np.append(np.nan, labels[self.forecast.record.rows])
         windows = np.maximum(np.cumsum(~np.isnan(labels))[trained], 1)
         events = np.cumsum(self.level.crossed(labels))[trained]
         rates = np.clip(events, 0.5, windows - 0.5) / windows
@@ -104,19 +101,28 @@ class Trial:
         mean or a lasting run its last step. An episode that was under way when first seen crossed
         at its first origin.
         """
+        rows = self.cases.rows[self.cases.episodes[0]]
+        return np.where(self.under_way, rows, self._first_in_window(rows, self.level.crossed))
+
+    @cached_property
+    def under_way(self) -> Mask:
+        """The episodes that had begun when first seen, as the test started or after a gap."""
+        question, first = self.forecast.question, self.cases.episodes[0]
+        follows_on = question.is_extreme and question.is_value and not question.lead
+        return ~self.onsets[first] & (follows_on | (first == 0)) & (not question.is_change)
+
+    def _first_in_window(self, rows: Array, is_met: Callable[[Array], Mask]) -> Array:
+        """Return the first row of each origin's window whose own outcome meets a test."""
         asked = self.forecast.question
         question = asked.plain
         target = self.forecast.record.grid.target
-        first = self.cases.episodes[0]
-        rows = self.cases.rows[first]
         if not question.is_extreme:
             return rows + question.reach
         ahead = question.lead + np.arange(1, question.horizon + 1)
         one_step = replace(question, horizon=1, lead=0)
         later = trailing(target, asked)[rows[:, None] + ahead, None]
         reached = path_outcomes(target[rows, None], later, one_step)
-        under_way = ~self.onsets[first] & (asked.lead == 0 and not question.is_change)
-        return np.where(under_way, rows, rows + ahead[self.level.crossed(reached).argmax(axis=1)])
+        return rows + ahead[is_met(reached).argmax(axis=1)]
 
     @property
     def least_warning(self) -> int:
@@ -133,18 +139,43 @@ class Trial:
         steps[places] = self.crossings[episode] - cases.rows[places]
         return steps
 
+    @cached_property
+    def arrivals(self) -> Array:
+        """At each case, the outcome up to the next decision: what only its own alarm can meet."""
+        question, record = self.forecast.question, self.forecast.record
+        whole = self.labels[self.cases.rows]
+        if not (question.is_extreme and question.is_value):
+            return whole
+        steps = min(record.longest_stride + question.lasting - 1, question.horizon)
+        return outcomes(record.grid.target, replace(question, horizon=steps))[self.cases.rows]
+
     def episodes(self) -> pd.DataFrame:
-        """Return each episode's crossing, its peak outcome, and the best chance given in time."""
+        """Return each episode's crossing, its peak and when, and the best chance given in time."""
         cases, (first, _) = self.cases, self.cases.episodes
-        outcomes = np.where(cases.event, self.labels[cases.rows], np.nan)
+        happened = np.where(cases.event, self.labels[cases.rows], np.nan)
+        peaks = farthest_from(first, happened, self.level.sign)
+        places = np.flatnonzero(cases.event)
+        at_peak = places[happened[places] == peaks[np.searchsorted(first, places, "right") - 1]]
+        rows = cases.rows[at_peak[np.searchsorted(at_peak, first)]]
+        peaked = self._first_in_window(rows, lambda reached: reached == peaks[:, None])
         in_time = np.where(self.warnings >= self.least_warning, cases.probability, np.nan)
         return pd.DataFrame(
             {
                 "crossed": self.forecast.record.times(self.crossings),
-                "peak": farthest_from(first, outcomes, self.level.sign),
+                "peak": peaks,
                 "chance": farthest_from(first, in_time),
+                "peaked": self.forecast.record.times(peaked),
+                "under_way": self.under_way,
             }
         ).rename_axis("episode")
+
+
+def trained_origins(forecast: Forecast, starts: Array, hindsight: bool) -> Array:
+    """Return how many of the record's origins had a closed window at each block's first row."""
+    origins = forecast.record.rows
+    if hindsight:
+        return np.full(len(starts), len(origins))
+    return np.searchsorted(origins, starts - forecast.question.reach, "right")
 
 
 def chances(forecast: Forecast, level: Level) -> Array:

@@ -8,11 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tailcast._support import checks
 from tailcast._support.progress import progress
 from tailcast._support.threads import thread_map
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted
 from tailcast.core.forecast import Forecast
 from tailcast.core.protocols import Method, traits_of
@@ -24,6 +25,8 @@ from tailcast.series.times.durations import DAY
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 _ROUNDING = 1e-9  # days: more than float64 loses of a date
 MOST_BLOCKS = 1000
+BLOCKS = 5
+SHARE = 0.6
 
 
 def block_starts(record: Record, blocks: int, share: float | None, first: int = 0) -> Array:
@@ -41,10 +44,51 @@ def block_starts(record: Record, blocks: int, share: float | None, first: int = 
     tested = tested[tested >= first]
     if len(tested) < blocks:
         raise TailcastError(
-            f"{record.schema.target} is too short to backtest: the last {share:.0%} of it holds "
+            f"{record.schema.target} is too short to backtest: the part to test holds "
             f"{counted(len(tested), 'value')}, for {counted(blocks, 'block')}. Give more data."
         )
     return tested[np.arange(blocks) * len(tested) // blocks]
+
+
+def period_in(index: pd.Index, start: Any, end: Any) -> slice:
+    """Return the positions from ``start`` to ``end``, as ``.loc`` takes them."""
+
+    def label(at: Any) -> Any:
+        if index.dtype.kind in "iuf":
+            return float(at) if isinstance(at, str) else at
+        return str(at) if isinstance(at, int) else at  # a year
+
+    try:
+        first = index.slice_locs(label(start), None)[0]
+        stop = index.slice_locs(None, label(end))[1]
+    except (KeyError, TypeError, ValueError, OverflowError):
+        first = stop = 0
+    if first >= stop:
+        given = [f"{name} is {at!r}" for name, at in (("start", start), ("end", end)) if at]
+        raise TailcastError(
+            f"No origin lies in the period: {' and '.join(given)}, but they run from {index[0]} "
+            f"to {index[-1]}."
+        )
+    return slice(first, stop)
+
+
+def at_origins(task: Task, kept: slice | Mask, **pace: Any) -> Task:
+    """Return the task with only some origins. The grid stays whole, and so do their windows."""
+    record = task.record
+    origins = replace(record, index=record.index[kept], rows=record.rows[kept], **pace)
+    return replace(task, record=origins)
+
+
+def divided(
+    task: Task, blocks: int | None, share: float | None, start: Any, end: Any
+) -> tuple[Task, Array]:
+    """Return the task up to the period's end, and the starts of the blocks to train for."""
+    period = period_in(task.record.index, start, end)
+    task = at_origins(task, slice(period.stop))
+    share = SHARE if share is None and start is None else share
+    return task, block_starts(
+        task.record, BLOCKS if blocks is None else blocks, share, period.start
+    )
 
 
 def walk(task: Task, starts: Array) -> tuple[Forecast, Array]:
@@ -148,11 +192,4 @@ def decided_at(task: Task, given: Any) -> Task:
             f"The data hold under two values at {describe_times(given)}. Choose other times for "
             "decide_at, or give more data."
         )
-    origins = replace(
-        record,
-        index=record.index[kept],
-        rows=record.rows[kept],
-        stride=float(strides.mean()),
-        longest_stride=int(strides.max()),
-    )
-    return replace(task, record=origins)
+    return at_origins(task, kept, stride=float(strides.mean()), longest_stride=int(strides.max()))

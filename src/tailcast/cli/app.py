@@ -24,6 +24,7 @@ COMMANDS = [
     "inspect",
     "forecast",
     "backtest",
+    "verify",
     "compare",
     "fit",
     "watch",

@@ -38,3 +38,7 @@ class WalkOptions:
     decide_at: Annotated[
         str | None, Option(help="Test only the forecasts made at these times of day: 06:00,18:00.")
     ] = None
+    start: Annotated[str | None, Option(help="Score only the origins from then on: 2014-02.")] = (
+        None
+    )
+    end: Annotated[str | None, Option(help="And up to then: 2014-02 takes in that month.")] = None

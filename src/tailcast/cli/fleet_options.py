@@ -10,8 +10,8 @@ from typer import Option
 from tailcast._support.words import BLANK, tabulated
 from tailcast.cli.fit_options import FitFlags
 from tailcast.cli.groups import Needs, NotWith
-from tailcast.cli.options import Source, comma_separated
-from tailcast.cli.outputs import Outputs
+from tailcast.cli.options import Fetched, Source, comma_separated
+from tailcast.cli.outputs import Maker, Outputs
 from tailcast.cli.terminal import spelt, tell
 from tailcast.errors import Message, TailcastError
 
@@ -69,8 +69,10 @@ class FleetOptions:
             arguments["covariates"] = read_inputs(self.inputs, keys)
         return arguments
 
-    def files(self, source: Source) -> str | list[str]:
+    def files(self, source: Source) -> Any:
         """Return the library's data. A lone name may be a folder or a pattern."""
+        if isinstance(source, Fetched):
+            return source.table
         return source.files[0] if self.by == EACH_FILE and len(source.files) == 1 else source.files
 
     def run(self, job: Callable[..., Any], source: Source, **arguments: Any) -> Any:
@@ -81,7 +83,9 @@ class FleetOptions:
             return job(self.files(source), executor=executor, **arguments)
 
 
-def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -> None:
+def emit_fleet(
+    outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame", page: Maker | None = None
+) -> None:
     """Print or write a fleet's results, and tell of the series that failed."""
     for column in ("notices", "error"):
         table[column] = table[column].map(spelt, na_action="ignore")
@@ -91,7 +95,11 @@ def emit_fleet(outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame") -
     if "level" in shown:  # as it was given, and not rounded like a score
         shown = shown.assign(level=table.level.map("{:.12g}".format, na_action="ignore"))
     outputs.emit(
-        table, text=lambda: tabulated(shown, ".3g", BLANK), table=lambda: table, announce=True
+        table,
+        text=lambda: tabulated(shown, ".3g", BLANK),
+        table=lambda: table,
+        page=page,
+        announce=True,
     )
     warn_of_failures(errors.to_dict())
 

@@ -103,7 +103,7 @@ def _as_shown(option: inspect.Parameter) -> inspect.Parameter:
 def _value(option: inspect.Parameter, typed: Any) -> Any:
     if _single_type(option) is None:
         return typed
-    values = list(dict.fromkeys(typed or [option.default]))
+    values = list({repr(value): value for value in typed or [option.default]}.values())
     if len(values) > 1:
         raise repeated(option.name, values)
     return values[0]
@@ -130,6 +130,8 @@ def _check_mode(
 
 
 def _spelt(value: object) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{name}={_spelt(own)}" for name, own in value.items())
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -150,7 +152,7 @@ def command_line(name: str, *groups: Any, **options: object) -> str:
     tailcast backtest --above 4 --known-ahead tide --report 'my page.html'
     """
     typed: dict[str, Any] = given(*groups) | options
-    words = ["tailcast", name, *map(str, typed.pop("files", []))]
+    words = ["tailcast", name, *map(str, typed.pop("files", None) or ())]
     for option, value in typed.items():
         for item in value if isinstance(value, list) else [value]:
             if item is True:

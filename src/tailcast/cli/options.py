@@ -1,7 +1,7 @@
 """The options that say what to read, and others that several commands share."""
 
 from collections.abc import Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -71,7 +71,7 @@ class Source:
     @property
     def for_read(self) -> dict[str, Any]:
         """The options of ``tc.read``."""
-        options = {name: value for name, value in vars(self).items() if name != "files"}
+        options = {option.name: getattr(self, option.name) for option in fields(Source)[1:]}
         options["header"] = options.pop("header_line")
         where = dict(each.partition("=")[::2] for each in self.where or () if "=" in each)
         if len(where) < len(self.where or ()):
@@ -121,6 +121,16 @@ class Source:
         )
         self._refuse_unused(data, ahead)
         return with_ahead(data, ahead, names)
+
+
+@dataclass(frozen=True)
+class Fetched(Source):
+    """A table that is already at hand, in place of files."""
+
+    table: Any = None
+
+    def read(self, *, alone: bool = True) -> "pd.DataFrame":
+        return super().read(alone=alone) if self.files else self.table
 
 
 def comma_separated(typed: list[str] | None) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast.cli.groups import Needs, NotWith
+from tailcast.cli.groups import Needs
 from tailcast.cli.terminal import say, say_json, spelt, tell
 from tailcast.errors import TailcastError
 
@@ -24,9 +24,7 @@ class Outputs:
         Path | None, Option(help="Write the full table to this CSV or Parquet file.")
     ] = None
     plot: Annotated[Path | None, Option(help="Write a figure to this PNG, SVG or PDF file.")] = None
-    report: Annotated[
-        Path | None, Option(help="Write a report to this HTML file."), NotWith("by")
-    ] = None
+    report: Annotated[Path | None, Option(help="Write a report to this HTML file.")] = None
     title: Annotated[str | None, Option(help="The report's heading."), Needs("report")] = None
     json: Json = False
 

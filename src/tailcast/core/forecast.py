@@ -169,11 +169,13 @@ class Forecast:
         There is one row an input, strongest first: each other column, the ``calendar``, and the
         target's own past. ``otherwise`` is the chance with that input made ordinary, ``effect``
         is the chance less that, and ``reason`` says so in words. Effects need not add up.
+        Past 99%, ``peak_effect`` is the effect on the outcome's median.
         """
         self.horizons.refuse_list("explain")
         level = self._level(above, below)
         part, place = self.part_at(origin)
-        return explain(Moment(self.record, self.question, part, int(part.rows[place]), level))
+        moment = Moment(self.record, self.question, part, int(part.rows[place]), level)
+        return explain(moment, has_peak=not self.traits.one_level)
 
     def in_unit(self, unit: str | None) -> Self:
         """Return the forecast with the target's unit named, for its sentences and figures."""

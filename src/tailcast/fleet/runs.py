@@ -19,8 +19,8 @@ from tailcast.model.models import ByName, Models, name_text
 from tailcast.series.columns.names import listed
 from tailcast.series.times.durations import check_span
 
-_WALK_OPTIONS = ("blocks", "share", "decide_at")
-_ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
+_WALK_OPTIONS = ("blocks", "share", "decide_at", "start", "end")
+ALARM_OPTIONS = ("cost", "loss", "hold", "threshold", "budget", "per")
 _ALARM_NUMBERS = (
     "threshold value value_lower value_upper hit_rate false_alarm_rate false_alarm_ratio caught "
     "missed false_alarms worthwhile"
@@ -127,7 +127,7 @@ def forecast(
         rows[place] = _as_row(answer, rows[place])
     first = ["probability", "level"] if plan.has_level else []
     first += [] if quantile is None else ["limit"]
-    return _table(names, rows, [*first, "origin", "window_start", "window_end"], "caveats")
+    return table_of(names, rows, [*first, "origin", "window_start", "window_end"], "caveats")
 
 
 def backtest(
@@ -148,18 +148,30 @@ def backtest(
     the alarm's numbers if ``cost`` and ``loss`` or a ``threshold`` are given, and ``notices`` and
     ``error``. With a ``model``, they also say whether it is ``still_right``, and the ``reason``.
     """
-    check_names(options, *_WALK_OPTIONS, *_ALARM_OPTIONS)
+    options |= {"by": by, "above": above, "below": below}
+    return backtest_table(data, None, executor, in_flight, model, options)
+
+
+def backtest_table(
+    data: Any,
+    examine: Callable[..., Any] | None,
+    executor: Executor | None,
+    in_flight: int | None,
+    model: Model | Models | None,
+    options: Row,
+) -> pd.DataFrame:
+    """Return the table of ``backtest``. ``examine(check, level, tiers)`` gives its ``evidence``."""
+    check_names(options, "by", *_WALK_OPTIONS, *ALARM_OPTIONS)
     walk = {name: options.pop(name) for name in _WALK_OPTIONS if name in options}
-    alarm = {name: options.pop(name) for name in _ALARM_OPTIONS if name in options}
+    alarm = {name: options.pop(name) for name in ALARM_OPTIONS if name in options}
     check_span(alarm.get("hold"), "hold")
-    plan = Plan.of(by=by, above=above, below=below, model=model, **options)
-    if not (plan.has_level or model):
+    plan = Plan.of(model=model, **options)
+    if not (plan.has_level or (model and not examine)):
         raise TailcastError("There is no level.", ONE_LEVEL)
-    names, rows = _run(
-        partial(_backtest_one, walk=walk, alarm=alarm), plan, data, executor, in_flight
-    )
+    job = partial(_backtest_one, walk=walk, alarm=alarm, examine=examine)
+    names, rows = _run(job, plan, data, executor, in_flight)
     first = ["level", "origins", "events", "episodes", "brier_skill"] if plan.has_level else []
-    return _table(names, rows, first)
+    return table_of(names, rows, first)
 
 
 def _forecast_one(member: Member, quantile: float | None, max_age: Any) -> Row:
@@ -180,7 +192,7 @@ def _as_row(answer: Answer, job: Row) -> Row:
     return row | others | {"tiers": job["tiers"]}
 
 
-def _backtest_one(member: Member, walk: Row, alarm: Row) -> Row:
+def _backtest_one(member: Member, walk: Row, alarm: Row, examine: Callable[..., Any] | None) -> Row:
     """Backtest the series, and replay an alarm if the options describe one."""
     from tailcast.backtesting.run import backtest
 
@@ -199,6 +211,8 @@ def _backtest_one(member: Member, walk: Row, alarm: Row) -> Row:
         if any(given is not None for given in alarm.values()):
             replayed = check.alarm(**asked, **alarm)
             row |= {name: getattr(replayed, name) for name in _ALARM_NUMBERS.split()}
+        if examine:
+            row["evidence"] = examine(check, level, member.tiers)
         if member.model:
             verdict = check.still_right(**asked)
             row |= {"still_right": verdict.answer, "reason": verdict.reason}
@@ -260,7 +274,7 @@ def _warn_of_notices(names: pd.Index, rows: list[Row], kept: str) -> None:
         )
 
 
-def _table(names: pd.Index, rows: list[Row], first: list[str], *texts: str) -> pd.DataFrame:
+def table_of(names: pd.Index, rows: list[Row], first: list[str], *texts: str) -> pd.DataFrame:
     _warn_of_notices(names, rows, "the column of that name")
     by_series = list(map(_long_rows, rows))
     names = names.repeat([len(own) for own in by_series])

@@ -145,7 +145,7 @@ class Answer:
         axis = self.schema.axis
         if max_age is None:
             steps = self.question.lead + self.horizons[0].steps
-            timeout = min(max(steps, STALE_STEPS), _MOST_STALE_STEPS) * axis.calendar.spacing
+            timeout = stale_steps(steps) * axis.calendar.spacing
             return is_overdue(axis, self.origin, age, timeout, grace)
         if math.isnan(age):
             raise TailcastError(
@@ -154,6 +154,11 @@ class Answer:
                 Remedy("Or leave out {max_age}.", max_age=...),
             )
         return is_overdue(axis, self.origin, age, timeout_of(max_age, axis))
+
+
+def stale_steps(reach: int) -> int:
+    """Return the steps for which the answer of a window stays fresh, by default."""
+    return min(max(reach, STALE_STEPS), _MOST_STALE_STEPS)
 
 
 def is_overdue(axis: Axis, last: Any, age: float, timeout: float, grace: float = 0.0) -> bool:

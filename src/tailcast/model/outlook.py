@@ -1,6 +1,7 @@
 """The forecast that matters now: from the last observation."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from tailcast.errors import Refit, Remedy, TailcastError, collect_notices, notif
 from tailcast.model.answer import Answer
 from tailcast.model.fitted import Model, last_observed
 from tailcast.model.fitting import FitOptions
+from tailcast.series.columns.limits import AT_LIMIT
 from tailcast.series.columns.names import listed
 
 _FAN = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -25,13 +27,15 @@ _FAN = (0.05, 0.25, 0.5, 0.75, 0.95)
 class Outlook:
     """An ``Answer``, with the forecast behind it, which can also tell why and draw a fan.
 
-    ``age_seconds`` is the answer's age when it was made; NaN if the index is not dates.
+    ``age_seconds`` is the answer's age when it was made; NaN if the index is not dates. ``tiers``
+    may give levels their names, such as "red".
     """
 
     answer: Answer
     forecast: Forecast  # of that one origin
     age_seconds: float
     notices: tuple[str, ...]
+    tiers: Mapping[Level, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -55,6 +59,14 @@ class Outlook:
         forecast = self.forecast.at(self.forecast.question.horizon)
         with collect_notices(silent=True):  # the chance itself gave them
             return {level: forecast.explain(**level.asked) for level in self.answer.levels}
+
+    def name(self, level: Level) -> str:
+        """Return such as "Above 4 m", or "Red: above 4 m"."""
+        words = self.answer.describe(level)
+        if self.answer.schema.limits and level.value == AT_LIMIT:
+            words = "past a limit" if level.sign > 0 else "within the limits"
+        words = f"{self.tiers[level]}: {words}" if level in self.tiers else words
+        return words[0].upper() + words[1:]
 
     def why(self, level: Level) -> str:
         """Return such as "99%; it would be 3% without the last day's 33 mm of rain"."""

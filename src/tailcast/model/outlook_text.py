@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from time import strftime
 
 from tailcast._support.words import after_number, in_columns, percent
+from tailcast.core.answers.explanation import readings
 from tailcast.model.answer import Answer
 from tailcast.model.outlook import Outlook
-from tailcast.series.times.durations import roughly
+from tailcast.series.times.durations import DAY, roughly
+
+_CLOCKS_MATTER = 7 * DAY  # the age up to which another zone would change it much
 
 
 def answer_text(answer: Answer) -> str:
@@ -20,8 +24,7 @@ def reasons_text(now: Outlook) -> str:
     answer = now.answer
     window = answer.question.describe_window(answer.schema)
     return "\n".join(
-        f"Why? {answer.describe(level, capital=True)} in {window}: {now.why(level)}."
-        for level in answer.levels
+        f"Why? {now.name(level)} in {window}: {now.why(level)}." for level in answer.levels
     )
 
 
@@ -34,15 +37,27 @@ def limit_sentences(answer: Answer) -> list[str]:
     return [f"The limit likeliest to be broken is that of {answer.likeliest_limit} ({known})."]
 
 
-def freshness(answer: Answer, age: float) -> str:
-    """Return the last observation, and its age."""
-    schema = answer.schema
-    what = schema.target if schema.limits else "value"
-    unit = after_number(schema.unit)
-    last = f"The last {what} is {answer.value:.6g}{unit}, at {answer.stamp(answer.origin)}"
+def freshness(now: Outlook) -> str:
+    """Return the last observation and its age, and the clock that was assumed if that matters."""
+    answer, age = now.answer, now.age_seconds
+    what = f"value is {answer.value:.6g}{after_number(answer.schema.unit)}"
+    if answer.schema.limits:
+        what = f"reading has {readings(now.forecast.record, int(now.forecast.rows[0]))}"
+    last = f"The last {what}, at {answer.stamp(answer.origin)}"
     if math.isnan(age):
         return f"{last}."
-    return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'})."
+    clock = ""
+    if not getattr(answer.origin, "tzinfo", None) and abs(age) < _CLOCKS_MATTER:
+        clock = f", taking its stamp to be on this machine's clock, {strftime('%Z')}"
+    return f"{last} ({roughly(abs(age))} {'old' if age >= 0 else 'from now'}{clock})."
+
+
+def quantile_sentence(answer: Answer) -> str:
+    """Say what the outcome stays at or under, by the longest horizon."""
+    assert answer.quantile
+    window = f"{answer.stamp(answer.window_start)} to {answer.stamp(answer.window_ends[-1])}"
+    asked = f"{answer.question.describe(answer.schema)} ({window})"
+    return f"{100 * answer.quantile:.12g}% chance that {asked} is at most {at_most(answer)[-1]}."
 
 
 def _in_words(answer: Answer) -> list[str]:
@@ -53,9 +68,7 @@ def _in_words(answer: Answer) -> list[str]:
         for level, (chance,) in answer.chances.items()
     ]
     if answer.quantile:
-        asked = f"{question.describe(schema)} ({window})"
-        (limit,) = _limits(answer)
-        lines.append(f"{100 * answer.quantile:.12g}% chance that {asked} is at most {limit}.")
+        lines.append(quantile_sentence(answer))
     return lines
 
 
@@ -67,13 +80,14 @@ def _tabulated(answer: Answer) -> list[str]:
     for level, chances in answer.chances.items():
         columns[answer.describe(level)] = list(map(percent, chances))
     if answer.quantile:
-        columns[f"{100 * answer.quantile:.12g}% at most"] = _limits(answer)
+        columns[f"{100 * answer.quantile:.12g}% at most"] = at_most(answer)
     rows = [list(columns), *zip(*columns.values(), strict=True)]
     heading = f"The outlook for {answer.question.describe(answer.schema)}, by horizon:"
     return [heading, "", in_columns(rows, "<<".ljust(len(columns), ">")), ""]
 
 
-def _limits(answer: Answer) -> list[str]:
+def at_most(answer: Answer) -> list[str]:
+    """Return the quantile that was asked for, at each horizon."""
     if answer.question.relative:
         return [f"{100 * limit:.3g}%" for limit in answer.at_most]
     return [f"{limit:.6g}{after_number(answer.schema.unit)}" for limit in answer.at_most]

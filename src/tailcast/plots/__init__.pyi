@@ -22,6 +22,7 @@ from .tails import parameter_stability as parameter_stability
 from .tails import qq as qq
 from .tails import return_levels as return_levels
 from .verification import exceedance as exceedance
+from .verification import pit as pit
 from .verification import reliability as reliability
 from .verification import roc as roc
 from .verification import value as value

@@ -1,5 +1,6 @@
 """Now, and what may come next."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,21 @@ from tailcast._support.types import Array
 from tailcast._support.words import with_unit
 from tailcast.core.forecast import Forecast
 from tailcast.core.labels import trailing
-from tailcast.core.level import Levels, Numbers
+from tailcast.core.level import Level, Levels, Numbers
 from tailcast.model.outlook import Outlook
 from tailcast.plots import history, style
 from tailcast.plots.traces import expect, positions
 
-_COLOURS = (style.RED, style.AMBER, style.PURPLE, style.GREEN)  # the farthest level first
+# From the gravest. Tiers of these names get them, and other levels the rest by their rank.
+_COLOURS = {
+    "red": "#c62828",
+    "orange": "#ee7a12",
+    "yellow": "#dcbb00",
+    "green": style.GREEN,
+    "purple": style.PURPLE,
+    "grey": style.GREY,
+}
+_MOST_FAN = 0.5  # of the range of all else that is drawn, by which the fan may reach beyond it
 _LEAST_PAST = 12  # steps; and otherwise as many as the longest window reaches
 
 
@@ -38,6 +48,17 @@ def outlook(
     return draw(Outlook.of(forecast, levels, origin=origin), ax)
 
 
+def colours_of(now: Outlook) -> dict[Level, str]:
+    """Return each level's colour, the gravest first: the same on its card, its bars and lines."""
+    ranked = sorted(now.answer.levels, key=lambda level: -level.sign * level.value)
+    named = {
+        level: _COLOURS.get(name.strip().lower().replace("amber", "orange"))
+        for level, name in now.tiers.items()
+    }
+    free = cycle([own for own in _COLOURS.values() if own not in named.values()] or [style.INK])
+    return {level: named.get(level) or next(free) for level in ranked}
+
+
 def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     """Draw an outlook."""
     forecast = now.forecast
@@ -54,25 +75,17 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     ax.plot(x, past, color=style.INK, lw=1.6)
     ax.plot(x[-1], past[-1], "o", color=style.INK, ms=5, zorder=4)
     ax.axvline(x[-1], color=style.GREY, lw=0.8, ls=":")
-    fan = np.empty(0) if forecast.traits.one_level else _fan(ax, now, ahead, past[-1])
-    ranked = sorted(now.answer.levels, key=lambda level: -level.sign * level.value)
-    colours = {level: _COLOURS[k % len(_COLOURS)] for k, level in enumerate(ranked)}
-    heights = _as_values(now, np.array([level.value for level in ranked]))
-    for level, height in zip(ranked, heights, strict=True):
-        ax.axhline(height, color=colours[level], lw=1.2, ls="--")
-        words = style.brief(now.answer.describe(level))
-        place: dict[str, Any] = {"xytext": (4, 2), "textcoords": "offset points", "va": "bottom"}
-        ax.annotate(
-            words, (0, height), xycoords=ax.get_yaxis_transform(), color=style.INK, size=9, **place
-        )
+    colours = colours_of(now)
+    heights = _as_values(now, np.array([level.value for level in colours]))
+    fan = np.empty(0) if forecast.traits.one_level else _fan(ax, now, ahead, past, heights)
+    for (level, colour), height in zip(colours.items(), heights, strict=True):
+        ax.axhline(height, color=colour, lw=1.4, ls="--", label=style.brief(now.name(level), 24))
 
     schema = record.schema
     name = history.curve_name(question, schema) if question.is_value else schema.target
     name = with_unit(name, schema.unit)
-    if ranked:
-        drawn = np.r_[past, fan.ravel(), heights]
-        label_top = heights.max() + (np.nanmax(drawn) - np.nanmin(drawn)) / 12
-        history.make_room(ax, np.append(drawn, label_top), name)
+    if colours:
+        history.make_room(ax, np.r_[past, fan.ravel(), heights], name)
         strip = history.chance_strip(ax)
         for level, colour in colours.items():
             strip.plot(
@@ -92,13 +105,15 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
     dates = ax.xaxis.get_major_formatter()
     if isinstance(dates, ConciseDateFormatter):
         dates.formats[2] = "%d %b"  # a bare day of the month could be taken for an hour
-    if fan.size:
-        style.legend(ax)
+    style.legend(ax, 4 if ax.bbox.width > 6 * ax.figure.dpi else 2)
     return ax
 
 
-def _fan(ax: Axes, now: Outlook, ahead: Array, present: float) -> Array:
-    """Draw the outcome's quantiles, at the end of each window; one alone is drawn right across."""
+def _fan(ax: Axes, now: Outlook, ahead: Array, past: Array, levels: Array) -> Array:
+    """Draw the outcome's quantiles, at the end of each window; one alone is drawn right across.
+
+    A fan so wide that it would flatten the series and the levels is cut off, with a dotted edge.
+    """
     question = now.forecast.question
     fan = _as_values(now, now.fan)
     if fan.shape[1] == 1:
@@ -106,7 +121,14 @@ def _fan(ax: Axes, now: Outlook, ahead: Array, present: float) -> Array:
     elif question.lead or not question.is_value:
         ahead = ahead[1:]
     else:
-        fan = np.column_stack([np.full(len(fan), present), fan])
+        fan = np.column_stack([np.full(len(fan), past[-1]), fan])
+    core = np.r_[past, fan[2], levels]
+    least, most = np.nanmin(core), np.nanmax(core)
+    room = _MOST_FAN * (most - least) if len(levels) and most > least else np.inf
+    whole, fan = fan, fan.clip(least - room, most + room)
+    for edge in (least - room, most + room):
+        if (whole != fan)[fan == edge].any():
+            ax.plot(ahead[[0, -1]], [edge, edge], ":", color=style.BLUE, lw=1, label="cut off")
     extreme = "highest" if question.direction > 0 else "lowest"
     what = extreme if question.is_extreme else question.outcome
     when = "by then" if len(now.answer.horizons) > 1 else "in the window"

@@ -3,17 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, DateFormatter
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number, with_unit
 from tailcast.backtesting.alarm import Alarm
 from tailcast.backtesting.result import Backtest
-from tailcast.core.forecast import Forecast
+from tailcast.backtesting.walk import period_in
 from tailcast.core.labels import trailing
 from tailcast.core.question import Question
-from tailcast.errors import TailcastError
 from tailcast.plots import style
 from tailcast.plots.traces import expect, positions
 from tailcast.series.record import Schema
@@ -31,6 +32,7 @@ def timeline(
     alarm: Alarm | None = None,
     start: Any = None,
     end: Any = None,
+    mark: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the series and the level over the forecast chance, from ``start`` to ``end``.
@@ -38,12 +40,13 @@ def timeline(
     With an ``alarm`` from ``check.alarm``, its level is used, and the times it was on are shaded.
     The curve is what the level is about: for ``sum``, ``mean``, ``rise`` and ``fall`` each window's
     outcome, and with ``rolling`` or ``lasting`` the mean or the level held up to each time.
+    ``mark`` is the time of a crossing to point out.
     """
     expect(check, Backtest, "tc.backtest")
     expect(alarm, Alarm | None, "check.alarm(...)")
     trial = check.trial(alarm.level if alarm else check.level(above, below))
     forecast = check.forecast
-    origins = _between(forecast, start, end)
+    origins = period_in(forecast.index, start, end)
     rows = forecast.rows[origins]
     record, question = forecast.record, forecast.question
     own_values = question.is_value
@@ -91,6 +94,13 @@ def timeline(
     if len(x) > 1:
         ax.set_xlim(x[0], x[-1])
     style.date_ticks(ax, x)
+    if mark is not None:
+        (when,) = positions(pd.Index([mark]))
+        ax.axvline(when, color=style.RED, lw=1, ls=":")
+        ax.plot(when, level, "o", color=style.RED, ms=6, zorder=4)
+        if record.grid.step_days < 1 and x[-1] - x[0] > np.timedelta64(12, "h"):
+            ax.xaxis.set_major_locator(AutoDateLocator(minticks=3, maxticks=6))  # type: ignore[no-untyped-call]
+            ax.xaxis.set_major_formatter(DateFormatter("%H:%M\n%d %b"))  # type: ignore[no-untyped-call]
     style.legend(ax)
     return ax
 
@@ -113,20 +123,6 @@ def curve_name(question: Question, schema: Schema) -> str:
     if question.lasts(schema):
         return f"{name}\nheld for {schema.axis.describe(question.lasting)}"
     return name
-
-
-def _between(forecast: Forecast, start: Any, end: Any) -> slice:
-    index = forecast.index
-    try:
-        origins: slice = index.slice_indexer(start, end)
-    except (KeyError, TypeError, ValueError):
-        origins = slice(0)
-    if not len(index[origins]):
-        raise TailcastError(
-            f"There is no forecast from {start!r} to {end!r}. "
-            f"Choose start and end from {index[0]} to {index[-1]}."
-        )
-    return origins
 
 
 def _shade(ax: Axes, x: Array, on: Array, heights: tuple[float, float], **look: Any) -> None:

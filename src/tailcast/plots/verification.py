@@ -1,5 +1,7 @@
 """Curves of reliability, discrimination and value, and one origin's chances."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,9 +11,10 @@ from tailcast._support import checks
 from tailcast.backtesting.alarm import Alarm
 from tailcast.errors import TailcastError
 from tailcast.plots import style
-from tailcast.plots.traces import expect
+from tailcast.plots.traces import expect, positions
 
 _SHARES = (-0.02, 1.02)
+_MARKS = {"caught": ("o", style.GREEN), "missed": ("X", style.RED), "under way": (">", style.INK)}
 
 
 def reliability(
@@ -69,6 +72,42 @@ def value(
     ax.xaxis.set_minor_locator(NullLocator())
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style.legend(ax)
+    return ax
+
+
+def pit(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw ``check.pit()``, as the outcomes in each bin over those that were expected."""
+    _expect_column(table, "expected", "check.pit()")
+    ax = style.axes(ax, size=style.SQUARE)
+    heights = table.observed / table.expected
+    ax.bar(table.lowest, heights, table.expected, align="edge", color=style.BLUE, ec="white")
+    ax.axhline(1, color=style.GREY, lw=1, ls="--", label="ideal")
+    ax.set(xlim=(0, 1), xlabel="quantile at which the outcome fell", ylabel="observed / expected")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    style.legend(ax)
+    return ax
+
+
+def warnings(
+    crossings: pd.DataFrame, alarms: pd.DataFrame, outages: pd.DataFrame, ax: Axes | None = None
+) -> Axes:
+    """Draw one tier of a network's verification along time: a line for each series that crossed."""
+    ax = style.axes(ax)
+    names = pd.Index(crossings.sort_values("crossed").series.unique())
+    for table, colour, label in ((outages, style.FAINT, "outage"), (alarms, style.AMBER, "alarm")):
+        own = table[table.series.isin(names)]
+        starts, ends = (positions(pd.Index(own[end])) for end in ("start", "end"))
+        look: dict[str, Any] = {"lw": 5, "capstyle": "projecting", "label": label}
+        ax.hlines(names.get_indexer(own.series), starts, ends, colors=colour, **look)
+    x, y = positions(pd.Index(crossings.crossed)), names.get_indexer(crossings.series)
+    for kind, (marker, colour) in _MARKS.items():
+        among = crossings[kind.replace(" ", "_")].to_numpy()
+        ax.plot(x[among], y[among], marker, color=colour, ms=5.5, mew=0, label=kind)
+    brief = [name if len(name) < 18 else f"{name[:8]}…{name[-8:]}" for name in names]
+    ax.set_yticks(range(len(names)), list(map(style.literal, brief)), size=8)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    style.date_ticks(ax, x)
+    style.legend(ax, 5 if ax.bbox.width > 6 * ax.figure.dpi else 2)
     return ax
 
 

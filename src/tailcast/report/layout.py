@@ -48,6 +48,7 @@ class Finding:
     answer: str
     reason: str
     tone: Tone = "unsure"
+    colour: str = ""  # of its edge, if it is about a level that has one
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Bar:
     """A table's cell that shows a chance, in words and as a length."""
 
     chance: float
+    colour: str = style.BLUE
 
     def __str__(self) -> str:
         return percent(self.chance)
@@ -81,6 +83,7 @@ class TextTable:
 
     frame: pd.DataFrame
     caption: str = ""
+    folded: bool = False  # a long one opens at a click on its caption
 
     @property
     def rows(self) -> list[list[str | Bar]]:

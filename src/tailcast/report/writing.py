@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from tailcast.extremes.analysis.result import Analysis
     from tailcast.extremes.multivariate.contours import Contours
     from tailcast.extremes.multivariate.directions import Directions
+    from tailcast.fleet.verification import Verification
     from tailcast.report.layout import Page
 
 
 def report(
-    check: "Forecast | Backtest | Analysis | Contours | Directions",
+    check: "Forecast | Backtest | Verification | Analysis | Contours | Directions",
     path: str | os.PathLike[str] | None,
     above: float | Sequence[float] | None = None,
     *,
@@ -38,8 +39,8 @@ def report(
     Parameters
     ----------
     check
-        The result of ``model.forecast``, ``tc.backtest``, ``tc.extremes.return_levels``,
-        ``tc.extremes.contours`` or ``tc.extremes.directions``.
+        The result of ``model.forecast``, ``tc.backtest``, ``tc.verify``, ``tc.fleet.verify``,
+        ``tc.extremes.return_levels``, ``tc.extremes.contours`` or ``tc.extremes.directions``.
     path
         With None, nothing is written, and the page's text is returned. Threads may do so at once.
     title
@@ -51,7 +52,8 @@ def report(
     **options
         For a forecast: its ``origin``, by default the last, and a ``max_age`` past which the page
         gives no chance. For a backtest: ``cost``, ``loss``, ``hold`` and the other options of
-        ``Backtest.alarm``. Without costs, the page says at which ones an alarm would pay.
+        ``Backtest.alarm``, and rules to set it ``against``. Without costs, the page says at which
+        ones an alarm would pay.
     """
     from tailcast.backtesting.result import Backtest
     from tailcast.core.forecast import Forecast
@@ -65,23 +67,28 @@ def report(
         now = Outlook.of(check.in_unit(unit), levels, origin=options.get("origin"))
         page = pages.outlook_page(now, options.get("max_age"))
     elif isinstance(check, Backtest):
-        checks.keywords(options, Backtest.alarm)
+        checks.keywords(options.keys() - {"against"}, Backtest.alarm)
         name = Path(str(path or "report.html")).name
         asked = {"above": above, "below": below, **options}
         page = pages.repeatable_page(check, name, asked, title=title, unit=unit)
     else:
-        page = _extremes_page(check, unit)
+        page = _finished_page(check, unit)
         if options or (above, below) != (None, None):
             raise TailcastError("Only a backtest's report takes a level or an alarm. Leave it out.")
     page = page.titled(title)
     return page.html() if path is None else page.write(path)
 
 
-def _extremes_page(result: object, unit: str | None) -> "Page":
+def _finished_page(result: object, unit: str | None) -> "Page":
     from tailcast.extremes.analysis.result import Analysis
     from tailcast.extremes.multivariate.contours import Contours
     from tailcast.extremes.multivariate.directions import Directions
+    from tailcast.fleet.verification import Verification
 
+    if isinstance(result, Verification):
+        if unit:
+            raise TailcastError("A network's series may differ in their unit. Leave it out.")
+        return pages.network_page(result)
     if isinstance(result, Analysis):
         return pages.levels_page(replace(result, unit=unit or result.unit))
     if isinstance(result, Contours):  # a unit that is given is the first column's
@@ -91,5 +98,5 @@ def _extremes_page(result: object, unit: str | None) -> "Page":
         return pages.directions_page(result.in_unit(unit))
     raise TailcastError(
         f"Cannot make a report of a {type(result).__name__}. Pass the result of tc.backtest, "
-        "model.forecast, or tc.extremes.return_levels, contours or directions."
+        "tc.fleet.verify, model.forecast, or tc.extremes.return_levels, contours or directions."
     )

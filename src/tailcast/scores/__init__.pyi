@@ -1,6 +1,7 @@
 from .calibration import brier_decomposition as brier_decomposition
 from .calibration import reliability_curve as reliability_curve
 from .proper import brier as brier
+from .proper import crps as crps
 from .proper import log_score as log_score
 from .proper import pinball as pinball
 from .ranking import auc as auc

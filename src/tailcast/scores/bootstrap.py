@@ -42,18 +42,28 @@ class Bootstrap:
     weights: Array
 
     @classmethod
-    def of(cls, *series: Array, reach: int, samples: int = SAMPLES, seed: int = 0) -> Self:
+    def of(
+        cls,
+        *series: Array,
+        reach: int,
+        samples: int = SAMPLES,
+        seed: int = 0,
+        moments: Array | None = None,
+    ) -> Self:
         """Return blocks long enough that the sums of each of ``series`` are nearly independent.
 
         Blocks start at four times the window's ``reach``, since windows overlap. They double
         while neighbouring sums are still correlated, as they are in a persistent series.
+        Where several origins share a time, ``moments`` holds the first of each, and then their
+        count. No block parts them, and ``reach`` counts moments.
         """
         if checks.count("samples", samples, least=100) > MOST_SAMPLES:
             raise TailcastError(f"samples is {samples:,}; the limit is {MOST_SAMPLES:,}.")
-        origins = len(series[0])
+        origins = len(series[0]) if moments is None else len(moments) - 1
         blocks = max(1, min(MOST_BLOCKS, origins // (WINDOWS_PER_BLOCK * reach)))
         while True:
             edges = np.arange(blocks + 1) * origins // blocks
+            edges = edges if moments is None else moments[edges]
             if blocks <= LEAST_MERGED or not any(_persists(values, edges) for values in series):
                 break
             blocks = max(blocks // 2, LEAST_MERGED)
@@ -71,13 +81,21 @@ class Bootstrap:
         """Return the sum of ``values`` over the record, then over each resample."""
         return self.weights @ _sums(values, self.edges)
 
-    def auc(self, probability: Array, event: Mask, among: Mask, order: Array) -> Array:
-        """Return the AUC ``among`` some origins, likewise. ``order`` sorts the probabilities."""
-        order = order[among[order]]
+    def auc(self, probability: Array, event: Mask, among: Mask, orders: list[Array]) -> Array:
+        """Return the AUC ``among`` some origins, likewise, of the pairs within each series.
+
+        ``orders`` holds each series' origins, by rising probability. Across series, merely knowing
+        which of them cross most often would look like a forecast.
+        """
         block = np.repeat(np.arange(self.blocks, dtype=np.int16), np.diff(self.edges))
         wins = np.zeros((self.blocks, self.blocks))
-        _count_wins(probability[order], event[order], block[order], np.zeros(self.blocks), wins)
-        pairs = self.total(among & event) * self.total(among & ~event)
+        events, others = np.zeros((2, len(orders), self.blocks))
+        for series, order in enumerate(orders):
+            order = order[among[order]]
+            happened, places = event[order], block[order]
+            _count_wins(probability[order], happened, places, others[series], wins)
+            events[series] = np.bincount(places[happened], minlength=self.blocks)
+        pairs = ((self.weights @ events.T) * (self.weights @ others.T)).sum(axis=1)
         return ratio(((self.weights @ wins) * self.weights).sum(axis=1), pairs)
 
     def interval(self, scores: Array) -> tuple[float, float]:
@@ -147,7 +165,10 @@ def _persists(values: Array, edges: Array) -> bool:
 
 @jit
 def _count_wins(ranked: Array, event: Mask, block: Array, passed: Array, wins: Array) -> None:
-    """Add to ``wins[a, b]`` the pairs in which an event of block a outranks a non-event of b."""
+    """Add to ``wins[a, b]`` the pairs in which an event of block a outranks a non-event of b.
+
+    ``passed`` starts at 0, and ends as each block's count of non-events.
+    """
     first = 0
     while first < len(ranked):
         last = first

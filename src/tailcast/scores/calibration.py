@@ -5,9 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tailcast._support.jit import jit
-from tailcast._support.types import Array
+from tailcast._support.types import Array, Mask
 from tailcast.scores.pairs import pairs
-from tailcast.scores.proper import brier_losses
+from tailcast.scores.proper import FLOOR, brier_losses
 from tailcast.scores.ranking import tally
 
 
@@ -66,6 +66,18 @@ def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
             "uncertainty": uncertainty,
         }
     )
+
+
+def recalibrated(probability: Array, event: Mask) -> Array:
+    """Return ``expit(a + b logit(p))``, with the likeliest a and b (Cox 1958). NaN stays NaN."""
+    from scipy.optimize import minimize
+    from scipy.special import expit, logit
+
+    odds = logit(probability.clip(FLOOR, 1 - FLOOR))
+    known = ~np.isnan(odds)
+    inputs, signs = odds[known], 1 - 2 * event[known]
+    line = minimize(lambda ab: np.logaddexp(0, signs * (ab[0] + ab[1] * inputs)).sum(), [0, 1]).x
+    return expit(line[0] + line[1] * odds)
 
 
 @jit

@@ -19,7 +19,7 @@ _SKILL_RANGE = (-np.inf, 1.0)
 _RANGES = {
     "margin": (-1.0, 1.0),
     **dict.fromkeys(["brier", "auc", "observed"], (0.0, 1.0)),
-    **dict.fromkeys(["log_score", "bias", "high_bias"], (0.0, np.inf)),
+    **dict.fromkeys(["log_score", "crps", "bias", "high_bias"], (0.0, np.inf)),
     **dict.fromkeys(["difference", "log_difference", "value_difference"], (-np.inf, np.inf)),
 }
 
@@ -60,6 +60,11 @@ class Cases:
         places = np.flatnonzero(self.event)
         starts = episode_starts(self.rows[places], self.near)
         return places[starts], places[np.roll(starts, -1) - 1]  # each ends before the next
+
+    @cached_property
+    def orders(self) -> list[Array]:
+        """The cases of each series, here the only one, by rising probability."""
+        return [np.argsort(self.probability)]
 
     def bootstrap(self, *losses: Array, samples: int = SAMPLES, seed: int = 0) -> Bootstrap:
         """Return blocks that hold the dependence of the events, and of these losses."""

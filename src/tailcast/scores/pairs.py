@@ -1,5 +1,6 @@
 """The door of every score: forecasts and what happened, matched and checked."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,10 @@ import pandas as pd
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
 from tailcast.errors import TailcastError
+from tailcast.series.columns.names import listed
+
+_NUMBER = re.compile(r"(\d*\.?\d+)\D*$")  # the last in a heading
+_CROSSING = 1e-9  # of a quantile's size, by which rounding may put it under the one before
 
 
 def complete(**columns: Any) -> tuple[list[Array], Array | slice]:
@@ -17,7 +22,7 @@ def complete(**columns: Any) -> tuple[list[Array], Array | slice]:
     the second may be one number for all rows.
     """
     first = next(iter(columns.values()))
-    arrays = [_numbers(name, _matched(name, column, first)) for name, column in columns.items()]
+    arrays = [as_numbers(name, _matched(name, column, first)) for name, column in columns.items()]
     arrays[2:] = [np.broadcast_to(a, arrays[0].shape) if a.ndim == 0 else a for a in arrays[2:]]
     if any(array.ndim != 1 or array.shape != arrays[0].shape for array in arrays):
         shapes = ", ".join(f"{name} {a.shape}" for name, a in zip(columns, arrays, strict=True))
@@ -69,6 +74,31 @@ def as_event(values: Array) -> Mask:
     return happened
 
 
+def quantile_table(table: pd.DataFrame) -> tuple[Array, pd.DataFrame]:
+    """Return the probabilities in headings such as 0.9, "q90" or "90%", and the table in order."""
+    found = [_NUMBER.search(str(heading)) for heading in table]
+    chances = np.array([float(number[1]) if number else np.nan for number in found])
+    if (chances >= 1).any():
+        chances /= 100
+    if not (len(set(chances)) == len(chances) > 0 and ((chances > 0) & (chances < 1)).all()):
+        raise TailcastError(
+            f"The quantiles' columns are {listed(table)}, but each must name its own probability, "
+            "between 0 and 1: 0.9, q90 or 90%."
+        )
+    table = table.iloc[:, np.argsort(chances)]
+    values = as_numbers("quantiles", table)
+    falls = values[:, 1:] < values[:, :-1] - _CROSSING * np.abs(values[:, :-1])
+    if falls.any():
+        row, k = np.argwhere(falls)[0]
+        raise TailcastError(
+            f"The quantiles cross at {falls.any(axis=1).sum():,} of {len(table):,} origins. At "
+            f"{table.index[row]}, {table.columns[k]} is {values[row, k]:g} but "
+            f"{table.columns[k + 1]} is {values[row, k + 1]:g}. Check the headings, or sort each "
+            "row, which never worsens the score."
+        )
+    return np.sort(chances), pd.DataFrame(values, table.index, table.columns, copy=False)
+
+
 def _matched(name: str, column: Any, first: Any) -> Any:
     labelled = isinstance(column, pd.Series) and isinstance(first, pd.Series)
     if not labelled or column.index.equals(first.index):
@@ -82,7 +112,7 @@ def _matched(name: str, column: Any, first: Any) -> Any:
     return column.reindex(first.index)
 
 
-def _numbers(name: str, column: Any) -> Array:
+def as_numbers(name: str, column: Any) -> Array:
     try:
         array = np.asarray(column)
         if array.dtype == object:

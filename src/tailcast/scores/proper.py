@@ -1,11 +1,14 @@
 """Proper scores, on which honesty does best (Gneiting and Raftery 2007). Lower is better."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from tailcast._support import checks
 from tailcast._support.types import Array, Mask
-from tailcast.scores.pairs import complete, pairs
+from tailcast.scores.pairs import complete, pairs, quantile_table
 
 FLOOR = 1e-6  # the least chance that the log score reads: one wrong certainty costs 13.8
 
@@ -56,6 +59,36 @@ def pinball(quantile: ArrayLike, outcome: ArrayLike, chance: float) -> float:
     excess = np.subtract(happened, forecast, dtype=float)
     share = chance * excess.sum()
     return float((share - np.minimum(excess, 0, out=excess).sum()) / len(excess))
+
+
+def crps(quantiles: Any, outcomes: ArrayLike) -> float:
+    """Return the mean continuous ranked probability score, in the outcomes' units: 0 is perfect.
+
+    ``quantiles`` is a table with one row an origin, whose columns are probabilities. The score is
+    twice their mean pinball loss, which holds with ties and bounds. It nears the integral
+    ``∫ (F(x) - [outcome ≤ x])² dx`` as evenly spread probabilities grow many; with few, compare
+    only forecasts of the same ones.
+
+    References
+    ----------
+    Gneiting and Ranjan (2011), J. Bus. Econ. Stat. 29, 411-422.
+
+    Examples
+    --------
+    >>> crps({0.25: [1.0], 0.75: [3.0]}, [4.0])
+    1.5
+    """
+    chances, table = quantile_table(pd.DataFrame(quantiles))
+    places = pd.Series(np.arange(len(table)), table.index).where(table.notna().all(axis=1))
+    labelled = places if isinstance(quantiles, pd.DataFrame) else places.to_numpy()
+    (_, happened), rows = complete(quantiles=labelled, outcomes=outcomes)
+    return float(2 * pinball_losses(table.to_numpy()[rows], happened[:, None], chances).mean())
+
+
+def pinball_losses(quantiles: Array, outcomes: Array, chances: Array) -> Array:
+    """Return the pinball loss of each quantile."""
+    excess = outcomes - quantiles
+    return np.multiply(excess, chances - (excess < 0), out=excess)
 
 
 def brier_losses(probability: Array, event: Mask) -> Array:

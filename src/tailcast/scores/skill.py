@@ -205,7 +205,6 @@ def score(
         against_rivals["skill_vs_forecasts"] = _paired_losses(probability, outside, event)
     gain = brier_losses(reference, event) - squared
     bootstrap = cases.bootstrap(squared, gain, samples=samples, seed=seed)
-    order = np.argsort(probability)
 
     def scores_among(among: Mask, usual: Array) -> dict[str, float]:
         origins, events = bootstrap.total(among), bootstrap.total(among & event)
@@ -216,7 +215,7 @@ def score(
             "log_score": ratio(bootstrap.total(logarithmic * among), origins),
             "bias": ratio(bootstrap.total(chance), events),
             "high_bias": ratio(bootstrap.total(chance**2), bootstrap.total(chance * event)),
-            "auc": bootstrap.auc(probability, event, among, order),
+            "auc": bootstrap.auc(probability, event, among, cases.orders),
         }
         contests = {
             "brier_skill": (squared, brier_losses(usual, event)),

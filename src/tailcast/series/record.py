@@ -225,7 +225,7 @@ class Record:
 
     def locate(self, labels: Any) -> Array:
         """Return the positions in ``index`` of a time or times, as users type them."""
-        index, axis = self.index, self.axis
+        index = self.index
         try:
             asked = _as_stamps(labels if pd.api.types.is_list_like(labels) else [labels], index)
         except (ValueError, TypeError, OverflowError):
@@ -233,18 +233,30 @@ class Record:
         span = f"from {index[0]} to {index[-1]}"
         if not len(asked) or asked.hasnans:
             raise TailcastError(f"{labels!r:.80} is no time of these data, which run {span}.")
-        found = index.get_indexer(asked)
-        if (found >= 0).all():
-            return found
-        nearest = index.get_indexer(asked, method="nearest")
-        in_slot = np.abs(axis.calendar.steps_from_slot(asked, index[nearest])) <= axis.tolerance
-        if not in_slot.all():
-            k = int(np.argmin(in_slot))
+        found = self.find(asked)
+        if (found < 0).any():
+            lost = asked[found < 0][:1]
+            (nearest,) = index[index.get_indexer(lost, method="nearest")]
             raise TailcastError(
-                f"There is no origin at {asked[k]}. The nearest is {index[nearest[k]]}, and the "
-                f"data run {span}."
+                f"There is no origin at {lost[0]}. The nearest is {nearest}, and the data run "
+                f"{span}."
             )
-        return nearest
+        return found
+
+    def find(self, stamps: pd.Index) -> Array:
+        """Return the position in ``index`` of the step that each stamp is on, or else -1."""
+        index, axis = self.index, self.axis
+        try:
+            asked = _as_stamps(stamps, index)
+        except (ValueError, TypeError, OverflowError):
+            return np.full(len(stamps), -1)
+        found = index.get_indexer(asked)
+        lost = np.flatnonzero((found < 0) & asked.notna())
+        if len(lost):
+            nearest = index.get_indexer(asked[lost], method="nearest")
+            away = np.abs(axis.calendar.steps_from_slot(asked[lost], index[nearest]))
+            found[lost] = np.where(away <= axis.tolerance, nearest, -1)
+        return found
 
 
 def prepare(

@@ -1,6 +1,7 @@
 """``tailcast backtest``."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,14 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import tailcast as tc
-from tailcast._support.words import tabulated, wrapped
+from tailcast._support.words import BLANK, tabulated, wrapped
 from tailcast.cli.backtest_options import Costs, Hold, WalkOptions
 from tailcast.cli.fit_options import FitFlags, RunOptions, needs_level
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import Without, command_line, given
-from tailcast.cli.numbers import number, number_or_text, span_option
-from tailcast.cli.options import Source, Unit
+from tailcast.cli.numbers import chances_by_tier, number, number_or_text, span_option
+from tailcast.cli.options import Unit
 from tailcast.cli.outputs import Outputs
+from tailcast.cli.prometheus_options import FilesOrQuery, PrometheusOptions
+from tailcast.cli.terminal import say
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
@@ -25,7 +28,9 @@ if TYPE_CHECKING:
 _FLEET_COLUMNS = "tier level horizon episodes brier_skill auc trusted value worthwhile still_right"
 
 
-def _chance_or_word(text: str) -> float | str:
+def _chance_or_word(text: str) -> Any:
+    if "=" in text:
+        return chances_by_tier(text)
     return number(text) if text.endswith("%") else number_or_text(text)
 
 
@@ -37,7 +42,8 @@ class AlarmOptions:
     threshold: Annotated[
         Any,
         Option(
-            help="The chance to act at (default: cost / loss), or 'learn' from earlier blocks.",
+            help="The chance to act at (default: cost / loss), or 'learn' from earlier blocks. "
+            "A network's may be by tier: yellow=0.5,red=0.1.",
             parser=_chance_or_word,
             metavar="<str>",
         ),
@@ -48,10 +54,21 @@ class AlarmOptions:
     per: Annotated[
         Any, span_option("year, month, week, day, hour, minute, or a count of steps.")
     ] = None
+    against: Annotated[
+        str | None, Option(help="Set the alarm beside simple rules: static:80,linear:1h.")
+    ] = None
+
+    def check(self, costs: Costs) -> None:
+        """Refuse a mistake before any long work."""
+        from tailcast.backtesting.rivals import Rival
+
+        costs.ratio()
+        Rival.all_of(self.against or ())
 
 
 def run(
-    source: Source,
+    files: FilesOrQuery,
+    remote: PrometheusOptions,
     fit: FitFlags,
     runs: RunOptions,
     costs: Costs,
@@ -65,22 +82,30 @@ def run(
     unit: Unit = None,
 ) -> None:
     """Replay the past, and say whether the forecast can be trusted and is worth acting on."""
-    from tailcast.backtesting.review import Review
-
-    costs.ratio()
+    alarm.check(costs)
+    groups = files, remote.shown, fit, runs, costs, alarm, walk, fleet
+    repeat = partial(command_line, "backtest", *groups, model=model, unit=unit, **outputs.for_page)
+    source, fleet = remote.fetched(files, fit, fleet, model, unit=unit)
     outputs.check(*source.files, *runs.files, model, fleet.levels, fleet.inputs)
-    if outputs.report:
-        fit.refuse_several_levels()
     if fleet.by:
-        if not given(costs) and alarm.threshold is None and alarm.budget is None:
+        is_pooled = outputs.report or alarm.against or isinstance(alarm.threshold, dict)
+        if not (is_pooled or given(costs)) and alarm.threshold is None and alarm.budget is None:
             for name in given(alarm):
                 raise TailcastError(
                     f"--{name} with --by needs an alarm: give costs or a --threshold."
                 )
         options = fleet.arguments(source, fit, model) | given(walk, costs, alarm)
         options |= runs.arguments(source.dates, fleet.by)
-        table = fleet.run(tc.fleet.backtest, source, **options)
-        emit_fleet(outputs, table, table.filter(_FLEET_COLUMNS.split()))
+        found = fleet.run(tc.fleet.verify if is_pooled else tc.fleet.backtest, source, **options)
+        table = found.series if is_pooled else found
+        shown = table.filter(_FLEET_COLUMNS.split())
+        if not given(costs):
+            shown = shown.drop(columns=["value", "worthwhile"], errors="ignore")
+        emit_fleet(
+            outputs, table, shown, lambda: replace(pages.network_page(found), command=repeat())
+        )
+        if is_pooled and not outputs.json:
+            say(f"\n{found!r}")
         return
     saved = fit.load(model) if model else None
     if saved and (fit.above, fit.below) == (None, None) and not saved.question.level:
@@ -94,26 +119,38 @@ def run(
         fit.require_level()
     if outputs.report and (saved.horizons.is_list if saved else "," in str(fit.horizon)):
         raise TailcastError("A backtest's --report takes one horizon. Choose it with --horizon.")
-    side = "above" if fit.below is None else "below"
-    levels: list[dict[str, Any]]
-    levels = [{side: value} for value in dict.fromkeys(getattr(fit, side) or [None])]
+    levels = levels_of(fit, outputs)
     with collect_notices() as notices:
         fitted = {"data": source.read_for(saved, None), "model": saved} if saved else None
         arguments = (fitted or fit.read(source)) | levels[0]
         check = tc.backtest(**arguments, **runs.arguments(source.dates), **given(walk))
     check = replace(check, notices=tuple(notices)).in_unit(unit)
+    method = None if saved else check.forecast.traits.name
+    emit_reviews(outputs, check, levels, given(costs, alarm), repeat(method=method))
+
+
+def levels_of(fit: FitFlags, outputs: Outputs) -> list[dict[str, Any]]:
+    """Return each level to review, as a keyword argument."""
+    if outputs.report:
+        fit.refuse_several_levels()
+    side = "above" if fit.below is None else "below"
+    return [{side: value} for value in dict.fromkeys(getattr(fit, side) or [None])]
+
+
+def emit_reviews(
+    outputs: Outputs, check: "tc.Backtest", levels: list[Any], rule: dict[str, Any], command: str
+) -> None:
+    """Give the verdicts at each level and horizon. ``command`` makes the report again."""
+    from tailcast.backtesting.review import Review
+
     by_horizon = {horizon.label: check.at(horizon.steps) for horizon in check.forecast.horizons}
     reviews = {}
     for level, (label, one) in product(levels, by_horizon.items()):
-        review = Review.of(one, **level, **given(costs, alarm))
+        review = Review.of(one, **level, **rule)
         reviews[review.level.value, label] = review
     if check.forecast.horizons.is_list or len(levels) > 1:
         _emit_several(outputs, reviews)
         return
-    groups = source, fit, runs, costs, alarm, walk
-    method = None if saved else check.forecast.traits.name
-    others = {"method": method, "model": model, "unit": unit}
-    command = command_line("backtest", *groups, **others, **outputs.for_page)
     outputs.emit(
         review,
         text=lambda: _text(review),
@@ -161,4 +198,10 @@ def _emit_coverage(outputs: Outputs, check: "tc.Backtest") -> None:
 
 
 def _text(review: "Review") -> str:
-    return "\n\n".join([review.question, review.summary, review.scores.table().to_string()])
+    from tailcast.backtesting.alarm import span_words
+
+    parts = [review.question, review.summary, review.scores.table().to_string()]
+    if review.rivals is not None:
+        warnings = review.rivals.median_warning.map(span_words)
+        parts.append(tabulated(review.rivals.assign(median_warning=warnings), ".3g", BLANK))
+    return "\n\n".join(parts)

@@ -8,13 +8,15 @@ from typer import Option
 import tailcast as tc
 from tailcast.cli.fit_options import FitFlags, RunOptions
 from tailcast.cli.fleet_options import FleetOptions, warn_of_failures
-from tailcast.cli.options import Ahead, Source
+from tailcast.cli.options import Ahead
 from tailcast.cli.outputs import Json, Outputs
+from tailcast.cli.prometheus_options import FilesOrQuery, PrometheusOptions
 from tailcast.cli.terminal import say, say_json
 
 
 def run(
-    source: Source,
+    files: FilesOrQuery,
+    remote: PrometheusOptions,
     fit: FitFlags,
     runs: RunOptions,
     fleet: FleetOptions,
@@ -24,6 +26,7 @@ def run(
 ) -> None:
     """Fit a model, or one for each series, and save it for --model."""
     fit.refuse_several_levels()
+    source, fleet = remote.fetched(files, fit, fleet, None, ahead=ahead)
     Outputs(output).check(*source.files, *runs.files, ahead, fleet.levels, fleet.inputs)
     if fleet.by:
         options = fleet.arguments(source, fit, None) | runs.arguments(source.dates, fleet.by)

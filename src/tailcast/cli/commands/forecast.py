@@ -14,8 +14,9 @@ from tailcast.cli.fit_options import FitFlags, RunOptions, needs_level
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
 from tailcast.cli.groups import NotWith, Without
 from tailcast.cli.numbers import number_option
-from tailcast.cli.options import Ahead, Source, Unit
+from tailcast.cli.options import Ahead, Unit
 from tailcast.cli.outputs import Outputs
+from tailcast.cli.prometheus_options import FilesOrQuery, PrometheusOptions
 from tailcast.errors import TailcastError, collect_notices
 from tailcast.report import pages
 
@@ -51,7 +52,8 @@ class ExitOptions:
 
 
 def run(
-    source: Source,
+    files: FilesOrQuery,
+    remote: PrometheusOptions,
     fit: FitFlags,
     runs: RunOptions,
     status: ExitOptions,
@@ -78,6 +80,10 @@ def run(
     status.check()
     if quantile is not None:
         checks.fraction("--quantile", quantile)
+    if fleet.by and outputs.report:
+        raise TailcastError("--report does not go with --by. Leave one out.")
+    of_one = {"why": why, "ahead": ahead, "unit": unit, "report": outputs.report}
+    source, fleet = remote.fetched(files, fit, fleet, model, **of_one)
     outputs.check(*source.files, *runs.files, ahead, model, fleet.levels, fleet.inputs)
     if fleet.by:
         options = fleet.arguments(source, fit, model) | {"quantile": quantile}
@@ -108,7 +114,7 @@ def run(
     answer, stale = now.answer, now.is_stale(status.max_age)
 
     def text() -> str:
-        last = freshness(answer, now.age_seconds)
+        last = freshness(now)
         if stale:
             return f"No forecast: the data are stale (--max-age {status.max_age}).\n{last}"
         reasons = [reasons_text(now)] if why else []

@@ -7,9 +7,12 @@ from typer import Option
 
 import tailcast as tc
 from tailcast._support.words import MIDNIGHT, counted, in_columns, significant
+from tailcast.cli.fit_options import FitFlags
+from tailcast.cli.fleet_options import FleetOptions
 from tailcast.cli.groups import command_line
 from tailcast.cli.options import Source
 from tailcast.cli.outputs import Json
+from tailcast.cli.prometheus_options import FilesOrQuery, PrometheusOptions
 from tailcast.cli.terminal import say, say_json
 from tailcast.errors import TailcastError
 
@@ -27,7 +30,8 @@ _FIGURES = {
 
 
 def run(
-    source: Source,
+    files: FilesOrQuery,
+    remote: PrometheusOptions,
     target: Annotated[str | None, Option(help="The column to suggest a forecast for.")] = None,
     json: Json = False,
 ) -> None:
@@ -37,7 +41,8 @@ def run(
     """
     from tailcast.model.archive import is_archive
 
-    if all(map(is_archive, source.files)):
+    source, _ = remote.fetched(files, FitFlags(), FleetOptions(), None)
+    if source.files and all(map(is_archive, source.files)):
         source.refuse_options("a saved model")
         if target is not None:
             raise TailcastError("--target has no effect on a saved model. Leave it out.")
@@ -46,7 +51,7 @@ def run(
         return
     data = source.read()
     summary = tc.inspect(data, target=target)
-    command = summary.question and _command(source, summary.question)
+    command = summary.question and _command(files, remote, summary.question)
     if json:
         told = {key: data.attrs[key] for key in ("source", "notices")}
         say_json(summary.to_dict() | told | {"command": command})
@@ -126,6 +131,7 @@ def _table(summary: "Summary") -> str:
     return in_columns(rows, "<<<" + ">" * (1 + len(_FIGURES)) + "<")
 
 
-def _command(source: Source, question: Mapping[str, Any]) -> str:
+def _command(source: Source, remote: PrometheusOptions, question: Mapping[str, Any]) -> str:
     missing = [*(source.missing or []), *question.get("missing", [])]
-    return command_line("forecast", source, **{**question, "missing": missing})
+    asked = {**question, "missing": missing} | ({"target": None} if remote.query else {})
+    return command_line("forecast", source, remote.shown, **asked)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -120,14 +119,7 @@ class Asked:
     unit: Annotated[str | None, Option(help="The values' unit, such as m.")] = None
 
 
-@dataclass(frozen=True)
-class LevelOutputs(Outputs):
-    """Groups are no fleet, so they have a report."""
-
-    report: Annotated[Path | None, Option(help="Write a report to this HTML file.")] = None
-
-
-def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: LevelOutputs) -> None:
+def run(source: Source, options: ExtremesOptions, asked: Asked, outputs: Outputs) -> None:
     """Give the 10-year and 100-year levels, and others, with intervals."""
     outputs.check(*source.files)
     check_percentages(False, above=options.above, below=options.below)

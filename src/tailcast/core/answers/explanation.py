@@ -1,6 +1,6 @@
 """Why a chance is what it is: each input is made ordinary in turn, and the method is asked again.
 
-A new kind of input is one more generator of ``Alternative``, listed in ``explain``.
+A new kind of input is one more generator of ``Alternative``, listed in ``_alternatives``.
 """
 
 import math
@@ -30,6 +30,8 @@ _STRETCHES = 3  # of the series' own past, which stand in for the latest
 _SHIFT_DAYS = 93.25  # a quarter of a year, two days of the week, and a quarter of a day
 _DRY_SHARE = 0.25  # of values that are 0 in an amount, such as rain
 _MOST_OF_IT = 0.9  # of an amount's effect, that its latest few steps must have to be named alone
+_SURE = 0.99  # past this chance, few inputs move it, so their effect on the peak is told too
+_UNMOVED = 0.9  # the chance that is left without such an input
 _LEAST_EFFECT = 0.005  # that is worth a sentence, if it is also a tenth of the greater chance
 
 
@@ -43,13 +45,17 @@ class Alternative(NamedTuple):
 
 @dataclass(frozen=True)
 class Moment:
-    """One origin, whose recent rows can be changed and run again."""
+    """One origin, whose recent rows can be changed and run again.
+
+    If it is ``of_peak``, the outcome's median stands in for the chance throughout.
+    """
 
     record: Record
     question: Question
     part: Part
     row: int
     level: Level
+    of_peak: bool = False
 
     @cached_property
     def rows(self) -> Grid:
@@ -67,6 +73,8 @@ class Moment:
         """Return the chance after these recent rows; ``afresh``, as if none came before them."""
         state = self.part.checkpoints.runner.start() if afresh else self._state
         distribution = self.part.again(state, rows).whole
+        if self.of_peak:
+            return float(distribution.quantile(0.5)[0, -1])
         return float(distribution.crossing(self.level.side, np.array([self.level.value]))[0, -1])
 
     def so_far(self, column: Array) -> Array:
@@ -88,10 +96,9 @@ class Moment:
         return self.part.checkpoints.before_recent(self.row)
 
 
-def explain(moment: Moment) -> pd.DataFrame:
+def explain(moment: Moment, *, has_peak: bool) -> pd.DataFrame:
     """Return the table of ``Forecast.explain``."""
-    kinds = (_own_past, _covariates, _known_ahead, _forecasts, _calendar)
-    found = [other for kind in kinds for other in kind(moment)]
+    found = _alternatives(moment)
     table = pd.DataFrame(
         {
             "effect": [moment.chance - other.chance for other in found],
@@ -100,13 +107,45 @@ def explain(moment: Moment) -> pd.DataFrame:
         },
         pd.Index([other.name for other in found], name="input"),
     )
+    table["peak_effect"] = math.nan
+    if moment.chance > _SURE and has_peak and not moment.record.schema.limits:
+        peak = replace(moment, of_peak=True)
+        others = _alternatives(peak)
+        table["peak_effect"] = [peak.chance - other.chance for other in others]
+        is_unmoved = (table.otherwise > _UNMOVED) & table.peak_effect.notna()
+        table["reason"] = table.reason.mask(is_unmoved, [_on_peak(peak, own) for own in others])
+        table = table.sort_values("peak_effect", key=abs, ascending=False, kind="stable")
+        moved = table.effect.where(table.otherwise <= _UNMOVED, 0)
+        return table.iloc[np.argsort(-moved.to_numpy(), kind="stable")]
     return table.sort_values("effect", key=abs, ascending=False, kind="stable")
+
+
+def readings(record: Record, row: int) -> str:
+    """Return the columns that have limits, such as "hs at 0.9 m and wind at 8 m/s"."""
+    pairs = zip(record.schema.limits, record.grid.covariates[row], strict=False)
+    return " and ".join(limit.reading(approach) for limit, approach in pairs)
+
+
+def _alternatives(moment: Moment) -> list[Alternative]:
+    kinds = (_own_past, _covariates, _known_ahead, _forecasts, _calendar)
+    return [other for kind in kinds for other in kind(moment)]
+
+
+def _on_peak(peak: Moment, other: Alternative) -> str:
+    question, target = peak.question, peak.record.schema.target
+    what = {"max": "peak", "min": "low", "end": "value"}.get(question.outcome, question.outcome)
+    then, now = (
+        f"{value:.1%}" if question.relative else peak.amount(value, target)
+        for value in (other.chance, peak.chance)
+    )
+    return f"the expected {what} of {now} would be {then} {other.words}"
 
 
 def reasons(table: pd.DataFrame) -> list[str]:
     """Return those of an explanation's reasons that are worth telling, strongest first."""
     greater = table.otherwise + table.effect.clip(lower=0)
     matters = table.effect.abs() >= (greater / 10).clip(lower=_LEAST_EFFECT)
+    matters |= table.peak_effect.abs() > table.peak_effect.abs().max() / 10
     return list(table.reason[matters][:MOST_REASONS])
 
 
@@ -125,14 +164,15 @@ def _own_past(moment: Moment) -> Iterator[Alternative]:
     past = moment.so_far(grid.target)
     ends = np.flatnonzero(~np.isnan(past))
     ends = ends[ends >= min(RECENT, ends[-1] // 2)]
-    subject = f"the {schema.target}" if schema.limits else schema.target
-    words = f"had {subject} been moving as it usually does"
+    words = f"had {schema.target} been moving as it usually does"
     if not moment.question.is_change:
         usual = np.nanmedian(past)
         distances = np.abs(past[ends] - usual)
         ends = ends[distances <= np.quantile(distances, 0.02)]
         now, then = (moment.amount(value, schema.target) for value in (past[-1], usual))
-        words = f"had {subject} been ordinary of late (near {then}; it is {now})"
+        words = f"with {schema.target} at its usual {then} (it is {now})"
+    if schema.limits:
+        words = f"in usual conditions, and not with {readings(moment.record, moment.row)}"
     places = (2 * np.arange(_STRETCHES) + 1) * len(ends) // (2 * _STRETCHES)
     chances = []
     for stop in moment.row + 2 - len(past) + ends[places]:

@@ -1,4 +1,4 @@
-"""Empirical distributions: a centre plus one of many past errors, or a few members an origin."""
+"""Empirical distributions: a centre plus one of many past errors, a few members, or quantiles."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core.distributions.quantiles import rank
+from tailcast.core.distributions.quantiles import rank, search
 from tailcast.core.level import TIE
 
 
@@ -76,6 +76,57 @@ class Members:
             whole = ~np.isnan(self.outcomes) @ self.weights
             return crossed @ self.weights / np.where(whole, whole, np.nan)
         return _count(crossed) / np.where(self.sizes, self.sizes, np.nan)
+
+
+@dataclass(frozen=True)
+class Quantiles:
+    """``values`` has the shape (origins, quantiles), and ascends with two or more ``chances``.
+
+    The log odds are linear between two quantiles, and go on so past the outer ones, up to any
+    ``floor`` or ``ceiling``. A value that several quantiles share holds the chance up to halfway
+    to the next one.
+
+    >>> quantiles = Quantiles(np.array([[1.0, 2.0, 3.0]] * 2), np.array([0.1, 0.5, 0.9]))
+    >>> quantiles.above(np.array([3.0, 2.5])).round(6)
+    array([0.1 , 0.25])
+    """
+
+    values: Array
+    chances: Array
+    floor: float | None = None
+    ceiling: float | None = None
+
+    def above(self, levels: Array) -> Array:
+        return 1 - self._share(levels, np.less_equal)
+
+    def below(self, levels: Array) -> Array:
+        return self._share(levels, np.less)
+
+    def quantile(self, chance: float) -> Array:
+        if chance in self.chances:
+            return self.values[:, np.searchsorted(self.chances, chance)]
+        return search(self, len(self.values), chance)
+
+    def _share(self, levels: Array, is_under: np.ufunc) -> Array:
+        values, last = self.values, len(self.chances) - 1
+        count = _count(is_under(values, levels[:, None]))
+        k, rows = count.clip(1, last), np.arange(len(values))
+        low, high = values[rows, k - 1], values[rows, k]
+        halfway = (self.chances[k - 1] + self.chances[k]) / 2
+        is_tied_low = (k > 1) & (values[rows, k - 2] == low)
+        is_tied_high = (k < last) & (values[rows, np.minimum(k + 1, last)] == high)
+        first = np.where(is_tied_low, halfway, self.chances[k - 1])
+        second = np.where(is_tied_high, halfway, self.chances[k])
+        with np.errstate(all="ignore"):
+            along = (levels - low) / (high - low)
+            odds = (1 - first) / first
+            odds *= ((1 - second) / second / odds) ** along
+            shares = np.where(low == high, count > 0, 1 / (1 + odds))
+        if self.floor is not None:
+            shares[~is_under(self.floor, levels)] = 0
+        if self.ceiling is not None:
+            shares[is_under(self.ceiling, levels)] = 1
+        return np.where(np.isnan(values.sum(axis=1)), np.nan, shares)
 
 
 def _count(flags: Array) -> Array:

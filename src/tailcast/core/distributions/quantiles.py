@@ -21,7 +21,7 @@ def quantile(distribution: Distribution, origins: int, chance: float) -> Array:
     return search(distribution, origins, chance)
 
 
-def rank(chance: float, sizes: Array | int) -> Array:
+def rank(chance: Array | float, sizes: Array | int) -> Array:
     """Return a quantile's place, from 0, among so many sorted and equally likely values."""
     return np.maximum(np.ceil(chance * sizes - 1e-9).astype(np.int64) - 1, 0)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
+from tailcast.core.distributions.empirical import Quantiles
 from tailcast.core.labels import trailing
 from tailcast.core.level import Level
 from tailcast.core.outcomes import OUTCOMES
@@ -88,6 +89,11 @@ class Guide:
         """How many steps of a run are ever read."""
         return self.patience + self.questions[-1].reach + 1
 
+    @cached_property
+    def has_quantiles(self) -> bool:
+        """Whether the members are two or more quantiles."""
+        return len(self.archive.probabilities) > 1
+
     def summaries(self, first: int, count: int) -> Array:
         """Return them for consecutive slots: shape (origins, questions, columns).
 
@@ -119,6 +125,7 @@ class Guide:
     def at_its_word(self, record: Record, question: Question, level: Level) -> Array:
         """Return, at each row, the share of the members in which the outcome crosses the level.
 
+        Quantiles give their own chance, as if each were one path.
         It is NaN where the runs stop before the window does, or do not forecast the target.
         """
         shares = np.full(len(record.grid), np.nan)
@@ -132,6 +139,8 @@ class Guide:
                 present = record.grid.target[batch.origins, None]
                 foretold = (foretold - present) / question.change_unit(present)
             share = _mean(np.where(np.isnan(foretold), np.nan, level.crossed(foretold)), axis=1)
+            if self.has_quantiles:
+                share = _chance_from(foretold, self.archive.probabilities, question, level)
             shares[batch.origins] = np.where(column.reach >= question.reach, share, np.nan)
         return shares
 
@@ -263,6 +272,18 @@ class _Column:
     @cached_property
     def _latest(self) -> Array:
         return _held(self._patched)
+
+
+def _chance_from(outcomes: Array, chances: Array, question: Question, level: Level) -> Array:
+    """Return a level's chance from each quantile's outcome; NaN where a run lacks a quantile."""
+    if outcomes.shape[1] < len(chances):
+        return np.full(len(outcomes), np.nan)
+    if question.is_change and question.direction < 0:  # the lowest quantile falls farthest
+        chances = 1 - chances[::-1]
+    quantiles = Quantiles(np.sort(outcomes, axis=1), chances)
+    levels = np.full(len(outcomes), level.value)
+    ask, opposite = (quantiles.above, quantiles.below)[:: level.sign]
+    return 1 - opposite(levels) if level.reaching else ask(levels)
 
 
 def _mean(values: Array, axis: int) -> Array:

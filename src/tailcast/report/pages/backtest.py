@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from tailcast._support.words import (
     percent,
     share,
     stamps,
+    with_interval,
     with_unit,
 )
+from tailcast.backtesting.alarm import Alarm, span_words
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.review import Review
 from tailcast.core.guidance.learning import at_hand
@@ -24,11 +27,17 @@ from tailcast.plots import verification
 from tailcast.plots.history import timeline
 from tailcast.report.layout import Block, Chart, Fact, Finding, Page, Section, TextTable, Tone
 from tailcast.scores.skill import Scores, Verdict
+from tailcast.series.columns.names import listed
 
 _TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}
 _ANSWERS = {"Not shown": "Not proven"}  # on a page, the former reads as "hidden"
 _LEAST_CLOSE_UP = 20  # steps on each side of a crossing
 _WORST = 5
+_GIVEN = {
+    "chances": "The chances were taken as they were given.",
+    "quantiles": "The level's chance was interpolated between the quantiles, or beyond them.",
+    "members": "The level's chance is the share of the members that cross it.",
+}
 _SCORES = {
     "origins": "Forecasts",
     "events": "Windows with a crossing",
@@ -50,16 +59,17 @@ _SCORES = {
 
 def backtest_page(review: Review) -> Page:
     """Return the page of a review. The caller adds the command that made it."""
-    findings = [
-        Finding(question, _answer(verdict), verdict.reason, _TONES.get(verdict.answer, "unsure"))
-        for question, verdict in review.verdicts.items()
-    ]
+    findings = [finding(question, verdict) for question, verdict in review.verdicts.items()]
     sections = [Section("What happened", list(_history(review)))]
     if 0 < review.scores.events < review.scores.origins:
         sections.append(Section("Do the chances mean what they say?", list(_trust(review))))
         sections.append(Section("For whom does an alarm pay?", list(_worth(review))))
+    if review.rivals is not None:
+        sections.append(Section("Against simple rules", rules_blocks(review.rivals.reset_index())))
     sections.append(Section("Where it went wrong", _mistakes(review)))
     sections.append(Section("The scores", _scores(review.scores)))
+    if review.distribution is not None:
+        sections.append(Section("The whole distribution", _distribution(review)))
     return Page(
         review.question,
         review.basis,
@@ -67,6 +77,52 @@ def backtest_page(review: Review) -> Page:
         sections,
         notices=_handling(review),
     )
+
+
+def finding(question: str, verdict: Verdict) -> Finding:
+    """Return a verdict's card."""
+    return Finding(question, _answer(verdict), verdict.reason, _TONES.get(verdict.answer, "unsure"))
+
+
+def rules_blocks(table: pd.DataFrame) -> list[Block]:
+    """Set alarms side by side. The table's first column names them."""
+    cells = {
+        "Rule": table.iloc[:, 0],
+        "Caught": table.caught,
+        "Missed": table.missed,
+        "False alarms": table.false_alarms,
+        "Typical warning": table.median_warning.map(span_words),
+        "Time on": table.time_on.map(percent),
+    }
+    return [
+        TextTable(pd.DataFrame(cells)),
+        "A static rule is on while the value is past its number. A linear one is on while a "
+        "straight line through its span passes the level by the window's end.",
+    ]
+
+
+def _distribution(review: Review) -> list[Block]:
+    found, histogram = review.distribution, review.check.pit()
+    assert found is not None
+    task = review.check.task
+    unit = "" if task.question.relative else task.record.schema.unit
+    names = {"crps": with_unit("CRPS", unit), "crps_skill": "CRPS skill"}
+    cells = [
+        with_interval(found[n], found[f"{n}_lower"], found[f"{n}_upper"], "#.3g") for n in names
+    ]
+    return [
+        "These judge the forecast at every level at once. The CRPS is its typical distance from "
+        "the outcome. Its skill is 1 if perfect, and 0 if no better than all the past outcomes.",
+        TextTable(pd.DataFrame({"Score": names.values(), "All times": cells})),
+        Chart(
+            lambda ax: verification.pit(histogram, ax=ax),
+            "Where the outcomes fell (PIT)",
+            "Flat is right. High ends mean that the forecast was too sure, a hump that it was too "
+            "vague, and a high right end that it ran low.",
+            wide=True,
+            height=2.6,
+        ),
+    ]
 
 
 def _answer(verdict: Verdict) -> str:
@@ -79,8 +135,11 @@ def _close_up(review: Review, episode: int, title: str, caption: str) -> Chart:
     side = max(3 * check.task.question.reach, 3 * check.task.record.longest_stride, _LEAST_CLOSE_UP)
     first, stop = check.forecast.rows.searchsorted(np.add([-side, side + 1], crossing))
     start, end = check.forecast.index[[first, stop - 1]]
+    (mark,) = check.task.record.times(np.array([crossing]))
+    if not check.task.question.is_value:  # the curve is then of the window ahead
+        mark = None
     return Chart(
-        lambda ax: timeline(check, alarm=review.alarm, start=start, end=end, ax=ax),
+        lambda ax: timeline(check, alarm=review.alarm, start=start, end=end, mark=mark, ax=ax),
         title,
         caption,
         wide=True,
@@ -110,23 +169,35 @@ def _worst_miss(review: Review) -> Iterator[Block]:
         warning = f"only {alarm.axis.describe(int(episode.warning_steps))} of warning"
     (when,) = stamps([episode.crossed])
     caption = f"The level was crossed at {when}, with {warning} from {alarm.name}."
+    if episode.missed and episode.unwarned != episode.peak:
+        unwarned, peak = _figures(review, episode[["unwarned", "peak"]])
+        caption += (
+            f" It reached {unwarned} before the alarm came on. The episode went on to {peak}, at "
+            f"{stamps([episode.peaked])[0]}."
+        )
     if number == review.worst_episode:
         yield f"The worst miss is the most extreme episode, which is drawn above. {caption}"
     else:
         yield _close_up(review, number, "The worst miss, close up", caption)
 
 
+def _caught(alarm: Alarm) -> str:
+    return f"{alarm.caught:,} of {alarm.caught + alarm.missed:,}"
+
+
 def _facts(review: Review) -> Iterator[Block]:
     alarm = review.alarm
-    if alarm.episodes:
-        caught = f"{alarm.caught:,} of {alarm.episodes:,}"
+    if alarm.caught or alarm.missed:
         late = f"; {alarm.late:,} more late" if alarm.late else ""
-        yield Fact(caught, f"episodes caught in time by {alarm.name}{late}")
+        yield Fact(_caught(alarm), f"episodes caught in time by {alarm.name}{late}")
     if alarm.caught:
         yield Fact(alarm.warning, f"of warning, typically, from {alarm.name}")
     yield Fact(alarm.false_alarm_pace, f"false alarms per {alarm.span} from {alarm.name}")
     yield Fact(percent(alarm.time_on), f"of the time under {alarm.name}")
     said = [f"This alarm sounds {alarm.rule}."]
+    if alarm.under_way:
+        begun = stamps(alarm.crossings.crossed[alarm.crossings.under_way])
+        said.append(f"Under way when first seen, so neither caught nor missed: {listed(begun)}.")
     lead = review.check.task.question.lead
     if lead:
         said.append(f"In time means at least {alarm.axis.describe(lead)} before the crossing.")
@@ -192,8 +263,9 @@ def _savings(review: Review) -> TextTable:
     rows = [
         {
             "Cost, as a share of the loss": f"{cost_ratio:.0%}",
+            "Alarm at": alarm.rule.removeprefix("at a chance ").removeprefix("of "),
             "Expense saved": share(alarm.saving),
-            "Episodes caught": f"{alarm.caught:,} of {alarm.episodes:,}",
+            "Episodes caught": _caught(alarm),
             f"False alarms per {alarm.span}": alarm.false_alarm_pace,
             "Worth acting on?": _answer(alarm.verdict),
         }
@@ -228,18 +300,21 @@ def _mistakes(review: Review) -> list[Block]:
     task = review.check.task
     unit = "" if task.question.relative else task.record.schema.unit
     peak = with_unit("Peak" if sign > 0 else "Low", unit)
-    figures = _percentages if task.question.relative else aligned
+    figures = partial(_figures, review)
     episodes = alarm.crossings.sort_values("peak", ascending=sign < 0, kind="stable")
-    missed = episodes[~episodes.caught].head(_WORST)
+    missed = episodes[episodes.missed].sort_values("unwarned", ascending=sign < 0, kind="stable")
+    missed = missed.head(_WORST)
     short = episodes[episodes.caught].nsmallest(_WORST - len(missed), "warning_steps")
     false = alarm.alarms[~alarm.alarms.event.fillna(True)].nlargest(_WORST, "chance")
     blocks = list(_worst_miss(review))
     if len(missed):
-        cells = {"Crossed at": stamps(missed.crossed), peak: figures(missed.peak)}
+        cells = {"Crossed at": stamps(missed.crossed)}
+        cells[with_unit("Reached unwarned", unit)] = figures(missed.unwarned)
+        cells |= {peak: figures(missed.peak), "Its time": stamps(missed.peaked)}
         cells["Highest chance in time"] = missed.chance.map(percent, na_action="ignore")
         caption = _some_of(alarm.missed, "worst", "missed episode")
         blocks.append(TextTable(pd.DataFrame(cells), caption))
-    elif alarm.episodes:
+    elif alarm.caught:
         blocks.insert(0, "No episode was missed altogether.")
     short = short[short.warning_steps < task.question.reach]
     if len(short):
@@ -281,8 +356,10 @@ def _some_of(count: int, ranked: str, noun: str) -> str:
     return f"The only {noun}" if count == 1 else f"All {counted(count, noun)}"
 
 
-def _percentages(values: pd.Series) -> list[str]:
-    """Return fractions as percentages, with the decimals that give the largest three figures."""
+def _figures(review: Review, values: pd.Series) -> list[str]:
+    """Return outcomes as text; relative ones as percentages, the largest with three figures."""
+    if not review.check.task.question.relative:
+        return aligned(values)
     largest = 100 * values.abs().max() or 1
     return [f"{value:,.{max(decimals(largest, 3), 0)}%}" for value in values]
 
@@ -297,7 +374,7 @@ def _handling(review: Review) -> list[str]:
     check = review.check
     record = check.task.record
     schema = record.schema
-    first, last = stamps(record.index[[0, -1]])
+    first, last = stamps(record.times(np.array([0, len(record.grid) - 1])))
     tz = getattr(record.index, "tz", None)
     zone = f" ({tz})" if tz else ""
     series = f"The {schema.target}" if schema.limits else schema.target
@@ -313,7 +390,9 @@ def _handling(review: Review) -> list[str]:
         said.append(f"These were taken as known in advance: {_names(schema.known_ahead)}.")
     if schema.forecasts:
         said.append(_about_runs(review))
-    if check.model:
+    if check.given:
+        said.append(_GIVEN[check.given])
+    elif check.model:
         said.append("The model was fitted beforehand, and was not trained again.")
     else:
         said.append(
@@ -343,6 +422,8 @@ def _about_runs(review: Review) -> str:
     if provider.own is None:
         return f"{used} It does not forecast the series itself, so it has no score of its own."
     word = "the share of its members that cross" if provider.is_ensemble else "certain either way"
+    if review.check.task.guide and review.check.task.guide.has_quantiles:
+        word = "the chance that its quantiles give, recalibrated if the window has several steps"
     return f"{used} At its word, it is {word}; that is scored where it covers the whole window."
 
 
@@ -350,9 +431,12 @@ def repeatable_page(check: Backtest, name: str, asked: dict[str, Any], **shown: 
     """Return the page of a level and an alarm, with the calls that make it again from ``data``."""
     review = Review.of(check.in_unit(shown["unit"]), **asked)
     fitted = ["data", "model=model" if check.model else "", _arguments(check.options)]
+    call = "backtest"
+    if check.given:
+        call, fitted[1] = "verify", f"{check.given}={check.given}"
     code = (
         "import tailcast as tc\n\n"
-        f"check = tc.backtest({', '.join(filter(None, fitted))})\n"
+        f"check = tc.{call}({', '.join(filter(None, fitted))})\n"
         f"tc.report(check, {name!r}, {_arguments(asked | review.level.asked | shown)})"
     )
     return replace(backtest_page(review), command=code)

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from tailcast._support.words import BLANK, percent, shortened, stamp
+from tailcast._support.words import BLANK, percent, shortened, stamp, with_unit
 from tailcast.core.answers.caveats import CROSSED
 from tailcast.core.answers.explanation import reasons
 from tailcast.core.level import Level
 from tailcast.model.answer import STALE_STEPS, is_overdue
 from tailcast.model.outlook import Outlook
-from tailcast.model.outlook_text import freshness, limit_sentences
+from tailcast.model.outlook_text import at_most, freshness, limit_sentences, quantile_sentence
 from tailcast.plots import future
-from tailcast.report.layout import Alert, Bar, Block, Chart, Finding, Page, Section, TextTable, Tone
+from tailcast.report.layout import Alert, Bar, Block, Chart, Finding, Page, Section, TextTable
 
-_LIKELY, _POSSIBLE = 0.5, 0.05  # the chances from which a level's card is red, and amber
+_POSSIBLE = 0.05  # the chance from which a level's card says when
+_MOST_COLUMNS = 4  # of chances in one table, which must fit a phone
 _MOST_LETTERS = 22  # of a name in a table, which must fit a phone
 _LEAST_OLD_SECONDS = 60
 
@@ -24,17 +26,21 @@ def outlook_page(now: Outlook, max_age: object = None) -> Page:
     """Return the page. If the data are older than ``max_age``, it says so and gives no chance."""
     forecast = now.forecast
     schema = forecast.record.schema
-    title = f"Outlook for {forecast.question.describe_subject(schema)}"
+    subject = _own_name(now) if schema.limits else forecast.question.describe_subject(schema)
+    title = f"Outlook for {subject}"
     made = "" if math.isnan(now.age_seconds) else f" This page was made at {_clock(now)}."
-    subtitle = freshness(now.answer, now.age_seconds) + made
+    subtitle = freshness(now) + made
     if now.is_stale(max_age):
         refusal = Alert(f"No forecast: the data are stale. They may be at most {max_age} old.")
         return Page(title, subtitle, [refusal], notices=now.notices)
     cards = [_card(now, level) for level in now.answer.levels]
+    if quantile := now.answer.quantile:
+        limit, said = at_most(now.answer)[-1], quantile_sentence(now.answer)
+        cards.append(Finding(f"The {100 * quantile:.12g}% limit", limit, said, "plain"))
     chart = Chart(
         lambda ax: future.draw(now, ax), "Now and next", _caption(now), wide=True, height=4.2
     )
-    when: list[Block] = [_by_horizon(now), chart] if now.answer.levels else [chart]
+    when: list[Block] = [*_by_horizon(now), chart]
     sections = [Section("When" if forecast.horizons.is_list else "What may come", when)]
     if now.answer.levels:
         sections.append(Section("Why", list(_why(now))))
@@ -46,6 +52,10 @@ def outlook_page(now: Outlook, max_age: object = None) -> Page:
         notices=now.notices,
         credit=f"Method: {forecast.traits.name}. A backtest tells how far to trust it.",
     )
+
+
+def _own_name(now: Outlook) -> str:
+    return " and ".join(now.answer.schema.measured)
 
 
 def _clock(now: Outlook) -> str:
@@ -70,16 +80,16 @@ def _alerts(now: Outlook) -> Iterator[Alert]:
 def _card(now: Outlook, level: Level) -> Finding:
     question, schema = now.forecast.question, now.forecast.record.schema
     chance = now.answer.chances[level][-1]
-    tone: Tone = "plain"
-    if chance >= _POSSIBLE:
-        tone = "bad" if chance >= _LIKELY else "unsure"
     caveats = now.forecast.caveats(**level.asked)
     said = [caveat.sentence for caveat in caveats if caveat.code == CROSSED]
     if not said and chance >= _POSSIBLE:
         said.append(_timing(now, level))
     said += map(_as_sentence, reasons(now.explanations[level])[:1])
     asked = question.query(level, schema)
-    return Finding(asked, percent(chance).capitalize(), " ".join(filter(None, said)), tone)
+    if level in now.tiers:
+        asked = f"{now.name(level).partition(': ')[0]}: {asked}"
+    reason, colour = " ".join(filter(None, said)), future.colours_of(now)[level]
+    return Finding(asked, percent(chance).capitalize(), reason, "plain", colour)
 
 
 def _timing(now: Outlook, level: Level) -> str:
@@ -95,17 +105,24 @@ def _timing(now: Outlook, level: Level) -> str:
     return f"If so, probably after {ends[-2]}."
 
 
-def _by_horizon(now: Outlook) -> TextTable:
+def _by_horizon(now: Outlook) -> Iterator[TextTable]:
     axis = now.forecast.record.axis
     spans = [
         f"{axis.describe(horizon.steps)}\nto {now.answer.stamp(end)}"
         for horizon, end in zip(now.answer.horizons, now.answer.window_ends, strict=True)
     ]
-    bars = {
-        now.answer.describe(level, capital=True): [Bar(chance) for chance in chances]
+    colours = future.colours_of(now)
+    columns: dict[str, list[Any]] = {
+        now.name(level): [Bar(chance, colours[level]) for chance in chances]
         for level, chances in now.answer.chances.items()
     }
-    return TextTable(pd.DataFrame({"Horizon": spans, **bars}))
+    if now.answer.quantile:
+        columns[f"{100 * now.answer.quantile:.12g}% limit"] = at_most(now.answer)
+    table = pd.DataFrame(columns, pd.Index(spans, name="Horizon"))
+    count = math.ceil(len(columns) / _MOST_COLUMNS)
+    for part in range(count):
+        first, stop = (math.ceil(len(columns) * k / count) for k in (part, part + 1))
+        yield TextTable(table.iloc[:, first:stop].reset_index())
 
 
 def _caption(now: Outlook) -> str:
@@ -118,20 +135,29 @@ def _caption(now: Outlook) -> str:
             f"Blue is the forecast of {asked}{shorter}: its median, and the ranges that hold it "
             "with a chance of 50% and 90%. It is not the path that the series will take."
         )
+    if forecast.record.schema.limits:
+        said.append("The curve is how near the nearest limit is: 1 is on it.")
     if now.answer.levels:
         said.append("Underneath is each level's chance, in the colour of its line.")
     return " ".join(said)
 
 
 def _why(now: Outlook) -> Iterator[Block]:
-    window = now.forecast.question.describe_window(now.forecast.record.schema)
+    question, schema = now.answer.question, now.answer.schema
+    window = question.describe_window(schema)
     for level, table in now.explanations.items():
+        names = table.rename({schema.target: _own_name(now)}).index
         shown = {
-            "Input": [shortened(name, _MOST_LETTERS) for name in table.index],
+            "Input": [shortened(name, _MOST_LETTERS) for name in names],
             "Effect": [_points(effect) for effect in table.effect],
             "If it were ordinary": [percent(p) if p >= 0 else BLANK for p in table.otherwise],
         }
-        caption = f"{now.answer.describe(level, capital=True)} in {window}"
+        if table.peak_effect.notna().any():  # the chance is too high to move
+            form = "{:+.1%}" if question.relative else "{:+,.3g}"
+            heading = with_unit("Effect on the outcome", "" if question.relative else schema.unit)
+            shown[heading] = list(table.peak_effect.map(form.format, na_action="ignore"))
+            del shown["Effect"]
+        caption = f"{now.name(level)} in {window}"
         yield TextTable(pd.DataFrame(shown), caption)
         told = reasons(table)
         if len(told) > 1:  # the first is on the level's card

@@ -54,11 +54,26 @@ class Limit:
         >>> Limit.of("visibility", (1000, None)).approach(np.array([1500.0, 200.0]))
         array([0.5, 1.8])
         """
-        size = (self.high - self.low) / 2
-        if math.isinf(size):
-            size = min(abs(self.low), abs(self.high)) or 1.0
         excess = np.maximum(values - self.high, self.low - values)
-        return np.round(AT_LIMIT + excess / size, _DECIMALS)
+        return np.round(AT_LIMIT + excess / self._size, _DECIMALS)
+
+    def reading(self, approach: float) -> str:
+        """Return an approach in the column's own terms.
+
+        >>> Limit("hs", -math.inf, 1.5, "m").reading(0.6), Limit("air", -5, 35).reading(0.9)
+        ('hs at 0.9 m', 'air 2 inside its range')
+        """
+        excess, unit = (approach - AT_LIMIT) * self._size, after_number(self.unit)
+        if math.isfinite(self.high - self.low):
+            side = "outside" if excess > 0 else "inside"
+            return f"{self.column} {abs(excess):.4g}{unit} {side} its range"
+        value = self.high + excess if math.isinf(self.low) else self.low - excess
+        return f"{self.column} at {round(value, _DECIMALS - 3) + 0.0:.6g}{unit}"
+
+    @property
+    def _size(self) -> float:
+        size = (self.high - self.low) / 2
+        return size if math.isfinite(size) else min(abs(self.low), abs(self.high)) or 1.0
 
     @property
     def pair(self) -> list[float | None]:
