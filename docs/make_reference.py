@@ -12,6 +12,15 @@ import typer
 
 import tailcast as tc
 from tailcast.cli.app import COMMANDS, build
+from tailcast.cli.backtest_options import Costs, WalkOptions
+from tailcast.cli.commands.backtest import AlarmOptions
+from tailcast.cli.fit_options import FitFlags, RunOptions
+from tailcast.cli.fleet_options import FleetOptions
+from tailcast.cli.options import Source
+from tailcast.cli.outputs import Outputs
+from tailcast.cli.prometheus_options import PrometheusOptions
+
+Options = dict[str, str]  # each flag's help
 
 PAGES = {
     "methods": "methods.md",
@@ -37,45 +46,62 @@ FOR_METHODS = {
     "tailcast.core.labels": ["outcomes", "path_outcomes"],
     "tailcast.series.grid": ["Grid"],
 }
-# Members that only the package's own layers call.
-INTERNAL = {
-    "Analysis": {"rounded"},
-    "Backtest": {"baselines", "level", "outside", "trial"},
-    "Forecast": {"chance", "chances", "gather", "training", "part_at", "rows"},
-    "Model": {
-        "derivation",
-        "fitted_horizons",
-        "forecast_at",
-        "levels",
-        "lists_horizons",
-        "predictor",
-        "record_of",
-        "runner",
-        "training",
-        "was_fitted_with",
-    },
-    "Panteleev": {"apply"},
-    "Stream": {"answer", "by_level", "has_passed", "take"},
-    "Tikhonov": {"apply"},
+# The members that get a line of their own. A result's fields are in its class's docstring.
+MEMBERS = {
+    "Model": "forecast stream save describe",
+    "Forecast": "above below quantile table windows curve at explain caveats by_limit "
+    "first_crossing barriers",
+    "Stream": "update expect probability",
+    "Backtest": "scores alarm against episodes outcomes at distribution_scores still_right",
+    "Fit": "return_level return_period design_level parameters goodness_of_fit",
 }
-LONGEST_DEFAULT = 45  # characters
+# The options that several commands share, under their headings.
+GROUPS = {
+    "Reading": [Source],
+    "Prometheus": [PrometheusOptions],
+    "The question": [FitFlags],
+    "Outside forecasts": [RunOptions],
+    "Fleets": [FleetOptions],
+    "Replays": [WalkOptions],
+    "Alarms": [Costs, AlarmOptions],
+    "Output": [Outputs],
+}
+API_OPENING = """# API
+
+```python
+import tailcast as tc
+
+help(tc.fit)  # every option, with formulas and sources
+```
+
+Every public name follows, with its required arguments. `help` on a class gives all its members."""
+COMMANDS_OPENING = """# Commands
+
+```sh
+tailcast forecast waves.csv --horizon 12h --above 4 --json
+tailcast forecast --help
+```
+
+Results go to standard output, and notices to standard error.
+A mistake in the data or the options exits with status 2.
+
+## Shared options"""
 
 
 def api() -> Iterator[str]:
-    yield "# API\n\nEvery public name. `help(name)` gives its options, formulas and sources."
+    yield API_OPENING
     top = public(tc)
     yield from section("tc", top)
     for name, package in top.items():
         if isinstance(package, ModuleType):
             page = PAGES.get(name)
-            yield from section(f"tc.{name}", public(package), page and f"See [{page}]({page}).")
+            yield from section(f"[tc.{name}]({page})" if page else f"tc.{name}", public(package))
     needed = {
         f"{module}.{name}": getattr(importlib.import_module(module), name)
         for module, names in FOR_METHODS.items()
         for name in names
     }
-    guide = "See [architecture.md](architecture.md#adding-a-method)."
-    yield from section("For writing a method", needed, guide)
+    yield from section("[For writing a method](architecture.md#adding-a-method)", needed)
 
 
 def public(package: ModuleType) -> dict[str, object]:
@@ -83,85 +109,77 @@ def public(package: ModuleType) -> dict[str, object]:
     return {name: getattr(package, name) for name in names}
 
 
-def section(title: str, things: dict[str, object], note: str | None = None) -> Iterator[str]:
-    yield f"\n## {title}\n" + (f"\n{note}\n" if note else "")
-    yield "| Name | Summary |\n|---|---|"
+def section(title: str, things: dict[str, object]) -> Iterator[str]:
+    yield f"\n## {title}\n"
     for name, thing in things.items():
-        if inspect.isclass(thing) and not hasattr(thing, "traits"):
-            yield row(f"`{name}`", summary(thing) + members(thing))
-        elif callable(thing):
-            yield row(f"`{name}({arguments(thing)})`", summary(thing) + result(thing))
+        if isinstance(thing, str):
+            yield f"- `{name}`: “{thing}”"
         elif not isinstance(thing, ModuleType):
-            yield row(f"`{name}`", f"“{thing}”")
+            yield entry(name, thing)
+            for member in MEMBERS.get(name, "").split():
+                yield "  " + entry(f".{member}", getattr(thing, member))
 
 
-def result(function: object) -> str:
-    """List the members of a result whose class has no public name of its own."""
-    kind = inspect.signature(function).return_annotation
-    packages = [tc, *(each for each in public(tc).values() if isinstance(each, ModuleType))]
-    if not inspect.isclass(kind) or any(kind.__name__ in each.__all__ for each in packages):
-        return ""
-    return members(kind, every_field=True).replace(" Has ", " The result has ")
+def entry(name: str, thing: object) -> str:
+    """Return a name, a function's required arguments, and the docstring's first paragraph."""
+    if inspect.isfunction(thing):
+        name += f"({', '.join(required(thing))})"
+    summary = " ".join(inspect.getdoc(thing).split("\n\n")[0].split()).replace("``", "`")
+    return f"- `{name}`: {re.sub('^Return (.)', lambda found: found[1].upper(), summary)}"
 
 
-def summary(thing: object) -> str:
-    return " ".join(inspect.getdoc(thing).split("\n\n")[0].split()).replace("``", "`")
-
-
-def members(kind: type, every_field: bool = False) -> str:
-    """List the methods and properties, and the fields that are described or that a method reads."""
-    own = {name for base in kind.__mro__ if "tailcast" in base.__module__ for name in vars(base)}
-    if dataclasses.is_dataclass(kind):
-        fields = {field.name for field in dataclasses.fields(kind)}
-        quoted_or_listed = re.findall(
-            r"``(\w+)|^([\w, ]+)\n    ", inspect.getdoc(kind), re.MULTILINE
-        )
-        described = set(re.findall(r"\w+", str(quoted_or_listed)))
-        own |= fields if every_field or kind.__module__ in FOR_METHODS else fields & described
-    names = sorted(name for name in own - INTERNAL.get(kind.__name__, set()) if name[0] != "_")
-    return " Has " + ", ".join(f"`.{name}`" for name in names) + "." if names else ""
-
-
-def arguments(function: object) -> str:
-    def shown(each: inspect.Parameter) -> str:
-        if each.kind == each.VAR_KEYWORD:
-            return "..."
-        if each.default is each.empty or each.default is None:
-            return each.name + ("=" if each.kind == each.KEYWORD_ONLY or not each.default else "")
-        default = repr(each.default)
-        return f"{each.name}={default if len(default) <= LONGEST_DEFAULT else '…'}"
-
-    return ", ".join(map(shown, inspect.signature(function).parameters.values()))
+def required(function: object) -> Iterator[str]:
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name == "self" or parameter.default is not parameter.empty:
+            continue
+        if parameter.kind == parameter.KEYWORD_ONLY:
+            yield f"{name}="
+        elif parameter.kind != parameter.VAR_KEYWORD:
+            yield name
 
 
 def commands() -> Iterator[str]:
     program = typer.main.get_command(build(COMMANDS))
-    options = {name: dict(map(option, program.commands[name].params)) for name in COMMANDS}
-    shared = [pair for pair in options["backtest"].items() if users(options, pair) >= 4]
-    yield "# Commands\n\nResults go to standard output; notices and progress go to standard error."
-    yield "A mistake in the data or the options exits with status 2.\n\n## Shared options\n"
-    yield "| Option | Meaning |\n|---|---|"
-    yield from (row(*pair) for pair in shared)
+    yield COMMANDS_OPENING
+    shared: dict[str, Options] = {}
+    for title, kinds in GROUPS.items():
+        names = {field.name for kind in kinds for field in dataclasses.fields(kind)}
+        parameters = program.commands["backtest"].params
+        shared[title] = dict(option(found) for found in parameters if found.name in names)
+        yield f"\n### {title}\n\n{listed(shared[title])}"
+    described = {pair for group in shared.values() for pair in group.items()}
     for name in COMMANDS:
-        yield f"\n## tailcast {name}\n\n{inspect.cleandoc(program.commands[name].help)}"
-        if common := [flag for flag, text in options[name].items() if (flag, text) in shared]:
-            yield f"\nShared options: {', '.join(common)}."
-        if own := [row(*pair) for pair in options[name].items() if pair not in shared]:
-            yield "\n".join(["\n| Option | Meaning |\n|---|---|", *own])
+        command = program.commands[name]
+        offered = dict(map(option, command.params))
+        yield f"\n## tailcast {name}\n\n{inspect.cleandoc(command.help)}"
+        taken = [part_taken(title, group, offered) for title, group in shared.items()]
+        if any(taken):
+            yield f"\nShared options: {'; '.join(filter(None, taken))}."
+        own = {flag: text for flag, text in offered.items() if (flag, text) not in described}
+        if own:
+            yield f"\n{listed(own)}"
 
 
 def option(parameter) -> tuple[str, str]:
     flag = parameter.opts[0] if parameter.opts[0].startswith("-") else parameter.metavar
     default = "" if parameter.default in (None, False) else f" Default: {parameter.default}."
-    return f"`{flag or parameter.name.upper()}`", (parameter.help or "") + default
+    return f"`{re.sub(r'[][]', '', flag or parameter.name.upper())}`", (
+        parameter.help or ""
+    ) + default
 
 
-def users(options: dict[str, dict[str, str]], pair: tuple[str, str]) -> int:
-    return sum(pair in own.items() for own in options.values())
+def listed(options: Options) -> str:
+    return "\n".join(f"- {flag}: {text}" for flag, text in options.items())
 
 
-def row(*cells: str) -> str:
-    return "| " + " | ".join(re.sub(r"\|", r"\|", cell) for cell in cells) + " |"
+def part_taken(title: str, group: Options, offered: Options) -> str:
+    """Name the part of a group that a command takes, by what it has or by what it lacks."""
+    has = [flag for flag, text in group.items() if offered.get(flag) == text]
+    lacks = [flag for flag in group if flag not in offered]
+    link = f"[{title}](#{title.lower().replace(' ', '-')})"
+    if len(has) <= len(lacks) + 1:
+        return ", ".join(has)
+    return f"{link}, without {', '.join(lacks)}" if lacks else link
 
 
 def pages() -> dict[Path, str]:

@@ -17,7 +17,12 @@ from tailcast._support.tables import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RESULTS = ROOT / "benchmarks" / "README.md"
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +34,7 @@ def waves_csv(tmp_path_factory):
 
 
 @pytest.mark.filterwarnings("ignore::tailcast.errors.TailcastWarning")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run(page, waves_csv, cli, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("waves.csv").write_text(waves_csv)
@@ -45,7 +50,7 @@ def test_examples_run(page, waves_csv, cli, tmp_path, monkeypatch, capsys):
     plt.close("all")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", RESULTS], ids=name_of)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
@@ -54,8 +59,9 @@ def test_links_lead_somewhere(page):
 def test_each_published_method_has_its_name_and_its_test():
     text = (ROOT / "docs" / "published-methods.md").read_text("utf-8")
     assert all(attrgetter(name)(tc) for name in re.findall(r"`tc\.([\w.]+)`", text))
-    tests = re.findall(r"\[(test_\w+)\]\(\.\./(.+?)\)", text)
-    assert [n for n, file in tests if f"def {n}(" not in (ROOT / file).read_text("utf-8")] == []
+    tests = re.findall(r'\[test\]\(\.\./(\S+) "(\w+)"\)', text)
+    assert len(tests) == text.count("[test]") >= text.count("\n- ") > 0
+    assert [n for file, n in tests if f"def {n}(" not in (ROOT / file).read_text("utf-8")] == []
 
 
 def test_the_reference_is_current():

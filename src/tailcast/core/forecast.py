@@ -194,6 +194,10 @@ class Forecast:
 
         ``.idxmax(axis=1)`` names the likeliest. With the outcome ``min``, it is the chance that
         this limit alone rules the event out. The level is by default the model's own.
+
+        The method is fitted to each limit alone, so two limits take three fits. Those chances are
+        scaled down if one exceeds the chance of any, and are NaN for a limit that the method could
+        not learn.
         """
         self.horizons.refuse_list("by_limit")
         names = [limit.column for limit in self.record.schema.limits]
@@ -257,6 +261,9 @@ class Forecast:
 
         Barriers are distances from the value at the origin, as in ``tc.barrier_labels``. By
         default they are ``relative`` if the outcome is.
+
+        An analogue's path is rescaled to the present volatility (filtered historical simulation);
+        other methods' paths are not.
         """
         from tailcast.core.answers.paths import ENDINGS, Barriers, barrier_chances
 

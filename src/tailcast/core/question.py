@@ -28,6 +28,11 @@ class Question:
     ``level`` is read only by the methods that learn one level. ``rolling`` and ``lasting`` are
     steps too, and 1 changes nothing. No method sees them: it is asked the ``plain`` question.
     ``floor`` and ``ceiling`` are the outcome's, where the series' values pile up on one.
+
+    A window counts if ``coverage`` of it was observed; a sum needs all of it, and ``end`` its last
+    value. With ``rolling`` that is the share of the window's means that are known, and
+    ``coverage=1`` fills no gap. With ``lasting`` too, it is the rolling mean that must last. A
+    ``relative`` change from 0 has no outcome. A window ends at most 1,000,000 steps ahead.
     """
 
     horizon: int

@@ -157,6 +157,14 @@ def extrapolate(
     step
         A coarser spacing, whose bins take the mean.
 
+    Notes
+    -----
+    A long series' paths replay whole paths of out-of-sample errors, with their skew and bursts. A
+    short one's come from a sieve bootstrap, scaled to those errors. A run that diverges is replaced
+    by a stable autoregression's, with a notice.
+
+    A series needs 16 values; 40 for ``"network"``, and 80 for ``"local-global"``.
+
     Examples
     --------
     >>> wave = np.sin(2 * np.pi * np.arange(120) / 12)

@@ -95,6 +95,19 @@ def return_levels(
         and no named threshold, the posterior of peaks is averaged over three thresholds.
     trend
         Let the whole distribution shift linearly in time; for ``"gpd-poisson"``, the rate.
+
+    Notes
+    -----
+    The default GPD takes about 8 peaks a year. Yearly extremes of which many are 0 take the GPD on
+    the wetter half. Rates are per observed year, and an absent row among yearly maxima is an
+    unobserved year. For months and sectors, the group ``"all"`` is the plain fit.
+
+    A record under 0.8 of a year is refused, unless a threshold is named. One that keeps to a season
+    for three years or more counts each season as a year, and its levels are of that season.
+
+    With ``"log-pearson3"``, a USGS file's historic peaks are listed floods. Unless ``historical``
+    gives a period, the ungauged years since the first of them are taken to have stayed under the
+    least of them. Other models leave those peaks out.
     """
     trend = checks.flag("trend", trend)
     if at is not None and not trend and model != "gpd-poisson":

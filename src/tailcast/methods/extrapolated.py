@@ -1,4 +1,9 @@
-"""Any model that extends a series, as a forecasting method: its forecast plus paths of errors."""
+"""Any model that extends a series, as a forecasting method: its forecast plus paths of errors.
+
+The trend and the phases are fixed at fit, and later data are placed against them by their dates.
+Without evenly spaced dates, a model learns cycles from its lags alone. No covariates are taken, and
+a window ends at most 10,000 steps ahead.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

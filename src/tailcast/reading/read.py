@@ -123,6 +123,15 @@ def read(
     last line with no line end is dropped if it has fewer cells or decimals than those above it.
     Two-digit years are one run that ends at most ten years from now. ``CST`` is American.
 
+    A table with a column for each month becomes a row for each. NetCDF is in UTC, and its fill
+    values are missing. JSON takes any zone that the document states, and separate tables, such as
+    ``observed`` and ``forecast``, are told apart by the column ``series``. An archive's notes and
+    metadata are left out. A last value that may be cut short, as ``13`` under ``130``, gets a
+    notice.
+
+    A file may have 2 GiB once decompressed, 100 million rows, 20,000 columns and 500 million cells.
+    A table that starts after line 1,500 needs ``header``.
+
     Examples
     --------
     >>> import io

@@ -65,8 +65,10 @@ def by_time(
 ) -> pd.DataFrame:
     """Return the frame indexed by dates, integers or seconds, in the order that it came.
 
-    The time columns are found as in a file. Those that ``keep`` names also stay as columns.
-    Years that stand on many rows each are times only if these ``may_repeat``.
+    The times are the first of: the column that ``time`` names; the index, unless it holds integers;
+    the columns that would be the times in a file; and the integer index. Time columns that ``keep``
+    names also stay as columns. Years that stand on many rows each are times only if these
+    ``may_repeat``.
     """
     if not frame.size:
         raise TailcastError(

@@ -60,7 +60,18 @@ _REFRESH_ROWS = (32, 64, 128, 256, 512, 1024, 2048)  # when a stream infers the 
 
 @dataclass(frozen=True)
 class Caveat:
-    """Something that an answer rests on: a ``code`` for programs, and a ``sentence`` for people."""
+    """Something that an answer rests on: a ``code`` for programs, and a ``sentence`` for people.
+
+    ``column`` is the one that it is about. Caveats come from the data, so every method has them.
+
+    ``outside_range`` and ``outside_runs`` need a value beyond the training range by over a tenth of
+    it; the first is never given with ``relative=True``, since prices leave any range.
+    ``already_crossed`` is not given for a total, rise or fall; ``above`` and ``below`` warn of it
+    in a forecast for one origin. ``stuck`` needs 15 equal values, and twice the third longest run
+    in training, so a coarse gauge may repeat for longer; it is never given at a floor or ceiling.
+    ``late_covariate`` goes by the column's usual spacing, and ``late_run`` by one and a half usual
+    intervals.
+    """
 
     code: str
     column: str

@@ -1,6 +1,10 @@
 """What the runs at hand say of each origin's window. Batches and streams both ask here.
 
 Nothing here reads an observation, so a run is summarised once for all the origins that it serves.
+
+A run is used until it is four usual intervals old, or as old as the window's end is far, whichever
+is longer. In training, about 4% of the runs are withheld in stretches, so that old ones are met
+even in a faultless archive.
 """
 
 from collections.abc import Iterator, Sequence

@@ -59,6 +59,9 @@ def fit_gpd(
     year, the T-year level is ``u + σ ((λ T)^ξ − 1) / ξ``. Every interval allows for the
     uncertainty of ``λ``, which is a Poisson rate.
 
+    Fewer than 10 peaks are refused, as are peaks that pile up on the most extreme value, such as
+    the top of a gauge. Among many columns they give NaN, with a notice.
+
     Parameters
     ----------
     data

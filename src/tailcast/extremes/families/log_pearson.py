@@ -68,6 +68,11 @@ def fit_log_pearson3(
         A regional skew and the station's own are weighted by the inverse of their mean square
         errors.
 
+    Notes
+    -----
+    A USGS file's codes are applied as in the USGS's program PeakFQ: regulated peaks and dam
+    failures are left out, bounds are censored, and historic peaks are listed floods.
+
     References
     ----------
     England and others (2019), Guidelines for Determining Flood Flow Frequency, Bulletin 17C.

@@ -83,6 +83,13 @@ def directions(
     samples
         The number of resamples, and of surrogates. 0 checks nothing and reports every maximum.
 
+    Notes
+    -----
+    Rows and columns with many gaps are left out, and other gaps get the column's mean, with a
+    notice. A season is the monthly means, or four harmonics. A resample finds a pattern again if it
+    comes within 25°. A pattern on under 10 effective rows brings a notice. If a given ``modulus``
+    is too large, the estimate of G has no finite variance, and more rows hardly help.
+
     References
     ----------
     Bernacchia and Naveau (2008), Nonlin. Processes Geophys. 15, 159-167; Bernacchia, Naveau, Vrac

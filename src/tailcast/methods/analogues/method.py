@@ -39,6 +39,9 @@ class Analogues:
     look-alikes went on to cross a level, the chance is ``(hits + base rate) / (k + 1)``.
     No past state spans a gap; in the origin's own, a missing value repeats the next newer one.
 
+    A forecast keeps up to 400 MB of look-alikes: 250,000 origins with k = 400. For further origins,
+    each level or quantile that is asked for repeats the search.
+
     Parameters
     ----------
     delays, spacing

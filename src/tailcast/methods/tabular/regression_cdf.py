@@ -90,6 +90,11 @@ class RegressionCDF(TableOptions):
         A scikit-learn regressor to use in its place. A model that holds one cannot be saved.
     lags
         How many of the latest values are inputs, beside the summaries of longer windows.
+
+    Notes
+    -----
+    The published route spreads the forecast by a curve as wide as the outcomes themselves, which
+    overstates rare chances. Penalties and the number of trees come from blocked cross-validation.
     """
 
     traits: ClassVar = table_traits(

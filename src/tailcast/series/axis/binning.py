@@ -1,4 +1,15 @@
-"""From a table's columns to the grid's: one value a step."""
+"""From a table's columns to the grid's: one value a step.
+
+A coarser step gathers the rows in ``(previous step, this step]``. Bins end on the local hour,
+midnight, Monday or first of the month; where the rows are whole days, on their last row, such as 31
+January.
+
+A bin keeps the target's maximum for ``max`` and ``rise``, its minimum for ``min`` and ``fall``, and
+its last value for ``end``. ``lasting`` swaps the first two, to keep the level held. A ``sum`` is
+NaN if a regular series lacks any of the bin's values. ``mean`` and ``rolling`` keep the mean, which
+needs ``coverage`` of them. Routine reports are not added to special ones between them, which may
+repeat the hour's rain: ``where=`` keeps one kind.
+"""
 
 import numpy as np
 import pandas as pd

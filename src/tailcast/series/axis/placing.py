@@ -2,6 +2,9 @@
 
 A row that is late by at most a tenth of the rows' spacing still counts as on its bin's end. Where
 each value comes with an echo (at :10 and :20), a fitted model takes the first.
+
+A grid may have 200 million steps. One that a mistyped year would blow up is refused at once, naming
+the stamp. Data for a fitted model may keep another phase, such as :50 in place of :00.
 """
 
 from dataclasses import dataclass, replace

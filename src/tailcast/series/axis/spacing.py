@@ -1,4 +1,9 @@
-"""Choosing a table's axis: the target's own spacing, or bins of the ``step=`` asked for."""
+"""Choosing a table's axis: the target's own spacing, or bins of the ``step=`` asked for.
+
+A spacing that changes, as from hourly to quarter-hourly, takes the coarser step. Bursts, as at :10
+and :20 each hour, are one step each. Both are gathered as by ``step=``. Ten rows to each second's
+stamp are spread over that second. A climate model's year of 360 or 365 days counts model days.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Limits on several columns, as one series: how near the nearest is to being broken."""
+"""Limits on several columns, as one series: how near the nearest is to being broken.
+
+Limits go with the outcomes ``max``, ``min`` and ``end``, and with ``lasting`` but not ``rolling``.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,7 @@
-"""Finding the column that a user means."""
+"""Finding the column that a user means.
+
+A name need not have its heading's case or unit: ``"price"`` finds ``Price [EUR/MWh]``.
+"""
 
 import difflib
 import re

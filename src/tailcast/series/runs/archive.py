@@ -1,4 +1,13 @@
-"""A user's table of runs, checked and sorted."""
+"""A user's table of runs, checked and sorted.
+
+The keys may be columns, levels of the index, or an xarray Dataset's coordinates. ``member`` may
+also be called ``number``, ``realization`` or ``ensemble_member``. A ``quantile``, 0.9 or 90, counts
+as a member. Text and constant columns are passed over.
+
+An archive is refused if most rows are not after their issue, if only some times have a zone, or if
+a run gives two values for one time and member. A run that a stream is given again replaces its
+earlier self.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,9 @@
-"""What a model remembers of the archive that it learnt from."""
+"""What a model remembers of the archive that it learnt from.
+
+The column with the target's name forecasts the target; failing that, the one that follows it in its
+own units. If that column seems to be in another unit, a notice says so: the fit learns the
+difference, but the runs' own score is wrong.
+"""
 
 import math
 from dataclasses import dataclass

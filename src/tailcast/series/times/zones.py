@@ -1,4 +1,8 @@
-"""Time zones and clock changes. No zone is ever invented."""
+"""Time zones and clock changes. No zone is ever invented.
+
+The hour that repeats in autumn is told apart by the order of the rows. Stamps in the hour that
+spring skips are dropped. A model with a zone refuses stamps with none, unless it was given ``tz=``.
+"""
 
 import difflib
 import re
