@@ -52,7 +52,7 @@ def test_examples_run(page, waves_csv, cli, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", RESULTS], ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)# ]+)[^)]*\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
