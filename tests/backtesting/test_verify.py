@@ -154,6 +154,7 @@ CHANCES = pd.Series(norm.sf(2, NEXT), NEXT.index)
         ({"chances": 100 * CHANCES}, "from 0 to 1"),
         ({"quantiles": pd.DataFrame({0.1: NEXT, 0.9: NEXT.clip(upper=3)})}, "cross"),
         ({"quantiles": pd.DataFrame({"low": NEXT, "high": NEXT})}, "probability"),
+        ({"quantiles": pd.DataFrame({"q1": NEXT, "q2": NEXT, "q3": NEXT})}, "probability"),
         ({"chances": CHANCES.shift(freq="30min")}, "No origin"),
         ({"chances": CHANCES.to_numpy()}, "No origin"),
         ({"chances": CHANCES.tz_localize("UTC")}, "zone"),
@@ -325,5 +326,6 @@ def test_the_command(cli, tmp_path, monkeypatch):
     assert again["against"] == ours["against"]
     run = cli("verify", *asked, "--quantiles", "q.csv", "--start", "2020-07", "--report", "r.html")
     assert "from 1 July 2020" in run.out.replace("\n", " ")
+    assert "crps_skill" in run.out
     assert "CRPS skill" in (tmp_path / "r.html").read_text("utf-8")
     assert cli("verify", *asked).status == 2

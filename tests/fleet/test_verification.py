@@ -102,6 +102,19 @@ def test_tiers_have_their_own_thresholds_and_the_counts_of_their_backtests(tmp_p
     assert page.count("<img") == 2
 
 
+def test_one_flood_is_told_with_its_skill_beforehand_and_the_worst_series_first():
+    data = gauges(3, 600) / 10
+    data.iloc[400:500] = 5
+    data.iloc[510, 2] = 5
+    found = tc.fleet.verify(data, above=3, missing=[], **QUICK)
+    (row,) = found.scores.itertuples()
+    assert (row.trusted, row.caught, row.missed) == ("No verdict", 0, 4)
+    assert row.brier_skill > 0.9 > 0.1 > abs(row.onset_brier_skill)
+    assert "leaving out crossings already under way" in row.reason
+    listed = tc.report(found, None).partition("the worst first")[2]
+    assert listed.index("<td>g2</td>") < listed.index("<td>g0</td>")
+
+
 def test_a_threshold_without_costs_is_neither_worthwhile_nor_not():
     table = tc.fleet.backtest(gauges(2, 600), above=3, threshold=0.3, **QUICK)
     assert table.worthwhile.isna().all()

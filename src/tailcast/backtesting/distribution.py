@@ -74,7 +74,8 @@ def distribution_scores(
             sizes = np.where(members.sizes, members.sizes, np.nan)[:, None]
             middles = (np.arange(members.outcomes.shape[1]) + 0.5) / sizes
             losses = pinball_losses(np.sort(members.outcomes, axis=1), outcomes, middles)
-            return 2 * np.nansum(losses, axis=1, keepdims=True) / sizes + 0 * outcomes
+            scores = 2 * np.nansum(losses, axis=1, keepdims=True) / sizes
+            return np.where(np.isnan(outcomes), np.nan, scores)
         quantiles = np.hstack([part.distribution.quantile(chance) for chance in chances])
         return pinball_losses(quantiles, outcomes, chances) @ weights[:, None]
 
@@ -84,9 +85,8 @@ def distribution_scores(
     own[own > _HUGE] = np.nan  # a distribution that never reaches 0 or 1 has no score
     by_block = np.split(labels[rows, None], np.searchsorted(rows, starts[1:]))
     usual = []
-    for trained, outcomes in zip(
-        trained_origins(forecast, starts, hindsight), by_block, strict=True
-    ):
+    counts = trained_origins(forecast, starts, hindsight)
+    for trained, outcomes in zip(counts, by_block, strict=True):
         past = np.sort(labels[forecast.record.rows[: max(trained, 1)]])  # NaN goes last
         quantiles = past[rank(chances, int(np.isfinite(past).sum()))]
         usual.append(pinball_losses(quantiles, outcomes, chances) @ weights)

@@ -104,8 +104,9 @@ def verify(
             raise TailcastError(f"None of the {kind} is for an origin in that period, or time.")
         first, last = period.start + np.flatnonzero(answered)[[0, -1]]
         check = given.backtest(task, slice(first, last + 1), blocks)
-    asked = {"decide_at": decide_at, "start": start, "end": end}
-    options |= asked | ({} if blocks == BLOCKS else {"blocks": blocks})
+    options |= {"decide_at": decide_at, "start": start, "end": end}
+    if blocks != BLOCKS:
+        options["blocks"] = blocks
     return replace(check, options=options, notices=tuple(notices))
 
 
@@ -176,9 +177,8 @@ class Given:
         task = at_origins(task, slice(origins.stop))
         record, question = task.record, task.question
         starts = block_starts(record, blocks, None, origins.start)
-        hindsight = starts[0] - question.reach / record.stride < _LEAST_PAST * len(
-            record.rows[origins]
-        )
+        past = starts[0] - question.reach / record.stride  # origins whose windows had closed
+        hindsight = bool(past < _LEAST_PAST * len(record.rows[origins]))
         if hindsight:
             notify(HINDSIGHT)
         seen = np.nanmin(record.grid.target), np.nanmax(record.grid.target)
@@ -192,7 +192,7 @@ class Given:
         wanted[record.rows[positions]] = True
         _, answers = parts.run(runner, record.grid, wanted)
         forecast = _GivenForecast(record, question, horizons, traits, positions, answers, None)
-        return Backtest(task, forecast, starts, {}, (), None, bool(hindsight), self.kind)
+        return Backtest(task, forecast, starts, {}, (), None, hindsight, self.kind)
 
     def start(self) -> int:
         return 0

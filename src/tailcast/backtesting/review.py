@@ -59,6 +59,13 @@ class Review:
         return self.check.distribution_scores(samples=self._alike["samples"])
 
     @property
+    def given_crps(self) -> dict[str, float]:
+        """The same, if a distribution was given. A method's own takes long, so waits for a page."""
+        if not self.check.given or self.distribution is None:
+            return {}
+        return dict(self.distribution.drop("origins"))
+
+    @property
     def question(self) -> str:
         """Such as "Will the highest hs in the next 12 hours be above 4 m?"."""
         return self.check.task.question.query(self.level, self.check.task.record.schema)
@@ -170,6 +177,7 @@ class Review:
             "last_origin": check.forecast.index[-1],
             **self.scores.to_dict(),
             **self.scores[counts].astype(int).to_dict(),
+            **self.given_crps,
             "worthwhile": self.alarm.worthwhile,
             "alarm": self.alarm.to_dict(),
             **({} if self.rivals is None else {"against": self.rivals}),

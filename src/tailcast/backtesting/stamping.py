@@ -11,6 +11,7 @@ _ROWS = 50_000  # the latest forecasts, which are plenty
 _LEAST_ROWS = 100
 _FOLLOWS = 0.25  # the correlation from which a forecast's surprises follow those of the series
 _KNOWS = 0.7  # and from which they foresee more than any real forecast does
+_TOO_BOLD = 0.7  # the slope of the outcome on a forecast that promises far too much
 _PERFECT = 0.9999  # the correlation of a forecast that is the outcome itself
 _LAGS = 26  # a day of hours, or two tides
 _SURE = 1e-4  # chances nearer to 0 or 1 tell no more
@@ -38,20 +39,19 @@ def warn_of_stamps(said: Array, rows: Array, task: Task, *, is_chance: bool) -> 
         moves, sign = np.log(sure / (1 - sure)), question.level.sign
     target, happened = (np.pad(own, reach, constant_values=np.nan) for own in (target, happened))
 
-    def follows(values: Array) -> float:
-        return _regression(moves, values)[0]
-
     moves, news = _surprises(moves), sign * _surprises(target)
-    before, now, after = (follows(news[rows + lag]) for lag in (-reach, 0, reach))
-    closed, coming = (_regression(said, happened[rows + lag])[1] for lag in (-reach, 0))
-    span = task.record.axis.describe(reach)
-    is_perfect = _regression(said, happened[rows])[0] > _PERFECT
-    if after > _KNOWS or is_perfect:
+    before, now, after = (_regression(moves, news[rows + lag])[0] for lag in (-reach, 0, reach))
+    _, closed_slope = _regression(said, happened[rows - reach])
+    correlation, slope = _regression(said, happened[rows])
+    follows_the_past = before > max(2 * abs(now), _FOLLOWS)
+    fits_the_past = slope < _TOO_BOLD and abs(1 - closed_slope) < (1 - slope) / 4
+    if after > _KNOWS or correlation > _PERFECT:
         notify(
             "The forecasts seem to know the outcome: they move with values that came after their "
             "stamps. Each must be stamped with its origin, and use nothing later."
         )
-    elif before > max(2 * abs(now), _FOLLOWS) or 4 * abs(1 - closed) < 1 - coming > 0.3:
+    elif follows_the_past or fits_the_past:
+        span = task.record.axis.describe(reach)
         notify(
             "The forecasts seem to know the outcome of the window that ends at their stamp. If "
             f"they are stamped with their window's end, move them {span} earlier, to their origin."
@@ -63,7 +63,7 @@ def _surprises(values: Array) -> Array:
     centred = np.nan_to_num(values - np.nanmean(values))
     lags = np.lib.stride_tricks.sliding_window_view(np.pad(centred, (_LAGS, 0)), _LAGS)[:-1].copy()
     weights = np.linalg.lstsq(lags.T @ lags, lags.T @ centred)[0]
-    return centred - lags @ weights + 0 * values
+    return np.where(np.isnan(values), np.nan, centred - lags @ weights)
 
 
 def _regression(given: Array, values: Array) -> tuple[float, float]:

@@ -174,7 +174,8 @@ class Forecast:
         self.horizons.refuse_list("explain")
         level = self._level(above, below)
         part, place = self.part_at(origin)
-        moment = Moment(self.record, self.question, part, int(part.rows[place]), level)
+        row = int(part.rows[place])
+        moment = Moment(self.record, self.question, part.only(row), row, level)
         return explain(moment, has_peak=not self.traits.one_level)
 
     def in_unit(self, unit: str | None) -> Self:

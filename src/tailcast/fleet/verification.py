@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tailcast._support.words import counted, printable, share, stamps, tabulated, wrapped
+from tailcast._support.words import counted, printable, stamps, tabulated, wrapped
 from tailcast.backtesting.alarm import (
     Alarm,
     as_duration,
@@ -35,13 +35,13 @@ from tailcast.scores.bootstrap import SAMPLES
 from tailcast.scores.cases import LEAST_EPISODES
 from tailcast.scores.pooled import PooledCases
 from tailcast.scores.proper import brier_losses, ratio
-from tailcast.scores.skill import score
+from tailcast.scores.skill import Scores, margin, score
 from tailcast.scores.value import estimated_value
 from tailcast.series.times.stamps import since
 
 Named: TypeAlias = list[tuple[str, SeriesEvidence]]
 _COUNTS = ["caught", "missed", "under_way", "false_alarms"]
-_OWN_LEVEL = "own level"
+_OWN_LEVEL = "each series' level"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,65 +121,68 @@ def verify(
     against
         Rival rules, as for ``Backtest.against``.
     """
-    alarm = {name: options[name] for name in ALARM_OPTIONS if options.get(name) is not None}
+    alarm = {name: options.pop(name, None) for name in ALARM_OPTIONS}
+    alarm = {name: value for name, value in alarm.items() if value is not None}
     examiner = Examiner(alarm, Rival.all_of(against))
+    seed = options.get("seed", 0)
     with collect_notices() as notices:
         if state is None:
-            if isinstance(alarm.get("threshold"), Mapping) or not names_threshold(alarm):
-                options = {name: own for name, own in options.items() if name not in alarm}
             options |= {"by": by, "start": start, "end": end}
+            if names_threshold(alarm) and not isinstance(alarm.get("threshold"), Mapping):
+                options |= alarm  # for the columns of ``tc.fleet.backtest``
             table = backtest_table(data, examiner, executor, in_flight, model, options)
         else:
-            reading = {name: own for name, own in options.items() if name not in ALARM_OPTIONS}
-            for name, own in (reading | {"model": model}).items():
-                if own is not None and name not in (*READING, "seed"):
-                    raise TailcastError(f"A ledger has its own questions. Leave out {name}.")
-            if alarm and not names_threshold(alarm):
-                raise TailcastError(
-                    "The alarms are those that the server raised.",
-                    Remedy("To replay another, give {threshold} too.", threshold=...),
-                )
-            plan = Plan.of(by=by, horizon=1, **reading)
+            _check_ledger_options(options | {"model": model}, alarm)
+            plan = Plan.of(by=by, horizon=1, **options)  # the ledger's own horizons replace it
             table = issued_table(data, plan, examiner, state, (start, end), executor, in_flight)
     if "evidence" not in table:
         first = f"Every series failed. The first, {name_text(table.index[0])}: "
         raise TailcastError(Message(table.error.iloc[0]).after(first))
-    return _pooled(table, state is not None, bool(alarm), options.get("seed", 0), notices)
+    found = _pooled(table, state is not None, seed, notices)
+    if state is not None and not alarm:
+        found.scores["alarm"] = "as the server raised it"
+    return found
 
 
-def _pooled(
-    table: pd.DataFrame, is_issued: bool, has_rule: bool, seed: int, notices: list[str]
-) -> Verification:
+def _check_ledger_options(options: Row, alarm: Row) -> None:
+    for name, value in options.items():
+        if value is not None and name not in (*READING, "seed"):
+            raise TailcastError(f"A ledger has its own questions. Leave out {name}.")
+    if alarm and not names_threshold(alarm):
+        raise TailcastError(
+            "The alarms are those that the server raised.",
+            Remedy("To replay another, give {threshold} too.", threshold=...),
+        )
+
+
+def _pooled(table: pd.DataFrame, is_issued: bool, seed: int, notices: list[str]) -> Verification:
     """Gather the ``evidence`` in a fleet's table, tier by tier."""
-    found = table.pop("evidence")
-    keys = ["tier", *(n for n in ("horizon", "rule") if n in table and table[n].nunique() > 1)]
-    is_common = table.level.nunique() == table.level.groupby(table.index).nunique().max()
+    varied = [name for name in ("horizon", "rule") if name in table and table[name].nunique() > 1]
+    shares_levels = table.level.nunique() == table.level.groupby(table.index).nunique().max()
     groups: dict[Any, Named] = defaultdict(list)
-    counts: list[Row] = [{} for _ in found]
-    for k, (name, row) in enumerate(table.iterrows()):
-        if isinstance(found.iloc[k], dict):
-            tier = row.tier if isinstance(row.get("tier"), str) else None
-            own = found.iloc[k][tier]
-            key = own.tier if tier or is_common else _OWN_LEVEL
-            groups[(key, *row[keys[1:]]) if keys[1:] else key].append((name_text(name), own))
-            counts[k] = _of_series(own)
-    table = table.assign(
-        **pd.DataFrame(counts).drop(columns=[*table], errors="ignore").to_dict("list")
-    )
+    counts: list[Row] = []
+    for name, row in table.iterrows():
+        if not isinstance(row.evidence, dict):  # the series failed
+            counts.append({})
+            continue
+        tier = row.tier if isinstance(row.get("tier"), str) else None
+        own = row.evidence[tier]
+        key = own.tier if tier or shares_levels else _OWN_LEVEL
+        groups[(key, *row[varied]) if varied else key].append((name_text(name), own))
+        counts.append(_counts(own))
+    series = table.drop(columns=["evidence", "notices", "error"])
+    added = pd.DataFrame(counts, table.index).drop(columns=list(series), errors="ignore")
 
     def stacked(make: Callable[[Named], pd.DataFrame]) -> pd.DataFrame:
         parts = {key: make(named) for key, named in groups.items()}
-        return pd.concat(parts, names=keys).droplevel(-1)
+        return pd.concat(parts, names=["tier", *varied]).droplevel(-1)
 
     scores, against = stacked(partial(_scores, seed=seed)), stacked(_against)
-    scores = scores.assign(**against[against.alarm == FORECAST].drop(columns="alarm"))
-    if is_issued and not has_rule:
-        scores["alarm"] = "as the server raised it"
     every = [pair for named in groups.values() for pair in named]
     return Verification(
         basis=_basis(every, is_issued),
-        scores=scores,
-        series=table[[*table.columns.drop(["notices", "error"]), "notices", "error"]],
+        scores=scores.assign(**against[against.alarm == FORECAST].drop(columns="alarm")),
+        series=pd.concat([series, added, table[["notices", "error"]]], axis=1),
         crossings=stacked(partial(_by_series, part=_crossings)),
         alarms=stacked(partial(_by_series, part=_alarms)),
         outages=_outages(every),
@@ -196,15 +199,8 @@ def _scores(named: Named, seed: int) -> pd.DataFrame:
     onsets = columns["onsets"], columns["calm"]
     found = score(cases, columns["usual"], rivals=rivals, onsets=onsets, seed=seed)
     alarms = [own.alarms[FORECAST] for own in parts]
-    reason = found.verdict.reason
-    if 0 < found.episodes < LEAST_EPISODES and found.brier_skill > 0:
-        reason = (
-            f"Its error was {share(found.brier_skill)} lower than if one always quoted the usual "
-            f"chance. But the crossings came together, in {counted(int(found.episodes), 'episode')}"
-            f" such as storms, and it takes {LEAST_EPISODES} to tell skill from luck."
-        )
     rules = {alarm.rule for alarm in alarms}
-    row = {"series": len(dict(named)), "trusted": found.verdict.answer, "reason": reason}
+    row = {"series": len(dict(named)), "trusted": found.verdict.answer, "reason": _reason(found)}
     row["alarm"] = rules.pop() if len(rules) == 1 else "at each series' own threshold"
     row |= found.to_dict()
     first = alarms[0]
@@ -213,7 +209,19 @@ def _scores(named: Named, seed: int) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def _of_series(own: SeriesEvidence) -> Row:
+def _reason(found: Scores) -> str:
+    """Return the verdict's reason. Where the storms were too few for one, say what they showed."""
+    if found.episodes >= LEAST_EPISODES or np.isnan(found.onset_brier_skill):
+        return found.verdict.reason
+    return (
+        f"The crossings came in {counted(int(found.episodes), 'episode')}, such as storms, and it "
+        f"takes {LEAST_EPISODES} to tell skill from luck. This time, its error was "
+        f"{margin(found.brier_skill)} than if one always quoted the usual chance; and "
+        f"{margin(found.onset_brier_skill)}, leaving out crossings already under way."
+    )
+
+
+def _counts(own: SeriesEvidence) -> Row:
     cases, alarm = own.cases, own.alarms[FORECAST]
     errors = [brier_losses(p, cases.event).sum() for p in (cases.probability, own.columns["usual"])]
     row: Row = {"origins": len(cases), "episodes": len(cases.episodes[0])}

@@ -24,11 +24,14 @@ class SeasonalCells:
     seasons: int
     day_parts: int
 
-    def cells(self, days: Array, shift: int = 0) -> Array:
-        """Return each time's cell, or the one ``shift`` seasons later."""
+    def cells(self, days: Array) -> Array:
+        """Return each time's cell."""
         days = np.nan_to_num(days) + 1e-7  # a stamp on a cell's edge is in that cell
-        season = (np.floor(days / DAYS_PER_YEAR * self.seasons) + shift) % self.seasons
-        return (season * self.day_parts + np.floor(days % 1 * self.day_parts)).astype(np.int64)
+        season = np.floor(days / DAYS_PER_YEAR * self.seasons).astype(np.int64) % self.seasons
+        return season * self.day_parts + ((days - np.floor(days)) * self.day_parts).astype(np.int64)
+
+    def __len__(self) -> int:
+        return self.seasons * self.day_parts
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,10 @@ class SeasonalShares:
         members = self.past.members
         total = len(self.past.outcomes)
         prior = self.past.prior_rows
-        edges = np.searchsorted(members, np.arange(self.cells.max(initial=0) + 2) * total)
+        cells = np.arange(len(self.past.calendar))
+        if len(self.cells) > len(cells) and np.ptp(first) == np.ptp(last) == 0:  # one level for all
+            return SeasonalShares(self.past, cells)._share(np.max(first), np.max(last))[self.cells]
+        edges = np.searchsorted(members, np.arange(len(cells) + 1) * total)
         start = self.cells * total
         hits = np.searchsorted(members, start + last) - np.searchsorted(members, start + first)
         return (hits + prior * ((last - first) / total)) / (np.diff(edges)[self.cells] + prior)
@@ -87,15 +93,15 @@ class Climatology:
     def fit(self, past: Grid, question: Question, seed: int) -> ClimatologyPredictor:
         labels = outcomes(past.target, question)
         known = np.flatnonzero(~np.isnan(labels))
-        known = known[np.argsort(labels[known], kind="stable")]
+        known = known[np.argsort(labels[known])]
         span, window = len(past) * past.step_days, question.horizon * past.step_days
         yearly = self.seasonal and span >= LEAST_YEARS * 365 and window < 365
         daily = self.seasonal and span >= LEAST_DAYS and window < 1
         calendar = SeasonalCells(seasons=24 if yearly else 1, day_parts=8 if daily else 1)
-        members = [
-            calendar.cells(past.days[known], shift) * len(known) + np.arange(len(known))
-            for shift in (range(-2, 3) if yearly else [0])
-        ]
+        cells = calendar.cells(past.days[known])
+        shifts = calendar.day_parts * (np.arange(-2, 3) if yearly else np.zeros(1, int))
+        nearby = (np.arange(len(calendar)) + shifts[:, None]) % len(calendar)
+        members = (nearby * len(known))[:, cells] + np.arange(len(known))
         prior_rows = PRIOR_WINDOWS * question.horizon / calendar.day_parts
         return ClimatologyPredictor(calendar, labels[known], np.sort(members, None), prior_rows)
 

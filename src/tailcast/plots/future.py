@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
 
 from tailcast._support.types import Array
 from tailcast._support.words import with_unit
@@ -102,9 +101,6 @@ def draw(now: Outlook, ax: Axes | None = None) -> Axes:
         ax.set_ylabel(style.brief(name))
     ax.set_xlim(x[0], ahead[-1] + (ahead[-1] - x[0]) / 60)
     style.date_ticks(ax, x)
-    dates = ax.xaxis.get_major_formatter()
-    if isinstance(dates, ConciseDateFormatter):
-        dates.formats[2] = "%d %b"  # a bare day of the month could be taken for an hour
     style.legend(ax, 4 if ax.bbox.width > 6 * ax.figure.dpi else 2)
     return ax
 

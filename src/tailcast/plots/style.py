@@ -80,6 +80,24 @@ def legend(ax: Axes, columns: int = 4) -> None:
     )
 
 
+def set_margins(ax: Axes) -> None:
+    """Fit lone axes, with a ``legend`` and no x label, to their figure, in place of its layout.
+
+    Matplotlib's own layouts measure every tick, which takes as long as drawing them.
+    """
+    figure, key = ax.figure.figure, ax.get_legend()
+    assert key
+    width, height = figure.get_size_inches()
+    numbers = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
+    left = 0.35 + 0.16 * ax.get_ylabel().count("\n") + 0.08 * max(4, *map(len, numbers))  # inches
+    key_width, key_height = key.get_window_extent().size / figure.dpi
+    top = 1 - (key_height + 0.12) / height
+    figure.set_layout_engine("none")
+    ax.set_position((left / width, 0.45 / height, 1 - (left + 0.22) / width, top - 0.45 / height))
+    indent = max(min(left, width - key_width - 0.1), 0)
+    key.set_bbox_to_anchor((indent / width, top), figure.transFigure)
+
+
 def date_ticks(ax: Axes, x: Any) -> None:
     """If ``x`` holds dates, label them briefly, with no more ticks than the axis's width holds."""
     if x.dtype.kind != "M":
@@ -88,7 +106,10 @@ def date_ticks(ax: Axes, x: Any) -> None:
     most = max(6, round(1.5 * inches))
     locator = AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    dates = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+    dates.formats[2] = dates.zero_formats[2] = "%d %b"  # a bare day could be taken for an hour
+    dates.offset_formats[2] = "%Y"
+    ax.xaxis.set_major_formatter(dates)
 
 
 def band(ax: Axes, x: Any, low: Any, high: Any = 0, label: str | None = None) -> None:

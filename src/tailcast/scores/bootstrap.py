@@ -112,11 +112,12 @@ class Bootstrap:
         if self.blocks < LEAST_BLOCKS or np.isnan(scores[0]) or 2 * len(known) < len(scores):
             return math.nan, math.nan
         resampled = scores[known]
+        places = np.linspace(0, 1, len(known))
         widening = math.sqrt(self.blocks / (self.blocks - 1))
         tail = ndtr(-widening * stdtrit(self.blocks - 1, _UPPER))
         # The middle 68% gives a standard error that no stray ratio can sway.
-        lower, low, middle, high, upper = np.quantile(
-            resampled, [tail, 0.1587, 0.5, 0.8413, 1 - tail]
+        lower, low, middle, high, upper = np.interp(
+            [tail, 0.1587, 0.5, 0.8413, 1 - tail], places, np.sort(resampled)
         )
         error = (high - low) / 2
         departures = np.zeros(len(scores))

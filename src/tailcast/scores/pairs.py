@@ -78,9 +78,12 @@ def quantile_table(table: pd.DataFrame) -> tuple[Array, pd.DataFrame]:
     """Return the probabilities in headings such as 0.9, "q90" or "90%", and the table in order."""
     found = [_NUMBER.search(str(heading)) for heading in table]
     chances = np.array([float(number[1]) if number else np.nan for number in found])
+    # q1, q2 and q3 may be quartiles, and are hardly 1%, 2% and 3%.
+    are_counted = len(chances) < 99 and set(chances) == set(range(1, len(chances) + 1))
     if (chances >= 1).any():
         chances /= 100
-    if not (len(set(chances)) == len(chances) > 0 and ((chances > 0) & (chances < 1)).all()):
+    are_chances = ((chances > 0) & (chances < 1)).all()
+    if are_counted or not are_chances or len(set(chances)) < len(chances):
         raise TailcastError(
             f"The quantiles' columns are {listed(table)}, but each must name its own probability, "
             "between 0 and 1: 0.9, q90 or 90%."

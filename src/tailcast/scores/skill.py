@@ -42,7 +42,7 @@ class Scores(pd.Series):  # type: ignore[misc]
         if np.isnan(lower):
             return Verdict("No verdict", why_no_verdict(*(int(self[n]) for n in _COUNTS)))
         reason = (
-            f"Over {counted(int(self['episodes']), 'episode')}, its error was {_margin(skill)} "
+            f"Over {counted(int(self['episodes']), 'episode')}, its error was {margin(skill)} "
             f"than if one always quoted the usual chance ({share_range(lower, upper)})."
         )
         if upper < 0:
@@ -63,9 +63,9 @@ class Scores(pd.Series):  # type: ignore[misc]
         gain, lower, upper = self._estimate("skill_vs_forecasts")
         if np.isnan(lower):
             return Verdict("No verdict", "The evidence is too thin to compare the two.")
-        its_own = _margin(self["forecasts_brier_skill"])
+        its_own = margin(self["forecasts_brier_skill"])
         reason = (
-            f"Its error was {_margin(gain)} than that of the outside forecast taken at its word "
+            f"Its error was {margin(gain)} than that of the outside forecast taken at its word "
             f"({share_range(lower, upper)}), whose own was {its_own} than if one always quoted "
             "the usual chance."
         )
@@ -136,7 +136,7 @@ class Scores(pd.Series):  # type: ignore[misc]
 
     def _at_onsets(self) -> str:
         skill, lower, _ = self._estimate("onset_brier_skill")
-        gain = f"Leaving out crossings already under way, it was {_margin(skill)}."
+        gain = f"Leaving out crossings already under way, it was {margin(skill)}."
         return gain if lower > 0 else ""
 
     def _no_foresight(self) -> str:
@@ -145,7 +145,8 @@ class Scores(pd.Series):  # type: ignore[misc]
         return doubt if lower <= 0 else ""
 
 
-def _margin(skill: float) -> str:
+def margin(skill: float) -> str:
+    """Return a skill as what it does to the error, such as "12% lower"."""
     return f"{share(abs(skill))} {'lower' if skill >= 0 else 'higher'}"
 
 

@@ -130,11 +130,9 @@ class View:
         try:
             if status.track and status.is_live:
                 now = scheduler.outlook(status)
+                now = replace(now, tiers={t.level: t.name for t in status.track.tiers if t.name})
                 page = pages.outlook_page(now, scheduler.rule.schedule.max_age)
-                named = (tier for tier in status.track.tiers if tier.name)
-                tiers = [f"{tier.name} is {now.answer.describe(tier.level)}" for tier in named]
-                legend = [f"Its tiers: {'; '.join(tiers)}."] if tiers else []
-                page = replace(page, verdict=[*alerts, *page.verdict, *legend]).titled(status.name)
+                page = replace(page, verdict=[*alerts, *page.verdict]).titled(status.name)
         except TailcastError as error:
             page = replace(page, verdict=[*alerts, Alert(scheduler.spell(error.message))])
         return self._render("series.html", page=page, version=version("tailcast"), root=root)

@@ -199,8 +199,10 @@ def _emit_coverage(outputs: Outputs, check: "tc.Backtest") -> None:
 
 def _text(review: "Review") -> str:
     from tailcast.backtesting.alarm import span_words
+    from tailcast.scores.skill import Scores
 
-    parts = [review.question, review.summary, review.scores.table().to_string()]
+    scores = Scores(review.scores.to_dict() | review.given_crps)
+    parts = [review.question, review.summary, scores.table().to_string()]
     if review.rivals is not None:
         warnings = review.rivals.median_warning.map(span_words)
         parts.append(tabulated(review.rivals.assign(median_warning=warnings), ".3g", BLANK))

@@ -66,7 +66,8 @@ def run(
     outputs.check(*source.files, *own.values())
     options: dict[str, Any] = given(walk)
     if said.state:
-        for name in given(fit).keys() - {"seed", "step" if remote.query else ""}:
+        allowed = {"seed", "step"} if remote.query else {"seed"}
+        for name in sorted(given(fit).keys() - allowed):
             raise TailcastError(f"A ledger has its own questions. Leave out {flag(name)}.")
         fleet = replace(fleet, by=fleet.by or ("column" if remote.query else EACH_FILE))
         options |= source.for_read | given(costs, alarm) | {"state": said.state, "seed": fit.seed}

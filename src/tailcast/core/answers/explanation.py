@@ -14,6 +14,7 @@ import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import after_number, percent, significant
+from tailcast.core.distributions.monotone import ByHorizon
 from tailcast.core.guidance.summaries import FORECASTS
 from tailcast.core.level import Level
 from tailcast.core.protocols import State
@@ -27,6 +28,7 @@ MOST_REASONS = 3
 _USUAL_ROWS = 100_000  # the latest of the record, which say what is ordinary
 _LEAST_SPAN = 24  # steps of a column that are made ordinary; four windows, if that is more
 _STRETCHES = 3  # of the series' own past, which stand in for the latest
+_MIDDLING = 0.02  # of the values, nearest the median, at which such a stretch may end
 _SHIFT_DAYS = 93.25  # a quarter of a year, two days of the week, and a quarter of a day
 _DRY_SHARE = 0.25  # of values that are 0 in an amount, such as rain
 _MOST_OF_IT = 0.9  # of an amount's effect, that its latest few steps must have to be named alone
@@ -52,7 +54,7 @@ class Moment:
 
     record: Record
     question: Question
-    part: Part
+    part: Part  # of this origin only
     row: int
     level: Level
     of_peak: bool = False
@@ -67,15 +69,19 @@ class Moment:
 
     @cached_property
     def chance(self) -> float:
-        return self.chance_with(self.rows)
+        return self._chance_in(self.part.distribution)
 
     def chance_with(self, rows: Grid, *, afresh: bool = False) -> float:
-        """Return the chance after these recent rows; ``afresh``, as if none came before them."""
-        state = self.part.checkpoints.runner.start() if afresh else self._state
-        distribution = self.part.again(state, rows).whole
-        if self.of_peak:
-            return float(distribution.quantile(0.5)[0, -1])
-        return float(distribution.crossing(self.level.side, np.array([self.level.value]))[0, -1])
+        """Return the chance after these recent rows; ``afresh``, as if none came before them.
+
+        The model's other horizons are asked too only if they corrected the real chance.
+        """
+        runner, place = self.part.checkpoints.runner, self.part.distribution.shown.stop - 1
+        state = runner.start() if afresh else self._state
+        if self._is_corrected:
+            return self._chance_in(self.part.again(state, rows).whole)
+        last = np.arange(len(rows)) == len(rows) - 1
+        return self._chance_in(runner.alone(place, state, rows, last))
 
     def so_far(self, column: Array) -> Array:
         """Return the rows of a record's column that say what is ordinary: none after the origin."""
@@ -91,6 +97,15 @@ class Moment:
             self.record.schema.unit_of(column)
         )
 
+    def _chance_in(self, distribution: ByHorizon) -> float:
+        if self.of_peak:
+            return float(distribution.quantile(0.5)[0, -1])
+        return float(distribution.crossing(self.level.side, np.array([self.level.value]))[0, -1])
+
+    @cached_property
+    def _is_corrected(self) -> bool:
+        return self.chance != self._chance_in(replace(self.part.distribution, growth=0))
+
     @cached_property
     def _state(self) -> State:
         return self.part.checkpoints.before_recent(self.row)
@@ -99,25 +114,20 @@ class Moment:
 def explain(moment: Moment, *, has_peak: bool) -> pd.DataFrame:
     """Return the table of ``Forecast.explain``."""
     found = _alternatives(moment)
-    table = pd.DataFrame(
-        {
-            "effect": [moment.chance - other.chance for other in found],
-            "otherwise": [other.chance for other in found],
-            "reason": [_reason(other) for other in found],
-        },
-        pd.Index([other.name for other in found], name="input"),
-    )
-    table["peak_effect"] = math.nan
+    otherwise = np.array([other.chance for other in found])
+    effects, peak_effects = moment.chance - otherwise, np.full(len(found), np.nan)
+    words = np.array([_reason(other) for other in found])
+    order = np.argsort(-np.abs(effects), kind="stable")
     if moment.chance > _SURE and has_peak and not moment.record.schema.limits:
         peak = replace(moment, of_peak=True)
         others = _alternatives(peak)
-        table["peak_effect"] = [peak.chance - other.chance for other in others]
-        is_unmoved = (table.otherwise > _UNMOVED) & table.peak_effect.notna()
-        table["reason"] = table.reason.mask(is_unmoved, [_on_peak(peak, own) for own in others])
-        table = table.sort_values("peak_effect", key=abs, ascending=False, kind="stable")
-        moved = table.effect.where(table.otherwise <= _UNMOVED, 0)
-        return table.iloc[np.argsort(-moved.to_numpy(), kind="stable")]
-    return table.sort_values("effect", key=abs, ascending=False, kind="stable")
+        peak_effects = peak.chance - np.array([other.chance for other in others])
+        is_unmoved = (otherwise > _UNMOVED) & ~np.isnan(peak_effects)
+        words = np.where(is_unmoved, [_on_peak(peak, other) for other in others], words)
+        order = np.lexsort([-np.abs(peak_effects), -np.where(otherwise <= _UNMOVED, effects, 0)])
+    columns = dict(effect=effects, otherwise=otherwise, reason=words, peak_effect=peak_effects)
+    names = pd.Index([found[k].name for k in order], name="input")
+    return pd.DataFrame({name: column[order] for name, column in columns.items()}, names)
 
 
 def readings(record: Record, row: int) -> str:
@@ -143,10 +153,11 @@ def _on_peak(peak: Moment, other: Alternative) -> str:
 
 def reasons(table: pd.DataFrame) -> list[str]:
     """Return those of an explanation's reasons that are worth telling, strongest first."""
-    greater = table.otherwise + table.effect.clip(lower=0)
-    matters = table.effect.abs() >= (greater / 10).clip(lower=_LEAST_EFFECT)
-    matters |= table.peak_effect.abs() > table.peak_effect.abs().max() / 10
-    return list(table.reason[matters][:MOST_REASONS])
+    effects, peaks = table.effect.to_numpy(), np.abs(table.peak_effect.to_numpy())
+    greater = table.otherwise.to_numpy() + effects.clip(min=0)
+    matters = np.abs(effects) >= (greater / 10).clip(min=_LEAST_EFFECT)
+    matters |= peaks > np.fmax.reduce(peaks) / 10
+    return list(table.reason.to_numpy()[matters][:MOST_REASONS])
 
 
 def _reason(alternative: Alternative) -> str:
@@ -166,9 +177,10 @@ def _own_past(moment: Moment) -> Iterator[Alternative]:
     ends = ends[ends >= min(RECENT, ends[-1] // 2)]
     words = f"had {schema.target} been moving as it usually does"
     if not moment.question.is_change:
-        usual = np.nanmedian(past)
+        usual = _median(past)
         distances = np.abs(past[ends] - usual)
-        ends = ends[distances <= np.quantile(distances, 0.02)]
+        nearest = int(_MIDDLING * (len(ends) - 1))
+        ends = ends[distances <= np.partition(distances, nearest)[nearest]]
         now, then = (moment.amount(value, schema.target) for value in (past[-1], usual))
         words = f"with {schema.target} at its usual {then} (it is {now})"
     if schema.limits:
@@ -267,13 +279,13 @@ def _had_it_been(moment: Moment, name: str, usual: float, values: Array, verb: s
 
 
 def _median(values: Array) -> float:
-    observed = values[~np.isnan(values)]
-    return float(np.median(observed)) if len(observed) else math.nan
+    """A sort is several times quicker than ``np.nanmedian``. It puts NaN last."""
+    ranked, count = np.sort(values), np.count_nonzero(~np.isnan(values))
+    return float(ranked[(count - 1) // 2] + ranked[count // 2]) / 2
 
 
 def _is_amount(values: Array) -> bool:
     """Return whether a column is like rain: often 0, never less, and more than a flag."""
-    observed = values[~np.isnan(values)]
-    if np.isin(observed, (0, 1)).all():
-        return False
-    return bool(observed.min() == 0 and np.mean(observed == 0) >= _DRY_SHARE)
+    zeros, observed = np.count_nonzero(values == 0), np.count_nonzero(~np.isnan(values))
+    is_flag = zeros + np.count_nonzero(values == 1) == observed
+    return bool(not is_flag and zeros >= _DRY_SHARE * observed and not (values < 0).any())

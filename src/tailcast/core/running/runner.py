@@ -156,6 +156,15 @@ class Runner:
             answers.append(answer)
         return after, Marginals(answers[0], answers[1:])
 
+    def alone(self, place: int, state: State, rows: Grid, wanted: Mask) -> ByHorizon:
+        """Return the outcome's distribution at one horizon, which no other runs to correct."""
+        earlier, states = state[0]
+        if self.derivation:
+            _, rows = self.derivation.advance(earlier, rows, 0)
+        question, predictor = self._plain[place], self._running[0][place]
+        _, own = predictor.advance(states[place], rows.reaching(question.reach), wanted)
+        return ByHorizon([own], [question], wanted, slice(0, 1), growth=0)
+
     def _advance_horizons(
         self, predictors: list[Predictor], states: Sequence[State], rows: Grid, wanted: Mask
     ) -> tuple[Sequence[State], Sequence[Distribution]]:

@@ -37,19 +37,29 @@ def network_page(found: Verification) -> Page:
         "False alarms": scores.false_alarms,
         "Time under alarm": scores.time_on.map(percent),
     }
-    top: list[Block] = [TextTable(pd.DataFrame(cells))]
+    top: list[Block] = []
     if errors:
-        top.insert(
-            0, Alert(f"{len(errors):,} series failed, and are left out: see the page's end.")
-        )
+        top.append(Alert(f"{len(errors):,} series failed, and are left out: see the page's end."))
+    top.append(TextTable(pd.DataFrame(cells).map(_with_commas)))
+    rule = scores.alarm.iloc[0] if scores.alarm.nunique() == 1 else "by each tier's rule, below"
+    top.append(f"The alarm is on {rule}. A crossing is caught if it was on beforehand.")
     for key, row in scores.iterrows():
         tier = f" ({label(key)})" if len(scores) > 1 else ""
         top.append(finding(f"Can it be trusted?{tier}", Verdict(row.trusted, row.reason)))
-    sections = [Section(f"Tier: {label(key)}", list(_tier(found, key))) for key in scores.index]
+    sections = [Section(_heading(key), list(_tier(found, key))) for key in scores.index]
     sections.append(Section("Outages", [_outages(found.outages)]))
     failures = [Message(own).after(f"{name_text(name)} failed: ") for name, own in errors.items()]
     notices = [_METHOD, *found.notices, *failures]
     return Page("How did the network's warnings do?", found.basis, top, sections, notices)
+
+
+def _heading(key: Any) -> str:
+    name = label(key)
+    return name[:1].upper() + name[1:]
+
+
+def _with_commas(cell: Any) -> Any:
+    return f"{cell:,}" if isinstance(cell, int) else cell
 
 
 def _tier(found: Verification, key: Any) -> Iterator[Block]:
@@ -61,8 +71,8 @@ def _tier(found: Verification, key: Any) -> Iterator[Block]:
     said = [f"Of {row.series:,} series, {len(crossed):,} crossed. The alarm is on {row.alarm}."]
     if row.under_way:
         said.append(
-            f"{counted(row.under_way, 'crossing')} had begun at the start, or in a gap in the "
-            "data. Such a one counts as neither caught nor missed."
+            f"Not counted: {counted(row.under_way, 'crossing')} already under way at the start, "
+            "or after a gap in the data."
         )
     if pd.notna(row.get("value_lower")):
         said.append(
@@ -74,25 +84,37 @@ def _tier(found: Verification, key: Any) -> Iterator[Block]:
         yield from rules_blocks(against)
     if len(crossed):
         drawn = crossings[crossings.series.isin(crossed[:_MOST_LINES])]
+        most = f": the {_MOST_LINES} that did so most often" if len(crossed) > _MOST_LINES else ""
         yield Chart(
             lambda ax: verification.warnings(drawn, alarms, found.outages, ax),
             "Crossings and alarms",
-            f"A line for each series that crossed, up to the {_MOST_LINES} that did so most often.",
+            f"A line for each series that crossed{most}.",
             wide=True,
             height=1.4 + 0.15 * min(len(crossed), _MOST_LINES),
         )
+    false = alarms[~alarms.event.fillna(True)].sort_values("start")
+    if len(crossings) or len(false):
+        yield _by_series(crossings, false)
+    crossings = crossings.assign(when=stamps(crossings.crossed)).sort_values("crossed")
     for kind in ("missed", "caught", "under_way"):
         if crossings[kind].any():
-            yield _crossings(crossings[crossings[kind]].sort_values("crossed"), kind)
-    false = alarms[~alarms.event.fillna(True)].sort_values("start")
+            yield _crossings(crossings[crossings[kind]], kind)
     if len(false):
         cells = {"Series": false.series, "From": stamps(false.start), "Until": stamps(false.end)}
         cells["Highest chance"] = false.chance.map(percent, na_action="ignore")
         yield _listed(cells, "False alarms")
 
 
+def _by_series(crossings: pd.DataFrame, false: pd.DataFrame) -> TextTable:
+    counts = crossings.groupby("series")[["caught", "missed"]].sum()
+    counts = counts.join(false.series.value_counts().rename("false"), how="outer").fillna(0)
+    counts = counts.astype(int).sort_values(["missed", "false"], ascending=False)
+    cells = {"Series": counts.index, "Caught": counts.caught, "Missed": counts.missed}
+    return _listed(cells | {"False alarms": counts.false}, "Series, the worst first")
+
+
 def _crossings(table: pd.DataFrame, kind: str) -> TextTable:
-    cells = {"Series": table.series, "Crossed at": stamps(table.crossed)}
+    cells = {"Series": table.series, "Crossed at": table.when}
     cells |= {"Level": table.level, "Peak": table.peak}
     if kind == "caught":
         cells["Warning"] = table.warning.map(span_words)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from tailcast._support.words import BLANK, percent, shortened, stamp, with_unit
 from tailcast.core.answers.caveats import CROSSED
@@ -13,7 +14,7 @@ from tailcast.core.level import Level
 from tailcast.model.answer import STALE_STEPS, is_overdue
 from tailcast.model.outlook import Outlook
 from tailcast.model.outlook_text import at_most, freshness, limit_sentences, quantile_sentence
-from tailcast.plots import future
+from tailcast.plots import future, style
 from tailcast.report.layout import Alert, Bar, Block, Chart, Finding, Page, Section, TextTable
 
 _POSSIBLE = 0.05  # the chance from which a level's card says when
@@ -37,9 +38,11 @@ def outlook_page(now: Outlook, max_age: object = None) -> Page:
     if quantile := now.answer.quantile:
         limit, said = at_most(now.answer)[-1], quantile_sentence(now.answer)
         cards.append(Finding(f"The {100 * quantile:.12g}% limit", limit, said, "plain"))
-    chart = Chart(
-        lambda ax: future.draw(now, ax), "Now and next", _caption(now), wide=True, height=4.2
-    )
+
+    def draw(ax: Axes) -> None:
+        style.set_margins(future.draw(now, ax))
+
+    chart = Chart(draw, "Now and next", _caption(now), wide=True, height=4.2)
     when: list[Block] = [*_by_horizon(now), chart]
     sections = [Section("When" if forecast.horizons.is_list else "What may come", when)]
     if now.answer.levels:
@@ -146,7 +149,7 @@ def _why(now: Outlook) -> Iterator[Block]:
     question, schema = now.answer.question, now.answer.schema
     window = question.describe_window(schema)
     for level, table in now.explanations.items():
-        names = table.rename({schema.target: _own_name(now)}).index
+        names = [_own_name(now) if name == schema.target else name for name in table.index]
         shown = {
             "Input": [shortened(name, _MOST_LETTERS) for name in names],
             "Effect": [_points(effect) for effect in table.effect],
