@@ -90,7 +90,7 @@ def set_margins(ax: Axes) -> None:
     width, height = figure.get_size_inches()
     numbers = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
     left = 0.35 + 0.16 * ax.get_ylabel().count("\n") + 0.08 * max(4, *map(len, numbers))  # inches
-    key_width, key_height = key.get_window_extent().size / figure.dpi
+    key_width, key_height = (side / figure.dpi for side in key.get_window_extent().size)
     top = 1 - (key_height + 0.12) / height
     figure.set_layout_engine("none")
     ax.set_position((left / width, 0.45 / height, 1 - (left + 0.22) / width, top - 0.45 / height))

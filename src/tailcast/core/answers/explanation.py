@@ -125,7 +125,8 @@ def explain(moment: Moment, *, has_peak: bool) -> pd.DataFrame:
         is_unmoved = (otherwise > _UNMOVED) & ~np.isnan(peak_effects)
         words = np.where(is_unmoved, [_on_peak(peak, other) for other in others], words)
         order = np.lexsort([-np.abs(peak_effects), -np.where(otherwise <= _UNMOVED, effects, 0)])
-    columns = dict(effect=effects, otherwise=otherwise, reason=words, peak_effect=peak_effects)
+    columns = {"effect": effects, "otherwise": otherwise, "reason": words}
+    columns["peak_effect"] = peak_effects
     names = pd.Index([found[k].name for k in order], name="input")
     return pd.DataFrame({name: column[order] for name, column in columns.items()}, names)
 
