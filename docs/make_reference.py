@@ -52,7 +52,8 @@ MEMBERS = {
     "Forecast": "above below quantile table windows curve at explain caveats by_limit "
     "first_crossing barriers",
     "Stream": "update expect probability",
-    "Backtest": "scores alarm against episodes outcomes at distribution_scores still_right",
+    "Backtest": "scores alarm against episodes outcomes at reliability distribution_scores pit "
+    "coverage still_right",
     "Fit": "return_level return_period design_level parameters goodness_of_fit",
 }
 # The options that several commands share, under their headings.
