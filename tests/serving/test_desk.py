@@ -6,7 +6,9 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
+import apprise
 import numpy as np
 import pandas as pd
 import pytest
@@ -177,6 +179,19 @@ def test_a_storm_is_one_message_and_a_failing_address_delays_no_other(desk_of, r
     assert "address 1 (jsons) fail" in board and "sesame" not in board
 
 
+def test_a_message_is_cut_by_whole_lines_to_what_its_service_takes(
+    desk_of, receiver, until, monkeypatch
+):
+    monkeypatch.setattr(apprise.plugins.NotifyBase, "body_maxlen", 1024)  # as Pushover has it
+    series = {f"g{k}": gauge(0, last=17, rows=100) for k in range(20)}
+    desk_of(lambda: series, model=tc.fit(gauge(0), **QUICK), notify=[receiver.url])
+    (message,) = until(lambda: receiver.messages)
+    *lines, last = message["message"].splitlines()
+    assert (message["title"], last) == ("tailcast: 20 raised", "The board has the others.")
+    assert 800 < len(message["message"]) < 1024
+    assert all(line.endswith(":00 UTC.") for line in lines)
+
+
 def test_a_receiver_on_this_machine_is_reached_by_no_proxy(desk_of, receiver, until, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{receiver.server_port}")
     for name in ("NO_PROXY", "no_proxy"):
@@ -195,6 +210,7 @@ def test_warnings_go_out_when_the_ledger_fails(desk_of, receiver, until, tmp_pat
     opened = desk.ledger._open
     if fault == "is full":
         desk.ledger._open = lambda: opened().execute("PRAGMA max_page_count = 1").connection
+        desk._log = Mock(side_effect=OSError("No space left on device"))
     table.iloc[-1] = 15
     refreshed(desk)
     desk.look()

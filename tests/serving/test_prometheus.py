@@ -160,11 +160,11 @@ def test_a_long_table_with_labels_and_a_header_and_no_proxy(monkeypatch):
 @pytest.mark.parametrize("sign", [{"warnings": ["a store is down"]}, {"isPartial": True}])
 def test_a_partial_answer_is_read_again(sign):
     whole = scrapes(0, 2000)
-    given = [{"a": dict(list(whole.items())[:12])}, sign]
+    given = [{"a": dict(list(whole.items())[:21])}, sign]  # the last five minutes
     with answering(lambda request: matrix(request, given[0], **given[1])) as address:
         query = RangeQuery(f"http://{address}", "x", 300, history=90)
         with pytest.warns(tc.TailcastWarning):
-            assert query.read().count().sum() <= 1
+            assert query.read().count().sum() in (1, 2)
         given[:] = {"a": whole}, {}
         assert query.read().count().sum() == 90
         query.close()
@@ -187,7 +187,8 @@ def test_a_desk_keeps_labels_and_ages_and_ends_the_alarm_of_a_deleted_pod(desk_o
     series = {"live": scrapes(0), "late": scrapes(132), "gone": scrapes(0)}
     with answering(lambda request: matrix(request, series)) as address:
         query = RangeQuery(f"http://{address}", "x", 15, history=150)
-        desk = desk_of(query, by="column", horizon="3min", above=50, method="pretrained")
+        asked = {"horizon": "3min", "above": 50, "method": "pretrained"}
+        desk = desk_of(query, by="column", schedule={"max_age": "1h"}, **asked)
         assert gauges_of(desk, "alarm", "pod") == {"live": 1, "late": 1, "gone": 1}
         assert gauges_of(desk, "value_timestamp_seconds", "pod")["late"] == max(series["late"])
         series["gone"] = scrapes(700)

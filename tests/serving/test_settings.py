@@ -1,5 +1,7 @@
 """Options and ``--config``: mistakes are refused by rule and key, and edits need no restart."""
 
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -82,6 +84,20 @@ def test_a_mistake_is_refused_by_rule_and_key(cli, folder, right, wrong, words):
     run = cli("serve", "--config", folder / "desk.toml")
     assert run.status == 2
     assert words in run.err.partition('rule "lakes"')[2] and "sesame" not in run.err
+
+
+def test_the_manuals_examples_are_understood(cli, folder, monkeypatch):
+    """They are not run, since they name other servers."""
+    manual = (Path(__file__).parents[2] / "docs" / "serving.md").read_text("utf-8")
+    monkeypatch.chdir(folder)
+    Path("desk.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    Path("tiers.csv").write_text("gauge,yellow,orange,red\nodet,60,90,130\n")
+    rules = []
+    monkeypatch.setattr("tailcast.serving.desk.Desk", lambda load, *_, **__: load())
+    monkeypatch.setattr("tailcast.serving.app.serve", lambda own, **_: rules.extend(own.rules))
+    for line in re.findall(r"^[$#] tailcast (.*)", manual.replace("\\\n", ""), re.MULTILINE):
+        assert cli(*shlex.split(line)).status == 0
+    assert [rule.name for rule in rules] == ["default", "rivers", "disk", "default"]
 
 
 def test_an_edit_of_the_tiers_counts_at_the_next_refresh_unless_it_is_bad(desk, folder):

@@ -367,8 +367,10 @@ def _read(folder: str | os.PathLike[str], query: str, *parameters: object) -> li
 
 def _seconds(bound: Any, side: int) -> float:
     """Return a little beyond one end of a period, since zones differ."""
-    if bound is None or isinstance(bound, int | float):
-        return side * np.inf if bound is None else bound
+    if bound is None:
+        return side * np.inf
+    if isinstance(bound, int | float):
+        return bound
     try:
         is_span = isinstance(bound, str) and side > 0
         instant = pd.Period(bound).end_time if is_span else pd.Timestamp(bound)

@@ -97,10 +97,10 @@ def application(desk: Desk) -> Starlette:
     ]
     allowed = {name.lower() for name in desk.settings.allowed_hosts}
     refusal = desk.spell(Message("This name is not the board's.", _ALLOW))
-    is_guarded = allowed or is_loopback(desk.settings.host)
-    return Starlette(
-        routes=routes, middleware=[Middleware(_only_for, allowed, refusal)] * bool(is_guarded)
-    )
+    app = Starlette(routes=routes)
+    if allowed or is_loopback(desk.settings.host):
+        app.add_middleware(_only_for, allowed, refusal)
+    return app
 
 
 def _only_for(app: ASGIApp, allowed: Collection[str], refusal: str) -> ASGIApp:
@@ -109,8 +109,10 @@ def _only_for(app: ASGIApp, allowed: Collection[str], refusal: str) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         host = Request(scope).headers.get("host", "localhost").lower()
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        is_allowed = is_loopback(name) or name in allowed or host in allowed
-        await (app if is_allowed else PlainTextResponse(refusal, 421))(scope, receive, send)
+        if is_loopback(name) or name in allowed or host in allowed:
+            await app(scope, receive, send)
+        else:
+            await PlainTextResponse(refusal, 421)(scope, receive, send)
 
     return guarded
 
@@ -142,7 +144,8 @@ def serve(desk: Desk, on_ready: Callable[[str], None]) -> None:
         timeout_graceful_shutdown=5,
     )
     with listener, desk.running():
-        on_ready(f"http://{f'[{host}]' if is_v6 else host}:{listener.getsockname()[1]}/")
+        name = f"[{host}]" if is_v6 else host
+        on_ready(f"http://{name}:{listener.getsockname()[1]}/")
         uvicorn.Server(settings).run([listener])
 
 

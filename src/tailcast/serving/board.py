@@ -122,11 +122,7 @@ class View:
         alerts = [Alert(f"Stale. {status.reason}")] if status.cause else []
         if alarm := status.standing.worst:
             alerts.insert(0, Alert(f"In alarm: {alarm.label}, since {_since(status)}."))
-        last = (
-            status.standing.stamp
-            and f"It was {status.standing.reading} at {status.standing.stamp}."
-        )
-        page = Page(status.name, f"There is no forecast. {last or ''}", alerts)
+        page = Page(status.name, f"There is no forecast. {status.standing.last_seen}", alerts)
         try:
             if status.track and status.is_live:
                 now = scheduler.outlook(status)

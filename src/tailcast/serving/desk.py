@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,14 +48,15 @@ class Desk:
         spell: Callable[[str], str] = str,
     ) -> None:
         self.spell = spell
-        self._load, self._executor, self._tell = load, executor, tell
+        self._load, self._executor, self._log = load, executor, tell
         self._files, self._contents = [file] if file else [], Contents()
         self._contents.appended(self._files)
         self.settings = load()
         self.ledger = Ledger(self.settings.state)
         self.schedulers: dict[str, Scheduler] = {}
         self._addresses: dict[str, Address] = {}
-        self._refused: tuple[str, float] | None = None  # why an edit was, and when
+        self._refusal: str | None = None  # of the last edit
+        self._loaded_at = 0.0
         self._overview = Overview(())
         self._logged: set[str] = set()
         self._sent: dict[str, float] = {}  # when each trouble was
@@ -73,12 +74,13 @@ class Desk:
         addresses = {
             f"{k} ({own.scheme})": own for k, own in enumerate(self._addresses.values(), 1)
         }
-        troubles = [("ledger", self.ledger.error), ("edit", self._refused and self._refused[0])]
+        troubles = [("ledger", self.ledger.error), ("edit", self._refusal)]
         for own in schedulers:
             troubles += [("edit", own.refused_edit), ("models", own.fits.error)]
-        for name in (name for name, own in addresses.items() if own.is_failing):
-            failure = f"Messages to address {name} fail. They wait, and are tried again."
-            troubles.append(("notify", failure))
+        for name, address in addresses.items():
+            if address.is_failing:
+                failure = f"Messages to address {name} fail. They wait, and are tried again."
+                troubles.append(("notify", failure))
         overview = Overview(
             tuple(own.latest for own in schedulers),
             tuple((kind, text) for kind, text in troubles if text),
@@ -105,29 +107,31 @@ class Desk:
 
     def look(self) -> None:
         """Take up an edit of the settings, and tell of each trouble that is new."""
-        is_due = self._refused and time.time() - self._refused[1] > _RETRY_SECONDS
+        is_due = self._refusal and time.time() - self._loaded_at > _RETRY_SECONDS
         if self._contents.appended(self._files) != b"" or is_due:
+            self._loaded_at = time.time()
             try:
                 self._adopt(self._load())
-                self._refused = None
+                self._refusal = None
             except Exception as error:  # the desk goes on, whatever was typed
                 cause = self.spell(in_words(error))
-                self._refused = (
-                    f"An edit is refused, so all goes on as before. {cause}",
-                    time.time(),
-                )
+                self._refusal = f"An edit is refused, so all goes on as before. {cause}"
         overview = self.overview
         troubles = [text for _, text in overview.troubles] + overview.errors
-        for text in (text for text in troubles if text not in self._logged):
-            self._tell(text)
+        for text in troubles:
+            if text not in self._logged:
+                self._tell(text)
         self._logged = set(troubles)
         grave = [own.latest.error for own in self.schedulers.values() if own.is_overdue]
         for text in filter(None, [self.ledger.error, *grave]):
             if time.time() - self._sent.get(text, 0) > _REMINDER_SECONDS:
                 self._sent[text] = time.time()
-                self._commit(
-                    {"title": f"{self._heading()}: trouble", "body": text, "kind": "failure"}
-                )
+                title = f"{self._heading()}: trouble"
+                self._commit({"title": title, "body": text, "kind": "failure"})
+
+    def _tell(self, text: str) -> None:
+        with suppress(OSError):  # the log may be on the disk that is full
+            self._log(text)
 
     def _keep_looking(self) -> None:
         while not self._is_closed.wait(_LOOK_SECONDS):

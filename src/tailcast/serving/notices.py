@@ -19,11 +19,18 @@ from tailcast.fleet.ledger import Ledger
 from tailcast.serving.status import Status
 
 # What may have happened to a series, worst first, and the kind of message that Apprise makes of it.
-KINDS = dict.fromkeys(("worse", "raised"), "failure") | dict.fromkeys(
-    ("silent", "passed"), "warning"
-)
-KINDS |= {"eased": "info", "back": "info", "cleared": "success", "ended": "info"}
+KINDS = {
+    "worse": "failure",
+    "raised": "failure",
+    "silent": "warning",
+    "passed": "warning",
+    "eased": "info",
+    "back": "info",
+    "cleared": "success",
+    "ended": "info",
+}
 _MOST_LINES = 25
+_MORE = "The board has the others."
 _PAUSES = (1, 60)  # seconds between tries: the first, and the longest
 _MENTION = re.compile(r"<(?=[!@#])|@(?=everyone|here|channel|all\b|room)")  # chats act on these
 
@@ -41,13 +48,14 @@ def message_of(heading: str, news: Sequence[tuple[str, Status]]) -> dict[str, st
     title = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if kind in counts)
     lines = [_line(*change) for change in news[:_MOST_LINES]]
     if len(news) > _MOST_LINES:
-        lines.append(f"And {len(news) - _MOST_LINES:,} more: see the board.")
+        lines.append(_MORE)
     return {"title": f"{heading}: {title}", "body": "\n".join(lines), "kind": KINDS[news[0][0]]}
 
 
 def _line(kind: str, status: Status) -> str:
-    standing, worst, risk = status.standing, status.standing.worst, status.worst
-    sentences = [f"{kind.capitalize()}: {status.name}{f', {worst.label}' if worst else ''}."]
+    worst, risk = status.standing.worst, status.worst
+    subject = f"{status.name}, {worst.label}" if worst else status.name
+    sentences = [f"{kind.capitalize()}: {subject}."]
     if kind == "silent":
         sentences.append(str(status.reason))
     elif kind == "passed":
@@ -57,9 +65,7 @@ def _line(kind: str, status: Status) -> str:
         level = status.track.answer.describe(risk.tier.level, capital=True)
         held = ", but held" if chance < risk.tier.alarm.threshold else ""
         sentences += [f"{level} within {worst.horizon}: {percent(chance)}{held}.", status.expected]
-    if standing.value is not None:
-        sentences.append(f"It was {standing.reading} at {standing.stamp}.")
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, status.standing.last_seen]))
 
 
 class Address:
@@ -126,4 +132,9 @@ class Address:
 
     def _deliver(self, title: str, body: str, kind: str) -> bool:
         body = _MENTION.sub(lambda match: f"{match[0]}\u200b", body)
+        # A service would refuse for ever what is too long, and Apprise would cut within a number.
+        lines = body.splitlines()
+        while len(title) + len(body) >= self._service[0].body_maxlen and len(lines) > 1:
+            lines.pop()
+            body = "\n".join([*lines, _MORE])
         return bool(self._service.notify(body, title, apprise.NotifyType(kind), "text"))

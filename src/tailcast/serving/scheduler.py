@@ -283,8 +283,7 @@ class Scheduler:
             tracker.is_current = False
             return _staled(replace(last, track=None), "no_model", self.spell(member.fault))
         try:
-            holder = own or tracker.track  # which may have a stand-in
-            if not tracker.follow(reading, name, holder.model if holder else None):
+            if not tracker.follow(reading, name, own):
                 member = reading.member(name)
                 with collect_notices(silent=True):
                     member = replace(member, model=own) if own else stand_in(member)
@@ -295,12 +294,21 @@ class Scheduler:
         track = tracker.track
         assert track
         cause, why = self._staleness(track.answer, training)
-        notices = self._notices(track, training, is_standing_in=not own)
         labels, sampled_at = last.labels, None
         if isinstance(source, RangeQuery):
             labels, sampled_at = source.labels.get(name, {}), source.sampled_at.get(name)
-        shown = (cause, why, notices, training.fitted_at, (), labels, sampled_at)
-        return Status(name, last.rule, track, last.standing, *shown)
+        return Status(
+            name,
+            last.rule,
+            track,
+            last.standing,
+            cause,
+            why,
+            self._notices(track, training, is_standing_in=not own),
+            training.fitted_at,
+            labels=labels,
+            sampled_at=sampled_at,
+        )
 
     def _staleness(self, answer: Answer, training: Training) -> tuple[Cause | None, str | None]:
         schedule, age = self.rule.schedule, answer.age()
@@ -338,22 +346,23 @@ class Scheduler:
             pending.clear()
             standing, events = standing.after(answers, track)
             entry = _entry(name, track)  # chances at origins that were missed were never issued
-            said.entries += [entry] if entry != series.entry else []
-            series.entry = entry
+            if entry != series.entry:
+                series.entry = entry
+                said.entries.append(entry)
             news = standing.news_since(before)
             if events and (passed := standing.passed_since(before, events)):
                 said.news.append(("passed", replace(status, standing=passed)))
             if news in ("raised", "worse"):
                 standing = replace(standing, news="new" if news == "raised" else news, news_at=now)
+        if standing.is_stale and status.is_live:
+            standing, news = replace(standing, is_stale=False), news or "back"
+            events.insert(0, {"event": "fresh", "time": standing.time})
         # One failed read, as while a file is being replaced, is no silence yet.
-        is_silent = not status.is_live and (status.cause == "old" or bool(series.status.cause))
-        if status.is_live if standing.is_stale else is_silent:
-            standing = replace(standing, is_stale=is_silent)
-            event: Event = {"event": "fresh", "time": standing.time}
-            if is_silent:
-                event |= {"event": "stale", "cause": status.cause, "reason": status.reason}
-            events.insert(0, event)
-            news = news or ("silent" if is_silent else "back")
+        is_silent = not status.is_live and (status.cause == "old" or series.status.cause)
+        if is_silent and not standing.is_stale:
+            standing, news = replace(standing, is_stale=True), "silent"
+            why = {"cause": status.cause, "reason": status.reason}
+            events.append({"event": "stale", "time": standing.time, **why})
         if standing is not before:
             status = replace(status, standing=standing)
             said.standings.append((name, standing.as_json()))

@@ -23,11 +23,11 @@ class Raised(NamedTuple):
     level: float
     side: str
     horizon: str
-    steps: int  # of the horizon
-    severity: int
-    since: Any  # as JSON has it
-    stamp: str  # the same, for people
-    reached_at: float
+    steps: int = 0  # of the horizon
+    severity: int = 0
+    since: Any = None  # as JSON has it
+    stamp: str = ""  # the same, for people
+    reached_at: float = 0.0
 
     @property
     def label(self) -> str:
@@ -85,6 +85,10 @@ class Standing:
         assert self.value is not None
         return significant(self.value, 4, ",") + after_number(self.unit)
 
+    @property
+    def last_seen(self) -> str:
+        return "" if self.value is None else f"It was {self.reading} at {self.stamp}."
+
     def after(self, answers: Sequence[Answer], track: Track) -> tuple[Self, list[Event]]:
         """Return the standing after some answers, and the events of its alarms."""
         first, last = answers[0], answers[-1]
@@ -92,19 +96,27 @@ class Standing:
         slot, alarms = self.slot, self.alarms
         is_again = origin_number(first.origin) == self.origin
         if is_again or not first.schema.axis.calendar.is_fixed:  # slots may count from another row
-            alarms = tuple(
-                own._replace(reached_at=own.reached_at + first.slot - slot) for own in alarms
-            )
-            slot = first.slot
+            shift, slot = first.slot - slot, first.slot
+            alarms = tuple(own._replace(reached_at=own.reached_at + shift) for own in alarms)
+        if is_again and len(answers) > 1:
+            answers = answers[1:]
         events: list[Event] = []
-        for answer in answers[1:] if is_again and len(answers) > 1 else answers:
+        for answer in answers:
             assert answer.slot is not None
             alarms = _stepped(alarms, answer, answer.slot - slot, track, events)
             slot = answer.slot
-        events = [event | {"told_at": last.origin} for event in events]
-        times = origin_number(last.origin), slot, *_times_of(last)
-        taken = (*times, last.value, last.schema.unit, alarms)
-        return type(self)(*taken, self.is_stale, self.news, self.news_at), events
+        time, stamp = _times_of(last)
+        standing = replace(
+            self,
+            origin=origin_number(last.origin),
+            slot=slot,
+            time=time,
+            stamp=stamp,
+            value=last.value,
+            unit=last.schema.unit,
+            alarms=alarms,
+        )
+        return standing, [event | {"told_at": last.origin} for event in events]
 
     def news_since(self, before: Self) -> str | None:
         """Return the word for how the worst alarm has changed, if it has."""
@@ -121,7 +133,7 @@ class Standing:
         """Return it with only the alarms that came and went unseen, in a batch of rows."""
         seen = {alarm.label for alarm in (*before.alarms, *self.alarms)}
         starts = (event for event in events if event["event"] == "alarm_start")
-        alarms = (Raised._make([*map(own.get, _ASKED), 0, 0, None, "", 0]) for own in starts)
+        alarms = (Raised(*(event[name] for name in _ASKED)) for event in starts)
         unseen = tuple(alarm for alarm in alarms if alarm.label not in seen)
         return replace(self, alarms=unseen) if unseen else None
 
@@ -160,12 +172,12 @@ def _stepped(
         stepped, changes = Alarms({level: rule}, states).take(answer, answer.origin)
         told = iter(changes)
         for (_, place), state in stepped.states.items():
-            since = (held[place].since, held[place].stamp) if place in held else _times_of(answer)
+            old = held.get(place)
+            since, stamp = (old.since, old.stamp) if old else _times_of(answer)
             asked = tier.name, level.value, level.side, track.horizons[place]
-            alarm = Raised(
-                *asked, answer.horizons[place].steps, tier.severity, *since, state.reached_at
-            )
-            if state.on != (place in held):
+            steps = answer.horizons[place].steps
+            alarm = Raised(*asked, steps, tier.severity, since, stamp, state.reached_at)
+            if state.on != bool(old):
                 event = next(told)
                 events.append(event | alarm.event(event["event"], answer.origin))
             if state.on:

@@ -75,7 +75,7 @@ class Status:
         on = {(alarm.label, alarm.horizon) for alarm in self.standing.alarms}
         chances, horizons = self.track.answer.chances, self.track.horizons
         return [
-            Risk(tier, chances[tier.level], [bool(on) and (tier.label, h) in on for h in horizons])
+            Risk(tier, chances[tier.level], [(tier.label, horizon) in on for horizon in horizons])
             for tier in self.track.tiers
         ]
 
@@ -141,9 +141,10 @@ class Status:
                 for risk in self.risks
                 for place, horizon in enumerate(track.horizons)
             ]
+        if track and self.is_live:
             told["outcomes"] = [
                 {"horizon": horizon, "quantile": share, "value": value}
-                for horizon, own in zip(track.horizons, track.outcomes * self.is_live, strict=False)
+                for horizon, own in zip(track.horizons, track.outcomes, strict=False)
                 for share, value in zip(QUANTILES, own, strict=True)
             ]
         shown = ("tier", "level", "horizon", "since")

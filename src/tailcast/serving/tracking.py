@@ -18,6 +18,7 @@ from tailcast.core.running.runner import Runner
 from tailcast.errors import Message, TailcastError, collect_notices
 from tailcast.fleet.ledger import asked_of, origin_number
 from tailcast.fleet.members import Files
+from tailcast.fleet.parcel import Parcel
 from tailcast.fleet.plan import Member
 from tailcast.model.answer import Answer
 from tailcast.model.fitted import Model, last_observed
@@ -89,13 +90,18 @@ class Tracker:
         self._lines: PlainLines | None = None
         self._stream: _RangedStream | None = None
 
-    def follow(self, reading: Reading, name: str, model: Model | None) -> bool:
-        """Take in what was added to the series. Return whether that spares reading it whole."""
+    def follow(self, reading: Reading, name: str, own: Parcel | None) -> bool:
+        """Take in what was added to the series. Return whether that spares reading it whole.
+
+        Until it has a model of its ``own``, it goes on with the one that stands in.
+        """
+        track, was_current, self.is_current = self.track, self.is_current, False
+        holder = own or track
+        model = holder.model if holder else None
         added = self._added(reading, name, model)
-        is_current, self.is_current = self.is_current, False
-        if is_current and self.track and added is not None and model is self.track.model:
+        if was_current and track and model is track.model and added is not None:
             is_same = not (added or reading.has_grown)  # even a blank row may finish a step
-            self.is_current = is_same or self._take(self.track, added)
+            self.is_current = is_same or self._take(track, added)
         return self.is_current
 
     def read(self, member: Member, schedule: Schedule, since: float | None) -> None:
@@ -149,11 +155,15 @@ class Tracker:
         if not isinstance(member.data, Files):
             added = reading.added(name, others)
             return None if added and others else added
-        found = (network.sources[other] for other in others) if network else ()
-        sources = [member.data, *(source() if callable(source) else source for source in found)]
-        if not all(source is None or isinstance(source, Files) for source in sources):
-            return None
-        paths = [path for source in sources if source for path in source.paths]
+        paths = list(member.data.paths)
+        for other in others:
+            assert network
+            source = network.sources[other]
+            source = source() if callable(source) else source
+            if isinstance(source, Files):
+                paths += source.paths
+            elif source is not None:
+                return None
         lines = self._files.appended(paths)
         if lines == b"":
             return []
