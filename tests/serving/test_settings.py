@@ -115,6 +115,14 @@ def test_an_edit_of_the_tiers_counts_at_the_next_refresh_unless_it_is_bad(desk, 
     assert [(e["event"], e["tier"]) for e in events_of(desk)[4:]] == [("alarm_end", "red")] * 2
 
 
+def test_a_line_counts_once_its_logger_has_ended_it(desk, folder):
+    table = gauge(0, last=130)
+    lines = table.to_csv().removesuffix("0.0\n")
+    for end, value in (("", table.flow.iloc[-2]), ("0\n", 130)):
+        (folder / "gauges" / "odet.csv").write_text(lines + end)
+        assert refreshed(desk)["odet"].answer.value == value
+
+
 def test_rules_and_addresses_come_change_and_go(desk, folder, receiver, until):
     def edit(text):
         Path(folder / "desk.toml").write_text(text)

@@ -86,6 +86,7 @@ class Tracker:
         self.track: Track | None = None
         self.is_current = False  # whether the track is of the latest data
         self.pending: deque[Answer] = deque(maxlen=_MOST_MISSED)
+        self._others: list[str] = []  # the series that were its inputs, at the last look
         self._files = Contents()
         self._lines: PlainLines | None = None
         self._stream: _RangedStream | None = None
@@ -152,9 +153,12 @@ class Tracker:
         if network and model:
             inputs = [*model.schema.covariates, *model.schema.known_ahead]
             others = list(filter(None, map(network.find, inputs)))
+        earlier, self._others = self._others, others
         if not isinstance(member.data, Files):
             added = reading.added(name, others)
-            return None if added and others else added
+            if others != earlier or (added and others):
+                return None
+            return added
         paths = list(member.data.paths)
         for other in others:
             assert network
