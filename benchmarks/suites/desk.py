@@ -1,7 +1,7 @@
 """The duty desk: a refresh beside the loop by hand, a large fleet, the ledger, and the pages.
 
-Refreshes are timed in seconds of CPU. ``FLEET_SERIES`` sets the size of the fleet, and the large
-one is ten times that.
+All but requests are timed in seconds of CPU. ``FLEET_SERIES`` sets the size of the fleet, and
+the large one is ten times that.
 """
 
 import gc
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -23,7 +24,7 @@ import pandas as pd
 
 import tailcast as tc
 from benchmarks import glue
-from benchmarks.harness import duration, timed
+from benchmarks.harness import duration
 from benchmarks.suites.fleets import FEW, SERIES, TIERS, write
 from tailcast.fleet.ledger import FILE, Entry, read_chances
 from tailcast.fleet.parcel import Parcel
@@ -34,7 +35,7 @@ from tailcast.serving.metrics import exposition
 from tailcast.serving.rules import Rule, Schedule
 
 FITTED = 50  # models, of which each further series has a copy of its own
-TURNS = 7
+TURNS = 5
 REQUESTS = {"/metrics": 200, "/chances.json": 20, "/": 20, "/series/g00000": 10}
 HOURS = 8766
 
@@ -49,6 +50,7 @@ def rows() -> Iterator[dict[str, str]]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
             yield apart.submit(_large, table, folder).result()
         yield from _a_year(table.iloc[:, :100], folder)
+        yield _for_long(table.iloc[:, :3], folder)
         yield from _requests(sorted(map(str, (folder / "gauges").iterdir()))[:FEW])
 
 
@@ -56,7 +58,7 @@ def _desk(read: Callable[[], object], folder: Path, state: str, names: list[str]
     loads = (tc.load(folder / "fleet.tailcast").values() for _ in range(0, len(names), FITTED))
     own = _sharing_weights(model for models in loads for model in models)
     asked = Plan.of(model=tc.Models(dict(zip(names, own, strict=False))), above=TIERS, **plan)
-    settings = Settings([Rule("rivers", read, asked, Schedule(60, 0, 1000))], state=folder / state)
+    settings = Settings([Rule("rivers", read, asked, Schedule(60, 0, 2000))], state=folder / state)
     return Desk(lambda: settings)
 
 
@@ -130,11 +132,30 @@ def _large(table: pd.DataFrame, folder: Path) -> dict[str, str]:
         for _ in range(3):
             shown = _grown(shown, 1)
             seconds.append(_refresh(desk))
-    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-    note = f"{peak / 1e9:.2f} GB at most; the first takes {duration(first)}"
+    note = f"{_bytes('VmHWM') / 1e9:.2f} GB at most; the first takes {duration(first)}"
     return _row(
         "A refresh from a table: every series has a new row", len(names), max(seconds), note
     )
+
+
+def _for_long(table: pd.DataFrame, folder: Path) -> dict[str, str]:
+    """Refresh a thousand times, each with a new row."""
+    seconds, sizes = 0.0, []
+    with closing(_desk(lambda: table, folder, "long", list(table), by="column")) as desk:
+        for _ in range(1000):
+            table = _grown(table, 1)
+            seconds += _refresh(desk)
+            sizes.append(_bytes("VmRSS"))
+    note = f"memory changes by {(sizes[-1] - sizes[200]) / 1e6:+.1f} MB after the 200th"
+    return _row("1,000 refreshes", table.shape[1], seconds, note)
+
+
+def _least(work: Callable[[], object], repeats: int) -> float:
+    return min(timeit.repeat(work, timer=time.process_time, repeat=repeats, number=1))
+
+
+def _bytes(kind: str) -> int:
+    return 1024 * int(re.search(rf"{kind}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def _a_year(table: pd.DataFrame, folder: Path) -> Iterator[dict[str, str]]:
@@ -152,7 +173,7 @@ def _a_year(table: pd.DataFrame, folder: Path) -> Iterator[dict[str, str]]:
         events = [event | {"series": own.name} for own in statuses]
         desk.ledger.add("rivers", time.time(), events=5 * events)
         desk.ledger.commit()
-        before = timed(pages, repeats=10)
+        before = _least(pages, 5)
         for hour in range(HOURS):
             at = time.time() - 3600 * (HOURS - hour)
             said = [
@@ -163,12 +184,10 @@ def _a_year(table: pd.DataFrame, folder: Path) -> Iterator[dict[str, str]]:
                 desk.ledger.commit()
         desk.ledger.commit()
         note = f"{duration(before)} with a new ledger"
-        yield _row(
-            "The board and the events, after a year", len(statuses), timed(pages, repeats=10), note
-        )
+        yield _row("The board and the events, after a year", len(statuses), _least(pages, 5), note)
     size = (folder / "year" / FILE).stat().st_size / len(statuses)
     note = f"{size / 1e6:.2f} MB a series, of three hourly chances and a daily event"
-    seconds = timed(lambda: read_chances(folder / "year"), repeats=1)
+    seconds = _least(lambda: read_chances(folder / "year"), 1)
     yield _row("Reading a year's ledger", len(statuses), seconds, note)
 
 
