@@ -1,4 +1,13 @@
-"""From a record to its return levels in one call, with each choice and its reason."""
+"""From a record to its return levels in one call, with each choice and its reason.
+
+By default, runs declustering leaves about 8 peaks a year, and at least 60, over a threshold ``u``
+(``declustering/``). With their rate λ and a generalised Pareto law, the T-year level is
+
+    x = u + σ ((λ T)^ξ - 1) / ξ.
+
+The posterior has a normal prior on ξ, and is averaged over three thresholds
+(``inference/averaging.py``). The level is its median, and the interval its central 95%.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
@@ -87,12 +96,14 @@ def return_levels(
     coverage
         The share that must be observed: by default 0.8 of a block, and 0.9 of a window.
     model
-        By default ``"gpd"`` on peaks, or ``"gev"`` on yearly extremes where there are no others.
-        The rest are ``"gumbel"``, ``"log-pearson3"`` and ``"gpd-poisson"``.
+        By default ``"gpd"`` on peaks. It is ``"gev"`` on yearly extremes if the rows are those, or
+        a long record's spells last long; and ``"log-pearson3"`` for low flows. The rest are
+        ``"gumbel"`` and ``"gpd-poisson"``.
     shape_prior
         The mean and deviation of a normal prior on the shape; None for plain likelihood. The
         default one is left out if ``method`` or ``interval`` asks for something else. With a prior
-        and no named threshold, the posterior of peaks is averaged over three thresholds.
+        and no named threshold, the posterior of peaks is averaged over three thresholds. At the
+        two higher ones the prior is drawn a little towards 0.
     trend
         Let the whole distribution shift linearly in time; for ``"gpd-poisson"``, the rate.
 

@@ -34,7 +34,7 @@ from tailcast.series.columns.names import listed
 ALL = "all"
 _MOST_GROUPS = 72
 _PEAKS_A_YEAR, _FEWEST = 3, 60  # wanted of a group, so that it has a 1-year level
-_SPREAD = 0.1  # the deviation of the groups' true shapes about their mean
+_SPREAD = 0.1  # τ, assumed: the deviation of the groups' true shapes about their mean
 _WORST = 10  # values, none of which should lack a direction
 _DRAWS = 2048
 _MONTH_DAYS = np.array([31, 28.2425, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])

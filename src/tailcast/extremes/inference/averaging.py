@@ -16,13 +16,15 @@ import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.extremes.inference.intervals import LevelFunction, solve
-from tailcast.extremes.inference.posterior import SHAPE_PRIOR, Posterior, Prior, importance_sample
+from tailcast.extremes.inference.posterior import Posterior, Prior, importance_sample
 from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.inference.variates import growth, level_at, variate_at
 
 _FEWEST = 5  # peaks, over the highest threshold
 # The default prior leans to heavy tails since shapes rise further out. Higher up, less is to come.
-_HIGHER_PRIORS = ((0.06, 0.18), (0.0, 0.12))
+# So a prior is multiplied by these normal densities there: 0.12 ± 0.2 becomes 0.06 ± 0.18, and then
+# 0 ± 0.12, while a narrow one hardly moves.
+_HIGHER_FACTORS = ((-0.196, 0.413), (-0.0675, 0.15))
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class PeakSet:
         """
         count = len(lowest[1])
         slopes = _resampled(*lowest, count // 2)[:, 3:-2]
-        priors = _HIGHER_PRIORS if prior == SHAPE_PRIOR else (prior, prior)
+        priors = [_product(prior, factor) for factor in _HIGHER_FACTORS]
         ranked = np.sort(self.values)[::-1]
         parts, last = [lowest], len(ranked)
         for wanted, own in zip((round((_FEWEST * last) ** 0.5), _FEWEST), priors, strict=True):
@@ -66,9 +68,11 @@ class PeakSet:
         return np.resize(draws, (len(weights), draws.shape[1])), weights
 
     def drawn(self, threshold: float, prior: Prior, count: int) -> tuple[Array, Array]:
-        """Return one threshold's draws and weights. The rate's posterior is a gamma.
+        """Return one threshold's draws and weights.
 
-        The prior is flat in σ, as in a fit of peaks; with few peaks, that is improper, so in ln σ.
+        The expected count Λ of its k peaks is Gamma(k), and ``b = (u - u₀) / ln(n / Λ)`` leads to
+        all n peaks over u₀. A prior that is flat in the point process's (μ, ln σ) is flat in ln Λ
+        and the Pareto law's σ. With few peaks that is improper, so it is then flat in ln σ.
         """
         over = self.values > threshold
         excesses = self.values[over] - threshold
@@ -80,12 +84,11 @@ class PeakSet:
         if self.exact[over].sum() >= _FEWEST:
             weights = weights * scale / (weights @ scale)
         expected = _gamma_points(peaks, count)
-        more = np.log(expected / self.reference)
-        location, log_scale = threshold + scale * growth(more, shape), np.log(scale) + shape * more
-        under = (threshold - self.threshold) / np.log(len(self.values) / expected).clip(0.1)
-        return np.column_stack(
-            [location, log_scale, shape, np.full(count, threshold), under]
-        ), weights
+        log_rate = np.log(expected / self.reference)
+        location = threshold + scale * growth(log_rate, shape)
+        log_scale = np.log(scale) + shape * log_rate
+        b = (threshold - self.threshold) / np.log(len(self.values) / expected).clip(0.1)  # b > 0
+        return np.column_stack([location, log_scale, shape, np.full(count, threshold), b]), weights
 
 
 def mixed(columns: list[tuple[Array, Array]]) -> Posterior:
@@ -124,6 +127,12 @@ def combined(kinds: list[Posterior], lowest: Array) -> Posterior:
         return solve(variate, wanted, start, lowest.min(), np.abs(start) + 1e3)
 
     return Posterior(np.hstack(draws)[None], np.full((1, count), 1 / count), lambda _: levels)
+
+
+def _product(first: Prior, second: Prior) -> Prior:
+    """Return the mean and deviation of the product of two normal densities."""
+    variance = 1 / (first[1] ** -2 + second[1] ** -2)
+    return variance * (first[0] / first[1] ** 2 + second[0] / second[1] ** 2), variance**0.5
 
 
 def _resampled(draws: Array, weights: Array, count: int) -> Array:

@@ -30,10 +30,11 @@ _DRAWS = 1024
 _LEAST_YEARS = 0.8  # as for return levels: fewer leave whole seasons unseen
 
 MEANING = (
-    "The period is that of each straight line along a contour: storms cross it once in so many "
-    "years on average. So a structure that is safe within the contour fails no more often than "
-    "that, if the conditions in which it fails form one convex region. The contour as a whole is "
-    "left several times as often, since storms leave it on all sides."
+    "The period is that of each straight side of a contour: storms cross its line once in so many "
+    "years on average, and a line through a corner somewhat more often. So a structure that is "
+    "safe within the contour fails about that often at most, if the conditions in which it fails "
+    "form one convex region. The contour as a whole is left several times as often, since storms "
+    "leave it on all sides."
 )
 
 
@@ -79,7 +80,7 @@ def contours(
             Remedy("Give the rows in a year with {per_year}.", per_year=...),
         )
     spread = rows.std(axis=0)
-    if years < _LEAST_YEARS or not abs(np.cov(rows.T)[0, 1]) < 0.9999 * spread.prod():
+    if years < _LEAST_YEARS or not abs(np.cov(rows.T, ddof=0)[0, 1]) < 0.9999 * spread.prod():
         raise TailcastError(
             f"A contour needs {_LEAST_YEARS} observed years of two columns that vary, and not in "
             f"step. There are {years:.2g} years of {listed(names)}."
