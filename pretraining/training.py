@@ -6,7 +6,13 @@ from torch import nn
 from torch.nn.functional import logsigmoid
 
 from tailcast.methods.pretrained.features import HIGH_LEVELS
-from tailcast.methods.pretrained.network import COMPONENTS, LOG_SCALES, Weights
+from tailcast.methods.pretrained.network import (
+    COMPONENTS,
+    GUIDED,
+    LOG_SCALES,
+    Weights,
+    guide_offsets,
+)
 
 STREAM, GATES, BLOCKS, OUTPUTS = 96, 96, 4, 16
 _BATCH = 2_048
@@ -61,7 +67,9 @@ class Network(nn.Module):
         return weight, self.first.bias - weight @ self.centre
 
 
-def log_loss(outputs: torch.Tensor, intervals: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
+def log_loss(
+    outputs: torch.Tensor, offsets: torch.Tensor, intervals: torch.Tensor, levels: torch.Tensor
+) -> torch.Tensor:
     """Return the mean of -ln P(lower < outcome < upper), plus the log loss of crossing each level.
 
     Both scores are proper. The second spends the network's effort where users ask. For a logistic
@@ -69,7 +77,9 @@ def log_loss(outputs: torch.Tensor, intervals: torch.Tensor, levels: torch.Tenso
     """
     logits, locations, log_scales = outputs.T.contiguous().split(COMPONENTS)[:3]
     log_weights = logits.log_softmax(dim=0)
-    scales = log_scales.clamp(*LOG_SCALES).exp()
+    is_guided = (torch.arange(COMPONENTS) < GUIDED)[:, None]
+    locations = locations + is_guided * offsets[:, 0]
+    scales = (log_scales.clamp(*LOG_SCALES) + is_guided * offsets[:, 1]).exp()
     lower, upper = intervals.T
     inside = (
         logsigmoid((upper - locations) / scales)
@@ -88,6 +98,7 @@ def train(inputs: np.ndarray, intervals: np.ndarray, epochs: float, seed: int) -
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     x, y = torch.from_numpy(inputs), torch.from_numpy(intervals)
+    offsets = torch.from_numpy(np.column_stack(guide_offsets(inputs)))
     network = Network(inputs[:: len(inputs) // 100_000 + 1].astype(float))
     layers = [network.first, *network.gates, *network.outlets]
     rest = [*(layer.bias for layer in layers), *network.last.parameters()]
@@ -102,7 +113,7 @@ def train(inputs: np.ndarray, intervals: np.ndarray, epochs: float, seed: int) -
         batch = torch.randint(len(x), (_BATCH,))
         rows = x[batch]
         levels = rows[:, HIGH_LEVELS] + 0.3 * torch.randn(_BATCH, len(HIGH_LEVELS))
-        loss = log_loss(network(rows), y[batch], levels)
+        loss = log_loss(network(rows), offsets[batch], y[batch], levels)
         network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)

@@ -13,6 +13,8 @@ def with_incident(world: World, series: np.ndarray, start: int) -> np.ndarray:
     """Return the series with an incident from this row on. It may end, at once or gradually."""
     kind = world.pick(_KINDS)
     x, before = series[start:], series[max(start - 500, 0) : start]
+    if kind is surge:
+        return np.concatenate([series[:start], surge(world, x, before)])
     if kind is _glitch:
         duration = world.pick({1: 6, 2: 1, 3: 0.5})
     else:
@@ -72,10 +74,27 @@ def _runaway(world: World, x: np.ndarray, before: np.ndarray) -> np.ndarray:
     return x + world.sign(0.7) * _spread(before) * (2**doublings - 1) * noise
 
 
+def surge(world: World, x: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """A storm or a flood: it builds up, peaks, and dies away, often more slowly."""
+    age = _age(x) / world.log_uniform(1.5, 60)
+    shape = (age * np.exp(1 - age)) ** world.log_uniform(0.7, 6)
+    shape *= np.exp(world.log_uniform(0.005, 0.3) * world.rng.normal(size=len(x)))
+    return x + world.sign(0.85) * world.log_uniform(3, 60) * _spread(before) * shape
+
+
 def _stuck(world: World, x: np.ndarray, before: np.ndarray) -> np.ndarray:
     """Pinned at the last value, at 0, or at a limit far away."""
     limit = before.mean() + world.sign(0.7) * world.log_uniform(2, 30) * _spread(before)
     return np.full(len(x), (before[-1], 0.0, limit)[world.rng.integers(3)])
 
 
-_KINDS = {_shift: 28, _ramp: 22, _glitch: 14, _gain: 10, _roughness: 16, _runaway: 8, _stuck: 8}
+_KINDS = {
+    _shift: 28,
+    _ramp: 20,
+    surge: 20,
+    _glitch: 16,
+    _gain: 10,
+    _roughness: 16,
+    _runaway: 5,
+    _stuck: 8,
+}

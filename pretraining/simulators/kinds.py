@@ -15,8 +15,10 @@ from pretraining.simulators.signals import (
     smoothed,
     standardised,
     swelling,
+    turns,
+    wave,
 )
-from pretraining.simulators.world import DAY, HOUR, World
+from pretraining.simulators.world import DAY, HOUR, WEEK, World
 
 
 def seasonal(world: World) -> np.ndarray:
@@ -173,6 +175,56 @@ def scheduled(world: World) -> np.ndarray:
     return background + world.log_uniform(2, 60) * running * sizes[runs]
 
 
+def rostered(world: World) -> np.ndarray:
+    """Work by the clock: a day's shape or jobs, less at the weekend, perhaps on a trend."""
+    if not DAY / 1_000 < world.step < DAY / 3:
+        return scheduled(world) + world.rng.normal(0, 0.02) * world.time
+    period = DAY / world.step
+    days = turns(world, period)
+    shape = wave(world, days, period)
+    if world.chance(0.4):
+        shape = world.uniform(0, 0.3) * shape + 3 * (days % 1 < world.log_uniform(0.02, 0.5))
+    shape -= shape.min()
+    if world.chance(0.65):
+        resting = days % WEEK >= world.pick({5: 4, 6: 1})
+        shape *= np.where(resting, world.uniform(0, 0.8), 1)
+    shape *= swelling(world, 0.25 * world.chance(0.6), period * world.log_uniform(0.1, 3))
+    noise = coloured(world) if world.chance(0.5) else shocks(world)
+    trend = world.chance(0.5) * world.sign(0.8) * world.log_uniform(0.01, 1) * days
+    return shape + world.log_uniform(0.01, 0.7) * noise + trend
+
+
+def congested(world: World) -> np.ndarray:
+    """Free flow that breaks down when demand is high, to a state that can get no worse."""
+    demand = season(world) + world.log_uniform(0.4, 2) * red(world, world.log_uniform(4, 60))
+    jam = expit(world.log_uniform(3, 15) * (standardised(demand) - world.uniform(0.6, 2.3)))
+    depth = world.log_uniform(5, 30) * (1 + 0.2 * np.tanh(red(world, world.log_uniform(1, 30))))
+    return jam * depth + red(world, world.log_uniform(0.3, 3), shocks(world))
+
+
+def bursty(world: World) -> np.ndarray:
+    """A server's load or a topic's mentions: a background, and brief bursts of like sizes."""
+    background = np.exp(world.uniform(0.02, 0.9) * np.clip(latent(world), -5, 5))
+    background *= np.exp(world.log_uniform(0.01, 0.7) * world.normal())
+    starts = world.events(world.log_uniform(5e-4, 5e-2) * swelling(world, 1.2, 100))
+    sizes = world.log_uniform(2, 500) * np.exp(world.uniform(0.05, 1.5) * world.normal())
+    bursts = lfilter([1], [1, -world.chance(0.6) * world.uniform(0, 0.8)], starts * sizes)
+    x = background + background.std() * bursts
+    if world.chance(0.3):  # it saturates
+        return np.tanh(x / (np.quantile(x, world.uniform(0.97, 1))))
+    return x
+
+
+def totalled(world: World) -> np.ndarray:
+    """A meter that only rises: in bursts, by the clock, or in whole steps."""
+    period = round(world.log_uniform(5, 500))
+    if world.chance(0.35):
+        return np.floor(world.time / period + world.chance(0.5) * 0.2 * coloured(world))
+    if world.chance(0.5):
+        return np.cumsum(world.time % period < world.log_uniform(0.5, period / 2), dtype=float)
+    return np.cumsum(world.pick({showers: 1, dormant: 1})(world))
+
+
 def switching(world: World) -> np.ndarray:
     """Holds one level for a while, then another: a setting, or a machine that is on or off."""
     spells = np.cumsum(world.events(world.log_uniform(0.003, 0.3) * swelling(world, 1, 50)))
@@ -201,9 +253,21 @@ MEASURED = {
     bounded: 6,
     spiky: 4,
     scarce: 5,
+    congested: 2.5,
     chaotic: 1.5,
 }
-EXACT = {showers: 6, market: 5, counts: 4, filling: 3.5, scheduled: 2.5, switching: 1.5, dormant: 1}
+EXACT = {
+    showers: 6,
+    market: 5,
+    counts: 4,
+    bursty: 5,
+    rostered: 4,
+    filling: 3.5,
+    scheduled: 2,
+    totalled: 1.5,
+    switching: 1.5,
+    dormant: 1,
+}
 
 
 @njit(cache=True)

@@ -18,7 +18,7 @@ SPELLING = partial(as_flag, ["--step", "--missing", "--tz", "--per-year", "--los
 # A flag; or an argument that is not inside a call, such as "Pass step=." or 'use method="blend"'.
 OPTION = re.compile(r"(?<![\w-])--[a-z]{2}|(?<=[ ])[a-z_]+=(?![^()]*\))")
 # These never reach a command's user, or name no option of tailcast.
-OTHERS = ("pip install", "charset", "Write a range", "This method learns one level")
+OTHERS = ("pip install", "charset", "Write a range")
 
 
 @pytest.mark.parametrize(

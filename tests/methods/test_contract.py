@@ -60,7 +60,7 @@ def gives(name, outcome):
 
 QUESTIONS = {"plain": PLAIN, "relative": delayed("fall", relative=True)}
 QUESTIONS |= {outcome: delayed(outcome) for outcome in OUTCOMES}
-# No method sees a rule, so one question holds them all.
+# One question holds all the rules.
 QUESTIONS["rule"] = delayed("min", rolling=4, lasting=2, coverage=0.6)
 
 every_method = pytest.mark.parametrize("name", registry.CLASSES)

@@ -94,7 +94,13 @@ class Traits:
     known_ahead: bool = False
     one_level: bool = False  # learns the question's level; gives no other, and no quantile
     paths: bool = False
+    rules: bool = False  # takes ``rolling`` and ``lasting`` itself, and so sees the raw series
     needs_examples: bool = True  # learns from the record's windows, so needs many that differ
+
+
+def as_asked_of(method: Method, question: Question) -> Question:
+    """Return the question that a method is handed: the plain one, unless it takes rules."""
+    return question if traits_of(method).rules else question.plain
 
 
 def traits_of(method: Method) -> Traits:

@@ -26,7 +26,7 @@ class Question:
     """An outcome over the window ``(origin + lead, origin + lead + horizon]``, in steps.
 
     ``level`` is read only by the methods that learn one level. ``rolling`` and ``lasting`` are
-    steps too, and 1 changes nothing. No method sees them: it is asked the ``plain`` question.
+    steps too, and 1 changes nothing. Most methods are asked the ``plain`` question instead.
     ``floor`` and ``ceiling`` are the outcome's, where the series' values pile up on one.
 
     A window counts if ``coverage`` of it was observed; a sum needs all of it, and ``end`` its last

@@ -7,7 +7,7 @@ from scipy import signal, stats
 
 import tailcast as tc
 from benchmarks.suites import surprises
-from tailcast.methods.blend.familiarity import Experience
+from tailcast.methods.blend.weight import Experience
 from tailcast.methods.mixture.features import STATE, Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:The level .* (lies beyond|is a floor|is a ceiling)")

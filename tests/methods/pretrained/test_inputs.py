@@ -71,12 +71,11 @@ def test_brief_gaps_are_interpolated_and_long_ones_stay_unknown(series):
     np.testing.assert_allclose(known.line[0, -300:], expected[-300:], atol=1e-12)
 
 
-@pytest.mark.parametrize("is_mean", [False, True])
-def test_earlier_cycles_are_the_same_window_a_day_before(series, is_mean):
-    window = WINDOW._replace(is_mean=is_mean)
+@pytest.mark.parametrize("rule", [{}, {"is_mean": True}, {"rolling": 5, "lasting": 2}])
+def test_earlier_cycles_are_the_same_window_a_day_before(series, rule):
+    window = WINDOW._replace(**rule)
     profile, known = known_at_the_end(series, window)
-    table, units = np.empty((1, features.WIDTH), np.float32), np.empty(1)
-    features.describe(profile, *known, table, units)
+    table, units = features.table_of(profile, known)
 
     origins = len(series) - 1 - 24 * np.arange(1, 7)
     rises = window.statistics(series)[origins] - series[origins]
@@ -85,9 +84,17 @@ def test_earlier_cycles_are_the_same_window_a_day_before(series, is_mean):
     assert table[0, features.EXPECTED_RISES[0]] == pytest.approx(expected, abs=1e-6)
 
 
+def test_the_climate_of_late_is_that_of_the_latest_windows(series):
+    profile, known = known_at_the_end(series)
+    table, units = features.table_of(profile, known)
+    maxima = series[-24 * 6 :].reshape(24, 6).max(axis=1)
+    expected = (np.array([maxima.mean(), *np.sort(maxima)[:-3:-1]]) - series[-1]) / profile.span
+    np.testing.assert_allclose(np.sinh(table[0, [220, 222, 223]]), expected / units, rtol=1e-5)
+
+
 def test_the_nearest_moments_are_those_of_a_full_search():
     warped = np.random.default_rng(0).normal(size=400)
-    work = np.empty((3, 2_048))
+    work = np.empty((4, 2_048))
     found = precedents.nearest(Window(0, 1, False), warped, 400, np.False_, work)
     assert (
         work[2, :found].tolist() == (3 + np.argsort(abs(warped[3:-1] - warped[-1]))[:16]).tolist()

@@ -21,8 +21,7 @@ def test_every_kind_gives_finite_values_at_any_step(kind):
 def test_the_shipped_weights_are_calibrated_on_fresh_simulations():
     """This fails if the inputs change and the weights are not made again."""
     inputs, intervals = tasks.examples(6_000, np.random.SeedSequence(2_027))
-    mixtures = np.empty((3 * network.COMPONENTS, len(inputs)), np.float32)
-    network.predict(network.shipped_weights(), inputs.astype(np.float32), mixtures)
+    mixtures = network.mixtures_of(network.shipped_weights(), inputs.astype(np.float32))
     targets = np.column_stack([intervals[:, 0], np.diff(intervals)])
     chances, places = np.empty(len(inputs)), np.random.default_rng(0).random(len(inputs))
     logistics.beyond_within(mixtures, targets, places, 1, chances)

@@ -45,7 +45,7 @@ SENTENCES = {
     "late_run": "The outside forecast is late: its latest run was issued {span} before the origin.",
     "short_run": "The outside forecast stops {span} before the window does.",
     "outside_runs": "The outside forecast gives {number:.3g} for this window, beyond any run that "
-    "the model learnt from. It counts as no more extreme than they were.",
+    "the model learnt from, so the answer is an extrapolation.",
     "unlearnt_runs": "The outside forecast had too few runs in training, so the answer does "
     "without it.",
     STOPPED: "{column} stopped at {value}, {span} before the latest of the other series. Its "

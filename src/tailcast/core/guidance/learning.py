@@ -16,7 +16,7 @@ from tailcast.core.answers.caveats import TrainingStatistics
 from tailcast.core.distributions import quantiles
 from tailcast.core.guidance.summaries import AGE, LATEST, NOW, Guide, width_of
 from tailcast.core.labels import outcomes
-from tailcast.core.protocols import Distribution, Method, Predictor, State
+from tailcast.core.protocols import Distribution, Method, Predictor, State, as_asked_of
 from tailcast.core.question import Question
 from tailcast.errors import notify
 from tailcast.series.grid import Grid
@@ -61,17 +61,17 @@ def at_hand(rows: Grid, place: int) -> Mask:
 
 
 def fit_pairs(past: Grid, method: Method, guide: Guide, seed: int) -> tuple[Pair, ...]:
-    """Fit a pair to each plain question. With no ``guidance``, the second of each is None."""
+    """Fit a pair to each question. With no ``guidance``, the second of each is None."""
 
     def fit(place: int) -> Pair:
-        question = guide.questions[place].plain
+        question = as_asked_of(method, guide.questions[place])
         rows = past.reaching(question.reach)
-        plain = method.fit(rows, question, seed)
         served = at_hand(rows, place)
         if not served.any():
-            return plain, None
+            return method.fit(rows, question, seed), None
         informed = with_guidance(_only(served, rows, question), place, guide.provider)
-        return plain, method.fit(informed, question, seed)
+        plain, guided = thread_map(lambda own: method.fit(own, question, seed), [rows, informed])
+        return plain, guided
 
     return tuple(thread_map(fit, range(len(guide.questions))))
 

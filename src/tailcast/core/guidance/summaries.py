@@ -104,7 +104,8 @@ class Guide:
         The columns are the latest run's ``AGE`` and the steps ahead that the runs ``REACH``. For
         the target's own column follow its value ``NOW``, the window's statistic in the ``LATEST``
         run and in the lagged ensemble, and any members' spread. Each other column gives its
-        mean up to the window's end, and its highest and lowest value in the window.
+        mean up to the window's end, and its highest and lowest value in the window, after it has
+        been drawn towards the lagged ensemble by the provider's ``lagged_share``.
         All are NaN where the runs of any column do not reach the window.
         """
         table = np.full((count, len(self.questions), width_of(self.provider)), np.nan)
@@ -119,7 +120,8 @@ class Guide:
                     said += others.pop(self.provider.own).of_target(
                         question, self.provider.is_ensemble
                     )
-                said += [value for column in others for value in column.of_driver(question)]
+                for column in others:
+                    said += column.of_driver(question, self.provider.lagged_share)
                 reaches = reach > question.lead
                 table[batch.origins[reaches], k] = np.column_stack(said)[reaches]
 
@@ -216,17 +218,18 @@ class _Column:
     def of_target(self, question: Question, is_ensemble: bool) -> list[Array]:
         statistics = self.statistic(self.members, question) / max(question.gain, 1)
         latest = _mean(statistics, axis=1)
-        lagged = _held(_mean(self._recent, axis=0))[:, None]
+        lagged = self.statistic(self._lagged, question)[:, 0] / max(question.gain, 1)
         now = _followed(self._latest, question)[self.batch.run, self.batch.age]
-        said = [now, latest, self.statistic(lagged, question)[:, 0] / max(question.gain, 1)]
+        said = [now, latest, lagged]
         if is_ensemble:
             said.append(np.sqrt(_mean((statistics - latest[:, None]) ** 2, axis=1)))
         return said
 
-    def of_driver(self, question: Question) -> list[Array]:
+    def of_driver(self, question: Question, lagged_share: float) -> list[Array]:
         window = Question(question.horizon, question.lead)
         asked = (Question(question.reach, outcome="mean"), window, replace(window, outcome="min"))
-        return [_mean(self.statistic(self.members, window), axis=1) for window in asked]
+        paths = self.members + lagged_share * (self._lagged - self._latest[:, None])
+        return [_mean(self.statistic(paths, window), axis=1) for window in asked]
 
     def statistic(self, paths: Array, question: Question) -> Array:
         """Return the question's statistic of each origin's window, by origin and member."""
@@ -265,6 +268,11 @@ class _Column:
             shifts = np.minimum(firsts[lag:] - firsts[: runs - lag], length)
             recent[lag, lag:] = shifted[np.arange(runs - lag), shifts]
         return recent
+
+    @cached_property
+    def _lagged(self) -> Array:
+        """The lagged ensemble's mean (Hoffman and Kalnay 1983), as a lone member."""
+        return _held(_mean(self._recent, axis=0))[:, None]
 
     @cached_property
     def _patched(self) -> Array:

@@ -1,4 +1,4 @@
-"""Rules, kept out of the methods: each is handed a derived series and a plain question."""
+"""Rules, for a method that does not take them: it gets a derived series and a plain question."""
 
 from dataclasses import dataclass, replace
 
@@ -27,9 +27,12 @@ class Derivation:
     @classmethod
     def of(cls, question: Question, method: Method, limits: int) -> "Derivation | None":
         """Return what stands between the record and the method; None if nothing needs to."""
+        traits = traits_of(method)
+        if traits.rules:
+            question = question.plain
         if not (question.memory or limits):
             return None
-        return cls(question, traits_of(method).covariates)
+        return cls(question, traits.covariates)
 
     def advance(self, earlier: Array, rows: Grid, series: int) -> tuple[Array, Grid]:
         """Return the values that the next mean or run needs, and the rows for the method.

@@ -16,7 +16,14 @@ from tailcast.core.distributions.monotone import ByHorizon
 from tailcast.core.guidance.learning import GuidedPredictor, Pair, fit_pairs
 from tailcast.core.guidance.summaries import Guide
 from tailcast.core.level import Level
-from tailcast.core.protocols import Distribution, FitsHorizons, Method, Predictor, State
+from tailcast.core.protocols import (
+    Distribution,
+    FitsHorizons,
+    Method,
+    Predictor,
+    State,
+    as_asked_of,
+)
 from tailcast.core.question import Question
 from tailcast.core.running.derived import NO_VALUES, Derivation
 from tailcast.core.running.horizons import Horizons
@@ -42,17 +49,17 @@ def fit_predictors(
     limits: int,
 ) -> Predictors:
     """Fit a method to each series, for each of the questions, which differ only in horizon."""
-    plain = [question.plain for question in questions]
+    asked = [as_asked_of(method, question) for question in questions]
 
     def fit_series(series: int) -> tuple[Pair, ...]:
         rows = derivation.advance(NO_VALUES, past, series)[1] if derivation else past
         if guide:
             return fit_pairs(rows, method, guide, seed)
         fitted: Sequence[Predictor]
-        if len(plain) > 1 and isinstance(method, FitsHorizons):
-            fitted = method.fit_horizons(rows, plain, seed)
+        if len(asked) > 1 and isinstance(method, FitsHorizons):
+            fitted = method.fit_horizons(rows, asked, seed)
         else:
-            fitted = thread_map(lambda q: method.fit(rows.reaching(q.reach), q, seed), plain)
+            fitted = thread_map(lambda q: method.fit(rows.reaching(q.reach), q, seed), asked)
         return tuple((predictor, None) for predictor in fitted)
 
     def fit_limit(series: int) -> tuple[Pair, ...]:

@@ -1,8 +1,22 @@
-"""The steps of the default method, in order."""
+"""The default method: a linear pool (Stone 1961) of ``mixture`` and the pretrained network.
+
+For the chance of passing any level,
+
+    p = w p_mixture + (1 - w) expit(logit(p_network) + β·x).
+
+``weight.py`` gives the weight ``w``, and the slopes ``β`` on the features ``x`` of other columns
+and the calendar. The network is also handed a guide (``regression.py``), made of the columns that
+``inputs.py`` chose. Last, the pool's far tails are held between two bounds
+(``pretrained/tails.py``), and a rolling mean's known terms are put back (``common/rules.py``).
+
+A question's *reach* is the steps to its window's end: its lead plus its horizon. Unless its comment
+derives it, a constant in this package was tuned by hand on the benchmarks of short and long
+records and of incidents (``benchmarks/``), where the skill changes slowly with each.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,9 +26,11 @@ from tailcast._support.types import Array, Mask
 from tailcast.core.protocols import Distribution, Traits
 from tailcast.core.question import Question
 from tailcast.errors import notify
-from tailcast.methods.blend.evidence import prior_trust, weigh
-from tailcast.methods.blend.familiarity import Experience, familiarity
-from tailcast.methods.common.pooling import Pool
+from tailcast.methods.blend import weight
+from tailcast.methods.blend.inputs import Columns, choose_columns
+from tailcast.methods.blend.weight import MOST_SHIFT, Experience
+from tailcast.methods.common.pooling import Pool, Poolable
+from tailcast.methods.common.rules import NO_VALUES, KnownTerms, remembered
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import STATE, FeatureState
 from tailcast.methods.mixture.method import Learnt, MixturePredictor, learn
@@ -22,9 +38,15 @@ from tailcast.methods.pretrained.context import Recall
 from tailcast.methods.pretrained.method import Pretrained, PretrainedPredictor
 from tailcast.series.grid import Grid
 
-_LEAST_WINDOWS = 60  # for mixture to be fitted
-_LEAST_TRUST = 0.03  # that is worth its fit, unless there are other columns for it to bring in
-_MOST_SHIFT = 8.0  # of the network's log odds
+LEAST_WINDOWS = 60  # for anything to be learnt from the record's own outcomes
+_LEAST_TRUST = 0.03  # that is worth mixture's fit, unless there are other columns to bring in
+
+
+class BlendState(NamedTuple):
+    network: Recall
+    mixture: FeatureState
+    regression: Array
+    earlier: Array  # the latest values, for a rolling mean
 
 
 @dataclass(frozen=True)
@@ -32,31 +54,57 @@ class BlendPredictor:
     pretrained: PretrainedPredictor
     mixture: MixturePredictor
     experience: Experience
-    trust: float  # the share of mixture, in a familiar state
-    slopes: Array  # of the network's log odds, on mixture's features; may be empty
+    trust: float  # the pool weight of mixture, in a familiar state
+    slopes: Array  # β; empty if there is nothing for it to bring in
+    columns: Columns | None = None  # None if the rows go to mixture as they are
 
-    def start(self) -> tuple[Recall, FeatureState]:
-        return self.pretrained.start(), self.mixture.start()
+    def start(self) -> BlendState:
+        recall, earlier = self.pretrained.start()
+        regression = self.columns and self.columns.regression
+        filters = regression.start() if regression else NO_VALUES
+        return BlendState(recall, self.mixture.start(), filters, earlier)
 
     def advance(
-        self, state: tuple[Recall, FeatureState], rows: Grid, wanted: Mask
-    ) -> tuple[tuple[Recall, FeatureState], Distribution]:
-        memory, filters = state
-        filters, features = self.mixture.features.advance(filters, rows, wanted)
-        mixture = self.mixture.answer(features)
+        self, state: BlendState, rows: Grid, wanted: Mask
+    ) -> tuple[BlendState, Distribution]:
+        recall, mixture_state, filters, earlier = state
+        pretrained = self.pretrained
+        regression = self.columns and self.columns.regression
+        if self.columns:
+            rows = self.columns.candidates(rows)
+        own_rows = _for_mixture(rows, self.columns, pretrained, earlier)
+        mixture_state, features = self.mixture.features.advance(mixture_state, own_rows, wanted)
+        pool: Poolable = self.mixture.answer(features)
         novelties = self.experience.novelties(features)
+        seen = pretrained.extremes_seen(recall, rows, wanted)
+        centres = features.present[None].repeat(2, axis=0)  # the guide's, and the network's
+        if regression:
+            filters, expected = regression.advance(filters, rows, wanted)
+            centres[0] += expected.own + expected.contributions
+            beyond = weight.NOVELTY_OF_A_RANGE * np.abs(regression.excess(expected))
+            novelties = np.maximum(novelties, beyond)
+        terms = pretrained.known_terms(earlier, rows, wanted)
+
+        # The network runs only at the origins where it has some weight.
         doubted = novelties.nonzero()[0] if self.trust == 1 else np.arange(len(novelties))
-        if not len(doubted):
-            return (self.pretrained.skip(memory, rows), filters), mixture
-        if len(doubted) < len(novelties):
-            wanted = wanted.copy()
-            wanted[wanted] = novelties > 0
-        memory, network = self.pretrained.advance(memory, rows, wanted)
-        if len(self.slopes):
-            shifts = (features.table[doubted] * self.slopes).sum(axis=1, dtype=float)
-            network = replace(network, evidence=shifts.clip(-_MOST_SHIFT, _MOST_SHIFT))
-        shares = 1 - self.trust * familiarity(novelties[doubted])
-        return (memory, filters), Pool(mixture, network, doubted, shares)
+        if len(doubted):
+            asked = np.zeros(len(wanted), bool)
+            asked[wanted.nonzero()[0][doubted]] = True
+            guide = regression.inputs(expected).at(doubted) if regression else None
+            recall, network = pretrained.ask(
+                recall, rows, asked, terms and terms.at(doubted), guide
+            )
+            if len(self.slopes):
+                shifts = (features.table[doubted] * self.slopes).sum(axis=1, dtype=float)
+                network = replace(network, evidence=shifts.clip(-MOST_SHIFT, MOST_SHIFT))
+            centres[1, doubted] = network.centres()
+            w = self.trust * weight.familiarity(novelties[doubted])
+            pool = Pool(pool, network, doubted, 1 - w)
+        else:
+            recall = pretrained.skip(recall, rows)
+        earlier = remembered(pretrained.question, earlier, rows.target)
+        after = BlendState(recall, mixture_state, filters, earlier)
+        return after, pretrained.finished(pool, features.present, seen, centres, terms)
 
 
 @dataclass(frozen=True)
@@ -64,7 +112,7 @@ class Blend:
     """``pretrained`` and ``mixture`` pooled, each trusted as far as the record bears it out.
 
     The network answers on short records, and in states that the record never showed. ``mixture``
-    takes over as the record grows, and brings in the other columns. It has no options.
+    takes over as the record grows. Both use the other columns. It has no options.
     """
 
     traits: ClassVar = Traits(
@@ -73,6 +121,7 @@ class Blend:
         covariates=True,
         known_ahead=True,
         needs_examples=False,
+        rules=True,
     )
 
     def fit(
@@ -84,36 +133,67 @@ class Blend:
         self, past: Grid, questions: Sequence[Question], seed: int
     ) -> tuple[BlendPredictor | PretrainedPredictor, ...]:
         with progress("Fitting"), serial_blas:
-            alone = {each: Pretrained().fit(past, each, seed) for each in questions}
-            examples = (Examples.of(past, each) for each in questions)
-            worthy = [each for each in examples if _is_worth_learning(past, each)]
+            alone = {question: Pretrained().fit(past, question, seed) for question in questions}
+            examples = (Examples.of(past, question) for question in questions)
+            usable = [own for own in examples if _has_windows_enough(past, own)]
+            chosen = {}
+            worthy = []
+            for own, (columns, rows) in zip(usable, choose_columns(past, usable), strict=True):
+                if columns or weight.prior_trust(own.windows, own.question.horizon) >= _LEAST_TRUST:
+                    chosen[own.question] = columns, rows
+                    worthy.append(own)
+            grids = [
+                _for_mixture(rows, columns, alone[question], NO_VALUES)
+                for question, (columns, rows) in chosen.items()
+            ]
 
             def blend(learnt: Learnt) -> BlendPredictor:
-                return _blended(past, alone[learnt.examples.question], learnt)
+                question = learnt.examples.question
+                return _pooled(alone[question], learnt, *chosen[question])
 
             pooled = {
-                each.pretrained.question: each
-                for group in learn(past, worthy, seed)
-                for each in thread_map(blend, group)
+                predictor.pretrained.question: predictor
+                for group in learn(grids, worthy, seed)
+                for predictor in thread_map(blend, group)
             }
-        return tuple(pooled.get(each, alone[each]) for each in questions)
+        return tuple(pooled.get(question, alone[question]) for question in questions)
 
 
-def _is_worth_learning(past: Grid, examples: Examples) -> bool:
-    """Return whether ``mixture`` is fitted at this horizon. If not, the network answers alone."""
-    if examples.windows < _LEAST_WINDOWS or not examples.vary:
-        if past.has_columns:
-            notify(
-                "The pretrained network answers alone, from the target only: learning from any "
-                f"other columns takes {_LEAST_WINDOWS} covered windows whose outcomes differ."
-            )
-        return False
-    trust = prior_trust(examples.windows, examples.question.horizon)
-    return past.has_columns or trust >= _LEAST_TRUST
+def _has_windows_enough(past: Grid, examples: Examples) -> bool:
+    """Return whether anything can be learnt at this horizon. If not, the network answers alone."""
+    if examples.windows >= LEAST_WINDOWS and examples.vary:
+        return True
+    if past.has_columns:
+        notify(
+            "The pretrained network answers alone, from the target only: learning from any "
+            f"other columns takes {LEAST_WINDOWS} covered windows whose outcomes differ."
+        )
+    return False
 
 
-def _blended(past: Grid, pretrained: PretrainedPredictor, learnt: Learnt) -> BlendPredictor:
-    trust, slopes = weigh(past, pretrained, learnt)
+def _for_mixture(
+    rows: Grid, columns: Columns | None, pretrained: PretrainedPredictor, earlier: Array
+) -> Grid:
+    """Return the rows with the candidates that were kept, and what any known terms foretell.
+
+    That is the outcome if the series stayed where it is, and if it went back to its median.
+    """
+    if not columns:
+        return rows
+    covariates = [rows.covariates[:, columns.kept]]
+    question = pretrained.question
+    if question.rolling > 1:
+        terms = KnownTerms.of(question, earlier, rows.target, np.ones(len(rows), bool))
+        median = np.full(len(rows), question.direction * pretrained.profile.centre)
+        covariates += [terms.outcomes(rows.target), terms.outcomes(median)]
+    return replace(rows, covariates=np.column_stack(covariates))
+
+
+def _pooled(
+    pretrained: PretrainedPredictor, learnt: Learnt, columns: Columns | None, candidates: Grid
+) -> BlendPredictor:
+    regression = columns.regression if columns else None
+    trust, slopes = weight.weigh(candidates, pretrained, regression, learnt)
     gain = float(learnt.predictor.features.gains[STATE[0]])
     experience = Experience.of(learnt.table, gain, learnt.examples.spacing)
-    return BlendPredictor(pretrained, learnt.predictor, experience, trust, slopes)
+    return BlendPredictor(pretrained, learnt.predictor, experience, trust, slopes, columns)

@@ -39,6 +39,22 @@ def compounds(values: Array) -> bool:
     return bool(Warp.of_steps(values).anchor == 0)  # the logarithm
 
 
+def is_direction(values: Array) -> bool:
+    """Return whether the values are degrees of a compass: they fill 0 to 360, and wrap around.
+
+    A step across north is then far commoner than one of about half a turn.
+
+    >>> is_direction(np.cumsum(np.random.default_rng(0).normal(0, 30, 500)) % 360)
+    True
+    """
+    observed = values[~np.isnan(values)][-20_000:]
+    if len(observed) < 20 or observed.min() < 0 or not 300 < observed.max() <= 360:
+        return False
+    steps = np.abs(np.diff(observed))
+    across = np.count_nonzero(steps > 270)
+    return bool(across > 2 + np.count_nonzero((steps > 180) & (steps <= 270)))
+
+
 def calendar_periods(past: Grid) -> list[float]:
     """Return the periods, in days, that the step resolves and the record repeats often enough."""
     span = len(past) * past.step_days

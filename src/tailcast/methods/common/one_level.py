@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tailcast._support.types import Array
-from tailcast.core.level import Level
+from tailcast.core.level import ONE_LEVEL, Level
 from tailcast.core.question import Question
 from tailcast.errors import TailcastError
 
@@ -23,5 +23,5 @@ class Chance:
 def level_of(question: Question) -> Level:
     """Return the level to learn."""
     if question.level is None:
-        raise TailcastError("This method learns one level: give it as above= or below=.")
+        raise TailcastError("This method learns one level.", ONE_LEVEL)
     return question.level

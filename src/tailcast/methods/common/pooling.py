@@ -10,7 +10,11 @@ from tailcast.core.distributions import quantiles
 from tailcast.core.protocols import Divisible, HasQuantiles
 
 
-class Poolable(Divisible, HasQuantiles, Protocol):
+class Invertible(Divisible, HasQuantiles, Protocol):
+    """A distribution that gives quantiles, and answers for some of its origins."""
+
+
+class Poolable(Invertible, Protocol):
     """A distribution that can be pooled."""
 
     def snapped(self, levels: Array) -> Array:

@@ -13,6 +13,9 @@ _MOST_BLOCKS = 16  # to a fold, so that each sees every season and every era
 _LEAST_WINDOWS = 20  # to a block
 _PENALTIES = np.geomspace(1e-7, 1e3, 21)  # per row
 _SLACK = 3.0  # a gain in squared error under this many windows' worth may be luck
+_SELECTION_PENALTY = 2.0  # windows' worth, while columns are tried
+_MOST_GROUPS = 6
+_LEAST_GAINS = 0.004, 0.25  # a smaller gain is not worth a column; a greater is never luck
 _BLOCK = 4_096  # rows at a time, in float64
 
 
@@ -48,13 +51,13 @@ class Ridge(NamedTuple):
 
 
 def fit_ridge(
-    table: Array, targets: Array, folds: Sequence[Fold], trust: Array, windows: float
+    table: Array, targets: Array, folds: Sequence[Fold], prior_scales: Array, windows: float
 ) -> Ridge:
     """Regress each column of ``targets``, with the penalty that suits the first when held out.
 
     That is the heaviest penalty that so many independent ``windows`` cannot tell from the best.
     The table's first column is the constant, which is not penalised. Each other coefficient's
-    penalty is divided by the square of its ``trust``. The first target stands in for missing ones.
+    penalty is divided by the square of its prior scale. The first target fills the others' gaps.
     """
 
     def gram(rows: Array) -> Array:
@@ -70,30 +73,72 @@ def fit_ridge(
     sums = np.array(thread_map(lambda f: (gram(f.held_out), gram(f.margin)), folds))
     held_out = sums[:, 0]
     total = held_out.sum(axis=0)
-    paths = np.array([_path(total - own - margin, trust)[..., 0] for own, margin in sums])
+    paths = np.array([_path(total - own - margin, prior_scales)[..., 0] for own, margin in sums])
     squares, crosses = held_out[:, :width, :width], held_out[:, None, :width, width]
     errors = ((paths @ squares - 2 * crosses) * paths).sum(axis=(0, 2))
-    errors += held_out[:, width, width].sum()
+    errors = np.maximum(errors + held_out[:, width, width].sum(), 0)  # a perfect fit, rounded
     best = np.flatnonzero(errors <= errors.min() * (1 + _SLACK / windows) + 1e-12)[-1]
     predicted = table @ paths[:, best].T.astype(np.float32)
     own = np.empty(len(table))
     for k, fold in enumerate(folds):
         own[fold.held_out] = predicted[fold.held_out, k]
-    return Ridge(_path(total, trust)[best], own)
+    return Ridge(_path(total, prior_scales)[best], own)
 
 
-def _path(products: Array, trust: Array) -> Array:
+def select_groups(
+    table: Array, target: Array, folds: Sequence[Fold], fixed: int, width: int, windows: float
+) -> tuple[list[int], Array]:
+    """Return the groups that forward selection adds to a regression, and each group's gain.
+
+    The table holds ``fixed`` columns that always stay, then groups of ``width``, all standardised.
+    A gain is the share of the held-out squared error that a group saved when it was added, or
+    would save if it were added last. Among ``K`` idle groups the best gains about ``2 ln K`` of
+    the independent ``windows`` by luck (Foster and George 1994), so a group must gain more.
+    """
+    joined = np.column_stack([table, target])
+    held_out = np.array([joined[fold.held_out].T @ joined[fold.held_out] for fold in folds])
+    margins = np.array([joined[fold.margin].T @ joined[fold.margin] for fold in folds])
+    training = held_out.sum(axis=0) - held_out - margins
+    penalties = np.full(joined.shape[1], _SELECTION_PENALTY / windows)
+    penalties[:fixed] *= 0.01
+    training += (training[:, :1, :1] + 1) * np.diag(penalties)
+
+    def errors(sets: Array) -> Array:
+        """Return the held-out squared error of each set of columns."""
+        square = np.s_[:, sets[:, :, None], sets[:, None, :]]
+        slopes = np.linalg.solve(training[square], training[:, sets, -1:])
+        change = slopes * (held_out[square] @ slopes - 2 * held_out[:, sets, -1:])
+        return np.maximum(change.sum(axis=(0, 2, 3)) + held_out[:, -1, -1].sum(), 1e-9)
+
+    groups = np.arange(fixed, table.shape[1]).reshape(-1, width)
+    luck = (1 + 2 * np.log(len(groups))) / windows
+    columns, gains = np.arange(fixed), np.zeros(len(groups))
+    chosen: list[int] = []
+    least = errors(columns[None])[0]
+    while len(chosen) < min(len(groups), _MOST_GROUPS):
+        others = np.setdiff1d(np.arange(len(groups)), chosen)
+        tried = errors(np.hstack([np.tile(columns, (len(others), 1)), groups[others]]))
+        gains[others] = 1 - tried / least
+        best = others[tried.argmin()]
+        if gains[best] < np.clip(luck, *_LEAST_GAINS):
+            break
+        chosen.append(int(best))
+        columns, least = np.append(columns, groups[best]), tried.min()
+    return chosen, gains
+
+
+def _path(products: Array, prior_scales: Array) -> Array:
     """Return coefficients by penalty, feature and target, from the Gram matrix of both.
 
     ``β = V (Λ + λ)⁻¹ Vᵀ cov(x, y)``, where ``cov(x, x) = V Λ Vᵀ`` (Hoerl and Kennard 1970).
     """
     rows, means = products[0, 0], products[0, 1:] / products[0, 0]
     covariances = products[1:, 1:] / rows - np.outer(means, means)
-    width = len(trust)
-    trust = trust[1:, None]
+    width = len(prior_scales)
+    prior_scales = prior_scales[1:, None]
     inputs = slice(width - 1)
-    variances, axes = np.linalg.eigh(trust * covariances[inputs, inputs] * trust.T)
-    axes = trust * axes
+    variances, axes = np.linalg.eigh(prior_scales * covariances[inputs, inputs] * prior_scales.T)
+    axes = prior_scales * axes
     rotated = axes.T @ covariances[inputs, width - 1 :]
     slopes = axes @ (rotated / (np.maximum(variances, 0) + _PENALTIES[:, None])[..., None])
     constants = means[width - 1 :] - means[inputs] @ slopes

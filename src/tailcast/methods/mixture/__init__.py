@@ -1,1 +1,1 @@
-"""The method ``mixture``. ``method.py`` lays out its steps, each of which has a file."""
+"""The method ``mixture``. ``method.py`` states its model, and each step has a file."""

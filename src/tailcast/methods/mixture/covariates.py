@@ -8,13 +8,19 @@ import numpy as np
 
 from tailcast._support.jit import jit
 from tailcast._support.types import Array, Mask
+from tailcast.core.question import Question
 from tailcast.methods.common.warp import Warp
 from tailcast.methods.mixture.history import rates
 from tailcast.signal.robust import winsorise
 
 HALF_LIVES = (2, 8, 54)
 WIDTH = 7  # warped value, plain value, change, two distances, a slow mean, and the flag
+LINEAR_TERMS = [0, 2, 3, 4, 5]  # those of them that differ where there is no warp
+# Their three half-lives: so many times the steps to the window's end, and so many steps more.
+_LINEAR_SHARES, _LINEAR_STEPS = np.array([[0.15, 0.6, 3], [0.7, 2.5, 8]])
 HIDDEN_SHARE = 0.05  # of training rows, so that the networks learn to do without each covariate
+_STRAIGHT = 1e4  # deviations: a bend so far out leaves a line
+_WILDEST = 1e3  # deviations: a value beyond is no measurement
 _ALIKE = 0.7  # the correlation with the present that a held value must have
 
 _PLAIN, _WARPED, _AGE = range(len(HALF_LIVES), len(HALF_LIVES) + 3)  # in the state, after the means
@@ -39,6 +45,30 @@ class Covariates:
             np.array([_settings(column, horizon) for column in columns.T]).reshape(-1, 7),
             rates(HALF_LIVES, len(columns)),
         )
+
+    @classmethod
+    def linear(cls, columns: Array, question: Question) -> Self:
+        """Return filters that neither warp nor clip, with half-lives that suit the window."""
+        settings = np.zeros((columns.shape[1], 7))
+        for own, column in zip(settings, columns.T, strict=True):
+            seen = np.flatnonzero(~np.isnan(column))
+            own[:4] = 0, 1, 0, np.inf
+            if len(seen) > 1 and (deviation := column[seen].std()):
+                centre, far = column[seen].mean(), _WILDEST * deviation
+                own[:4] = centre, _STRAIGHT * deviation, 0, 1 / _STRAIGHT
+                own[4:] = (
+                    centre - far,
+                    centre + far,
+                    _patience(column[seen], seen, question.horizon),
+                )
+        lives = _LINEAR_SHARES * question.reach + _LINEAR_STEPS
+        return cls(settings, 1 - 0.5 ** (1 / lives))
+
+    def linear_terms(self, state: Array, columns: Array, wanted: Mask) -> tuple[Array, Array]:
+        """Return the new state, and the ``LINEAR_TERMS`` by origin and column."""
+        table = np.empty((np.count_nonzero(wanted), WIDTH * len(state)), np.float32)
+        state = self.advance(state, columns, wanted, table, 0)
+        return state, table.reshape(-1, len(state), WIDTH)[..., LINEAR_TERMS].astype(float)
 
     def start(self) -> Array:
         state = np.zeros((len(self.settings), _AGE + 1))
@@ -73,12 +103,17 @@ def _settings(column: Array, horizon: int) -> list[float]:
     if len(seen) < 2:
         return [warp.anchor, warp.bend, warp.centre, warp.unit, 0.0, 0.0, 0.0]
     bulk = winsorise(column[seen])
-    spacing = np.median(np.diff(seen[:1_000]))
-    recent = bulk[-5_000:] - bulk[-5_000:].mean()
+    patience = _patience(bulk, seen, horizon)
+    return [warp.anchor, warp.bend, warp.centre, warp.unit, bulk.min(), bulk.max(), patience]
+
+
+def _patience(values: Array, rows: Array, horizon: int) -> float:
+    """Return the steps for which a value is held, if these were observed in these rows."""
+    spacing = np.median(np.diff(rows[:1_000]))
+    recent = values[-5_000:] - values[-5_000:].mean()
     correlation = np.clip(recent[1:] @ recent[:-1] / (recent @ recent or 1), 1e-9, 1 - 1e-9)
     memory = spacing * math.log(_ALIKE) / math.log(correlation)
-    patience = max(min(memory, max(3, horizon)), 2 * (spacing - 1))
-    return [warp.anchor, warp.bend, warp.centre, warp.unit, bulk.min(), bulk.max(), patience]
+    return float(max(min(memory, max(3, horizon)), 2 * (spacing - 1)))
 
 
 @jit

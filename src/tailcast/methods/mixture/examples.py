@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core.labels import covered, part_outcomes
+from tailcast.core.labels import covered
 from tailcast.core.question import Question
+from tailcast.methods.common.rules import labels_of
 from tailcast.series.grid import Grid
 from tailcast.signal.robust import thinned
 
@@ -28,20 +29,21 @@ class Examples:
     observed: Array  # the share of each window; 1 if that is enough for it to be scored
     windows: int  # how many of the whole record's are
     vary: bool  # whether their outcomes differ
-    spacing: float = 1.0  # how many origins each stands for, if only some are kept
+    spacing: float  # how many origins each stands for, if only some are kept
 
     @classmethod
     def of(cls, past: Grid, question: Question) -> Self:
-        labels, observed = part_outcomes(past.target, question)
+        labels, observed = labels_of(past.target, question)
         usable = ~np.isnan(labels)
         if past.ahead.shape[1]:
             usable &= covered(past.reaching(question.reach).ahead, question)
         origins = thinned(np.flatnonzero(usable), MOST_ORIGINS)
+        spacing = max(np.count_nonzero(usable) / MOST_ORIGINS, 1.0)
         windows = int(np.count_nonzero(usable & (observed == 1)))
         observed = observed[origins]
         scored = labels[origins[observed == 1]]
         vary = bool((scored[1:] != scored[:-1]).any())
-        return cls(question, origins, labels, observed, windows, vary)
+        return cls(question, origins, labels, observed, windows, vary, spacing)
 
     def some(self, count: int, rng: np.random.Generator) -> Self:
         """Keep a random origin of each of so many stretches: even steps could miss a phase."""
@@ -53,7 +55,7 @@ class Examples:
             self,
             origins=self.origins[kept],
             observed=self.observed[kept],
-            spacing=len(self.origins) / count,
+            spacing=self.spacing * len(self.origins) / count,
         )
 
     @property

@@ -95,15 +95,15 @@ class Features:
         return replace(raw, centres=centres, gains=gains), rows
 
     @property
-    def trust(self) -> Array:
-        """How freely the ridge may use each column.
+    def prior_scales(self) -> Array:
+        """The relative deviation of the ridge's prior on each column's coefficient.
 
         A short record then falls back on the present value and the expected path, not the mean.
         """
-        trust = np.ones(len(self.centres))
-        trust[_PRESENT] = 10
-        trust[[_HISTORY + history.PATH_MAXIMUM, _HISTORY + history.PATH_MEAN]] = 3
-        return trust
+        prior_scales = np.ones(len(self.centres))
+        prior_scales[_PRESENT] = 10
+        prior_scales[[_HISTORY + history.PATH_MAXIMUM, _HISTORY + history.PATH_MEAN]] = 3
+        return prior_scales
 
     def start(self) -> FeatureState:
         return FeatureState(self.history.start(), self.covariates.start())

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.core.labels import part_outcomes
 from tailcast.core.question import Question
 from tailcast.methods.common.ridge import Ridge, blocked_folds, fit_ridge
+from tailcast.methods.common.rules import labels_of
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.features import Features, Rows
 from tailcast.methods.mixture.history import History
@@ -31,7 +31,7 @@ class Basis(NamedTuple):
     Outliers are winsorised, except as outcomes for the networks, whose loss they cannot ruin.
     """
 
-    clipped: Grid
+    clipped: Array
     scale: OutcomeScale
     warped: Array
     labels: list[Array]  # of the clipped target; this and the next have one a horizon
@@ -43,12 +43,12 @@ class Basis(NamedTuple):
         clipped = winsorise(past.target)
         labels = [each.every_label for each in group]
         if (np.abs(clipped - past.target) > 0).any():
-            labels = [part_outcomes(clipped, question)[0] for question in questions]
+            labels = [labels_of(clipped, question)[0] for question in questions]
         middle = (len(group) - 1) // 2
         scale = OutcomeScale.of(past.target, clipped, labels[middle], questions[middle])
         warped = scale.warp.apply(questions[middle].direction * clipped)
         histories = History.of(warped, questions, scale.wanders)
-        return cls(replace(past, target=clipped), scale, warped, labels, histories)
+        return cls(clipped, scale, warped, labels, histories)
 
 
 class Head(NamedTuple):
@@ -64,10 +64,13 @@ class Head(NamedTuple):
     carry: float
 
     @classmethod
-    def of(cls, basis: Basis, place: int, examples: Examples, rng: np.random.Generator) -> Self:
-        """Fit the horizon at this place in the basis."""
+    def of(
+        cls, basis: Basis, place: int, past: Grid, examples: Examples, rng: np.random.Generator
+    ) -> Self:
+        """Fit the horizon at this place in the basis, with the other columns of ``past``."""
         question, origins = examples.question, examples.origins
-        past, labels, warped = basis.clipped, basis.labels[place], basis.warped
+        past = replace(past, target=basis.clipped)
+        labels, warped = basis.labels[place], basis.warped
         scale = basis.scale.over(question, past.target, labels)
         past = past.reaching(question.reach)
         features, rows = Features.learn(past, scale, basis.histories[place], origins, rng)
@@ -76,7 +79,7 @@ class Head(NamedTuple):
         targets = regression_targets(scale, labels[origins], rows.present, warped, origins)
         learnt = targets[:, 0]
         windows = len(origins) / examples.overlap
-        ridge = fit_ridge(rows.table, targets, folds, features.trust, windows)
+        ridge = fit_ridge(rows.table, targets, folds, features.prior_scales, windows)
         errors = learnt - ridge.held_out
         log_spread = fit_log_spread(features, rows.table, learnt, errors, folds, windows)
         residuals = RidgeResiduals.of(ridge, learnt, rows.table, log_spread)

@@ -1,4 +1,16 @@
-"""The steps of the method ``mixture``, in order."""
+"""The method ``mixture``: a mixture density network (Bishop 1994) on the residuals of a ridge.
+
+For the warped outcome ``z`` (``scale.py``) and the causal features ``x`` (``features.py``),
+
+    z = β·x + s(x) ε,    ε ~ Σ π[k](x) Logistic(μ[k](x), σ[k](x)),    k = 1, 2, 3.
+
+``β`` and ``ln s`` are ridge regressions (``residuals.py``). A network for each fold of held-out
+blocks gives ``π``, ``μ`` and ``σ``, by the interval-censored likelihood (``training.py``). Last,
+the far tails are recalibrated on the held-out forecasts (``tail.py``).
+
+Unless its comment derives it, a constant in this package was tuned by hand on the benchmark
+default_method, where the skill changes slowly with each.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -95,23 +107,28 @@ class Mixture:
                 f"and {_LEAST_ORIGINS} are needed. Fill their gaps, or name them as covariates."
             )
         with progress("Fitting"), serial_blas:
-            groups = learn(past, examples, seed)
+            groups = learn([past] * len(examples), examples, seed)
             return tuple(learnt.predictor for group in groups for learnt in group)
 
 
-def learn(past: Grid, examples: Sequence[Examples], seed: int) -> Iterator[list[Learnt]]:
-    """Yield what is learnt of the horizons, a group at a time, so that memory stays bounded."""
+def learn(pasts: Sequence[Grid], examples: Sequence[Examples], seed: int) -> Iterator[list[Learnt]]:
+    """Yield what is learnt of the horizons, a group at a time, so that memory stays bounded.
+
+    Each has its own grid, with the same target and the same count of other columns.
+    """
+    done = 0
     for group in sharing.groups_of(examples):
-        yield _learn_group(past, group, seed)
+        yield _learn_group(pasts[done : done + len(group)], group, seed)
+        done += len(group)
 
 
-def _learn_group(past: Grid, group: Sequence[Examples], seed: int) -> list[Learnt]:
+def _learn_group(pasts: Sequence[Grid], group: Sequence[Examples], seed: int) -> list[Learnt]:
     """Fit each horizon's features and ridge, then the networks of all, then each one's tails."""
     places = range(len(group))
     rngs = [np.random.default_rng([seed, k]) for k in places]
     some = [each.some(sharing.share_of(each, group), rngs[k]) for k, each in enumerate(group)]
-    basis = Basis.of(past, group)
-    heads = thread_map(lambda k: Head.of(basis, k, some[k], rngs[k]), places)
+    basis = Basis.of(pasts[0], group)
+    heads = thread_map(lambda k: Head.of(basis, k, pasts[k], some[k], rngs[k]), places)
     trained = sharing.train_together(heads, rngs[0])
     return thread_map(lambda k: _finished(heads[k], trained[k], rngs[k]), places)
 

@@ -70,9 +70,12 @@ def fit_log_spread(
         coefficients[ROUGHNESS] = _FOLLOWING / np.where(gains > 0, gains, np.inf)
     logs = _GAIN * np.log(sizes + _CUSHION * sizes.mean())
     rest = logs - logs.mean() - table @ coefficients
-    trust = np.ones(len(coefficients))
-    trust[ROUGHNESS] = 10
-    return coefficients + fit_ridge(table, rest[:, None], folds, trust, windows).coefficients[:, 0]
+    prior_scales = np.ones(len(coefficients))
+    prior_scales[ROUGHNESS] = 10
+    return (
+        coefficients
+        + fit_ridge(table, rest[:, None], folds, prior_scales, windows).coefficients[:, 0]
+    )
 
 
 class RidgeResiduals(NamedTuple):

@@ -16,8 +16,17 @@ from tailcast.methods.common.warp import Warp
 
 @dataclass(frozen=True)
 class OutcomeScale:
-    """The networks learn the outcome as a warped value (see ``common/values.py``), less the warped
-    present if the series wanders.
+    """The networks learn the outcome as a warped *value*: on the series' own scale, with the
+    dangerous side up (``common/values.py``).
+
+    Attributes
+    ----------
+    ties
+        The rounding of the values, and any floor or ceiling on which they pile up.
+    bounds
+        Limits at which values stop short without piling up, such as 360 degrees.
+    wanders
+        Whether the series has a unit root or a trend. The warped present is then subtracted.
     """
 
     question: Question
@@ -41,12 +50,15 @@ class OutcomeScale:
         previous = np.append(series[: question.reach], values[: -question.reach])
         previous = np.where(np.isnan(previous), series, previous)
         warp = Warp.likeliest(values, series, previous, overlap=question.horizon)
+        if np.isinf(warp.unit):  # every window peaks alike, though the rises to there differ
+            warp = Warp.likeliest(whole)
         return cls(question, warp, ties, bounds_of(whole), wanders=False)
 
     def over(self, question: Question, clipped: Array, labels: Array) -> Self:
         """Return the series' scale for the outcomes of one horizon. A mean has a finer lattice."""
         ties = self.ties
-        if not (question.is_value or question.is_extreme) and question.horizon > 1:
+        is_sum = not (question.is_value or question.is_extreme) and question.horizon > 1
+        if is_sum or question.rolling > 1:
             means = Ties.of(as_values(question, labels, question.direction * clipped))
             ties = Ties(means.values, means.cells, ties.floor, ties.ceiling)
         return replace(self, question=question, ties=ties)

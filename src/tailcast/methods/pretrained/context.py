@@ -43,7 +43,11 @@ class Context(NamedTuple):
 
     filters: Array  # one row an origin
     line: Array
+    trailing: Array  # the line's standard values as the window's rule sees them
     places: Array  # of the origins, in the line
+
+    def at(self, origins: slice) -> "Context":
+        return self._replace(filters=self.filters[origins], places=self.places[origins])
 
 
 def rates_of(reach: int) -> Array:
@@ -68,7 +72,8 @@ def follow(
 ) -> tuple[Recall, Context]:
     """Take in the next rows of the oriented series."""
     filters, line, known, places = _follow(profile, rates, *memory, series, wanted)
-    return Recall(filters, line[:, len(series) :].copy()), Context(known, line, places)
+    context = Context(known, line, profile.window.trailing(line[0]), places)
+    return Recall(filters, line[:, len(series) :].copy()), context
 
 
 @jit

@@ -12,6 +12,7 @@ from tailcast.methods.common import logistics
 from tailcast.methods.common.ties import Ties
 from tailcast.methods.common.values import as_outcomes, levels_as_values, snapped
 from tailcast.methods.pretrained.features import FINEST
+from tailcast.methods.pretrained.network import COMPONENTS
 
 _FARTHEST = 690.0  # whose sinh float64 can still hold
 
@@ -53,6 +54,12 @@ class Departures:
         distances = np.sinh(np.clip(edges, -_FARTHEST, _FARTHEST))
         values = self.present + self.units * np.where(np.abs(distances) < FINEST, 0, distances)
         return as_outcomes(self.question, self.ties.nearest(values), self.present)
+
+    def centres(self) -> Array:
+        """Return the value at each mixture's mean location: nearly its median, and far quicker."""
+        weights, locations = self.mixtures[:COMPONENTS], self.mixtures[COMPONENTS : 2 * COMPONENTS]
+        means = (weights * locations).sum(axis=0, dtype=float) / weights.sum(axis=0, dtype=float)
+        return self.present + self.units * np.sinh(np.minimum(np.maximum(means, -30), 30))
 
     def snapped(self, levels: Array) -> Array:
         return snapped(self.question, self.ties, levels, self.present)

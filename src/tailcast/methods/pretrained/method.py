@@ -7,16 +7,19 @@ import numpy as np
 
 from tailcast._support.threads import spans, thread_map
 from tailcast._support.types import Array, Mask
-from tailcast.core.protocols import Traits
+from tailcast.core.protocols import Distribution, Traits
 from tailcast.core.question import Question
 from tailcast.methods.common.bounds import bounds_of
-from tailcast.methods.common.pooling import doubts_of_bounds
+from tailcast.methods.common.pooling import Invertible, doubts_of_bounds
+from tailcast.methods.common.rules import NO_VALUES, KnownTerms, RollingOutcome, remembered
 from tailcast.methods.common.ties import Ties
 from tailcast.methods.pretrained import context, features, network
 from tailcast.methods.pretrained.context import Context, Recall
 from tailcast.methods.pretrained.distribution import Departures
+from tailcast.methods.pretrained.features import GuideInputs
 from tailcast.methods.pretrained.network import COMPONENTS, Weights
 from tailcast.methods.pretrained.profile import Profile, profile_of
+from tailcast.methods.pretrained.tails import Hedged, Tails
 from tailcast.methods.pretrained.window import Window
 from tailcast.series.grid import Grid
 
@@ -36,46 +39,97 @@ class PretrainedPredictor:
     rates: Array
     weights: Weights  # a copy is saved with each model, so that new ones change no old answer
     rows: int  # observed in training
+    tails: Tails | None = None  # None if the record never varied
 
-    def start(self) -> Recall:
-        return context.start(self.profile)
+    def start(self) -> tuple[Recall, Array]:
+        return context.start(self.profile), NO_VALUES
 
-    def advance(self, state: Recall, rows: Grid, wanted: Mask) -> tuple[Recall, Departures]:
+    def advance(
+        self, state: tuple[Recall, Array], rows: Grid, wanted: Mask
+    ) -> tuple[tuple[Recall, Array], Distribution]:
+        recall, earlier = state
+        terms = self.known_terms(earlier, rows, wanted)
+        seen = self.extremes_seen(recall, rows, wanted)
+        recall, departures = self.ask(recall, rows, wanted, terms)
+        after = recall, remembered(self.question, earlier, rows.target)
+        expected = departures.centres()[None]
+        return after, self.finished(departures, departures.present, seen, expected, terms)
+
+    def extremes_seen(self, recall: Recall, rows: Grid, wanted: Mask) -> Array:
+        """Return rows of the lowest and the highest value given so far, at each wanted origin."""
+        series, profile = self.question.direction * rows.target, self.profile
+        low, high = (
+            profile.centre + profile.span * recall.filters[[context.LOWEST, context.HIGHEST]]
+        )
+        lows, highs = np.fmin.accumulate(series)[wanted], np.fmax.accumulate(series)[wanted]
+        return np.array([np.fmin(lows, low), np.fmax(highs, high)])
+
+    def known_terms(self, earlier: Array, rows: Grid, wanted: Mask) -> KnownTerms | None:
+        """Return those of the rolling means, if the question has any."""
+        if self.question.rolling == 1:
+            return None
+        return KnownTerms.of(self.question, earlier, rows.target, wanted)
+
+    def ask(
+        self,
+        recall: Recall,
+        rows: Grid,
+        wanted: Mask,
+        terms: KnownTerms | None,
+        guide: GuideInputs | None = None,
+    ) -> tuple[Recall, Departures]:
+        """Return the network's own answer. ``terms`` and ``guide`` are of the wanted rows."""
         series = self.question.direction * rows.target
-        state, known = context.follow(self.profile, self.rates, state, series, wanted)
-        return state, self._answer(known, series[wanted])
-
-    def skip(self, state: Recall, rows: Grid) -> Recall:
-        """Take in rows at which no answer is wanted."""
-        series = self.question.direction * rows.target
-        unwanted = np.zeros(len(series), bool)
-        state, _ = context.follow(self.profile, self.rates, state, series, unwanted)
-        return state
-
-    def _answer(self, known: Context, present: Array) -> Departures:
+        recall, known = context.follow(self.profile, self.rates, recall, series, wanted)
+        present = series[wanted]
         if len(present) < _THREADED_ROWS:
-            mixtures, units = self._predict(known, slice(None))
+            mixtures, units = self._predict(known, terms, guide)
         else:
+
+            def predict(piece: slice) -> tuple[Array, Array]:
+                own_terms = terms and terms.at(np.arange(len(present))[piece])
+                return self._predict(known.at(piece), own_terms, guide and guide.at(piece))
+
             pieces = spans(len(present), least=_THREADED_ROWS // 2, most=_MOST_ROWS)
-            answers = thread_map(lambda piece: self._predict(known, piece), pieces)
-            mixtures, units = map(np.hstack, zip(*answers, strict=True))
+            mixtures, units = map(np.hstack, zip(*thread_map(predict, pieces), strict=True))
         if not self.profile.varies:
             self._expect_no_move(mixtures, known.filters)
         doubts = None
         if np.count_nonzero(breach := known.filters[:, context.BREACH]):
             doubts = doubts_of_bounds(np.where(breach, breach - 1, np.inf), self.question.reach)
         units *= self.profile.span
-        return Departures(self.question, self.ties, mixtures, present, units, doubts)
+        return recall, Departures(self.question, self.ties, mixtures, present, units, doubts)
 
-    def _predict(self, known: Context, piece: slice) -> tuple[Array, Array]:
-        places = known.places[piece]
-        table = np.empty((len(places), features.WIDTH), np.float32)
-        mixtures = np.empty((3 * COMPONENTS, len(places)), np.float32)
-        units = np.empty(len(places))
-        if len(places):
-            features.describe(self.profile, known.filters[piece], known.line, places, table, units)
-            network.predict(self.weights, table, mixtures)
-        return mixtures, units
+    def skip(self, recall: Recall, rows: Grid) -> Recall:
+        """Take in rows at which no answer is wanted."""
+        series = self.question.direction * rows.target
+        unwanted = np.zeros(len(series), bool)
+        return context.follow(self.profile, self.rates, recall, series, unwanted)[0]
+
+    def finished(
+        self,
+        own: Invertible,
+        present: Array,
+        seen: Array,
+        expected: Array,
+        terms: KnownTerms | None,
+    ) -> Distribution:
+        """Return the outcome's distribution: with hedged tails, and with any known terms.
+
+        No tail is drawn in short of the ``extremes_seen``, or of the rows of ``expected`` values.
+        """
+        if self.tails:
+            seen = self.tails.widened(seen)
+            expected = expected.clip(self.ties.floor, self.ties.ceiling)
+            in_sight = self.tails.widened(np.concatenate([seen, expected]))
+            own = Hedged(own, self.question, self.ties, self.tails, present, seen, in_sight)
+        return RollingOutcome(own, terms) if terms else own
+
+    def _predict(
+        self, known: Context, terms: KnownTerms | None, guide: GuideInputs | None
+    ) -> tuple[Array, Array]:
+        table, units = features.table_of(self.profile, known, terms, guide)
+        return network.mixtures_of(self.weights, table), units
 
     def _expect_no_move(self, mixtures: Array, filters: Array) -> None:
         """Answer where the series has never moved, and so shows the network nothing.
@@ -105,13 +159,16 @@ class Pretrained:
         "pretrained",
         "The fastest to fit, and right on short records and in incidents. It takes no covariates.",
         needs_examples=False,
+        rules=True,
     )
 
     def fit(self, past: Grid, question: Question, seed: int) -> PretrainedPredictor:
         series = question.direction * past.target
         profile, ties = profile_of(series, Window.of(question), past.step_days)
+        tails = None
         if profile.varies:
             profile, ties = _with_cliffs(profile, ties, series)
+            tails = Tails.of(series, ties, question.reach)
         return PretrainedPredictor(
             question=question,
             profile=profile,
@@ -119,6 +176,7 @@ class Pretrained:
             rates=context.rates_of(question.reach),
             weights=network.shipped_weights(),
             rows=int(np.count_nonzero(~np.isnan(series))),
+            tails=tails,
         )
 
 

@@ -1,6 +1,7 @@
 """The network's inputs from what followed earlier moments: whole cycles ago, and alike ones."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,20 @@ from tailcast.methods.pretrained.window import Window
 
 _RECENT_CYCLES, _MOST_CYCLES = 6, 40
 _NEIGHBOURS = 16
+UNSEEN = np.inf
+
+
+class Past(NamedTuple):
+    """The rows that an origin looks back on, which end with its own."""
+
+    window: Window
+    values: Array
+    trailing: Array  # as the window's rule sees them
+    outcomes: Array  # ``UNSEEN`` until ``statistic`` is asked; the next origins ask again
 
 
 @inner_jit
-def earlier_cycles(
-    row: Array, window: Window, period: float, values: Array, present: float, unit: float
-) -> None:
+def earlier_cycles(row: Array, past: Past, period: float, present: float, unit: float) -> None:
     """What the same window held in earlier cycles.
 
     0-1: the last cycle's outcome and rise. 2-6: over the recent cycles, their means, the highest
@@ -27,6 +36,7 @@ def earlier_cycles(
     """
     if period != period:
         return
+    window, values = past.window, past.values
     t, reach = len(values) - 1, window.lead + window.horizon
     first = math.ceil(reach / period - 1e-6)
     stride = int(period / 200) + 1
@@ -36,7 +46,7 @@ def earlier_cycles(
     highest = -np.inf
     for k in range(first, first + min(_MOST_CYCLES, max(2_000 // reach, _RECENT_CYCLES))):
         origin = t - int(k * period + 0.5)
-        outcome = (statistic(window, values, origin) - present) / unit
+        outcome = (statistic(past, origin) - present) / unit
         if outcome != outcome:
             continue
         rise = outcome - (values[origin] - present) / unit
@@ -53,7 +63,7 @@ def earlier_cycles(
             for j in range(-around, around + 1):
                 offset = j * stride
                 if origin + offset >= 0 and middle + offset <= t:
-                    pair = values[origin + offset], values[middle + offset]
+                    pair = values[np.uintp(origin + offset)], values[np.uintp(middle + offset)]
                     if pair[0] + pair[1] == pair[0] + pair[1]:
                         seasons, now, ahead = seasons + 1, now + pair[0], ahead + pair[1]
                         ahead_squares += (pair[1] - present) * (pair[1] - present)
@@ -79,43 +89,84 @@ def nearest(window: Window, warped: Array, known: int, by_shape: bool, work: Arr
     lag = min(max(reach // 3, 1), 100)
     first = t - known + 1 + max(3 * lag, 2)
     count = t - reach + 1 - first
-    distances, best, places = work[0], work[1], work[2]
+    if count <= 0:
+        return 0
+    distances, best, places = work[0, :count], work[1], work[2]
     past, now = warped[first:], warped[t]
     for j in range(count):
         distances[j] = 2 * abs(past[j] - now)
-    for k in range(5 if by_shape and count > 0 else 0):
-        back = k + 1 if k < 2 else (k - 1) * lag
-        past, now = warped[first - back :], warped[t - back]
-        for j in range(count):
-            distances[j] += abs(past[j] - now)
+    if by_shape:
+        for back in (1, 2, lag, 2 * lag, 3 * lag):
+            past, now = warped[first - back :], warped[t - back]
+            for j in range(count):
+                distances[j] += abs(past[j] - now)
 
-    found, block = 0, max(min(count // 32, window.horizon), 1)
+    block = max(min(count // 32, window.horizon), 1)
+    minima = work[3, : -(-count // block)]
+    _block_minima(minima, distances, block)
+    found = _least(minima, best, places)
+    for k in range(found):
+        stop = count - int(places[k]) * block
+        earliest = 0
+        for j in range(stop - 1, max(stop - block, 0) - 1, -1):
+            if distances[np.uintp(j)] == best[k]:
+                earliest = j
+        places[k] = first + earliest
+    return found
+
+
+@inner_jit
+def _block_minima(minima: Array, distances: Array, block: int) -> None:
+    """Fill in the least distance of each block, latest first; infinity if all are unknown.
+
+    Here and elsewhere, an unsigned index spares Numba its test for a negative one.
+    """
+    for b in range(len(minima)):
+        minima[b] = np.inf
+    for last in range(len(distances) - 1, len(distances) - 1 - block, -1):
+        for b in range(last // block + 1):
+            distance = distances[np.uintp(last - b * block)]
+            minima[b] = distance if distance < minima[b] else minima[b]
+
+
+@inner_jit
+def _least(minima: Array, best: Array, places: Array) -> int:
+    """Sort the least few into ``best``, with their places; return how many. The first wins a tie.
+
+    Few need be sorted: of 32 interleaved groups, 16 hold a value under the median of their minima.
+    """
+    groups = best[: 2 * _NEIGHBOURS]
+    for k in range(len(groups)):
+        groups[k] = np.inf
+    for start in range(0, len(minima), len(groups)):
+        piece = minima[start : start + len(groups)]
+        for k in range(len(piece)):
+            groups[k] = piece[k] if piece[k] < groups[k] else groups[k]
     worst = np.inf
-    for stop in range(count, 0, -block):  # latest first, which wins a tie
-        least, at = worst, -1
-        for j in range(max(stop - block, 0), stop):
-            if distances[j] < least:
-                least, at = distances[j], j
-        if at >= 0:
+    for k in range(len(groups)):
+        rank = 0
+        for j in range(len(groups)):
+            rank += groups[j] <= groups[k]
+        worst = min(worst, groups[k] if rank >= _NEIGHBOURS else np.inf)
+    worst = np.nextafter(worst, np.inf)
+
+    found = 0
+    for b in range(len(minima)):
+        if minima[b] < worst:
             found = min(found + 1, _NEIGHBOURS)
             k = found - 1
-            while k and best[k - 1] > least:
+            while k > 0 and best[k - 1] > minima[b]:
                 best[k], places[k] = best[k - 1], places[k - 1]
                 k -= 1
-            best[k], places[k] = least, first + at
-            worst = best[found - 1] if found == _NEIGHBOURS else np.inf
+            best[k], places[k] = minima[b], b
+            if found == _NEIGHBOURS:
+                worst = best[found - 1]
     return found
 
 
 @inner_jit
 def analogues(
-    row: Array,
-    profile: Profile,
-    values: Array,
-    found: int,
-    work: Array,
-    present: float,
-    unit: float,
+    row: Array, profile: Profile, past: Past, found: int, work: Array, present: float, unit: float
 ) -> None:
     """What followed the nearest moments.
 
@@ -127,10 +178,10 @@ def analogues(
     highest = -np.inf
     for k in range(found):
         origin = int(work[2, k])
-        outcome = statistic(profile.window, values, origin)
+        outcome = statistic(past, origin)
         if outcome != outcome:
             continue
-        rise = asinh((outcome - values[origin]) / unit)
+        rise = asinh((outcome - past.values[origin]) / unit)
         count, total, squares = count + 1, total + rise, squares + rise * rise
         highest, levels = max(highest, rise), levels + outcome
         mean = total / count
@@ -148,11 +199,16 @@ def analogues(
 
 
 @inner_jit
-def statistic(window: Window, values: Array, origin: int) -> float:
+def statistic(past: Past, origin: int) -> float:
     """Return an earlier origin's outcome; NaN if it or its window is not all remembered."""
-    if origin < 0 or values[origin] != values[origin]:
+    if origin < 0:
         return np.nan
-    inside, total, highest = values[origin + window.lead + 1 :], 0.0, -np.inf
-    for k in range(window.horizon):
-        total, highest = total + inside[k], max(highest, inside[k])
-    return total / window.horizon if window.is_mean or total != total else highest
+    if past.outcomes[origin] == UNSEEN:
+        window = past.window
+        first = max(window.lead + 1, window.rolling) + window.lasting - 1
+        inside, total, highest = past.trailing[origin + first :], 0 * past.values[origin], -np.inf
+        for k in range(window.lead + window.horizon + 1 - first):
+            total, highest = total + inside[k], max(highest, inside[k])
+        is_total = window.is_mean or total != total
+        past.outcomes[origin] = total / window.horizon if is_total else highest
+    return past.outcomes[origin]

@@ -23,6 +23,7 @@ _HETEROSCEDASTIC = 0.15  # correlation of roughness and level, past which the wa
 _VALUE_SHARES = np.array([0, 0.1, 0.5, 0.9, 0.99, 1])
 _OUTCOME_SHARES = np.array([0.1, 0.5, 0.9, 0.99])
 _RISE_SHARES = np.array([0.02, 0.2, 0.5, 0.8, 0.95, 0.995])
+_BLOCKS, _PEAK_RANKS = 32, [1, 3, 7, 15]
 _RANK_SHARES = np.linspace(0, 1, 17)
 
 
@@ -53,6 +54,7 @@ class Profile(NamedTuple):
     levels: Array  # values, which the network sees as distances from the present
     changes: Array  # distances
     facts: Array  # pure numbers
+    peaks: Array = np.empty(0)  # some of the highest separate values
 
 
 def profile_of(series: Array, window: Window, step_days: float) -> tuple[Profile, Ties]:
@@ -147,14 +149,21 @@ def profile_of(series: Array, window: Window, step_days: float) -> tuple[Profile
         levels=levels,
         changes=changes,
         facts=np.concatenate([facts, cycles.evidence(periods, correlations, window.reach)]),
+        peaks=separate_peaks(whole)[_PEAK_RANKS],
     )
     return profile, ties
+
+
+def separate_peaks(observed: Array) -> Array:
+    """Return the maxima of 32 blocks of a record, highest first: one storm then counts once."""
+    starts = np.arange(_BLOCKS) * len(observed) // _BLOCKS
+    return np.sort(np.maximum.reduceat(observed, starts))[::-1]
 
 
 def _ties(series: Array, window: Window) -> Ties:
     """Return the lattice and bounds of the outcome. A mean's lattice is finer than the values'."""
     ties = Ties.of(series)
-    return replace(ties, cells=ties.cells * window.horizon) if window.is_mean else ties
+    return replace(ties, cells=ties.cells * (window.horizon if window.is_mean else window.rolling))
 
 
 def _latest(series: Array, most: int) -> tuple[Array, Array]:

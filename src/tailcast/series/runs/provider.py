@@ -18,6 +18,7 @@ from tailcast.series.columns.names import meant_columns, without_unit
 from tailcast.series.runs.archive import Runs
 
 _SAMPLE_RUNS = 200  # the first that overlap the series: later ones change nothing here
+_LAGGED_SHARE = 0.5  # the latest of four runs then counts five eighths
 _LEAST_CORRELATION = 0.3
 _MOST_UNLIKE = 2.5  # deviations apart, or times as wide: feet are 3.3 times metres
 
@@ -36,6 +37,8 @@ class Provider:
         The usual steps from one run to the next.
     totals
         The columns that come as running totals since the run's start, and are differenced.
+    lagged_share
+        The weight of the latest few runs' mean, against the latest run, in the other columns.
     """
 
     columns: tuple[str, ...]
@@ -43,6 +46,7 @@ class Provider:
     interval: int
     is_ensemble: bool
     totals: tuple[str, ...] = ()
+    lagged_share: float = 0.0
 
     @classmethod
     def of(cls, archive: Runs, name: str, times: Array, target: Array, axis: Axis) -> Self:
@@ -66,6 +70,7 @@ class Provider:
             own=own,
             interval=max(math.ceil(np.median(gaps) / step - 0.1), 1),
             is_ensemble=bool(np.ptp(sample.member)),
+            lagged_share=_LAGGED_SHARE,
         )
 
 
