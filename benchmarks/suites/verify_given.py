@@ -60,7 +60,8 @@ def million_origins() -> Iterator[Timing]:
         ),
     ):
         found, expected = ours(), theirs()
-        np.testing.assert_allclose(found[list(expected)], list(expected.values()), rtol=0.01)
+        # Resampling, and climatology's cells, differ a little.
+        np.testing.assert_allclose(found[list(expected)], list(expected.values()), atol=0.003)
         job += f" at {ORIGINS:,} origins"
         yield Timing(job, timed(ours), "scores and scoringrules", timed(theirs), note)
 

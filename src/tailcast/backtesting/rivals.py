@@ -17,6 +17,11 @@ from tailcast.series.columns.values import as_number
 from tailcast.series.times.durations import check_span
 
 STATIC, LINEAR = "static", "linear"
+MEANINGS = {
+    STATIC: "A static rule is on while the value is past its number.",
+    LINEAR: "A linear rule is on while a straight line through its span passes the level by the "
+    "window's end.",
+}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -104,7 +105,9 @@ def date_ticks(ax: Axes, x: Any) -> None:
         return
     inches = ax.bbox.width / ax.figure.dpi
     most = max(6, round(1.5 * inches))
-    locator = AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
+    # Round days of the month would put the 31st right beside the 1st.
+    by_days = 2 <= np.ptp(ax.get_xlim()) < 60
+    locator = AutoDateLocator(None, 2, most, interval_multiples=not by_days)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
     dates = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
     dates.formats[2] = dates.zero_formats[2] = "%d %b"  # a bare day could be taken for an hour

@@ -22,6 +22,7 @@ from tailcast._support.words import (
 from tailcast.backtesting.alarm import Alarm, span_words
 from tailcast.backtesting.result import Backtest
 from tailcast.backtesting.review import Review
+from tailcast.backtesting.rivals import MEANINGS
 from tailcast.core.guidance.learning import at_hand
 from tailcast.plots import verification
 from tailcast.plots.history import timeline
@@ -94,11 +95,9 @@ def rules_blocks(table: pd.DataFrame) -> list[Block]:
         "Typical warning": table.median_warning.map(span_words),
         "Time on": table.time_on.map(percent),
     }
-    return [
-        TextTable(pd.DataFrame(cells)),
-        "A static rule is on while the value is past its number. A linear one is on while a "
-        "straight line through its span passes the level by the window's end.",
-    ]
+    kinds = {rule.partition(":")[0] for rule in cells["Rule"]}
+    meanings = [meaning for kind, meaning in MEANINGS.items() if kind in kinds]
+    return [TextTable(pd.DataFrame(cells)), " ".join(meanings)]
 
 
 def _distribution(review: Review) -> list[Block]:

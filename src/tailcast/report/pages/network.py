@@ -41,8 +41,7 @@ def network_page(found: Verification) -> Page:
     if errors:
         top.append(Alert(f"{len(errors):,} series failed, and are left out: see the page's end."))
     top.append(TextTable(pd.DataFrame(cells).map(_with_commas)))
-    rule = scores.alarm.iloc[0] if scores.alarm.nunique() == 1 else "by each tier's rule, below"
-    top.append(f"The alarm is on {rule}. A crossing is caught if it was on beforehand.")
+    top.append("A crossing is caught if the alarm was on beforehand.")
     for key, row in scores.iterrows():
         tier = f" ({label(key)})" if len(scores) > 1 else ""
         top.append(finding(f"Can it be trusted?{tier}", Verdict(row.trusted, row.reason)))
