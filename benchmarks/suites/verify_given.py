@@ -1,8 +1,9 @@
 """``tc.verify`` beside the packages ``scores`` and ``scoringrules``; and a year's ledger."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from scores.probability import brier_score, isotonic_fit, roc_auc
 from scores.processing import block_bootstrap
 
 import tailcast as tc
-from benchmarks.harness import Timing, duration, timed
+from benchmarks.harness import Timing, timed
 from tailcast.fleet.ledger import Entry, Ledger, asked_of
 from tailcast.model.outlook import outlook
 
@@ -23,6 +24,7 @@ ORIGINS, PAST, HORIZON, LEVEL = 1_000_000, 300_000, 12, 5.0
 MEMORY, BLOCKS, SAMPLES = 0.95, 250, 1000
 SPREAD = np.sqrt((1 - MEMORY ** (2 * HORIZON)) / (1 - MEMORY**2))  # of the value a horizon ahead
 DECILES = np.arange(1, 10) / 10
+PEERS = "scores and scoringrules"
 QUESTION = {"horizon": HORIZON, "outcome": "end", "blocks": 1}
 
 
@@ -43,27 +45,35 @@ def million_origins() -> Iterator[Timing]:
     means = MEMORY**HORIZON * series[PAST:-HORIZON]
     chances = pd.Series(norm.sf(LEVEL, means, SPREAD), means.index)
     quantiles = pd.DataFrame({p: means + SPREAD * norm.ppf(p) for p in DECILES})
-    event = xr.DataArray(series.to_numpy()[-ORIGINS:] > LEVEL).astype(float)
-    auc = timed(lambda: roc_auc(xr.DataArray(chances.to_numpy()), event))
-    for job, ours, theirs, note in (
-        (
-            "Chances",
-            lambda: tc.verify(series, chances=chances, above=LEVEL, **QUESTION).scores(),
-            lambda: chance_scores(series, chances.to_numpy()),
-            f"the peers skip AUC's interval, which would take {duration(SAMPLES * auc)}",
-        ),
-        (
-            "Nine quantiles",
-            lambda: tc.verify(series, quantiles=quantiles, **QUESTION).distribution_scores(),
-            lambda: quantile_scores(series, quantiles),
-            "",
-        ),
-    ):
-        found, expected = ours(), theirs()
-        # Resampling, and climatology's cells, differ a little.
-        np.testing.assert_allclose(found[list(expected)], list(expected.values()), atol=0.003)
-        job += f" at {ORIGINS:,} origins"
-        yield Timing(job, timed(ours), "scores and scoringrules", timed(theirs), note)
+
+    def of_chances() -> pd.Series:
+        return tc.verify(series, chances=chances, above=LEVEL, **QUESTION).scores()
+
+    def of_quantiles() -> pd.Series:
+        return tc.verify(series, quantiles=quantiles, **QUESTION).distribution_scores()
+
+    parts = [
+        _beside("The chances' part", of_chances, lambda: chance_scores(series, chances.to_numpy())),
+        _beside("The quantiles' part", of_quantiles, lambda: quantile_scores(series, quantiles)),
+    ]
+    events = series.to_numpy()[-ORIGINS:] > LEVEL
+    auc = timed(lambda: roc_auc(xr.DataArray(chances.to_numpy()), xr.DataArray(1.0 * events)))
+    yield Timing(
+        f"{ORIGINS:,} chances, and nine quantiles each",
+        sum(part.seconds for part in parts),
+        PEERS,
+        sum(part.peer_seconds for part in parts) + SAMPLES * auc,
+        f"the peers' interval of AUC is counted as {SAMPLES:,} times one AUC",
+    )
+    yield replace(parts[0], note="the peers give no interval of AUC")
+    yield parts[1]
+
+
+def _beside(job: str, ours: Callable[[], pd.Series], theirs: Callable[[], dict]) -> Timing:
+    found, expected = ours(), theirs()
+    # Resampling, and climatology's cells, differ a little.
+    np.testing.assert_allclose(found[list(expected)], list(expected.values()), atol=0.003)
+    return Timing(job, timed(ours), PEERS, timed(theirs))
 
 
 def chance_scores(series: pd.Series, chances: np.ndarray) -> dict[str, float]:

@@ -76,7 +76,10 @@ def distribution_scores(
             losses = pinball_losses(np.sort(members.outcomes, axis=1), outcomes, middles)
             scores = 2 * np.nansum(losses, axis=1, keepdims=True) / sizes
             return np.where(np.isnan(outcomes), np.nan, scores)
-        quantiles = np.hstack([part.distribution.quantile(chance) for chance in chances])
+        if isinstance(part.own, Quantiles) and len(part.distribution.own) == 1:
+            quantiles = part.own.values
+        else:
+            quantiles = np.hstack([part.distribution.quantile(chance) for chance in chances])
         return pinball_losses(quantiles, outcomes, chances) @ weights[:, None]
 
     own = forecast.gather(of_part, 1)[:, 0]

@@ -97,7 +97,7 @@ def verify(
         table = by_time(as_frame(offered[kind]), tz=options.get("tz"))
         given = Given.of(kind, table, task)
         task = decided_at(task, decide_at) if decide_at else _at_their_pace(task, given.rows)
-        warn_of_stamps(given.centres, given.rows, task, is_chance=kind == "chances")
+        warn_of_stamps(given.values, given.rows, task, is_chance=kind == "chances")
         period = period_in(task.record.index, start, end)
         answered = np.isin(task.record.rows[period], given.rows)
         if not answered.any():
@@ -166,11 +166,6 @@ class Given:
                 "one row an origin, of one series and one horizon."
             )
         return cls(kind, task.question, rows[order], values[filled[order]], probabilities)
-
-    @property
-    def centres(self) -> Array:
-        """One number an origin: its chance, or the mean of its outcomes."""
-        return np.nanmean(self.values, axis=1)
 
     def backtest(self, task: Task, origins: slice, blocks: int) -> Backtest:
         """Return the backtest at these positions of the task's record."""
@@ -244,8 +239,9 @@ def _at_their_pace(task: Task, rows: Array) -> Task:
     The usual chance is then learnt at their times of day.
     """
     record = task.record
-    observed = record.rows[~np.isnan(record.grid.target[record.rows])]
-    skips = np.diff(np.searchsorted(observed, rows)) > 1
+    observed = np.zeros(len(record.grid), bool)
+    observed[record.rows] = ~np.isnan(record.grid.target[record.rows])
+    skips = np.diff((np.cumsum(observed) - observed)[rows]) > 1
     if not len(skips) or skips.mean() < _LEAST_SKIPS:
         return task
     gaps = np.diff(rows)

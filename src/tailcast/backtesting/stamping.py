@@ -18,7 +18,7 @@ _SURE = 1e-4  # chances nearer to 0 or 1 tell no more
 
 
 def warn_of_stamps(said: Array, rows: Array, task: Task, *, is_chance: bool) -> None:
-    """Give a notice if forecasts, one number at each of these grid rows, are a window out of step.
+    """Give a notice if forecasts, a row for each of these grid rows, are a window out of step.
 
     A forecast from the series moves with the value at its origin. One that is stamped with its
     window's end moves with the value a window before; and, whatever it is made from, it is
@@ -27,7 +27,7 @@ def warn_of_stamps(said: Array, rows: Array, task: Task, *, is_chance: bool) -> 
     """
     question, target = task.question, task.record.grid.target
     reach, sign = question.reach, 1
-    said, rows = said[-_ROWS:], rows[-_ROWS:]
+    said, rows = np.nanmean(said[-_ROWS:], axis=1), rows[-_ROWS:]
     first = max(rows[0] - reach - question.memory, 0)
     target, rows = target[first : rows[-1] + reach + 1], rows - first + reach
     if np.isfinite(target).sum() < _LEAST_ROWS:

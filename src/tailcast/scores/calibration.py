@@ -30,18 +30,7 @@ def reliability_curve(probability: ArrayLike, event: ArrayLike) -> pd.DataFrame:
     1     0.2      0.3        2       0.5
     2     0.9      0.9        1       1.0
     """
-    values, events, others = tally(*pairs(probability, event))
-    origins = events + others
-    edges = np.empty(len(values) + 1, np.int64)
-    stairs = _pool(events, origins, edges)
-    return pd.DataFrame(
-        {
-            "lowest": values[edges[:stairs]],
-            "highest": values[edges[1 : stairs + 1] - 1],
-            "origins": origins[:stairs].copy(),
-            "observed": events[:stairs] / origins[:stairs],
-        }
-    )
+    return pd.DataFrame(_stairs(*pairs(probability, event)))
 
 
 def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
@@ -52,20 +41,22 @@ def brier_decomposition(probability: ArrayLike, event: ArrayLike) -> pd.Series:
     ``s``, whose own score is the ``uncertainty``, ``s (1 - s)``. This is Murphy's (1973)
     partition in its CORP form, whose MCB and DSC are these first two terms.
     """
-    chances, happened = pairs(probability, event)
-    stairs = reliability_curve(chances, happened)
-    base_rate = happened.mean()
-    recalibrated = np.average(stairs.observed * (1 - stairs.observed), weights=stairs.origins)
-    score = brier_losses(chances, happened).mean()
+    return pd.Series(decomposed(*pairs(probability, event)))
+
+
+def decomposed(probability: Array, event: Mask) -> dict[str, float]:
+    """Return the terms of ``brier_decomposition``, for pairs that are already checked."""
+    stairs = _stairs(probability, event)
+    observed, base_rate = stairs["observed"], event.mean()
+    recalibrated = np.average(observed * (1 - observed), weights=stairs["origins"])
+    score = brier_losses(probability, event).mean()
     uncertainty = base_rate * (1 - base_rate)
-    return pd.Series(
-        {
-            "brier": score,
-            "reliability": max(score - recalibrated, 0),
-            "resolution": max(uncertainty - recalibrated, 0),
-            "uncertainty": uncertainty,
-        }
-    )
+    return {
+        "brier": score,
+        "reliability": max(score - recalibrated, 0),
+        "resolution": max(uncertainty - recalibrated, 0),
+        "uncertainty": uncertainty,
+    }
 
 
 def recalibrated(probability: Array, event: Mask) -> Array:
@@ -78,6 +69,19 @@ def recalibrated(probability: Array, event: Mask) -> Array:
     inputs, signs = odds[known], 1 - 2 * event[known]
     line = minimize(lambda ab: np.logaddexp(0, signs * (ab[0] + ab[1] * inputs)).sum(), [0, 1]).x
     return expit(line[0] + line[1] * odds)
+
+
+def _stairs(probability: Array, event: Mask) -> dict[str, Array]:
+    values, events, others = tally(probability, event)
+    origins = events + others
+    edges = np.empty(len(values) + 1, np.int64)
+    stairs = _pool(events, origins, edges)
+    return {
+        "lowest": values[edges[:stairs]],
+        "highest": values[edges[1 : stairs + 1] - 1],
+        "origins": origins[:stairs].copy(),
+        "observed": events[:stairs] / origins[:stairs],
+    }
 
 
 @jit

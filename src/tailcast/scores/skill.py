@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from tailcast._support.types import Array, Mask
 from tailcast._support.words import counted, share, share_range, with_interval, wrapped
 from tailcast.scores.bootstrap import SAMPLES, Bootstrap
-from tailcast.scores.calibration import brier_decomposition
+from tailcast.scores.calibration import decomposed
 from tailcast.scores.cases import Cases, any_from, cases_of, estimate, why_no_verdict
 from tailcast.scores.proper import brier_losses, log_losses, ratio
 
@@ -233,7 +233,7 @@ def score(
 
     firsts, _ = cases.episodes
     scores = scores_among(np.ones(len(cases), bool), reference)
-    scores |= brier_decomposition(probability, event).drop("brier").to_dict()
+    scores |= decomposed(probability, event) | {"brier": scores["brier"]}
     scores["block_length"] = len(cases) // bootstrap.blocks
     if onsets is not None:
         scores |= {f"onset_{name}": value for name, value in scores_among(*onsets).items()}

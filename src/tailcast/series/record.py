@@ -250,7 +250,11 @@ class Record:
             asked = _as_stamps(stamps, index)
         except (ValueError, TypeError, OverflowError):
             return np.full(len(stamps), -1)
-        found = index.get_indexer(asked)
+        if asked.dtype == index.dtype and index.is_monotonic_increasing:  # spares a hash table
+            found = index.searchsorted(asked).clip(max=len(index) - 1)
+            found[index[found] != asked] = -1
+        else:
+            found = index.get_indexer(asked)
         lost = np.flatnonzero((found < 0) & asked.notna())
         if len(lost):
             nearest = index.get_indexer(asked[lost], method="nearest")

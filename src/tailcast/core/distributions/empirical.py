@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -18,14 +19,21 @@ class Spread:
     errors: Array
 
     def above(self, levels: Array) -> Array:
-        at_most = np.searchsorted(self.errors, levels - self.centre + self._tie(levels), "right")
+        at_most = self._places(levels - self.centre + self._tie(levels), "right")
         return self._share(len(self.errors) - at_most)
 
     def below(self, levels: Array) -> Array:
-        return self._share(np.searchsorted(self.errors, levels - self.centre - self._tie(levels)))
+        return self._share(self._places(levels - self.centre - self._tie(levels), "left"))
 
     def quantile(self, chance: float) -> Array:
         return self.centre + self.errors[rank(chance, len(self.errors))]
+
+    def _places(self, gaps: Array, side: Literal["left", "right"]) -> Array:
+        """Search in ascending order, which stays in the cache: several times quicker for many."""
+        order = gaps.argsort()
+        places = np.empty(len(gaps), np.intp)
+        places[order] = self.errors.searchsorted(gaps[order], side)
+        return places
 
     def _tie(self, levels: Array) -> Array:
         return TIE * (np.abs(levels) + np.abs(self.centre) + self.errors[-1] - self.errors[0])
