@@ -12,7 +12,7 @@ from tailcast.scores.cases import Cases
 from tailcast.scores.pooled import PooledCases
 from tailcast.scores.skill import Scores, score
 
-SERIES, RUNS, HORIZON, LEVEL = 30, 300, 6, 2.0
+SERIES, RUNS, HORIZON, LEVEL = 30, 500, 6, 2.0
 MEMORY = 0.9  # the correlation of neighbouring steps
 CARRIED = MEMORY**HORIZON
 USUAL = ndtr(-LEVEL)

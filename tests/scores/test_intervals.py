@@ -29,6 +29,15 @@ def test_intervals_of_a_persistent_series_cover_the_truth():
     assert sum(each.brier_skill_upper < truth for each in found) <= 5
 
 
+def test_the_upper_end_allows_for_a_storm_that_the_record_lacks():
+    """Blocks' sums are lognormal, whose mean is known, and which most samples understate."""
+    draws = np.random.default_rng(6).lognormal(0, 1.5, (300, 40))
+    bootstrap = Bootstrap.of(np.zeros(160), reach=1)
+    ends = [bootstrap.interval(bootstrap.weights @ own / 40, storms_raise=True) for own in draws]
+    lower, upper = np.transpose(ends)
+    assert np.mean((lower < np.exp(1.5**2 / 2)) & (np.exp(1.5**2 / 2) < upper)) >= 0.92
+
+
 def test_independent_origins_get_the_textbook_interval():
     rng = np.random.default_rng(1)
     p = rng.random(20_000)

@@ -23,6 +23,7 @@ MOST_BLOCKS = 256  # more would not sharpen an interval, and longer blocks hold 
 LEAST_BLOCKS = 8
 LEAST_MERGED = 16  # a trend keeps neighbours correlated at any length, so merging must stop
 WINDOWS_PER_BLOCK = 4
+_UNSEEN = 3  # from simulations: with 20 to 60 episodes, skill is then covered in about 95% of runs
 _UPPER = 0.975  # the chance under a 95% interval's upper end
 
 
@@ -98,13 +99,17 @@ class Bootstrap:
         pairs = ((self.weights @ events.T) * (self.weights @ others.T)).sum(axis=1)
         return ratio(((self.weights @ wins) * self.weights).sum(axis=1), pairs)
 
-    def interval(self, scores: Array) -> tuple[float, float]:
+    def interval(self, scores: Array, *, storms_raise: bool = False) -> tuple[float, float]:
         """Return the 95% interval of a score from its resamples; NaN if the blocks are too few.
 
         It spans both the percentile interval, widened as Student's t widens the normal one, and
         the t interval. A score of rare events hangs on a few blocks, and is skewed. So the t
         interval has only the degrees of freedom that those blocks give (Satterthwaite 1946), and
         is moved by their skewness g (Johnson 1978), by ``g (2 z² + 1) / 6`` standard errors.
+
+        A record that lacks a long storm understates both a score that ``storms_raise`` and its
+        error. So that upper end also allows for more blocks like the most influential one, as Fay
+        and Feuer's (1997) does for a weighted count.
         """
         from scipy.special import ndtr, ndtri, stdtrit
 
@@ -122,10 +127,11 @@ class Bootstrap:
         error = (high - low) / 2
         departures = np.zeros(len(scores))
         departures[known] = np.clip(resampled - middle, -4 * error, 4 * error)
-        skewness, freedom = _shape(departures @ self.weights)
+        skewness, freedom, excess = _shape(departures @ self.weights)
         centre = scores[0] + widening * error * skewness * (2 * ndtri(_UPPER) ** 2 + 1) / 6
         margin = widening * error * stdtrit(freedom, _UPPER)
-        return float(min(lower, centre - margin)), float(max(upper, centre + margin))
+        unseen = _UNSEEN * error * max(excess, 0) if storms_raise else 0
+        return float(min(lower, centre - margin)), float(max(upper, centre + margin) + unseen)
 
 
 @lru_cache(maxsize=5)  # a curve of values asks for the same few, again and again
@@ -138,19 +144,20 @@ def _weights(blocks: int, samples: int, seed: int) -> Array:
     return weights
 
 
-def _shape(influences: Array) -> tuple[float, float]:
-    """Return the skewness of a sum of n influences, and its degrees of freedom.
+def _shape(influences: Array) -> tuple[float, float, float]:
+    """Return the skewness of a sum of n influences, its degrees of freedom, and its excess.
 
-    With u the centred influences at unit length, they are ``Σ u³`` and ``2 / (Σ u⁴ - 1 / n)``.
+    With u the centred influences at unit length, they are ``Σ u³``, ``2 / (Σ u⁴ - 1 / n)`` and
+    ``max u + min u``.
     """
     most = len(influences) - 1
     influences = influences - influences.mean()
     size = np.linalg.norm(influences)
     if not size:
-        return 0.0, most
+        return 0.0, most, 0.0
     shares = influences / size
     unevenness = np.sum(shares**4) - 1 / len(shares)
-    return float(np.sum(shares**3)), 2 / max(unevenness, 2 / most)
+    return float(np.sum(shares**3)), 2 / max(unevenness, 2 / most), shares.max() + shares.min()
 
 
 def _sums(values: Array, edges: Array) -> Array:

@@ -15,6 +15,7 @@ from tailcast.scores.pairs import as_event, as_probability, complete
 
 LEAST_EPISODES = 10  # with fewer, one storm more or less turns a verdict round
 
+_RAISED_BY_STORMS = ("brier", "log_score", "brier_skill", "log_skill")
 _SKILL_RANGE = (-np.inf, 1.0)
 _RANGES = {
     "margin": (-1.0, 1.0),
@@ -103,7 +104,9 @@ def any_from(first: Array, marked: Mask) -> Mask:
 
 def estimate(name: str, scores: Array, bootstrap: Bootstrap, episodes: int) -> dict[str, float]:
     """Return a score and its interval, which is NaN if the episodes are too few."""
-    ends = bootstrap.interval(scores) if episodes >= LEAST_EPISODES else (np.nan, np.nan)
+    ends = np.nan, np.nan
+    if episodes >= LEAST_EPISODES:
+        ends = bootstrap.interval(scores, storms_raise=name in _RAISED_BY_STORMS)
     lower, upper = np.clip(ends, *_RANGES.get(name, _SKILL_RANGE)).tolist()
     return {name: float(scores[0]), f"{name}_lower": lower, f"{name}_upper": upper}
 
