@@ -262,21 +262,29 @@ def _asked(
     """Return one origin's chances, if they come for nothing, and each horizon's ``QUANTILES``.
 
     A call costs the same for many levels as for one, and a search for a quantile takes several. So
-    a smooth distribution is asked once, and interpolated to about a hundredth of its spread.
+    a smooth distribution is asked once, and interpolated to about a hundredth of its spread. Levels
+    outside the record's range cost twice that, so they are asked only if a quantile lies there.
     """
     if model.traits.one_level:
         return [], []
     if model.question.is_value and all(hasattr(own, "at") for own in distribution.own):
         low, high = model.horizons[-1].seen
-        grid = value + (high - low) * _OFFSETS
-        asked = np.concatenate([[level.value for level in levels], grid])
-        copies = np.zeros(len(asked), int)
-        many = [cast(Divisible, own).at(copies) for own in distribution.own]
-        found = replace(distribution, own=many, wanted=copies == 0).crossing(levels[0].side, asked)
-        chances, beyond = found[: len(levels)], found[len(levels) :].T
-        shares = beyond if levels[0].side == "below" else 1 - beyond
-        is_within = shares[:, 0].max() < QUANTILES[0] and shares[:, -1].min() > QUANTILES[-1]
-        if is_within and (shares[:, 1:] - shares[:, :-1]).max() < _SMOOTH:
-            outcomes = [np.interp(QUANTILES, own, grid).tolist() for own in shares]
-            return chances.ravel().tolist(), outcomes
+        whole = value + (high - low) * _OFFSETS
+        for grid in (whole.clip(low, high), whole):
+            chances, shares = _on_grid(distribution, levels, grid)
+            if shares[:, 0].max() >= QUANTILES[0] or shares[:, -1].min() <= QUANTILES[-1]:
+                continue
+            if (shares[:, 1:] - shares[:, :-1]).max() < _SMOOTH:
+                return chances, [np.interp(QUANTILES, own, grid).tolist() for own in shares]
+            break
     return [], np.column_stack([distribution.quantile(share)[0] for share in QUANTILES]).tolist()
+
+
+def _on_grid(distribution: ByHorizon, levels: Levels, grid: Array) -> tuple[list[float], Array]:
+    """Return the levels' chances, and each horizon's distribution function on the grid."""
+    asked = np.concatenate([[level.value for level in levels], grid])
+    copies = np.zeros(len(asked), int)
+    many = [cast(Divisible, own).at(copies) for own in distribution.own]
+    found = replace(distribution, own=many, wanted=copies == 0).crossing(levels[0].side, asked)
+    chances, beyond = found[: len(levels)], found[len(levels) :].T
+    return chances.ravel().tolist(), beyond if levels[0].side == "below" else 1 - beyond
