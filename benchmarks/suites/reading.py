@@ -57,6 +57,14 @@ def others(folder: Path) -> Iterator[Timing]:
     theirs = timed(lambda: pd.read_excel(book, engine="calamine"))
     yield Timing("xlsx, 10,000 rows", timed(lambda: tc.read(book)), "pandas, calamine", theirs)
 
+    sides = [folder / "hs.csv", folder / "wind.csv"]
+    table.select("time", "hs").write_csv(sides[0])
+    table.select("time", "wind").gather_every(10).write_csv(sides[1])
+    told = {"index_col": 0, "parse_dates": True}
+    theirs = timed(lambda: pd.concat([pd.read_csv(s, **told) for s in sides], axis=1, sort=True))
+    job = "`join=True` of two CSVs on different steps, 500,000 rows"
+    yield Timing(job, timed(lambda: tc.read(sides, join=True)), "pandas", theirs)
+
     data = tc.read(path)
     yield Timing("`tc.inspect`, 500,000 rows", timed(lambda: tc.inspect(data)))
     tc.datasets.waves().to_csv(waves := folder / "waves.csv")

@@ -54,7 +54,7 @@ def test_one_series_is_inspected_fitted_and_forecast(source, cli, tmp_path):
 
 def test_several_series_are_a_fleet(source, cli, tmp_path):
     assert len(cli("forecast", *source(3), *ASKED, "--json").json) == 3
-    assert cli("forecast", *source(3), *ASKED, "--why").status == 2
+    assert cli("forecast", *source(3), *ASKED, "--unit", "m").status == 2
     assert cli("forecast", "a.csv", *source(3), *ASKED).status == 2
     assert cli("forecast", *ASKED).status == 2
     page = tmp_path / "disks.html"

@@ -13,7 +13,6 @@ from scipy import signal
 import tailcast as tc
 from tailcast.fleet.plan import Plan
 from tailcast.fleet.rosters import read_inputs, read_levels
-from tailcast.serving.scheduler import Schedule, Scheduler
 
 QUICK = {"horizon": "3h", "method": "regression-cdf"}
 FLAGS = ["--horizon", "3h", "--method", "regression-cdf"]
@@ -129,9 +128,23 @@ def test_a_silent_input_costs_only_its_own_information(fate):
     assert "empty_covariate" in result.caveats["down"]
 
 
+def test_a_name_is_found_though_its_file_parts_an_accent_from_its_letter():
+    gauges = folder(river().rename(columns={"up": "Elle\u0301", "down": "Ode\u0301t"}))
+    ask = {"covariates": {"Odét": ["Ellé"]}, "above": dict.fromkeys(["Ellé", "Odét", "far"], LEVEL)}
+    result = tc.fleet.forecast(gauges, **ask, **QUICK)
+    assert result.probability.notna().sum() == 3
+    assert result.probability["Ode\u0301t"] == pytest.approx(by_hand(river()))
+
+
 def test_a_misspelt_input_fails_its_series():
     result = tc.fleet.forecast(river(), by="column", covariates={"down": "upp"}, above=9, **QUICK)
     assert list(result.error.dropna().index) == ["down"]
+
+
+def test_an_input_named_like_the_target_is_not_dropped_in_silence():
+    series = {"up": river().up, "down": river().down.rename("up")}
+    with pytest.warns(tc.TailcastWarning, match="Rename"):
+        tc.fleet.fit(series, covariates=INPUTS, **QUICK)
 
 
 def test_the_rows_of_an_input_do_not_hide_a_list_of_wet_days():
@@ -174,19 +187,6 @@ def test_inputs_from_a_file(cli):
 def test_inputs_as_people_save_them(text):
     Path("inputs.csv").write_text(text)
     assert read_inputs(Path("inputs.csv")) == {"007": ["up", "rain"], "8": ["007"]}
-
-
-def test_the_server_reads_the_inputs_anew_at_each_refresh():
-    plan = Plan.of(covariates=INPUTS, above=LEVEL, **QUICK)
-    with Pickling(1) as pool:
-        scheduler = Scheduler(lambda: "gauges", plan, Schedule(60, 600), executor=pool)
-        folder(river()[:-5])
-        scheduler.refresh()
-        scheduler.refit()
-    folder(river())
-    scheduler.refresh()
-    chance = scheduler.outlook("down").answer.to_dict()["probability"]
-    assert chance == pytest.approx(by_hand(river(), fitted_on=river()[:-5]))
 
 
 def test_an_input_far_beyond_its_training_range_is_a_caveat():

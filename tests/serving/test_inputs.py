@@ -14,7 +14,7 @@ from tailcast.serving import desk as desks
 from tests.serving.gauges import events_of, gauge, refitted, refreshed
 
 ASK = "--horizon 3h --method regression-cdf --above 13 --max-age 1Y --state desk"
-WAYS = ["--inputs inputs.csv"]
+WAYS = ["--inputs inputs.csv", "--covariates auto"]
 LAYOUTS = {"file": "gauges", "station": "long.csv", "column": "wide.csv"}
 ROWS = 1000
 

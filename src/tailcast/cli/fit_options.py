@@ -57,7 +57,8 @@ class FitFlags:
     lead: Annotated[Any, span_option("A delay before the window opens.")] = None
     step: Step = None
     covariates: Annotated[
-        list[str] | None, Option(help="Other columns to use: A,B or repeat the option, or 'all'.")
+        list[str] | None,
+        Option(help="Other columns or series to use: A,B, or 'all', or 'auto' to choose."),
     ] = None
     known_ahead: Annotated[
         list[str] | None, Option(help="Columns whose future is known, such as a tide table.")
@@ -91,7 +92,7 @@ class FitFlags:
         covariates = column_names(self.covariates, columns)
         return self._given() | {
             "outcome": self.outcome or ("max" if self.below is None else "min"),
-            "covariates": "all" if covariates == ["all"] else covariates,
+            "covariates": covariates[0] if covariates in (["all"], ["auto"]) else covariates,
             "known_ahead": column_names(self.known_ahead, columns),
             "time": source.time,  # a model remembers how its data were read
             "tz": source.tz,

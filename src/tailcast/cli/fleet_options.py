@@ -87,6 +87,8 @@ def emit_fleet(
     outputs: Outputs, table: "pd.DataFrame", shown: "pd.DataFrame", page: Maker | None = None
 ) -> None:
     """Print or write a fleet's results, and tell of the series that failed."""
+    from tailcast.model.models import name_text
+
     for column in ("notices", "error"):
         table[column] = table[column].map(spelt, na_action="ignore")
     errors = table.error.dropna()
@@ -94,13 +96,13 @@ def emit_fleet(
         raise TailcastError(f"Every series failed. The first, {errors.index[0]}: {errors.iloc[0]}")
     if "level" in shown:  # as it was given, and not rounded like a score
         shown = shown.assign(level=table.level.map("{:.12g}".format, na_action="ignore"))
-    outputs.emit(
-        table,
-        text=lambda: tabulated(shown, ".3g", BLANK),
-        table=lambda: table,
-        page=page,
-        announce=True,
-    )
+
+    def text() -> str:
+        reasons = table.why.dropna().to_dict() if "why" in table else {}
+        told = [f"\n{name_text(name)}\n{lines}" for name, lines in reasons.items()]
+        return "\n".join([tabulated(shown, ".3g", BLANK), *told])
+
+    outputs.emit(table, text=text, table=lambda: table, page=page, announce=True)
     warn_of_failures(errors.to_dict())
 
 

@@ -38,7 +38,7 @@ class PrometheusOptions:
         str | None,
         Option(help="Read from Prometheus at this address. Token: $TAILCAST_PROMETHEUS_TOKEN."),
         Needs("query"),
-        NotWith("by", "target", "limit", "covariates", "known_ahead"),
+        NotWith("by", "target", "limit", "known_ahead"),
     ] = None
     query: Annotated[str | None, Option(help="The series, in PromQL."), Needs("prometheus")] = None
     history: Annotated[

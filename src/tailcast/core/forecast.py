@@ -174,8 +174,11 @@ class Forecast:
         self.horizons.refuse_list("explain")
         level = self._level(above, below)
         part, place = self.part_at(origin)
+        record, own = self.record, part.checkpoints
+        if own.runner.schema.covariates != record.schema.covariates:  # each block chose its own
+            record = replace(record, schema=own.runner.schema, grid=own.grid)
         row = int(part.rows[place])
-        moment = Moment(self.record, self.question, part.only(row), row, level)
+        moment = Moment(record, self.question, part.only(row), row, level)
         return explain(moment, has_peak=not self.traits.one_level)
 
     def in_unit(self, unit: str | None) -> Self:

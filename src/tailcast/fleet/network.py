@@ -19,7 +19,7 @@ from tailcast.series.table import as_frame, by_time
 from tailcast.series.times.order import in_order
 from tailcast.series.times.stamps import index_kind, usual_gap
 
-_NO_TIMES = "no times"
+NO_TIMES = "no times"
 
 
 class Input(NamedTuple):
@@ -92,9 +92,12 @@ class Peers:
         """
         own = as_frame(data, fitted or self.target)
         found = {}
-        for name in (name for name in names if not meant_columns(name, own.columns)):
-            if self.find(name) or fitted:
-                found[self.find(name) or name] = name in ahead
+        for name in names:
+            other, columns = self.find(name), meant_columns(name, own.columns)
+            if not columns and (other or fitted):
+                found[other or name] = name in ahead
+            elif other and (own.shape[1] == 1 or meant_columns(self.target, columns)):
+                notify(f"{other} is no input, since the target has that name too. Rename one.")
         if not found:
             return data
         table = self._timed(own)
@@ -104,16 +107,16 @@ class Peers:
             about[OWN_COLUMN] = choose_columns(table, None, None, None)[0]
         units = dict(own.attrs.get("units") or {})
         codes = {name: Codes.of(own.attrs.get("missing"), name) for name in table}
-        columns = {}
+        inputs = {}
         for name, is_ahead in found.items():
             try:
                 values, units[name], codes[name] = self.input(name)
                 values = _beside(stamps, values, name)
-                columns[name] = values if is_ahead else values.loc[: stamps.max()]
+                inputs[name] = values if is_ahead else values.loc[: stamps.max()]
             except TailcastError as error:
                 notify(error.message.after(f"The input {name} cannot be used. "))
-                columns[name] = pd.Series(index=stamps[:0], dtype=float)
-        others = pd.concat(columns, axis=1, sort=True)
+                inputs[name] = pd.Series(index=stamps[:0], dtype=float)
+        others = pd.concat(inputs, axis=1, sort=True)
         if others.index.equals(stamps):
             table = pd.concat([table, others.set_axis(stamps)], axis=1)
         else:
@@ -158,8 +161,8 @@ class Peers:
 
 def _beside(stamps: pd.Index, values: pd.Series, name: str) -> pd.Series:
     """Return a series' values, stamped so that none is seen early from these other stamps."""
-    own, other = _kind_of_times(stamps), _kind_of_times(values.index)
-    if own != other or own == _NO_TIMES:
+    own, other = kind_of_times(stamps), kind_of_times(values.index)
+    if own != other or own == NO_TIMES:
         raise TailcastError(f"It has {other} and this series has {own}, so no rows can be matched.")
     if values.index.equals(stamps) or not isinstance(stamps, pd.DatetimeIndex):
         return values
@@ -169,10 +172,10 @@ def _beside(stamps: pd.Index, values: pd.Series, name: str) -> pd.Series:
     return values.tz_convert(stamps.tz) if stamps.tz else values
 
 
-def _kind_of_times(index: pd.Index) -> str:
+def kind_of_times(index: pd.Index) -> str:
     if isinstance(index, pd.DatetimeIndex):
         return "times with a zone" if index.tz else "times with no zone"
     if index_kind(index) == "dates" or index.dtype.kind == "m":
         return f"times of the type {index.dtype}"
     is_bare = isinstance(index, pd.RangeIndex) and index.name is None
-    return _NO_TIMES if is_bare else "numbers for times"
+    return NO_TIMES if is_bare else "numbers for times"

@@ -1,7 +1,7 @@
 """What is asked of a fleet, checked once; and each series' own share of that."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -25,9 +25,11 @@ from tailcast.fleet.members import (
 )
 from tailcast.fleet.network import Peers
 from tailcast.fleet.parcel import Parcel
+from tailcast.fleet.screening import Screen
 from tailcast.fleet.tiers import Tiers
 from tailcast.model.fitted import Model, last_observed
-from tailcast.model.fitting import FitOptions
+from tailcast.model.fitting import FitOptions, Task
+from tailcast.model.inputs import Auto
 from tailcast.model.models import ByName, Models, first_of, name_text
 from tailcast.model.outlook import Outlook
 from tailcast.series.columns.names import listed
@@ -49,15 +51,23 @@ class Member:
     model: Parcel | None = None
     fault: str | None = None
     network: Peers | None = None  # in which it finds the inputs that are other series
+    screen: Callable[[], Auto] | None = None  # of those, for ``covariates="auto"``; it is slow
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send a worker only the other series that this one needs."""
         network = self.network and self.network.part(self.inputs(*_INPUTS))
-        return Member, tuple((vars(self) | {"network": network}).values())
+        sent = {"network": network, "options": self._screened, "screen": None}
+        return Member, tuple((vars(self) | sent).values())
+
+    @property
+    def _screened(self) -> FitOptions | None:
+        if self.options and self.options.auto and self.screen and not self.model:
+            return replace(self.options, covariates=self.screen())
+        return self.options
 
     def inputs(self, *options: str) -> list[Any]:
         """Return the columns or series that its model, or else its fit, has in these options."""
-        named = self.model.model.schema if self.model else self.options
+        named = self.model.model.schema if self.model else self._screened
         return [name for option in options for name in _names(getattr(named, option, None))]
 
     @property
@@ -65,7 +75,7 @@ class Member:
         """The options of its fit; or for a fitted model, those of reading its data."""
         if self.model:
             return {name: self.reading[name] for name in _TIMING} | {"forecasts": self.forecasts}
-        return dict(vars(self.options))
+        return dict(vars(self._screened))
 
     def table(self) -> Any:
         """Return its data, with a column for each input that is another series."""
@@ -87,19 +97,20 @@ class Member:
 
     def fit(self) -> Row:
         """Return a row with the series' model."""
-        table = self.table()
-        assert self.options
-        return {"model": Parcel(self.options.task(table).fit())}
+        return {"model": Parcel(self._task().fit())}
+
+    def _task(self) -> Task:
+        table, options = self.table(), self._screened
+        assert options
+        return options.task(table)
 
     def outlook(self, quantile: float | None = None) -> Outlook:
         """Fit the series, unless it has a model, and answer for its last origin."""
-        table = self.table()
         if self.model:
             model = self.model.model
-            record = model.record_of(table, **self.arguments)
+            record = model.record_of(self.table(), **self.arguments)
         else:
-            assert self.options
-            task = self.options.task(table)
+            task = self._task()
             model, record = task.fit(), task.record
         return Outlook.of(model.forecast_at(record, last_observed(record)), self.levels, quantile)
 
@@ -181,11 +192,14 @@ class Plan:
         if network:
             places = self._to_forecast(fleet.names, places, network)
         names = fleet.names[places]
-        shares = zip(names, places, archives_of(self.forecasts, names), strict=True)
-        return names, (
-            self._share(name, Member(fleet.data_of(k), reading, runs, network=network), is_wide)
-            for name, k, runs in shares
-        )
+        screen = Screen(network, self.options) if network and self.options else None
+
+        def member(name: Hashable, place: int, runs: Any) -> Member:
+            own_screen = partial(screen.auto, name_text(name)) if screen else None
+            own = Member(fleet.data_of(place), reading, runs, network=network, screen=own_screen)
+            return self._share(name, own, is_wide)
+
+        return names, map(member, names, places, archives_of(self.forecasts, names))
 
     def _share(self, name: Any, member: Member, is_wide: bool) -> Member:
         """Return the member with the series' own levels, and its model or options."""
@@ -219,20 +233,20 @@ class Plan:
 
     def _network(self, fleet: Fleet, reading: Mapping[str, Any]) -> Peers | None:
         """Return the series as one another's inputs; None if none has any input."""
-        present = ByName((name, name) for name in fleet.names) if self.inputs else ByName()
+        if not any(map(self._named, _INPUTS)):
+            return None
+        present = ByName((name, name) for name in fleet.names)
         for by_name in self.inputs.values():
             if unknown := [name_text(name) for name in by_name if name not in present]:
                 notify(f"Inputs are named for series that are not in the data: {listed(unknown)}.")
-        if not any(map(self._named, _INPUTS)):
-            return None
         texts = list(map(name_text, fleet.names))
         counts = Counter(texts)
         sources = {
             text: partial(fleet.data_of, k) for k, text in enumerate(texts) if counts[text] == 1
         }
         if self.options:  # a series with a level may be away for now
-            expected = dict.fromkeys(map(name_text, self.tiers.own or ()))
-            return Peers(expected | sources, reading, self.options.target)
+            away = {name_text(name): None for name in self.tiers.own or () if name not in present}
+            return Peers(away | sources, reading, self.options.target)
         schemas = [model.schema for model in self._models]
         codes = {n: own for one in schemas for n, own in zip(one.columns, one.codes, strict=True)}
         return Peers(sources, reading, schemas[0].target, codes)
@@ -251,6 +265,13 @@ class Plan:
                 return is_fitted or name in self._fit_errors
             return name_text(name) not in ahead or any(name in n for n in self.inputs.values())
 
+        is_auto = "auto" in self._named("covariates")
+        is_auto |= any(model.candidates is not None for model in self._models)
+        if is_auto and self.tiers.own is not None:
+            others = [name_text(name) for name in names[places] if not self.tiers.has_own(name)]
+            covariates.update(others)
+            if others:
+                notify(f"These series have no level, so they are only inputs: {listed(others)}.")
         return [place for place in places if is_forecast(names[place])] or places
 
     def _model_of(self, name: Hashable) -> Model:
@@ -296,4 +317,6 @@ def _names(given: Any) -> list[Any]:
     """Return the names in an option that is None, a name or a list."""
     if given is None:
         return []
+    if isinstance(given, Auto):
+        return list(given.known_from)
     return [given] if isinstance(given, str | int) else list(given)

@@ -85,6 +85,8 @@ def read_inputs(path: Path, by: Sequence[str] = ("file",)) -> dict[Hashable, lis
         if name == "" and any(row):
             raise TailcastError(f"In {path}, no series is named beside {max(row)!r}. Name it.")
         inputs.setdefault(name, []).extend(filter(None, row))
+    if not any(inputs.values()):
+        raise TailcastError(f"{path} names no input. Give each a row, after its series' name.")
     return inputs
 
 

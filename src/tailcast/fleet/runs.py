@@ -16,6 +16,7 @@ from tailcast.fleet.plan import Member, Plan, check_names
 from tailcast.model.answer import Answer, with_stopped
 from tailcast.model.fitted import Model
 from tailcast.model.models import ByName, Models, name_text
+from tailcast.model.outlook_text import reasons_text
 from tailcast.series.columns.names import listed
 from tailcast.series.times.durations import check_span
 
@@ -71,6 +72,7 @@ def forecast(
     quantile: float | None = None,
     model: Model | Models | None = None,
     max_age: Any = None,
+    why: bool = False,
     executor: Executor | None = None,
     in_flight: int | None = None,
     **options: Any,
@@ -93,6 +95,8 @@ def forecast(
         The result of ``tc.fleet.fit``, or one model for every series, in place of a fit to each.
     max_age
         A series whose last value is older than this is marked ``stale``, and has no probability.
+    why
+        Add the column ``why``: for each of a series' levels, the inputs that move its chance.
     executor
         Any ``concurrent.futures.Executor``, such as Dask's ``client.get_executor()``. By default,
         threads on the local cores, which processes join if there are seconds of work to do.
@@ -114,20 +118,24 @@ def forecast(
     """
     check_span(max_age, "max_age")
     plan = Plan.of(by=by, above=above, below=below, model=model, **options)
+    checks.flag("why", why)
+    if why and not plan.has_level:
+        raise TailcastError("There is no level, whose chance to explain.", ONE_LEVEL)
     if quantile is not None:
         checks.fraction("The quantile", quantile)
     elif not plan.has_level:
         raise TailcastError(
             "There is no level.", ONE_LEVEL, Remedy("Or give {quantile}.", quantile=...)
         )
-    job = partial(_forecast_one, quantile=quantile, max_age=max_age)
+    job = partial(_forecast_one, quantile=quantile, max_age=max_age, why=why)
     names, rows = _run(job, plan, data, executor, in_flight)
     answers = {place: row["answer"] for place, row in enumerate(rows) if "answer" in row}
     for place, answer in with_stopped(answers).items():
         rows[place] = _as_row(answer, rows[place])
     first = ["probability", "level"] if plan.has_level else []
     first += [] if quantile is None else ["limit"]
-    return table_of(names, rows, [*first, "origin", "window_start", "window_end"], "caveats")
+    texts = ["why", "caveats"] if why else ["caveats"]
+    return table_of(names, rows, [*first, "origin", "window_start", "window_end"], *texts)
 
 
 def backtest(
@@ -174,9 +182,12 @@ def backtest_table(
     return table_of(names, rows, first)
 
 
-def _forecast_one(member: Member, quantile: float | None, max_age: Any) -> Row:
+def _forecast_one(member: Member, quantile: float | None, max_age: Any, why: bool) -> Row:
     now = member.outlook(quantile)
-    return {"answer": now.answer, "stale": None if max_age is None else now.is_stale(max_age)}
+    row: Row = {"answer": now.answer, "stale": None if max_age is None else now.is_stale(max_age)}
+    if why and not row["stale"]:
+        row["why"] = reasons_text(now)
+    return row
 
 
 def _as_row(answer: Answer, job: Row) -> Row:
@@ -187,8 +198,7 @@ def _as_row(answer: Answer, job: Row) -> Row:
     # The row's value and level tell of a crossing.
     told = [caveat.sentence for caveat in answer.caveats if caveat.code != CROSSED]
     others = {"caveats": codes or None, "notices": Message.joined([*told, job["notices"]])}
-    if job["stale"] is not None:
-        others["stale"] = job["stale"]
+    others |= {name: job[name] for name in ("stale", "why") if job.get(name) is not None}
     return row | others | {"tiers": job["tiers"]}
 
 
@@ -240,11 +250,11 @@ def _run(
 
     rows = run_jobs(jobs(), len(names), executor, in_flight)
     present = ByName((name, name) for name in names)
-    with_level = filter(plan.tiers.has_own, plan.tiers.own or ())
-    with_model = plan.model if isinstance(plan.model, Models) else ()
-    for what, given in (("model", with_model), ("level", with_level)):
-        if absent := [name for name in given if name not in present]:
-            notify(f"These series have a {what} but no data, and so no row: {listed(absent)}.")
+    what, expected = "model", list(plan.model) if isinstance(plan.model, Models) else []
+    if plan.tiers.own:
+        what, expected = "level", list(filter(plan.tiers.has_own, plan.tiers.own))
+    if absent := [name for name in expected if name not in present]:
+        notify(f"These series have a {what} but no data, and so no row: {listed(absent)}.")
     return names, [row | {"tiers": own} for row, own in zip(rows, tiers, strict=True)]
 
 

@@ -1,13 +1,14 @@
 """A fitted model, and the arrays that it is saved as."""
 
 import os
-from dataclasses import dataclass, field, fields, make_dataclass, replace
+from dataclasses import astuple, dataclass, field, fields, make_dataclass, replace
 from functools import cache, cached_property
 from itertools import zip_longest
 from types import GenericAlias
 from typing import Any, Self, get_type_hints
 
 import numpy as np
+import pandas as pd
 
 from tailcast._support.types import Array
 from tailcast._support.words import printable
@@ -24,6 +25,7 @@ from tailcast.core.running.runner import Predictors, Runner
 from tailcast.errors import TailcastError
 from tailcast.methods import registry
 from tailcast.model.archive import Archive, damaged, write_archive
+from tailcast.model.inputs import Candidate
 from tailcast.model.migrations import migrated
 from tailcast.model.stream import Stream
 from tailcast.series.columns.limits import are_same, limits_of
@@ -45,6 +47,7 @@ class Model:
     training: TrainingStatistics | None = None  # files of format version 1 have none
     derivation: Derivation | None = None  # of the series that the predictors were fitted on
     trained: tuple[str, ...] = ()  # the times of the first and last value; unknown in version 1
+    candidates: tuple[Candidate, ...] | None = None  # if its covariates were chosen
 
     @cached_property
     def horizons(self) -> Horizons:
@@ -64,6 +67,19 @@ class Model:
     def predictor(self) -> Predictor:
         """What the method learnt of the target, at the longest horizon and without any runs."""
         return self.predictors[0][-1][0]
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """One row a candidate, best first: whether it is ``used``, and its held-out ``gain``.
+
+        That is the share of a linear forecast's squared error that it saved beside those before it,
+        or would have. It is NaN for a covariate that was named, or that was screened out.
+        """
+        named = [Candidate(name, True, np.nan) for name in self.schema.covariates]
+        table = pd.DataFrame(
+            map(astuple, self.candidates or named), columns=["input", "used", "gain"]
+        )
+        return table.astype({"used": bool, "gain": float}).set_index("input")
 
     def forecast(self, data: Any, *, origins: Any = None, forecasts: Any = None) -> Forecast:
         """Return the outcome's distribution at each origin, from the rows up to that origin.
@@ -97,6 +113,7 @@ class Model:
 
     def forecast_at(self, record: Record, positions: slice | Array) -> Forecast:
         """Return the forecast at these ascending positions of a record's index."""
+        record = record.with_covariates(self.schema.covariates)
         rows = record.rows[positions]
         grid = record.grid.reaching(self.runner.reach)[: rows[-1] + 1]
         wanted = np.zeros(len(grid), bool)
@@ -164,6 +181,8 @@ class Model:
         """
         kept = vars(self.schema) | vars(self.question) | {"method": self.traits.name, "step": 1}
         kept["record"] = "peaks" if self.schema.axis.absent_is_zero else "series"
+        if option == "covariates" and value == "auto":
+            return self.candidates is not None
         if option not in kept:
             return option in ("above", "below")
         own = kept[option]

@@ -24,6 +24,7 @@ from tailcast.core.running.runner import fit_predictors
 from tailcast.errors import Remedy, TailcastError
 from tailcast.methods import registry
 from tailcast.model.fitted import Model
+from tailcast.model.inputs import Auto
 from tailcast.model.sufficiency import range_of_outcomes, warn_of_gaps
 from tailcast.series.columns.limits import AT_LIMIT, limits_of
 from tailcast.series.record import Record, prepare
@@ -51,7 +52,7 @@ class FitOptions:
     limits: Mapping[str, Any] | None = None
     lead: Span = 0
     step: Span = None
-    covariates: Sequence[str] | str | None = None
+    covariates: Sequence[str] | str | Auto | None = None
     known_ahead: Sequence[str] | str | None = None
     forecasts: Any = None
     method: str | Method = registry.DEFAULT
@@ -83,7 +84,12 @@ class FitOptions:
                 _CHECKS[option.type](option.name, getattr(self, option.name))
         for span in spans_in(self.horizon):
             check_span(span, "horizon")
-        registry.resolve(self.method)
+        traits = traits_of(registry.resolve(self.method))
+        if self.auto and not traits.covariates:
+            raise TailcastError(
+                f"{traits.name} takes no covariates, so it can choose none.",
+                Remedy("Use {method}.", method="blend"),
+            )
         checks.one_of("outcome", self.outcome, OUTCOMES)
         if self.record is not None:
             checks.one_of("record", self.record, ("series", "peaks"))
@@ -101,6 +107,13 @@ class FitOptions:
         return Level(AT_LIMIT, "above" if OUTCOMES[self.outcome].direction > 0 else "below")
 
     @property
+    def auto(self) -> Auto | None:
+        """What chooses the covariates, if they are not named."""
+        if isinstance(self.covariates, Auto):
+            return self.covariates
+        return Auto() if isinstance(self.covariates, str) and self.covariates == "auto" else None
+
+    @property
     def spans(self) -> dict[str, Any]:
         """The options that are counts of steps or durations, apart from the horizon."""
         return {own.name: getattr(self, own.name) for own in fields(self) if own.type == Span}
@@ -116,10 +129,11 @@ class FitOptions:
             self.outcome, rolling=self.rolling is not None, lasting=self.lasting is not None
         )
         own_column = getattr(data, "attrs", {}).get(OWN_COLUMN)
+        named: Any = "all" if self.auto else self.covariates
         record = prepare(
             data,
             target=own_column if self.target is None else self.target,
-            covariates=self.covariates,
+            covariates=named,
             known_ahead=self.known_ahead,
             step=self.step,
             binning=binning,
@@ -146,9 +160,8 @@ class FitOptions:
         if self.forecasts is not None:
             guide = Guide.of(self.forecasts, record, horizons.questions(question))
             record = guide.informed(record)
-        return Task(
-            record, question, horizons, registry.resolve(self.method), int(self.seed), guide
-        )
+        method = registry.resolve(self.method)
+        return Task(record, question, horizons, method, int(self.seed), guide, self.auto)
 
     def _check_limits(self) -> None:
         limits_of(self.limits)
@@ -182,6 +195,7 @@ class Task:
     method: Method
     seed: int
     guide: Guide | None = None  # of the ``forecasts``
+    auto: Auto | None = None  # if the record's covariates are only candidates
 
     def __post_init__(self) -> None:
         traits = traits_of(self.method)
@@ -206,9 +220,13 @@ class Task:
 
     def fit(self, rows: int | None = None) -> Model:
         """Fit on the first ``rows`` rows of the grid, by default all of them."""
-        past = self.record.grid.reaching(self.question.reach)[:rows]
-        schema, traits = self.record.schema, traits_of(self.method)
+        record, candidates = self.record, None
         questions = self.horizons.questions(self.question)
+        if self.auto:
+            candidates = self.auto.choose(record, rows, questions)
+            record = record.with_covariates([one.name for one in candidates if one.used])
+        past = record.grid.reaching(self.question.reach)[:rows]
+        schema, traits = record.schema, traits_of(self.method)
         horizons = tuple(
             replace(horizon, seen=range_of_outcomes(past.target, question, schema, traits))
             for horizon, question in zip(self.horizons, questions, strict=True)
@@ -240,6 +258,7 @@ class Task:
             training=training,
             derivation=derivation,
             trained=tuple(stamps(self.record.times(ends))),
+            candidates=candidates,
         )
 
     @cached_property
@@ -300,7 +319,8 @@ def fit(data: Any, **options: Any) -> Model:
     step
         A coarser spacing to bin the rows to. By default, that of the target's observed values.
     covariates
-        Other columns, known up to the origin, or ``"all"``. None are used unless named.
+        Other columns, known up to the origin; ``"all"``; or ``"auto"``, to keep those that help on
+        held-out blocks, as ``Model.inputs`` then shows. By default none are used.
     known_ahead
         Columns whose values inside the window were known at the origin, such as a tide table.
     forecasts

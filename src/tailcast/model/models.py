@@ -2,6 +2,7 @@
 
 import json
 import os
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from tailcast._support.jsonable import as_json
 from tailcast._support.types import Array
-from tailcast._support.words import counted, printable
+from tailcast._support.words import counted, in_columns, printable
 from tailcast.errors import TailcastError
 from tailcast.model.archive import Archive, damaged, packed, read_archive, unpacked, write_archive
 from tailcast.model.fitted import Model, arrays_of, model_of
@@ -38,6 +39,9 @@ class ByName(Mapping[Hashable, T]):
 
     def __getitem__(self, name: Hashable) -> T:
         parts = name_parts(name)
+        for form in ("NFC", "NFD"):  # in a file's name, macOS may part an accent from its letter
+            if "/".join(parts) not in self._by_text:
+                parts = tuple(unicodedata.normalize(form, part) for part in parts)
         alike = self._by_text["/".join(parts)]
         if len(alike) == 1 and min(len(parts), *map(len, alike)) == 1:
             return next(iter(alike.values()))
@@ -83,7 +87,9 @@ class Models(ByName[Model]):
     def to_dict(self) -> dict[str, Any]:
         """Return the first model's question, the series' names, and the ``errors``."""
         errors = {name_text(name): error for name, error in self.errors.items()}
-        return first_of(self).to_dict() | {"series": list(self), "errors": errors}
+        inputs = {name_text(name): model.schema.covariates for name, model in self.items()}
+        told = {"inputs": inputs} if any(inputs.values()) else {}
+        return first_of(self).to_dict() | {"series": list(self), **told, "errors": errors}
 
     def __repr__(self) -> str:
         failed = f"; {len(self.errors):,} more failed: see .errors" if self.errors else ""
@@ -93,6 +99,23 @@ class Models(ByName[Model]):
 def first_of(saved: Model | Models) -> Model:
     """Return a lone model, or a fleet's first: the others ask the same of their own series."""
     return next(iter(saved.values())) if isinstance(saved, Models) else saved
+
+
+def inputs_text(saved: Model | Models) -> str:
+    """Return a table of the inputs that were chosen, or named for a fleet; or else no text."""
+    models = saved if isinstance(saved, Models) else {saved.schema.target: saved}
+    rows = []
+    for name, model in models.items():
+        gains = {one.name: f" ({one.gain:.0%})" for one in model.candidates or ()}
+        if used := [own + gains.get(own, "") for own in model.schema.covariates]:
+            rows.append([name_text(name), ", ".join(used)])
+    were_chosen = any(model.candidates is not None for model in models.values())
+    if were_chosen and not rows:
+        return "No input helped on held-out blocks, so none is used."
+    if not (rows and (were_chosen or isinstance(saved, Models))):
+        return ""
+    heading = "inputs (the share of the error that each saves)" if were_chosen else "inputs"
+    return in_columns([["series", heading], *rows], "<<")
 
 
 def name_text(name: object) -> str:

@@ -223,6 +223,20 @@ class Record:
         slots = self.first + np.asarray(rows, np.int64)
         return like_index(self.axis.calendar.times(slots), self.index)
 
+    def with_covariates(self, names: Sequence[str]) -> Self:
+        """Return the record with only these of its covariates."""
+        schema = self.schema
+        if tuple(names) == schema.covariates:
+            return self
+        places = {name: k for k, name in enumerate(schema.covariates, len(schema.limits))}
+        columns = [*range(len(schema.limits)), *(places[name] for name in names)]
+        kept = [*schema.measured, *names, *schema.known_ahead]
+        codes = tuple(map(dict(zip(schema.columns, schema.codes, strict=True)).__getitem__, kept))
+        units = tuple(pair for pair in schema.other_units if pair[0] in kept)
+        schema = replace(schema, covariates=tuple(names), codes=codes, other_units=units)
+        grid = replace(self.grid, covariates=self.grid.covariates.take(columns, axis=1))
+        return replace(self, schema=schema, grid=grid)
+
     def locate(self, labels: Any) -> Array:
         """Return the positions in ``index`` of a time or times, as users type them."""
         index = self.index

@@ -25,6 +25,8 @@ def run(
     json: Json = False,
 ) -> None:
     """Fit a model, or one for each series, and save it for --model."""
+    from tailcast.model.models import inputs_text
+
     fit.refuse_several_levels()
     source, fleet = remote.fetched(files, fit, fleet, None, ahead=ahead)
     Outputs(output).check(*source.files, *runs.files, ahead, fleet.levels, fleet.inputs)
@@ -39,3 +41,5 @@ def run(
         say_json({"output": output, **model.to_dict()})
     else:
         say(f"Saved {output}: {'' if fleet.by else 'a model of '}{model.describe()}.")
+        if inputs := inputs_text(model):
+            say(f"\n{inputs}")

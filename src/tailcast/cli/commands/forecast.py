@@ -12,7 +12,7 @@ from tailcast._support import checks
 from tailcast._support.words import BLANK, percent
 from tailcast.cli.fit_options import FitFlags, RunOptions, needs_level
 from tailcast.cli.fleet_options import FleetOptions, emit_fleet
-from tailcast.cli.groups import NotWith, Without
+from tailcast.cli.groups import Without
 from tailcast.cli.numbers import number_option
 from tailcast.cli.options import Ahead, Unit
 from tailcast.cli.outputs import Outputs
@@ -64,7 +64,7 @@ def run(
         number_option("Give the limit that the outcome stays at or under with this chance: 0.99."),
     ] = None,
     why: Annotated[
-        bool, Option("--why", help="Say which inputs raise or lower the chance."), NotWith("by")
+        bool, Option("--why", help="Say which inputs raise or lower the chance.")
     ] = False,
     model: Annotated[
         Path | None, Option(help="Use this saved model or fleet in place of a fit.")
@@ -82,11 +82,11 @@ def run(
         checks.fraction("--quantile", quantile)
     if fleet.by and outputs.report:
         raise TailcastError("--report does not go with --by. Leave one out.")
-    of_one = {"why": why, "ahead": ahead, "unit": unit, "report": outputs.report}
+    of_one = {"ahead": ahead, "unit": unit, "report": outputs.report}
     source, fleet = remote.fetched(files, fit, fleet, model, **of_one)
     outputs.check(*source.files, *runs.files, ahead, model, fleet.levels, fleet.inputs)
     if fleet.by:
-        options = fleet.arguments(source, fit, model) | {"quantile": quantile}
+        options = fleet.arguments(source, fit, model) | {"quantile": quantile, "why": why}
         options |= runs.arguments(source.dates, fleet.by)
         table = fleet.run(tc.fleet.forecast, source, max_age=status.max_age, **options)
         if status.threshold is not None and "probability" not in table:

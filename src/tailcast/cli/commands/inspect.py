@@ -68,7 +68,7 @@ def run(
 
 
 def _show_model(saved: "tc.Model | tc.Models", json: bool) -> None:
-    from tailcast.model.models import first_of
+    from tailcast.model.models import first_of, inputs_text
     from tailcast.series.columns.names import listed
 
     model = first_of(saved)
@@ -92,6 +92,8 @@ def _show_model(saved: "tc.Model | tc.Models", json: bool) -> None:
         "Forecasts": ", ".join(schema.forecasts.columns) if schema.forecasts else "",
     }
     say(in_columns([[name, fact] for name, fact in facts.items() if fact], "<<"))
+    if inputs := inputs_text(saved):
+        say(f"\n{inputs}")
 
 
 def _span(summary: "Summary") -> str:

@@ -86,7 +86,14 @@ def fit_ridge(
 
 
 def select_groups(
-    table: Array, target: Array, folds: Sequence[Fold], fixed: int, width: int, windows: float
+    table: Array,
+    target: Array,
+    folds: Sequence[Fold],
+    fixed: int,
+    width: int,
+    windows: float,
+    *,
+    in_most_folds: bool = False,
 ) -> tuple[list[int], Array]:
     """Return the groups that forward selection adds to a regression, and each group's gain.
 
@@ -94,6 +101,8 @@ def select_groups(
     A gain is the share of the held-out squared error that a group saved when it was added, or
     would save if it were added last. Among ``K`` idle groups the best gains about ``2 ln K`` of
     the independent ``windows`` by luck (Foster and George 1994), so a group must gain more.
+
+    One flood can hold all of a record's error. ``in_most_folds`` caps a gain at the median fold's.
     """
     joined = np.column_stack([table, target])
     held_out = np.array([joined[fold.held_out].T @ joined[fold.held_out] for fold in folds])
@@ -104,26 +113,29 @@ def select_groups(
     training += (training[:, :1, :1] + 1) * np.diag(penalties)
 
     def errors(sets: Array) -> Array:
-        """Return the held-out squared error of each set of columns."""
+        """Return the held-out squared error, by fold and set of columns."""
         square = np.s_[:, sets[:, :, None], sets[:, None, :]]
         slopes = np.linalg.solve(training[square], training[:, sets, -1:])
         change = slopes * (held_out[square] @ slopes - 2 * held_out[:, sets, -1:])
-        return np.maximum(change.sum(axis=(0, 2, 3)) + held_out[:, -1, -1].sum(), 1e-9)
+        return np.maximum(change.sum(axis=(2, 3)) + held_out[:, -1, -1:], 1e-9)
 
     groups = np.arange(fixed, table.shape[1]).reshape(-1, width)
     luck = (1 + 2 * np.log(len(groups))) / windows
     columns, gains = np.arange(fixed), np.zeros(len(groups))
     chosen: list[int] = []
-    least = errors(columns[None])[0]
+    least = errors(columns[None])
     while len(chosen) < min(len(groups), _MOST_GROUPS):
         others = np.setdiff1d(np.arange(len(groups)), chosen)
         tried = errors(np.hstack([np.tile(columns, (len(others), 1)), groups[others]]))
-        gains[others] = 1 - tried / least
-        best = others[tried.argmin()]
+        left = tried.sum(axis=0) / least.sum()
+        if in_most_folds:
+            left = np.maximum(left, np.median(tried / least, axis=0))
+        gains[others] = 1 - left
+        best = others[left.argmin()]
         if gains[best] < np.clip(luck, *_LEAST_GAINS):
             break
         chosen.append(int(best))
-        columns, least = np.append(columns, groups[best]), tried.min()
+        columns, least = np.append(columns, groups[best]), tried[:, others == best]
     return chosen, gains
 
 

@@ -383,7 +383,11 @@ def _handling(review: Review) -> list[str]:
     said = [f"{span} {gaps if empty else 'It has no gaps.'}", *check.notices]
     if schema.limits:
         said.append("It is 1 at the nearest limit, and known where every limit's column is.")
-    if schema.covariates:
+    if check.task.auto:
+        used = [part.checkpoints.runner.schema.covariates for part in check.forecast.parts]
+        chosen = ", ".join(sorted(set().union(*used))) or "none"
+        said.append(f"Each block chose inputs from its own past. In all, they chose {chosen}.")
+    elif schema.covariates:
         said.append(f"The forecast also used, up to each time: {_names(schema.covariates)}.")
     if schema.known_ahead:
         said.append(f"These were taken as known in advance: {_names(schema.known_ahead)}.")
