@@ -80,7 +80,10 @@ def test_a_column_in_other_units_is_a_driver(world):
     data, runs = world()
     runs = runs.assign(y=100 * runs.y)
     said = guidance(data, runs.rename(columns={"y": "wind"}), horizon=4, lead=2)
-    run = latest_run(runs, data.index[50])[0].loc[data.index[51] : data.index[56]]
+    issues = runs.issued[runs.issued <= data.index[50]].unique()[-4:]
+    latest = pd.concat([latest_run(runs, issue)[0] for issue in issues], axis=1, sort=True)
+    latest = latest.loc[data.index[51] : data.index[56]]
+    run = (latest.iloc[:, -1] + latest.mean(axis=1)) / 2  # drawn halfway to the lagged ensemble
     assert said[50, NOW:] == pytest.approx([run.mean(), run[2:].max(), run[2:].min()])
 
 

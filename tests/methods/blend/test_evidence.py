@@ -206,5 +206,5 @@ def test_no_degenerate_shape_crashes_a_fit(
     quantiles = forecast.quantile([0.01, 0.5, 0.99])[table.y.notna()]
     ask = forecast.below if rule.get("outcome") == "min" else forecast.above
     assert np.isfinite(quantiles).all(axis=None)
-    assert (np.diff(quantiles) >= 0).all()
+    assert (np.diff(quantiles) >= -1e-12 * table.y.abs().max()).all()  # but for rounding
     assert ask(table.y.mean())[table.y.notna()].between(0, 1).all()

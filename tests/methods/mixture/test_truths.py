@@ -78,9 +78,11 @@ def test_a_rise_of_exactly_the_level_is_no_event(rng):
 def test_nothing_passes_a_floor_or_a_ceiling(rng):
     values = np.clip(50 + 40 * ar(rng, 8_000, 0.7), 0, 100)
     result = forecast(values, 8_000, outcome="end")
-    assert (result.above(100.0) == 0).all()
-    assert (result.below(0.0) == 0).all()
+    assert (result.above(100.01) == 0).all()
+    assert (result.below(-0.01) == 0).all()
     assert (result.above(-0.01) == 1).all()
+    with pytest.warns(tc.TailcastWarning, match="reaching it"):
+        assert result.above(100.0).mean() == pytest.approx(np.mean(values == 100), abs=0.01)
     assert result.above(0.0).mean() == pytest.approx(np.mean(values > 0), abs=0.01)
     assert result.quantile([0.001, 0.999]).stack().between(0, 100).all()
 

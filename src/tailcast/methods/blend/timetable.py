@@ -73,7 +73,8 @@ class Rehearsal(NamedTuple):
         skill = 0.0
         if scored.any():
             missed = np.var(pairs[scored] - columns[scored], axis=0)
-            skill = float(np.max(1 - (missed + 1e-300) / (np.var(pairs[scored], axis=0) + 1e-300)))
+            variances = np.maximum(np.var(pairs[scored], axis=0), missed)
+            skill = float(np.max(1 - (missed + 1e-300) / (variances + 1e-300)))
             if missed[0] > _STALE * missed[1]:
                 means[..., 0] *= 0  # an idle column; what is unknown stays so
                 columns[:, 0] *= 0
