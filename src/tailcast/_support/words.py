@@ -72,10 +72,10 @@ def decimals(size: float, figures: int) -> int:
 def significant(value: float, figures: int, thousands: str = "") -> str:
     """Return a number to so many figures, but in full where an exponent would be harder to read.
 
-    >>> significant(3.14159, 4), significant(314159.2, 4, ",")
-    ('3.142', '314,159')
+    >>> significant(3.14159, 4), significant(314159.2, 4, ","), significant(4162.3, 3)
+    ('3.142', '314,159', '4162')
     """
-    if 1e4 <= abs(value) < 1e12:
+    if 10 ** min(figures, 4) - 0.5 <= abs(value) < 1e12:
         return f"{value:{thousands}.0f}"
     return f"{value:.{figures}g}"
 

@@ -43,7 +43,7 @@ class Scores(pd.Series):  # type: ignore[misc]
             return Verdict("No verdict", why_no_verdict(*(int(self[n]) for n in _COUNTS)))
         reason = (
             f"Over {counted(int(self['episodes']), 'episode')}, its error was {margin(skill)} "
-            f"than if one always quoted the usual chance ({share_range(lower, upper)})."
+            f"than if one always quoted the usual chance ({_margins(lower, upper)})."
         )
         if upper < 0:
             return Verdict("No", reason)
@@ -66,7 +66,7 @@ class Scores(pd.Series):  # type: ignore[misc]
         its_own = margin(self["forecasts_brier_skill"])
         reason = (
             f"Its error was {margin(gain)} than that of the outside forecast taken at its word "
-            f"({share_range(lower, upper)}), whose own was {its_own} than if one always quoted "
+            f"({_margins(lower, upper)}), whose own was {its_own} than if one always quoted "
             "the usual chance."
         )
         if lower <= 0 <= upper:
@@ -148,6 +148,17 @@ class Scores(pd.Series):  # type: ignore[misc]
 def margin(skill: float) -> str:
     """Return a skill as what it does to the error, such as "12% lower"."""
     return f"{share(abs(skill))} {'lower' if skill >= 0 else 'higher'}"
+
+
+def _margins(lower: float, upper: float) -> str:
+    """Return a skill's interval in the words of ``margin``, where a bare sign would mislead.
+
+    >>> _margins(-0.09, 0.03)
+    'likely range: 9% higher to 3% lower'
+    """
+    if lower >= 0:
+        return share_range(lower, upper)
+    return f"likely range: {margin(lower)} to {margin(upper)}"
 
 
 def summary(
