@@ -77,6 +77,15 @@ def test_any_question_can_choose(question):
     assert tc.fit(river(), **AUTO | question).schema.covariates == ("up",)
 
 
+@pytest.mark.parametrize(("noise", "used"), [(0, ("up",)), (2.5, ())])
+def test_in_two_days_of_record_only_a_strong_input_is_believed(noise, used):
+    table = river().assign(down=river().down + noise * idle(1, seed=3).s0 / 1.5)
+    ask = AUTO | {"horizon": 3}
+    assert tc.fit(table, **ask).schema.covariates == ("up",)
+    minutes = pd.date_range("2020", periods=ROWS, freq="3min")
+    assert tc.fit(table.set_axis(minutes), **ask).schema.covariates == used
+
+
 def test_a_gauge_that_was_retired_is_not_chosen():
     table = river().assign(up=river().up[:800])
     assert tc.fit(table, **AUTO).schema.covariates == ()

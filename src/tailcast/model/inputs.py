@@ -28,6 +28,7 @@ TERMS = 4  # of each column
 LEAST_ORIGINS = 40
 _MOST_ORIGINS = 6_000
 _LUCK = 0.01, 0.3  # the least that luck is taken to give, and the most
+_FEW_DAYS = 1, 3  # a rush hour seen once or twice lets any series with its own pass for an input
 _LEAST_SAVING = 0.08  # of all the inputs together: on real networks, less was lost in the tails
 _LATELY = 0.1  # of the record: a column that was silent throughout that is no candidate
 _FLAT = 1e-3  # of a term's deviation: what the own terms leave of it is magnified no further
@@ -166,7 +167,10 @@ def _selected(past: Grid, columns: Array, question: Question, count: int) -> tup
     order, gains[tried] = select_groups(
         table, outcome, folds, own.shape[1], TERMS, independent, in_most_folds=True
     )
-    return _beyond_luck(tried[order], gains[tried[order]], fits[order], luck(count, windows)), gains
+    bar = luck(count, windows)
+    if _FEW_DAYS[0] <= len(past) * past.step_days < _FEW_DAYS[1]:
+        bar = _LUCK[1]
+    return _beyond_luck(tried[order], gains[tried[order]], fits[order], bar), gains
 
 
 def _beyond_luck(places: Array, gains: Array, fits: Array, bar: float) -> Array:
