@@ -23,7 +23,7 @@ _WINDOWS_A_COLUMN = 300  # that do not overlap, for which it gets one more
 
 
 @dataclass(frozen=True)
-class Columns:
+class OtherColumns:
     directions: Mask  # among the covariates
     timetable: PeriodicMeans | None
     regression: Regression | None
@@ -34,7 +34,7 @@ class Columns:
         return _candidates(rows, self.directions, periodic)
 
 
-def choose_columns(past: Grid, group: Sequence[Examples]) -> list[tuple[Columns | None, Grid]]:
+def choose_columns(past: Grid, group: Sequence[Examples]) -> list[tuple[OtherColumns | None, Grid]]:
     """Return each horizon's columns, or None if there are none; and its candidates in training.
 
     All horizons keep the same columns, so that ``mixture`` can share its networks among them.
@@ -43,7 +43,7 @@ def choose_columns(past: Grid, group: Sequence[Examples]) -> list[tuple[Columns 
     if not any(rehearsal and rehearsal.skill > LEAST_SKILL for rehearsal in rehearsals):
         rehearsals = [None] * len(group)
     if not (group and (past.has_columns or rehearsals[0])):
-        nothing = Columns(np.empty(0, bool), None, None, np.empty(0, int))
+        nothing = OtherColumns(np.empty(0, bool), None, None, np.empty(0, int))
         return [(nothing if one.question.rolling > 1 else None, past) for one in group]
     directions = np.array([is_direction(column) for column in past.covariates.T], bool)
     grids = [
@@ -60,7 +60,7 @@ def choose_columns(past: Grid, group: Sequence[Examples]) -> list[tuple[Columns 
     ranked = np.lexsort((-gains, ~chosen))
     kept = np.sort(ranked[: chosen.sum() + spare])
     return [
-        (Columns(directions, tried and tried.means, selection.regression, kept), grid)
+        (OtherColumns(directions, tried and tried.means, selection.regression, kept), grid)
         for tried, selection, grid in zip(rehearsals, selections, grids, strict=True)
     ]
 

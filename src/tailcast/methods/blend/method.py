@@ -27,7 +27,7 @@ from tailcast.core.protocols import Distribution, Traits
 from tailcast.core.question import Question
 from tailcast.errors import notify
 from tailcast.methods.blend import weight
-from tailcast.methods.blend.inputs import Columns, choose_columns
+from tailcast.methods.blend.inputs import OtherColumns, choose_columns
 from tailcast.methods.blend.weight import MOST_SHIFT, Experience
 from tailcast.methods.common.pooling import Pool, Poolable
 from tailcast.methods.common.rules import NO_VALUES, KnownTerms, remembered
@@ -56,7 +56,7 @@ class BlendPredictor:
     experience: Experience
     trust: float  # the pool weight of mixture, in a familiar state
     slopes: Array  # β; empty if there is nothing for it to bring in
-    columns: Columns | None = None  # None if the rows go to mixture as they are
+    columns: OtherColumns | None = None  # None if the rows go to mixture as they are
 
     def start(self) -> BlendState:
         recall, earlier = self.pretrained.start()
@@ -96,7 +96,8 @@ class BlendPredictor:
             )
             if len(self.slopes):
                 shifts = (features.table[doubted] * self.slopes).sum(axis=1, dtype=float)
-                network = replace(network, evidence=shifts.clip(-MOST_SHIFT, MOST_SHIFT))
+                shifts = shifts.clip(-MOST_SHIFT, MOST_SHIFT) + pretrained.offset
+                network = replace(network, evidence=shifts)
             centres[1, doubted] = network.centres()
             w = self.trust * weight.familiarity(novelties[doubted])
             pool = Pool(pool, network, doubted, 1 - w)
@@ -172,7 +173,7 @@ def _has_windows_enough(past: Grid, examples: Examples) -> bool:
 
 
 def _for_mixture(
-    rows: Grid, columns: Columns | None, pretrained: PretrainedPredictor, earlier: Array
+    rows: Grid, columns: OtherColumns | None, pretrained: PretrainedPredictor, earlier: Array
 ) -> Grid:
     """Return the rows with the candidates that were kept, and what any known terms foretell.
 
@@ -190,7 +191,7 @@ def _for_mixture(
 
 
 def _pooled(
-    pretrained: PretrainedPredictor, learnt: Learnt, columns: Columns | None, candidates: Grid
+    pretrained: PretrainedPredictor, learnt: Learnt, columns: OtherColumns | None, candidates: Grid
 ) -> BlendPredictor:
     regression = columns.regression if columns else None
     trust, slopes = weight.weigh(candidates, pretrained, regression, learnt)

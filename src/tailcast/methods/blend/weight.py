@@ -4,9 +4,10 @@
 
     t₀ = min(1.3 e / (e + 1400), 1),    e = max(n - 300, n / 10) / sqrt(min(h, 48)).
 
-It is at most 0.15 if the record has a cycle too long for ``mixture`` to see. If it is under 1, both
-methods are scored on training rows that they have not seen; only the network's few slopes ``β``
-have. Let ``d`` be the mean lead of ``mixture`` in log score, shrunk towards 0 by its standard
+It is 1 from 10,000 windows on, if 250 of them fit end to end; but at most 0.15 if the record has a
+cycle too long for ``mixture`` to see. If it is under 1, both methods are scored on training rows
+that they have not seen; only the network's few slopes ``β`` have.
+Let ``d`` be the mean lead of ``mixture`` in log score, shrunk towards 0 by its standard
 error. Then, as in exponential weighting (Cesa-Bianchi and Lugosi 2006),
 
     logit(trust) = logit(t₀) + 8 d m / (m + 15),    for m separate windows scored.
@@ -34,6 +35,7 @@ from tailcast.methods.pretrained.method import Pretrained, PretrainedPredictor
 from tailcast.methods.pretrained.profile import LIBRARY, Profile
 from tailcast.series.grid import Grid
 
+_AMPLE_WINDOWS, _AMPLE_SEPARATE = 10_000, 250  # in all, and end to end
 _LONG = 48  # steps: a longer window costs the network as much skill as it costs mixture
 _SHARP = 0.3  # the correlation of changes one cycle apart, past which a cycle matters
 _BLIND_TRUST = 0.15  # at most, if mixture cannot see such a cycle
@@ -56,10 +58,12 @@ NOVELTY_OF_A_RANGE = 8.0  # of a guide that lies one whole range beyond its rang
 
 
 def prior_trust(windows: int, horizon: int) -> float:
-    """Return ``t₀``: 0.1 for 600 windows of 12 steps, 0.3 for 2,000, and 1 from 17,000.
+    """Return ``t₀``: 0.1 for 600 windows of 12 steps, 0.3 for 2,000, and 1 from 10,000.
 
-    From there on the network would add under 0.002 to the log skill, and its time is saved.
+    From there on the network would add about 0.002 to the log skill, and its time is saved.
     """
+    if windows >= max(_AMPLE_WINDOWS, _AMPLE_SEPARATE * horizon):
+        return 1.0
     experience = max(windows - 300, windows / 10) / math.sqrt(min(horizon, _LONG))
     return min(1.3 * experience / (experience + 1_400), 1.0)
 

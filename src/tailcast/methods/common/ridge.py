@@ -27,17 +27,19 @@ class Fold(NamedTuple):
     training: Array
 
 
-def blocked_folds(origins: Array, reach: int, most_blocks: int = _MOST_BLOCKS) -> list[Fold]:
+def blocked_folds(
+    origins: Array, reach: int, most_blocks: int = _MOST_BLOCKS, count: int = FOLDS
+) -> list[Fold]:
     """Split the origins (grid rows), so that no training window overlaps a held-out one."""
-    count = len(origins)
+    rows = len(origins)
     windows = (origins[-1] - origins[0]) // reach
-    blocks = FOLDS * int(np.clip(min(count, windows) // (FOLDS * _LEAST_WINDOWS), 1, most_blocks))
-    edges = np.arange(blocks + 1) * count // blocks
-    widest = count // blocks  # on a record of very few windows, something must be left to train on
+    blocks = count * int(np.clip(min(rows, windows) // (count * _LEAST_WINDOWS), 1, most_blocks))
+    edges = np.arange(blocks + 1) * rows // blocks
+    widest = rows // blocks  # on a record of very few windows, something must be left to train on
     folds = []
-    for fold in range(FOLDS):
-        role = np.zeros(count, np.int8)
-        for start, stop in zip(edges[fold:-1:FOLDS], edges[fold + 1 :: FOLDS], strict=True):
+    for fold in range(count):
+        role = np.zeros(rows, np.int8)
+        for start, stop in zip(edges[fold:-1:count], edges[fold + 1 :: count], strict=True):
             near = np.searchsorted(origins, [origins[start] - reach + 1, origins[stop - 1] + reach])
             role[max(near[0], start - widest) : min(near[1], stop + widest)] = 1
             role[start:stop] = 2

@@ -12,7 +12,7 @@ from tailcast.methods.common.rules import labels_of
 from tailcast.series.grid import Grid
 from tailcast.signal.robust import thinned
 
-MOST_ORIGINS = 200_000  # to train on, spread over the record: this bounds time and memory
+MOST_ORIGINS = 60_000  # to train on, spread over the record: more were no more skilful
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from tailcast._support.types import Array
-from tailcast.methods.common.ridge import Fold, blocked_folds
+from tailcast.methods.common.ridge import FOLDS, Fold, blocked_folds
 from tailcast.methods.mixture import network
 from tailcast.methods.mixture.examples import Examples
 from tailcast.methods.mixture.head import Head
@@ -24,6 +24,7 @@ _PREDICTION, _LENGTH, _FLAGS = range(3)
 _MOST_HEADS = ROW_MULTIPLE - _FLAGS
 _WIDEST = 64  # the ratio of the longest reach in a group to the shortest
 _LEAST_ORIGINS = 15_000  # that a horizon keeps, if the record has them
+_AMPLE_ORIGINS = 35_000  # half of so many teach as well as three quarters, so two folds will do
 
 
 def groups_of(examples: Sequence[Examples]) -> list[list[Examples]]:
@@ -55,8 +56,8 @@ def train_together(heads: Sequence[Head], rng: np.random.Generator) -> list[Trai
         sampling_weights=_stacked([head.standardised.sampling_weights for head in heads]),
     )
     origins = _stacked([head.examples.origins for head in heads])
-    folds = _folds(origins, heads[-1].question.reach)
     distinct = int(np.count_nonzero(np.bincount(origins)))
+    folds = _folds(origins, heads[-1].question.reach, 2 if distinct >= _AMPLE_ORIGINS else FOLDS)
     sparsity = sparsity_for(math.exp(logs.mean()), distinct)
     networks, held_out = train_networks(stacked, folds, rows, sparsity, rng)
     return [
@@ -91,10 +92,10 @@ def _stacked(arrays: Sequence[Array]) -> Array:
     return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
-def _folds(origins: Array, reach: int) -> list[Fold]:
+def _folds(origins: Array, reach: int, count: int) -> list[Fold]:
     """Return folds of the stacked rows, which hold out the same times at every horizon."""
     order = np.argsort(origins, kind="stable")
     return [
         Fold(*(np.sort(order[rows], kind="stable") for rows in fold))
-        for fold in blocked_folds(origins[order], reach)
+        for fold in blocked_folds(origins[order], reach, count=count)
     ]

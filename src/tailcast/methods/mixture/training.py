@@ -22,7 +22,7 @@ _LEAST_GAIN = 4e-6  # of the mean log likelihood, per step
 _LEAST_STEPS = 100
 _CHECK_ROWS = 4_000
 _CONSTANT_ROWS = 2_000
-_REFIT_SHARE = 0.4  # of the steps, taken again on every row once the count is known
+_REFIT = 1.6  # times the best count of steps, taken again on every row by the networks together
 _SPARSITY = 22.0  # of the group lasso, which weakens as the root of the origins
 
 
@@ -67,7 +67,8 @@ def train_networks(
             for learner in learners:
                 learner.remember()
     held_out = np.empty((SIDE, len(examples.table)), np.float32)
-    networks = thread_map(lambda learner: learner.finish(best, heads, held_out), learners)
+    more = round(_REFIT * best / len(folds) / np.sqrt(len(heads)))
+    networks = thread_map(lambda learner: learner.finish(best, more, heads, held_out), learners)
     return Trained(np.stack(networks, axis=1), held_out)
 
 
@@ -136,10 +137,10 @@ class _Learner:
         self._train(steps - self.done, self.fold.training)
         return self.loss()
 
-    def finish(self, steps: int, heads: Sequence[Array], held_out: Array) -> Array:
+    def finish(self, steps: int, more: int, heads: Sequence[Array], held_out: Array) -> Array:
         """Go back to the best step, and fill in the fold's mixtures.
 
-        Return a network for each horizon, which goes on from there with all of its own rows alone.
+        Return a network for each horizon, which takes ``more`` steps on all of its own rows alone.
         """
         rows = self.fold.held_out
         self.state[:] = self.best
@@ -149,7 +150,7 @@ class _Learner:
             self.state[:] = self.best
             self.done = steps
             self.queue = self.queue[:0]
-            self._train(round(_REFIT_SHARE * steps / np.sqrt(len(heads))), own)
+            self._train(more, own)
             weights[:] = self.state[1]
         return networks
 

@@ -27,6 +27,10 @@ _THREADED_ROWS = 200
 _MOST_ROWS = 4_096  # at a time, so that their features stay in the cache
 _CLIFF_MARGIN = 15  # spacings of the last values: a flat density goes farther once in e^15
 
+# Real series peak less often than the simulated ones: in the replay benchmark, the network's
+# chances over 5% came true about three quarters as often as it said. This takes back part of that.
+_PEAK_OFFSET = -0.17
+
 # The first move of a constant series, in asinh units: within a few powers of ten of its own size.
 _FIRST_MOVE, _FIRST_MOVE_SCALE = 23.0, 2.5
 
@@ -40,6 +44,7 @@ class PretrainedPredictor:
     weights: Weights  # a copy is saved with each model, so that new ones change no old answer
     rows: int  # observed in training
     tails: Tails | None = None  # None if the record never varied
+    offset: float = 0.0  # to the network's log odds of passing any level
 
     def start(self) -> tuple[Recall, Array]:
         return context.start(self.profile), NO_VALUES
@@ -98,7 +103,9 @@ class PretrainedPredictor:
         if np.count_nonzero(breach := known.filters[:, context.BREACH]):
             doubts = doubts_of_bounds(np.where(breach, breach - 1, np.inf), self.question.reach)
         units *= self.profile.span
-        return recall, Departures(self.question, self.ties, mixtures, present, units, doubts)
+        offsets = np.full(len(present), self.offset) if self.offset else None
+        departures = Departures(self.question, self.ties, mixtures, present, units, doubts, offsets)
+        return recall, departures
 
     def skip(self, recall: Recall, rows: Grid) -> Recall:
         """Take in rows at which no answer is wanted."""
@@ -165,10 +172,12 @@ class Pretrained:
     def fit(self, past: Grid, question: Question, seed: int) -> PretrainedPredictor:
         series = question.direction * past.target
         profile, ties = profile_of(series, Window.of(question), past.step_days)
-        tails = None
+        tails, offset = None, 0.0
         if profile.varies:
             profile, ties = _with_cliffs(profile, ties, series)
             tails = Tails.of(series, ties, question.reach)
+            if question.is_extreme:  # a window of one step has no peak to overrate
+                offset = _PEAK_OFFSET * (1 - 1 / question.horizon)
         return PretrainedPredictor(
             question=question,
             profile=profile,
@@ -177,6 +186,7 @@ class Pretrained:
             weights=network.shipped_weights(),
             rows=int(np.count_nonzero(~np.isnan(series))),
             tails=tails,
+            offset=offset,
         )
 
 
