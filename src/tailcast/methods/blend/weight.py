@@ -6,9 +6,9 @@
 
 It is 1 from 10,000 windows on, if 250 of them fit end to end; but at most 0.15 if the record has a
 cycle too long for ``mixture`` to see. If it is under 1, both methods are scored on training rows
-that they have not seen; only the network's few slopes ``β`` have.
-Let ``d`` be the mean lead of ``mixture`` in log score, shrunk towards 0 by its standard
-error. Then, as in exponential weighting (Cesa-Bianchi and Lugosi 2006),
+that they have not seen; only the network's few slopes ``β`` have. Let ``d`` be the mean lead of
+``mixture`` in log score, shrunk towards 0 by its standard error. Then,
+as in exponential weighting (Cesa-Bianchi and Lugosi 2006),
 
     logit(trust) = logit(t₀) + 8 d m / (m + 15),    for m separate windows scored.
 

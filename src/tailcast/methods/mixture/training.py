@@ -20,7 +20,7 @@ MOST_STEPS = 2_000
 _PATIENCE = 2  # checks without a gain; each is a quarter further on than the last
 _LEAST_GAIN = 4e-6  # of the mean log likelihood, per step
 _LEAST_STEPS = 100
-_CHECK_ROWS = 4_000
+_CHECK_ROWS = 8_000  # of all the folds together
 _CONSTANT_ROWS = 2_000
 _REFIT = 1.6  # times the best count of steps, taken again on every row by the networks together
 _SPARSITY = 22.0  # of the group lasso, which weakens as the root of the origins
@@ -53,7 +53,7 @@ def train_networks(
     """
     constant = _best_constant(examples.targets)
     learners = [
-        _Learner(examples, fold, constant, sparsity, own)
+        _Learner(examples, fold, _CHECK_ROWS // len(folds), constant, sparsity, own)
         for fold, own in zip(folds, rng.spawn(len(folds)), strict=True)
     ]
     least = sum(learner.loss() for learner in learners)
@@ -106,6 +106,7 @@ class _Learner:
         self,
         examples: TrainingSet,
         fold: Fold,
+        check_rows: int,
         constant: Array,
         sparsity: float,
         rng: np.random.Generator,
@@ -122,7 +123,7 @@ class _Learner:
         self.state[1] = self.state[0]
         self.done = 0
         self.queue = np.empty(0, np.int64)  # the rows still to be shown
-        checked = thinned(fold.held_out, _CHECK_ROWS)
+        checked = thinned(fold.held_out, check_rows)
         self.checks = self.table[checked], self.targets[checked]
         self.remember()
 
