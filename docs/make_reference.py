@@ -48,7 +48,7 @@ FOR_METHODS = {
 }
 # The members that get a line of their own. A result's fields are in its class's docstring.
 MEMBERS = {
-    "Model": "forecast stream save describe",
+    "Model": "forecast stream save describe inputs",
     "Forecast": "above below quantile table windows curve at explain caveats by_limit "
     "first_crossing barriers",
     "Stream": "update expect probability",

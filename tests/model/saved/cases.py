@@ -411,7 +411,32 @@ AGAIN = (
 )
 SECOND |= {name: CASES[name] for name in AGAIN}
 
-RELEASES = {"0.1.0": CASES, "0.2.0": SECOND}
+
+class Network(Fleet):
+    """The first series has the second as an input."""
+
+    def answers(self, models):
+        rows = tc.fleet.forecast(self.table(), by=["site", "sensor"], model=models, **HIGH)
+        inputs = [str(model.schema.covariates) for model in models.values()]
+        return {"fleet": _listed(rows.probability), "model": inputs, "window ends": []}
+
+
+THIRD = {
+    "blend-timetable": Rich("Blend", "waves", HIGH, axis="offset", rows=1500),
+    "blend-full": Rich("Blend", "humidity", {"above": 100}, rows=1500),
+    "blend-auto": Rich("Blend", "waves", HIGH | {"covariates": "auto"}, rows=1500),
+    "blend-two-folds": Rich("Blend", "surge", HIGH | {"covariates": ["x"]}, rows=36_000),
+    "logistic-network": Network("Logistic", "waves", HIGH | {"covariates": {("a", 1): ["b/c/2"]}}),
+}
+SAME = (
+    *("blend-several-limits", "blend-both-rules", "blend-lasting-columns", "blend-columns"),
+    *("blend-runs", "blend-drivers", "blend-short", "blend-constant", "blend-fall"),
+    *("logistic-ensemble", "logistic-fleet", "logistic-one-of-several", "analogues-rolling"),
+    *("mixture-rolling", "axis-office", "binned-office", "read-codes"),
+)
+THIRD |= {name: SECOND[name] for name in SAME}
+
+RELEASES = {"0.1.0": CASES, "0.2.0": SECOND, "0.3.0": THIRD}
 
 
 def main(release):
