@@ -16,15 +16,14 @@ import numpy as np
 
 from tailcast._support.types import Array, Mask
 from tailcast.extremes.inference.intervals import LevelFunction, solve
-from tailcast.extremes.inference.posterior import Posterior, Prior, importance_sample
+from tailcast.extremes.inference.posterior import SHAPE_PRIOR, Posterior, Prior, importance_sample
 from tailcast.extremes.inference.sample import Sample
 from tailcast.extremes.inference.variates import growth, level_at, variate_at
 
 _FEWEST = 5  # peaks, over the highest threshold
 # The default prior leans to heavy tails since shapes rise further out. Higher up, less is to come.
-# So a prior is multiplied by these normal densities there: 0.12 ± 0.2 becomes 0.06 ± 0.18, and then
-# 0 ± 0.12, while a narrow one hardly moves.
-_HIGHER_FACTORS = ((-0.196, 0.413), (-0.0675, 0.15))
+# Any other prior, such as one that a group borrowed, says what is known, and stays as it is.
+_HIGHER_PRIORS = ((0.06, 0.18), (0.0, 0.12))
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class PeakSet:
         """
         count = len(lowest[1])
         slopes = _resampled(*lowest, count // 2)[:, 3:-2]
-        priors = [_product(prior, factor) for factor in _HIGHER_FACTORS]
+        priors = _HIGHER_PRIORS if prior == SHAPE_PRIOR else (prior, prior)
         ranked = np.sort(self.values)[::-1]
         parts, last = [lowest], len(ranked)
         for wanted, own in zip((round((_FEWEST * last) ** 0.5), _FEWEST), priors, strict=True):
@@ -127,12 +126,6 @@ def combined(kinds: list[Posterior], lowest: Array) -> Posterior:
         return solve(variate, wanted, start, lowest.min(), np.abs(start) + 1e3)
 
     return Posterior(np.hstack(draws)[None], np.full((1, count), 1 / count), lambda _: levels)
-
-
-def _product(first: Prior, second: Prior) -> Prior:
-    """Return the mean and deviation of the product of two normal densities."""
-    variance = 1 / (first[1] ** -2 + second[1] ** -2)
-    return variance * (first[0] / first[1] ** 2 + second[0] / second[1] ** 2), variance**0.5
 
 
 def _resampled(draws: Array, weights: Array, count: int) -> Array:

@@ -193,8 +193,7 @@ def _for_mixture(
 def _pooled(
     pretrained: PretrainedPredictor, learnt: Learnt, columns: OtherColumns | None, candidates: Grid
 ) -> BlendPredictor:
-    regression = columns.regression if columns else None
-    trust, slopes = weight.weigh(candidates, pretrained, regression, learnt)
+    trust, slopes = weight.weigh(candidates, pretrained, columns, learnt)
     gain = float(learnt.predictor.features.gains[STATE[0]])
     experience = Experience.of(learnt.table, gain, learnt.examples.spacing)
     return BlendPredictor(pretrained, learnt.predictor, experience, trust, slopes, columns)

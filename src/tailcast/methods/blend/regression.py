@@ -205,16 +205,16 @@ def fit_regression(past: Grid, question: Question, labels: Array) -> Selection:
 
 
 def _columns(rows: Grid, question: Question) -> Array:
-    """Return the oriented target, the covariates, and three for each column that is known ahead.
+    """Return the oriented target, the covariates, and five for each column that is known ahead.
 
-    Those are its value at the origin, and its highest and mean value in the window.
+    Those are its value at the origin, and its last, highest, lowest and mean value in the window.
     """
     columns = [question.direction * rows.target[:, None], rows.covariates]
     if rows.ahead.shape[1]:
-        later = question.direction * rows.ahead[question.lead + 1 :].T
-        columns.append(rows.ahead[: len(rows)])
-        columns.append(rolling(np.maximum, later, question.horizon).T[: len(rows)])
-        columns.append(rolling(np.add, later, question.horizon).T[: len(rows)])
+        later = rows.ahead[question.lead + 1 :].T
+        columns += [rows.ahead[: len(rows)], rows.ahead[question.reach :][: len(rows)]]
+        for combine in (np.maximum, np.minimum, np.add):
+            columns.append(rolling(combine, later, question.horizon).T[: len(rows)])
     return np.hstack(columns)
 
 

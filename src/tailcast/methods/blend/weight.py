@@ -27,12 +27,13 @@ from tailcast._support.jit import jit
 from tailcast._support.threads import thread_map
 from tailcast._support.types import Array
 from tailcast.core.protocols import Distribution
+from tailcast.methods.blend.inputs import OtherColumns
 from tailcast.methods.blend.regression import Regression
 from tailcast.methods.common.rules import NO_VALUES
 from tailcast.methods.mixture.features import OUTSIDE, STATE, Rows
 from tailcast.methods.mixture.method import Learnt, MixturePredictor
 from tailcast.methods.pretrained.method import Pretrained, PretrainedPredictor
-from tailcast.methods.pretrained.profile import LIBRARY, Profile
+from tailcast.methods.pretrained.profile import LIBRARY, MOST_ROWS, Profile
 from tailcast.series.grid import Grid
 
 _AMPLE_WINDOWS, _AMPLE_SEPARATE = 10_000, 250  # in all, and end to end
@@ -41,6 +42,7 @@ _SHARP = 0.3  # the correlation of changes one cycle apart, past which a cycle m
 _BLIND_TRUST = 0.15  # at most, if mixture cannot see such a cycle
 
 _MOST_ORIGINS = 2_000  # the latest, that the methods are scored on
+_LEAST_SCORED = 30  # windows end to end: the origins of a long one are spread out to span so many
 _CLOSE = 0.1  # of the outcomes' usual change: the score is the log chance of coming this near
 _LEAST_CHANCE = 1e-3  # so that one outlier cannot decide a score
 _INVERSE_TEMPERATURE = 8.0
@@ -74,7 +76,7 @@ class Evidence(NamedTuple):
 
 
 def weigh(
-    past: Grid, pretrained: PretrainedPredictor, regression: Regression | None, learnt: Learnt
+    past: Grid, pretrained: PretrainedPredictor, columns: OtherColumns | None, learnt: Learnt
 ) -> Evidence:
     """Learn what the network misses of the other columns, and then how far to trust ``mixture``.
 
@@ -82,16 +84,22 @@ def weigh(
     came (the logit of the probability integral transform). ``past`` holds the guide's candidates.
     """
     question, examples = pretrained.question, learnt.examples
+    regression = columns.regression if columns else None
     trust = prior_trust(examples.windows, question.horizon)
-    if _misses_a_cycle(learnt.predictor, pretrained.profile):
+    if _misses_a_cycle(learnt.predictor, pretrained.profile) and not _outlasts(columns, past):
         trust = min(trust, _BLIND_TRUST)
     if trust == 1 and (regression or not past.has_columns):
         return Evidence(trust, np.empty(0, np.float32))
-    tried = np.flatnonzero(examples.observed == 1)[-round(_MOST_ORIGINS / examples.spacing) :]
+    stride = math.ceil(_LEAST_SCORED * question.horizon / _MOST_ORIGINS)
+    spacing = stride * examples.spacing
+    overlap = max(question.horizon / spacing, 1)
+    count = round(_MOST_ORIGINS / examples.spacing)
+    tried = np.flatnonzero(examples.observed == 1)[::stride][-count:]
     labels, table = examples.labels[tried], learnt.table[tried]
-    lag = min(math.ceil(question.reach / examples.spacing), len(labels) // 2)
+    lag = min(math.ceil(question.reach / spacing), len(labels) // 2)
     near = _CLOSE * np.abs(labels[lag:] - labels[:-lag]).mean()
-    ends = labels + np.array([[-near], [near]])
+    is_piled = question.is_value & (question.direction * labels == pretrained.ties.ceiling)
+    ends = labels + np.outer([-near, near], np.where(is_piled, 1e-6, 1))  # there, near is a miss
     origins = examples.origins[tried]
 
     def held_out(half: Array) -> Array:
@@ -100,7 +108,7 @@ def weigh(
 
     chances = np.hstack(thread_map(held_out, np.array_split(np.arange(len(tried)), 2)))
     residuals = -question.tail * _logit(chances.mean(axis=0).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
-    correlation_time = _correlation_time(residuals, examples.overlap)
+    correlation_time = _correlation_time(residuals, overlap)
     slopes, network = np.empty(0, np.float32), chances
     if not regression:  # a guide has already told the network, and slopes would tell it twice
         slopes = _posterior_slopes(table, residuals, correlation_time)
@@ -111,7 +119,7 @@ def weigh(
         leads = np.log(_chance_between(mixture) / _chance_between(network))
         standard_error = leads.std() * math.sqrt(correlation_time / len(leads))
         lead = leads.mean() - np.clip(leads.mean(), -standard_error, standard_error)
-        windows = len(leads) / examples.overlap
+        windows = len(leads) / overlap
         lead *= windows / (windows + _FEW_WINDOWS)
         trust = float(_expit(_logit(trust) + _INVERSE_TEMPERATURE * lead))
     return Evidence(trust, slopes)
@@ -121,6 +129,12 @@ def _misses_a_cycle(mixture: MixturePredictor, profile: Profile) -> bool:
     """Return whether the record repeats sharply, over more steps than ``mixture`` looks back."""
     order = len(mixture.features.history.weights)
     return profile.repetition > _SHARP and profile.periods[-1] > order
+
+
+def _outlasts(columns: OtherColumns | None, past: Grid) -> bool:
+    """Return whether there is a timetable that the network's own profile cannot hold twice."""
+    timetable = columns.timetable if columns else None
+    return timetable is not None and 2 * timetable.period / past.step_days > MOST_ROWS
 
 
 def _network_without(

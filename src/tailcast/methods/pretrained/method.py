@@ -176,8 +176,9 @@ class Pretrained:
         if profile.varies:
             profile, ties = _with_cliffs(profile, ties, series)
             tails = Tails.of(series, ties, question.reach)
-            if question.is_extreme:  # a window of one step has no peak to overrate
-                offset = _PEAK_OFFSET * (1 - 1 / question.horizon)
+            if question.is_extreme:  # one step has no peak; a spell of the whole window is a trough
+                spells = question.horizon - question.lasting + 1
+                offset = _PEAK_OFFSET * (1 / question.lasting - 1 / spells)
         return PretrainedPredictor(
             question=question,
             profile=profile,
