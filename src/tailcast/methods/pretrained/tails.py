@@ -13,8 +13,9 @@ The upper bound stops runaway quantiles. Both methods have logistic tails in an 
 laws that nothing in the record holds back. ``p₀`` is their own chance of passing all that is in
 sight. From there on, the tail is no heavier than a generalised Pareto law of shape 1/3, which is
 what three exponential excesses predict of a fourth. Its scale ``s`` is the distance down to the
-record's fourth separate peak, and ``R / 20`` more: so a series that has often stopped at one
-height is held tightly, and one that has leapt is not. What is only expected counts half in it.
+record's fourth separate peak, and ``R max(20 h / n, 0.05)`` more: so a series that has long stopped
+at one height is held tightly, and a short one, or one that has leapt, is not. What is only expected
+counts half in it.
 
 Where the bounds cross, the lower one wins. The constants were chosen on replays of real floods and
 outages (``benchmarks/suites/replay.py``).
@@ -37,6 +38,7 @@ _MOST_SHARE = 9e-4  # so that quantiles up to 99.9% stay the forecast's own
 _FADING = 4.0  # ranges
 _EXCESSES = 3
 _LEAST_SCALE = 0.05  # ranges
+_FEW_WINDOWS = 20  # a record of so few shows about half of the range that is to come
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Tails:
     extremes: Array
     thresholds: Array  # the fourth separate peak, less two cells of any lattice
     share: float  # ε
+    least_scale: float  # in ranges
 
     @classmethod
     def of(cls, series: Array, ties: Ties, reach: int) -> Self:
@@ -54,7 +57,8 @@ class Tails:
         cell = np.ptp([ties.unbounded().edge(highs[:1], side) for side in (-1, 1)])
         thresholds = np.array([lows[_EXCESSES] + 2 * cell, highs[_EXCESSES] - 2 * cell])
         share = min(_UNPRECEDENTED * reach / len(observed), _MOST_SHARE)
-        return cls(np.array([lows[0], highs[0]]), thresholds, share)
+        least_scale = max(_LEAST_SCALE, _FEW_WINDOWS * reach / len(observed))
+        return cls(np.array([lows[0], highs[0]]), thresholds, share, least_scale)
 
     def widened(self, values: Array) -> Array:
         """Return rows of the record's lowest and highest value, widened to hold rows of values."""
@@ -132,7 +136,7 @@ class Hedged:
         passing = ask(as_outcomes(self.question, extremes, self.present))
         end = int(side > 0)
         spacings = side * ((extremes + self.seen[end]) / 2 - self.tails.thresholds[end])
-        scales = spacings + _LEAST_SCALE * self._ranges
+        scales = spacings + self.tails.least_scale * self._ranges
         return self.ties.unbounded().edge(extremes, side), scales, passing
 
     def _held(self, chances: Array, levels: Array, side: int) -> Array:
