@@ -61,8 +61,9 @@ class Pool:
         return levels
 
     def at(self, origins: Array) -> Self:
-        places = np.flatnonzero(np.isin(origins, self.places))
-        kept = np.searchsorted(self.places, origins[places])
+        ranks = self.places.searchsorted(origins)
+        places = (self.places.searchsorted(origins, "right") > ranks).nonzero()[0]
+        kept = ranks[places]
         return type(self)(self.base.at(origins), self.other.at(kept), places, self.shares[kept])
 
     def _pooled(self, chances: Array, others: Array) -> Array:
