@@ -61,6 +61,7 @@ def columns(rows):
         "stuck": np.where(t < rows - 6, 4.0, waves),
         "breach": np.where(t < rows - 6, np.minimum(90 + 7 * slow, 100), 104 + slow),
         "plateau": np.minimum(t // 40, 8.0),
+        "weekly": waves + 8 * (t // 24 % 7 < 5),
         "x": x,
         "tide": tide,
     }
@@ -422,7 +423,7 @@ class Network(Fleet):
 
 
 THIRD = {
-    "blend-timetable": Rich("Blend", "waves", HIGH, axis="offset", rows=1500),
+    "blend-timetable": Rich("Blend", "weekly", {"above": 18}, rows=1500),
     "blend-full": Rich("Blend", "humidity", {"above": 100}, rows=1500),
     "blend-auto": Rich("Blend", "waves", HIGH | {"covariates": "auto"}, rows=1500),
     "blend-two-folds": Rich("Blend", "surge", HIGH | {"covariates": ["x"]}, rows=36_000),
