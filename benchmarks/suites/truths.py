@@ -88,7 +88,7 @@ def ties(rng: Rng) -> list[Figure]:
     series = {
         "rain": (np.maximum(x - 1, 0) ** 2, (-0.01, 0, 0.01)),
         "counts": (rng.poisson(np.exp(x / 3)).astype(float), (0, 1, 1.5, 1.99, 2)),
-        "ceiling": (np.minimum(90 + 8 * x, 100), (99.9, 100)),
+        "ceiling": (np.minimum(90 + 8 * x, 100), (99.9, 100.1)),
     }
     figures = []
     for name, (y, levels) in series.items():

@@ -124,7 +124,8 @@ def test_watch_reads_the_future_again_when_it_changes(cli, monkeypatch):
     whole = waves(rows=410)
     whole[:400].to_csv("waves.csv")
     whole.tide[:404].to_csv("tides.csv")
-    model = tc.fit(whole[:400], target="hs", horizon=3, known_ahead="tide")
+    # The default's guide would remember that one window's tides came too late.
+    model = tc.fit(whole[:400], target="hs", horizon=3, known_ahead="tide", method="mixture")
     model.save("waves.tailcast")
 
     def follow(_):

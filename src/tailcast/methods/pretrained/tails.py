@@ -13,9 +13,9 @@ The upper bound stops runaway quantiles. Both methods have logistic tails in an 
 laws that nothing in the record holds back. ``p₀`` is their own chance of passing all that is in
 sight. From there on, the tail is no heavier than a generalised Pareto law of shape 1/3, which is
 what three exponential excesses predict of a fourth. Its scale ``s`` is the distance down to the
-record's fourth separate peak, and ``R max(20 h / n, 0.05)`` more: so a series that has long stopped
-at one height is held tightly, and a short one, or one that has leapt, is not. What is only expected
-counts half in it.
+record's fourth separate peak, and about ``R max(20 h / n, 0.05)`` more: so a series that has long
+stopped at one height is held tightly, and a short one, or one that has leapt, is not. What is only
+expected counts half in it.
 
 Where the bounds cross, the lower one wins. The constants were chosen on replays of real floods and
 outages (``benchmarks/suites/replay.py``).
@@ -37,7 +37,7 @@ _UNPRECEDENTED = 0.04  # of one window in the record
 _MOST_SHARE = 9e-4  # so that quantiles up to 99.9% stay the forecast's own
 _FADING = 4.0  # ranges
 _EXCESSES = 3
-_LEAST_SCALE = 0.05  # ranges
+_LEAST_SCALE = 0.05  # ranges; up to twice that if skewed, since peaks may lie close by chance
 _FEW_WINDOWS = 20  # a record of so few shows about half of the range that is to come
 
 
@@ -57,7 +57,9 @@ class Tails:
         cell = np.ptp([ties.unbounded().edge(highs[:1], side) for side in (-1, 1)])
         thresholds = np.array([lows[_EXCESSES] + 2 * cell, highs[_EXCESSES] - 2 * cell])
         share = min(_UNPRECEDENTED * reach / len(observed), _MOST_SHARE)
-        least_scale = max(_LEAST_SCALE, _FEW_WINDOWS * reach / len(observed))
+        over_median = (highs[0] - np.median(observed)) / (highs[0] - lows[0])
+        skewed = max(2 * over_median, 1)
+        least_scale = max(skewed * _LEAST_SCALE, _FEW_WINDOWS * reach / len(observed))
         return cls(np.array([lows[0], highs[0]]), thresholds, share, least_scale)
 
     def widened(self, values: Array) -> Array:
